@@ -1,0 +1,1 @@
+"""Ovarian-cancer biomarker studies as living data assets."""

@@ -1,0 +1,29 @@
+"""A harmonised cohort, as every study receives it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from ov_assets.findings import Finding
+
+Scale = Literal["log2", "relative"]
+"""``log2`` values are abundances. ``relative`` ones are log ratios or z-scores, whose zero differs by cohort."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Samples and their expression, in the same order.
+
+    Attributes:
+        expression: Samples by genes, float64, NaN where missing. It has no columns for a sample sheet alone.
+        samples: Indexed by ``sample_id``, with every column of the warehouse's ``samples`` table but ``cohort``.
+        probes: ``probe`` and ``gene`` for each row of the probe map that names one gene; empty without a map.
+    """
+
+    name: str
+    expression: pd.DataFrame
+    samples: pd.DataFrame
+    scale: Scale
+    probes: pd.DataFrame
+    findings: list[Finding]

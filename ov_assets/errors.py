@@ -1,0 +1,24 @@
+"""The one exception that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user can mend. The message says where, what and how, and is shown without a traceback."""
+
+
+def listed(names: Iterable[object], limit: int = 5) -> str:
+    """Names for a message: ``A, B, C and 7 more``."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(texts[:limit])
+    return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word or, when none is near, lists them."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    if nearest:
+        return f'Did you mean "{by_folded[nearest[0]]}"?'
+    return f"The choices are {listed(by_folded.values(), limit=30)}." if by_folded else "There are none."

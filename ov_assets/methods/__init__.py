@@ -1,0 +1,1 @@
+"""Statistics on arrays and frames, samples by features. No files, no network."""

@@ -1,0 +1,1 @@
+"""The asset graph, what is stale in it, and its translation to Dagster."""

@@ -1,0 +1,1 @@
+"""A project folder: its `ov.toml`, its layout and its template."""

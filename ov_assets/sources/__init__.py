@@ -1,0 +1,1 @@
+"""File readers. They know formats, and nothing of genes or patients."""

@@ -1,0 +1,1 @@
+"""Stored files, the DuckDB catalogue and the SQL models."""
