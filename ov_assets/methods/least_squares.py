@@ -1,0 +1,126 @@
+"""Least squares of many genes on one design, each gene on the samples in which it was measured."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+# Genes are fitted in blocks of about this many values, so that the temporaries stay in the processor's cache.
+_BLOCK_VALUES = 2**16
+# The normal equations of genes with missing values are held for this many entries at a time.
+_BLOCK_EQUATIONS = 2**21
+# A column is redundant when the columns before it leave less than this share of its sum of squares.
+_REDUNDANT = 1e-10
+
+
+class GeneFits(NamedTuple):
+    """One linear model a gene. Every array has the genes on its last axis."""
+
+    coefficients: np.ndarray
+    """(columns, genes). NaN where the columns before it explain a column, as in R's `lm.fit`."""
+    last_variance: np.ndarray
+    """The variance of the last coefficient, in units of the residual variance."""
+    residual_squares: np.ndarray
+    residual_df: np.ndarray
+    mean: np.ndarray
+
+
+def indicators(codes: np.ndarray) -> np.ndarray:
+    """One 0/1 column for each distinct code, in sorted order: (samples, codes)."""
+    return (codes[:, None] == np.unique(codes)).astype(float)
+
+
+def independent_columns(design: np.ndarray) -> np.ndarray:
+    """Whether each column of `design` adds something to the columns before it."""
+    return ~np.isnan(_fit_incomplete(np.zeros((len(design), 1)), design).coefficients[:, 0])
+
+
+def fit_genes(values: np.ndarray, design: np.ndarray) -> GeneFits:
+    """Regress each column of `values` (samples, genes) on a full-rank `design` (samples, columns).
+
+    Values that are not finite count as missing. Genes with missing values are fastest when the design starts with
+    its largest factor, one indicator a level.
+    """
+    fits = _fit_complete(values, design)
+    incomplete = np.flatnonzero(~np.isfinite(fits.mean))
+    columns = design.shape[1]
+    size = max(1, _BLOCK_EQUATIONS // max(4 * len(design), columns * (columns - _disjoint_columns(design))))
+    for start in range(0, len(incomplete), size):
+        genes = incomplete[start : start + size]
+        for whole, part in zip(fits, _fit_incomplete(values[:, genes], design), strict=True):
+            whole[..., genes] = part
+    return fits
+
+
+def _fit_complete(values: np.ndarray, design: np.ndarray) -> GeneFits:
+    """One factorisation serves all genes. A gene with a missing value gets a mean that is not finite."""
+    (samples, columns), genes = design.shape, values.shape[1]
+    basis, triangle = np.linalg.qr(design)
+    projector = np.vstack([basis.T, np.full(samples, 1 / samples)])
+    effects, squares = np.empty((columns + 1, genes)), np.empty(genes)
+    size = max(64, _BLOCK_VALUES // samples)
+    with np.errstate(invalid="ignore"):
+        for start in range(0, genes, size):
+            part = slice(start, start + size)
+            block = np.asarray(values[:, part], dtype=float)
+            effects[:, part] = projector @ block
+            residuals = np.matmul(basis, effects[:-1, part], out=np.empty_like(block))
+            residuals -= block
+            squares[part] = np.einsum("sg,sg->g", residuals, residuals)
+        coefficients = solve_triangular(triangle, np.eye(columns)) @ effects[:-1]
+    last_variance = np.full(genes, triangle[-1, -1] ** -2)
+    return GeneFits(coefficients, last_variance, squares, np.full(genes, samples - columns), effects[-1])
+
+
+def _disjoint_columns(design: np.ndarray) -> int:
+    """How many leading columns share no sample."""
+    return int((np.cumsum(design != 0, axis=1).max(axis=0) <= 1).sum())
+
+
+def _fit_incomplete(values: np.ndarray, design: np.ndarray) -> GeneFits:
+    """Gaussian elimination of every gene's own normal equations at once, in the order of the columns.
+
+    Columns that share no sample stay orthogonal whatever is missing, so they are eliminated in one step. Hundreds of
+    matched patients then cost little more than an intercept.
+    """
+    observed = np.isfinite(values)
+    weights, values = observed.astype(float), np.where(observed, values, 0).astype(float, copy=False)
+    samples, genes = values.shape
+    blocks, rest = np.hsplit(design, [_disjoint_columns(design)])
+
+    def products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        pairs = (left[:, :, None] * right[:, None, :]).reshape(samples, -1)
+        return (pairs.T @ weights).reshape(left.shape[1], right.shape[1], genes)
+
+    block_inverses = _reciprocal((blocks**2).T @ weights, floor=0)
+    block_sums, cross, gram = blocks.T @ values, products(blocks, rest), products(rest, rest)
+    floors = _REDUNDANT * np.einsum("iig->ig", gram)
+    loadings = cross * block_inverses[:, None]
+    gram -= np.einsum("big,bjg->ijg", loadings, cross)
+    sums = rest.T @ values - np.einsum("big,bg->ig", loadings, block_sums)
+
+    rest_inverses, slopes = np.zeros_like(sums), np.zeros_like(sums)
+    for i in range(len(sums)):
+        rest_inverses[i] = _reciprocal(gram[i, i], floors[i])
+        factors = gram[i + 1 :, i] * rest_inverses[i]
+        gram[i + 1 :, i + 1 :] -= factors[:, None] * gram[i, i + 1 :]
+        sums[i + 1 :] -= factors * sums[i]
+    for i in reversed(range(len(sums))):
+        slopes[i] = (sums[i] - (gram[i, i + 1 :] * slopes[i + 1 :]).sum(axis=0)) * rest_inverses[i]
+    levels = block_sums * block_inverses - np.einsum("big,ig->bg", loadings, slopes)
+
+    coefficients, inverses = np.vstack([levels, slopes]), np.vstack([block_inverses, rest_inverses])
+    residuals = (values - design @ coefficients) * weights
+    estimable, counts = inverses > 0, observed.sum(axis=0)
+    return GeneFits(
+        coefficients=np.where(estimable, coefficients, np.nan),
+        last_variance=np.where(estimable[-1], inverses[-1], np.nan),
+        residual_squares=np.einsum("sg,sg->g", residuals, residuals),
+        residual_df=counts - estimable.sum(axis=0),
+        mean=values.sum(axis=0) / np.where(counts > 0, counts, np.nan),
+    )
+
+
+def _reciprocal(pivots: np.ndarray, floor: np.ndarray | float) -> np.ndarray:
+    """Zero for a pivot that vanishes, which takes its column out of the model."""
+    return np.divide(1, pivots, out=np.zeros_like(pivots), where=pivots > floor)
