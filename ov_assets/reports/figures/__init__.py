@@ -1,0 +1,25 @@
+"""Figures for every kind of study. Importing this package imports matplotlib."""
+
+from ov_assets.reports.figures.heatmap import heatmap
+from ov_assets.reports.figures.interval import interval_plot
+from ov_assets.reports.figures.null import null_plot
+from ov_assets.reports.figures.pca import pca_plot
+from ov_assets.reports.figures.roc import roc_plot
+from ov_assets.reports.figures.score import score_plot
+from ov_assets.reports.figures.size import size_plot
+from ov_assets.reports.figures.stability import stability_plot
+from ov_assets.reports.figures.venn import venn_plot
+from ov_assets.reports.figures.volcano import volcano_plot
+
+__all__ = [
+    "heatmap",
+    "interval_plot",
+    "null_plot",
+    "pca_plot",
+    "roc_plot",
+    "score_plot",
+    "size_plot",
+    "stability_plot",
+    "venn_plot",
+    "volcano_plot",
+]

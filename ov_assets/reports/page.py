@@ -1,0 +1,84 @@
+"""The parts of a report. All text is plain, and is escaped when the page is rendered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ov_assets.reports.picture import Picture
+from ov_assets.reports.templating import fill
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A frame under its own column names. Its index is shown only when it has a name.
+
+    Attributes:
+        emphasis: Positions of the rows to highlight.
+        collapsed: Show only the caption until the reader opens it.
+    """
+
+    frame: pd.DataFrame
+    caption: str
+    emphasis: Sequence[int] = ()
+    collapsed: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture with its caption. It is saved as ``name``.svg."""
+
+    name: str
+    picture: Picture
+    caption: str
+
+
+Block = Paragraph | Bullets | Table | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A headline figure, with a note such as its interval."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    """A study's report.
+
+    Attributes:
+        summary: The answer, a paragraph an item.
+        notice: A few words that no reader may miss, such as "Simulated data".
+    """
+
+    title: str
+    subtitle: str
+    summary: Sequence[str]
+    facts: Sequence[Fact]
+    sections: Sequence[Section]
+    notice: str | None = None
+    footer: str = ""
+
+
+def render(page: Page) -> str:
+    """The page as one HTML document that loads nothing else."""
+    return fill("page.html", **vars(page))

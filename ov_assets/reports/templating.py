@@ -1,0 +1,43 @@
+"""The Jinja environment behind every page."""
+
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from itertools import count
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ov_assets.reports.columns import columns
+
+# A download link borrows its figure's data when the page opens, so that the file holds each figure once.
+_SCRIPT = (
+    'for (const link of document.querySelectorAll("figure a[download]")) '
+    '{ link.href = link.closest("figure").querySelector("img").src; }'
+)
+
+
+def fill(template: str, **values: object) -> str:
+    """Render one of the package's templates."""
+    return _environment().get_template(template).render(figure_numbers=count(1), table_numbers=count(1), **values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("ov_assets.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        script=_SCRIPT, script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(), next=next
+    )
+    environment.filters.update(
+        columns=columns,
+        base64=lambda text: b64encode(text.encode()).decode(),
+        first_sentence=lambda text: re.split(r"(?<=\.)\s+(?=[A-Z])", text)[0],
+        block_type=lambda block: type(block).__name__,
+    )
+    return environment
