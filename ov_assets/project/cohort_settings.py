@@ -6,6 +6,9 @@ from pydantic import Field, model_validator
 
 from ov_assets.project.settings import Settings
 
+WrittenScale = Literal["linear", "counts", "log2", "relative"]
+"""The scale of the values as they stand in a file."""
+
 StandardField = Literal[
     "sample_id",
     "patient_id",
@@ -43,7 +46,7 @@ class CohortSettings(Settings):
     expression: str | None = None
     probes: str | None = None
     samples: str | None = None
-    scale: Literal["linear", "log2", "relative"] | None = None
+    scale: WrittenScale | None = None
     where: str | None = None
     fields: dict[StandardField, FieldMapping] = Field(default_factory=dict)
 

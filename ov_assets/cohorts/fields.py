@@ -1,0 +1,94 @@
+"""The standard fields of a sample sheet. No other column leaves this module."""
+
+import pandas as pd
+
+from ov_assets.cohorts import vocabulary
+from ov_assets.cohorts.columns import Column, Columns
+from ov_assets.cohorts.endpoints import OVERALL, RECURRENCE_FREE, read_endpoint
+from ov_assets.cohorts.sheets import Sheet
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.project.cohort_settings import CohortSettings
+
+SAMPLE_DTYPES = {
+    "patient_id": "string",
+    "diagnosis": "string",
+    "histology": "string",
+    "stage": "Int64",
+    "grade": "Int64",
+    "debulking": "string",
+    "age": "Float64",
+    "chemotherapy": "boolean",
+    "batch": "string",
+    "os_days": "Float64",
+    "os_event": "boolean",
+    "rfs_days": "Float64",
+    "rfs_event": "boolean",
+}
+
+# Patterns for `name_key`, the standard name first. They include the columns of curatedOvarianData.
+_HEADERS = {
+    "patient_id": ("patientid", "uniquepatientid", "patient"),
+    "diagnosis": ("diagnosis", "sampletype"),
+    "histology": ("histology", "histologic(al)?(sub)?type", "histotype"),
+    "stage": ("stage", "figo(stage)?", "tumou?rstage", "clinicalstage"),
+    "grade": ("grade", "tumou?rgrade", "histologic(al)?grade"),
+    "debulking": ("debulking", "debulkingstatus"),
+    "age": ("age", "age(at(initialpathologic)?diagnosis)?((in)?years)?"),
+    "chemotherapy": ("chemotherapy", "chemo", "pltx"),
+    "batch": ("batch", "batchid"),
+}
+_READERS = {
+    "stage": vocabulary.stage,
+    "grade": vocabulary.grade,
+    "debulking": vocabulary.debulking,
+    "chemotherapy": vocabulary.yes_or_no,
+}
+
+
+def read_fields(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:
+    """The fields that the sheet has, one row for each sample."""
+    columns = Columns(sheet, {str(field): mapping for field, mapping in settings.fields.items()}, [])
+    found = {field: _read(column) for field, names in _HEADERS.items() if (column := columns.find(field, *names))}
+    found |= read_endpoint(columns, OVERALL) | read_endpoint(columns, RECURRENCE_FREE)
+    fields = pd.DataFrame({field: values.array for field, values in found.items()}, index=sheet.rows.index)
+    repeated = fields.index.duplicated()
+    if repeated.any():
+        _refuse_conflicts(sheet, fields)
+        message = f"{sheet.table.path} repeats the rows of {listed(fields.index[repeated].unique())}; each counts once."
+        columns.findings.append(Finding("clinical_values", "info", message))
+    return fields[~repeated], columns.findings
+
+
+def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
+    """Every standard field for these samples, missing where `fields` lacks it. A sample is its own patient."""
+    ids = pd.Index(ids, dtype="str", name="sample_id")
+    samples = fields.reindex(index=ids, columns=list(SAMPLE_DTYPES)).astype(SAMPLE_DTYPES)
+    return samples.assign(patient_id=samples["patient_id"].fillna(ids.to_series()))
+
+
+def _read(column: Column) -> pd.Series:
+    if column.field in _READERS:
+        return column.read(_READERS[column.field], SAMPLE_DTYPES[column.field])
+    return column.numbers(0, 120) if column.field == "age" else _with_one_spelling(column)
+
+
+def _with_one_spelling(column: Column) -> pd.Series:
+    """Spellings that differ only in case become the commonest of them."""
+    text = column.text()
+    commonest: dict[str, str] = {}
+    spellings = text.value_counts().sort_index(ascending=False).sort_values(ascending=False, kind="stable").index
+    meant = {spelling: commonest.setdefault(spelling.casefold(), spelling) for spelling in spellings}
+    if changed := [f'"{written}" as "{read}"' for written, read in meant.items() if written != read]:
+        column.findings.append(Finding("clinical_values", "info", f"{column.place}: read {listed(changed)}."))
+    return text.map(meant).astype("string")
+
+
+def _refuse_conflicts(sheet: Sheet, fields: pd.DataFrame) -> None:
+    differing = fields.groupby(level=0, sort=False).nunique(dropna=False) > 1
+    if differing.any(axis=None):
+        sample = differing.any(axis=1).idxmax()
+        raise InputError(
+            f"{sheet.table.path}, lines {listed(sheet.table.lines[sheet.rows[sample]])}: sample {sample} has several "
+            f"rows, which differ in {listed(differing.columns[differing.loc[sample]])}. Keep one row for each sample."
+        )

@@ -1,0 +1,115 @@
+"""Which scale a matrix was written on, and its values on log2."""
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Scale
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.project.cohort_settings import WrittenScale
+
+_ABOVE_ANY_LOG = 30
+_MIN_COUNTED_FEATURES = 50
+_VALUES_TO_JUDGE = 2_000_000
+
+
+def to_log2(matrix: pd.DataFrame, declared: WrittenScale | None = None) -> tuple[pd.DataFrame, Scale, list[Finding]]:
+    """The matrix on log2, whether it is abundances or relative values, and the decision as a finding.
+
+    Args:
+        matrix: Samples by features, as written. Infinities become missing.
+        declared: Takes the place of the decision from the values.
+    """
+    values = matrix.to_numpy(dtype=np.float64, na_value=np.nan)
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
+    if np.isnan(values).all():
+        raise InputError("There is no finite value.")
+    low, high = np.nanmin(values), np.nanmax(values)
+    written = declared or _decide(values)
+    doubts = _doubts(values, matrix.index, written)
+    scale: Scale = "relative" if written == "relative" else "log2"
+    if written == "counts":
+        values, action = _log_cpm(values, matrix.columns), "raw counts, and were put on log2(CPM + 1)"
+    elif written == "linear" and low > 0:
+        scale = "relative" if _are_ratios(_some(values)) else "log2"
+        values, action = np.log2(values), f"linear{' ratios' if scale == 'relative' else ''}, and were put on log2(x)"
+    elif written == "linear":
+        floored = f", with {(values < 0).sum():,} negative ones taken as 0" if low < 0 else ""
+        values, action = np.log2(np.maximum(values, 0) + 1), f"linear, and were put on log2(x + 1){floored}"
+    else:
+        action = f"{'on log2' if written == 'log2' else 'relative (log ratios or z-scores)'}, and were left alone"
+    basis = "As ov.toml declares, they are" if declared else "They were judged to be"
+    decision = f"Values run from {low:.4g} to {high:.4g}. {basis} {action}."
+    finding = Finding("scale", "warning" if doubts else "info", " ".join([decision, *doubts]))
+    return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False), scale, [finding]
+
+
+def _some(values: np.ndarray) -> np.ndarray:
+    """The values of evenly spaced features: enough for quantiles, without sorting a whole matrix."""
+    spaced = values[:, :: 1 + values.size // _VALUES_TO_JUDGE]
+    present = spaced[~np.isnan(spaced)]
+    return present if present.size else values[~np.isnan(values)]
+
+
+def _decide(values: np.ndarray) -> WrittenScale:
+    some = _some(values)
+    negative = (some < 0).mean()
+    lower, median, upper = np.quantile(some, [0.25, 0.5, 0.75])
+    # Logs fill their range. A few huge values above such a body are typing mistakes, not a linear scale's long tail.
+    stray = (some > _ABOVE_ANY_LOG).mean() < 0.01 and upper < 2 * lower
+    if (some > _ABOVE_ANY_LOG).mean() > 0.001 and not stray:
+        if negative > 0.4:
+            raise InputError(
+                f"Values reach {some.max():.4g}, too high for logs, but {negative:.0%} are negative, too many for "
+                'intensities. Say which they are in ov.toml: scale = "linear" or scale = "relative"'
+            )
+        return "counts" if negative == 0 and _are_counts(values, some) else "linear"
+    if _are_ratios(some):
+        return "linear"
+    # Log-CPM has negative values too, but its genes lie many units apart, whereas ratios crowd around zero.
+    if 0.15 < negative < 0.85 and abs(median) < 1.5 and (upper - lower < 3 or _genes_are_centred(values)):
+        return "relative"
+    return "log2"
+
+
+def _are_counts(values: np.ndarray, some: np.ndarray) -> bool:
+    """Whole numbers with zeros or unequal totals. Estimated counts, as RSEM's, are whole for most genes only."""
+    if values.shape[1] < _MIN_COUNTED_FEATURES:
+        return False
+    totals = np.nansum(values, axis=1)
+    whole = (some[some > 0] % 1 == 0).mean()
+    if whole == 1:
+        return bool((some == 0).any() or totals.max() > 1.5 * totals.min())
+    return bool(whole > 0.5 and (some == 0).any() and np.median(totals) > 1.5e6)
+
+
+def _are_ratios(some: np.ndarray) -> bool:
+    """Fold changes that were never logged: all positive, and crowded around one."""
+    lower, median, upper = np.quantile(some, [0.25, 0.5, 0.75])
+    return bool(some.size >= 50 and some.min() > 0 and 0.8 < median < 1.25 and 0.5 < lower < 1 < upper < 2)
+
+
+def _genes_are_centred(values: np.ndarray) -> bool:
+    frame = pd.DataFrame(values, copy=False)
+    return len(frame) >= 5 and bool(frame.mean().std() < frame.std().median())
+
+
+def _log_cpm(counts: np.ndarray, features: pd.Index) -> np.ndarray:
+    # HTSeq and STAR put their tallies of unassigned reads among the genes.
+    is_tally = features.astype(str).str.match(r"__|N_(unmapped|multimapping|noFeature|ambiguous)$")
+    counts = np.where(is_tally, np.nan, np.maximum(counts, 0))
+    totals = np.nansum(counts, axis=1, keepdims=True)
+    return np.log2(counts / np.where(totals > 0, totals, np.nan) * 1e6 + 1)
+
+
+def _doubts(values: np.ndarray, samples: pd.Index, written: WrittenScale) -> list[str]:
+    """Sentences on the samples that do not fit the scale."""
+    highest = np.fmax.reduce(values, axis=1)
+    if written in ("log2", "relative"):
+        odd, problem = highest > 3 * _ABOVE_ANY_LOG, "have values too high for logs"
+    elif np.nanmax(highest) > 1_000 and values.shape[1] >= _MIN_COUNTED_FEATURES:
+        odd, problem = highest < _ABOVE_ANY_LOG, "are so low that they seem logged already"
+    else:
+        return []
+    return [f"{odd.sum():,} samples {problem}: {listed(samples[odd])}."] if odd.any() else []

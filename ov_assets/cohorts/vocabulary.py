@@ -1,0 +1,75 @@
+"""Clinical values as people write them. Each reader gives None for what it cannot read with certainty."""
+
+import re
+
+from ov_assets.sources.cells import is_missing, name_key
+
+_NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
+_LEVEL = r"(iv|i{1,3}|[1-4])(?:[.,]0)?"
+_STAGE = re.compile(rf"(?:figo)?(?:stage)?{_LEVEL}(?:[abc][1-3]?(?:\(?i{{1,2}}\)?)?)?")
+_GRADE = re.compile(rf"(?:grade|g)?{_LEVEL}")
+_DIFFERENTIATION = {"welldifferentiated": 1, "moderatelydifferentiated": 2, "poorlydifferentiated": 3}
+_YES_NO = dict.fromkeys(("1", "yes", "y", "true", "t"), True) | dict.fromkeys(("0", "no", "n", "false", "f"), False)
+_EVENT = _YES_NO | {"event": True, "censored": False, "noevent": False}
+_DEATH = (
+    _EVENT
+    | dict.fromkeys(("dead", "deceased", "died", "death", "dod", "deadofdisease"), True)
+    | dict.fromkeys(("alive", "living", "ned", "awd", "alivewithdisease"), False)
+)
+_RECURRENCE = (
+    _EVENT
+    | dict.fromkeys(("recurrence", "recurred", "relapse", "relapsed", "progression", "recurredprogressed"), True)
+    | dict.fromkeys(("norecurrence", "norelapse", "noprogression", "diseasefree", "recurrencefree"), False)
+)
+_DEBULKING = {
+    **dict.fromkeys(("optimal", "complete", "r0", "nomacroscopicdisease", "110mm"), "optimal"),
+    **dict.fromkeys(("suboptimal", "nonoptimal", "notoptimal", "1120mm"), "suboptimal"),
+}
+_UNKNOWN = {"unknown", "unk", "notavailable", "notapplicable", "notreported", "notevaluated", "notknown"}
+
+
+def is_unknown(text: str) -> bool:
+    """Whether the cell says that there is no value."""
+    return is_missing(text) or name_key(text) in _UNKNOWN
+
+
+def stage(text: str) -> int | None:
+    """FIGO stage 1 to 4, without its substage."""
+    return _level(_STAGE, text)
+
+
+def grade(text: str) -> int | None:
+    """Grade 1 to 4. "High grade" spans 2 and 3, so it is not read."""
+    return _level(_GRADE, text) or _DIFFERENTIATION.get(name_key(text))
+
+
+def debulking(text: str) -> str | None:
+    """``optimal`` or ``suboptimal``. Cohorts code them as 0 and 1 either way round, so numbers are not read."""
+    return _DEBULKING.get(name_key(text))
+
+
+def yes_or_no(text: str) -> bool | None:
+    return _flag(_YES_NO, text)
+
+
+def death(text: str) -> bool | None:
+    return _flag(_DEATH, text)
+
+
+def recurrence(text: str) -> bool | None:
+    return _flag(_RECURRENCE, text)
+
+
+def code(text: str) -> str:
+    """A coded value without its case, or the zero decimals that programs add to whole numbers."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip().casefold())
+
+
+def _level(pattern: re.Pattern[str], text: str) -> int | None:
+    found = pattern.fullmatch(re.sub(r"[\s_:]+", "", text.casefold()))
+    return _NUMERALS[found[1]] if found else None
+
+
+def _flag(words: dict[str, bool], text: str) -> bool | None:
+    value = re.sub(r"^[01]:(?=\D)", "", code(text))  # cBioPortal writes 1:DECEASED.
+    return words.get(value if re.search(r"\d", value) else name_key(value))

@@ -1,0 +1,55 @@
+"""Where the table stands in a file: its delimiter, and the header among titles and comments."""
+
+import csv
+from collections import Counter
+
+from ov_assets.sources.cells import is_number
+
+Row = list[str]
+
+
+def find_delimiter(lines: list[str]) -> str:
+    """The delimiter that cuts the most lines into equally many cells. Decimal commas lose ties by the order."""
+
+    def agreeing(delimiter: str) -> int:
+        rows = csv.reader((line for line in lines if line.strip()), delimiter=delimiter)
+        try:
+            widths = Counter(len(row) for row in rows if len(row) > 1 and not is_comment(row))
+        except csv.Error:  # A wrong delimiter makes one overlong cell of a wide line.
+            return 0
+        return max(widths.values(), default=0)
+
+    scores = {delimiter: agreeing(delimiter) for delimiter in "\t;,|"}
+    best = max(scores, key=scores.__getitem__)
+    # Spaces, as R's write.table leaves them, stand in text too: they count only when nothing else divides the lines.
+    return " " if scores[best] < 2 and agreeing(" ") > max(1, scores[best], len(lines) / 2) else best
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#") and row[0] != "#" and not row[0][1].isdigit()
+
+
+def find_header(rows: list[Row]) -> int | None:
+    """The position of the header among a file's first rows, or None if they are all empty."""
+    filled = [sum(map(bool, row)) for row in rows]
+    content = [position for position, row in enumerate(rows) if filled[position] and not is_comment(row)]
+    if not content:
+        return None
+    widest = max(filled[position] for position in content)
+
+    def is_title(position: int) -> bool:
+        cells = filled[position] + (not rows[position][0])  # The corner of a matrix may be empty.
+        stands_apart = position + 1 < len(rows) and not filled[position + 1]
+        return cells <= widest / 2 or (cells < widest and stands_apart)
+
+    first = next((position for position in content if not is_title(position)), content[0])
+    # What looked like a comment or title is the header if values follow at once: "#gene", or R's lone sample name.
+    if first and filled[first - 1] >= widest - 1 and holds_values(rows[first]):
+        return first - 1
+    return first
+
+
+def holds_values(row: Row) -> bool:
+    """Whether a row is of measurements. Whole numbers do not count, because samples are often numbered."""
+    cells = [cell for cell in row[1:] if cell]
+    return bool(cells) and all(map(is_number, cells)) and not all(map(str.isdigit, cells))
