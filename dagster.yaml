@@ -1,0 +1,3 @@
+# Read by `dagster dev` in this folder.
+telemetry:
+  enabled: false

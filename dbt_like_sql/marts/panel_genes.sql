@@ -1,0 +1,17 @@
+-- Each panel gene with its test in the training cohorts, and the selectors that chose it.
+SELECT
+    panel.study,
+    panel.feature AS gene,
+    panel.rank,
+    panel.stability,
+    test.log2_fc,
+    test.fdr,
+    (
+        SELECT string_agg(chosen.method, ', ' ORDER BY chosen.method)
+        FROM panels AS chosen
+        WHERE chosen.study = panel.study AND chosen.feature = panel.feature
+            AND chosen.method NOT IN ('final', 'as_published')
+    ) AS selectors
+FROM stg_final_panels AS panel
+LEFT JOIN differential_expression AS test ON test.study = panel.study AND test.gene = panel.feature
+ORDER BY panel.study, panel.rank

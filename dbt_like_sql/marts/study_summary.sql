@@ -1,0 +1,20 @@
+-- One row a study: its panel, and its headline (external, else nested) beside the figure of the paper's protocol.
+WITH headline AS (
+    SELECT *
+    FROM stg_final_performance
+    WHERE metric IN ('auc', 'c_index') AND protocol IN ('external', 'nested')
+    QUALIFY row_number() OVER (PARTITION BY study ORDER BY protocol = 'external' DESC, metric) = 1
+),
+
+panel AS (
+    SELECT study, string_agg(feature, ', ' ORDER BY rank) AS panel
+    FROM stg_final_panels
+    GROUP BY study
+)
+
+SELECT headline.*, published.value AS as_published, panel.panel
+FROM headline
+LEFT JOIN panel USING (study)
+LEFT JOIN stg_final_performance AS published
+    ON published.study = headline.study AND published.metric = headline.metric AND published.protocol = 'as_published'
+ORDER BY headline.study

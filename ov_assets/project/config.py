@@ -1,0 +1,128 @@
+"""Read ``ov.toml``, and say everything that is wrong with it at once."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ov_assets.errors import InputError, suggestion
+from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.project.folder import Folder
+from ov_assets.project.settings import Settings
+from ov_assets.project.study_settings import StudySettings
+
+S = TypeVar("S", bound=Settings)
+NAME = re.compile(r"\w([\w .+-]{0,62}[\w+])?")
+
+
+class _Document(Settings):
+    title: str | None = None
+    notice: str | None = None
+    cohorts: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Project:
+    """A valid ``ov.toml`` and its folder."""
+
+    folder: Folder
+    text: str
+    title: str
+    notice: str | None
+    cohorts: dict[str, CohortSettings]
+    studies: dict[str, StudySettings]
+
+
+def read_config(folder: Folder) -> str:
+    try:
+        return folder.config.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("ov.toml is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySettings]]) -> Project:
+    """The project that ``text`` declares, given the settings of each kind of study."""
+    try:
+        tables = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"ov.toml is not valid TOML: {error}.") from None
+    problems: list[str] = []
+    document = _validated(_Document, tables, "ov.toml", problems)
+    if document is None:
+        raise InputError("\n".join(problems))
+
+    cohorts, studies = {}, {}
+    for name, table in document.cohorts.items():
+        if cohort := _validated(CohortSettings, table, f"ov.toml, [cohorts.{name}]", problems):
+            cohorts[name] = cohort
+    for name, table in document.studies.items():
+        place, kind = f"ov.toml, [studies.{name}]", str(table.get("kind", ""))
+        if kind not in kinds:
+            problem = f'"{kind}" is not a kind of study' if kind else 'the key "kind" is missing'
+            problems.append(f"{place}: {problem}. {suggestion(kind, kinds)}")
+        elif study := _validated(kinds[kind], table, place, problems):
+            studies[name] = study
+            problems += [
+                f'{place}: there is no cohort "{cohort}". {suggestion(cohort, document.cohorts)}'
+                for cohort in study.train + study.validation
+                if cohort not in document.cohorts
+            ]
+    problems += _name_problems("cohorts", list(document.cohorts), reserved="pooled")
+    problems += _name_problems("studies", list(document.studies), reserved="index")
+    if problems:
+        raise InputError("\n".join(problems))
+    return Project(folder, text, document.title or "Biomarker studies", document.notice, cohorts, studies)
+
+
+def _name_problems(section: str, names: list[str], reserved: str) -> list[str]:
+    """Names become file names, also on disks that ignore letter case."""
+    problems, folded = [], [name.casefold() for name in names]
+    for position, name in enumerate(names):
+        place = f"ov.toml, [{section}.{name}]"
+        if not NAME.fullmatch(name):
+            problems.append(f"{place}: a name has up to 64 letters, digits, spaces and . _ + - signs. Rename it.")
+        elif folded[position] == reserved:
+            problems.append(f'{place}: the name "{reserved}" has a meaning of its own in the results. Rename it.')
+        elif folded[position] in folded[:position]:
+            problems.append(f"{place}: another name differs from this one only in letter case. Rename one.")
+    return problems
+
+
+def _validated(model: type[S], table: dict[str, Any], place: str, problems: list[str]) -> S | None:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        problems += [f"{place}: {_explained(model, problem)}" for problem in error.errors()]
+        return None
+
+
+def _explained(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
+    path = [str(part) for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
+    key = ".".join(path)
+    if problem["type"] == "extra_forbidden":
+        return f'unknown key "{key}". {suggestion(path[-1], _keys(model, path[:-1]))}'
+    if problem["type"] == "missing":
+        return f'the key "{key}" is missing.'
+    if problem["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        what = f'unknown key "{key}"' if "[key]" in problem["loc"] else f'{key} cannot be "{problem["input"]}"'
+        return f"{what}. {suggestion(str(problem['input']), choices)}"
+    if problem["type"] == "value_error":
+        return f"{key}: {problem['ctx']['error']}.".removeprefix(": ")
+    if problem["type"] in ("dict_type", "model_type"):
+        return f"{key} must be a table of keys, such as [{key}] or {{ key = value }}."
+    return f"{key} = {problem['input']!r} will not do. {problem['msg']}."
+
+
+def _keys(model: type[BaseModel], path: list[str]) -> list[str]:
+    """The keys allowed in the table at ``path`` below ``model``."""
+    for part in path:
+        if part in model.model_fields:
+            annotation = model.model_fields[part].annotation
+            options = (annotation, *get_args(annotation))
+            model = next((kind for kind in options if isinstance(kind, type) and issubclass(kind, BaseModel)), model)
+    return [field.alias or name for name, field in model.model_fields.items()]

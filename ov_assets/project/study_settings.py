@@ -1,0 +1,33 @@
+"""The keys that every ``[studies.NAME]`` table has. Each kind of study adds its own."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ov_assets.errors import listed
+from ov_assets.project.settings import Settings
+
+
+def _as_names(given: Any) -> Any:
+    names = given if isinstance(given, list | tuple) else [given]
+    return [str(name) if type(name) is int else name for name in names]
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+"""A list of names; a single one may stand without brackets."""
+
+
+class StudySettings(Settings):
+    kind: str = Field(description="The kind of study.")
+    train: Names = Field(min_length=1, description="Cohorts to learn from.")
+    validation: Names = Field((), alias="validate", description="Cohorts that judge the model, and choose nothing.")
+    where: str | None = Field(None, description="A SQL condition on the standard fields; other samples are left out.")
+    seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
+    freeze: int | None = Field(None, ge=1, description="A registered version to keep; new data then only validates it.")
+
+    @model_validator(mode="after")
+    def _cohorts_are_distinct(self) -> Self:
+        names = self.train + self.validation
+        if repeated := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"{listed(repeated)} stands twice in `train` and `validate`; a cohort has one role")
+        return self

@@ -1,0 +1,82 @@
+"""Build ``ov.duckdb`` from the manifests, and swap it in whole."""
+
+import shutil
+
+import duckdb
+
+from ov_assets.errors import InputError
+from ov_assets.project.folder import Folder
+from ov_assets.warehouse.manifests import Manifest, all_published
+from ov_assets.warehouse.query import literal, offline_connection, require_select
+from ov_assets.warehouse.readers import watch_readers
+from ov_assets.warehouse.schema import TABLES
+from ov_assets.warehouse.sql_models import SqlModel, sql_models
+
+
+def build_catalogue(folder: Folder) -> None:
+    """Result tables are copied in. ``expression`` is a view of the stored matrices, and each SQL model is a view.
+
+    A model that fails is left out, and its error kept in ``meta.model_errors``. The caller holds the write lock.
+    """
+    manifests = all_published(folder)
+    with folder.replacing(folder.catalogue) as draft:
+        with offline_connection() as connection:
+            # Older DuckDB clients cannot open the default storage format.
+            connection.execute(f"ATTACH {literal(draft)} AS ov (STORAGE_VERSION 'v1.0.0'); USE ov; CREATE SCHEMA meta")
+            connection.execute("BEGIN")
+            connection.execute(f"CREATE TABLE meta.location AS SELECT {literal(folder.root)} AS root")
+            connection.execute("CREATE TABLE meta.model_errors (model VARCHAR, message VARCHAR)")
+            for name in TABLES:
+                _create_table(connection, folder, name, [each for each in manifests if name in each.tables])
+            connection.execute("COMMIT")
+            for model in sql_models(folder):
+                _create_view(connection, model)
+            connection.execute("CHECKPOINT ov")
+        matrices = [manifest.tables["expression"] for manifest in manifests if "expression" in manifest.tables]
+        with folder.replacing(folder.own_catalogue) as copy:
+            shutil.copyfile(draft, copy)
+            watch_readers(folder, [draft, copy], matrices)
+        # A log left by a client that wrote to the old file would be replayed into the new one.
+        folder.catalogue.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+
+
+def _create_table(connection: duckdb.DuckDBPyConnection, folder: Folder, name: str, owners: list[Manifest]) -> None:
+    table = TABLES[name]
+    # DuckDB reads a path as a pattern; brackets make its special characters plain.
+    store = "".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(folder.store))
+    paths = [literal(f"{store}/{owner.tables[name]}") for owner in owners]
+    is_view = name == "expression" and bool(owners)
+    if is_view:
+        parts = [_long_matrix(connection, owner.name, path) for owner, path in zip(owners, paths, strict=True)]
+        connection.execute(f"CREATE VIEW expression AS {' UNION ALL '.join(parts)}")
+    else:
+        columns = ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
+        connection.execute(f"CREATE TABLE {name} ({columns})")
+        if paths:
+            source = f"read_parquet([{', '.join(paths)}], union_by_name = true, hive_partitioning = false)"
+            connection.execute(f"INSERT INTO {name} BY NAME FROM {source}")
+    comments = [f"COMMENT ON {'VIEW' if is_view else 'TABLE'} {name} IS {literal(table.comment)}"]
+    comments += [f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.comment)}' for column in table.columns]
+    connection.execute("; ".join(comments))
+
+
+def _long_matrix(connection: duckdb.DuckDBPyConnection, cohort: str, path: str) -> str:
+    ((samples,),) = connection.execute(
+        f"SELECT from_json(decode(value), '[\"VARCHAR\"]') FROM parquet_kv_metadata({path}) WHERE key = 'samples'"
+    ).fetchall()
+    return f"""
+        SELECT * FROM (
+            SELECT {literal(cohort)} AS cohort, unnest([{", ".join(map(literal, samples))}]) AS sample_id,
+                gene, unnest("values") AS "value"
+            FROM read_parquet({path}, hive_partitioning = false)
+        ) WHERE NOT isnan("value")"""
+
+
+def _create_view(connection: duckdb.DuckDBPyConnection, model: SqlModel) -> None:
+    try:
+        require_select(connection, model.sql)
+        connection.execute(f'CREATE VIEW "{model.name}" AS {model.sql}')
+        connection.execute(f'COMMENT ON VIEW "{model.name}" IS {literal(model.description)}')
+    except (duckdb.Error, InputError) as error:
+        message = " ".join(str(error).split("\n\n")[0].split())
+        connection.execute("INSERT INTO meta.model_errors VALUES (?, ?)", [model.name, message])

@@ -1,0 +1,56 @@
+"""Manifests: writing one is the single act that publishes a cohort or a study. All that users see follows them."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from ov_assets.project.folder import Folder
+
+Section = Literal["cohorts", "studies"]
+
+
+@dataclass(frozen=True)
+class StudyOutputs:
+    """What a study publishes besides tables. ``report`` is a name in the store, ``version`` the champion's."""
+
+    kind: str
+    summary: str
+    report: str
+    version: int
+    run_id: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Stored files by warehouse table."""
+
+    name: str
+    tables: dict[str, str]
+    study: StudyOutputs | None = None
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.tables.values(), *([self.study.report] if self.study else [])]
+
+
+def manifest_path(folder: Folder, section: Section, name: str) -> Path:
+    return folder.state / "published" / section / f"{name}.json"
+
+
+def commit(folder: Folder, manifest: Manifest) -> None:
+    path = manifest_path(folder, "studies" if manifest.study else "cohorts", manifest.name)
+    folder.write(path, json.dumps(asdict(manifest), indent=1).encode())
+
+
+def published(folder: Folder, section: Section) -> dict[str, Manifest]:
+    manifests = {}
+    for path in sorted((folder.state / "published" / section).glob("*.json")):
+        fields = json.loads(path.read_bytes())
+        study = StudyOutputs(**fields["study"]) if fields["study"] else None
+        manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study)
+    return manifests
+
+
+def all_published(folder: Folder) -> list[Manifest]:
+    return [*published(folder, "cohorts").values(), *published(folder, "studies").values()]

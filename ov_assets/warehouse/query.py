@@ -1,0 +1,46 @@
+"""Read the warehouse. This module imports only DuckDB, so that ``ov sql`` starts quickly."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from ov_assets.errors import InputError
+from ov_assets.project.folder import Folder
+
+
+def literal(text: object) -> str:
+    """A SQL string, for the places that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def offline_connection() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+@contextmanager
+def reading(folder: Folder) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The current catalogue. Attached, since ``duckdb.connect(path)`` can hand back one that has been replaced."""
+    if not folder.own_catalogue.exists():
+        raise InputError("There is no warehouse yet. `ov run` makes it.")
+    with offline_connection() as connection:
+        connection.execute(f"ATTACH {literal(folder.own_catalogue)} AS ov (READ_ONLY); USE ov")
+        yield connection
+
+
+def has_moved(folder: Folder) -> bool:
+    """Whether the catalogue was built in another folder, so that its ``expression`` view points there."""
+    with reading(folder) as connection:
+        return connection.execute("SELECT root FROM meta.location").fetchone() != (str(folder.root),)
+
+
+def require_select(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    """Refuse all but one SELECT. DuckDB counts DESCRIBE, SHOW and SUMMARIZE as such."""
+    types = [statement.type for statement in connection.extract_statements(sql)]
+    # A PIVOT without a list of values expands to several statements, whatever kind of statement holds it.
+    is_pivot = types == [duckdb.StatementType.MULTI] and re.match(r"\s*(pivot|select|from|with)\b", sql, re.IGNORECASE)
+    if types != [duckdb.StatementType.SELECT] and not is_pivot:
+        raise InputError("The warehouse is read-only: give one SELECT statement.")

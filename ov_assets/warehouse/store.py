@@ -1,0 +1,67 @@
+"""Immutable files, named by their content. A reader that holds a name always finds the same bytes."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ov_assets.project.folder import Folder
+
+GENES_PER_GROUP = 1024
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Folder
+
+    def path(self, name: str) -> Path:
+        return self.folder.store / name
+
+    def put(self, content: bytes | memoryview, suffix: str) -> str:
+        name = hashlib.sha256(content).hexdigest()[:32] + suffix
+        if not self.path(name).exists():
+            with self.folder.replacing(self.path(name)) as draft:
+                draft.write_bytes(content)
+        return name
+
+    def put_text(self, text: str, suffix: str) -> str:
+        return self.put(text.encode(), suffix)
+
+    def text(self, name: str) -> str:
+        return self.path(name).read_text(encoding="utf-8")
+
+    def put_frame(self, frame: pd.DataFrame) -> str:
+        return self.put(frame.to_parquet(compression="zstd"), ".parquet")
+
+    def frame(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.path(name))
+
+    def put_matrix(self, matrix: pd.DataFrame) -> str:
+        """Store samples by genes as one list of values a gene, which is quick both to query and to read whole."""
+        n_samples, n_genes = matrix.shape
+        offsets = np.arange(n_genes + 1, dtype=np.int64) * n_samples
+        values = pa.LargeListArray.from_arrays(offsets, matrix.to_numpy(dtype=np.float64).ravel(order="F"))
+        table = pa.table(
+            {"gene": pa.array(list(matrix.columns), pa.string()), "values": values},
+            metadata={"samples": json.dumps(list(matrix.index))},
+        )
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, row_group_size=GENES_PER_GROUP, use_dictionary=False)
+        return self.put(memoryview(sink.getvalue()), ".parquet")
+
+    def matrix(self, name: str) -> pd.DataFrame:
+        with pq.ParquetFile(self.path(name)) as file:
+            samples = json.loads(file.schema_arrow.metadata[b"samples"])
+            values = np.empty((file.metadata.num_rows, len(samples)))
+            genes: list[str] = []
+            for batch in file.iter_batches(GENES_PER_GROUP):
+                block = batch["values"].flatten().to_numpy().reshape(len(batch), len(samples))
+                values[len(genes) : len(genes) + len(batch)] = block
+                genes += batch["gene"].to_pylist()
+        index, columns = pd.Index(samples, name="sample_id", dtype="str"), pd.Index(genes, name="gene", dtype="str")
+        return pd.DataFrame(values.T, index=index, columns=columns, copy=False)
