@@ -24,6 +24,7 @@ LINE = 0.155
 Y_AXIS, X_AXIS, EDGE = 0.58, 0.45, 0.14
 _SYMBOL = 0.22
 _MOST_KEYS = 60
+_MOST_PIXELS = 3e6
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Canvas:
         self.bottom = 0.08
         self._figure = Figure()
         self._boxes: dict[Axes, Bbox] = {}
+        self._feet: dict[Axes, float] = {}
         self._flip = Affine2D()
         self._inches = self._flip + self._figure.dpi_scale_trans
 
@@ -64,8 +66,12 @@ class Canvas:
         """Axes at a given place, with room kept below them."""
         axes = self._figure.add_axes((0, 0, 1, 1))
         self._boxes[axes] = Bbox.from_bounds(left, top, width, height)
-        self.bottom = max(self.bottom, top + height + below)
+        self._reach(axes, top + height + below)
         return axes
+
+    def _reach(self, axes: Axes, foot: float) -> None:
+        self._feet[axes] = foot
+        self.bottom = max(self.bottom, foot)
 
     def box(self, axes: Axes) -> Bbox:
         return self._boxes[axes]
@@ -112,18 +118,18 @@ class Canvas:
         room = min(box.width + Y_AXIS, 2 * middle, 2 * (self.width - middle))
         for number, line in enumerate(wrap(label, room, TEXT)):
             self.text(middle, box.y1 + 0.3 + number * LINE, line, TEXT, ha="center")
-            self.bottom = max(self.bottom, box.y1 + X_AXIS + number * LINE)
+            self._reach(axes, box.y1 + X_AXIS + number * LINE)
 
     def legend(self, keys: Sequence[Key], title: str = "", under: Axes | None = None) -> None:
         """Keys in lines across the foot of the sheet, or listed under one panel. They never cover data."""
         left, right, top = Y_AXIS, self.width, self.bottom
         if under is not None:
             box = self.box(under)
-            left, right, top = box.x0 - _SYMBOL, box.x1 + EDGE, box.y1 + X_AXIS
+            left, right, top = box.x0 - 2 * _SYMBOL, box.x1 + EDGE, self._feet[under]
         if title:
             title = fit(title, 1.2)
             self.text(left, top + LINE / 2, title, weight="bold")
-            left += width_of(title) * 1.1 + EDGE
+            left += max(width_of(title) * 1.1, 0.55) + EDGE
         if len(keys) > _MOST_KEYS:
             keys = [*keys[:_MOST_KEYS], Key(f"and {len(keys) - _MOST_KEYS:,} more", INK, marker="")]
         labels, widest = fit_all((key.label for key in keys), right - left - _SYMBOL)
@@ -151,7 +157,8 @@ class Canvas:
         for axes, box in self._boxes.items():
             axes.set_position((box.x0 / self.width, 1 - box.y1 / height, box.width / self.width, box.height / height))
         svg = StringIO()
-        self._figure.set_dpi(300)
+        # Only the layers that are pixels feel this, and only a very tall sheet reaches the limit.
+        self._figure.set_dpi(min(300, round((_MOST_PIXELS / (self.width * height)) ** 0.5)))
         FigureCanvasSVG(self._figure).print_svg(svg, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         # Matplotlib's own font measures alike on every machine, but few readers have it and journals ask for Arial.
         fonts = "font-family: Arial, Helvetica, sans-serif"

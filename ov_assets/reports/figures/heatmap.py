@@ -10,7 +10,7 @@ from ov_assets.reports.figures.style import GREY, colours, styled
 from ov_assets.reports.figures.text import UNKNOWN, counted, fit_all, in_order, named
 from ov_assets.reports.picture import Picture
 
-_MOST_NAMED, _MOST_ROWS, _MOST_COLUMNS = 60, 150, 550
+_MOST_NAMED, _MOST_ROWS, _MOST_COLUMNS = 60, 120, 450
 _MOST_NUMERIC_CLASSES = 8
 _LIMIT = 2.5
 _SHADES = colormaps["RdBu_r"].resampled(21).with_extremes(bad=GREY)
@@ -18,10 +18,12 @@ _SHADES = colormaps["RdBu_r"].resampled(21).with_extremes(bad=GREY)
 
 @styled()
 def heatmap(values: pd.DataFrame, annotations: pd.DataFrame) -> Picture:
-    """Each gene's z-scores, in the given order. Both frames have a row for each sample, in the same order.
+    """Each gene's z-scores, in the given order. Annotations are matched by the index, or else by position.
 
-    Where samples or genes are too many to tell apart, neighbours are averaged, and the axis says so.
+    Where samples or genes are too many to tell apart, neighbours are averaged, and the figure says so.
     """
+    if annotations.index.is_unique and values.index.isin(annotations.index).all():
+        annotations = annotations.loc[values.index]
     n_samples, n_genes = values.shape
     genes, gene_room = fit_all(values.columns if n_genes <= _MOST_NAMED else [], 1.4)
     tracks, track_room = fit_all(annotations.columns, 1.4)

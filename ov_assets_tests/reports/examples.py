@@ -1,0 +1,57 @@
+"""Input for every figure, by the name of the function that draws it."""
+
+import numpy as np
+import pandas as pd
+
+
+def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
+    """Plausible arguments. Every name that a user could have chosen passes through `name`."""
+    rng = np.random.default_rng(0)
+    tumour = np.arange(n_samples) % 4 != 3
+    kind = np.where(tumour, name("tumor"), name("healthy"))
+    cohort = np.arange(n_samples) * n_groups // n_samples
+    groups = [name(f"GSE{12470 + number}") for number in range(n_groups)]
+    group = np.array(groups)[cohort]
+    genes = [name(f"SIM{number:04}") for number in range(n_genes)]
+    methods = [name(method) for method in ("SVM-RFE", "HSIC Lasso", "mRMR")]
+
+    def components(shift):
+        x, y = (rng.normal(size=(n_samples, 2)) + shift * rng.normal(size=(n_groups, 2))[cohort]).T
+        return pd.DataFrame(
+            {"x": x + 3 * tumour, "y": y, "group": group, "kind": kind, "x_share": 0.31, "y_share": 0.1}
+        )
+
+    def curve():
+        return pd.DataFrame({"fpr": np.repeat(np.linspace(0, 1, 20), 2)[:-1] ** 5, "tpr": np.arange(1, 40) // 2 / 19})
+
+    change = np.sort(rng.standard_t(4, n_genes) / 2)
+    p_value = 10 ** -(np.abs(change) ** 1.4 * rng.uniform(1, 4, n_genes))
+    tests = pd.DataFrame({"gene": genes, "log2_fc": change, "p_value": p_value, "significant": p_value < 1e-3})
+    values = pd.DataFrame(rng.normal(size=(n_samples, min(n_genes, 40))), columns=genes[:40])
+    values += np.outer(tumour, np.linspace(-2, 2, values.shape[1]))
+    tracks = pd.DataFrame({name("diagnosis"): kind, name("cohort"): group, "age": rng.integers(30, 80, n_samples)})
+    order = np.argsort(tumour, kind="stable")
+    sizes = pd.DataFrame([(m, size) for m in methods for size in (1, 2, 3, 5, 10, 20)], columns=["method", "size"])
+    error = 0.2 / sizes["size"] + rng.uniform(0, 0.04, len(sizes))
+    estimates = pd.DataFrame({"label": groups, "kind": np.resize([name("nested"), name("external")], n_groups)})
+    estimate = rng.uniform(0.7, 0.95, n_groups)
+    scores = np.where(tumour, rng.beta(6, 1.5, n_samples), rng.beta(1.5, 5, n_samples))
+    return {
+        "pca_plot": ({name("Before correction"): components(6), name("After correction"): components(0)},),
+        "volcano_plot": (tests, tests.nsmallest(20, "p_value")["gene"].to_list(), name("tumor against healthy")),
+        "heatmap": (values.iloc[order], tracks.iloc[order]),
+        "size_plot": (sizes.assign(accuracy=1 - error, error=error), dict(zip(methods, (5, 10, 10), strict=True))),
+        "venn_plot": ({method: genes[3 * shift : 3 * shift + 10] for shift, method in enumerate(methods)},),
+        "stability_plot": (pd.Series(np.linspace(1, 0.2, len(genes[:12])), genes[:12]), name("Share of folds")),
+        "roc_plot": ({title: {m: curve() ** (1 + i) for i, m in enumerate(methods)} for title in groups[:12]},),
+        "null_plot": (
+            {title: (rng.beta(9, 2, 1000), 0.97) for title in groups[:3]},
+            *map(name, ("AUC", "Random panels", "This panel")),
+        ),
+        "score_plot": (pd.DataFrame({"group": group, "kind": kind, "score": scores}), {groups[0]: 0.55}),
+        "interval_plot": (
+            estimates.assign(value=estimate, ci_low=estimate - 0.1, ci_high=estimate + 0.04),
+            name("AUC"),
+            0.5,
+        ),
+    }
