@@ -1,5 +1,9 @@
 """A support vector machine on a Gram matrix, for callers that solve many problems that are nearly the same.
 
+Sequential minimal optimisation (SMO) finds which samples lie on the margin, but alone it needs tens of thousands of
+steps to settle their coefficients when the classes overlap, as they do under shuffled labels. Newton steps on those
+samples settle them at once, so the two take turns.
+
 The kernels are written as plain loops: array expressions would take numba several times as long to compile.
 """
 
@@ -8,18 +12,42 @@ from numba import njit
 
 # Weights, and so the ranks of genes, still drift at libsvm's default of 1e-3.
 TOLERANCE = 1e-7
-_MAX_ITERATIONS = 10_000_000
+_MAX_STEPS = 1_000_000
+_SMO_STEPS_A_TURN = 8
 # The curvature assumed between two identical samples, as in libsvm.
 _FLAT = 1e-12
+# Relative to the Gram matrix. It turns a flat direction into a long step, which ends at a bound.
+_RIDGE = 1e-12
+
+kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_inner_kernel = njit(
+    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"reassoc", "contract"}
+)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@_inner_kernel
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    """For use inside kernels only. Unlike BLAS, it rounds the same way on any number of cores."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@_inner_kernel
+def add_scaled(target: np.ndarray, source: np.ndarray, scale: float) -> None:
+    """`target += scale * source`, for use inside kernels only."""
+    for i in range(len(target)):
+        target[i] += scale * source[i]
+
+
+@kernel
 def solve_svm(
     gram: np.ndarray, signs: np.ndarray, costs: np.ndarray, dual: np.ndarray, tolerance: float = TOLERANCE
 ) -> float:
     """Solve the soft-margin problem into `dual`, and return the intercept. Scores are `gram @ dual + intercept`.
 
-    Sequential minimal optimisation with second-order pair selection: Fan, Chen and Lin (2005), JMLR 6:1889.
+    SMO chooses its pairs as libsvm does: Fan, Chen and Lin (2005), JMLR 6:1889.
 
     Args:
         gram: (samples, samples), C-ordered float64.
@@ -29,26 +57,30 @@ def solve_svm(
         tolerance: the largest violation of the optimality conditions that is accepted.
     """
     n = len(signs)
-    lower, upper, slopes, diagonal = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
+    work = np.empty((n + 7, n))
+    lower, upper, slopes, diagonal, scratch, factor = work[0], work[1], work[2], work[3], work[4:7], work[7:]
+    margin, on_margin = np.empty(n, np.intp), np.intp(0)
 
     # A start from a problem with other costs is brought into the box, and its heavier class scaled to sum to zero.
-    positive, negative = 0.0, 0.0
+    positive, negative, scale = 0.0, 0.0, _FLAT
     for s in range(n):
         lower[s], upper[s] = (0.0, costs[s]) if signs[s] > 0 else (-costs[s], 0.0)
         dual[s] = min(max(dual[s], lower[s]), upper[s])
         positive, negative = positive + max(dual[s], 0.0), negative - min(dual[s], 0.0)
-        slopes[s], diagonal[s] = signs[s], gram[s, s]
+        slopes[s], diagonal[s], scale = signs[s], gram[s, s], scale + gram[s, s] / n
     unbalanced = abs(positive - negative) > 1e-12 * (positive + negative)
     for s in range(n):
         if dual[s] != 0:
             if unbalanced:
                 dual[s] *= min(positive, negative) / (positive if signs[s] > 0 else negative)
-            coefficient = dual[s]
-            for t in range(n):
-                slopes[t] -= coefficient * gram[s, t]
+            add_scaled(slopes, gram[s], -dual[s])
 
-    highest, lowest = 0.0, 0.0
-    for _ in range(_MAX_ITERATIONS):
+    for steps in range(_MAX_STEPS):
+        if steps % _SMO_STEPS_A_TURN == 0:
+            while True:
+                on_margin = _factor_margin(gram, scale, dual, lower, upper, margin, on_margin, factor, scratch[0])
+                if not _newton_step(gram, dual, lower, upper, slopes, margin[:on_margin], factor, scratch, tolerance):
+                    break
         rising, highest = 0, -np.inf
         for s in range(n):
             if slopes[s] > highest and dual[s] < upper[s]:
@@ -62,11 +94,114 @@ def solve_svm(
                 if gap * abs(gap) * best_curvature > best_gain * curvature:
                     falling, best_gain, best_curvature = s, gap * gap, curvature
         if highest - lowest < tolerance:
-            break
+            return (highest + lowest) / 2
         room_up, room_down = upper[rising] - dual[rising], dual[falling] - lower[falling]
         step = min((highest - slopes[falling]) / best_curvature, min(room_up, room_down))
         dual[rising] = upper[rising] if step == room_up else dual[rising] + step
         dual[falling] = lower[falling] if step == room_down else dual[falling] - step
-        for s in range(n):
-            slopes[s] -= step * (gram[rising, s] - gram[falling, s])
-    return (highest + lowest) / 2
+        add_scaled(slopes, gram[rising], -step)
+        add_scaled(slopes, gram[falling], step)
+    raise ValueError("The SVM did not converge. Standardise the features, or lower C.")
+
+
+@_inner_kernel
+def _factor_margin(
+    gram: np.ndarray,
+    scale: float,
+    dual: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    margin: np.ndarray,
+    size: int,
+    factor: np.ndarray,
+    is_listed: np.ndarray,
+) -> int:
+    """Update the list `margin[:size]` of samples between their bounds, and its Cholesky factor. Return the new size.
+
+    The factor is the lower triangle for their Gram matrix plus `scale`. Adding a constant changes no step that sums
+    to zero, and makes the matrix definite wherever the step is unique.
+    """
+    for s in range(len(dual)):
+        is_listed[s] = 0.0
+    for position in range(size - 1, -1, -1):
+        s = margin[position]
+        is_listed[s] = 1.0
+        if not lower[s] < dual[s] < upper[s]:
+            size -= 1
+            for i in range(position, size):
+                margin[i] = margin[i + 1]
+                row, below = factor[i], factor[i + 1]
+                for j in range(i + 2):
+                    row[j] = below[j]
+            # Each row that moved up has one entry past the diagonal, which a Givens rotation removes.
+            for i in range(position, size):
+                norm = (factor[i, i] * factor[i, i] + factor[i, i + 1] * factor[i, i + 1]) ** 0.5
+                cosine, sine = factor[i, i] / norm, factor[i, i + 1] / norm
+                for j in range(i, size):
+                    left, right = factor[j, i], factor[j, i + 1]
+                    factor[j, i], factor[j, i + 1] = cosine * left + sine * right, cosine * right - sine * left
+    for s in range(len(dual)):
+        if is_listed[s] == 0 and lower[s] < dual[s] < upper[s]:
+            row = factor[size]
+            for i in range(size):
+                row[i] = (gram[s, margin[i]] + scale - dot(row[:i], factor[i])) / factor[i, i]
+            row[size] = (max(gram[s, s] + scale - dot(row[:size], row), 0.0) + _RIDGE * scale) ** 0.5
+            margin[size] = s
+            size += 1
+    return size
+
+
+@_inner_kernel
+def _newton_step(
+    gram: np.ndarray,
+    dual: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    slopes: np.ndarray,
+    margin: np.ndarray,
+    factor: np.ndarray,
+    scratch: np.ndarray,
+    tolerance: float,
+) -> bool:
+    """Move the margin's coefficients towards equal slopes, keeping their sum. Return whether a bound stopped them."""
+    size = len(margin)
+    highest, lowest = -np.inf, np.inf
+    for i in range(size):
+        highest, lowest = max(highest, slopes[margin[i]]), min(lowest, slopes[margin[i]])
+    if highest - lowest < tolerance:
+        return False
+
+    direction, ones, change = scratch[0][:size], scratch[1][:size], scratch[2]
+    for i in range(size):
+        direction[i] = (slopes[margin[i]] - lowest - dot(direction[:i], factor[i])) / factor[i, i]
+        ones[i] = (1 - dot(ones[:i], factor[i])) / factor[i, i]
+    add_scaled(direction, ones, -dot(direction, ones) / dot(ones, ones))
+    drift = 0.0
+    for i in range(size - 1, -1, -1):
+        direction[i] /= factor[i, i]
+        add_scaled(direction[:i], factor[i], -direction[i])
+        drift += direction[i] / size
+
+    for s in range(len(change)):
+        change[s] = 0.0
+    for i in range(size):
+        direction[i] -= drift
+        add_scaled(change, gram[margin[i]], direction[i])
+    # The length comes from the Gram matrix itself, so an inexact factor costs time and never accuracy.
+    gain, curvature = 0.0, 0.0
+    for i in range(size):
+        gain += direction[i] * (slopes[margin[i]] - lowest)
+        curvature += direction[i] * change[margin[i]]
+    if not gain > 0:
+        return False
+    length, stopped, stopped_at = gain / curvature if curvature > 0 else np.inf, -1, 0.0
+    for i in range(size):
+        s = margin[i]
+        bound = upper[s] if direction[i] > 0 else lower[s]
+        if abs(bound - dual[s]) < length * abs(direction[i]):
+            length, stopped, stopped_at = (bound - dual[s]) / direction[i], s, bound
+    for i in range(size):
+        s = margin[i]
+        dual[s] = stopped_at if s == stopped else min(max(dual[s] + length * direction[i], lower[s]), upper[s])
+    add_scaled(slopes, change, -length)
+    return stopped >= 0

@@ -34,9 +34,8 @@ class OrderedSelector(SelectorMixin, BaseEstimator):
         varies = (values != values[0]).any(axis=0)
         order = np.flatnonzero(varies)
         if len(order):
-            order = order[
-                self._rank(values if varies.all() else values[:, order], codes, min(self.n_features, len(order)))
-            ]
+            varying = values if varies.all() else values[:, order]
+            order = order[self._rank(varying, codes, min(self.n_features, len(order)))]
         self.order_ = np.concatenate([order, np.flatnonzero(~varies)])[: self.n_features]
         return self
 
@@ -69,4 +68,4 @@ def standardized(values: np.ndarray) -> np.ndarray:
 def first_best(scores: np.ndarray) -> int:
     """The first of the highest scores. Rounding differs between cores and columns, and must not settle a tie."""
     best = scores.max()
-    return int(np.argmax(scores >= best - 1e-10 * abs(best)))
+    return int(np.argmax(scores >= best - 1e-10 * max(abs(best), 1)))

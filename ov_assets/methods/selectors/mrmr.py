@@ -10,7 +10,7 @@ from ov_assets.methods.least_squares import indicators
 from ov_assets.methods.selectors.base import OrderedSelector, first_best, standardized
 
 # A feature that happens to be unrelated to a chosen one would otherwise win on a denominator of zero.
-_LEAST_REDUNDANCY = 1e-3
+_LEAST_CORRELATION = 1e-3
 # Low, middle and high expression are divided this many standard deviations from the mean.
 _STATE_CUT = 0.5
 
@@ -19,14 +19,14 @@ _Measures = tuple[np.ndarray, Callable[[int], np.ndarray]]
 
 
 class Mrmr(OrderedSelector):
-    """Add, one at a time, the feature with the highest ratio of relevance to mean redundancy with those chosen.
+    """Add, one at a time, the feature whose relevance most exceeds its mean redundancy with those already chosen.
 
-    Ding and Peng (2005), Journal of Bioinformatics and Computational Biology 3:185, the MIQ and FCQ schemes.
+    Ding and Peng (2005), Journal of Bioinformatics and Computational Biology 3:185, the MID and FCQ schemes.
 
     Parameters:
         n_features: how many to choose.
         criterion: `mutual_information` measures both on three states of each feature, cut half a standard deviation
-            either side of its mean. `f_test` measures relevance by ANOVA's F, and redundancy by absolute correlation.
+            either side of its mean, and takes their difference. `f_test` divides ANOVA's F by absolute correlation.
     """
 
     def __init__(
@@ -36,14 +36,16 @@ class Mrmr(OrderedSelector):
         self.criterion = criterion
 
     def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-        criteria = {"mutual_information": _mutual_information, "f_test": _f_test}
+        # A quotient of informations would favour noise, where both are near zero, over markers.
+        criteria = {"mutual_information": (_mutual_information, np.subtract), "f_test": (_f_test, np.divide)}
         if self.criterion not in criteria:
             raise ValueError(f"criterion must be {' or '.join(criteria)}, not {self.criterion!r}.")
-        relevance, redundancy_with = criteria[self.criterion](standardized(values), indicators(codes))
+        measure, compare = criteria[self.criterion]
+        relevance, redundancy_with = measure(standardized(values), indicators(codes))
         order, redundancy = [first_best(relevance)], np.zeros_like(relevance)
         while len(order) < count:
-            redundancy += np.maximum(redundancy_with(order[-1]), _LEAST_REDUNDANCY)
-            scores = relevance / redundancy
+            redundancy += redundancy_with(order[-1])
+            scores = compare(relevance, redundancy / len(order))
             scores[order] = -np.inf
             order.append(first_best(scores))
         return np.array(order)
@@ -53,7 +55,7 @@ def _f_test(values: np.ndarray, classes: np.ndarray) -> _Measures:
     explained = (1 / classes.sum(axis=0)) @ (classes.T @ values) ** 2 / len(values)
     # F, but for its degrees of freedom, which all features share. The floor keeps a copy of the labels finite.
     relevance = explained / np.maximum(1 - explained, 1e-12)
-    return relevance, lambda feature: np.abs(values[:, feature] @ values) / len(values)
+    return relevance, lambda feature: np.maximum(np.abs(values[:, feature] @ values) / len(values), _LEAST_CORRELATION)
 
 
 def _mutual_information(values: np.ndarray, classes: np.ndarray) -> _Measures:
@@ -71,8 +73,7 @@ def _mutual_information(values: np.ndarray, classes: np.ndarray) -> _Measures:
     entropy = joint_entropy(np.ones((samples, 1)))
 
     def information(states: np.ndarray) -> np.ndarray:
-        shared = entropy + terms[states.sum(axis=0).astype(np.intp)].sum() - joint_entropy(states)
-        return np.where(shared > 1e-12, shared, 0)
+        return entropy + terms[states.sum(axis=0).astype(np.intp)].sum() - joint_entropy(states)
 
     def redundancy_with(feature: int) -> np.ndarray:
         low, high = extremes[:, feature], extremes[:, features + feature]

@@ -3,11 +3,10 @@
 from typing import Literal
 
 import numpy as np
-from numba import njit
 from sklearn.utils import ClassifierTags, Tags
 
 from ov_assets.methods.selectors.base import OrderedSelector, require_count
-from ov_assets.methods.svm import TOLERANCE, solve_svm
+from ov_assets.methods.svm import TOLERANCE, add_scaled, dot, kernel, solve_svm
 
 
 class SvmRfe(OrderedSelector):
@@ -63,46 +62,42 @@ def elimination_order(
     require_count("step", step)
     # Centring changes no weight, and keeps large means from costing the Gram matrix its precision.
     features = np.ascontiguousarray((values - values.mean(axis=0)).T, dtype=float)
-    order, samples = np.arange(len(features)), len(values)
     signs, costs = np.where(is_positive, 1.0, -1.0), np.array(costs, dtype=float)
-    _eliminate(features, signs, costs, int(keep), int(step), order, np.empty((samples, samples)))
+    order, dual, remaining = np.arange(len(features)), np.zeros(len(values)), len(features)
+    while remaining > keep:
+        remaining = _eliminate(features, signs, costs, dual, order[:remaining], int(keep), int(step))
     return order
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _eliminate(
     features: np.ndarray,
     signs: np.ndarray,
     costs: np.ndarray,
+    dual: np.ndarray,
+    order: np.ndarray,
     keep: int,
     step: int,
-    order: np.ndarray,
-    gram: np.ndarray,
-) -> None:
-    """Sort `order` in place. Each fit starts from the last, on a Gram matrix less the dropped features' terms."""
-    remaining, samples = features.shape
-    dual, weights = np.empty(samples), np.empty(remaining)
-    for s in range(samples):
-        dual[s] = 0.0
-    built_size = np.inf
-    while remaining > keep:
-        size = 0.0
-        for s in range(samples):
-            size += gram[s, s]
-        # Subtraction leaves the rounding error of the larger matrix behind, so a much smaller one is built afresh.
-        if built_size == np.inf or size < 1e-4 * built_size:
-            for s in range(samples):
-                for t in range(samples):
-                    gram[s, t] = 0.0
-            built_size = 0.0
-            for position in range(remaining):
-                _add_outer(gram, features[order[position]], 1.0)
-            for s in range(samples):
-                built_size += gram[s, s]
+) -> int:
+    """Move dropped features to the end of `order`, and return how many remain.
 
+    Each fit starts from the last, on a Gram matrix less the dropped features' terms. Subtraction leaves the rounding
+    error of the larger matrix behind, so this returns early, to be called afresh, once the matrix has shrunk a lot.
+    """
+    remaining, samples = len(order), len(signs)
+    gram, weights, size = np.empty((samples, samples)), np.empty(len(features)), 0.0
+    for s in range(samples):
+        for t in range(samples):
+            gram[s, t] = 0.0
+        for feature in order:
+            add_scaled(gram[s], features[feature], features[feature, s])
+        size += gram[s, s]
+    smallest_size = 1e-4 * size
+
+    while remaining > keep and size >= smallest_size:
         solve_svm(gram, signs, costs, dual, TOLERANCE)
         for position in range(remaining):
-            weights[order[position]] = abs(_dot(features[order[position]], dual))
+            weights[order[position]] = abs(dot(features[order[position]], dual))
         for _ in range(min(step, remaining - keep)):
             weakest, least = 0, np.inf
             for position in range(remaining):
@@ -112,20 +107,7 @@ def _eliminate(
             for position in range(weakest, remaining):
                 order[position] = order[position + 1]
             order[remaining] = dropped
-            _add_outer(gram, features[dropped], -1.0)
-
-
-@njit(cache=True, nogil=True)
-def _add_outer(gram: np.ndarray, feature: np.ndarray, sign: float) -> None:
-    for s in range(len(feature)):
-        scale = sign * feature[s]
-        for t in range(len(feature)):
-            gram[s, t] += scale * feature[t]
-
-
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
-    total = 0.0
-    for s in range(len(left)):
-        total += left[s] * right[s]
-    return total
+            for s in range(samples):
+                add_scaled(gram[s], features[dropped], -features[dropped, s])
+            size -= dot(features[dropped], features[dropped])
+    return remaining
