@@ -17,7 +17,7 @@ from ov_assets.sources.tables import read_table
 
 SAMPLE_CHECKS = {
     "unmatched_samples": "Every sample of the matrix has a row in the sample sheet.",
-    "clinical_values": "Every value of a standard field could be read.",
+    "clinical_values": "Every outcome, and nine in ten values of each other field, could be read.",
 }
 """The kinds of finding that `assemble_cohort` adds as warnings, each with what holds when it adds none."""
 

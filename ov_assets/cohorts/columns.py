@@ -61,7 +61,9 @@ class Column:
                 f'{examples}. Mend them, or translate them in ov.toml: {self.field} = {{ column = "{self.name}", '
                 "values = { … } }"
             )
-            self.findings.append(Finding("clinical_values", "warning", message))
+            # A stray grade limits nothing. A lost outcome does, and so does a column that is largely unreadable.
+            limits = self.field.endswith(("_time", "_event")) or len(lost) > 0.1 * text.count()
+            self.findings.append(Finding("clinical_values", "warning" if limits else "info", message))
         return values
 
 

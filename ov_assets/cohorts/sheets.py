@@ -35,7 +35,7 @@ class Sheet:
         return pd.Series(self.table.text(column), dtype=object).iloc[self.rows].set_axis(self.rows.index)
 
     def numbers(self, column: int) -> pd.Series:
-        values, _ = self.table.numbers(range(column, column + 1))
+        values, _ = self.table.numbers([column])
         return pd.Series(values[self.rows, 0], index=self.rows.index)
 
     def place(self, column: int) -> str:

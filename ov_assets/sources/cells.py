@@ -29,7 +29,7 @@ def is_missing(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     """Whether the text is a number with either decimal mark."""
-    return re.match(r"[+\-−]?[.,]?\d[\d.,]*(e[+-]?\d+)?$", text, re.IGNORECASE) is not None
+    return re.fullmatch(r"[+\-−]?([.,]?\d[\d.,' ]*(e[+-]?\d+)?|inf)", text, re.IGNORECASE) is not None
 
 
 def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 
-from ov_assets.sources.cells import is_number
+from ov_assets.sources.cells import is_missing, is_number
 
 Row = list[str]
 
@@ -51,5 +51,5 @@ def find_header(rows: list[Row]) -> int | None:
 
 def holds_values(row: Row) -> bool:
     """Whether a row is of measurements. Whole numbers do not count, because samples are often numbered."""
-    cells = [cell for cell in row[1:] if cell]
+    cells = [cell for cell in row[1:] if not is_missing(cell)]
     return bool(cells) and all(map(is_number, cells)) and not all(map(str.isdigit, cells))

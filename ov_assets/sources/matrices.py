@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,10 @@ _SAMPLE_HEADER = re.compile(r"(sample|patient|specimen|subject|case|array|cellli
 _ANNOTATION_HEADER = re.compile(
     r"(gene)?(name|description|title|type|biotype|length)|chr|chromosome|start|end|strand|notes?|comments?"
 )
+_LABEL_HEADERS = (_FEATURE_HEADER, _SAMPLE_HEADER, _ANNOTATION_HEADER)
 _SAMPLE_NAME = re.compile(r"GSM\d+|TCGA[-.]\w\w[-.]|[SE]RR\d+|(sample|patient)[\W_]*\d", re.IGNORECASE)
 _MORE_THAN_ANY_COHORT = 3_000
+_SHAPE = "A matrix has a column of ids, then a column of numbers for each sample."
 
 
 def read_matrix(
@@ -48,7 +51,7 @@ def read_matrix(
     if not (kept_rows.all() and kept_columns.all()):
         values, rows, columns = values[np.ix_(kept_rows, kept_columns)], rows[kept_rows], columns[kept_columns]
     if empty.all():
-        raise InputError(f"{path} holds no numbers. A matrix has a column of ids, then a column for each sample.")
+        raise InputError(f"{path} holds no numbers. {_SHAPE}")
 
     matrix = pd.DataFrame(values, index=rows, columns=columns, copy=False)
     if _features_are_rows(path, table.header[id_column], list(rows), list(columns), features, samples):
@@ -63,32 +66,34 @@ def read_matrix(
     return matrix.rename_axis(index="sample_id")
 
 
-def _split_columns(table: Table) -> tuple[list[int], range]:
-    """The columns that could hold the ids, and the columns of values between the annotations on either side."""
-
-    def is_annotation(column: int) -> bool:
-        key = name_key(table.header[column])
-        return bool(_FEATURE_HEADER.fullmatch(key) or _ANNOTATION_HEADER.fullmatch(key))
+def _split_columns(table: Table) -> tuple[list[int], list[int]]:
+    """The columns that could hold the ids, the likeliest first, and the columns of values."""
 
     def is_text(column: int) -> bool:
         cells = [cell for cell in table.text(column, rows=1_000) if not is_missing(cell)]
         return sum(map(is_number, cells)) < len(cells) / 10
 
-    width = len(table.header)
-    first = next(column for column in range(width) if table.header[column] or any(table.text(column)))
-    start, stop = first + 1, width
-    while start < stop and (is_annotation(start) or is_text(start)):
-        start += 1
-    while stop > start and (is_annotation(stop - 1) or is_text(stop - 1)):
-        stop -= 1
-    labels = [*range(first, start), *range(stop, width)]
-    counter = [cell for cell in table.text(first) if cell]
-    if start > first + 1 and any(counter == [str(n + base) for n in range(len(counter))] for base in (0, 1)):
-        labels.append(labels.pop(0))  # Row numbers, as pandas and R write them.
-    return labels, range(start, stop)
+    keys = [name_key(name) for name in table.header]
+    named = {column for column, key in enumerate(keys) if any(pattern.fullmatch(key) for pattern in _LABEL_HEADERS)}
+    first = next(column for column, name in enumerate(table.header) if name or any(table.text(column)))
+    start = [cell for cell in table.text(first) if cell]
+    if not start and not named - {first}:
+        raise InputError(f'{table.path}, column "{table.header[first]}" is empty. It should hold the ids.')
+    # Ids may be whole numbers, as Entrez's are, but a first column with decimals is a sample's.
+    labels = named if first not in named and holds_values(["", *start[:1_000]]) else named | {first}
+    # Unknown annotations stand at the edges. Text amid the samples is a fault, and is reported as one.
+    rest = [column for column in range(first, len(keys)) if column not in labels]
+    for side in (rest, rest[::-1]):
+        labels |= set(takewhile(is_text, side))
+    measured = [column for column in rest if column not in labels]
+    if not labels or not measured:
+        lack = "numbers" if labels else "column of ids"
+        raise InputError(f"{table.path} holds no {lack}. {_SHAPE}")
+    is_counter = any(start == [str(number + base) for number in range(len(start))] for base in (0, 1))
+    return sorted(labels, key=lambda column: (column == first and (is_counter or not start), column)), measured
 
 
-def _values(table: Table, columns: range) -> np.ndarray:
+def _values(table: Table, columns: list[int]) -> np.ndarray:
     values, is_text = table.numbers(columns)
     if is_text.any():
         row, offset = divmod(int(is_text.argmax()), len(columns))

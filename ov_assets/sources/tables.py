@@ -55,10 +55,12 @@ class Table:
         """One row, without surrounding spaces."""
         return [self.cells[at].as_py().strip() for at in range(row, len(self.cells), len(self.lines))]
 
-    def numbers(self, columns: range) -> tuple[np.ndarray, np.ndarray]:
+    def numbers(self, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Rows by columns: the values, NaN where there is none, and which cells hold text in place of one."""
         height = len(self.lines)
-        cells = self.cells.slice(columns.start * height, len(columns) * height)
+        runs = np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
+        slices = [self.cells.slice(run[0] * height, len(run) * height) for run in runs]
+        cells = pa.chunked_array([chunk for part in slices for chunk in part.chunks], pa.string())
         values, is_text = np.empty(len(cells)), np.zeros(len(cells), dtype=bool)
         mark = None
         for start in range(0, len(cells), _CELLS_AT_ONCE):
@@ -92,7 +94,7 @@ def read_table(root: Path, path: str) -> Table:
     _check_limit(path, file.stat().st_size, MAX_WORKBOOK_BYTES if is_workbook else MAX_BYTES, "bytes")
     try:
         return _read_workbook(file, path) if is_workbook else _read_delimited(file, path)
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.') from None
     except PermissionError:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
@@ -146,7 +148,7 @@ def _first_lines(text: io.TextIOWrapper, path: str) -> list[str]:
     for line in islice(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), _HEAD_LINES):
         _check_limit(path, len(line), MAX_LINE_BYTES, "bytes in one line")
         if "\0" in line:
-            raise UnicodeDecodeError("utf-8", b"\0", 0, 1, "binary data")
+            raise UnicodeError
         lines.append(line)
         size += len(line)
         if size > 200_000 and len(lines) > 5:
@@ -202,7 +204,7 @@ def _read_body(
                 "The file is cut off, or a delimiter is missing or extra: mend that line, or save the file again."
             ) from None
         if "invalid UTF8" in str(error):
-            raise UnicodeDecodeError("utf-8", b"", 0, 1, str(error)) from None
+            raise UnicodeError from error
         raise
     lines = np.setdiff1d(np.arange(height + len(skipped)) + header_line + 1, skipped, assume_unique=True)
     return lines, pa.chunked_array([batch.column(column) for column in range(width) for batch in batches], pa.string())
