@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.methods.least_squares import fit_genes, indicators
+from ov_assets.methods.least_squares import fit_genes, gene_blocks, indicators
 from ov_assets.methods.linear_models import two_group_design
 
 # sva's stopping rule. Iterating further would move the result away from sva's.
@@ -81,9 +81,7 @@ def combat(expression: pd.DataFrame, batches: np.ndarray, is_positive: np.ndarra
             shrunk, spread = _shrink_batch(shift, squares[batch] / variance, counts[batch])
         factors[batch, usable] = spread**-0.5
         levels[batch, usable] = grand_mean + (shift - shrunk) * np.sqrt(variance / spread)
-    size = 256
-    for start in range(0, len(usable), size):
-        genes = slice(start, start + size)
+    for genes in gene_blocks(values):
         block = residuals[:, genes]
         block *= np.matmul(members, factors[:, genes], out=np.empty_like(block))
         block += np.matmul(design, levels[:, genes], out=np.empty_like(block))
@@ -127,9 +125,7 @@ def _batch_squares(residuals: np.ndarray, members: np.ndarray) -> tuple[np.ndarr
     """The number of values and their sum of squares, each (batches, genes)."""
     counts = np.repeat(members.sum(axis=0)[:, None], residuals.shape[1], axis=1)
     squares = np.empty_like(counts)
-    size = 256
-    for start in range(0, residuals.shape[1], size):
-        genes = slice(start, start + size)
+    for genes in gene_blocks(residuals):
         block = residuals[:, genes] ** 2
         missing = ~np.isfinite(block)
         if missing.any():

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-# Genes are fitted in blocks of about this many values, so that the temporaries stay in the processor's cache.
 _BLOCK_VALUES = 2**16
 # The normal equations of genes with missing values are held for this many entries at a time.
 _BLOCK_EQUATIONS = 2**21
@@ -28,6 +27,12 @@ class GeneFits(NamedTuple):
 def indicators(codes: np.ndarray) -> np.ndarray:
     """One 0/1 column for each distinct code, in sorted order: (samples, codes)."""
     return (codes[:, None] == np.unique(codes)).astype(float)
+
+
+def gene_blocks(values: np.ndarray) -> list[slice]:
+    """Runs of the columns of `values` (samples, genes), short enough for temporaries to stay in the cache."""
+    size = max(64, _BLOCK_VALUES // len(values))
+    return [slice(start, start + size) for start in range(0, values.shape[1], size)]
 
 
 def independent_columns(design: np.ndarray) -> np.ndarray:
@@ -58,10 +63,8 @@ def _fit_complete(values: np.ndarray, design: np.ndarray) -> GeneFits:
     basis, triangle = np.linalg.qr(design)
     projector = np.vstack([basis.T, np.full(samples, 1 / samples)])
     effects, squares = np.empty((columns + 1, genes)), np.empty(genes)
-    size = max(64, _BLOCK_VALUES // samples)
     with np.errstate(invalid="ignore"):
-        for start in range(0, genes, size):
-            part = slice(start, start + size)
+        for part in gene_blocks(values):
             block = np.asarray(values[:, part], dtype=float)
             effects[:, part] = projector @ block
             residuals = np.matmul(basis, effects[:-1, part], out=np.empty_like(block))

@@ -4,11 +4,13 @@ Sequential minimal optimisation (SMO) finds which samples lie on the margin, but
 steps to settle their coefficients when the classes overlap, as they do under shuffled labels. Newton steps on those
 samples settle them at once, so the two take turns.
 
-The kernels are written as plain loops: array expressions would take numba several times as long to compile.
+The kernels are written as plain loops: array expressions would take numba several times as long to compile. Numba
+watches only a kernel's own file, so after editing this one, delete the `__pycache__` of those that call into it.
 """
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 # Weights, and so the ranks of genes, still drift at libsvm's default of 1e-3.
 TOLERANCE = 1e-7
@@ -19,15 +21,14 @@ _FLAT = 1e-12
 # Relative to the Gram matrix. It turns a flat direction into a long step, which ends at a bound.
 _RIDGE = 1e-12
 
-kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-_inner_kernel = njit(
-    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"reassoc", "contract"}
-)
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+# These are cached inside their callers. Reordering their sums lets the loops use vector instructions.
+_inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @_inner_kernel
 def dot(left: np.ndarray, right: np.ndarray) -> float:
-    """For use inside kernels only. Unlike BLAS, it rounds the same way on any number of cores."""
+    """The inner product for kernels. Unlike BLAS, it rounds the same way on any number of cores."""
     total = 0.0
     for i in range(len(left)):
         total += left[i] * right[i]
@@ -36,7 +37,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
 
 @_inner_kernel
 def add_scaled(target: np.ndarray, source: np.ndarray, scale: float) -> None:
-    """`target += scale * source`, for use inside kernels only."""
+    """`target += scale * source` for kernels, without a temporary."""
     for i in range(len(target)):
         target[i] += scale * source[i]
 
