@@ -1,0 +1,102 @@
+"""Ranks within a sample: features that carry between platforms and do not depend on who else is in a file."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+# Abundances order genes much as the training profile does: Spearman 0.35 to 0.7 from another platform. Log ratios and
+# z-scores can reach 0.45 by chance, so a sample whose values lie around zero must agree more.
+AGREEMENT = 0.25
+AGREEMENT_AROUND_ZERO = 0.55
+NEGATIVE_SHARE_AROUND_ZERO = 0.15
+
+
+def percentile_ranks(values: np.ndarray) -> np.ndarray:
+    """Mid-ranks of a vector without missing values, scaled to lie between 0 and 1."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - sizes / 2)[group] / len(values)
+
+
+def _spread(deviations: np.ndarray) -> float:
+    return float(np.mean(np.abs(deviations - np.median(deviations))))
+
+
+def _agreement(ranks: np.ndarray, expected: np.ndarray) -> float:
+    ranks, expected = ranks - ranks.mean(), expected - expected.mean()
+    scale = np.sqrt((ranks @ ranks) * (expected @ expected))
+    return float(ranks @ expected / scale) if scale > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class RankReference:
+    """What ranking a new sample needs to know of the training data.
+
+    Attributes:
+        profile: Typical log2 abundance of each gene, midway between the classes; None if training had only ratios.
+        spread: Mean absolute distance of a training sample from its batch's profile.
+        is_distinct: Whether genes differ enough in abundance for a sample to be recognised by their order.
+    """
+
+    profile: np.ndarray | None
+    spread: float = 1.0
+    is_distinct: bool = False
+
+    @classmethod
+    def fit(cls, abundances: np.ndarray, weights: np.ndarray, batches: np.ndarray) -> Self:
+        """Learn from log2 ``abundances`` (samples, genes), which may have no rows."""
+        if not len(abundances):
+            return cls(None)
+        profile = _weighted_mean(abundances, weights)
+        expected = percentile_ranks(profile)
+        spreads, agreements = [], []
+        for batch in np.unique(batches):
+            inside = batches == batch
+            centre = _weighted_mean(abundances[inside], weights[inside])
+            for sample in abundances[inside][:20]:
+                measured = np.isfinite(sample)
+                spreads.append(_spread((sample - centre)[measured]))
+                agreements.append(_agreement(percentile_ranks(sample[measured]), expected[measured]))
+        return cls(profile, float(np.median(spreads)), bool(np.median(agreements) > AGREEMENT_AROUND_ZERO))
+
+    def transform(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rank each row of ``values`` (samples, genes) by itself. Any increasing transform of abundances will do.
+
+        A sample that measures only some genes is spread over the places that those genes hold in the profile. A
+        sample of log ratios is first added to the profile: that keeps the order of such samples, but not their level,
+        since their reference is unknown.
+
+        Returns:
+            Ranks between 0 and 1, NaN where not measured, and whether each sample was recognised as abundances.
+        """
+        ranks = np.full(values.shape, np.nan)
+        is_abundance = np.zeros(len(values), dtype=bool)
+        places = None if self.profile is None else percentile_ranks(self.profile)
+        for row, sample in enumerate(values):
+            measured = np.isfinite(sample)
+            if not measured.any():
+                continue
+            sample = sample[measured]
+            own = percentile_ranks(sample)
+            if self.profile is not None and places is not None:
+                is_abundance[row] = self._is_abundance(sample, _agreement(own, places[measured]))
+                if not is_abundance[row] and (spread := _spread(sample)) > 0:
+                    own = percentile_ranks(self.profile[measured] + sample * (self.spread / spread))
+                if not measured.all():
+                    own = np.interp(own * len(own) - 0.5, np.arange(len(own)), np.sort(places[measured]))
+            ranks[row, measured] = own
+        return ranks, is_abundance
+
+    def _is_abundance(self, sample: np.ndarray, agreement: float) -> bool:
+        around_zero = np.mean(sample < 0) >= NEGATIVE_SHARE_AROUND_ZERO
+        if not self.is_distinct:
+            return not around_zero
+        return agreement >= (AGREEMENT_AROUND_ZERO if around_zero else AGREEMENT)
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Column means that skip missing values. A column with none takes the median of the others."""
+    measured = np.isfinite(values)
+    total = weights @ measured
+    means = np.divide(weights @ np.where(measured, values, 0.0), total, out=np.full(len(total), np.nan), where=total > 0)
+    return np.where(total > 0, means, np.nanmedian(means))
