@@ -43,9 +43,10 @@ def commit(folder: Folder, manifest: Manifest) -> None:
     folder.write(path, json.dumps(asdict(manifest), indent=1).encode())
 
 
-def published(folder: Folder, section: Section) -> dict[str, Manifest]:
+def published(folder: Folder, section: Section, name: str = "*") -> dict[str, Manifest]:
+    """Manifests by name: all of a section, or the one with the given name, if there is one."""
     manifests = {}
-    for path in sorted((folder.state / "published" / section).glob("*.json")):
+    for path in sorted((folder.state / "published" / section).glob(f"{name}.json")):
         fields = json.loads(path.read_bytes())
         study = StudyOutputs(**fields["study"]) if fields["study"] else None
         manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study)

@@ -41,6 +41,9 @@ class Store:
     def frame(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.path(name))
 
+    def rows(self, name: str) -> int:
+        return int(pq.read_metadata(self.path(name)).num_rows)
+
     def put_matrix(self, matrix: pd.DataFrame) -> str:
         """Store samples by genes as one list of values a gene, which is quick both to query and to read whole."""
         n_samples, n_genes = matrix.shape

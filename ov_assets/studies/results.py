@@ -1,0 +1,65 @@
+"""What a step of a study gives to the warehouse, the report and MLflow."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ov_assets.findings import Finding
+from ov_assets.reports.picture import Picture
+from ov_assets.warehouse.schema import TABLES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """Rows for warehouse tables (without the ``study`` column), figures by name, and findings.
+
+    A step that also feeds later steps returns a subclass with more fields.
+    """
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def table(self, name: str, **equal: object) -> pd.DataFrame:
+        """The rows of a table, perhaps none, whose columns have the given values."""
+        rows = self.tables.get(name, pd.DataFrame(columns=[column.name for column in TABLES[name].columns]))
+        for column, value in equal.items():
+            rows = rows[rows[column] == value]
+        return rows
+
+    def overall(self, protocol: str, model: str = "final") -> pd.DataFrame:
+        """A model's figures by metric: pooled, or of the one cohort that has that metric."""
+        rows = self.table("performance", model=model, protocol=protocol)
+        return rows[(rows.cohort == "pooled") | ~rows.metric.duplicated(keep=False)].set_index("metric")
+
+    def headline(self, metric: str) -> pd.Series | None:
+        """The registered procedure's external figure, else its nested one."""
+        for protocol in ("external", "nested"):
+            if metric in (figures := self.overall(protocol)).index:
+                return figures.loc[metric]
+        return None
+
+    @property
+    def panel(self) -> list[str]:
+        return list(self.table("panels", method="final").sort_values("rank").feature)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained(Results):
+    """The output of the step named ``model``: the model to register, as JSON."""
+
+    model: str
+
+
+def combined(parts: Iterable[Results]) -> Results:
+    frames: dict[str, list[pd.DataFrame]] = {}
+    whole = Results()
+    for part in parts:
+        whole.pictures.update(part.pictures)
+        whole.findings.extend(part.findings)
+        for name, rows in part.tables.items():
+            if len(rows):
+                frames.setdefault(name, []).append(rows)
+    whole.tables.update({name: pd.concat(rows, ignore_index=True) for name, rows in frames.items()})
+    return whole

@@ -1,0 +1,70 @@
+"""Model versions, each kept for good as one zip file with the results of its training."""
+
+import hashlib
+import io
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.project.folder import Folder
+from ov_assets.reports.picture import Picture
+from ov_assets.studies.results import Trained
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version(Trained):
+    """``learned_from`` has a digest of each training cohort's samples and values."""
+
+    learned_from: dict[str, str]
+
+
+def model_digest(model: str) -> str:
+    return hashlib.sha256(model.encode()).hexdigest()[:16]
+
+
+def keep_version(folder: Folder, study: str, number: int, version: Version) -> None:
+    # The digest keeps two models apart if a new registry gives out a number again.
+    target = folder.state / "versions" / study / f"{number}-{model_digest(version.model)}.zip"
+    with folder.replacing(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("model.json", version.model)
+        archive.writestr("learned_from.json", json.dumps(version.learned_from))
+        archive.writestr("findings.json", json.dumps([asdict(finding) for finding in version.findings]))
+        for name, rows in version.tables.items():
+            archive.writestr(f"tables/{name}.parquet", rows.to_parquet(compression="zstd"))
+        for name, picture in version.pictures.items():
+            archive.writestr(f"figures/{name}.svg", picture.svg)
+
+
+def kept_versions(folder: Folder, study: str) -> dict[int, Path]:
+    paths = sorted((folder.state / "versions" / study).glob("*.zip"), key=lambda path: path.stat().st_mtime_ns)
+    return {int(path.name.partition("-")[0]): path for path in paths}
+
+
+def _archive(folder: Folder, study: str, number: int) -> zipfile.ZipFile:
+    kept = kept_versions(folder, study)
+    if number not in kept:
+        known = f"Its versions are {listed(sorted(kept), limit=30)}." if kept else "It has none yet: run it unfrozen."
+        raise InputError(f'Study "{study}" has no version {number}. {known}')
+    return zipfile.ZipFile(kept[number])
+
+
+def read_model(folder: Folder, study: str, number: int) -> str:
+    with _archive(folder, study, number) as archive:
+        return archive.read("model.json").decode()
+
+
+def read_version(folder: Folder, study: str, number: int) -> Version:
+    with _archive(folder, study, number) as archive:
+        members = {Path(name): archive.read(name) for name in archive.namelist()}
+    return Version(
+        model=members[Path("model.json")].decode(),
+        learned_from=json.loads(members[Path("learned_from.json")]),
+        findings=[Finding(**fields) for fields in json.loads(members[Path("findings.json")])],
+        tables={at.stem: pd.read_parquet(io.BytesIO(data)) for at, data in members.items() if at.suffix == ".parquet"},
+        pictures={at.stem: Picture(data.decode()) for at, data in members.items() if at.suffix == ".svg"},
+    )

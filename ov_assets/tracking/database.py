@@ -1,0 +1,89 @@
+"""Where MLflow keeps a project's runs, and the care of its embedded database. MLflow itself is not imported here."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from ov_assets.errors import InputError
+from ov_assets.project.folder import Folder
+
+PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "ERROR"}
+"""Environment for every process that imports MLflow."""
+
+_ARTIFACTS = "/.ov/artifacts/"
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+def outside_uri() -> str | None:
+    return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def database(folder: Folder) -> Path:
+    return folder.state / "mlflow.db"
+
+
+def tracking_uri(folder: Folder) -> str:
+    return outside_uri() or f"sqlite:///{database(folder)}"
+
+
+def is_shared() -> bool:
+    """Whether runs go to a server, where other projects' runs may be."""
+    return not (outside_uri() or "sqlite:").startswith("sqlite:")
+
+
+def artifact_root(folder: Folder) -> str:
+    return f"{folder.root.as_uri()}{_ARTIFACTS}"
+
+
+def has_run(folder: Folder, run_id: str) -> bool:
+    """Whether the embedded database and its artifacts still hold a run. Other stores are trusted to."""
+    if outside_uri():
+        return True
+    if not database(folder).exists():
+        return False
+    with closing(sqlite3.connect(database(folder), timeout=60)) as connection:
+        row = connection.execute("SELECT artifact_uri FROM runs WHERE run_uuid = ?", [run_id]).fetchone()
+    return row is not None and any((folder.state / "artifacts").glob(f"*/{run_id}/artifacts"))
+
+
+def relocate(folder: Folder) -> None:
+    """Point artifact paths, which MLflow keeps absolute, at this folder: it may be a moved project, or a copy."""
+    if not database(folder).exists():
+        return
+    with closing(sqlite3.connect(database(folder), timeout=60)) as connection, connection:
+        for table, column in _PATH_COLUMNS:
+            for (old,) in connection.execute(f"SELECT {column} FROM {table} WHERE {column} LIKE 'file:%'").fetchall():
+                new = artifact_root(folder) + old.rpartition(_ARTIFACTS)[2]
+                if _ARTIFACTS in old and new != old:
+                    connection.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new, old])
+
+
+def prepare_database(folder: Folder) -> None:
+    """Create the database, or bring it to the installed MLflow's schema. The caller holds the write lock.
+
+    Either is done on a copy: a migration that is cut short leaves a database that MLflow cannot open.
+    """
+    if outside_uri():
+        return
+    marker, installed = folder.state / "mlflow.version", version("mlflow").encode()
+    if not (database(folder).exists() and marker.exists() and marker.read_bytes() == installed):
+        with folder.replacing(database(folder)) as draft:
+            if database(folder).exists():
+                shutil.copyfile(database(folder), draft)
+            command = [sys.executable, "-m", "mlflow", "db", "upgrade", f"sqlite:///{draft}"]
+            done = subprocess.run(command, env=os.environ | PRIVATE, capture_output=True, text=True)
+            if done.returncode:
+                cause = done.stderr.strip().rpartition("\n")[2]
+                raise InputError(f".ov/mlflow.db could not be prepared for MLflow {installed.decode()}: {cause}")
+        folder.write(marker, installed)
+    relocate(folder)

@@ -1,0 +1,113 @@
+"""Log a study's runs, register its models, and name the champion."""
+
+import gzip
+import os
+import tempfile
+import time
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from ov_assets.project.folder import Folder
+from ov_assets.tracking import database
+
+os.environ.update(database.PRIVATE)
+
+import mlflow.pyfunc  # noqa: E402 - MLflow reads its telemetry switch on import.
+from mlflow import MlflowClient  # noqa: E402
+from mlflow.entities import Metric, Param, RunTag, ViewType  # noqa: E402
+from mlflow.models import ModelSignature  # noqa: E402
+from mlflow.types import ParamSchema, ParamSpec  # noqa: E402
+
+MODEL_MODULE = "ov_assets.model"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a run records."""
+
+    name: str
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+
+
+class Registry:
+    """A study's experiment and registered model. The caller holds the project's write lock."""
+
+    def __init__(self, folder: Folder, study: str) -> None:
+        database.prepare_database(folder)
+        uri = database.tracking_uri(folder)
+        self._folder = folder
+        self._client = MlflowClient(uri, uri)
+        self.name = f"{folder.root.name}.{study}" if database.is_shared() else study
+        if experiment := self._client.get_experiment_by_name(self.name):
+            self.experiment_id: str = experiment.experiment_id
+            if experiment.lifecycle_stage == "deleted":
+                self._client.restore_experiment(self.experiment_id)
+        else:
+            location = None if database.is_shared() else database.artifact_root(folder) + quote(study)
+            # Without this tag, MLflow's UI opens the experiment on its pages for language models.
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            self.experiment_id = self._client.create_experiment(self.name, location, tags)
+
+    def start_run(self, entry: Entry, children: list[Entry], files: dict[str, bytes]) -> str:
+        for cut_short in self._client.search_runs([self.experiment_id], "status = 'RUNNING' AND tags.ov.part != ''"):
+            self._client.set_terminated(cut_short.info.run_id, "KILLED")
+        run_id = self._log(entry, {"ov.part": "study"})
+        for child in children:
+            self._client.set_terminated(self._log(child, {"ov.part": "model", "mlflow.parentRunId": run_id}))
+        with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging:
+            for name, content in files.items():
+                (Path(staging) / name).parent.mkdir(exist_ok=True)
+                (Path(staging) / name).write_bytes(content)
+            self._client.log_artifacts(run_id, staging)
+        return run_id
+
+    def finish_run(self, run_id: str, model_version: int) -> None:
+        self._client.set_tag(run_id, "ov.model_version", str(model_version))
+        self._client.set_terminated(run_id)
+
+    def version_of(self, digest: str) -> int | None:
+        """The version that holds the model with this digest, if one does."""
+        found = self._client.search_model_versions(f"name = '{self.name}' AND tags.ov.digest = '{digest}'")
+        return max((int(each.version) for each in found), default=None)
+
+    def register(self, run_id: str, model: str, digest: str) -> int:
+        with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging:
+            data = Path(staging) / "model.json.gz"
+            data.write_bytes(gzip.compress(model.encode(), compresslevel=6, mtime=0))
+            mlflow.pyfunc.save_model(
+                f"{staging}/model",
+                loader_module=MODEL_MODULE,
+                data_path=str(data),
+                signature=ModelSignature(params=ParamSchema([ParamSpec("same_reference", "boolean", False)])),
+                pip_requirements=[f"ov-assets>={version('ov-assets')}"],
+            )
+            self._client.log_artifacts(run_id, f"{staging}/model", "model")
+        if not self._client.search_registered_models(f"name = '{self.name}'"):
+            self._client.create_registered_model(self.name)
+        source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        return int(self._client.create_model_version(self.name, source, run_id, {"ov.digest": digest}).version)
+
+    def crown(self, model_version: int) -> None:
+        self._client.set_registered_model_alias(self.name, "champion", str(model_version))
+
+    def versions_judged_by(self, cohort: str) -> int:
+        """How many model versions a validation cohort has judged, in deleted runs too."""
+        condition = f"status = 'FINISHED' AND tags.`ov.judged_by.{cohort.replace('+', '_')}` != ''"
+        runs = self._client.search_runs([self.experiment_id], condition, ViewType.ALL, max_results=50_000)
+        return len({run.data.tags["ov.model_version"] for run in runs})
+
+    def _log(self, entry: Entry, tags: dict[str, str]) -> str:
+        run_id: str = self._client.create_run(self.experiment_id, tags=tags, run_name=entry.name).info.run_id
+        now = int(time.time() * 1000)
+        # A plus sign is the one character of a cohort's name that MLflow refuses in a key.
+        self._client.log_batch(
+            run_id,
+            [Metric(key.replace("+", "_"), value, now, 0) for key, value in entry.metrics.items()],
+            [Param(key, value) for key, value in entry.params.items()],
+            [RunTag(key.replace("+", "_"), value) for key, value in entry.tags.items()],
+        )
+        return run_id
