@@ -48,7 +48,8 @@ def same_profiles(cohorts: list[np.ndarray], classes: np.ndarray, known: np.ndar
         views = [raw, _view(cohorts)] if min(map(len, cohorts)) >= _MIN_TO_CENTRE else [raw]
         across = ~same_cohort & (same | _near_identical(raw, correlations))
         margins = np.max(
-            [_margins(view, *sides, same_class, related) for view in views for sides in (members, members[::-1])], axis=0
+            [_margins(view, *sides, same_class, related) for view in views for sides in (members, members[::-1])],
+            axis=0,
         )
         across |= margins > 0
         if across.sum() >= 2 * _CLEAR_OVERLAP:  # Where many patients recur, a fair likeness is no longer chance.

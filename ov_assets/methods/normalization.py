@@ -98,5 +98,7 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Column means that skip missing values. A column with none takes the median of the others."""
     measured = np.isfinite(values)
     total = weights @ measured
-    means = np.divide(weights @ np.where(measured, values, 0.0), total, out=np.full(len(total), np.nan), where=total > 0)
+    means = np.divide(
+        weights @ np.where(measured, values, 0.0), total, out=np.full(len(total), np.nan), where=total > 0
+    )
     return np.where(total > 0, means, np.nanmedian(means))

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ov_assets.errors import InputError, suggestion
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.folder import Folder
+from ov_assets.project.reference_settings import ReferenceSettings
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import StudySettings
 
@@ -21,6 +22,7 @@ NAME = re.compile(r"\w([\w .+-]{0,62}[\w+])?")
 class _Document(Settings):
     title: str | None = None
     notice: str | None = None
+    reference: ReferenceSettings = ReferenceSettings()
     cohorts: dict[str, dict[str, Any]] = Field(default_factory=dict)
     studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
@@ -33,6 +35,7 @@ class Project:
     text: str
     title: str
     notice: str | None
+    reference: ReferenceSettings
     cohorts: dict[str, CohortSettings]
     studies: dict[str, StudySettings]
 
@@ -75,7 +78,8 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
     problems += _name_problems("studies", list(document.studies), reserved="index")
     if problems:
         raise InputError("\n".join(problems))
-    return Project(folder, text, document.title or "Biomarker studies", document.notice, cohorts, studies)
+    title = document.title or "Biomarker studies"
+    return Project(folder, text, title, document.notice, document.reference, cohorts, studies)
 
 
 def _name_problems(section: str, names: list[str], reserved: str) -> list[str]:

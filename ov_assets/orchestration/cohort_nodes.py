@@ -1,0 +1,68 @@
+"""A cohort's assets: its files, its matrix, its samples, and their publication."""
+
+from ov_assets.cohorts.assembly import SAMPLE_CHECKS, assemble_cohort
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS, Measurements, read_measurements
+from ov_assets.orchestration.input_nodes import cohort_inputs, unchanged_paths
+from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.publishing import findings_table, publishing_node
+from ov_assets.project.config import Project
+from ov_assets.warehouse.manifests import Manifest
+from ov_assets.warehouse.store import Store
+
+COHORT_STEP = "cohort"
+
+
+def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
+    settings, root = project.cohorts[name], project.folder.root
+    matrix_key, cohort_key = Key(group, "measurements"), Key(group, COHORT_STEP)
+    inputs = cohort_inputs(project, name, group)
+    matrix_files = {role: node.key for role, node in inputs.items() if role != "samples"}
+    sheet_files = {role: node.key for role, node in inputs.items() if role == "samples"}
+
+    def measure(context: Context) -> Measurements:
+        with unchanged_paths(root, context, matrix_files) as paths:
+            return read_measurements(root, name, settings.model_copy(update=paths))
+
+    def assemble(context: Context) -> Cohort:
+        matrix = context.load(matrix_key, Measurements) if matrix_files else None
+        with unchanged_paths(root, context, sheet_files) as paths:
+            return assemble_cohort(root, name, settings.model_copy(update=paths), matrix)
+
+    def manifest(context: Context) -> Manifest:
+        cohort, store = context.load(cohort_key, Cohort), Store(project.folder)
+        tables = {"samples": store.put_frame(cohort.samples.reset_index().assign(cohort=name))}
+        if cohort.findings:
+            tables["findings"] = store.put_frame(findings_table(cohort.findings))
+        if cohort.expression.size:
+            tables["expression"] = store.put_matrix(cohort.expression)
+        return Manifest(name, tables)
+
+    measurements = Node(
+        matrix_key,
+        name,
+        "The matrix as log2 values of genes: its scale decided, and probes collapsed.",
+        measure,
+        Measurements,
+        inputs=tuple(matrix_files.values()),
+        settings=name + settings.model_dump_json(exclude={"where"}),
+        checks=MEASUREMENT_CHECKS,
+        is_quick=True,
+    )
+    cohort = Node(
+        cohort_key,
+        name,
+        "The samples with their clinical fields, matched to the matrix.",
+        assemble,
+        Cohort,
+        inputs=(*([matrix_key] if matrix_files else []), *sheet_files.values()),
+        settings=name + settings.model_dump_json(),
+        checks=SAMPLE_CHECKS,
+        is_quick=True,
+    )
+    return [
+        *inputs.values(),
+        *([measurements] if matrix_files else []),
+        cohort,
+        publishing_node(project, "cohorts", name, group, (cohort_key,), manifest),
+    ]

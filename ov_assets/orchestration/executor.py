@@ -1,0 +1,69 @@
+"""Bring nodes up to date, reusing every output whose basis is unchanged."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ov_assets.errors import InputError
+from ov_assets.orchestration.node import Graph, Key, Node
+from ov_assets.orchestration.outputs import save_output
+from ov_assets.orchestration.planner import current_basis, why_stale
+from ov_assets.orchestration.records import Failure, Records, Success
+
+
+def explained(error: Exception) -> str:
+    """A failure in a sentence, whether or not it was foreseen."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
+    return f"Unexpected {type(error).__name__}: {error}"
+
+
+@dataclass
+class Executor:
+    """One run's work. The caller holds the project's write lock.
+
+    Attributes:
+        forced: Nodes to compute even if their output would serve.
+        computed: Nodes that this run computed, in order, with the reason.
+    """
+
+    graph: Graph
+    records: Records
+    forced: Collection[Key] = ()
+    on_start: Callable[[Node], None] = lambda _: None
+    computed: dict[Key, str] = field(default_factory=dict)
+    failed: dict[Key, Exception] = field(default_factory=dict)
+    _current: dict[Key, Success] = field(default_factory=dict)
+
+    def refresh(self, key: Key) -> Success:
+        """A node's current output. Its inputs are refreshed first, selected or not: no result mixes old with new."""
+        if key in self.failed:
+            raise self.failed[key]
+        if key not in self._current:
+            node = self.graph[key]
+            for needed in node.inputs:
+                self.refresh(needed)
+            self._current[key] = self._reused_or_computed(node)
+        return self._current[key]
+
+    def _reused_or_computed(self, node: Node) -> Success:
+        basis = current_basis(node, self.records)
+        reason = "forced" if node.key in self.forced else why_stale(node, basis, self.records)
+        if reason is None and (last := self.records.success(node.key)):
+            return last
+        self.on_start(node)
+        try:
+            output = node.compute(self.records)
+            if node.watched and node.observe() != basis["observed"]:
+                raise InputError(f"{node.watched[0].name} is still being written. Run again when it is complete.")
+            success = Success(basis, *save_output(self.records.store, output))
+            self.records.write(node.key, success)
+        except Exception as error:
+            self.failed[node.key] = error
+            with suppress(OSError):  # A full disk may be the very failure.
+                self.records.write(node.key, Failure(basis, explained(error)))
+            raise
+        self.computed[node.key] = reason or ""
+        return success

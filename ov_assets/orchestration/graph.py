@@ -1,0 +1,38 @@
+"""From ``ov.toml`` to the graph of nodes: one group for each cohort and study, and one for the warehouse."""
+
+import re
+
+from ov_assets.orchestration.cohort_nodes import cohort_nodes
+from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
+from ov_assets.orchestration.publishing import PUBLISHED_STEP
+from ov_assets.orchestration.study_nodes import study_nodes
+from ov_assets.orchestration.warehouse_nodes import warehouse_nodes
+from ov_assets.project.config import Project, parse_project, read_config
+from ov_assets.project.folder import Folder
+from ov_assets.studies.kind import kinds
+
+
+def load_project(folder: Folder, text: str | None = None) -> Project:
+    settings = {name: kind.settings for name, kind in kinds().items()}
+    return parse_project(folder, read_config(folder) if text is None else text, settings)
+
+
+def build_graph(project: Project) -> Graph:
+    taken = {WAREHOUSE, REFERENCE}
+    study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
+    cohort_groups = {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
+    nodes = [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
+    nodes += [
+        node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
+    ]
+    nodes += warehouse_nodes(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
+    return {node.key: node for node in nodes}
+
+
+def _group_name(name: str, role: str, taken: set[str]) -> str:
+    """Dagster takes only ASCII letters, digits and underscores."""
+    group = re.sub(r"[^A-Za-z0-9_]", "_", name)
+    while group.casefold() in taken:
+        group += f"_{role}"
+    taken.add(group.casefold())
+    return group

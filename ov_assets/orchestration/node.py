@@ -1,0 +1,70 @@
+"""The unit of work. Each node is one Dagster asset, but knows nothing of Dagster, so that planning is quick."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+T = TypeVar("T")
+
+WAREHOUSE = "warehouse"
+"""The group of what spans cohorts and studies."""
+REFERENCE = "reference"
+"""The group of what ``[reference]`` declares."""
+
+
+class Key(NamedTuple):
+    group: str
+    step: str
+
+    def __str__(self) -> str:
+        return f"{self.group}/{self.step}"
+
+
+class Context(Protocol):
+    """What a node is given to compute with."""
+
+    @property
+    def run_id(self) -> str:
+        """Dagster's id of the run."""
+
+    def load(self, key: Key, kind: type[T]) -> T:
+        """An input's output. ``kind`` may be a base class of what was stored: only its fields are read."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """One step, of a cohort, a study or the warehouse.
+
+    Attributes:
+        owner: The cohort or study, by its name in ``ov.toml``.
+        compute: Returns an ``output``, which is a dataclass.
+        settings: With the code, the inputs and what ``observe`` returns, all that the output depends on.
+        observe: A digest of what it reads besides its inputs, such as a user's file.
+        watched: The files or folders that ``observe`` reads. The sensor waits until they are at rest.
+        recheck: Asks a remote source whether it has changed, so that ``observe`` knows. The schedule calls it.
+        is_intact: Whether what it wrote outside the store is still there.
+        after: Nodes that run first, but whose failure does not hold this one back.
+        checks: For each kind of warning, a description of the asset check.
+        is_quick: ``ov check`` runs it.
+    """
+
+    key: Key
+    owner: str
+    description: str
+    compute: Callable[[Context], Any]
+    output: type
+    inputs: tuple[Key, ...] = ()
+    after: tuple[Key, ...] = ()
+    settings: str = ""
+    observe: Callable[[], str] = str
+    watched: tuple[Path, ...] = ()
+    recheck: Callable[[], None] | None = None
+    is_intact: Callable[[Context], bool] = lambda _: True
+    checks: Mapping[str, str] = field(default_factory=dict)
+    tools: tuple[str, ...] = ("python",)
+    is_quick: bool = False
+
+
+Graph = dict[Key, Node]
+"""Nodes by key, each after all that it depends on."""

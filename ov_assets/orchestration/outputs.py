@@ -1,0 +1,51 @@
+"""Keep a step's output, a dataclass, in the store. Its stored name is its data version."""
+
+import json
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import pandas as pd
+
+from ov_assets.warehouse.store import Store
+
+T = TypeVar("T")
+
+LONG_TEXT = 4096
+"""Figures and models have files of their own, so that reading one field does not read them all."""
+
+
+def save_output(store: Store, output: Any) -> tuple[str, list[str]]:
+    """The output's version, and all the stored files that it needs."""
+    files: list[str] = []
+
+    def encoded(value: Any, name: str = "") -> Any:
+        if isinstance(value, pd.DataFrame):
+            files.append(store.put_matrix(value) if name == "expression" else store.put_frame(value))
+            return files[-1]
+        if isinstance(value, str) and len(value) > LONG_TEXT:
+            files.append(store.put_text(value, ".txt"))
+            return {"file": files[-1]}
+        if is_dataclass(value):
+            return {field.name: encoded(getattr(value, field.name), field.name) for field in fields(value)}
+        if isinstance(value, dict):
+            return {key: encoded(item) for key, item in value.items()}
+        return [encoded(item) for item in value] if isinstance(value, list) else value
+
+    version = store.put_text(json.dumps(encoded(output)), ".json")
+    return version, sorted({version, *files})
+
+
+def load_output(store: Store, version: str, kind: type[T]) -> T:
+    def decoded(value: Any, hint: Any, name: str = "") -> Any:
+        if hint is pd.DataFrame:
+            return store.matrix(value) if name == "expression" else store.frame(value)
+        if isinstance(hint, type) and is_dataclass(hint):
+            return hint(**{field: decoded(value[field], inner, field) for field, inner in get_type_hints(hint).items()})
+        if get_origin(hint) is dict:
+            return {key: decoded(item, get_args(hint)[1]) for key, item in value.items()}
+        if get_origin(hint) is list:
+            return [decoded(item, get_args(hint)[0]) for item in value]
+        return store.text(value["file"]) if isinstance(value, dict) else value
+
+    output: T = decoded(json.loads(store.text(version)), kind)
+    return output

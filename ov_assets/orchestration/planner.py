@@ -1,0 +1,75 @@
+"""The one notion of stale, for the commands, the sensor, the schedule and runs from Dagster's UI."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from ov_assets.orchestration.digests import code_version, digest
+from ov_assets.orchestration.node import Graph, Key, Node
+from ov_assets.orchestration.records import Basis, Records
+
+
+@dataclass(frozen=True)
+class Status:
+    """``blocked`` is stale below a failure, so that running it would only repeat that failure."""
+
+    state: Literal["fresh", "stale", "failed", "blocked"]
+    reason: str = ""
+
+
+def current_basis(node: Node, records: Records) -> Basis:
+    versions = {str(key): success.version for key in node.inputs if (success := records.success(key))}
+    return {"code": code_version(), "settings": digest(node.settings), "observed": node.observe(), **versions}
+
+
+def why_stale(node: Node, basis: Basis, records: Records) -> str | None:
+    """Why the node's last output does not serve for this basis; None if it does."""
+    last = records.success(node.key)
+    if last is None:
+        return "not made yet"
+    if basis != last.basis:
+        changed = next(part for part in (*basis, *last.basis) if basis.get(part) != last.basis.get(part))
+        causes = {"code": "ov-assets or a numerical library", "settings": "ov.toml", "observed": "what it reads"}
+        return f"{causes.get(changed, changed)} changed"
+    if not all(records.store.path(name).exists() for name in last.files) or not node.is_intact(records):
+        return "a stored file is missing"
+    return None
+
+
+def plan(graph: Graph, records: Records) -> dict[Key, Status]:
+    statuses: dict[Key, Status] = {}
+    for key, node in graph.items():
+        statuses[key] = _status(node, statuses, records)
+    return statuses
+
+
+def _status(node: Node, earlier: dict[Key, Status], records: Records) -> Status:
+    for key in node.inputs:
+        if earlier[key].state == "failed":
+            return Status("blocked", f"{key} failed")
+        if earlier[key].state == "blocked":
+            return earlier[key]
+    for key in node.inputs + node.after:
+        if earlier[key].state == "stale":
+            return Status("stale", f"{key} is stale")
+    basis = current_basis(node, records)
+    if (reason := why_stale(node, basis, records)) is None:
+        return Status("fresh")
+    failure = records.failure(node.key)
+    return Status("failed", failure.message) if failure and failure.basis == basis else Status("stale", reason)
+
+
+def with_ancestors(graph: Graph, keys: Iterable[Key]) -> set[Key]:
+    found = set(keys)
+    for key in reversed(graph):
+        if key in found:
+            found.update(graph[key].inputs)
+    return found
+
+
+def with_descendants(graph: Graph, keys: Iterable[Key]) -> set[Key]:
+    found = set(keys)
+    for key, node in graph.items():
+        if found.intersection(node.inputs + node.after):
+            found.add(key)
+    return found

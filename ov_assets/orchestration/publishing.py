@@ -1,0 +1,104 @@
+"""Commit manifests, and make the catalogue, the reports and the champions follow them."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from urllib.parse import quote
+
+import pandas as pd
+
+from ov_assets.findings import Finding
+from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.project.config import Project
+from ov_assets.reports.index import StudyEntry, render_index
+from ov_assets.tracking.database import relocate
+from ov_assets.warehouse.catalogue import build_catalogue
+from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
+from ov_assets.warehouse.query import reading
+from ov_assets.warehouse.store import Store
+
+PUBLISHED_STEP = "published"
+
+
+@dataclass(frozen=True)
+class Published:
+    """Stored files, and how many rows each table has from them."""
+
+    files: list[str]
+    rows: dict[str, int]
+
+
+def findings_table(findings: list[Finding]) -> pd.DataFrame:
+    return pd.DataFrame(map(asdict, findings), columns=[field.name for field in fields(Finding)], dtype="str")
+
+
+def publishing_node(
+    project: Project,
+    section: Section,
+    name: str,
+    group: str,
+    inputs: tuple[Key, ...],
+    make_manifest: Callable[[Context], Manifest],
+) -> Node:
+    folder, key, store = project.folder, Key(group, PUBLISHED_STEP), Store(project.folder)
+
+    def publish(context: Context) -> Published:
+        manifest = make_manifest(context)
+        commit(folder, manifest)
+        if manifest.study:
+            from ov_assets.tracking.registry import Registry
+
+            Registry(folder, name).crown(manifest.study.version)
+        # While another manifest lacks a file, the last catalogue stays; the step that restores the file renews it.
+        if not missing_files(project):
+            follow_manifests(project)
+        return Published(manifest.files, {table: store.rows(file) for table, file in manifest.tables.items()})
+
+    def is_intact(context: Context) -> bool:
+        manifest = published(folder, section, name).get(name)
+        files = context.load(key, Published).files
+        return manifest is not None and manifest.files == files and all(store.path(file).exists() for file in files)
+
+    outputs = "tables, report and champion model" if section == "studies" else "samples, expression and findings"
+    description = f"Its {outputs}, made current in one step."
+    return Node(
+        key, name, description, publish, Published, inputs, settings=name, is_intact=is_intact, tools=("duckdb",)
+    )
+
+
+def declared_manifests(project: Project) -> list[Manifest]:
+    sections: dict[Section, list[str]] = {"cohorts": list(project.cohorts), "studies": list(project.studies)}
+    return [
+        manifest
+        for section, names in sections.items()
+        for name, manifest in published(project.folder, section).items()
+        if name in names
+    ]
+
+
+def missing_files(project: Project) -> list[str]:
+    """The cohorts and studies whose published files were deleted from the store."""
+    store = Store(project.folder)
+    return [each.name for each in declared_manifests(project) if not all(store.path(f).exists() for f in each.files)]
+
+
+def follow_manifests(project: Project) -> None:
+    """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index."""
+    folder, store = project.folder, Store(project.folder)
+    for name in published(folder, "cohorts").keys() - project.cohorts.keys():
+        manifest_path(folder, "cohorts", name).unlink()
+    for name in published(folder, "studies").keys() - project.studies.keys():
+        (folder.reports / f"{name}.html").unlink(missing_ok=True)
+        manifest_path(folder, "studies", name).unlink()
+    relocate(folder)
+    build_catalogue(folder)
+    entries = []
+    for name, manifest in published(folder, "studies").items():
+        if study := manifest.study:
+            folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
+            entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
+    with reading(folder) as warehouse:
+        cohorts = warehouse.execute(
+            "SELECT cohort AS Cohort, diagnosis AS Diagnosis, samples AS Samples, patients AS Patients "
+            "FROM cohort_summary"
+        ).df()
+    folder.write(folder.reports / "index.html", render_index(project.title, entries, cohorts, project.notice).encode())

@@ -1,0 +1,62 @@
+"""What each node last produced, and from what. This is a cache: losing it costs only time."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ov_assets.orchestration.node import Key
+from ov_assets.orchestration.outputs import load_output
+from ov_assets.project.folder import Folder
+from ov_assets.warehouse.store import Store
+
+T = TypeVar("T")
+
+Basis = dict[str, str]
+"""Versions of all that an output depends on: ``code``, ``settings``, ``observed``, and each input by its key."""
+
+
+@dataclass(frozen=True)
+class Success:
+    basis: Basis
+    version: str
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    basis: Basis
+    message: str
+
+
+class Records:
+    """A failure is kept beside the last success, which serves again if the mistake is undone."""
+
+    def __init__(self, folder: Folder, run_id: str = "") -> None:
+        self.folder, self.store, self.run_id = folder, Store(folder), run_id
+        self.root = folder.state / "steps"
+
+    def success(self, key: Key) -> Success | None:
+        return self._read(key, Success)
+
+    def failure(self, key: Key) -> Failure | None:
+        return self._read(key, Failure)
+
+    def write(self, key: Key, record: Success | Failure) -> None:
+        self.folder.write(self._path(key, type(record)), json.dumps(asdict(record)).encode())
+        if isinstance(record, Success):
+            self._path(key, Failure).unlink(missing_ok=True)
+
+    def load(self, key: Key, kind: type[T]) -> T:
+        success = self.success(key)
+        assert success is not None, f"{key} was read before it was made"
+        return load_output(self.store, success.version, kind)
+
+    def _path(self, key: Key, kind: type) -> Path:
+        return self.root / key.group / f"{key.step}.{kind.__name__.lower()}.json"
+
+    def _read(self, key: Key, kind: type[T]) -> T | None:
+        try:
+            return kind(**json.loads(self._path(key, kind).read_bytes()))
+        except FileNotFoundError:
+            return None

@@ -1,0 +1,124 @@
+"""A study's assets: the steps of its kind, then the MLflow run, the report and their publication."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.findings import Finding
+from ov_assets.orchestration.cohort_nodes import COHORT_STEP
+from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.publishing import findings_table, publishing_node
+from ov_assets.orchestration.registration import Registration, cohort_digest, registration_node
+from ov_assets.project.config import Project
+from ov_assets.reports.page import Bullets, Section, render
+from ov_assets.studies.kind import Step, kinds
+from ov_assets.studies.results import Results, combined
+from ov_assets.studies.versions import Version, kept_versions, read_version
+from ov_assets.warehouse.manifests import Manifest, StudyOutputs
+from ov_assets.warehouse.store import Store
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: str
+    html: str
+
+
+def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> list[Node]:
+    settings = project.studies[name]
+    kind, store = kinds()[settings.kind], Store(project.folder)
+    cohorts = {
+        role: [Key(cohort_groups[cohort], COHORT_STEP) for cohort in names]
+        for role, names in (("train", settings.train), ("validation", settings.validation))
+    }
+    steps = kind.steps(settings)
+    nodes = [_frozen_node(project, name, group, settings.freeze, cohorts["train"])] if settings.freeze else []
+    nodes += [_step_node(project, name, group, step, cohorts) for step in steps]
+    validating = {Key(group, step.name) for step in steps if step.validates}
+    registration = registration_node(project, name, group, [node.key for node in nodes], validating, cohort_groups)
+    result_keys = (*(node.key for node in nodes), registration.key)
+
+    def results(context: Context) -> Results:
+        return combined(context.load(key, Results) for key in result_keys)
+
+    def write_report(context: Context) -> Report:
+        page, run = kind.page(name, results(context), settings), context.load(registration.key, Registration)
+        history = Section("What changed", [Bullets(run.changes + run.judgements)])
+        footer = f"Model version {run.version}; MLflow run {run.run_id}; seed {settings.seed}. For research use only."
+        page = replace(page, sections=[*page.sections, history], notice=project.notice, footer=footer)
+        return Report(" ".join(page.summary), render(page))
+
+    report = Node(
+        Key(group, "report"),
+        name,
+        "One self-contained page: the answer, then the evidence.",
+        write_report,
+        Report,
+        result_keys,
+        settings=repr((name, project.notice)) + settings.model_dump_json(),
+        tools=("html",),
+    )
+
+    def manifest(context: Context) -> Manifest:
+        whole, page = results(context), context.load(report.key, Report)
+        run = context.load(registration.key, Registration)
+        tables = whole.tables | ({"findings": findings_table(whole.findings)} if whole.findings else {})
+        outputs = StudyOutputs(settings.kind, page.summary, store.put_text(page.html, ".txt"), run.version, run.run_id)
+        return Manifest(
+            name, {table: store.put_frame(rows.assign(study=name)) for table, rows in tables.items()}, outputs
+        )
+
+    publisher = publishing_node(project, "studies", name, group, (*result_keys, report.key), manifest)
+    return [*nodes, registration, report, publisher]
+
+
+def _step_node(project: Project, name: str, group: str, step: Step, cohorts: dict[str, list[Key]]) -> Node:
+    settings, types = project.studies[name], step.types
+    parameters = [parameter for parameter in types if parameter not in ("settings", "return")]
+
+    def compute(context: Context) -> Results:
+        arguments: dict[str, Any] = {"settings": settings} if "settings" in types else {}
+        for parameter in parameters:
+            if parameter in cohorts:
+                arguments[parameter] = [context.load(key, Cohort) for key in cohorts[parameter]]
+            else:
+                arguments[parameter] = context.load(Key(group, parameter), types[parameter])
+        return step.function(**arguments)
+
+    inputs = tuple(key for parameter in parameters for key in cohorts.get(parameter, [Key(group, parameter)]))
+    # Cohorts count through the inputs alone, so that a new validation cohort refits nothing by itself.
+    own_settings = settings.model_dump_json(exclude={"train", "validation", "freeze"}) if "settings" in types else ""
+    return Node(
+        Key(group, step.name),
+        name,
+        step.description,
+        compute,
+        types["return"],
+        inputs,
+        settings=own_settings + (repr(inputs) if cohorts.keys() & parameters else ""),
+        checks=step.checks,
+        is_quick=step.is_quick,
+    )
+
+
+def _frozen_node(project: Project, name: str, group: str, number: int, training: list[Key]) -> Node:
+    def thaw(context: Context) -> Version:
+        version = read_version(project.folder, name, number)
+        now = {(cohort := context.load(key, Cohort)).name: cohort_digest(cohort) for key in training}
+        changed = [each for each in now | version.learned_from if now.get(each) != version.learned_from.get(each)]
+        message = f"The model is frozen at version {number}, and its training data has changed since, in {{}}."
+        warnings = [Finding("frozen_model", "warning", message.format(cohort), cohort) for cohort in changed]
+        return replace(version, findings=version.findings + warnings)
+
+    return Node(
+        Key(group, "model"),
+        name,
+        f"Version {number}, pinned by `freeze`, with the results of its training.",
+        thaw,
+        Version,
+        tuple(training),
+        settings=repr((name, number)),
+        observe=lambda: str(number in kept_versions(project.folder, name)),
+        checks={"frozen_model": "The training data is still what the frozen model learned from."},
+        is_quick=True,
+    )
