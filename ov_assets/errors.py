@@ -8,6 +8,15 @@ class InputError(ValueError):
     """Something that the user can mend. The message says where, what and how, and is shown without a traceback."""
 
 
+def explained(error: Exception) -> str:
+    """A failure in a sentence, whether or not it was foreseen."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
+    return f"Unexpected {type(error).__name__}: {error}"
+
+
 def listed(names: Iterable[object], limit: int = 5) -> str:
     """Names for a message: ``A, B, C and 7 more``."""
     texts = [str(name) for name in names]

@@ -9,8 +9,7 @@ SELECT
     (
         SELECT string_agg(chosen.method, ', ' ORDER BY chosen.method)
         FROM panels AS chosen
-        WHERE chosen.study = panel.study AND chosen.feature = panel.feature
-            AND chosen.method NOT IN ('final', 'as_published')
+        WHERE chosen.study = panel.study AND chosen.feature = panel.feature AND chosen.method != 'final'
     ) AS selectors
 FROM stg_final_panels AS panel
 LEFT JOIN differential_expression AS test ON test.study = panel.study AND test.gene = panel.feature

@@ -52,7 +52,7 @@ class Labels:
     @property
     def is_comparable(self) -> np.ndarray:
         """Whether a sample's stratum holds both classes. Elsewhere, class cannot be told from batch."""
-        return (self.class_sizes > 0).all(axis=1)[self.strata]
+        return self.class_sizes[self.strata].min(axis=1) > 0
 
     @property
     def balanced_weights(self) -> np.ndarray:

@@ -18,6 +18,11 @@ def percentile_ranks(values: np.ndarray) -> np.ndarray:
     return (np.cumsum(sizes) - sizes / 2)[group] / len(values)
 
 
+def lies_around_zero(sample: np.ndarray) -> bool:
+    """As log ratios and z-scores do, and abundances seldom."""
+    return bool((sample < 0).sum() >= NEGATIVE_SHARE_AROUND_ZERO * np.isfinite(sample).sum())
+
+
 def _spread(deviations: np.ndarray) -> float:
     return float(np.mean(np.abs(deviations - np.median(deviations))))
 
@@ -47,7 +52,7 @@ class RankReference:
         """Learn from log2 ``abundances`` (samples, genes), which may have no rows."""
         if not len(abundances):
             return cls(None)
-        profile = _weighted_mean(abundances, weights)
+        profile = _weighted_mean(abundances, weights).round(6)
         expected = percentile_ranks(profile)
         spreads, agreements = [], []
         for batch in np.unique(batches):
@@ -57,7 +62,7 @@ class RankReference:
                 measured = np.isfinite(sample)
                 spreads.append(_spread((sample - centre)[measured]))
                 agreements.append(_agreement(percentile_ranks(sample[measured]), expected[measured]))
-        return cls(profile, float(np.median(spreads)), bool(np.median(agreements) > AGREEMENT_AROUND_ZERO))
+        return cls(profile, round(float(np.median(spreads)), 6), bool(np.median(agreements) > AGREEMENT_AROUND_ZERO))
 
     def transform(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rank each row of ``values`` (samples, genes) by itself. Any increasing transform of abundances will do.
@@ -88,7 +93,7 @@ class RankReference:
         return ranks, is_abundance
 
     def _is_abundance(self, sample: np.ndarray, agreement: float) -> bool:
-        around_zero = np.mean(sample < 0) >= NEGATIVE_SHARE_AROUND_ZERO
+        around_zero = lies_around_zero(sample)
         if not self.is_distinct:
             return not around_zero
         return agreement >= (AGREEMENT_AROUND_ZERO if around_zero else AGREEMENT)

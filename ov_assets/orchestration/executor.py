@@ -4,20 +4,11 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.outputs import save_output
 from ov_assets.orchestration.planner import current_basis, why_stale
 from ov_assets.orchestration.records import Failure, Records, Success
-
-
-def explained(error: Exception) -> str:
-    """A failure in a sentence, whether or not it was foreseen."""
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
-    return f"Unexpected {type(error).__name__}: {error}"
 
 
 @dataclass
@@ -27,6 +18,7 @@ class Executor:
     Attributes:
         forced: Nodes to compute even if their output would serve.
         computed: Nodes that this run computed, in order, with the reason.
+        failed: Nodes that failed in this run, with the message.
     """
 
     graph: Graph
@@ -34,13 +26,22 @@ class Executor:
     forced: Collection[Key] = ()
     on_start: Callable[[Node], None] = lambda _: None
     computed: dict[Key, str] = field(default_factory=dict)
-    failed: dict[Key, Exception] = field(default_factory=dict)
+    failed: dict[Key, str] = field(default_factory=dict)
     _current: dict[Key, Success] = field(default_factory=dict)
+
+    def recheck(self) -> None:
+        """Ask each remote source whether it has changed. One that cannot be asked fails its node, and no other."""
+        for key, node in self.graph.items():
+            try:
+                if node.recheck:
+                    node.recheck()
+            except (InputError, OSError) as error:
+                self.failed[key] = explained(error)
 
     def refresh(self, key: Key) -> Success:
         """A node's current output. Its inputs are refreshed first, selected or not: no result mixes old with new."""
         if key in self.failed:
-            raise self.failed[key]
+            raise InputError(self.failed[key])
         if key not in self._current:
             node = self.graph[key]
             for needed in node.inputs:
@@ -61,9 +62,9 @@ class Executor:
             success = Success(basis, *save_output(self.records.store, output))
             self.records.write(node.key, success)
         except Exception as error:
-            self.failed[node.key] = error
+            self.failed[node.key] = explained(error)
             with suppress(OSError):  # A full disk may be the very failure.
-                self.records.write(node.key, Failure(basis, explained(error)))
+                self.records.write(node.key, Failure(basis, self.failed[node.key]))
             raise
         self.computed[node.key] = reason or ""
         return success

@@ -2,7 +2,9 @@
 
 import re
 
+from ov_assets.errors import InputError
 from ov_assets.orchestration.cohort_nodes import cohort_nodes
+from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
 from ov_assets.orchestration.publishing import PUBLISHED_STEP
 from ov_assets.orchestration.study_nodes import study_nodes
@@ -17,6 +19,16 @@ def load_project(folder: Folder, text: str | None = None) -> Project:
     return parse_project(folder, read_config(folder) if text is None else text, settings)
 
 
+def last_valid_project(folder: Folder) -> Project:
+    """The project as it is or, while an edit has broken ``ov.toml``, as it was at the last run."""
+    try:
+        return load_project(folder)
+    except (InputError, OSError):
+        if not folder.last_valid_config.exists():
+            raise
+        return load_project(folder, folder.last_valid_config.read_text(encoding="utf-8"))
+
+
 def build_graph(project: Project) -> Graph:
     taken = {WAREHOUSE, REFERENCE}
     study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
@@ -27,6 +39,11 @@ def build_graph(project: Project) -> Graph:
     ]
     nodes += warehouse_nodes(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
     return {node.key: node for node in nodes}
+
+
+def graph_digest(graph: Graph) -> str:
+    """Of what Dagster has to reload to see."""
+    return digest([(node.key, node.inputs, node.settings) for node in graph.values()])
 
 
 def _group_name(name: str, role: str, taken: set[str]) -> str:

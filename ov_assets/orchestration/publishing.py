@@ -8,10 +8,9 @@ import pandas as pd
 
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.opening import settle
 from ov_assets.project.config import Project
 from ov_assets.reports.index import StudyEntry, render_index
-from ov_assets.tracking.database import relocate
-from ov_assets.warehouse.catalogue import build_catalogue
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
@@ -89,8 +88,7 @@ def follow_manifests(project: Project) -> None:
     for name in published(folder, "studies").keys() - project.studies.keys():
         (folder.reports / f"{name}.html").unlink(missing_ok=True)
         manifest_path(folder, "studies", name).unlink()
-    relocate(folder)
-    build_catalogue(folder)
+    settle(folder)
     entries = []
     for name, manifest in published(folder, "studies").items():
         if study := manifest.study:

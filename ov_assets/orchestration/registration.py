@@ -131,7 +131,7 @@ def _published_results(folder: Folder, study: str) -> Results | None:
 
 def _metrics(results: Results, model: str) -> dict[str, float]:
     """Named PROTOCOL_METRIC in every run, so that runs can be compared; one cohort's as ``COHORT/external_METRIC``."""
-    metrics = {}
+    metrics: dict[str, float] = {}
     for protocol in ("external", "nested", "as_published"):
         for metric, row in results.overall(protocol, model).iterrows():
             name = f"{protocol}_{metric}"

@@ -12,6 +12,7 @@ from ov_assets.errors import InputError, suggestion
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.folder import Folder
 from ov_assets.project.reference_settings import ReferenceSettings
+from ov_assets.project.refresh_settings import RefreshSettings
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import StudySettings
 
@@ -23,6 +24,7 @@ class _Document(Settings):
     title: str | None = None
     notice: str | None = None
     reference: ReferenceSettings = ReferenceSettings()
+    refresh: RefreshSettings = RefreshSettings()
     cohorts: dict[str, dict[str, Any]] = Field(default_factory=dict)
     studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
@@ -36,8 +38,17 @@ class Project:
     title: str
     notice: str | None
     reference: ReferenceSettings
+    refresh: RefreshSettings
     cohorts: dict[str, CohortSettings]
     studies: dict[str, StudySettings]
+
+
+class ConfigError(InputError):
+    """Problems in some tables of ``ov.toml``. ``rest`` holds the others, so that their files can be checked too."""
+
+    def __init__(self, problems: list[str], rest: Project) -> None:
+        super().__init__("\n".join(problems))
+        self.rest = rest
 
 
 def read_config(folder: Folder) -> str:
@@ -76,10 +87,12 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
             ]
     problems += _name_problems("cohorts", list(document.cohorts), reserved="pooled")
     problems += _name_problems("studies", list(document.studies), reserved="index")
-    if problems:
-        raise InputError("\n".join(problems))
+    studies = {name: study for name, study in studies.items() if cohorts.keys() >= {*study.train, *study.validation}}
     title = document.title or "Biomarker studies"
-    return Project(folder, text, title, document.notice, document.reference, cohorts, studies)
+    project = Project(folder, text, title, document.notice, document.reference, document.refresh, cohorts, studies)
+    if problems:
+        raise ConfigError(problems, project)
+    return project
 
 
 def _name_problems(section: str, names: list[str], reserved: str) -> list[str]:

@@ -42,6 +42,10 @@ class Folder:
         return self.root / "ov.toml"
 
     @property
+    def last_valid_config(self) -> Path:
+        return self.state / "last-valid.toml"
+
+    @property
     def catalogue(self) -> Path:
         return self.root / "ov.duckdb"
 

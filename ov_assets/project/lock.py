@@ -37,3 +37,8 @@ def is_busy(folder: Folder) -> bool:
             return False
     except Timeout:
         return True
+
+
+def is_mine(folder: Folder) -> bool:
+    """Whether this thread is writing."""
+    return _lock(folder).is_locked

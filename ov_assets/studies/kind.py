@@ -16,7 +16,7 @@ from ov_assets.reports.page import Page
 from ov_assets.studies.results import Results
 
 
-@dataclass(frozen=True)
+@dataclass
 class Step:
     """A typed function that becomes one asset, named after it and described by its docstring.
 
@@ -26,16 +26,17 @@ class Step:
         checks: For each kind of warning that it can give, a description of the asset check.
         validates: Its results concern validation cohorts, so they are not kept with a model version.
         is_quick: ``ov check`` runs it, to find problems in the inputs.
+        name: In place of the function's, where the settings choose between functions for one step.
     """
 
     function: Callable[..., Results]
     checks: Mapping[str, str] = field(default_factory=dict)
     validates: bool = False
     is_quick: bool = False
+    name: str = ""
 
-    @property
-    def name(self) -> str:
-        return self.function.__name__
+    def __post_init__(self) -> None:
+        self.name = self.name or self.function.__name__
 
     @property
     def description(self) -> str:

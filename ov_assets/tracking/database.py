@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
@@ -39,6 +40,14 @@ def tracking_uri(folder: Folder) -> str:
 def is_shared() -> bool:
     """Whether runs go to a server, where other projects' runs may be."""
     return not (outside_uri() or "sqlite:").startswith("sqlite:")
+
+
+def server_address(own: str) -> str | None:
+    """Where MLflow's UI is: at ``own``, at the tracking server without its credentials, or not known."""
+    parts = urlsplit(outside_uri() or "")
+    if parts.scheme in ("http", "https"):
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
+    return None if is_shared() else own
 
 
 def artifact_root(folder: Folder) -> str:

@@ -14,11 +14,11 @@ from ov_assets.tracking import database
 
 os.environ.update(database.PRIVATE)
 
-import mlflow.pyfunc  # noqa: E402 - MLflow reads its telemetry switch on import.
-from mlflow import MlflowClient  # noqa: E402
-from mlflow.entities import Metric, Param, RunTag, ViewType  # noqa: E402
-from mlflow.models import ModelSignature  # noqa: E402
-from mlflow.types import ParamSchema, ParamSpec  # noqa: E402
+import mlflow.pyfunc
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag, ViewType
+from mlflow.models import ModelSignature
+from mlflow.types import ParamSchema, ParamSpec
 
 MODEL_MODULE = "ov_assets.model"
 

@@ -24,7 +24,6 @@ def build_catalogue(folder: Folder) -> None:
             # Older DuckDB clients cannot open the default storage format.
             connection.execute(f"ATTACH {literal(draft)} AS ov (STORAGE_VERSION 'v1.0.0'); USE ov; CREATE SCHEMA meta")
             connection.execute("BEGIN")
-            connection.execute(f"CREATE TABLE meta.location AS SELECT {literal(folder.root)} AS root")
             connection.execute("CREATE TABLE meta.model_errors (model VARCHAR, message VARCHAR)")
             for name in TABLES:
                 _create_table(connection, folder, name, [each for each in manifests if name in each.tables])

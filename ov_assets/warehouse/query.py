@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import duckdb
 
@@ -31,10 +32,17 @@ def reading(folder: Folder) -> Iterator[duckdb.DuckDBPyConnection]:
         yield connection
 
 
-def has_moved(folder: Folder) -> bool:
-    """Whether the catalogue was built in another folder, so that its ``expression`` view points there."""
+@contextmanager
+def selecting(folder: Folder, sql: str) -> Iterator[tuple[list[str], Iterator[tuple[object, ...]]]]:
+    """The column names of a user's query, and its rows as they come."""
     with reading(folder) as connection:
-        return connection.execute("SELECT root FROM meta.location").fetchone() != (str(folder.root),)
+        try:
+            require_select(connection, sql)
+            result = connection.execute(sql)
+            batches = iter(lambda: result.fetchmany(10_000), [])
+            yield [column[0] for column in result.description], chain.from_iterable(batches)
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None
 
 
 def require_select(connection: duckdb.DuckDBPyConnection, sql: str) -> None:

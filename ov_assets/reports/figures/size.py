@@ -14,12 +14,14 @@ from ov_assets.reports.picture import Picture
 
 @styled()
 def size_plot(curves: pd.DataFrame, chosen: Mapping[str, int]) -> Picture:
-    """From ``method, size, accuracy, error``: balanced accuracy and Brier score, with each chosen size ringed."""
+    """From ``method, size, accuracy, error``: balanced accuracy and expected error, with each chosen size ringed."""
     colour = colours(curves["method"])
     marker = dict(zip(colour, cycle(MARKERS)))
     canvas = Canvas()
     panels = canvas.panels(["Accuracy (higher is better)", "Error (lower is better)"], aspect=0.72)
-    for axes, column, label in zip(panels, ("accuracy", "error"), ("Balanced accuracy", "Brier score"), strict=True):
+    for axes, column, label in zip(
+        panels, ("accuracy", "error"), ("Balanced accuracy", "Error on another platform"), strict=True
+    ):
         for method, curve in curves.sort_values("size").groupby("method", sort=False):
             axes.plot(curve["size"], curve[column], color=colour[method], marker=marker[method], markersize=2.8)
         # Rings differ in size, so that methods which chose the same point all show.

@@ -1,0 +1,113 @@
+"""The ``ov`` command. Each subcommand imports what it needs, so that the quick ones start quickly."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ov_assets.cli.output import say
+from ov_assets.errors import InputError, explained
+from ov_assets.orchestration.opening import open_folder
+
+app = typer.Typer(
+    help="Biomarker studies as living data assets. Commands work in the project folder that they are run in.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Remembered for the next time.", show_default=False)]
+
+
+@app.command()
+def demo(directory: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("ov-demo")) -> None:
+    """Make a project of simulated data, and run it."""
+    from ov_assets.cli.running import run_and_report
+    from ov_assets.demo.project import write_demo
+
+    run_and_report(open_folder(write_demo(directory)))
+
+
+@app.command()
+def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Start a project."""
+    from ov_assets.project.scaffold import create_project
+
+    create_project(directory)
+    print(f"Declare cohorts and studies in {directory / 'ov.toml'}. Then, in that folder: ov check, ov run.")
+
+
+@app.command()
+def check() -> None:
+    """Read the project and its inputs, and report every problem at once."""
+    from ov_assets.cli.running import check_and_report
+
+    check_and_report(open_folder(Path()))
+
+
+@app.command()
+def run(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Cohorts or studies; else all.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Compute them even if they are fresh.")] = False,
+    recheck: Annotated[bool, typer.Option("--recheck", help="Ask remote sources whether they changed.")] = False,
+) -> None:
+    """Materialize what is stale."""
+    from ov_assets.cli.running import run_and_report
+
+    run_and_report(open_folder(Path()), names or (), force, recheck)
+
+
+@app.command()
+def status() -> None:
+    """Say what is fresh, stale or failed, and why."""
+    from ov_assets.cli.running import report_status
+
+    report_status(open_folder(Path()))
+
+
+@app.command()
+def ui(port: Port = None, mlflow_port: Port = None, reports_port: Port = None) -> None:
+    """Serve Dagster (port 3000), MLflow (5000) and the reports (8000) on this machine, and refresh as data arrives."""
+    from ov_assets.cli.serving import serve
+
+    serve(open_folder(Path()), {"dagster": port, "mlflow": mlflow_port, "reports": reports_port})
+
+
+@app.command()
+def sql(query: Annotated[str, typer.Argument(help="One SELECT in DuckDB's SQL. Try: SHOW TABLES")]) -> None:
+    """Query the warehouse, read-only."""
+    from ov_assets.cli.output import print_table
+    from ov_assets.warehouse.query import selecting
+
+    with selecting(open_folder(Path()), query) as (header, rows):
+        print_table(header, rows)
+
+
+@app.command()
+def predict(
+    study: str,
+    file: Annotated[str, typer.Argument(help="A matrix of new samples, in either orientation and on any scale.")],
+    version: Annotated[int | None, typer.Option(help="A registered version, in place of the champion.")] = None,
+    probes: Annotated[str | None, typer.Option(help="A probe map, if the training cohorts' maps will not do.")] = None,
+    same_reference: Annotated[
+        bool, typer.Option("--same-reference", help="The log ratios are against the training cohorts' reference.")
+    ] = False,
+) -> None:
+    """Score new samples with a study's registered model."""
+    from ov_assets.cli.predicting import predict_file
+
+    predict_file(open_folder(Path()), study, file, version, probes, same_reference)
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        if os.environ.get("OV_DEBUG"):
+            raise
+        hint = "" if isinstance(error, InputError | OSError) else " OV_DEBUG=1 shows where."
+        say(explained(error) + hint)
+        sys.exit(1)

@@ -1,0 +1,69 @@
+"""What the commands print. Results go to standard output, and talk about them to standard error."""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+from ov_assets.progress import listener
+
+_TERMINAL_ROWS = 100
+_FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.,]*(e[+-]?\d+)?$))", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table on a terminal, and CSV elsewhere. None is an empty cell."""
+    if not sys.stdout.isatty():
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_inert, header))
+        writer.writerows(map(_inert, row) for row in rows)
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    shown = list(islice(rows, _TERMINAL_ROWS + 1))
+    table = Table(*(Column(Text(_printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    for row in shown[:_TERMINAL_ROWS]:
+        table.add_row(*(Text(_printable(_shown(cell))) for cell in row))
+    Console().print(table)
+    if len(shown) > _TERMINAL_ROWS:
+        say(f"These are the first {_TERMINAL_ROWS} rows. For all of them, add: > FILE.csv")
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that looks like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _shown(cell: object) -> str:
+    return "" if cell is None else f"{cell:.5g}" if isinstance(cell, float) else str(cell)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[str, int | None], None]]:
+    """On a terminal, a bar with the current step. Yields a function of the step and the number of steps."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    text = TextColumn("{task.description} {task.fields[detail]}", markup=False)
+    columns = (SpinnerColumn(), BarColumn(20), TimeElapsedColumn(), text)
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+        task = progress.add_task("starting", total=None, completed=-1, detail="")
+        token = listener.set(lambda detail: progress.update(task, detail=f"({detail})"))
+        try:
+            yield lambda step, total: progress.update(task, description=step, total=total, advance=1, detail="")
+        finally:
+            listener.reset(token)

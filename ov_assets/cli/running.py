@@ -1,0 +1,67 @@
+"""``ov check``, ``ov run`` and ``ov status``."""
+
+import os
+from collections.abc import Collection
+
+import typer
+
+from ov_assets.cli.output import print_table, say, showing_progress
+from ov_assets.orchestration.check import check_project
+from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.planner import Status, plan
+from ov_assets.orchestration.records import Records
+from ov_assets.orchestration.runner import run_project
+from ov_assets.project.folder import Folder
+from ov_assets.warehouse.manifests import published
+
+_WORST_FIRST = ("failed", "blocked", "stale", "fresh")
+_MOST_WARNINGS = 30
+
+
+def check_and_report(folder: Folder) -> None:
+    with showing_progress() as step:
+        checked = check_project(folder, lambda node: step(str(node.key), None))
+    for warning in checked.warnings[:_MOST_WARNINGS]:
+        print(f"Warning, {warning}")
+    for problem in checked.problems:
+        say(problem)
+    if checked.problems:
+        raise typer.Exit(1)
+    print(f"No problems, and {len(checked.warnings) or 'no'} warning{'s' * (len(checked.warnings) != 1)}.")
+
+
+def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = False, recheck: bool = False) -> None:
+    with showing_progress() as step:
+        outcome = run_project(folder, names, force, recheck, lambda node, total: step(str(node.key), total))
+    owners = {key: outcome.graph[key].owner for key in outcome.statuses}
+    behind = {owners[key] for key, status in outcome.statuses.items() if status.state != "fresh"}
+    for name, manifest in published(folder, "studies").items():
+        if outcome.computed and manifest.study and name in set(owners.values()) - behind:
+            print(f"{name}: {manifest.study.summary}\nReport: {os.path.relpath(folder.reports / f'{name}.html')}\n")
+
+    failures = [(owners[key], status.reason) for key, status in outcome.statuses.items() if status.state == "failed"]
+    for owner, reason in dict.fromkeys(failures):
+        say(f"{owner} failed: {reason}")
+    if failures:
+        if held := sorted(behind - {owner for owner, _ in failures}):
+            say(f"Not run, for that reason: {', '.join(held)}.")
+        say("Their earlier results, if any, are untouched.")
+        raise typer.Exit(1)
+    index = os.path.relpath(folder.reports / "index.html")
+    print(f"Computed {outcome.computed} steps. All reports: {index}" if outcome.computed else "Nothing to do.")
+
+
+def report_status(folder: Folder) -> None:
+    project = load_project(folder)
+    graph, studies = build_graph(project), published(folder, "studies")
+    worst: dict[str, tuple[str, Status]] = {}
+    for key, status in plan(graph, Records(folder)).items():
+        _, known = worst.setdefault(key.group, (graph[key].owner, Status("fresh")))
+        if _WORST_FIRST.index(status.state) < _WORST_FIRST.index(known.state):
+            reason = status.reason if status.state == "blocked" else f"{key.step}: {status.reason}"
+            worst[key.group] = (graph[key].owner, Status(status.state, reason))
+    versions = {name: manifest.study.version for name, manifest in studies.items() if manifest.study}
+    rows = [(name, status.state, versions.get(name), status.reason) for name, status in worst.values()]
+    print_table(["name", "state", "model_version", "reason"], rows)
+    if any(status.state == "failed" for _, status in worst.values()):
+        raise typer.Exit(1)

@@ -1,0 +1,45 @@
+"""Whether a file has finished copying."""
+
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+import psutil
+
+from ov_assets.orchestration.digests import digest
+
+Sighting = tuple[str, float]
+"""A digest of how a file or folder looks from outside, and since when it has looked so."""
+
+
+def arriving(paths: Collection[Path], sightings: dict[str, Sighting], quiet_seconds: float) -> set[Path]:
+    """The paths that changed within ``quiet_seconds``, or that a program is writing to. Updates ``sightings``."""
+    now, earlier = time.time(), dict(sightings)
+    sightings.clear()
+    for path in paths:
+        looks, last = _looks(path), earlier.get(str(path))
+        sightings[str(path)] = (looks, last[1] if last and last[0] == looks else now)
+    written = _open_for_writing()
+    return {
+        path
+        for path in paths
+        if now - sightings[str(path)][1] < quiet_seconds or any(file.is_relative_to(path.resolve()) for file in written)
+    }
+
+
+def _looks(path: Path) -> str:
+    try:
+        statuses = {str(each): each.stat() for each in sorted([path, *path.rglob("[!.]*")])}
+    except OSError:
+        return ""
+    return digest([(name, status.st_size, status.st_ctime_ns) for name, status in statuses.items()])
+
+
+def _open_for_writing() -> set[Path]:
+    """This tells a stalled copy from a whole one. A spreadsheet opens its file to read too, and is left out."""
+    return {
+        Path(file.path)
+        for process in psutil.process_iter(["open_files"])
+        for file in process.info["open_files"] or ()
+        if getattr(file, "mode", "") in ("w", "a")  # Only Linux gives the mode.
+    }

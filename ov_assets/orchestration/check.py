@@ -1,0 +1,52 @@
+"""``ov check``: read the project and its inputs, and store nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ov_assets.errors import InputError, explained
+from ov_assets.findings import Finding
+from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.node import Key, Node
+from ov_assets.project.config import ConfigError
+from ov_assets.project.folder import Folder
+
+T = TypeVar("T")
+
+
+@dataclass
+class Checked:
+    """``problems`` would fail a run, ``warnings`` would not."""
+
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    outputs: dict[Key, Any] = field(default_factory=dict)
+    run_id: str = ""
+
+    def load(self, key: Key, kind: type[T]) -> T:
+        output: T = self.outputs[key]
+        return output
+
+
+def check_project(folder: Folder, on_start: Callable[[Node], None]) -> Checked:
+    checked = Checked()
+    try:
+        project = load_project(folder)
+    except ConfigError as error:
+        project, checked.problems = error.rest, str(error).splitlines()
+    try:
+        graph = build_graph(project)
+    except InputError as error:
+        graph, checked.problems = {}, [*checked.problems, str(error)]
+    for key, node in graph.items():
+        if node.is_quick and checked.outputs.keys() >= set(node.inputs):
+            on_start(node)
+            try:
+                checked.outputs[key] = node.compute(checked)
+            except Exception as error:
+                checked.problems.append(f"{node.owner}: {explained(error)}")
+            else:
+                findings: list[Finding] = getattr(checked.outputs[key], "findings", [])
+                checked.warnings += [f"{node.owner}: {each.message}" for each in findings if each.severity == "warning"]
+    checked.problems, checked.warnings = list(dict.fromkeys(checked.problems)), list(dict.fromkeys(checked.warnings))
+    return checked

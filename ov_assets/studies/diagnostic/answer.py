@@ -1,0 +1,82 @@
+"""The report's opening: the panel, the honest figure, and what limits it."""
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.reports.page import Fact
+from ov_assets.studies.diagnostic.random_panels import METRIC as RANDOM_SHARE
+from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
+from ov_assets.studies.results import Results
+
+_FEW_PATIENTS = 20
+_OFTEN = 0.05
+
+
+def with_interval(figure: pd.Series) -> str:
+    return f"{figure.value:.3f} (95% CI {_interval(figure)})"
+
+
+def _interval(figure: pd.Series) -> str:
+    return f"{figure.ci_low:.3f} to {figure.ci_high:.3f}"
+
+
+def summary(results: Results, settings: DiagnosticSettings) -> list[str]:
+    nested, external = results.overall("nested").loc["auc"], results.overall("external")
+    positive, negative = settings.class_names
+    size = len(results.panel)
+    panel = f"{'The given' if settings.panel else 'A'} panel of {size} gene{'s' * (size > 1)} ({listed(results.panel)})"
+    judges = listed(results.table("predictions", protocol="external").cohort.unique())
+
+    if nested.ci_low <= 0.5:
+        sentences = [
+            f"Nothing was found: {'the given panel does not tell' if settings.panel else 'no panel tells'} {positive} "
+            f"from {negative} clearly better than chance in the training cohorts. The nested AUC is "
+            f"{with_interval(nested)}."
+        ]
+        if "auc" in external.index:
+            sentences.append(
+                f"On {judges} it is {with_interval(external.loc['auc'])}; a chance panel can do well there."
+            )
+        return [" ".join(sentences), "The genes below are what the procedure returns on any data. Do not use them."]
+    if "auc" not in external.index:
+        answer = f"{panel} tells {positive} from {negative} with a nested AUC of {with_interval(nested)}."
+    elif external.loc["auc"].ci_low <= 0.5:
+        answer = (
+            f"{panel} was not confirmed: its external AUC on {judges} is {with_interval(external.loc['auc'])}, against "
+            f"a nested AUC of {nested.value:.3f} in training."
+        )
+    else:
+        answer = (
+            f"{panel} tells {positive} from {negative} with an external AUC of {with_interval(external.loc['auc'])} on "
+            f"{judges}, which had no part in choosing it."
+        )
+    return [answer, *filter(None, [" ".join(_limits(results, "external" if "auc" in external.index else "nested"))])]
+
+
+def _limits(results: Results, protocol: str) -> list[str]:
+    limits = [] if protocol == "external" else ["No independent cohort has given it an AUC; expect less on one."]
+    counts = results.table("predictions", model="final", protocol=protocol).truth.value_counts()
+    if counts.min() < _FEW_PATIENTS:
+        limits.append(f"The figure rests on {counts.min()} {counts.idxmin()} samples.")
+    if (share := results.overall(protocol).value.get(RANDOM_SHARE, 0)) >= _OFTEN:
+        limits.append(f"{share:.0%} of random panels of its size do as well, so these genes are one choice among many.")
+    kinds = {finding.kind: finding for finding in results.findings if finding.severity == "warning"}
+    if "withheld_calls" in kinds:
+        cohorts = dict.fromkeys(finding.cohort for finding in results.findings if finding.kind == "withheld_calls")
+        limits.append(f"Calls are withheld for samples of {listed(cohorts)}, to which the threshold does not carry.")
+    return limits + [kinds[kind].message for kind in ("panel_genes", "not_validated", "frozen_model") if kind in kinds]
+
+
+def facts(results: Results) -> list[Fact]:
+    figures = {
+        "External AUC": results.overall("external"),
+        "Nested AUC": results.overall("nested"),
+        "AUC, a cohort left out": results.overall("nested", COHORT_LEFT_OUT),
+        "AUC as published (optimistic)": results.overall("as_published"),
+    }
+    return [
+        Fact(label, f"{figure.value:.3f}", f"{_interval(figure)}; n = {figure.n}")
+        for label, by_metric in figures.items()
+        if "auc" in by_metric.index and (figure := by_metric.loc["auc"]) is not None
+    ]

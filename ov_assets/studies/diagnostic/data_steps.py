@@ -1,0 +1,147 @@
+"""The steps that assemble and describe the data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.findings import Finding
+from ov_assets.methods.differential import class_test
+from ov_assets.methods.pca import leading_components
+from ov_assets.studies.diagnostic.features import without_batches
+from ov_assets.studies.diagnostic.model import ENOUGH_GENES
+from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.results import Results
+from ov_assets.studies.samples import labels_of, training_samples, validation_samples
+
+MIN_GENES = 20
+HEATMAP_GENES = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples(Results):
+    samples: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class Merged(Samples):
+    """``expression`` has a row for each of ``samples``, in order."""
+
+    expression: pd.DataFrame
+
+    @property
+    def values(self) -> pd.DataFrame:
+        """``expression`` under the index of ``samples``."""
+        return self.expression.set_axis(self.samples.index)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(Merged):
+    probes: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class Genes(Results):
+    genes: list[str]
+
+
+def training_set(train: list[Cohort], settings: DiagnosticSettings) -> Training:
+    """The training cohorts' samples of either class, merged on the genes that they all measure."""
+    train, findings = _measuring_the_panel(train, settings.panel or ())
+    samples, about_samples = training_samples(train, settings)
+    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
+    if len(genes) < MIN_GENES:
+        examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
+        raise InputError(
+            f"The training cohorts share {len(genes)} genes, and ranks within a sample need {MIN_GENES}: {examples}. "
+            "A cohort of probes needs its map, as `probes`."
+        )
+    parts = [cohort.expression.loc[samples.sample_id[samples.cohort == cohort.name], genes] for cohort in train]
+    probes = pd.concat([cohort.probes for cohort in train]).drop_duplicates()
+    # A probe that two platforms give to different genes is of no use in a file of unknown origin.
+    probes = probes.drop_duplicates("probe", keep=False)
+    return Training(
+        samples=samples,
+        expression=pd.concat(parts),
+        probes=probes[probes.gene.isin(genes)],
+        findings=findings + about_samples,
+    )
+
+
+def _measuring_the_panel(train: list[Cohort], panel: tuple[str, ...]) -> tuple[list[Cohort], list[Finding]]:
+    measured = {cohort.name: {gene.casefold() for gene in cohort.expression.columns} for cohort in train}
+    absent = {name: [gene for gene in panel if gene.casefold() not in genes] for name, genes in measured.items()}
+    if all(absent.values()):
+        gaps = "; ".join(f"{name} lacks {listed(genes, 20)}" for name, genes in absent.items())
+        nearest = suggestion(absent[train[0].name][0], train[0].expression.columns)
+        raise InputError(f"No training cohort measures the whole `panel`: {gaps}. {nearest if '?' in nearest else ''}")
+    findings = [
+        Finding("panel_genes", "warning", f"{name} was left out of training: it lacks {listed(genes, 20)}.", name)
+        for name, genes in absent.items()
+        if genes
+    ]
+    return [cohort for cohort in train if not absent[cohort.name]], findings
+
+
+def validation_set(train: list[Cohort], validation: list[Cohort], settings: DiagnosticSettings) -> Samples:
+    """The validation cohorts' samples of either class, less the patients that are in training too."""
+    samples, findings = validation_samples(train, validation, settings)
+    return Samples(samples=samples, findings=findings)
+
+
+def candidate_genes(training_set: Training, validation: list[Cohort], settings: DiagnosticSettings) -> Genes:
+    """The genes that a panel may hold: those that the validation cohorts measure too, as long as enough remain."""
+    genes = training_set.expression.columns
+    if settings.panel:
+        spelled = dict(zip(genes.str.casefold(), genes, strict=True))
+        return Genes(genes=list(dict.fromkeys(spelled[gene.casefold()] for gene in settings.panel)))
+    enough, shared = min(ENOUGH_GENES, len(genes) / 2), len(genes)
+    for cohort in sorted(validation, key=lambda cohort: -genes.isin(cohort.expression.columns).sum()):
+        if (measured := genes.isin(cohort.expression.columns)).sum() >= enough:
+            genes = genes[measured]
+    message = f"Of the {shared:,} genes in training, the {len(genes):,} that validation measures too are candidates."
+    return Genes(genes=list(genes), findings=[Finding("candidate_genes", "info", message)] * (len(genes) < shared))
+
+
+def batch_correction(training_set: Training, settings: DiagnosticSettings) -> Merged:
+    """Values with cohort and batch shifts removed, and PCA before and after. They serve pictures, never tests."""
+    from ov_assets.reports.figures import pca_plot
+
+    samples, before = training_set.samples, training_set.values
+    after = without_batches(before, labels_of(samples), settings)
+    views = {"Before correction": before, "After correction": after} if samples.stratum.nunique() > 1 else {"": before}
+    group = samples.stratum if samples.stratum.nunique() <= 8 or samples.cohort.nunique() == 1 else samples.cohort
+    panels = {title: leading_components(view).assign(group=group, kind=samples.truth) for title, view in views.items()}
+    return Merged(samples=samples, expression=after.set_axis(samples.sample_id), pictures={"pca": pca_plot(panels)})
+
+
+def is_differential(tests: pd.DataFrame, settings: DiagnosticSettings) -> pd.Series:
+    return (tests.fdr < settings.fdr) & (tests.log2_fc.abs() >= settings.min_log2_fc)
+
+
+def differential_expression(training_set: Training, settings: DiagnosticSettings) -> Results:
+    """Moderated t-test of every gene on uncorrected values, with cohort, batch and matched patients in the design."""
+    from ov_assets.reports.figures import volcano_plot
+
+    tests = class_test(training_set.values, labels_of(training_set.samples)).drop(columns="mean").reset_index()
+    marked = tests.assign(significant=is_differential(tests, settings))
+    labelled = marked[marked.significant].nsmallest(16, "p_value").gene.tolist()
+    volcano = volcano_plot(marked, labelled, " against ".join(settings.class_names))
+    return Results(tables={"differential_expression": tests}, pictures={"volcano": volcano})
+
+
+def expression_heatmap(
+    batch_correction: Merged, differential_expression: Results, settings: DiagnosticSettings
+) -> Results:
+    """The most significant of the differentially expressed genes, in every training sample."""
+    from ov_assets.reports.figures import heatmap
+
+    tests, samples = differential_expression.table("differential_expression"), batch_correction.samples
+    genes = tests[is_differential(tests, settings)].nsmallest(HEATMAP_GENES, "p_value").sort_values("log2_fc").gene
+    if genes.empty:
+        return Results()
+    order = np.argsort(samples.is_positive.to_numpy(), kind="stable")
+    tracks = samples[["truth", "cohort"]].rename(columns={"truth": "diagnosis"})
+    return Results(pictures={"heatmap": heatmap(batch_correction.values[genes].iloc[order], tracks.iloc[order])})

@@ -1,0 +1,71 @@
+"""What a panel is learned from: each gene's rank within its sample, free of batch shifts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.methods.batch import combat, remove_batch_effect
+from ov_assets.methods.folds import Labels
+from ov_assets.methods.linear_rule import LinearRule
+from ov_assets.methods.normalization import RankReference
+from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.samples import labels_of
+
+
+def without_batches(values: pd.DataFrame, labels: Labels, settings: DiagnosticSettings) -> pd.DataFrame:
+    """By the study's method. ComBat pools its estimates over genes, so it needs several."""
+    correct = combat if settings.batch_correction == "combat" and values.shape[1] > 1 else remove_batch_effect
+    return correct(values, labels.strata, labels.is_positive)
+
+
+@dataclass(frozen=True)
+class RankedSamples:
+    """Training samples of the strata that hold both classes.
+
+    Attributes:
+        ranks: Samples by genes, as a new sample's would be: not corrected.
+        is_relative: Whether a sample came as log ratios.
+    """
+
+    reference: RankReference
+    ranks: pd.DataFrame
+    labels: Labels
+    is_relative: np.ndarray
+    settings: DiagnosticSettings
+
+    @classmethod
+    def fit(cls, expression: pd.DataFrame, samples: pd.DataFrame, settings: DiagnosticSettings) -> Self:
+        comparable = labels_of(samples).is_comparable
+        values, labels = expression.to_numpy()[comparable], labels_of(samples[comparable])
+        is_relative = samples.is_relative.to_numpy()[comparable]
+        abundant = ~is_relative
+        reference = RankReference.fit(values[abundant], labels.balanced_weights[abundant], labels.strata[abundant])
+        ranks = pd.DataFrame(reference.transform(values)[0], columns=expression.columns, copy=False)
+        return cls(reference, ranks, labels, is_relative, settings)
+
+    def subset(self, rows: np.ndarray | slice, genes: list[str]) -> Self:
+        """Some genes of some samples, less the samples whose stratum is then left with one class."""
+        kept = np.arange(len(self.labels))[rows]
+        kept = kept[self.labels[kept].is_comparable]
+        values = self.ranks.to_numpy()[np.ix_(kept, self.ranks.columns.get_indexer(genes))]
+        ranks = pd.DataFrame(values, columns=genes, copy=False)
+        return type(self)(self.reference, ranks, self.labels[kept], self.is_relative[kept], self.settings)
+
+    @cached_property
+    def corrected(self) -> np.ndarray:
+        """Ranks without batch shifts, at the mean level of the abundances, where a new sample is expected."""
+        corrected = without_batches(self.ranks, self.labels, self.settings).to_numpy()
+        weights = self.labels.balanced_weights * (self.is_relative.all() | ~self.is_relative)
+        return corrected + weights @ np.nan_to_num(self.ranks.to_numpy() - corrected) / weights.sum()
+
+    @cached_property
+    def rule(self) -> LinearRule:
+        return LinearRule.fit(self.corrected, self.labels)
+
+    @property
+    def filled(self) -> np.ndarray:
+        """`corrected`, with a missing value midway between the classes. Rounding hides the processor's last digits."""
+        return np.where(np.isnan(self.corrected), self.rule.midpoint, self.corrected).round(9)

@@ -1,0 +1,66 @@
+"""The whole learning procedure as one estimator. The study's assets show its stages; evaluation clones it."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from ov_assets.methods.forest import Forest
+from ov_assets.studies.diagnostic.features import RankedSamples
+from ov_assets.studies.diagnostic.model import THRESHOLD, Panel, PanelModel
+from ov_assets.studies.diagnostic.search import Search
+from ov_assets.studies.diagnostic.settings import SELECTORS, DiagnosticSettings
+
+
+def grow_forest(values: np.ndarray, ranked: RankedSamples, rows: np.ndarray) -> Forest:
+    """On some rows of ``values``, weighted so that a sample's stratum says nothing of its class."""
+    labels, settings = ranked.labels[rows], ranked.settings
+    return Forest.fit(values[rows], labels.is_positive, labels.balanced_weights, settings.trees, settings.seed)
+
+
+def train_model(ranked: RankedSamples, panels: dict[str, list[str]]) -> PanelModel:
+    """A forest for each panel, with all that scoring a new sample needs."""
+    genes, filled = ranked.ranks.columns, ranked.filled
+    forests = {
+        name: Panel(panel, grow_forest(filled[:, genes.get_indexer(panel)], ranked, np.arange(len(filled))))
+        for name, panel in panels.items()
+    }
+    return PanelModel(ranked.settings.class_names, list(genes), ranked.reference, ranked.rule, forests)
+
+
+class PanelClassifier(ClassifierMixin, BaseEstimator):
+    """Rank, shortlist, select three ways, take the consensus, and grow a forest on it.
+
+    Parameters:
+        candidates: The genes that the search may choose or, if the settings give a panel, that panel.
+        selectors_too: Whether each selector's own panel gets a forest.
+
+    Attributes:
+        model_: The fitted `PanelModel`.
+    """
+
+    def __init__(self, settings: DiagnosticSettings, candidates: list[str], selectors_too: bool = False) -> None:
+        self.settings = settings
+        self.candidates = candidates
+        self.selectors_too = selectors_too
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
+        """From log2 values (samples, genes), whether each sample is positive, and its patient, stratum and scale."""
+        ranked = RankedSamples.fit(X, samples.assign(is_positive=np.asarray(y)), self.settings)
+        panels = {"final": self.candidates}
+        if not self.settings.panel:
+            search = Search(ranked)
+            shortlists = search.shortlists(self.candidates)
+            choices = {name: search.select(name, shortlists) for name in SELECTORS}
+            panels = {"final": search.consensus(list(choices.values())).panel}
+            panels |= {name: choice.panel for name, choice in choices.items() if self.selectors_too}
+        self.model_, self.classes_ = train_model(ranked, panels), np.array([False, True])
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        score = self.model_.predict(X).score.to_numpy()
+        return np.column_stack([1 - score, score])
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.predict_proba(X)[:, 1] > THRESHOLD

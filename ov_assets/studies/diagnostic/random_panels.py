@@ -1,0 +1,40 @@
+"""Where the panel stands among random ones of its size. Tumours differ in so many genes that these often do well."""
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.methods.metrics import auc, proportion
+from ov_assets.studies.diagnostic.model import PanelModel
+from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.evaluation import Protocol, cohort_parts, performance_rows
+from ov_assets.studies.results import Results
+from ov_assets.studies.samples import labels_of
+
+METRIC = "random_panels_as_good"
+
+
+def panel_votes(model: PanelModel, ranks: pd.DataFrame, pool: list[str], settings: DiagnosticSettings) -> pd.DataFrame:
+    """Samples' scores by the linear rule: in the first column of the final panel, then of random ones from ``pool``."""
+    votes, own = model.rule.votes(ranks.to_numpy()), ranks.columns.get_indexer(model.panels["final"].genes)
+    columns = ranks.columns.get_indexer(pool)
+    # Drawing the largest size gives all folds the same genes, even where their panels differ in size.
+    largest = min(len(pool), max(len(own), settings.max_panel))
+    rng = np.random.default_rng(settings.seed)
+    panels = [own, *(rng.choice(columns, largest, replace=False)[: len(own)] for _ in range(settings.random_panels))]
+    return pd.DataFrame(np.column_stack([votes[:, panel].sum(axis=1) for panel in panels]), ranks.index)
+
+
+def compared(samples: pd.DataFrame, votes: pd.DataFrame, protocol: Protocol) -> Results:
+    """The share of random panels whose AUC is at least the panel's, and their histogram."""
+    from ov_assets.reports.figures import null_plot
+
+    estimates, panels = {}, {}
+    for cohort, rows in cohort_parts(samples.loc[votes.index], by_cohort=protocol == "external").items():
+        if (labels := labels_of(rows)).is_comparable.any():
+            areas = auc(votes.loc[rows.index].to_numpy(), labels)
+            own, random = areas[0], areas[1:]
+            share = proportion(random >= own - 1e-12, np.ones(len(random)))
+            estimates[cohort] = {METRIC: share._replace(n=int(labels.is_comparable.sum()))}
+            panels[f"{cohort} (n = {len(rows)})"] = (random, own)
+    pictures = {f"random_{protocol}": null_plot(panels, "AUC", "Random panels", "This panel")} if panels else {}
+    return Results(tables={"performance": performance_rows(estimates, "final", protocol)}, pictures=pictures)

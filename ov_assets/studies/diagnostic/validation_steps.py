@@ -1,0 +1,157 @@
+"""The steps that judge the procedure and its model."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import listed
+from ov_assets.findings import Finding
+from ov_assets.studies.diagnostic.data_steps import Genes, Samples, Training
+from ov_assets.studies.diagnostic.features import RankedSamples
+from ov_assets.studies.diagnostic.model import THRESHOLD, PanelModel
+from ov_assets.studies.diagnostic.panel_steps import Panels
+from ov_assets.studies.diagnostic.random_panels import compared, panel_votes
+from ov_assets.studies.diagnostic.settings import TITLES, DiagnosticSettings
+from ov_assets.studies.evaluation import (
+    Protocol,
+    cohort_folds,
+    cohort_parts,
+    fitted_in_folds,
+    judged,
+    patient_folds,
+    roc_curves,
+)
+from ov_assets.studies.results import Results, Trained, combined
+from ov_assets.studies.samples import class_counts, labels_of
+
+COHORT_LEFT_OUT = "cohort_left_out"
+"""The name in `performance` of the final procedure, when its folds are whole cohorts."""
+
+Scored = dict[str, list[pd.DataFrame]]
+"""By panel, the scores of each fold or cohort."""
+
+
+def nested_validation(training_set: Training, candidate_genes: Genes, settings: DiagnosticSettings) -> Results:
+    """The whole procedure repeated inside each fold, and judged on the patients that the fold holds out."""
+    from ov_assets.studies.diagnostic.procedure import PanelClassifier
+
+    values, samples, candidates = training_set.values, training_set.samples, candidate_genes.genes
+    procedure = PanelClassifier(settings, candidates, selectors_too=True)
+    pool = list(values.columns) if settings.panel else candidates
+    scored: Scored = {}
+    votes = []
+    for rows, fitted in fitted_in_folds(
+        procedure, values, samples, patient_folds(samples, settings.folds, settings.seed)
+    ):
+        ranked = fitted.model_.ranked(values[rows], same_reference=True)
+        for name in fitted.model_.panels:
+            scored.setdefault(name, []).append(fitted.model_.score(ranked, name))
+        votes.append(panel_votes(fitted.model_, ranked.ranks, pool, settings))
+    results = combined([_judged(samples, scored, "nested"), compared(samples, pd.concat(votes), "nested")])
+    figure = results.overall("nested").loc["auc"]
+    if figure.ci_low <= 0.5:
+        message = f"The nested AUC is {figure.value:.2f}, and its interval does not exclude chance."
+        results.findings.append(Finding("nothing_found", "warning", message))
+    return results
+
+
+def cohort_left_out(training_set: Training, candidate_genes: Genes, settings: DiagnosticSettings) -> Results:
+    """The whole procedure fitted without one training cohort, and judged on that one."""
+    from ov_assets.studies.diagnostic.procedure import PanelClassifier
+
+    values, samples = training_set.values, training_set.samples
+    procedure, folds = PanelClassifier(settings, candidate_genes.genes), cohort_folds(samples, settings.folds)
+    scored = [
+        fitted.model_.score(fitted.model_.ranked(values[rows]))
+        for rows, fitted in fitted_in_folds(procedure, values, samples, folds)
+    ]
+    return judged(samples, pd.concat(scored), COHORT_LEFT_OUT, "nested", by_cohort=True) if scored else Results()
+
+
+def as_published(training_set: Training, panel: Panels, settings: DiagnosticSettings) -> Results:
+    """The paper's protocol, which flatters: batches are removed and genes chosen once, on all samples, and only the
+    forest is cross-validated."""
+    from ov_assets.studies.diagnostic.procedure import grow_forest
+
+    ranked = RankedSamples.fit(training_set.values, training_set.samples, settings)
+    samples, filled = training_set.samples[labels_of(training_set.samples).is_comparable], ranked.filled
+    scored: Scored = {}
+    for rows in patient_folds(samples, settings.folds, settings.seed):
+        for name, genes in panel.genes.items():
+            values = filled[:, ranked.ranks.columns.get_indexer(genes)]
+            score = grow_forest(values, ranked, ~rows).scores(values[rows])
+            fold = pd.DataFrame({"score": score, "call": np.where(score > THRESHOLD, *settings.class_names)})
+            scored.setdefault(name, []).append(fold.set_axis(samples.index[rows]))
+    return combined(judged(samples, pd.concat(parts), name, "as_published", False) for name, parts in scored.items())
+
+
+def external_validation(
+    model: Trained, validation_set: Samples, validation: list[Cohort], settings: DiagnosticSettings
+) -> Results:
+    """The model, as registered, on cohorts that chose nothing. Each sample is scored alone, without its label."""
+    trained, findings = PanelModel.from_fields(json.loads(model.model)), []
+    # A frozen model may have learned from a cohort that is now in `validate`.
+    seen = model.table("predictions", protocol="training").set_index(["cohort", "sample_id"]).index
+    samples = validation_set.samples
+    samples = samples[
+        ~samples.patient.isin(samples.patient[samples.set_index(["cohort", "sample_id"]).index.isin(seen)])
+    ]
+    samples = samples.assign(truth=np.where(samples.is_positive, *trained.classes))
+    scored: Scored = {}
+    votes = []
+    for cohort in validation:
+        rows, genes = samples[samples.cohort == cohort.name], cohort.expression.columns
+        absent = trained.absent(genes)
+        if absent or rows.empty:
+            reason = f"it lacks the panel's {listed(absent, 20)}" if absent else "all its patients are in training"
+            findings.append(
+                Finding("not_validated", "warning", f"{cohort.name} judges nothing: {reason}.", cohort.name)
+            )
+            continue
+        ranked = trained.ranked(cohort.expression.loc[rows.sample_id].set_axis(rows.index))
+        if cohort.scale == "relative":
+            ranked = ranked._replace(doubts=np.where(ranked.doubts == "", "ratios", ranked.doubts))
+        for name in trained.panels:
+            if not trained.absent(genes, name):
+                scored.setdefault(name, []).append(trained.score(ranked, name))
+        findings += _limits(cohort.name, rows, scored["final"][-1])
+        votes.append(panel_votes(trained, ranked.ranks, [gene for gene in trained.genes if gene in genes], settings))
+    if not scored:
+        return Results(findings=findings)
+    results = combined([_judged(samples, scored, "external"), compared(samples, pd.concat(votes), "external")])
+    return replace(results, findings=findings)
+
+
+def _limits(cohort: str, samples: pd.DataFrame, scored: pd.DataFrame) -> list[Finding]:
+    findings = [
+        Finding("withheld_calls", "warning", f"{cohort}, {count} of {len(scored)} samples. {note}", cohort)
+        for note, count in scored.note.value_counts().items()
+    ]
+    if not labels_of(samples).is_comparable.any():
+        message = f"{cohort} gives no AUC, which compares the classes within a batch: {class_counts(samples)}."
+        findings.append(Finding("not_validated", "warning", message, cohort))
+    return findings
+
+
+def _judged(samples: pd.DataFrame, scored: Scored, protocol: Protocol) -> Results:
+    """Each panel's predictions and figures, with ROC curves and the final panel's scores as pictures."""
+    from ov_assets.reports.figures import roc_plot, score_plot
+
+    by_cohort, whole = protocol == "external", {name: pd.concat(parts) for name, parts in scored.items()}
+    results = combined(judged(samples, scores, name, protocol, by_cohort) for name, scores in whole.items())
+    final = samples.join(whole["final"], how="inner").dropna(subset="score")
+    curves = {
+        f"{cohort} (n = {len(rows)})": roc_curves(rows, {TITLES[name]: scores for name, scores in whole.items()})
+        for cohort, rows in cohort_parts(samples.loc[final.index], by_cohort).items()
+    }
+    if curves := {title: panel for title, panel in curves.items() if panel}:
+        results.pictures[f"roc_{protocol}"] = roc_plot(curves)
+    if len(final):
+        thresholds = dict.fromkeys(final.cohort[final.call.notna()], THRESHOLD)
+        results.pictures[f"scores_{protocol}"] = score_plot(
+            final.assign(group=final.cohort, kind=final.truth), thresholds
+        )
+    return results
