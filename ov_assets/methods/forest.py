@@ -24,11 +24,20 @@ class Forest:
 
     @classmethod
     def fit(cls, values: np.ndarray, is_positive: np.ndarray, weights: np.ndarray, trees: int, seed: int) -> Self:
-        """Grow scikit-learn's forest on finite ``values`` (samples, features)."""
-        from sklearn.ensemble import RandomForestClassifier
+        """Grow scikit-learn's trees on finite ``values`` (samples, features), each on a draw of samples by weight.
 
-        forest = RandomForestClassifier(trees, random_state=seed).fit(values, is_positive, weights)
-        grown = [each.tree_ for each in forest.estimators_]
+        This is ``RandomForestClassifier`` without the checks and copies for each tree, which take nine tenths of its
+        time on a cohort. On classes coded 0 and 1, squared error is the Gini index.
+        """
+        from sklearn import config_context
+        from sklearn.tree import DecisionTreeRegressor
+
+        rng = np.random.RandomState(seed)
+        grower = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
+        draws = rng.choice(len(values), (trees, len(values)), p=weights / weights.sum())
+        values, classes = values.astype(np.float32), is_positive.astype(float)
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            grown = [grower.fit(values[rows], classes[rows], check_input=False).tree_ for rows in draws]
         sizes = [tree.node_count for tree in grown]
         roots = np.cumsum(sizes) - sizes
         feature, threshold, left, right, value = (
@@ -36,7 +45,7 @@ class Forest:
             for name in ("feature", "threshold", "children_left", "children_right", "value")
         )
         left, right = (np.where(to < 0, np.arange(len(to)), to + roots.repeat(sizes)) for to in (left, right))
-        return cls(*(each.tolist() for each in (roots, feature.clip(0), threshold, left, right, value[:, 0, 1])))
+        return cls(*(each.tolist() for each in (roots, feature.clip(0), threshold, left, right, value.ravel())))
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The share of the votes that is for the positive class, for each row of ``values``."""

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from threadpoolctl import threadpool_limits
+
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.outputs import save_output
@@ -56,7 +58,9 @@ class Executor:
             return last
         self.on_start(node)
         try:
-            output = node.compute(self.records)
+            # Threads slow down the many small products of a fold, and their number would show in the last digits.
+            with threadpool_limits(1):
+                output = node.compute(self.records)
             if node.watched and node.observe() != basis["observed"]:
                 raise InputError(f"{node.watched[0].name} is still being written. Run again when it is complete.")
             success = Success(basis, *save_output(self.records.store, output))

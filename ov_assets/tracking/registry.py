@@ -4,6 +4,7 @@ import gzip
 import os
 import tempfile
 import time
+import warnings
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -75,9 +76,11 @@ class Registry:
         return max((int(each.version) for each in found), default=None)
 
     def register(self, run_id: str, model: str, digest: str) -> int:
-        with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging:
+        with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging, warnings.catch_warnings():
             data = Path(staging) / "model.json.gz"
             data.write_bytes(gzip.compress(model.encode(), compresslevel=6, mtime=0))
+            # An input example, which MLflow asks for, would put a patient's values into the registry.
+            warnings.filterwarnings("ignore", ".*An input example was not provided")
             mlflow.pyfunc.save_model(
                 f"{staging}/model",
                 loader_module=MODEL_MODULE,

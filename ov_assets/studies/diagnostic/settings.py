@@ -23,5 +23,5 @@ class DiagnosticSettings(TwoClassSettings):
     svm_cost: float = Field(1.0, gt=0, le=1e4, description="C of SVM-RFE.")
     mrmr: Literal["mutual_information", "f_test"] = Field("mutual_information", description="mRMR's measure.")
     resamples: int = Field(10, ge=2, le=1000, description="Resamples behind each panel's size and stability.")
-    trees: int = Field(200, ge=1, le=10_000, description="Trees in the random forest.")
+    trees: int = Field(500, ge=1, le=10_000, description="Trees in the random forest.")
     random_panels: int = Field(1000, ge=10, le=100_000, description="Random panels to compare the panel with.")
