@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from ov_assets.methods.folds import Labels
 
-PLATFORM_SHIFT = 0.2
+PLATFORM_SHIFT = 0.3
 """How far a gene's rank moves on another platform, as a standard deviation. It is what a rank correlation of 0.5
 between two platforms amounts to."""
 
