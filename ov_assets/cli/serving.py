@@ -1,0 +1,26 @@
+"""``ov ui``."""
+
+import signal
+from contextlib import suppress
+from dataclasses import replace
+
+from ov_assets.cli.output import say
+from ov_assets.orchestration.servers import running_servers
+from ov_assets.project.addresses import Ports, address
+from ov_assets.project.folder import Folder
+from ov_assets.tracking.database import server_address
+
+
+def serve(folder: Folder, chosen: dict[str, int | None]) -> None:
+    ports = replace(Ports.of(folder), **{name: port for name, port in chosen.items() if port})
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    say("Starting…")
+    with suppress(KeyboardInterrupt), running_servers(folder, ports) as servers:
+        print(f"Dagster  {address(ports.dagster)}")
+        print(f"MLflow   {server_address(address(ports.mlflow)) or 'at MLFLOW_TRACKING_URI'}")
+        print(f"Reports  {address(ports.reports)}", flush=True)
+        say("Ctrl-C stops them.")
+        for news in servers.watch():
+            say(news)
+    say("Stopped.")

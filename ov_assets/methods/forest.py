@@ -23,11 +23,16 @@ class Forest:
     share: list[float]
 
     @classmethod
-    def fit(cls, values: np.ndarray, is_positive: np.ndarray, weights: np.ndarray, trees: int, seed: int) -> Self:
+    def fit(
+        cls, values: np.ndarray, is_positive: np.ndarray, weights: np.ndarray, trees: int, seed: int, blur: float = 0
+    ) -> Self:
         """Grow scikit-learn's trees on finite ``values`` (samples, features), each on a draw of samples by weight.
 
-        This is ``RandomForestClassifier`` without the checks and copies for each tree, which take nine tenths of its
+        This is ``RandomForestClassifier`` without the checks and copies for each tree, which take most of its
         time on a cohort. On classes coded 0 and 1, squared error is the Gini index.
+
+        Args:
+            blur: Each tree sees each feature shifted at random, by about this many of its standard deviations.
         """
         from sklearn import config_context
         from sklearn.tree import DecisionTreeRegressor
@@ -35,9 +40,13 @@ class Forest:
         rng = np.random.RandomState(seed)
         grower = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
         draws = rng.choice(len(values), (trees, len(values)), p=weights / weights.sum())
-        values, classes = values.astype(np.float32), is_positive.astype(float)
+        shifts = rng.normal(0, blur * values.std(axis=0), (trees, values.shape[1]))
+        classes = is_positive.astype(float)
         with config_context(skip_parameter_validation=True, assume_finite=True):
-            grown = [grower.fit(values[rows], classes[rows], check_input=False).tree_ for rows in draws]
+            grown = [
+                grower.fit((values[rows] + shift).astype(np.float32), classes[rows], check_input=False).tree_
+                for rows, shift in zip(draws, shifts, strict=True)
+            ]
         sizes = [tree.node_count for tree in grown]
         roots = np.cumsum(sizes) - sizes
         feature, threshold, left, right, value = (

@@ -86,7 +86,7 @@ def _asset(project: Project, graph: Graph, node: Node, priority: int) -> dg.Asse
             raise dg.Failure(explained(error), allow_retries=False) from None
         for other in executor.computed.keys() - before - {node.key}:
             context.log_event(_unselected(project, executor, other))
-        output = executor.records.load(node.key, node.output)
+        output: Any = executor.records.load(node.key, node.output)
         return dg.MaterializeResult(
             metadata=described(project, node, output, executor.computed.get(node.key)),
             check_results=check_results(node, output),

@@ -91,7 +91,7 @@ def check_results(node: Node, output: Any) -> list[dg.AssetCheckResult]:
     results = []
     for kind in node.checks:
         warnings = [each.message for each in output.findings if each.kind == kind and each.severity == "warning"]
-        metadata = {"warnings": len(warnings), "messages": " ".join(warnings[:_ROWS])} if warnings else None
+        metadata: dict[str, Any] = {"warnings": len(warnings), "first": " ".join(warnings[:_ROWS])} if warnings else {}
         results.append(
             dg.AssetCheckResult(
                 check_name=kind, passed=not warnings, severity=dg.AssetCheckSeverity.WARN, metadata=metadata

@@ -39,14 +39,14 @@ def performance_table(results: Results, titles: Mapping[str, str]) -> Table:
             judged = results.table("performance", protocol=protocol, model=model)
             for cohort, part in judged[judged.metric.isin(list(_METRICS))].groupby("cohort", sort=False):
                 cells = {
-                    row.metric: f"{row.value:.2f} ({row.ci_low:.2f}–{row.ci_high:.2f})" for row in part.itertuples()
+                    row.metric: f"{row.value:.3f}\n{row.ci_low:.2f}–{row.ci_high:.2f}" for row in part.itertuples()
                 }
                 emphasis += [len(rows)] * (model == "final" and protocol != "as_published")
                 names = (protocol.replace("_", " "), title, cohort, part.n.max())
                 rows.append((*names, *(cells.get(metric, MISSING) for metric in _METRICS)))
     frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", "n", *_METRICS.values()])
     return Table(
-        frame, "Figures of merit, with 95% intervals. Where calls are withheld there is only an AUC.", emphasis
+        frame, "Figures of merit, over their 95% intervals. Where calls are withheld there is only an AUC.", emphasis
     )
 
 
@@ -66,7 +66,9 @@ def findings_section(results: Results) -> Section:
     blocks: list[Block] = [Bullets(warnings) if warnings else Paragraph("All of the study's checks passed.")]
     if findings:
         rows = [(each.severity, each.kind, each.cohort, each.message) for each in findings[:_MOST_FINDINGS]]
-        caption = f"{len(rows):,} of {len(findings):,} findings. The warehouse's findings table has the cohorts' too."
+        caption = (
+            f"The study's {len(findings):,} findings. The warehouse's findings table has all, and the cohorts' too."
+        )
         blocks.append(
             Table(pd.DataFrame(rows, columns=["Severity", "Kind", "Cohort", "Message"]), caption, collapsed=True)
         )

@@ -13,8 +13,14 @@ from urllib.parse import urlsplit
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
 
-PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "ERROR"}
-"""Environment for every process that imports MLflow."""
+PRIVATE = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+}
+"""Environment for every process that imports MLflow: nothing that connects to other machines."""
 
 _ARTIFACTS = "/.ov/artifacts/"
 _PATH_COLUMNS = (

@@ -19,9 +19,7 @@ def size_plot(curves: pd.DataFrame, chosen: Mapping[str, int]) -> Picture:
     marker = dict(zip(colour, cycle(MARKERS)))
     canvas = Canvas()
     panels = canvas.panels(["Accuracy (higher is better)", "Error (lower is better)"], aspect=0.72)
-    for axes, column, label in zip(
-        panels, ("accuracy", "error"), ("Balanced accuracy", "Error on another platform"), strict=True
-    ):
+    for axes, column, label in zip(panels, ("accuracy", "error"), ("Balanced accuracy", "Expected error"), strict=True):
         for method, curve in curves.sort_values("size").groupby("method", sort=False):
             axes.plot(curve["size"], curve[column], color=colour[method], marker=marker[method], markersize=2.8)
         # Rings differ in size, so that methods which chose the same point all show.

@@ -49,7 +49,7 @@ def summary(results: Results, settings: DiagnosticSettings) -> list[str]:
     else:
         answer = (
             f"{panel} tells {positive} from {negative} with an external AUC of {with_interval(external.loc['auc'])} on "
-            f"{judges}, which had no part in choosing it."
+            f"{judges}, whose values had no part in choosing it."
         )
     return [answer, *filter(None, [" ".join(_limits(results, "external" if "auc" in external.index else "nested"))])]
 
@@ -73,7 +73,7 @@ def facts(results: Results) -> list[Fact]:
         "External AUC": results.overall("external"),
         "Nested AUC": results.overall("nested"),
         "AUC, a cohort left out": results.overall("nested", COHORT_LEFT_OUT),
-        "AUC as published (optimistic)": results.overall("as_published"),
+        "As published (optimistic)": results.overall("as_published"),
     }
     return [
         Fact(label, f"{figure.value:.3f}", f"{_interval(figure)}; n = {figure.n}")

@@ -76,7 +76,8 @@ class PanelModel:
         if absent := self.absent(matrix.columns):
             raise InputError(
                 f"{len(absent)} of the panel's {len(self.panels['final'].genes)} genes are not among the features: "
-                f"{listed(absent, limit=len(absent))}. If the features are probes, give their map."
+                f"{listed(absent, limit=len(absent))}. If the features are probes, give their map. If this platform "
+                "lacks them, add a cohort from it to `validate`: the panel is then chosen among its genes."
             )
         scored = self.score(self.ranked(matrix, same_reference))
         return scored.set_axis(matrix.index.astype(str)).rename_axis("sample_id").reset_index()

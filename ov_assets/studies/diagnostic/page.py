@@ -44,7 +44,7 @@ def page(name: str, results: Results, settings: DiagnosticSettings) -> Page:
             [
                 Paragraph(PROTOCOLS),
                 _comparison(results),
-                performance_table(results, TITLES | {COHORT_LEFT_OUT: "Final, cohort left out"}),
+                performance_table(results, TITLES | {COHORT_LEFT_OUT: "Cohort left out"}),
                 *shown("roc_external", "scores_external", "roc_nested", "scores_nested"),
             ],
         ),

@@ -12,11 +12,15 @@ from ov_assets.studies.diagnostic.model import THRESHOLD, Panel, PanelModel
 from ov_assets.studies.diagnostic.search import Search
 from ov_assets.studies.diagnostic.settings import SELECTORS, DiagnosticSettings
 
+BLUR = 0.5
+"""Where the classes lie apart, all trees cut a gene at the same place, and most samples of another platform tie at 0
+or 1. Shifting the genes for each tree, as a platform does, spreads the cuts."""
+
 
 def grow_forest(values: np.ndarray, ranked: RankedSamples, rows: np.ndarray) -> Forest:
     """On some rows of ``values``, weighted so that a sample's stratum says nothing of its class."""
     labels, settings = ranked.labels[rows], ranked.settings
-    return Forest.fit(values[rows], labels.is_positive, labels.balanced_weights, settings.trees, settings.seed)
+    return Forest.fit(values[rows], labels.is_positive, labels.balanced_weights, settings.trees, settings.seed, BLUR)
 
 
 def train_model(ranked: RankedSamples, panels: dict[str, list[str]]) -> PanelModel:
