@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ov_assets.cli.output import say
 from ov_assets.orchestration.servers import running_servers
+from ov_assets.progress import listener
 from ov_assets.project.addresses import Ports, address
 from ov_assets.project.folder import Folder
 from ov_assets.tracking.database import server_address
@@ -16,6 +17,7 @@ def serve(folder: Folder, chosen: dict[str, int | None]) -> None:
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     say("Starting…")
+    listener.set(say)
     with suppress(KeyboardInterrupt), running_servers(folder, ports) as servers:
         print(f"Dagster  {address(ports.dagster)}")
         print(f"MLflow   {server_address(address(ports.mlflow)) or 'at MLFLOW_TRACKING_URI'}")

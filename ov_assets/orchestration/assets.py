@@ -43,7 +43,7 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
                 made.recheck()
             yield made
             collect_garbage(made.graph, made.records)
-            forget_old_runs(context.instance)
+            forget_old_runs(context.instance, folder, [asset_key(key) for key in made.graph])
 
     return executor
 

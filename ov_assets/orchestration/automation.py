@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass, field
 
 import dagster as dg
 
-from ov_assets.errors import InputError, explained, listed
+from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.arrival import Sighting, arriving
 from ov_assets.orchestration.assets import JOB, asset_key
 from ov_assets.orchestration.digests import digest
-from ov_assets.orchestration.graph import build_graph, graph_digest, load_project
+from ov_assets.orchestration.graph import definition_digest, load_project
 from ov_assets.orchestration.instance import RECHECK_TAG, close_dead_runs, unfinished_runs
-from ov_assets.orchestration.node import Graph
+from ov_assets.orchestration.node import Graph, Key
 from ov_assets.orchestration.planner import current_basis, plan, with_descendants
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
@@ -28,14 +28,12 @@ class Memory:
 
     Attributes:
         work: A digest of the last work that it asked for, ``attempts`` times, most recently ``asked_at``.
-        complaint: What it last said of a broken ``ov.toml``.
     """
 
     sightings: dict[str, Sighting] = field(default_factory=dict)
     work: str = ""
     attempts: int = 0
     asked_at: float = 0
-    complaint: str = ""
 
 
 def new_data_sensor(project: Project, graph: Graph) -> dg.SensorDefinition:
@@ -43,56 +41,49 @@ def new_data_sensor(project: Project, graph: Graph) -> dg.SensorDefinition:
     def new_data(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Runs what a changed file or an edit of ov.toml has made stale, once the file is complete."""
         memory = Memory(**json.loads(context.cursor or "{}"))
-        outcome = _config_news(project, graph, memory, context) or _request(project, graph, memory, context.instance)
+        complaint = ""
+        try:
+            if definition_digest(load_project(project.folder)) != loaded:
+                return dg.SkipReason("The project was edited. Waiting for the definitions to be reloaded.")
+        except (InputError, OSError) as error:
+            complaint = f"{explained(error)} The last valid settings stay in use. "
+        outcome = _next_work(project, graph, memory, context.instance)
         context.update_cursor(json.dumps(asdict(memory)))
-        return outcome
+        if isinstance(outcome, str):
+            return dg.SkipReason(complaint + outcome)
+        return dg.RunRequest(asset_selection=[asset_key(key) for key in outcome])
 
+    loaded = definition_digest(project)
     return new_data
 
 
-def _config_news(
-    project: Project, graph: Graph, memory: Memory, context: dg.SensorEvaluationContext
-) -> dg.SkipReason | None:
-    try:
-        now = load_project(project.folder)
-        is_loaded = now.text == project.text and graph_digest(build_graph(now)) == graph_digest(graph)
-    except (InputError, OSError) as error:
-        if memory.complaint != explained(error):
-            context.log.warning(f"{explained(error)} The last valid settings stay in use.")
-        memory.complaint = explained(error)
-        return None
-    memory.complaint = ""
-    return None if is_loaded else dg.SkipReason("The project was edited. Waiting for the definitions to be reloaded.")
-
-
-def _request(
-    project: Project, graph: Graph, memory: Memory, instance: dg.DagsterInstance
-) -> dg.RunRequest | dg.SkipReason:
+def _next_work(project: Project, graph: Graph, memory: Memory, instance: dg.DagsterInstance) -> list[Key] | str:
+    """The nodes to run now, or why there are none."""
     paths = {path for node in graph.values() for path in node.watched}
     waiting = arriving(paths, memory.sightings, project.refresh.quiet_seconds)
     close_dead_runs(instance, project.folder)
     if is_busy(project.folder) or unfinished_runs(instance):
-        return dg.SkipReason("A run is under way.")
+        return "A run is under way."
 
     held = with_descendants(graph, (key for key, node in graph.items() if waiting.intersection(node.watched)))
     ready, records = {key: node for key, node in graph.items() if key not in held}, Records(project.folder)
     statuses = plan(ready, records)
-    stale = [key for key, status in statuses.items() if status.state == "stale"]
-    if not stale:
+    failures = {key: records.failure(key) for key, status in statuses.items() if status.state == "failed"}
+    again = with_descendants(ready, (key for key, failure in failures.items() if failure and not failure.is_lasting))
+    due = [key for key, status in statuses.items() if status.state == "stale" or key in again]
+    if not due:
         memory.work = ""
-        failures = [
-            f"{key} failed, and waits for a change." for key, each in statuses.items() if each.state == "failed"
-        ]
-        arrivals = [f"Waiting for {listed(sorted(path.name for path in waiting))} to be complete."] * bool(waiting)
-        return dg.SkipReason(" ".join([*filter(None, [memory.complaint]), *arrivals, *failures]) or "All is fresh.")
+        reasons = [f"{key} failed, and waits for a change." for key in failures]
+        reasons += [f"Waiting for {path.name} to be complete." for path in sorted(waiting)[:5]]
+        return " ".join(reasons) or "All is fresh."
 
-    # The same work again means that its run died before it could record a failure.
-    work = digest([(key, current_basis(graph[key], records)) for key in stale])
+    # The same work again means that its run died, or failed for a cause outside its inputs.
+    work = digest([(key, current_basis(graph[key], records)) for key in due])
     attempts = memory.attempts if work == memory.work else 0
     if attempts and time.time() < memory.asked_at + _FIRST_RETRY_SECONDS * 4 ** (attempts - 1):
-        return dg.SkipReason(f"{attempts} runs did not finish this work. The next waits longer.")
+        return f"This work was tried {attempts} times. Each try waits longer than the last."
     memory.work, memory.attempts, memory.asked_at = work, attempts + 1, time.time()
-    return dg.RunRequest(asset_selection=[asset_key(key) for key in stale])
+    return due
 
 
 def recheck_schedule(cron: str) -> dg.ScheduleDefinition:

@@ -68,7 +68,7 @@ class Executor:
         except Exception as error:
             self.failed[node.key] = explained(error)
             with suppress(OSError):  # A full disk may be the very failure.
-                self.records.write(node.key, Failure(basis, self.failed[node.key]))
+                self.records.write(node.key, Failure(basis, explained(error), isinstance(error, InputError)))
             raise
         self.computed[node.key] = reason or ""
         return success

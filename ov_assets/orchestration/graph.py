@@ -12,6 +12,7 @@ from ov_assets.orchestration.warehouse_nodes import warehouse_nodes
 from ov_assets.project.config import Project, parse_project, read_config
 from ov_assets.project.folder import Folder
 from ov_assets.studies.kind import kinds
+from ov_assets.warehouse.sql_models import sql_models
 
 
 def load_project(folder: Folder, text: str | None = None) -> Project:
@@ -41,9 +42,9 @@ def build_graph(project: Project) -> Graph:
     return {node.key: node for node in nodes}
 
 
-def graph_digest(graph: Graph) -> str:
-    """Of what Dagster has to reload to see."""
-    return digest([(node.key, node.inputs, node.settings) for node in graph.values()])
+def definition_digest(project: Project) -> str:
+    """Of what Dagster has to reload to see: ``ov.toml`` and the project's SQL models."""
+    return digest(project.text, sql_models(project.folder))
 
 
 def _group_name(name: str, role: str, taken: set[str]) -> str:

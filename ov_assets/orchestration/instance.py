@@ -14,7 +14,7 @@ from ov_assets.project.lock import is_busy, is_mine
 COMMAND_TAG = "ov/command"
 RECHECK_TAG = "ov/recheck"
 PRIVATE = {"DAGSTER_DISABLE_TELEMETRY": "1"}
-KEPT_RUNS = 50
+KEPT_RUNS = 30
 
 _UNFINISHED = [
     getattr(dg.DagsterRunStatus, name) for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")
@@ -24,6 +24,7 @@ _CONFIG = b"""\
 telemetry: {enabled: false}
 nux: {enabled: false}
 compute_logs: {module: dagster.core.storage.noop_compute_log_manager, class: NoOpComputeLogManager}
+python_logs: {python_log_level: CRITICAL}
 run_queue: {dequeue_interval_seconds: 1}
 retention:
   sensor: {purge_after_days: {skipped: 1, failure: 30, success: 30}}
@@ -77,8 +78,14 @@ def close_dead_runs(instance: dg.DagsterInstance, folder: Folder) -> None:
             instance.report_run_failed(now, "Its process ended without a word. What was published is whole.")
 
 
-def forget_old_runs(instance: dg.DagsterInstance) -> None:
-    """Dagster's logs hold previews and figures. The lasting history is MLflow's."""
+def forget_old_runs(instance: dg.DagsterInstance, folder: Folder, assets: list[dg.AssetKey]) -> None:
+    """Dagster's logs hold previews and figures, and the lasting history is MLflow's. Each asset keeps its last run."""
+    if instance.get_runs_count() <= KEPT_RUNS:
+        return
+    latest = {event.run_id for event in instance.get_latest_materialization_events(assets).values() if event}
     for run in instance.get_runs()[KEPT_RUNS:]:
-        if run.is_finished:
+        if run.is_finished and run.run_id not in latest:
             instance.delete_run(run.run_id)
+            # Dagster empties a run's own database, and leaves the file at its size.
+            for path in (dagster_home(folder) / "history" / "runs").glob(f"{run.run_id}.db*"):
+                path.unlink()

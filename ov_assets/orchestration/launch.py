@@ -24,7 +24,6 @@ def launch(
     with open_instance(project.folder) as instance:
         close_dead_runs(instance, project.folder)
         result = build_job(project, graph, run_resource(project, lambda: executor)).execute_in_process(
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             instance=instance,
             asset_selection=[asset_key(key) for key in selection],
             tags={COMMAND_TAG: "true", **({RECHECK_TAG: "true"} if recheck else {})},

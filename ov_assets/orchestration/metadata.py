@@ -18,7 +18,7 @@ from ov_assets.project.addresses import Ports, address
 from ov_assets.project.config import Project
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.results import Results
-from ov_assets.tracking.database import server_address
+from ov_assets.tracking.database import MODEL_PAGES, server_address
 from ov_assets.warehouse.schema import TABLES
 
 _ROWS, _COLUMNS, _TEXT = 10, 6, 1000
@@ -80,7 +80,7 @@ def _preview(frame: pd.DataFrame, table: str) -> dg.TableMetadataValue:
 def _links(project: Project, node: Node, output: Any) -> dict[str, Any]:
     ports, links = Ports.of(project.folder), {}
     if isinstance(output, Registration) and (mlflow := server_address(address(ports.mlflow))):
-        links["MLflow run"] = f"{mlflow}/#/experiments/{output.experiment_id}/runs/{output.run_id}"
+        links["MLflow run"] = f"{mlflow}/#/experiments/{output.experiment_id}/runs/{output.run_id}?{MODEL_PAGES}"
     if isinstance(output, Registration | Report):
         links["report"] = f"{address(ports.reports)}/{quote(node.owner)}.html"
     return {name: dg.MetadataValue.url(link) for name, link in links.items()}

@@ -10,7 +10,9 @@ from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.opening import settle
 from ov_assets.project.config import Project
+from ov_assets.project.folder import Folder
 from ov_assets.reports.index import StudyEntry, render_index
+from ov_assets.tracking.database import lost_crown
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
@@ -44,9 +46,7 @@ def publishing_node(
         manifest = make_manifest(context)
         commit(folder, manifest)
         if manifest.study:
-            from ov_assets.tracking.registry import Registry
-
-            Registry(folder, name).crown(manifest.study.version)
+            _crown(folder, name, manifest.study.version)
         # While another manifest lacks a file, the last catalogue stays; the step that restores the file renews it.
         if not missing_files(project):
             follow_manifests(project)
@@ -62,6 +62,12 @@ def publishing_node(
     return Node(
         key, name, description, publish, Published, inputs, settings=name, is_intact=is_intact, tools=("duckdb",)
     )
+
+
+def _crown(folder: Folder, study: str, version: int) -> None:
+    from ov_assets.tracking.registry import Registry
+
+    Registry(folder, study).crown(version)
 
 
 def declared_manifests(project: Project) -> list[Manifest]:
@@ -92,6 +98,8 @@ def follow_manifests(project: Project) -> None:
     entries = []
     for name, manifest in published(folder, "studies").items():
         if study := manifest.study:
+            if lost_crown(folder, name, study.version):  # A run died just after it had committed the manifest.
+                _crown(folder, name, study.version)
             folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
             entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
     with reading(folder) as warehouse:

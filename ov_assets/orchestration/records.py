@@ -25,8 +25,11 @@ class Success:
 
 @dataclass(frozen=True)
 class Failure:
+    """``is_lasting`` if the inputs are at fault, so that trying again is of no use; not so a full disk."""
+
     basis: Basis
     message: str
+    is_lasting: bool
 
 
 class Records:

@@ -84,7 +84,7 @@ def registration_node(
         others = [each for each in whole.table("performance").model.unique() if each != "final"]
         children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in others]
         metrics = _metrics(whole, "final")
-        run_id = registry.start_run(Entry("", params, metrics, tags), children, _artifacts(whole))
+        run_id = registry.start_run(Entry("refresh", params, metrics, tags), children, _artifacts(whole))
         version = version or registry.register(run_id, model, model_digest(model))
         if not settings.freeze:
             learned = combined(part for step, part in parts.items() if step not in validating)

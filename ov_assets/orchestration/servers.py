@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration import instance
 from ov_assets.orchestration.arrival import Sighting, arriving
-from ov_assets.orchestration.graph import build_graph, graph_digest, last_valid_project, load_project
+from ov_assets.orchestration.graph import build_graph, definition_digest, last_valid_project, load_project
 from ov_assets.project.addresses import HOST, Ports, address
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
@@ -46,7 +46,7 @@ class Servers:
 
     def watch(self) -> Iterator[str]:
         """For ever, a sentence for each edit: that it was loaded, or what is wrong with it."""
-        folder, loaded, complaint = self.project.folder, _state(self.project), ""
+        folder, loaded, complaint = self.project.folder, definition_digest(self.project), ""
         sightings: dict[str, Sighting] = {}
         seen = None
         while True:
@@ -57,7 +57,7 @@ class Servers:
             seen = dict(sightings)
             try:
                 project = load_project(folder)
-                state = _state(project)
+                state = definition_digest(project)
             except (InputError, OSError) as error:
                 if explained(error) != complaint:
                     yield f"{explained(error)}\nThe last valid settings stay in use, and the results stay."
@@ -68,10 +68,6 @@ class Servers:
                 _answers(self.ports.dagster, "/graphql", json.dumps({"query": _RELOAD}))
                 loaded, complaint = state, ""
                 yield "Loaded the edited project."
-
-
-def _state(project: Project) -> tuple[str, str]:
-    return project.text, graph_digest(build_graph(project))
 
 
 @contextmanager

@@ -22,6 +22,9 @@ PRIVATE = {
 }
 """Environment for every process that imports MLflow: nothing that connects to other machines."""
 
+MODEL_PAGES = "workflowType=machine_learning"
+"""Without this query, MLflow's UI shows its pages for language models."""
+
 _ARTIFACTS = "/.ov/artifacts/"
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -69,6 +72,18 @@ def has_run(folder: Folder, run_id: str) -> bool:
     with closing(sqlite3.connect(database(folder), timeout=60)) as connection:
         row = connection.execute("SELECT artifact_uri FROM runs WHERE run_uuid = ?", [run_id]).fetchone()
     return row is not None and any((folder.state / "artifacts").glob(f"*/{run_id}/artifacts"))
+
+
+def lost_crown(folder: Folder, study: str, model_version: int) -> bool:
+    """Whether the embedded database holds this version of a study, but has another for its champion."""
+    if outside_uri() or not database(folder).exists():
+        return False
+    query = (
+        "SELECT name, version FROM model_versions WHERE name = ? AND version = ? AND current_stage != 'Deleted_Internal'"
+        " EXCEPT SELECT name, version FROM registered_model_aliases WHERE alias = 'champion'"
+    )
+    with closing(sqlite3.connect(database(folder), timeout=60)) as connection:
+        return connection.execute(query, [study, model_version]).fetchone() is not None
 
 
 def relocate(folder: Folder) -> None:

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -56,7 +56,8 @@ class Registry:
     def start_run(self, entry: Entry, children: list[Entry], files: dict[str, bytes]) -> str:
         for cut_short in self._client.search_runs([self.experiment_id], "status = 'RUNNING' AND tags.ov.part != ''"):
             self._client.set_terminated(cut_short.info.run_id, "KILLED")
-        run_id = self._log(entry, {"ov.part": "study"})
+        number = len(self._refreshes()) + 1
+        run_id = self._log(replace(entry, name=f"{entry.name} {number}"), {"ov.part": "study"})
         for child in children:
             self._client.set_terminated(self._log(child, {"ov.part": "model", "mlflow.parentRunId": run_id}))
         with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging:
@@ -99,9 +100,14 @@ class Registry:
 
     def versions_judged_by(self, cohort: str) -> int:
         """How many model versions a validation cohort has judged, in deleted runs too."""
-        condition = f"status = 'FINISHED' AND tags.`ov.judged_by.{cohort.replace('+', '_')}` != ''"
+        tag = f"ov.judged_by.{cohort.replace('+', '_')}"
+        return len({tags["ov.model_version"] for tags in self._refreshes() if tag in tags})
+
+    def _refreshes(self) -> list[dict[str, str]]:
+        """The tags of each finished refresh."""
+        condition = "status = 'FINISHED' AND tags.ov.part = 'study'"
         runs = self._client.search_runs([self.experiment_id], condition, ViewType.ALL, max_results=50_000)
-        return len({run.data.tags["ov.model_version"] for run in runs})
+        return [run.data.tags for run in runs]
 
     def _log(self, entry: Entry, tags: dict[str, str]) -> str:
         run_id: str = self._client.create_run(self.experiment_id, tags=tags, run_name=entry.name).info.run_id

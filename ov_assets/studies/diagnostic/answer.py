@@ -4,13 +4,13 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
-from ov_assets.studies.diagnostic.random_panels import METRIC as RANDOM_SHARE
+from ov_assets.studies.diagnostic.random_panels import MEDIAN
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
 from ov_assets.studies.results import Results
 
 _FEW_PATIENTS = 20
-_OFTEN = 0.05
+_EASY = 0.8
 
 
 def with_interval(figure: pd.Series) -> str:
@@ -59,8 +59,8 @@ def _limits(results: Results, protocol: str) -> list[str]:
     counts = results.table("predictions", model="final", protocol=protocol).truth.value_counts()
     if counts.min() < _FEW_PATIENTS:
         limits.append(f"The figure rests on {counts.min()} {counts.idxmin()} samples.")
-    if (share := results.overall(protocol).value.get(RANDOM_SHARE, 0)) >= _OFTEN:
-        limits.append(f"{share:.0%} of random panels of its size do as well, so these genes are one choice among many.")
+    if (median := results.overall(protocol).value.get(MEDIAN, 0)) >= _EASY:
+        limits.append(f"Half of all random panels of its size reach {median:.2f}: these genes are one choice of many.")
     kinds = {finding.kind: finding for finding in results.findings if finding.severity == "warning"}
     if "withheld_calls" in kinds:
         cohorts = dict.fromkeys(finding.cohort for finding in results.findings if finding.kind == "withheld_calls")

@@ -13,7 +13,7 @@ from ov_assets.studies.sections import PROTOCOLS, figures, findings_section, per
 _TOP_GENES = 50
 _RANDOM = (
     "Every panel here, this one too, is scored by a linear rule that was fitted on the training samples, since a "
-    "forest for each would take minutes. This panel's AUC therefore differs a little from its forest's."
+    "forest for each would take minutes. This panel's AUC therefore differs from its forest's."
 )
 _CAPTIONS = {
     "roc_external": "ROC curves on the validation cohorts, with each AUC.",

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.metrics import auc, proportion
+from ov_assets.methods.metrics import Estimate, auc, proportion
 from ov_assets.studies.diagnostic.model import PanelModel
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.evaluation import Protocol, cohort_parts, performance_rows
 from ov_assets.studies.results import Results
 from ov_assets.studies.samples import labels_of
 
-METRIC = "random_panels_as_good"
+SHARE, MEDIAN = "random_panels_as_good", "random_panels_median"
+"""Metrics: the share of random panels that do as well, and their median AUC with the range of 95% of them."""
 
 
 def panel_votes(model: PanelModel, ranks: pd.DataFrame, pool: list[str], settings: DiagnosticSettings) -> pd.DataFrame:
@@ -34,7 +35,8 @@ def compared(samples: pd.DataFrame, votes: pd.DataFrame, protocol: Protocol) -> 
             areas = auc(votes.loc[rows.index].to_numpy(), labels)
             own, random = areas[0], areas[1:]
             share = proportion(random >= own - 1e-12, np.ones(len(random)))
-            estimates[cohort] = {METRIC: share._replace(n=int(labels.is_comparable.sum()))}
+            n, (median, low, high) = int(labels.is_comparable.sum()), np.quantile(random, [0.5, 0.025, 0.975])
+            estimates[cohort] = {SHARE: share._replace(n=n), MEDIAN: Estimate(median, low, high, n)}
             panels[f"{cohort} (n = {len(rows)})"] = (random, own)
     pictures = {f"random_{protocol}": null_plot(panels, "AUC", "Random panels", "This panel")} if panels else {}
     return Results(tables={"performance": performance_rows(estimates, "final", protocol)}, pictures=pictures)
