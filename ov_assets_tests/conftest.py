@@ -1,11 +1,32 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+from ov_assets_tests.projects import make_project, ov
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, worker_id):
+    """A small project after `ov run`, made once for all workers. Tests only read it."""
+    shared = tmp_path_factory.getbasetemp()
+    root = (shared if worker_id == "master" else shared.parent) / "finished"
+    with FileLock(root.with_suffix(".lock")):
+        if not root.exists():
+            ov(make_project(root), "run")
+    return root
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy of the finished project, in a folder with an awkward name."""
+    return shutil.copytree(finished, tmp_path / "our lab's données")
 
 
 @pytest.fixture(scope="session")

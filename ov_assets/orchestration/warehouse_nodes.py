@@ -59,7 +59,7 @@ def warehouse_nodes(project: Project, publishers: list[Key]) -> list[Node]:
         Catalogue,
         after=tuple(publishers),
         settings=repr((project.title, project.notice, list(project.cohorts), list(project.studies), models)),
-        observe=lambda: digest(content(), str(folder.root)),
+        observe=content,
         is_intact=is_intact,
         tools=("duckdb",),
     )

@@ -126,6 +126,9 @@ def training_samples(cohorts: Sequence[Cohort], settings: TwoClassSettings) -> t
             f"Cross-validation needs {MIN_PATIENTS} patients of each class, in cohorts and batches that hold both. "
             f"The samples are: {class_counts(samples)}; replicates count once."
         )
+    for _, rows in samples[labels.patient_weights < 1].groupby(["patient", "is_positive"], sort=False):
+        message = f"{listed(rows.sample_id)} are of one patient, by id or by expression profile, and count once."
+        findings.append(Finding("replicates", "info", message, rows.cohort.iloc[0], rows.sample_id.iloc[0]))
     for stratum, rows in samples[~labels.is_comparable].groupby("stratum", sort=False):
         message = (
             f"{stratum} holds only {rows.truth.iloc[0]} samples ({len(rows)}). Class cannot be told from batch there, "

@@ -79,7 +79,8 @@ def lost_crown(folder: Folder, study: str, model_version: int) -> bool:
     if outside_uri() or not database(folder).exists():
         return False
     query = (
-        "SELECT name, version FROM model_versions WHERE name = ? AND version = ? AND current_stage != 'Deleted_Internal'"
+        "SELECT name, version FROM model_versions WHERE name = ? AND version = ?"
+        " AND current_stage != 'Deleted_Internal'"
         " EXCEPT SELECT name, version FROM registered_model_aliases WHERE alias = 'champion'"
     )
     with closing(sqlite3.connect(database(folder), timeout=60)) as connection:

@@ -1,0 +1,33 @@
+import random
+import resource
+
+import pytest
+
+from ov_assets_tests.kills import killing, trial
+from ov_assets_tests.projects import not_fresh, ov, start, value, write_cohort
+
+
+@pytest.mark.parametrize("step", ["lab/cohort", "markers/external_validation", "markers/report"])
+def test_a_kill_leaves_results_whole_and_the_next_run_finishes(project, step):
+    assert trial(project, 1, killing(random.Random(step).uniform(0, 0.6), after_step=step))
+
+
+def test_writes_that_fail_leave_results_whole_and_the_next_run_finishes(project):
+    def with_small_files(root):
+        limit = (300_000, 300_000)
+        errors = ov(root, "run", fails=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)).stderr
+        assert len(errors) < 1000
+
+    assert trial(project, 1, with_small_files)["study"] == "old"
+
+
+def test_two_runs_at_once_both_end_well_while_a_reader_sees_whole_tables(project):
+    write_cohort(project, "other", 20, 12)
+    runs, seen = [start(project, "run") for _ in range(2)], set()
+    counts = "SELECT (SELECT count(*) FROM samples) || ' ' || count(DISTINCT sample_id) FROM expression"
+    while any(run.poll() is None for run in runs):
+        seen.add(value(project, counts))
+    assert sorted("Nothing to do" in run.communicate()[0] for run in runs) == [False, True]
+    assert [run.returncode for run in runs] == [0, 0]
+    assert seen == {"56 56", "60 60"}
+    assert not not_fresh(project)

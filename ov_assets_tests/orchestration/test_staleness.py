@@ -1,0 +1,95 @@
+import pytest
+
+from ov_assets.orchestration import planner
+from ov_assets_tests.projects import (
+    QUICK,
+    champion,
+    edit,
+    mlflow_client,
+    not_fresh,
+    query,
+    refresh,
+    refreshed,
+    report,
+    value,
+    write_cohort,
+)
+
+
+def groups(steps):
+    return {step.partition("/")[0] for step in steps} - {"warehouse"}
+
+
+def test_touching_files_and_rewording_comments_recomputes_nothing(project):
+    for path in (project / "data").iterdir():
+        path.write_bytes(path.read_bytes())
+    edit(project / "ov.toml", "[studies.markers]", "# A remark.\n[studies.markers]")
+    assert not not_fresh(project)
+
+
+def test_new_validation_samples_refit_nothing(project):
+    write_cohort(project, "other", 20, 12, platform="rnaseq")
+    steps = refreshed(project)
+    assert "markers/external_validation" in steps
+    assert not steps & {"markers/shortlist", "markers/model", "markers/nested_validation", "lab/cohort"}
+    assert int(champion(project).version) == 1
+    assert "Samples added: 4" in report(project)
+    assert "other has judged 1 model version." in report(project)
+
+
+def test_adding_and_removing_a_study_leaves_the_other_alone_and_keeps_its_history(project):
+    second = f'[studies."2nd try"]\nkind = "diagnostic"\ntrain = "other"\npanel = "SIM0001"\n{QUICK}'
+    edit(project / "ov.toml", "[studies.markers]", f"{second}[studies.markers]")
+    assert groups(refreshed(project)) == {"2nd_try"}
+    assert 'href="2nd%20try.html"' in report(project, "index")
+
+    edit(project / "ov.toml", second, "")
+    assert not groups(refreshed(project))
+    assert list(query(project, "SELECT DISTINCT study FROM performance").study) == ["markers"]
+    assert not (project / "reports" / "2nd try.html").exists()
+    assert champion(project, "2nd try").run_id
+    assert mlflow_client(project).get_experiment_by_name("2nd try").lifecycle_stage == "active"
+
+
+def test_removing_a_cohort_removes_its_rows(project):
+    edit(project / "ov.toml", write_cohort(project, "other", platform="rnaseq"), "")
+    edit(project / "ov.toml", 'validate = ["other"]', "")
+    refreshed(project)
+    for table in ("samples", "expression", "findings", "predictions", "performance"):
+        assert value(project, f"SELECT count(*) FROM {table} WHERE cohort = 'other'") == 0
+
+
+def test_a_failure_waits_for_a_change_and_undoing_it_reuses_the_results(project):
+    sheet = project / "data" / "lab_samples.csv"
+    sheet.rename(project / "away.csv")
+    assert "there is no such file" in refresh(project).failed["lab", "samples_file"]
+    assert {status.state for status in not_fresh(project).values()} == {"failed", "blocked"}
+    (project / "away.csv").rename(sheet)
+    assert not not_fresh(project)
+
+
+@pytest.mark.parametrize("pattern", ["ov.duckdb", "reports/markers.html", ".ov/store/*.parquet", ".ov/published/*/*"])
+def test_deleted_results_are_stale_and_come_back(project, pattern):
+    before = query(project, "FROM performance")
+    for path in project.glob(pattern):
+        path.unlink()
+    assert not_fresh(project)
+    refreshed(project)
+    assert not not_fresh(project)
+    assert [*project.glob(pattern)]
+    assert query(project, "FROM performance").equals(before)
+    assert value(project, "SELECT count(*) FROM expression") == 56 * 300
+
+
+def test_other_code_makes_results_stale(project, monkeypatch):
+    monkeypatch.setattr(planner, "code_version", lambda: "another")
+    assert not_fresh(project)["lab/expression_file"].reason == "ov-assets or a numerical library changed"
+
+
+def test_the_store_does_not_grow_with_refreshes(tmp_path):
+    counts = []
+    for seed in range(5):
+        (tmp_path / "ov.toml").write_text(write_cohort(tmp_path, "lab", seed=seed))
+        refreshed(tmp_path)
+        counts.append(sum(path.is_file() for path in (tmp_path / ".ov").rglob("*")))
+    assert max(counts) <= counts[0] + 1

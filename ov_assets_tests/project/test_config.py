@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import pytest
+
+from ov_assets.errors import InputError
+from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.project.folder import Folder
+from ov_assets.project.scaffold import template
+
+VALID = '[cohorts.lab]\nexpression = "m.csv"\n[studies.s]\nkind = "diagnostic"\ntrain = ["lab"]\n'
+
+
+def parsed(text):
+    return load_project(Folder(Path("nowhere")), text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (VALID + "validat = []", r'\[studies.s\]: unknown key "validat". Did you mean "validate"'),
+        (VALID.replace("expression", "expresion"), 'Did you mean "expression"'),
+        (VALID.replace("[cohorts", "[cohort"), 'unknown key "cohort". Did you mean "cohorts"'),
+        (VALID + "[cohorts.lab.fields]\ndiagnosys = 'x'", 'Did you mean "diagnosis"'),
+        (VALID.replace("diagnostic", "diagnostics"), 'Did you mean "diagnostic"'),
+        (VALID.replace('["lab"]', '["Lab"]'), 'there is no cohort "Lab". Did you mean "lab"'),
+        (VALID + 'validate = ["lab"]', "lab stands twice"),
+        (VALID + 'negative = "Tumor"', "tumor stands in both"),
+        (VALID + "max_panel = 0", "max_panel = 0 will not do"),
+        (VALID + "seed = ", "not valid TOML.*line 6|not valid TOML.*end of document"),
+        (VALID.replace("studies.s", 'studies."../s"'), "Rename it"),
+        (VALID + '[refresh]\nschedule = "on Mondays"', "not daily, weekly"),
+        (VALID + '[refresh]\nschedule = "0 0 31 2 *"', "not daily, weekly"),
+    ],
+)
+def test_a_mistake_is_named_with_its_mend(text, message):
+    with pytest.raises(InputError, match=message):
+        parsed(text)
+
+
+def test_the_template_is_valid_once_its_comments_are_taken_off():
+    examples = template("ov.toml").partition("\n\n")[2]
+    project = parsed("\n".join(line.removeprefix("#") for line in examples.splitlines()))
+    assert list(project.studies) == ["markers"]
+    assert project.refresh.cron == "0 3 * * 1"
+
+
+def test_names_that_dagster_would_confuse_get_groups_of_their_own():
+    names = ["E-MTAB-1", "E_MTAB_1", "warehouse"]
+    graph = build_graph(parsed("".join(f'[cohorts.{name}]\nsamples = "s.csv"\n' for name in names)))
+    assert len({key.group for key in graph}) == 4

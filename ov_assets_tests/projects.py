@@ -1,0 +1,129 @@
+"""Small simulated projects, and the ways to run and read them."""
+
+import io
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from ov_assets.demo.simulator import simulate_biology, simulate_cohort
+from ov_assets.errors import InputError
+from ov_assets.orchestration.cleanup import collect_garbage
+from ov_assets.orchestration.executor import Executor
+from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.opening import open_folder
+from ov_assets.orchestration.planner import plan
+from ov_assets.orchestration.records import Records
+from ov_assets.project.lock import writing
+from ov_assets.warehouse.query import reading
+
+OV = str(Path(sys.executable).with_name("ov"))
+BIOLOGY = simulate_biology(n_genes=300, n_markers=12, effect=2.5)
+QUICK = "trees = 40\nresamples = 2\nfolds = 3\nmax_panel = 6\nshortlist = 20\nrandom_panels = 50\n"
+STUDY = f'[studies.markers]\nkind = "diagnostic"\ntrain = ["lab"]\nvalidate = ["other"]\n{QUICK}'
+
+
+def write_cohort(root, name, n_tumor=16, n_normal=12, **options):
+    """Write a simulated cohort's files, and return its table for ov.toml."""
+    files = simulate_cohort(BIOLOGY, name, n_tumor, n_normal, **options).write(root / "data")
+    return f"[cohorts.{name}]\n" + "".join(f'{key} = "data/{file}"\n' for key, file in files.items())
+
+
+def make_project(root, study=STUDY):
+    tables = [write_cohort(root, "lab"), write_cohort(root, "other", platform="rnaseq"), study]
+    (root / "ov.toml").write_text("\n".join(tables))
+    return root
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def environment(root):
+    """A user's, in which MLflow does not silence its telemetry for a test, and no other machine can be reached."""
+    kept = {
+        name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "LANG", "MLFLOW_TRACKING_URI")
+    }
+    guard = {
+        "PYTHONPATH": str(Path(__file__).with_name("loopback_only")),
+        "OV_TEST_CONNECTIONS": str(connections(root)),
+    }
+    return kept | guard
+
+
+def connections(root):
+    """The file that lists the other machines that a project's processes tried to reach."""
+    return root.with_name(f"{root.name}.connections")
+
+
+def start(root, *arguments, **options):
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.Popen([OV, *map(str, arguments)], cwd=root, env=environment(root), text=True, **output)
+
+
+def ov(root, *arguments, fails=False, **options):
+    """Run the command, and hold it to what every command promises."""
+    process = start(root, *arguments, **options)
+    stdout, stderr = process.communicate(timeout=600)
+    assert (process.returncode != 0) == fails, stdout + stderr
+    assert "Traceback" not in stdout + stderr, stderr
+    assert not connections(root).exists(), connections(root).read_text()
+    return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+
+def ov_table(root, *arguments, **options):
+    return pd.read_csv(io.StringIO(ov(root, *arguments, **options).stdout))
+
+
+def refresh(root):
+    """What a run does, without the seconds that Dagster takes. Returns its executor."""
+    folder = open_folder(root)
+    with writing(folder):
+        executor = Executor(build_graph(load_project(folder)), Records(folder))
+        for key in executor.graph:
+            with suppress(InputError):
+                executor.refresh(key)
+        collect_garbage(executor.graph, executor.records)
+    return executor
+
+
+def refreshed(root):
+    """The steps that a successful run computed."""
+    executor = refresh(root)
+    assert not executor.failed
+    return set(map(str, executor.computed))
+
+
+def not_fresh(root):
+    folder = open_folder(root)
+    statuses = plan(build_graph(load_project(folder)), Records(folder))
+    return {str(key): status for key, status in statuses.items() if status.state != "fresh"}
+
+
+def query(root, sql):
+    with reading(open_folder(root)) as warehouse:
+        return warehouse.execute(sql).df()
+
+
+def value(root, sql):
+    return query(root, sql).iloc[0, 0]
+
+
+def report(root, study="markers"):
+    return (root / "reports" / f"{study}.html").read_text()
+
+
+def mlflow_client(root):
+    from ov_assets.tracking.registry import MlflowClient
+
+    uri = f"sqlite:///{root}/.ov/mlflow.db"
+    return MlflowClient(uri, uri)
+
+
+def champion(root, study="markers"):
+    return mlflow_client(root).get_model_version_by_alias(study, "champion")

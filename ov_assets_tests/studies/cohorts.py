@@ -1,0 +1,18 @@
+"""Simulated cohorts, read as a project would read them."""
+
+from ov_assets.cohorts.assembly import assemble_cohort
+from ov_assets.cohorts.measurements import read_measurements
+from ov_assets.demo.simulator import simulate_cohort
+from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets_tests.projects import BIOLOGY
+
+
+def cohort(folder, name, n_tumor=16, n_normal=12, biology=BIOLOGY, **options):
+    files = CohortSettings(**simulate_cohort(biology, name, n_tumor, n_normal, **options).write(folder))
+    return assemble_cohort(folder, name, files, read_measurements(folder, name, files))
+
+
+def settings(**keys):
+    quick = {"trees": 60, "resamples": 3, "max_panel": 8, "shortlist": 30, "random_panels": 50}
+    return DiagnosticSettings(kind="diagnostic", train="any", **quick | keys)
