@@ -1,6 +1,7 @@
 """The graph as Dagster assets: one for each node, with its checks."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import dagster as dg
@@ -10,12 +11,13 @@ from ov_assets.orchestration.cleanup import collect_garbage
 from ov_assets.orchestration.digests import code_version, digest
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import last_valid_project
-from ov_assets.orchestration.instance import RECHECK_TAG, forget_old_runs
+from ov_assets.orchestration.instance import RECHECK_TAG, forget_old_runs, logs_held_open
 from ov_assets.orchestration.metadata import check_results, described
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.planner import with_ancestors
 from ov_assets.project.config import Project
 from ov_assets.project.lock import writing
+from ov_assets.tracking.database import prepare_database
 
 JOB = "refresh"
 
@@ -41,7 +43,10 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             made.records.run_id = context.run.run_id
             if RECHECK_TAG in context.run.tags:
                 made.recheck()
-            yield made
+            with logs_held_open(folder, context.run.run_id), ThreadPoolExecutor(1) as background:
+                if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
+                    background.submit(prepare_database, folder)
+                yield made
             collect_garbage(made.graph, made.records)
             forget_old_runs(context.instance, folder, [asset_key(key) for key in made.graph])
 

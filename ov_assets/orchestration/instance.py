@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import sqlite3
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import dagster as dg
@@ -59,6 +62,22 @@ def open_instance(folder: Folder) -> dg.DagsterInstance:
     return dg.DagsterInstance.from_config(str(home))
 
 
+def _event_logs(folder: Folder) -> Path:
+    return dagster_home(folder) / "history" / "runs"
+
+
+@contextmanager
+def logs_held_open(folder: Folder, run_id: str) -> Iterator[None]:
+    """Dagster connects anew for each event, and SQLite tidies a database whenever its last connection closes.
+
+    An idle connection spares that, which is most of Dagster's time in a run.
+    """
+    with ExitStack() as stack:
+        for path in filter(Path.exists, (_event_logs(folder) / f"{name}.db" for name in ("index", run_id))):
+            stack.enter_context(closing(sqlite3.connect(path))).execute("PRAGMA schema_version").fetchall()
+        yield
+
+
 def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.RunRecord]:
     return list(instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)))
 
@@ -87,5 +106,5 @@ def forget_old_runs(instance: dg.DagsterInstance, folder: Folder, assets: list[d
         if run.is_finished and run.run_id not in latest:
             instance.delete_run(run.run_id)
             # Dagster empties a run's own database, and leaves the file at its size.
-            for path in (dagster_home(folder) / "history" / "runs").glob(f"{run.run_id}.db*"):
+            for path in _event_logs(folder).glob(f"{run.run_id}.db*"):
                 path.unlink()

@@ -1,16 +1,17 @@
 """Where MLflow keeps a project's runs, and the care of its embedded database. MLflow itself is not imported here."""
 
+import errno
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
 
 PRIVATE = {
@@ -25,6 +26,7 @@ PRIVATE = {
 MODEL_PAGES = "workflowType=machine_learning"
 """Without this query, MLflow's UI shows its pages for language models."""
 
+_PREPARING = threading.Lock()
 _ARTIFACTS = "/.ov/artifacts/"
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -43,7 +45,11 @@ def database(folder: Folder) -> Path:
 
 
 def tracking_uri(folder: Folder) -> str:
-    return outside_uri() or f"sqlite:///{database(folder)}"
+    return outside_uri() or _sqlite_uri(database(folder))
+
+
+def _sqlite_uri(path: Path) -> str:
+    return f"sqlite:///{path}"
 
 
 def is_shared() -> bool:
@@ -100,21 +106,24 @@ def relocate(folder: Folder) -> None:
 
 
 def prepare_database(folder: Folder) -> None:
-    """Create the database, or bring it to the installed MLflow's schema. The caller holds the write lock.
-
-    Either is done on a copy: a migration that is cut short leaves a database that MLflow cannot open.
-    """
+    """Create the database, or bring it to the installed MLflow's schema. The caller holds the write lock."""
     if outside_uri():
         return
-    marker, installed = folder.state / "mlflow.version", version("mlflow").encode()
-    if not (database(folder).exists() and marker.exists() and marker.read_bytes() == installed):
-        with folder.replacing(database(folder)) as draft:
-            if database(folder).exists():
-                shutil.copyfile(database(folder), draft)
-            command = [sys.executable, "-m", "mlflow", "db", "upgrade", f"sqlite:///{draft}"]
-            done = subprocess.run(command, env=os.environ | PRIVATE, capture_output=True, text=True)
-            if done.returncode:
-                cause = done.stderr.strip().rpartition("\n")[2]
-                raise InputError(f".ov/mlflow.db could not be prepared for MLflow {installed.decode()}: {cause}")
-        folder.write(marker, installed)
-    relocate(folder)
+    marker, installed = folder.state / "mlflow.version", version("mlflow")
+    with _PREPARING:
+        if not (database(folder).exists() and marker.exists() and marker.read_bytes() == installed.encode()):
+            _upgrade(folder, installed)
+            folder.write(marker, installed.encode())
+        relocate(folder)
+
+
+def _upgrade(folder: Folder, installed: str) -> None:
+    """On a copy: a migration that is cut short leaves a database that MLflow cannot open."""
+    with folder.replacing(database(folder)) as draft:
+        if database(folder).exists():
+            shutil.copyfile(database(folder), draft)
+        command = [sys.executable, "-m", "mlflow", "db", "upgrade", _sqlite_uri(draft)]
+        done = subprocess.run(command, env=os.environ | PRIVATE, capture_output=True, text=True)
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2]
+            raise OSError(errno.EIO, f".ov/mlflow.db could not be prepared for MLflow {installed}: {cause}")

@@ -1,0 +1,74 @@
+"""`ov ui` on free ports, and Chromium to look at it."""
+
+import shutil
+import signal
+import socket
+import time
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import Popen
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from ov_assets_tests.projects import start
+
+
+@dataclass
+class Ui:
+    process: Popen
+    log: Path
+    dagster: str
+    mlflow: str
+    reports: str
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def port_options(ports):
+    return ["--port", ports[0], "--mlflow-port", ports[1], "--reports-port", ports[2]]
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.5)
+    return result
+
+
+@contextmanager
+def serving(root):
+    log = root.with_name("ui.log")
+    with log.open("w") as errors, start(root, "ui", *port_options(free_ports(3)), stderr=errors) as process:
+        try:
+            lines = [process.stdout.readline().split() for _ in range(3)]
+            assert all(lines), log.read_text()
+            yield Ui(process, log, *(line[1] for line in lines))
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def family(process):
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+@contextmanager
+def browsing(refused):
+    """A page that reaches only this machine. What else it asks for is added to `refused`."""
+
+    def refuse(route):
+        refused.append(route.request.url)
+        route.abort()
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        page.set_default_timeout(120_000)
+        page.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse)
+        yield page
+        browser.close()

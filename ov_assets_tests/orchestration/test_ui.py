@@ -1,0 +1,103 @@
+import re
+import shutil
+import signal
+import socket
+import sqlite3
+from contextlib import closing
+
+import psutil
+import pytest
+
+from ov_assets_tests.orchestration.browser import browsing, family, free_ports, port_options, serving, wait_until
+from ov_assets_tests.projects import champion, connections, edit, not_fresh, ov, value, write_cohort
+
+
+def run_states(root):
+    with closing(sqlite3.connect(root / ".ov/dagster/history/runs.db")) as history:
+        return [status for (status,) in history.execute("SELECT status FROM runs ORDER BY id")]
+
+
+def test_a_taken_port_is_named_with_its_option(project):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port, (first, last) = taken.getsockname()[1], free_ports(2)
+        errors = ov(project, "ui", *port_options([first, port, last]), fails=True).stderr
+    assert f"Port {port}, for mlflow, is taken" in errors
+    assert "--mlflow-port" in errors
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_a_lab_leaves_ov_ui_running(project):
+    """One story, since starting the servers takes most of a minute."""
+    refused = []
+    with serving(project) as ui, browsing(refused) as page:
+        assert "serving this project already" in ov(project, "ui", fails=True).stderr
+        listening = [each for member in family(ui.process) for each in member.net_connections() if not each.raddr]
+        assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
+
+        materialize_the_study(page, ui, project)
+        drop_a_file(page, ui, project)
+        compare_runs_in_mlflow(page, ui)
+        break_and_mend_ov_toml(ui, project)
+
+        page.goto(ui.reports)
+        page.get_by_role("link", name="markers").click()
+        page.get_by_text("Samples added: 4").wait_for()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Save as SVG").first.click()
+        assert "<svg" in download.value.path().read_text()
+
+        servers = family(ui.process)
+        ui.process.send_signal(signal.SIGINT)
+        assert ui.process.wait(60) == 0
+        assert not [each for each in psutil.wait_procs(servers, 5)[1] if each.status() != psutil.STATUS_ZOMBIE]
+    assert not refused
+    assert not connections(project).exists(), connections(project).read_text()
+
+
+def materialize_the_study(page, ui, project):
+    page.goto(f"{ui.dagster}/locations/ov/asset-groups/markers/lineage")
+    page.get_by_text("svm_rfe").first.wait_for()
+    page.get_by_role("button", name="Materialize all").click()
+    wait_until(lambda: run_states(project) == ["SUCCESS"] * 2)
+    assert int(champion(project).version) == 1
+
+    page.goto(f"{ui.dagster}/assets/markers/differential_expression")
+    page.get_by_role("row", name=re.compile("volcano figure")).get_by_text("Show Markdown").click()
+    page.wait_for_function("document.querySelector('img[alt=volcano]')?.naturalWidth > 0")
+    page.goto("about:blank")
+
+
+def drop_a_file(page, ui, project):
+    write_cohort(project, "lab", 20, 12, seed=1)
+    wait_until(lambda: value(project, "SELECT count(*) FROM samples WHERE cohort = 'lab'") == 32)
+    wait_until(lambda: run_states(project) == ["SUCCESS"] * 3)
+    assert not not_fresh(project)
+    page.goto(f"{ui.dagster}/runs")
+    page.get_by_text("new_data").wait_for()
+
+
+def compare_runs_in_mlflow(page, ui):
+    page.goto(f"{ui.dagster}/assets/markers/mlflow_run")
+    link = page.locator(f"a[href^='{ui.mlflow}']").first.get_attribute("href")
+    page.goto(re.sub(r"/runs/\w+", "/runs", link))
+    for name in ("refresh 1", "refresh 2"):
+        page.get_by_role("link", name=name).wait_for()
+    for row in (0, 1):
+        page.locator(f".ag-row[row-index='{row}'] input[type=checkbox]").first.click()
+    page.get_by_role("button", name="Compare").click()
+    page.get_by_text("Comparing 2 Runs").first.wait_for()
+    for name in ("external_auc", "sha256.lab.expression", "ov.what_changed"):
+        page.get_by_text(name, exact=True).first.wait_for(state="attached")
+    page.goto("about:blank")
+
+
+def break_and_mend_ov_toml(ui, project):
+    table = write_cohort(project, "third")
+    edit(project / "ov.toml", "[studies.markers]", table.replace("samples =", "sampels =") + "[studies.markers]")
+    wait_until(lambda: "sampels" in ui.log.read_text())
+    assert value(project, "SELECT count(*) FROM study_summary") == 1
+    edit(project / "ov.toml", "sampels =", "samples =")
+    wait_until(lambda: value(project, "SELECT count(*) FROM samples WHERE cohort = 'third'") == 28)
+    wait_until(lambda: run_states(project) == ["SUCCESS"] * 4)
+    assert ui.log.read_text().count("unknown key") == 1
+    assert int(champion(project).version) == 2
