@@ -2,29 +2,29 @@
 
 import time
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 
 import psutil
 
 from ov_assets.orchestration.digests import digest
 
-Sighting = tuple[str, float]
-"""A digest of how a file or folder looks from outside, and since when it has looked so."""
+Sighting = tuple[str, float | None]
+"""A digest of how a file or folder looks from outside, and since when it has looked so; None once it is complete."""
 
 
 def arriving(paths: Collection[Path], sightings: dict[str, Sighting], quiet_seconds: float) -> set[Path]:
     """The paths that changed within ``quiet_seconds``, or that a program is writing to. Updates ``sightings``."""
-    now, earlier = time.time(), dict(sightings)
+    now, earlier, written = time.time(), dict(sightings), cache(_open_for_writing)
     sightings.clear()
     for path in paths:
-        looks, last = _looks(path), earlier.get(str(path))
-        sightings[str(path)] = (looks, last[1] if last and last[0] == looks else now)
-    written = _open_for_writing()
-    return {
-        path
-        for path in paths
-        if now - sightings[str(path)][1] < quiet_seconds or any(file.is_relative_to(path.resolve()) for file in written)
-    }
+        looks, (last_looks, since) = _looks(path), earlier.get(str(path), (None, now))
+        since = since if looks == last_looks else now
+        is_at_rest = since is not None and now - since >= quiet_seconds
+        if is_at_rest and not any(file.is_relative_to(path.resolve()) for file in written()):
+            since = None
+        sightings[str(path)] = (looks, since)
+    return {path for path in paths if sightings[str(path)][1] is not None}
 
 
 def _looks(path: Path) -> str:

@@ -58,17 +58,15 @@ def family(process):
 
 
 @contextmanager
-def browsing(refused):
-    """A page that reaches only this machine. What else it asks for is added to `refused`."""
-
-    def refuse(route):
-        refused.append(route.request.url)
-        route.abort()
-
+def browsing(requested):
+    """A page that can reach only this machine. Every address that it asks for is added to `requested`."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        no_others = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[no_others, "--no-proxy-server"]
+        )
         page = browser.new_page(viewport={"width": 1600, "height": 1000})
         page.set_default_timeout(120_000)
-        page.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse)
+        page.on("request", lambda request: requested.append(request.url))
         yield page
         browser.close()

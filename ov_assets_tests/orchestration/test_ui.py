@@ -28,8 +28,8 @@ def test_a_taken_port_is_named_with_its_option(project):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_a_lab_leaves_ov_ui_running(project):
     """One story, since starting the servers takes most of a minute."""
-    refused = []
-    with serving(project) as ui, browsing(refused) as page:
+    requested = []
+    with serving(project) as ui, browsing(requested) as page:
         assert "serving this project already" in ov(project, "ui", fails=True).stderr
         listening = [each for member in family(ui.process) for each in member.net_connections() if not each.raddr]
         assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
@@ -50,7 +50,7 @@ def test_a_lab_leaves_ov_ui_running(project):
         ui.process.send_signal(signal.SIGINT)
         assert ui.process.wait(60) == 0
         assert not [each for each in psutil.wait_procs(servers, 5)[1] if each.status() != psutil.STATUS_ZOMBIE]
-    assert not refused
+    assert not [url for url in requested if url.startswith("http") and not url.startswith("http://127.0.0.1:")]
     assert not connections(project).exists(), connections(project).read_text()
 
 
@@ -58,6 +58,7 @@ def materialize_the_study(page, ui, project):
     page.goto(f"{ui.dagster}/locations/ov/asset-groups/markers/lineage")
     page.get_by_text("svm_rfe").first.wait_for()
     page.get_by_role("button", name="Materialize all").click()
+    page.get_by_text("Launched run").wait_for()
     wait_until(lambda: run_states(project) == ["SUCCESS"] * 2)
     assert int(champion(project).version) == 1
 

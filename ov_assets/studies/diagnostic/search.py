@@ -59,6 +59,8 @@ class Search:
             masks += [folds != fold for fold in range(folds.max() + 1) if labels[folds != fold].is_comparable.any()]
             if len(masks) >= settings.resamples:
                 break
+        if not masks:
+            raise InputError("The batches are too small to resample: without a patient, none holds both classes.")
         return [np.full(len(labels), True), *masks[: settings.resamples]]
 
     def shortlists(self, candidates: list[str]) -> Lists:
