@@ -1,136 +1,127 @@
-"""A table of numbers with names on both sides, turned so that samples are rows."""
+"""Read expression values, sample sheets and probe maps, whatever their format."""
 
-import re
 from collections.abc import Collection
-from itertools import takewhile
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.cells import is_missing, is_number, name_key
-from ov_assets.sources.layout import holds_values
-from ov_assets.sources.tables import Table, read_table
+from ov_assets.sources import limits
+from ov_assets.sources.assay import Assay
+from ov_assets.sources.files import locate, plain_name
+from ov_assets.sources.gct import read_gct
+from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_samples
+from ov_assets.sources.geo.soft import read_platforms, read_soft, read_soft_samples
+from ov_assets.sources.orientation import table_matrix
+from ov_assets.sources.quantifications import lone_sample, read_folder, read_salmon, read_star
+from ov_assets.sources.tables import Table, read_tables
+from ov_assets.sources.text import open_text, require_decoded
+from ov_assets.sources.workbooks import is_workbook
 
-_FEATURE_HEADER = re.compile(
-    r"(gene|probe|probeset|feature|transcript|symbol|genesymbol|hugosymbol|hgncsymbol|ensembl|ensemblgene|entrez"
-    r"|entrezgene|mirna|protein|reporter)s?(id|name)?|idref"
-)
-_SAMPLE_HEADER = re.compile(r"(sample|patient|specimen|subject|case|array|cellline)s?(id|name)?|barcode")
-_ANNOTATION_HEADER = re.compile(
-    r"(gene)?(name|description|title|type|biotype|length)|chr|chromosome|start|end|strand|notes?|comments?"
-)
-_LABEL_HEADERS = (_FEATURE_HEADER, _SAMPLE_HEADER, _ANNOTATION_HEADER)
-_SAMPLE_NAME = re.compile(r"GSM\d+|TCGA[-.]\w\w[-.]|[SE]RR\d+|(sample|patient)[\W_]*\d", re.IGNORECASE)
-_MORE_THAN_ANY_COHORT = 3_000
-_SHAPE = "A matrix has a column of ids, then a column of numbers for each sample."
+_BY_SUFFIX = {".rda": "r", ".rdata": "r", ".rds": "r", ".h5ad": "anndata"}
+_BY_START = {
+    "series_matrix": ("!series_", "!sample_"),
+    "soft": ("^database", "^series", "^platform", "^sample", "^dataset", "^annotation"),
+    "gct": ("#1.2", "#1.3"),
+    "star": ("# gene-model", "gene_id\tgene_name\tgene_type\tunstranded"),
+    "salmon": ("name\tlength\teffectivelength\ttpm",),
+}
 
 
 def read_matrix(
     root: Path, path: str, known_features: Collection[str] = (), known_samples: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Samples by features, named and valued as in the file. A feature's name may repeat.
+    """The matrix of `read_assay`."""
+    return read_assay(root, path, known_features, known_samples).matrix
+
+
+def read_assay(
+    root: Path, path: str, known_features: Collection[str] = (), known_samples: Collection[str] = ()
+) -> Assay:
+    """Read expression values.
 
     Args:
-        known_features: Genes or probes that the file may hold. They tell its orientation and its id column.
+        known_features: Genes or probes that the file may hold. They tell a plain table's orientation and id column.
         known_samples: Sample ids that it may hold, for the same purpose.
     """
-    table = read_table(root, path)
-    features, samples = ({name.casefold() for name in known} for known in (known_features, known_samples))
-    if holds_values(table.header) and not _share(table.header[1:], features | samples):
-        raise InputError(f"{path} starts with numbers, not with a header. Add a first line that names the columns.")
-    labels, measured = _split_columns(table)
-    id_column = max(labels, key=lambda column: _share(table.text(column), features | samples))
-    values = _values(table, measured)
-    rows, columns = pd.Index(table.text(id_column), dtype="str"), pd.Index(table.header, dtype="str")[measured]
-
-    empty = np.isnan(values)
-    kept_rows = (rows != "") | ~empty.all(axis=1)
-    kept_columns = (columns != "") | ~empty.all(axis=0)
-    if not (kept_rows.all() and kept_columns.all()):
-        values, rows, columns = values[np.ix_(kept_rows, kept_columns)], rows[kept_rows], columns[kept_columns]
-    if empty.all():
-        raise InputError(f"{path} holds no numbers. {_SHAPE}")
-
-    matrix = pd.DataFrame(values, index=rows, columns=columns, copy=False)
-    if _features_are_rows(path, table.header[id_column], list(rows), list(columns), features, samples):
-        matrix = matrix.T
-    if (matrix.index == "").any():
-        raise InputError(f"{path}: sample {list(matrix.index).index('') + 1} has values but no name. Give it one.")
-    if matrix.index.has_duplicates:
+    assay = _read(root, path, known_features, known_samples)
+    samples, features = assay.matrix.axes
+    if not len(features):
         raise InputError(
-            f"{path} has more than one sample named {listed(matrix.index[matrix.index.duplicated()].unique())}. "
+            f"{path} describes {len(samples):,} samples but holds no values, as is usual for sequencing at GEO. Give "
+            "NCBI's counts or the series' supplementary file as `expression`, and this file as `samples`."
+        )
+    limits.check_matrix(path, len(samples), len(features))
+    require_decoded(path, samples.tolist())
+    if (samples == "").any():
+        raise InputError(f"{path}: sample {list(samples).index('') + 1} has values but no name. Give it one.")
+    if samples.has_duplicates:
+        raise InputError(
+            f"{path} has more than one sample named {listed(samples[samples.duplicated()].unique())}. "
             "Give each its own name; replicates share a patient_id in the sample sheet."
         )
-    return matrix.rename_axis(index="sample_id")
+    return replace(assay, matrix=assay.matrix.rename_axis(index="sample_id"))
 
 
-def _split_columns(table: Table) -> tuple[list[int], list[int]]:
-    """The columns that could hold the ids, the likeliest first, and the columns of values."""
-
-    def is_text(column: int) -> bool:
-        cells = [cell for cell in table.text(column, rows=1_000) if not is_missing(cell)]
-        return sum(map(is_number, cells)) < len(cells) / 10
-
-    keys = [name_key(name) for name in table.header]
-    named = {column for column, key in enumerate(keys) if any(pattern.fullmatch(key) for pattern in _LABEL_HEADERS)}
-    first = next(column for column, name in enumerate(table.header) if name or any(table.text(column)))
-    start = [cell for cell in table.text(first) if cell]
-    if not start and not named - {first}:
-        raise InputError(f'{table.path}, column "{table.header[first]}" is empty. It should hold the ids.')
-    # Ids may be whole numbers, as Entrez's are, but a first column with decimals is a sample's.
-    labels = named if first not in named and holds_values(["", *start[:1_000]]) else named | {first}
-    # Unknown annotations stand at the edges. Text amid the samples is a fault, and is reported as one.
-    rest = [column for column in range(first, len(keys)) if column not in labels]
-    for side in (rest, rest[::-1]):
-        labels |= set(takewhile(is_text, side))
-    measured = [column for column in rest if column not in labels]
-    if not labels or not measured:
-        lack = "numbers" if labels else "column of ids"
-        raise InputError(f"{table.path} holds no {lack}. {_SHAPE}")
-    is_counter = any(start == [str(number + base) for number in range(len(start))] for base in (0, 1))
-    return sorted(labels, key=lambda column: (column == first and (is_counter or not start), column)), measured
+def read_sheets(root: Path, path: str) -> list[Table]:
+    """The tables of a file that may be its sample sheet."""
+    match _format(root, path):
+        case "table":
+            return read_tables(root, path)
+        case "series_matrix":
+            return [read_series_samples(root, path)]
+        case "soft":
+            return [read_soft_samples(root, path)]
+    if sheet := _read(root, path).sheet:
+        return [sheet]
+    raise InputError(f"{path} does not describe its samples. Give `samples` a table with a row for each.")
 
 
-def _values(table: Table, columns: list[int]) -> np.ndarray:
-    values, is_text = table.numbers(columns)
-    if is_text.any():
-        row, offset = divmod(int(is_text.argmax()), len(columns))
-        others = int(is_text.sum()) - 1
-        raise InputError(
-            f'{table.place(row, columns[offset])}: "{table.text(columns[offset])[row][:40]}" is not a number'
-            f"{f', nor are {others:,} other cells' if others else ''}. Write a number, or leave the cell empty."
-        )
-    return values
+def read_annotations(root: Path, path: str) -> list[Table]:
+    """The tables of a file that may be its probe map."""
+    return read_platforms(root, path) if _format(root, path) == "soft" else read_tables(root, path)
 
 
-def _share(names: list[str], known: set[str]) -> float:
-    """The overlap, as a share of the smaller side."""
-    return len({name.casefold() for name in names} & known) / min(len(names), len(known)) if names and known else 0.0
+def _format(root: Path, path: str) -> str:
+    """Text goes by its first line, since downloads and users rename files."""
+    if locate(root, path).is_dir():
+        return "folder"
+    if is_workbook(path):
+        return "table"
+    if found := _BY_SUFFIX.get(plain_name(path).suffix.lower()):
+        return found
+    with open_text(root, path) as text:
+        start = "".join(text.peek(5)).lstrip('" \t\n')[:100].lower()
+    return next((name for name, starts in _BY_START.items() if start.startswith(starts)), "table")
 
 
-def _features_are_rows(
-    path: str, corner: str, rows: list[str], columns: list[str], features: set[str], samples: set[str]
-) -> bool:
-    """Weigh the evidence from the strongest to the weakest: known ids, the corner, the look of ids, the shape."""
-    for as_rows, as_columns in (
-        (_share(rows, features), _share(columns, features)),
-        (_share(columns, samples), _share(rows, samples)),
-    ):
-        if max(as_rows, as_columns) > 2 * min(as_rows, as_columns):
-            return as_rows > as_columns
-    named_rows, named_columns = (all(map(_SAMPLE_NAME.match, filter(None, names[:50]))) for names in (rows, columns))
-    if named_rows != named_columns:
-        return named_columns
-    # Some producers write "sample" in the corner to label the header, above thousands of genes.
-    if _FEATURE_HEADER.fullmatch(name_key(corner)) or len(rows) > max(len(columns), _MORE_THAN_ANY_COHORT):
-        return True
-    if _SAMPLE_HEADER.fullmatch(name_key(corner)) or len(columns) > min(10 * len(rows), _MORE_THAN_ANY_COHORT):
-        return False
-    if len(rows) >= len(columns):
-        return True
-    raise InputError(
-        f"{path}: either its {len(rows):,} rows or its {len(columns):,} columns could be the samples. "
-        'Write "gene" in the first cell of the header if the rows are genes, or "sample_id" if they are samples.'
-    )
+def _read(root: Path, path: str, features: Collection[str] = (), samples: Collection[str] = ()) -> Assay:
+    match _format(root, path):
+        case "series_matrix":
+            return read_series_matrix(root, path)
+        case "soft":
+            return read_soft(root, path, features)
+        case "gct":
+            return read_gct(root, path)
+        case "folder":
+            return read_folder(root, path)
+        case "star":
+            return read_star(root, lone_sample(root, path))
+        case "salmon":
+            return read_salmon(root, lone_sample(root, path))
+        case "r":
+            from ov_assets.sources.r_data import read_r_data
+
+            return read_r_data(root, path)
+        case "anndata":
+            from ov_assets.sources.anndata import read_anndata
+
+            return read_anndata(root, path)
+    return _largest_matrix(read_tables(root, path), path, features, samples)
+
+
+def _largest_matrix(tables: list[Table], path: str, features: Collection[str], samples: Collection[str]) -> Assay:
+    """A workbook may hold its sample sheet, its probe map and notes beside the matrix."""
+    table = max(tables, key=lambda table: len(table.cells))
+    return Assay(table_matrix(table, features, samples), f"table{table.path.removeprefix(path)}")

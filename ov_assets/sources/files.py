@@ -1,0 +1,87 @@
+"""A user's file as a stream of unpacked bytes, and its faults as sentences."""
+
+import csv
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import pyarrow as pa
+from isal import isal_zlib
+from xopen import xopen
+
+from ov_assets.errors import InputError, listed
+from ov_assets.sources import limits
+
+_PACKED = {".gz", ".bz2", ".xz", ".zip"}
+_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
+
+
+def locate(root: Path, path: str) -> Path:
+    """The file or folder that a path in ``ov.toml`` names."""
+    found = root / Path(path).expanduser()
+    if not found.exists():
+        raise InputError(f"{path} does not exist. Check the path, which starts from {root}.")
+    return found
+
+
+def plain_name(path: str | Path) -> PurePosixPath:
+    """A file's name without the suffix of its compression."""
+    name = PurePosixPath(Path(path).name)
+    return name.with_suffix("") if name.suffix.lower() in _PACKED else name
+
+
+@contextmanager
+def reading(root: Path, path: str) -> Iterator[Path]:
+    """A file within the size limit. What goes wrong while the block reads it becomes an `InputError`."""
+    file = locate(root, path)
+    if not file.is_file():
+        raise InputError(f"{path} is a folder, not a file. Name a file in it.")
+    limits.check_limit(path, file.stat().st_size, limits.MAX_BYTES, "bytes")
+    try:
+        yield file
+    except PermissionError:
+        raise InputError(f"{path} may not be read. Check its permissions.") from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in the memory that this process may use.") from None
+    except (*_DAMAGE, pa.ArrowInvalid) as error:
+        raise damaged(path, error) from None
+
+
+def damaged(path: str, cause: object) -> InputError:
+    return InputError(f"{path} is damaged or cut off ({cause}). Save or download it again.")
+
+
+@contextmanager
+def unpacked(file: Path, path: str) -> Iterator[IO[bytes]]:
+    """The content of a plain, gzip, bzip2 or xz file, or of a zip archive's only file. Nothing is written to disk."""
+    with ExitStack() as stack:
+        if file.suffix.lower() == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            members = [it for it in archive.namelist() if not it.endswith("/") and not Path(it).name.startswith(".")]
+            if len(members) != 1 or archive.getinfo(members[0]).flag_bits & 1:
+                raise InputError(f"{path} holds {listed(members) or 'no file'}. Unpack it, and name one file.")
+            packed = stack.enter_context(archive.open(members[0]))
+        else:
+            # Given a stream without a name, xopen goes by the content. Browsers unpack a .gz and keep its name.
+            packed = stack.enter_context(open(stack.enter_context(file.open("rb")).fileno(), "rb", closefd=False))
+        yield stack.enter_context(xopen(packed, "rb", threads=0))
+
+
+def survey(file: Path, path: str, width: int = 0) -> None:
+    """Refuse a file that unpacks past the limits, in one quick pass that keeps nothing.
+
+    Args:
+        width: The cells in each line, if the file is one table.
+    """
+    size = lines = 0
+    with unpacked(file, path) as stream:
+        while block := stream.read(2**22):
+            size += len(block)
+            limits.check_limit(path, size, limits.MAX_BYTES, "bytes when unpacked")
+            if width:
+                lines += block.count(b"\n") or block.count(b"\r")
+                limits.check_table(path, lines - 1, width)

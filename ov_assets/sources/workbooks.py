@@ -1,0 +1,57 @@
+"""The worksheets of an Excel or OpenDocument workbook, as rows of text."""
+
+import datetime
+import re
+import zipfile
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from ov_assets.sources import limits
+from ov_assets.sources.files import damaged, reading
+from ov_assets.sources.layout import Row
+
+
+def is_workbook(path: str) -> bool:
+    return Path(path).suffix.lower() in {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+
+
+def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
+    """The visible worksheets, by name."""
+    worksheets, cells = {}, 0
+    with reading(root, path) as file:
+        _check_declared_sizes(file, path)
+        try:
+            with CalamineWorkbook.from_path(file) as workbook:
+                for about in workbook.sheets_metadata:
+                    if about.visible == SheetVisibleEnum.Visible:
+                        sheet = workbook.get_sheet_by_name(about.name)
+                        cells += (sheet.total_height + 1) * (sheet.total_width + 1)
+                        limits.check_limit(path, cells, limits.MAX_WORKBOOK_CELLS, "cells in a workbook")
+                        rows = sheet.to_python(skip_empty_area=False)
+                        worksheets[about.name] = [[_as_text(cell) for cell in row] for row in rows]
+        except CalamineError as error:
+            raise damaged(path, error) from None
+    return worksheets
+
+
+def _check_declared_sizes(file: Path, path: str) -> None:
+    """The reader fills in a worksheet's whole rectangle, so one stray cell far away would exhaust the memory."""
+    if not zipfile.is_zipfile(file):
+        return
+    with zipfile.ZipFile(file) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_limit(path, size, limits.MAX_WORKBOOK_BYTES, "bytes when unpacked")
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', member.read(4096))
+            if corner:
+                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+                unit = f"cells in a workbook (a worksheet reaches {(corner[1] + corner[2]).decode()})"
+                limits.check_limit(path, width * int(corner[2]), limits.MAX_WORKBOOK_CELLS, unit)
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return cell.date().isoformat() if isinstance(cell, datetime.datetime) else str(cell).strip()
