@@ -1,36 +1,37 @@
 """A cohort from its measurements, its sample sheet and its `where`."""
 
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
+from ov_assets.cohorts.barcodes import surplus_samples
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.fields import read_fields, standard_samples
+from ov_assets.cohorts.fields import known_headers, read_fields, standard_samples
 from ov_assets.cohorts.filters import matching
 from ov_assets.cohorts.measurements import Measurements
-from ov_assets.cohorts.sheets import match_sheet
+from ov_assets.cohorts.quality import QUALITY_CHECKS, check_cohort
+from ov_assets.cohorts.sheets import Sheet, find_column, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.tables import read_table
+from ov_assets.sources.matrices import read_sheets
 
 SAMPLE_CHECKS = {
     "unmatched_samples": "Every sample of the matrix has a row in the sample sheet.",
     "clinical_values": "Every outcome, and nine in ten values of each other field, could be read.",
+    **QUALITY_CHECKS,
 }
 """The kinds of finding that `assemble_cohort` adds as warnings, each with what holds when it adds none."""
 
 
 def assemble_cohort(root: Path, name: str, settings: CohortSettings, measurements: Measurements | None) -> Cohort:
     """The samples in the matrix's order, or else the sheet's. The findings start with those of the measurements."""
-    fields = pd.DataFrame()
-    findings: list[Finding] = []
-    if settings.samples is not None:
-        measured = measurements.expression.index.tolist() if measurements else None
-        sheet, findings = match_sheet(read_table(root, settings.samples), settings.fields.get("sample_id"), measured)
-        fields, about_values = read_fields(sheet, settings)
-        findings += about_values
+    sheets, findings = _sheets(root, settings, measurements)
+    if settings.fields and not sheets:
+        raise InputError(f'ov.toml, cohorts.{name}.fields names columns, but there is no sheet. Add samples = "PATH".')
+    fields, about_values = read_fields(sheets, settings)
     if measurements is None:
         no_probes = pd.DataFrame(columns=["probe", "gene"], dtype="str")
         measurements = Measurements(
@@ -38,6 +39,11 @@ def assemble_cohort(root: Path, name: str, settings: CohortSettings, measurement
         )
     samples = standard_samples(measurements.expression.index, fields)
     expression = measurements.expression.set_axis(samples.index)
+    findings += about_values
+    if surplus := surplus_samples(samples["diagnosis"]):
+        left_out = {finding.sample_id for finding in surplus}
+        findings = [finding for finding in findings if finding.sample_id not in left_out] + surplus
+        samples, expression = samples[~samples.index.isin(left_out)], expression[~samples.index.isin(left_out)]
 
     if settings.where is not None:
         place = f"ov.toml, cohorts.{name}.where"
@@ -54,8 +60,37 @@ def assemble_cohort(root: Path, name: str, settings: CohortSettings, measurement
             findings.append(Finding("filtered", "info", message))
             samples, expression = samples[kept], expression[kept]
 
-    findings = measurements.findings + [replace(finding, cohort=name) for finding in findings]
-    return Cohort(name, expression, samples, measurements.scale, measurements.probes, findings)
+    cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
+    findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort)]
+    return replace(cohort, findings=measurements.findings + findings)
+
+
+def _sheets(root: Path, settings: CohortSettings, matrix: Measurements | None) -> tuple[list[Sheet], list[Finding]]:
+    """The sheet that ov.toml declares, and then the one that the matrix's file brings along."""
+    samples = matrix.expression.index.tolist() if matrix else None
+    has_own = matrix and matrix.has_sheet and settings.expression != settings.samples
+    own = read_sheets(root, settings.expression)[0] if has_own and settings.expression else None
+    sheets = [match_sheet(own, None, samples)[0]] if own else []
+    if settings.samples is None:
+        return sheets, []
+    # A paper's supplement knows GEO's samples by their titles.
+    titles = sheets[0].text(title) if own and (title := find_column(own, "title", "altsamplename")) else None
+    namings = [None] if titles is None or titles.duplicated().any() else [None, titles]
+    errors = []
+    for table, names in product(sorted(read_sheets(root, settings.samples), key=known_headers, reverse=True), namings):
+        try:
+            sheet, findings = match_sheet(
+                table, settings.fields.get("sample_id"), samples if names is None else [*names]
+            )
+        except InputError as error:
+            errors.append(error)
+            continue
+        if names is not None:
+            ids = dict(zip(names, names.index, strict=True))
+            sheet = Sheet(table, sheet.rows.rename(ids))
+            findings = [replace(it, sample_id=ids.get(it.sample_id, it.sample_id)) for it in findings]
+        return [sheet, *sheets], findings
+    raise errors[0]
 
 
 def _seen(samples: pd.DataFrame, where: str) -> str:

@@ -18,7 +18,8 @@ class Cohort:
     Attributes:
         expression: Samples by genes, float64, NaN where missing. It has no columns for a sample sheet alone.
         samples: Indexed by ``sample_id``, with every column of the warehouse's ``samples`` table but ``cohort``.
-        probes: ``probe`` and ``gene`` for each row of the probe map that names one gene; empty without a map.
+        probes: ``probe`` and ``gene`` for each probe, id or old symbol that stands for one gene.
+        from_counts: The values come from sequencing, so their variance falls as their mean rises.
     """
 
     name: str
@@ -27,3 +28,4 @@ class Cohort:
     scale: Scale
     probes: pd.DataFrame
     findings: list[Finding]
+    from_counts: bool = False

@@ -1,6 +1,7 @@
 """One column of a sample sheet, read as one standard field."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,6 +11,7 @@ from ov_assets.cohorts.vocabulary import code, is_unknown
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
+from ov_assets.sources.text import require_decoded
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,29 @@ class Column:
         return self.sheet.place(self.position)
 
     @property
-    def recoding(self) -> dict[str, str]:
-        declared = self.mapping.values if self.mapping else None
-        return {code(written): str(meant) for written, meant in (declared or {}).items()}
+    def is_recoded(self) -> bool:
+        return bool(self.mapping and (self.mapping.values or self.mapping.patterns))
 
     def text(self) -> pd.Series:
-        """The cells after the `values` of ov.toml, missing where they say that there is no value."""
-        recoding = self.recoding
-        cells = self.sheet.text(self.position).map(lambda text: recoding.get(code(text), " ".join(text.split())))
-        return cells.mask(cells.map(is_unknown)).astype("string")
+        """The cells after the `values` and `patterns` of ov.toml, missing where they say that there is no value."""
+        written, recoded = self.sheet.text(self.position).map(lambda text: " ".join(text.split())), self._recoded()
+        cells = recoded.where(recoded.notna().to_numpy(), written.to_numpy())
+        require_decoded(self.place, cells.tolist())
+        return cells.mask(cells.map(is_unknown).astype(bool)).astype("string")
+
+    def _recoded(self) -> pd.Series:
+        """What ov.toml makes of each cell, where it makes anything of it."""
+        mapping = self.mapping or FieldMapping(column="-")
+        values = {code(written): str(meant) for written, meant in (mapping.values or {}).items()}
+
+        def recode(text: str) -> str | None:
+            for pattern, meant in (mapping.patterns or {}).items() if code(text) not in values else ():
+                if found := re.fullmatch(pattern, text, re.IGNORECASE):
+                    return found.expand(str(meant))
+            return values.get(code(text))
+
+        written = self.sheet.text(self.position)
+        return pd.Series([recode(" ".join(text.split())) for text in written], written.index, dtype=object)
 
     def read(self, reader: Callable[[str], object], dtype: str) -> pd.Series:
         text = self.text()
@@ -48,8 +64,9 @@ class Column:
 
     def numbers(self, low: float, high: float) -> pd.Series:
         text = self.text()
-        recoded = self.sheet.text(self.position).map(code).isin(self.recoding)
-        values = self.sheet.numbers(self.position).mask(recoded, pd.to_numeric(text.astype(object), errors="coerce"))
+        recoded = self._recoded()
+        meant = pd.to_numeric(recoded, errors="coerce").to_numpy(dtype=float)
+        values = self.sheet.numbers(self.position).mask(recoded.notna().to_numpy(), meant)
         return self._reported(values.where(values.between(low, high)).astype("Float64"), text)
 
     def _reported(self, values: pd.Series, text: pd.Series) -> pd.Series:
@@ -69,27 +86,33 @@ class Column:
 
 @dataclass(frozen=True)
 class Columns:
-    """Finds the column of each standard field. All that it finds report to one list of findings."""
+    """Finds the column of each standard field. All that it finds report to one list of findings.
+
+    Attributes:
+        elsewhere: The fields that another sheet gives.
+    """
 
     sheet: Sheet
     declared: dict[str, FieldMapping]
     findings: list[Finding]
+    elsewhere: Collection[str] = ()
 
     def find(self, field: str, *headers: str) -> Column | None:
         """The column that ov.toml gives, or else the one that `named` finds."""
-        if (mapping := self.declared.get(field)) is None:
-            return self.named(field, *headers)
-        position = declared_column(self.sheet.table, field, mapping.column)
-        return Column(self.sheet, position, field, mapping, self.findings)
+        return self.given(field)[0] if field in self.declared else self.named(field, *headers)
+
+    def given(self, field: str) -> list[Column]:
+        """The columns that ov.toml gives: one, or a start and its ends."""
+        mapping = self.declared[field]
+        positions = [declared_column(self.sheet.table, field, name) for name in mapping.columns]
+        return [Column(self.sheet, position, field, mapping, self.findings) for position in positions]
 
     def named(self, field: str, *headers: str) -> Column | None:
         """The first column whose name matches a pattern, unless ov.toml gives that column another meaning."""
-        table = self.sheet.table
-        taken = {
-            declared_column(table, other, it.column) for other, it in self.declared.items() if other != "sample_id"
-        }
-        for header in headers:
-            position = find_column(table, header)
+        others = [other for other, it in self.declared.items() if other != "sample_id" and it.column]
+        taken = {self.given(other)[0].position for other in others}
+        for header in () if field in self.elsewhere else headers:
+            position = find_column(self.sheet.table, header)
             if position is not None and position not in taken:
                 return Column(self.sheet, position, field, None, self.findings)
         return None

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts import vocabulary
 from ov_assets.cohorts.columns import Column, Columns
+from ov_assets.cohorts.dates import read_dates
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.sources.cells import name_key
@@ -26,14 +28,23 @@ class Endpoint:
     read_event: Callable[[str], bool | None]
     time_headers: tuple[str, ...]
     event_headers: tuple[str, ...]
+    event_date_header: str
 
+
+def _dated(occasion: str) -> str:
+    return f"date(of)?({occasion})|({occasion})date"
+
+
+_START_HEADERS = (_dated("(initial)?(pathologic)?diagnosis"), _dated("(primary)?(surgery|operation)"))
+_LAST_CONTACT_HEADER = _dated("last(follow|followup|contact|seen|visit)|followup")
 
 OVERALL = Endpoint(
     "os",
     "death",
     vocabulary.death,
     (rf"os(time)?{_UNIT}", rf"(overall)?survival(time)?{_UNIT}", "daystodeath", "ostime|(overall)?survivaltime"),
-    ("osevent", "osstatus", "vitalstatus", "(overall)?survival(event|status)", "dead|death|deceased"),
+    ("osevent", "osstatus", "vitalstatus", "(overall)?survival(event|status)", "eventindicator", "dead|death|deceased"),
+    _dated("death"),
 )
 RECURRENCE_FREE = Endpoint(
     "rfs",
@@ -41,6 +52,7 @@ RECURRENCE_FREE = Endpoint(
     vocabulary.recurrence,
     (rf"(rfs|(recurrence|relapse)freesurvival)(time)?{_UNIT}", "daysto(tumou?r)?recurrence", "rfstime"),
     ("rfsevent", "rfsstatus", "(recurrence|relapse)(status|event)?"),
+    _dated("(first)?(recurrence|relapse)"),
 )
 
 
@@ -48,16 +60,20 @@ def read_endpoint(columns: Columns, endpoint: Endpoint) -> dict[str, pd.Series]:
     """``os_days`` and ``os_event``, or those of ``rfs``, as far as the sheet has them."""
     time, event = _find(columns, endpoint)
     events = _events(event, endpoint) if event else None
-    days = _days(time) if time else None
-    if time and days is not None and events is not None:
-        if name_key(time.name) == "daystodeath" and (last := columns.named(time.field, "daystolastfollowup")):
-            days = _with_follow_up(days, _days(last), events, columns.findings)
-        if len(partial := days.index[days.isna() != events.isna()]):
-            message = (
-                f"{len(partial):,} samples have only one of {endpoint.name}_time and {endpoint.name}_event, "
-                f"and cannot count in survival analyses: {listed(partial)}."
-            )
-            columns.findings.append(Finding("clinical_values", "info", message))
+    days = None
+    if dated := _date_columns(columns, endpoint, time):
+        days = _between(dated, events, endpoint, columns.findings)
+    elif time:
+        days = _days(time)
+        last = name_key(time.name) == "daystodeath" and columns.named(time.field, "daystolast(followup|contact)")
+        if last and events is not None:
+            days = _with_follow_up(days, _days(last), events, endpoint, columns.findings)
+    if days is not None and events is not None:
+        lacking = np.where(days.isna(), f"{endpoint.name}_time", f"{endpoint.name}_event")
+        for sample, field in zip(days.index, np.where(days.isna() != events.isna(), lacking, ""), strict=True):
+            if field:
+                message = f"Sample {sample} has no usable {field}, and cannot count in survival analyses."
+                columns.findings.append(Finding("clinical_values", "info", message, sample_id=sample))
     found = {f"{endpoint.name}_days": days, f"{endpoint.name}_event": events}
     return {field: values for field, values in found.items() if values is not None}
 
@@ -87,7 +103,7 @@ def _holds_events(column: Column, endpoint: Endpoint) -> bool:
 
 def _events(column: Column, endpoint: Endpoint) -> pd.Series:
     codes = {vocabulary.code(text) for text in column.text().dropna()}
-    if "2" in codes and not column.recoding:
+    if "2" in codes and not column.is_recoded:
         has_zero = "0" in codes
         problem = "0, 1 and 2, and 1 or 2" if has_zero else "1 and 2, and either"
         mend = '"0" = false, "1" = true, "2" = false' if has_zero else '"1" = false, "2" = true'
@@ -110,14 +126,43 @@ def _days(column: Column) -> pd.Series:
     return column.numbers(0, _LONGEST_DAYS / days_each) * days_each
 
 
-def _with_follow_up(to_death: pd.Series, to_last: pd.Series, died: pd.Series, findings: list[Finding]) -> pd.Series:
-    """TCGA keeps the times of the living in a second column."""
-    alive = (~died).fillna(False)
-    contradictory = alive & to_death.notna()
-    if contradictory.any():
-        message = (
-            f"{contradictory.sum():,} samples are alive but have a time of death, so their time was taken as missing: "
-            f"{listed(to_death.index[contradictory])}."
-        )
+def _date_columns(columns: Columns, endpoint: Endpoint, time: Column | None) -> list[Column]:
+    """A start and its ends, as ov.toml gives them or, where the sheet has no times, as their headers say."""
+    field = f"{endpoint.name}_time"
+    if time:
+        return columns.given(field) if time.mapping and time.mapping.start else []
+    start, last = columns.named(field, *_START_HEADERS), columns.named(field, _LAST_CONTACT_HEADER)
+    reached = columns.named(field, endpoint.event_date_header)
+    if start and last and (reached or endpoint is OVERALL):
+        return [start, reached, last] if reached else [start, last]
+    return []
+
+
+def _between(dated: list[Column], events: pd.Series | None, endpoint: Endpoint, findings: list[Finding]) -> pd.Series:
+    first = dated[0]
+    start, *ends = read_dates(dated, first.mapping.date_order if first.mapping else None)
+    end = ends[-1]
+    for column, dates in zip(dated[-2:0:-1], ends[-2::-1], strict=True):
+        # A date that cannot be read must not let the next column's stand in for it.
+        end = dates.where(column.text().notna(), end)
+    if events is not None and len(ends) == 2 and re.fullmatch(endpoint.event_date_header, name_key(dated[1].name)):
+        end = _with_follow_up(ends[0], ends[1], events, endpoint, findings)
+    days = end - start
+    if (backwards := (days < 0).fillna(False)).any():
+        message = f"{first.place}: the end comes before the start for {listed(days.index[backwards])}. Mend the dates."
         findings.append(Finding("clinical_values", "warning", message))
-    return to_death.mask(alive, to_last).mask(contradictory)
+    ending = " or else ".join(f'"{column.name}"' for column in dated[1:])
+    findings.append(Finding("clinical_values", "info", f'{first.field} runs from "{first.name}" to {ending}.'))
+    return days.mask(backwards)
+
+
+def _with_follow_up(
+    to_event: pd.Series, to_last: pd.Series, events: pd.Series, endpoint: Endpoint, findings: list[Finding]
+) -> pd.Series:
+    """For sheets that keep the times of the censored in a second column, as TCGA's do."""
+    is_censored = (~events).fillna(False)
+    contradictory = is_censored & to_event.notna()
+    for sample in to_event.index[contradictory]:
+        message = f"Sample {sample} has a time of {endpoint.outcome}, though its status says that there was none."
+        findings.append(Finding("clinical_values", "warning", message, sample_id=sample))
+    return to_event.mask(is_censored, to_last).mask(contradictory)

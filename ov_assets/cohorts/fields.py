@@ -1,14 +1,20 @@
 """The standard fields of a sample sheet. No other column leaves this module."""
 
+import re
+from difflib import SequenceMatcher
+
 import pandas as pd
 
 from ov_assets.cohorts import vocabulary
+from ov_assets.cohorts.barcodes import barcode
 from ov_assets.cohorts.columns import Column, Columns
 from ov_assets.cohorts.endpoints import OVERALL, RECURRENCE_FREE, read_endpoint
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.project.cohort_settings import CohortSettings, FieldMapping
+from ov_assets.sources.cells import name_key
+from ov_assets.sources.tables import Table
 
 SAMPLE_DTYPES = {
     "patient_id": "string",
@@ -28,12 +34,12 @@ SAMPLE_DTYPES = {
 
 # Patterns for `name_key`, the standard name first. They include the columns of curatedOvarianData.
 _HEADERS = {
-    "patient_id": ("patientid", "uniquepatientid", "patient"),
-    "diagnosis": ("diagnosis", "sampletype"),
+    "patient_id": ("patientid", "uniquepatientid", "patient", "(case|subject|donor)id"),
+    "diagnosis": ("diagnosis", "sampletype", "class"),
     "histology": ("histology", "histologic(al)?(sub)?type", "histotype"),
     "stage": ("stage", "figo(stage)?", "tumou?rstage", "clinicalstage"),
-    "grade": ("grade", "tumou?rgrade", "histologic(al)?grade"),
-    "debulking": ("debulking", "debulkingstatus"),
+    "grade": ("grade", "tumou?rgrade", "(neoplasm)?histologic(al)?grade"),
+    "debulking": ("debulking", "debulkingstatus", "tumou?rresidualdisease"),
     "age": ("age", "age(at(initialpathologic)?diagnosis)?((in)?years)?"),
     "chemotherapy": ("chemotherapy", "chemo", "pltx"),
     "batch": ("batch", "batchid"),
@@ -46,9 +52,37 @@ _READERS = {
 }
 
 
-def read_fields(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:
-    """The fields that the sheet has, one row for each sample."""
-    columns = Columns(sheet, {str(field): mapping for field, mapping in settings.fields.items()}, [])
+def read_fields(sheets: list[Sheet], settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:
+    """The fields that the sheets have, one row for each sample. A field comes from the first sheet that has it."""
+    declared = {str(field): mapping for field, mapping in settings.fields.items() if field != "sample_id"}
+    source = {field: _sheet_with(sheets, mapping) for field, mapping in declared.items()}
+    parts: list[pd.DataFrame] = []
+    findings: list[Finding] = []
+    for sheet in sheets:
+        own = {field: mapping for field, mapping in declared.items() if source[field] is sheet}
+        taken = {field.replace("_days", "_time") for part in parts for field in part}
+        parts.append(_of_sheet(Columns(sheet, own, findings, taken | (declared.keys() - own.keys()))))
+    return pd.concat(parts, axis=1, sort=False) if parts else pd.DataFrame(), findings
+
+
+def _sheet_with(sheets: list[Sheet], mapping: FieldMapping) -> Sheet | None:
+    """The first sheet with a column, or else the one with the likest name, which will suggest it."""
+
+    def likeness(sheet: Sheet) -> float:
+        wanted = name_key(mapping.columns[0])
+        return max(SequenceMatcher(None, wanted, name_key(name)).ratio() for name in sheet.table.header)
+
+    return max(sheets, key=likeness, default=None)
+
+
+def known_headers(table: Table) -> int:
+    """How many of a table's headers name a standard field."""
+    patterns = [*_HEADERS.values(), *(it.time_headers + it.event_headers for it in (OVERALL, RECURRENCE_FREE))]
+    return sum(any(re.fullmatch("|".join(names), name_key(name)) for name in table.header) for names in patterns)
+
+
+def _of_sheet(columns: Columns) -> pd.DataFrame:
+    sheet = columns.sheet
     found = {field: _read(column) for field, names in _HEADERS.items() if (column := columns.find(field, *names))}
     found |= read_endpoint(columns, OVERALL) | read_endpoint(columns, RECURRENCE_FREE)
     fields = pd.DataFrame({field: values.array for field, values in found.items()}, index=sheet.rows.index)
@@ -57,14 +91,19 @@ def read_fields(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame, l
         _refuse_conflicts(sheet, fields)
         message = f"{sheet.table.path} repeats the rows of {listed(fields.index[repeated].unique())}; each counts once."
         columns.findings.append(Finding("clinical_values", "info", message))
-    return fields[~repeated], columns.findings
+    return fields[~repeated]
 
 
 def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
-    """Every standard field for these samples, missing where `fields` lacks it. A sample is its own patient."""
+    """Every standard field for these samples, missing where `fields` lacks it.
+
+    A TCGA barcode names its patient. Any other sample without one is its own.
+    """
     ids = pd.Index(ids, dtype="str", name="sample_id")
     samples = fields.reindex(index=ids, columns=list(SAMPLE_DTYPES)).astype(SAMPLE_DTYPES)
-    return samples.assign(patient_id=samples["patient_id"].fillna(ids.to_series()))
+    # TCGA's own sheets have a patient_id that is only the barcode's last part.
+    by_barcode = pd.Series([code and code.patient for code in map(barcode, ids)], ids, dtype="string")
+    return samples.assign(patient_id=by_barcode.fillna(samples["patient_id"]).fillna(ids.to_series()))
 
 
 def _read(column: Column) -> pd.Series:

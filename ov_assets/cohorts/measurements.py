@@ -8,74 +8,82 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Scale
+from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes import single_gene_probes, to_genes
+from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
-from ov_assets.cohorts.scales import to_log2
+from ov_assets.cohorts.scales import to_log2, written_scale
 from ov_assets.cohorts.sheets import possible_ids
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.matrices import read_matrix
-from ov_assets.sources.tables import read_table
+from ov_assets.sources.matrices import read_annotations, read_assay, read_sheets
 
 MEASUREMENT_CHECKS = {
     "scale": "Every sample fits the cohort's scale.",
     "missing_values": "No sample is empty, and at most 5% of the values are missing.",
     "unmapped_probes": "The probe map lists at least half of the matrix's features.",
-    "date_symbols": "No gene symbol was turned into a date by a spreadsheet.",
+    "gene_names": "The reference knows at least half of the genes.",
+    "date_symbols": "No gene was lost because a spreadsheet turned its symbol into a date.",
 }
 """The kinds of finding that `read_measurements` can give as warnings, each with what holds when it gives none."""
 
 
 @dataclass(frozen=True)
 class Measurements:
-    """A cohort before its sample sheet. The fields mean what they do in `Cohort`."""
+    """A cohort before its sample sheet. The fields mean what they do in `Cohort`.
+
+    Attributes:
+        has_sheet: The matrix's file describes its samples too.
+    """
 
     expression: pd.DataFrame
     scale: Scale
     probes: pd.DataFrame
     findings: list[Finding]
+    from_counts: bool = False
+    format: str = ""
+    has_sheet: bool = False
 
 
-def read_measurements(root: Path, name: str, settings: CohortSettings) -> Measurements:
+def read_measurements(
+    root: Path, name: str, settings: CohortSettings, nomenclature: Nomenclature | None = None
+) -> Measurements:
     """Read the matrix and its probe map. The sample sheet only helps to tell the matrix's orientation."""
-    if settings.expression is None:
+    if (path := settings.expression) is None:
         raise InputError(f'Cohort {name} has no matrix. Add expression = "PATH" to [cohorts.{name}] in ov.toml.')
-    map_table = read_table(root, settings.probes) if settings.probes else None
+    maps = read_annotations(root, settings.probes) if settings.probes else []
     known_samples: set[str] = set()
-    if settings.samples:
+    if settings.samples and settings.samples != path:
         with suppress(InputError):  # The sheet's faults are reported when the cohort is assembled.
-            known_samples = possible_ids(read_table(root, settings.samples))
-    matrix = read_matrix(root, settings.expression, possible_probes(map_table) if map_table else (), known_samples)
-    probes = pd.DataFrame(columns=["probe", "gene"], dtype="str")
-    if map_table:
-        probes = probe_map(map_table, matrix.columns.tolist(), settings.expression)
+            known_samples = possible_ids(read_sheets(root, settings.samples))
+    known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
+    assay = read_assay(root, path, known_features, known_samples)
+    declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
 
-    try:
-        logged, scale, findings = to_log2(matrix, settings.scale)
-        expression, about_genes = to_genes(logged, probes)
-    except InputError as error:
-        raise InputError(f"{settings.expression}: {error}") from None
-    findings += about_genes
-    if map_table:
-        findings = _with_map_coverage(findings, matrix.columns, probes)
-    expression, about_gaps = _without_empty(expression, infinite=int(np.isinf(matrix.to_numpy()).sum()))
+    with faults_of(path):
+        matrix, probes, about_names = find_features(assay, declared, nomenclature, settings.scale)
+        written = settings.scale or assay.scale or written_scale(matrix, assay.is_two_channel)
+        basis = "As ov.toml declares, they are" if settings.scale else "They are" if assay.scale else "They seem to be"
+        is_tpm, about_genes = assay.reads is not None and written == "linear", list[Finding]()
+        infinite = int(np.isinf(matrix.to_numpy()).sum())
+        if is_summed := written in ("linear", "counts") and are_transcripts(assay):
+            matrix, about_genes = to_genes(matrix, probes, summed=True)
+        matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=assay.is_two_channel, is_tpm=is_tpm)
+        if not is_summed:
+            matrix, about_genes = to_genes(matrix, probes)
+    expression, about_gaps = _without_empty(matrix, infinite)
     if expression.empty:
-        raise InputError(f"{settings.expression}: no gene has a value.")
-    findings = [replace(finding, cohort=name) for finding in findings + about_gaps]
-    return Measurements(expression, scale, single_gene_probes(probes), findings)
-
-
-def _with_map_coverage(findings: list[Finding], features: pd.Index, probes: pd.DataFrame) -> list[Finding]:
-    """Probes without a gene are normal. Most probes being absent from the map is a sign of the wrong platform."""
-    covered = features.str.casefold().isin(probes["probe"].str.casefold()).mean()
-    doubt = f" The probe map lists only {covered:.0%} of the features: check that it is this platform's."
-    return [
-        replace(finding, severity="warning", message=finding.message + doubt)
-        if finding.kind == "unmapped_probes" and covered < 0.5
-        else finding
-        for finding in findings
-    ]
+        raise InputError(f"{path}: no gene has a value.")
+    return Measurements(
+        expression,
+        scale,
+        single_gene_probes(probes.iloc[:0] if is_summed else probes),
+        [replace(it, cohort=name) for it in (*findings, *assay.findings, *about_names, *about_genes, *about_gaps)],
+        from_counts=written == "counts" or is_tpm,
+        format=assay.format,
+        has_sheet=assay.sheet is not None,
+    )
 
 
 def _without_empty(expression: pd.DataFrame, infinite: int) -> tuple[pd.DataFrame, list[Finding]]:

@@ -5,42 +5,91 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from ov_assets.cohorts.genes import probe_key
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.cells import name_key
+from ov_assets.sources.cells import is_missing, name_key
 from ov_assets.sources.tables import Table
 
-_GENE_HEADERS = (
-    re.compile(r"(gene|hgnc|hugo|approved|official|officialgene)?symbols?"),
-    re.compile(r"genes?"),
-    re.compile(r"(external|associated)?genenames?|ilmngene|hgnc"),
-    re.compile(r"geneid"),
+# Patterns for `name_key`. Columns named "gene" or "ORF" hold symbols on some platforms, and Entrez ids on others.
+_SYMBOLS = (
+    r"(gene|hgnc|hugo|approved|official|officialgene)?symbols?",
+    "geneassignment",
+    "genes?",
+    r"(external|associated)?genenames?|ilmngene|hgnc|featurename",
 )
+_IDS = (r"(entrez|ncbi)(gene)?(id)?", "ensembl(gene)?(id)?", "geneids?", "orf")
 
 
-def possible_probes(table: Table) -> set[str]:
+def possible_probes(tables: list[Table]) -> set[str]:
     """Every id that could be a probe, for telling the matrix's orientation before its features are known."""
-    return {cell for column in range(min(len(table.header), 3)) for cell in table.text(column) if cell}
+    columns = (table.text(column) for table in tables for column in range(min(len(table.header), 3)))
+    return {cell for column in columns for cell in column if cell}
 
 
-def probe_map(table: Table, features: Collection[str], matrix_path: str) -> pd.DataFrame:
-    """``probe`` and ``gene`` as written. The probe column is the one that matches the most features."""
-    keys = [name_key(name) for name in table.header]
-    gene = next((at for pattern in _GENE_HEADERS for at, key in enumerate(keys) if pattern.fullmatch(key)), None)
-    others = [column for column, key in enumerate(keys) if column != gene and (key or any(table.text(column)))]
-    wanted = {feature.casefold() for feature in features}
-    matches = {column: len(wanted.intersection(map(str.casefold, table.text(column)))) for column in others}
-    if len(others) < (2 if gene is None else 1) or (gene is None and len(others) > 2):
+def probe_map(tables: list[Table], features: Collection[str], matrix_path: str) -> pd.DataFrame:
+    """``probe``, ``gene`` and ``id`` as written, from the table and the column that match the most features.
+
+    ``gene`` is the symbol if the map gives one. ``id`` is the Entrez or Ensembl id, or empty.
+    """
+    wanted = set(map(probe_key, features))
+    candidates = [(table, column) for table in tables for column in _probe_columns(table)]
+    if not candidates:
         raise InputError(
-            f"{table.path} needs a column of probes and a column of genes, but has {listed(table.header, 10)}. "
-            'Name them "probe" and "gene".'
+            f"{tables[0].path} needs a column of probes and a column of genes, but has "
+            f'{listed(tables[0].header, 10)}. Name them "probe" and "gene".'
         )
-    probe = max(matches, key=matches.__getitem__)
-    if not matches[probe]:
+    most, (table, probe) = 0, candidates[0]
+    for candidate in candidates:
+        if (matches := len(wanted.intersection(map(probe_key, candidate[0].text(candidate[1]))))) > most:
+            most, (table, probe) = matches, candidate
+        if most == len(wanted):
+            break
+    if not most:
         raise InputError(
             f"{table.path} matches no feature of {matrix_path}: the map has {listed(table.text(probe, 3), 3)}, and "
             f"the matrix has {listed(features, 3)}. Use this platform's map, or drop `probes` if these are genes."
         )
-    if gene is None:
-        (gene,) = set(others) - {probe}
-    pairs = pd.DataFrame({"probe": table.text(probe), "gene": table.text(gene)}, dtype="str")
+    pairs = _pairs(table, probe)
+    if not _gene_columns(table) and probe_key(first := table.header[probe]) in wanted:
+        pairs.loc[-1] = [first, table.header[_other(table, probe)], ""]  # A map of two columns may have no header.
+    return pairs
+
+
+def own_map(annotation: Table | None) -> pd.DataFrame | None:
+    """`probe_map` of the annotation that a format brings along, if that names genes."""
+    return _pairs(annotation, 0) if annotation and set(_gene_columns(annotation)) - {0} else None
+
+
+def _pairs(table: Table, probe: int) -> pd.DataFrame:
+    gene = next((it for it in _gene_columns(table) if it != probe), None)
+    gene = _other(table, probe) if gene is None else gene
+    genes, ids = table.text(gene), [it for it in _named(table, _IDS[:-1]) if it not in (probe, gene)]
+    if name_key(table.header[gene]) == "geneassignment":  # NM_000546 // TP53 // … /// NM_001126112 // TP53 // …
+        genes = ["///".join(part.split(" // ")[1] for part in it.split("///") if " // " in part) for it in genes]
+    columns = {"probe": table.text(probe), "gene": genes, "id": table.text(ids[0]) if ids else ""}
+    pairs = pd.DataFrame(columns, dtype="str")
     return pairs[pairs["probe"] != ""].drop_duplicates(ignore_index=True)
+
+
+def _probe_columns(table: Table) -> list[int]:
+    filled, genes = _filled(table), _gene_columns(table)
+    return [column for column in filled if column not in genes[:1]] if genes or len(filled) == 2 else []
+
+
+def _gene_columns(table: Table) -> list[int]:
+    return _named(table, _SYMBOLS + _IDS)
+
+
+def _named(table: Table, patterns: tuple[str, ...]) -> list[int]:
+    """The columns that match and hold anything, in the order of the patterns."""
+    keys = [name_key(name) for name in table.header]
+    named = [column for pattern in patterns for column, key in enumerate(keys) if re.fullmatch(pattern, key)]
+    return [column for column in named if not all(map(is_missing, table.text(column)))]
+
+
+def _filled(table: Table) -> list[int]:
+    return [column for column, name in enumerate(table.header) if name or any(table.text(column))]
+
+
+def _other(table: Table, probe: int) -> int:
+    return next(column for column in _filled(table) if column != probe)

@@ -4,7 +4,8 @@ No correlation separates repeats from look-alikes: unrelated normals reach 0.98,
 A repeat shows in sharing what sets its original apart from every other sample, even from its closest look-alike.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,52 +14,72 @@ _MIN_TO_CENTRE = 5
 _MAX_REPLICATES = 4
 _MAX_NOISE = 10
 _CLEAR_OVERLAP = 10
+_ROWS_AT_ONCE = 256
+
+Pair = tuple[int, int]
 
 
-@dataclass(frozen=True)
 class _View:
-    """All samples of the comparison, seen with or without the differences between their cohorts."""
+    """Squared distances, with genes standardised in each group and capped, so that a few markers cannot dominate.
 
-    distances: np.ndarray
-    genes: int
+    Their square matrix is the only thing here that grows with the square of the samples, and one is held at a time.
+    """
+
+    def __init__(self, groups: list[np.ndarray]) -> None:
+        scores = np.vstack([_standardised(group - group.mean(axis=1, keepdims=True)) for group in groups]).clip(-3, 3)
+        self.genes = scores.shape[1]
+        self.distances = distances = scores @ scores.T
+        squares = distances.diagonal() / self.genes
+        distances *= -2 / self.genes
+        distances += squares
+        distances += squares[:, None]
+        np.maximum(distances, 1e-6, out=distances)
+        np.fill_diagonal(distances, np.inf)
 
 
 def same_profiles(cohorts: list[np.ndarray], classes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """A symmetric matrix over the samples of all cohorts, true where two profiles are of one specimen.
+    """Two rows of positions among the samples of all cohorts, the lower first: profiles that are of one specimen.
 
     Args:
         cohorts: One or two matrices of samples by the same genes, without missing values.
         classes: Each sample's diagnosis, as a code. A sample can only be told from look-alikes of its own class.
-        known: Pairs known to be of one patient, who must not count as each other's look-alikes.
+        known: Likewise, samples of one patient within a cohort, who must not count as each other's look-alikes.
     """
     pooled = np.vstack(cohorts)
-    members = np.split(np.arange(len(pooled)), np.cumsum([len(cohort) for cohort in cohorts[:-1]], dtype=int))
     cohort_of = np.repeat(np.arange(len(cohorts)), [len(cohort) for cohort in cohorts])
-    same_cohort = cohort_of[:, None] == cohort_of
-    same_class = same_cohort & (classes[:, None] == classes)
+    members = [np.flatnonzero(cohort_of == at) for at in range(len(cohorts))]
+    kinds = classes * len(cohorts) + cohort_of
+    of_one_patient = list(map(tuple, known.T.tolist()))
 
-    profiles = _standardised(pooled.T).T
-    correlations = profiles @ profiles.T / pooled.shape[1]
-    raw = _view([pooled])
-    same = (correlations > 0.9999) | (same_cohort & _replicates(raw, correlations, same_class))
+    view = _View([pooled])
+    same = set(_plain_repeats(pooled, view, kinds, cohort_of))
+    across = {(one, other) for one, other in same if cohort_of[one] != cohort_of[other]}
+    same -= across
+    related = _partners([*same, *of_one_patient])
     for samples in members:
-        same |= _margins(raw, samples, samples, same_class, same | known) > 0
+        same |= {pair for pair, margin in _margins(view, samples, samples, kinds, related) if margin > 0}
     if len(cohorts) == 2:
-        related = same_cohort & (same | known)
-        views = [raw, _view(cohorts)] if min(map(len, cohorts)) >= _MIN_TO_CENTRE else [raw]
-        across = ~same_cohort & (same | _near_identical(raw, correlations))
-        margins = np.max(
-            [_margins(view, *sides, same_class, related) for view in views for sides in (members, members[::-1])],
-            axis=0,
-        )
-        across |= margins > 0
-        if across.sum() >= 2 * _CLEAR_OVERLAP:  # Where many patients recur, a fair likeness is no longer chance.
-            across |= margins > -0.25
+        related, sides = _partners([*same, *of_one_patient]), (members, members[::-1])
+        margins = [found for one, other in sides for found in _margins(view, one, other, kinds, related)]
+        if min(map(len, cohorts)) >= _MIN_TO_CENTRE:
+            del view
+            view = _View(cohorts)
+            margins += [found for one, other in sides for found in _margins(view, one, other, kinds, related)]
+        across |= {pair for pair, margin in margins if margin > 0}
+        if len(across) >= _CLEAR_OVERLAP:  # Where many patients recur, a fair likeness is no longer chance.
+            across |= {pair for pair, margin in margins if margin > -0.25}
         # What matches one replicate matches the others.
-        replicates = (same & same_cohort).astype(np.float32)
-        same |= across | (replicates @ across.astype(np.float32) @ replicates > 0)
-    np.fill_diagonal(same, False)
-    return same
+        copies = _partners(same)
+        same |= {(a, b) for one, other in across for a in (one, *copies[one]) for b in (other, *copies[other])}
+    return np.array(sorted(same), dtype=int).reshape(-1, 2).T
+
+
+def _partners(pairs: Iterable[Pair]) -> dict[int, list[int]]:
+    partners = defaultdict(list)
+    for one, other in pairs:
+        partners[one].append(other)
+        partners[other].append(one)
+    return partners
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
@@ -67,46 +88,40 @@ def _standardised(values: np.ndarray) -> np.ndarray:
     return centred / np.where(spread > 1e-5, spread, np.inf)
 
 
-def _view(groups: list[np.ndarray]) -> _View:
-    """Squared distances, with genes standardised in each group and capped, so that a few markers cannot dominate."""
-    scores = np.vstack([_standardised(group - group.mean(axis=1, keepdims=True)) for group in groups]).clip(-3, 3)
-    products = scores @ scores.T / scores.shape[1]
-    squares = products.diagonal()
-    distances = np.maximum(squares[:, None] + squares - 2 * products, 1e-6)
-    np.fill_diagonal(distances, np.inf)
-    return _View(distances, scores.shape[1])
+def _plain_repeats(pooled: np.ndarray, view: _View, kinds: np.ndarray, cohort_of: np.ndarray) -> Iterator[Pair]:
+    """Pairs that need no look-alikes to be judged: copies, tight replicates, and twins in very small cohorts."""
+    profiles = _standardised(pooled.T).T / np.float32(np.sqrt(pooled.shape[1]))
+    reach = np.array([_reach(row[kinds == kind]) for row, kind in zip(view.distances, kinds, strict=True)])
+    next_nearest = np.array([np.partition(row, min(1, len(row) - 1))[:2].max() for row in view.distances])
+    for start in range(0, len(pooled), _ROWS_AT_ONCE):
+        correlations = profiles[start : start + _ROWS_AT_ONCE] @ profiles[start:].T
+        rows, columns = np.nonzero(np.triu(correlations > 0.99, k=1))
+        correlation, rows, columns = correlations[rows, columns], rows + start, columns + start
+        distance = view.distances[rows, columns]
+        are_replicates = (kinds[rows] == kinds[columns]) & (distance <= np.minimum(reach[rows], reach[columns]))
+        are_twins = (correlation > 0.998) & (distance < 0.1 * np.minimum(next_nearest[rows], next_nearest[columns]))
+        same = (correlation > 0.9999) | are_replicates | (are_twins & (cohort_of[rows] != cohort_of[columns]))
+        yield from zip(rows[same].tolist(), columns[same].tolist(), strict=True)
 
 
-def _replicates(view: _View, correlations: np.ndarray, same_class: np.ndarray) -> np.ndarray:
-    """Up to four samples that lie far closer to each other than to the rest of their class."""
-    within = np.where(same_class, view.distances, np.inf)
-    nearest = np.sort(within, axis=1)[:, :_MAX_REPLICATES]
-    if nearest.shape[1] < 2:
-        return np.zeros_like(same_class)
-    before_gap = (nearest[:, :-1] < 0.2 * nearest[:, 1:]) & np.isfinite(nearest[:, 1:])
-    reach = np.where(before_gap, nearest[:, :-1], 0).max(axis=1)
-    close = (within <= reach[:, None]) & (correlations > 0.99)
-    return close & close.T
-
-
-def _near_identical(view: _View, correlations: np.ndarray) -> np.ndarray:
-    """Pairs that need no look-alikes to be judged, for cohorts or classes of one or two samples."""
-    next_nearest = np.sort(view.distances, axis=1)[:, 1]
-    return (correlations > 0.998) & (view.distances < 0.1 * np.minimum(next_nearest[:, None], next_nearest))
+def _reach(distances: np.ndarray) -> float:
+    """The distance within which up to three samples lie far closer than the rest of their class, or else 0."""
+    nearest = np.sort(distances)[:_MAX_REPLICATES]
+    before_gap = (nearest[:-1] < 0.2 * nearest[1:]) & np.isfinite(nearest[1:])
+    return float(nearest[:-1][before_gap].max(initial=0))
 
 
 def _margins(
-    view: _View, originals: np.ndarray, candidates: np.ndarray, same_class: np.ndarray, related: np.ndarray
-) -> np.ndarray:
-    """How far each candidate's `_share` of its nearest original lies above chance; -1 for all other pairs."""
+    view: _View, originals: np.ndarray, candidates: np.ndarray, kinds: np.ndarray, related: dict[int, list[int]]
+) -> Iterator[tuple[Pair, float]]:
+    """How far each candidate's `_share` of its nearest original lies above chance, where it comes near."""
     distances = view.distances
-    margins = np.full_like(distances, -1)
-    for candidate in candidates:
-        original = originals[distances[candidate, originals].argmin()]
-        unrelated = ~(related[original] | related[candidate])
-        unrelated[[original, candidate]] = False
+    for candidate in candidates.tolist():
+        original = int(originals[distances[candidate, originals].argmin()])
+        unrelated = np.ones(len(distances), dtype=bool)
+        unrelated[[original, candidate, *related[original], *related[candidate]]] = False
         others, mates = originals[unrelated[originals]], candidates[unrelated[candidates]]
-        look_alikes = same_class[original, others].sum()
+        look_alikes = (kinds[others] == kinds[original]).sum()
         if look_alikes < 2:
             continue
         share = _share(distances, original, candidate, others)
@@ -120,8 +135,8 @@ def _margins(
         # Chance likeness grows as genes and look-alikes get few, and as the candidate's own noise grows.
         chance = min(0.6 + 1.5 / np.sqrt(view.genes) + 0.8 / look_alikes, 0.92)
         chance += 2 * max(np.sqrt(noise) - 1, 0) / np.sqrt(view.genes)
-        margins[original, candidate] = (min(share, 1) - baseline) / (1 - baseline) - chance
-    return np.maximum(margins, margins.T)
+        pair = min(original, candidate), max(original, candidate)
+        yield pair, (min(share, 1) - baseline) / (1 - baseline) - chance
 
 
 def _share(distances: np.ndarray, original: int, candidate: int, others: np.ndarray) -> float:

@@ -6,6 +6,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Scale
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.counts import PRIOR_COUNT, log_cpm, tmm_factors
 from ov_assets.project.cohort_settings import WrittenScale
 
 _ABOVE_ANY_LOG = 30
@@ -13,36 +14,54 @@ _MIN_COUNTED_FEATURES = 50
 _VALUES_TO_JUDGE = 2_000_000
 
 
-def to_log2(matrix: pd.DataFrame, declared: WrittenScale | None = None) -> tuple[pd.DataFrame, Scale, list[Finding]]:
+def written_scale(matrix: pd.DataFrame, is_two_channel: bool = False) -> WrittenScale:
+    """The scale that a matrix of samples by features seems to be on."""
+    values = _finite(matrix)
+    some = _some(values)
+    if is_two_channel and _are_ratios(some, is_two_channel):
+        return "linear"
+    written = _decide(values, some)
+    return "relative" if is_two_channel and written == "log2" and abs(np.median(some)) < 1.5 else written
+
+
+def to_log2(
+    matrix: pd.DataFrame, written: WrittenScale, basis: str, *, is_two_channel: bool = False, is_tpm: bool = False
+) -> tuple[pd.DataFrame, Scale, list[Finding]]:
     """The matrix on log2, whether it is abundances or relative values, and the decision as a finding.
 
     Args:
         matrix: Samples by features, as written. Infinities become missing.
-        declared: Takes the place of the decision from the values.
+        basis: Who says that it is on the scale ``written``, as the start of a sentence.
     """
-    values = matrix.to_numpy(dtype=np.float64, na_value=np.nan)
+    values = _finite(matrix)
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    doubts = _doubts(values, matrix.index, written)
+    scale: Scale = "relative" if written == "relative" else "log2"
+    if written == "counts":
+        if low < 0:
+            raise InputError(f"Counts cannot be negative, but one is {low:.4g}. Correct `scale` in ov.toml.")
+        values, action = _log_cpm(values)
+    elif written == "linear" and low > 0 and not is_tpm:
+        scale = "relative" if _are_ratios(_some(values), is_two_channel) else "log2"
+        values, action = np.log2(values), f"linear{' ratios' if scale == 'relative' else ''}, and were put on log2(x)"
+    elif written == "linear":
+        floored = f", with {(values < 0).sum():,} negative ones taken as 0" if low < 0 else ""
+        values, action = np.maximum(values, 0), f"{'TPM' if is_tpm else 'linear'}, and were put on log2(x + 1){floored}"
+        np.log2(np.add(values, 1, out=values), out=values)
+    else:
+        action = f"{'on log2' if written == 'log2' else 'relative (log ratios or z-scores)'}, and were left alone"
+    decision = f"Values run from {low:,.4g} to {high:,.4g}. {basis} {action}."
+    finding = Finding("scale", "warning" if doubts else "info", " ".join([decision, *doubts]))
+    return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False), scale, [finding]
+
+
+def _finite(matrix: pd.DataFrame) -> np.ndarray:
+    values = matrix.to_numpy(dtype=np.float64)
     if np.isinf(values).any():
         values = np.where(np.isinf(values), np.nan, values)
     if np.isnan(values).all():
         raise InputError("There is no finite value.")
-    low, high = np.nanmin(values), np.nanmax(values)
-    written = declared or _decide(values)
-    doubts = _doubts(values, matrix.index, written)
-    scale: Scale = "relative" if written == "relative" else "log2"
-    if written == "counts":
-        values, action = _log_cpm(values, matrix.columns), "raw counts, and were put on log2(CPM + 1)"
-    elif written == "linear" and low > 0:
-        scale = "relative" if _are_ratios(_some(values)) else "log2"
-        values, action = np.log2(values), f"linear{' ratios' if scale == 'relative' else ''}, and were put on log2(x)"
-    elif written == "linear":
-        floored = f", with {(values < 0).sum():,} negative ones taken as 0" if low < 0 else ""
-        values, action = np.log2(np.maximum(values, 0) + 1), f"linear, and were put on log2(x + 1){floored}"
-    else:
-        action = f"{'on log2' if written == 'log2' else 'relative (log ratios or z-scores)'}, and were left alone"
-    basis = "As ov.toml declares, they are" if declared else "They were judged to be"
-    decision = f"Values run from {low:.4g} to {high:.4g}. {basis} {action}."
-    finding = Finding("scale", "warning" if doubts else "info", " ".join([decision, *doubts]))
-    return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False), scale, [finding]
+    return values
 
 
 def _some(values: np.ndarray) -> np.ndarray:
@@ -52,8 +71,7 @@ def _some(values: np.ndarray) -> np.ndarray:
     return present if present.size else values[~np.isnan(values)]
 
 
-def _decide(values: np.ndarray) -> WrittenScale:
-    some = _some(values)
+def _decide(values: np.ndarray, some: np.ndarray) -> WrittenScale:
     negative = (some < 0).mean()
     lower, median, upper = np.quantile(some, [0.25, 0.5, 0.75])
     # Logs fill their range. A few huge values above such a body are typing mistakes, not a linear scale's long tail.
@@ -84,10 +102,11 @@ def _are_counts(values: np.ndarray, some: np.ndarray) -> bool:
     return bool(whole > 0.5 and (some == 0).any() and np.median(totals) > 1.5e6)
 
 
-def _are_ratios(some: np.ndarray) -> bool:
+def _are_ratios(some: np.ndarray, is_two_channel: bool = False) -> bool:
     """Fold changes that were never logged: all positive, and crowded around one."""
     lower, median, upper = np.quantile(some, [0.25, 0.5, 0.75])
-    return bool(some.size >= 50 and some.min() > 0 and 0.8 < median < 1.25 and 0.5 < lower < 1 < upper < 2)
+    is_crowded = 0.5 < median < 2 if is_two_channel else 0.8 < median < 1.25 and 0.5 < lower < 1 < upper < 2
+    return bool(some.size >= 50 and some.min() > 0 and is_crowded)
 
 
 def _genes_are_centred(values: np.ndarray) -> bool:
@@ -95,12 +114,23 @@ def _genes_are_centred(values: np.ndarray) -> bool:
     return len(frame) >= 5 and bool(frame.mean().std() < frame.std().median())
 
 
-def _log_cpm(counts: np.ndarray, features: pd.Index) -> np.ndarray:
-    # HTSeq and STAR put their tallies of unassigned reads among the genes.
-    is_tally = features.astype(str).str.match(r"__|N_(unmapped|multimapping|noFeature|ambiguous)$")
-    counts = np.where(is_tally, np.nan, np.maximum(counts, 0))
-    totals = np.nansum(counts, axis=1, keepdims=True)
-    return np.log2(counts / np.where(totals > 0, totals, np.nan) * 1e6 + 1)
+def _log_cpm(counts: np.ndarray) -> tuple[np.ndarray, str]:
+    """A sample without reads has no values."""
+    present = np.nan_to_num(counts) if np.isnan(counts).any() else counts
+    totals = present.sum(axis=1)
+    has_reads = totals > 0
+    if not has_reads.any():
+        raise InputError("Every count is zero.")
+    factors = tmm_factors(present if has_reads.all() else present[has_reads])
+    sizes = np.full(len(totals), (totals[has_reads] * factors).mean())
+    sizes[has_reads] = totals[has_reads] * factors
+    values = log_cpm(counts, sizes)
+    values[~has_reads] = np.nan
+    return values, (
+        f"counts, and were put on log2 CPM with a prior count of {PRIOR_COUNT:g}. Library sizes run from "
+        f"{totals.min():,.0f} to {totals.max():,.0f}, and their TMM factors from {factors.min():.2f} to "
+        f"{factors.max():.2f}"
+    )
 
 
 def _doubts(values: np.ndarray, samples: pd.Index, written: WrittenScale) -> list[str]:

@@ -3,21 +3,26 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.barcodes import pair_barcodes
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
 from ov_assets.sources.cells import is_missing, name_key
 from ov_assets.sources.tables import Table
+from ov_assets.sources.text import require_decoded
 
 _ID_HEADERS = (
     re.compile(r"samples?(id|name)?"),
     re.compile(r"id|geoaccession|gsm|barcode|(array|specimen)(id|name)?"),
     re.compile(r"(unique)?(patient|case|subject)(id)?|bcrpatientbarcode"),
 )
+_FILE_ENDING = re.compile(r"(\.(cel|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$")
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,10 @@ class Sheet:
 def find_column(table: Table, *patterns: str) -> int | None:
     """The column whose `name_key` matches the earliest pattern."""
     keys = [name_key(name) for name in table.header]
-    for pattern in patterns:
-        if found := [column for column, key in enumerate(keys) if re.fullmatch(pattern, key)]:
+    # GEOquery names a characteristic "stage:ch1". With two channels, the first may describe the reference.
+    suffixes = ("",) if any(key.endswith("ch2") for key in keys) else ("", "ch1")
+    for pattern, suffix in product(patterns, suffixes):
+        if found := [column for column, key in enumerate(keys) if re.fullmatch(f"(?:{pattern}){suffix}", key)]:
             return _only(table, [column for column in found if keys[column] == keys[found[0]]])
     return None
 
@@ -56,6 +63,7 @@ def declared_column(table: Table, field: str, name: str) -> int:
     exact = [column for column, header in enumerate(table.header) if header == name]
     column = _only(table, exact) if exact else find_column(table, re.escape(name_key(name)))
     if column is None:
+        require_decoded(table.path, get_close_matches(name, table.header, n=1))
         raise InputError(
             f'{table.path} has no column "{name}", which ov.toml gives for {field}. '
             f"{suggestion(name, filter(None, table.header))}"
@@ -69,8 +77,10 @@ def _only(table: Table, columns: list[int]) -> int:
     return columns[0]
 
 
-def possible_ids(table: Table) -> set[str]:
+def possible_ids(tables: list[Table]) -> set[str]:
     """The values of the likeliest id column, for telling a matrix's orientation before its samples are known."""
+    # In a workbook that holds the matrix too, the sheet is the smaller.
+    table = min(tables, key=lambda table: (_id_rank(table, _id_columns(table)[0]), len(table.cells)))
     return set(filter(None, table.text(_id_columns(table)[0])))
 
 
@@ -88,32 +98,35 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
     if samples is None:
         if rows.empty:
             raise InputError(f'{table.path}, column "{table.header[column]}" holds no sample ids.')
+        require_decoded(table.path, written)
         return Sheet(table, rows), findings
 
     pairs = _pair(rows.index.tolist(), samples)
-    if respelled := [f"{text} = {sample}" for text, sample in pairs.items() if text != sample]:
-        message = f"{len(respelled):,} ids match the matrix but for case, punctuation or zeros: {listed(respelled)}."
+    if respelled := [f"{text} = {sample}" for sample, text in pairs.items() if text != sample]:
+        message = f"{len(respelled):,} ids match the matrix in another spelling or length: {listed(respelled)}."
         findings.append(Finding("unmatched_samples", "info", message))
-    matched = set(pairs.values())
     for sample in samples:
-        if sample not in matched:
-            message = f"Sample {sample} has no row in {table.path}, so its fields are empty."
+        if sample not in pairs:
+            message = f"Sample {sample} has no row in {table.path}, so the fields from there are empty."
             findings.append(Finding("unmatched_samples", "warning", message, sample_id=sample))
-    for text in rows.index.unique():
-        if text not in pairs:
-            message = f"Sample {text} of {table.path} has no expression values, and was left out."
-            findings.append(Finding("unmatched_samples", "info", message, sample_id=text))
-    return Sheet(table, rows[rows.index.isin(pairs)].rename(pairs)), findings
+    unused = rows.index.unique().difference(list(pairs.values()), sort=False)
+    require_decoded(table.path, unused.tolist() if len(pairs) < len(samples) else [])
+    for text in unused:
+        message = f"Sample {text} of {table.path} has no expression values, and was left out."
+        findings.append(Finding("unmatched_samples", "info", message, sample_id=text))
+    joined = pd.Series(pairs, name="id", dtype="str").to_frame().join(rows.rename("row"), on="id")
+    return Sheet(table, joined["row"]), findings
 
 
 def _id_columns(table: Table) -> list[int]:
     """The columns that hold anything, those named like an id first."""
+    filled = (column for column in range(len(table.header)) if any(table.text(column)))
+    return sorted(filled, key=lambda column: _id_rank(table, column))
 
-    def rank(column: int) -> int:
-        key = name_key(table.header[column])
-        return next((at for at, pattern in enumerate(_ID_HEADERS) if pattern.fullmatch(key)), len(_ID_HEADERS))
 
-    return sorted((column for column in range(len(table.header)) if any(table.text(column))), key=rank)
+def _id_rank(table: Table, column: int) -> int:
+    key = name_key(table.header[column])
+    return next((at for at, pattern in enumerate(_ID_HEADERS) if pattern.fullmatch(key)), len(_ID_HEADERS))
 
 
 def _matching_column(table: Table, candidates: list[int], samples: list[str]) -> int:
@@ -125,24 +138,38 @@ def _matching_column(table: Table, candidates: list[int], samples: list[str]) ->
             matches[column] = len(_pair(ids, samples))
     most = max(matches.values())
     if not most:
-        examples = listed(filter(None, table.text(candidates[0])), 3)
+        # A column that is not named like an id may hold patients' names, which must not reach a log.
+        likeliest = candidates[0]
+        is_id = _id_rank(table, likeliest) < len(_ID_HEADERS) or not table.header[likeliest] or len(candidates) == 1
+        seen = f'its column "{table.header[likeliest]}" has {listed(filter(None, table.text(likeliest)), 3)}, and '
         raise InputError(
-            f'{table.path} matches no sample of the matrix: its column "{table.header[candidates[0]]}" has {examples}, '
-            f"and the matrix has {listed(samples, 3)}. Give the sheet a column with the matrix's sample names."
+            f"{table.path} matches no sample of the matrix: {seen * is_id}the matrix has {listed(samples, 3)}. "
+            "Give the sheet a column with the matrix's sample names."
         )
     # Row numbers can match numbered samples a little better than the true ids do.
     return candidates[0] if matches[candidates[0]] > most / 2 else max(matches, key=matches.__getitem__)
 
 
 def _pair(ids: list[str], samples: list[str]) -> dict[str, str]:
-    """The sample of each id: its equal, or else the only one that differs as R and spreadsheets change names."""
+    """The id of each sample: its equal, its barcode, or the only one that differs as programs change names."""
     exact = set(ids) & set(samples)
-    pairs = {text: text for text in ids if text in exact}
-    loose = {text: _loose(text) for text in ids if text not in exact}
-    rest = [(_loose(sample), sample) for sample in samples if sample not in exact] if loose else []
-    in_sheet, in_matrix, by_key = Counter(loose.values()), Counter(key for key, _ in rest), dict(rest)
-    return pairs | {text: by_key[key] for text, key in loose.items() if in_sheet[key] == in_matrix[key] == 1}
+    pairs = {sample: sample for sample in exact} | pair_barcodes(ids, [it for it in samples if it not in exact])
+    for key_of in (_loose, _looser):
+        used = set(pairs.values())
+        keys = {sample: key_of(sample) for sample in samples if sample not in pairs}
+        rest = [(key_of(text), text) for text in dict.fromkeys(ids) if text not in used] if keys else []
+        in_matrix, in_sheet, by_key = Counter(keys.values()), Counter(key for key, _ in rest), dict(rest)
+        pairs |= {sample: by_key[key] for sample, key in keys.items() if in_sheet[key] == in_matrix[key] == 1}
+    return {sample: pairs[sample] for sample in samples if sample in pairs}
 
 
 def _loose(sample: str) -> str:
     return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]+", ".", sample.casefold()))
+
+
+def _looser(sample: str) -> str:
+    """Columns are often named after files: ``GSM1_tumour.CEL.gz``, or ``bam/S1.bam``."""
+    name = sample.casefold()
+    if accession := re.search(r"gsm\d+", name):
+        return accession[0]
+    return _loose(_FILE_ENDING.sub("", name.rpartition("/")[2]) if _FILE_ENDING.search(name) else name)

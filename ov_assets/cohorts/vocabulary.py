@@ -1,6 +1,7 @@
 """Clinical values as people write them. Each reader gives None for what it cannot read with certainty."""
 
 import re
+import unicodedata
 
 from ov_assets.sources.cells import is_missing, name_key
 
@@ -9,7 +10,11 @@ _LEVEL = r"(iv|i{1,3}|[1-4])(?:[.,]0)?"
 _STAGE = re.compile(rf"(?:figo)?(?:stage)?{_LEVEL}(?:[abc][1-3]?(?:\(?i{{1,2}}\)?)?)?")
 _GRADE = re.compile(rf"(?:grade|g)?{_LEVEL}")
 _DIFFERENTIATION = {"welldifferentiated": 1, "moderatelydifferentiated": 2, "poorlydifferentiated": 3}
-_YES_NO = dict.fromkeys(("1", "yes", "y", "true", "t"), True) | dict.fromkeys(("0", "no", "n", "false", "f"), False)
+# Excel writes TRUE and FALSE in its own language.
+_YES_NO = {
+    **dict.fromkeys(("1", "yes", "y", "true", "t", "ja", "oui", "wahr", "waar", "vrai", "vero", "verdadero"), True),
+    **dict.fromkeys(("0", "no", "n", "false", "f", "nein", "non", "falsch", "onwaar", "faux", "falso"), False),
+}
 _EVENT = _YES_NO | {"event": True, "censored": False, "noevent": False}
 _DEATH = (
     _EVENT
@@ -22,10 +27,13 @@ _RECURRENCE = (
     | dict.fromkeys(("norecurrence", "norelapse", "noprogression", "diseasefree", "recurrencefree"), False)
 )
 _DEBULKING = {
-    **dict.fromkeys(("optimal", "complete", "r0", "nomacroscopicdisease", "110mm"), "optimal"),
-    **dict.fromkeys(("suboptimal", "nonoptimal", "notoptimal", "1120mm"), "suboptimal"),
+    "optimal": re.compile(
+        r"(optimal|complete)(ly)?(debulked|debulking|resection)?|r0|no(macroscopic|gross)(disease|residual)?"
+        r"|(<=?|≤)(1cm|10mm)|1-10mm|0[cm]m"
+    ),
+    "suboptimal": re.compile(r"(sub|non|not)-?optimal(ly)?(debulked|debulking)?|>([12]cm|[12]0mm)|11-20mm"),
 }
-_UNKNOWN = {"unknown", "unk", "notavailable", "notapplicable", "notreported", "notevaluated", "notknown"}
+_UNKNOWN = {"unknown", "unk", "notavailable", "notapplicable", "notreported", "notevaluated", "notknown", "gx"}
 
 
 def is_unknown(text: str) -> bool:
@@ -44,8 +52,9 @@ def grade(text: str) -> int | None:
 
 
 def debulking(text: str) -> str | None:
-    """``optimal`` or ``suboptimal``. Cohorts code them as 0 and 1 either way round, so numbers are not read."""
-    return _DEBULKING.get(name_key(text))
+    """``optimal`` is at most 1 cm of residue. Cohorts code it as 0 or as 1, so bare numbers are not read."""
+    written = re.sub(r"[\s_]+", "", text.casefold()).replace("–", "-")
+    return next((meant for meant, pattern in _DEBULKING.items() if pattern.fullmatch(written)), None)
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -66,7 +75,7 @@ def code(text: str) -> str:
 
 
 def _level(pattern: re.Pattern[str], text: str) -> int | None:
-    found = pattern.fullmatch(re.sub(r"[\s_:]+", "", text.casefold()))
+    found = pattern.fullmatch(re.sub(r"[\s_:]+", "", unicodedata.normalize("NFKC", text).casefold()))
     return _NUMERALS[found[1]] if found else None
 
 

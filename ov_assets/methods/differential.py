@@ -15,9 +15,10 @@ def replicates_averaged(values: np.ndarray, labels: Labels) -> np.ndarray:
     return pd.DataFrame(values).groupby(labels.units, sort=False).mean().to_numpy()
 
 
-def class_test(expression: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+def class_test(expression: pd.DataFrame, labels: Labels, trend: bool = False) -> pd.DataFrame:
     """`moderated_t` with strata and matched patients in the design. Replicates are averaged, to count once."""
     design = replicates_averaged(two_group_design(labels.is_positive, labels.strata, labels.patients), labels)
     values = pd.DataFrame(replicates_averaged(expression.to_numpy(), labels), columns=expression.columns, copy=False)
     # Averaging makes a batch redundant if every patient has a replicate in it.
-    return moderated_t(values, np.column_stack([design[:, :-1][:, independent_columns(design[:, :-1])], design[:, -1]]))
+    design = np.column_stack([design[:, :-1][:, independent_columns(design[:, :-1])], design[:, -1]])
+    return moderated_t(values, design, trend)

@@ -46,13 +46,16 @@ def _class_counts(is_positive: np.ndarray) -> str:
     return f"{is_positive.sum()} positive, {(~is_positive).sum()} negative"
 
 
-def moderated_t(expression: pd.DataFrame, design: np.ndarray) -> pd.DataFrame:
+def moderated_t(expression: pd.DataFrame, design: np.ndarray, trend: bool = False) -> pd.DataFrame:
     """Test the last column of a full-rank `design` (samples, columns) in each gene of `expression` (samples, genes).
 
     Returns `log2_fc`, `t`, `p_value`, `fdr` and `mean`, indexed by gene in the order given. A gene is fitted on the
     samples that measure it; where those cannot estimate the last column, all but its `mean` is NaN.
 
     Smyth (2004), Statistical Applications in Genetics and Molecular Biology 3:3. Equals limma's `lmFit` and `eBayes`.
+
+    Args:
+        trend: Let the prior variance follow each gene's mean, as log counts need: `eBayes(trend = TRUE)`.
 
     Raises:
         InputError: no gene has more values than the design has columns.
@@ -70,7 +73,7 @@ def moderated_t(expression: pd.DataFrame, design: np.ndarray) -> pd.DataFrame:
     variances = fits.residual_squares / np.maximum(df, 1)
     # Rounding leaves a constant gene a tiny variance, which would set the prior where most genes are constant.
     variances[variances < (1e-13 * fits.mean) ** 2] = 0
-    prior_variance, prior_df = _variance_prior(variances[df > 0], df[df > 0])
+    prior_variance, prior_df = _variance_prior(variances, df, fits.mean if trend else None)
 
     log2_fc = fits.coefficients[-1]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -83,19 +86,44 @@ def moderated_t(expression: pd.DataFrame, design: np.ndarray) -> pd.DataFrame:
     )
 
 
-def _variance_prior(variances: np.ndarray, df: np.ndarray) -> tuple[float, float]:
-    """The scale and degrees of freedom of the scaled F distribution that matches the log variances' moments."""
+def _variance_prior(
+    variances: np.ndarray, df: np.ndarray, means: np.ndarray | None
+) -> tuple[float | np.ndarray, float]:
+    """The scale and degrees of freedom of the scaled F distribution that matches the log variances' moments.
+
+    With `means`, the scale is a curve over them, and there is one for each gene.
+    """
+    fitted = df > 0
+    variances, df = variances[fitted], df[fitted]
     if len(variances) == 1:
         return variances[0], 0.0
     variances = np.maximum(variances, 1e-5 * (np.median(variances) or 1))
     genes_with_df = np.bincount(df)[1:]
     halves = np.arange(1, df.max() + 1) / 2
     logs = np.log(variances) - (special.digamma(halves) - np.log(halves))[df - 1]
-    excess = logs.var(ddof=1) - np.average(special.polygamma(1, halves), weights=genes_with_df)
+    basis = None if means is None else _natural_spline(means, means[fitted])
+    if basis is None:
+        centre, spread = logs.mean(), logs.var(ddof=1)
+    else:
+        coefficients, _, rank, _ = np.linalg.lstsq(basis[fitted], logs)
+        centre = basis @ coefficients
+        spread = np.square(logs - centre[fitted]).sum() / (len(logs) - rank)
+    excess = spread - np.average(special.polygamma(1, halves), weights=genes_with_df)
     if excess <= 0:
-        return variances.mean(), np.inf
+        return variances.mean() if basis is None else np.exp(centre), np.inf
     half = _inverse_trigamma(excess)
-    return np.exp(logs.mean() + special.digamma(half) - np.log(half)), 2 * half
+    return np.exp(centre + special.digamma(half) - np.log(half)), 2 * half
+
+
+def _natural_spline(points: np.ndarray, observed: np.ndarray) -> np.ndarray | None:
+    """A basis of cubic splines that run straight beyond knots at quantiles of `observed`. None if it has no curve."""
+    size = min(1 + sum(len(observed) >= needed for needed in (3, 6, 30)), len(np.unique(observed)))
+    if size < 2:
+        return None
+    knots = np.unique(np.quantile(observed, np.linspace(0, 1, size)))
+    cubes = np.maximum(points[:, None] - knots, 0) ** 3
+    bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return np.column_stack([np.ones(len(points)), points, bends[:, :-1] - bends[:, -1:]])
 
 
 def _inverse_trigamma(value: float) -> float:

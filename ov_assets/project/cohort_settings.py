@@ -1,10 +1,12 @@
 """The keys of a ``[cohorts.NAME]`` table."""
 
+import re
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ov_assets.project.settings import Settings
+from ov_assets.project.study_settings import Names
 
 WrittenScale = Literal["linear", "counts", "log2", "relative"]
 """The scale of the values as they stand in a file."""
@@ -30,14 +32,35 @@ StandardField = Literal[
 class FieldMapping(Settings):
     """Where a standard field stands in the sheet, and how to read it. A bare string is the column's name."""
 
-    column: str
+    column: str = ""
     unit: Literal["days", "weeks", "months", "years"] | None = None
     values: dict[str, bool | int | float | str] | None = None
+    patterns: dict[str, bool | int | float | str] | None = Field(
+        None, description="As `values`, but each key is a regular expression, and a value may name its groups."
+    )
+    start: str | None = Field(None, description="For a time: the column of dates that it counts from.")
+    end: Names = Field((), description="With `start`: columns of dates, of which each row's first filled one counts.")
+    date_order: Literal["dmy", "mdy"] | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _from_column_name(cls, given: Any) -> Any:
         return {"column": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.start) != bool(self.end) or bool(self.start) == bool(self.column):
+            raise ValueError("give `column` or, for a time between two dates, `start` and `end`")
+        for pattern, meant in (self.patterns or {}).items():
+            try:
+                re.compile(pattern).sub(str(meant), "")
+            except (re.error, IndexError) as error:
+                raise ValueError(f"the pattern '{pattern}' = '{meant}' is not valid ({error})") from None
+        return self
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.start, *self.end) if self.start else (self.column,)
 
 
 class CohortSettings(Settings):
@@ -57,6 +80,13 @@ class CohortSettings(Settings):
         if self.expression is None and self.probes is not None:
             raise ValueError("`probes` maps the rows of `expression`, which is not given")
         return self
+
+    @field_validator("fields")
+    @classmethod
+    def _only_times_have_dates(cls, fields: dict[StandardField, FieldMapping]) -> dict[StandardField, FieldMapping]:
+        if dated := [field for field, mapping in fields.items() if mapping.start and not field.endswith("_time")]:
+            raise ValueError(f"{dated[0]} takes a `column`; `start` and `end` are for os_time and rfs_time")
+        return fields
 
     @property
     def files(self) -> dict[str, str]:

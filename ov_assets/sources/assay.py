@@ -21,7 +21,7 @@ class Assay:
         annotation: A row for each feature, with its id in the first column.
         scale: Given where the format fixes it.
         is_two_channel: The array compares each sample with a reference, so its values may be ratios.
-        transcripts: Given where the features are transcripts, which add up to genes.
+        reads: The estimated counts beside a matrix of TPM.
     """
 
     matrix: pd.DataFrame
@@ -30,16 +30,8 @@ class Assay:
     annotation: Table | None = None
     scale: WrittenScale | None = None
     is_two_channel: bool = False
-    transcripts: "Transcripts | None" = None
+    reads: pd.DataFrame | None = None
     findings: list[Finding] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Transcripts:
-    """Estimated reads and effective lengths, each shaped like a matrix of TPM."""
-
-    reads: np.ndarray
-    lengths: np.ndarray
 
 
 def labelled(values: np.ndarray, samples: list[str], features: list[str]) -> pd.DataFrame:

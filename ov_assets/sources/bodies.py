@@ -18,7 +18,9 @@ def split_line(line: str) -> Row:
     return [cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell for cell in cells]
 
 
-def read_body(text: Text, header: Row, labels: int, measured: int, marker: str | None = None) -> tuple[Table, np.ndarray]:
+def read_body(
+    text: Text, header: Row, labels: int, measured: int, marker: str | None = None
+) -> tuple[Table, np.ndarray]:
     """The first ``labels`` columns, and the next ``measured`` ones as rows of numbers. Empty rows are left out.
 
     Only one block is held as text at a time, so the memory needed is about that of the numbers.

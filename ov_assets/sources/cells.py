@@ -11,7 +11,7 @@ DecimalMark = Literal[".", ","]
 
 _MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "missing", "?", ".", "-", "--", "---", "'--", "–", "—"}
-    | {"#n/a", "#nv", "#num!", "#div/0!", "#value!"}
+    | {"#n/a", "#nv", "#num!", "#div/0!", "#value!", "#zahl!", "#wert!", "#n/d", "#n/b", "#valeur!", "#nombre!"}
 )
 _MISSING_ARRAY = pa.array(sorted(_MISSING))
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"

@@ -1,5 +1,7 @@
 """Lines of delimited text, cut into cells."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +12,10 @@ from ov_assets.errors import InputError
 
 def cut(path: str, first_line: int, block: str, delimiter: str, width: int) -> tuple[np.ndarray, pa.Table]:
     """The line of each row, and the rows as columns of text. Comments and footnotes are skipped."""
+    height = block.count("\n")
+    if delimiter == "\t" and '"' in block and block.count("\t") == height * (width - 1):
+        with suppress(pa.ArrowInvalid):
+            return first_line + np.arange(height), _cut_at_every_tab(block, width)
     skipped: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -40,6 +46,19 @@ def cut(path: str, first_line: int, block: str, delimiter: str, width: int) -> t
     if width > 1 and (row := pc.index(swallowing, True).as_py()) >= 0:
         raise InputError(f"{path}, line {lines[row]}: a quotation mark is not closed. Close it, or remove it.")
     return lines, columns
+
+
+def _cut_at_every_tab(block: str, width: int) -> pa.Table:
+    """Annotation tables have unpaired quotes, as in 5" end. Where no cell holds a tab, they need join nothing."""
+    options = pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False, ignore_empty_lines=False)
+    table = _parsed(block, options, [pa.string()] * width)
+
+    def unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        if not pc.any(pc.starts_with(cells, '"')).as_py():
+            return cells
+        return pc.replace_substring(pc.replace_substring_regex(cells, '^"(.*)"$', r"\1"), '""', '"')
+
+    return pa.table([unquoted(cells) for cells in table.columns], table.column_names)
 
 
 def cut_numbers(block: str, labels: int, width: int) -> tuple[list[pa.ChunkedArray], np.ndarray] | None:

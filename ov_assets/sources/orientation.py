@@ -26,7 +26,9 @@ _MORE_THAN_ANY_COHORT = 3_000
 _SHAPE = "A matrix has a column of ids, then a column of numbers for each sample."
 
 
-def table_matrix(table: Table, known_features: Collection[str] = (), known_samples: Collection[str] = ()) -> pd.DataFrame:
+def table_matrix(
+    table: Table, known_features: Collection[str] = (), known_samples: Collection[str] = ()
+) -> pd.DataFrame:
     """Samples by features, named and valued as in the table. Known names tell its orientation and its id column."""
     path = table.path
     features, samples = ({name.casefold() for name in known} for known in (known_features, known_samples))

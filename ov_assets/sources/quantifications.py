@@ -9,7 +9,7 @@ import numpy as np
 from ov_assets.errors import InputError, listed
 from ov_assets.progress import counted
 from ov_assets.sources import limits
-from ov_assets.sources.assay import Assay, Transcripts, labelled
+from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.files import locate, plain_name
 from ov_assets.sources.tables import Table, read_table
 
@@ -59,13 +59,14 @@ def lone_sample(root: Path, path: str) -> dict[str, str]:
 
 
 def read_salmon(root: Path, files: dict[str, str], annotation: Table | None = None) -> Assay:
-    """TPM of transcripts, from each sample's file."""
-    names, (tpm, reads, lengths) = _stacked(root, files, "Name", "TPM", "NumReads", "EffectiveLength")
+    """TPM and estimated counts of transcripts, from each sample's file."""
+    names, (tpm, reads) = _stacked(root, files, "Name", "TPM", "NumReads")
     # An index built from GENCODE's own FASTA names each transcript with its gene: ENST…|ENSG…|…
     if annotation is None and all("|ENS" in name for name in names):
         annotation = Table.of("", ["transcript", "gene"], zip(*(it.split("|")[:2] for it in names), strict=True))
-    matrix = labelled(tpm, list(files), [name.partition("|")[0] for name in names])
-    return Assay(matrix, "Salmon output", None, annotation, "linear", transcripts=Transcripts(reads.T, lengths.T))
+    samples, transcripts = list(files), [name.partition("|")[0] for name in names]
+    matrix, counts = (labelled(values, samples, transcripts) for values in (tpm, reads))
+    return Assay(matrix, "Salmon output", annotation=annotation, scale="linear", reads=counts)
 
 
 def read_star(root: Path, files: dict[str, str]) -> Assay:

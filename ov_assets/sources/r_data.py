@@ -132,7 +132,9 @@ def _members(saved: RObject) -> dict[str, RObject]:
         chains = [saved.value.frame, *(table.value if table.info.type == RObjectType.VEC else [])]
         return {name: member for chain in chains for name, member in _pairs(chain).items()}
     names = _pairs(saved.attributes).get("names")
-    return {_string(it): _resolved(member) for it, member in zip(names.value, saved.value, strict=True)} if names else {}
+    return (
+        {_string(it): _resolved(member) for it, member in zip(names.value, saved.value, strict=True)} if names else {}
+    )
 
 
 def _pairs(chain: RObject | None) -> dict[str, RObject]:

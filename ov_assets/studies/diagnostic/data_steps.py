@@ -40,6 +40,7 @@ class Merged(Samples):
 @dataclass(frozen=True, kw_only=True)
 class Training(Merged):
     probes: pd.DataFrame
+    from_counts: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +67,7 @@ def training_set(train: list[Cohort], settings: DiagnosticSettings) -> Training:
         samples=samples,
         expression=pd.concat(parts),
         probes=probes[probes.gene.isin(genes)],
+        from_counts=any(cohort.from_counts for cohort in train),
         findings=findings + about_samples,
     )
 
@@ -125,7 +127,10 @@ def differential_expression(training_set: Training, settings: DiagnosticSettings
     """Moderated t-test of every gene on uncorrected values, with cohort, batch and matched patients in the design."""
     from ov_assets.reports.figures import volcano_plot
 
-    tests = class_test(training_set.values, labels_of(training_set.samples)).drop(columns="mean").reset_index()
+    values, trend = training_set.values, training_set.from_counts
+    if trend:  # Genes without a single read are constant, and would bend the trend.
+        values = values.loc[:, values.std() > 1e-9]
+    tests = class_test(values, labels_of(training_set.samples), trend).drop(columns="mean").reset_index()
     marked = tests.assign(significant=is_differential(tests, settings))
     labelled = marked[marked.significant].nsmallest(16, "p_value").gene.tolist()
     volcano = volcano_plot(marked, labelled, " against ".join(settings.class_names))

@@ -1,0 +1,80 @@
+"""Which gene each feature of a file stands for. Cohorts and new samples both pass through here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+
+from ov_assets.cohorts.genes import mapped, probe_key
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.probes import own_map
+from ov_assets.cohorts.symbols import approved_map
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.project.cohort_settings import WrittenScale
+from ov_assets.sources.assay import Assay
+
+_TALLY = r"__[a-z_]+$|N_(unmapped|multimapping|noFeature|ambiguous)$"
+
+
+def find_features(
+    assay: Assay, declared: pd.DataFrame | None, nomenclature: Nomenclature | None, scale: WrittenScale | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
+    """The matrix, the map that `to_genes` needs for it, and what was found on the way.
+
+    Args:
+        declared: A `probe_map`, which takes the place of the file's own annotation.
+        scale: ``counts`` takes Salmon's estimated counts in place of its TPM.
+    """
+    if assay.scale and scale not in (None, assay.scale, "counts"):
+        raise InputError(f'{assay.format} cannot have scale = "{scale}". Remove `scale` from ov.toml.')
+    matrix, findings = assay.reads if assay.reads is not None and scale == "counts" else assay.matrix, []
+    # HTSeq and STAR put their tallies of unassigned reads among the genes.
+    if (is_tally := matrix.columns.str.match(_TALLY)).any():
+        message = (
+            f"{is_tally.sum()} rows count unassigned reads, and were set aside: {listed(matrix.columns[is_tally])}."
+        )
+        matrix, findings = matrix.loc[:, ~is_tally], [Finding("unmapped_probes", "info", message)]
+    features = [feature.strip() for feature in matrix.columns.tolist()]
+    probes = declared if declared is not None else _useful(own_map(assay.annotation), features)
+    if probes is None and assay.reads is not None:
+        raise InputError(
+            "Salmon measures transcripts. Give `probes` a table of each transcript and its gene (tx2gene)."
+        )
+    if probes is not None and (covered := coverage(features, probes)) < 0.5:
+        message = f"The probe map lists only {covered:.0%} of the features: check that it is this platform's."
+        findings.append(Finding("unmapped_probes", "warning", message))
+    if nomenclature:
+        probes, about_names = approved_map(features, probes, nomenclature)
+        findings += about_names
+    return matrix, pd.DataFrame(columns=["probe", "gene"], dtype="str") if probes is None else probes, findings
+
+
+def are_transcripts(assay: Assay) -> bool:
+    """Whether a gene's features are its parts, which add up, and not several probes of the whole."""
+    return assay.reads is not None or bool(assay.matrix.columns.str.match(r"ENST\d").mean() > 0.9)
+
+
+def coverage(features: list[str], probes: pd.DataFrame) -> float:
+    """The share of the features that a map lists."""
+    listed_probes = set(map(probe_key, probes["probe"].tolist()))
+    return sum(probe_key(feature) in listed_probes for feature in features) / max(len(features), 1)
+
+
+@contextmanager
+def faults_of(path: str) -> Iterator[None]:
+    """Name the file in the errors of a block that knows only its values."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _useful(probes: pd.DataFrame | None, features: list[str]) -> pd.DataFrame | None:
+    """Where the features are symbols already, their annotation's ids may correct them but must not replace them."""
+    if probes is None:
+        return None
+    genes = mapped(features, probes)
+    if sum(gene == feature for gene, feature in zip(genes, features, strict=True)) > len(features) / 2:
+        return probes.assign(gene=probes["probe"])
+    return probes

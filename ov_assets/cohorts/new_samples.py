@@ -1,0 +1,56 @@
+"""A file of new samples, named so that a model knows its features."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import pandas as pd
+
+from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
+from ov_assets.cohorts.genes import probe_key, to_genes
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.probes import possible_probes, probe_map
+from ov_assets.cohorts.scales import written_scale
+from ov_assets.project.cohort_settings import WrittenScale
+from ov_assets.sources.matrices import read_assay
+from ov_assets.sources.tables import Table
+
+
+def read_new_samples(
+    path: str,
+    known: Collection[str],
+    maps: list[Table],
+    project_maps: Callable[[], list[Table]] = list,
+    nomenclature: Nomenclature | None = None,
+    salmon_scale: WrittenScale | None = None,
+) -> pd.DataFrame:
+    """Samples by features, harmonised as a cohort's are. The values stay on their scale, each sample by itself.
+
+    Args:
+        known: The model's genes and probes.
+        maps: The probe map given for this file, if any.
+        project_maps: The maps of the project's cohorts, which are read only if nothing else names the genes.
+        salmon_scale: ``counts`` if the model learned from Salmon's estimated counts.
+    """
+    names = possible_probes(maps) or {*known, *(nomenclature.known_names() if nomenclature else ())}
+    assay = read_assay(Path(), path, names)
+    features, wanted = assay.matrix.columns.tolist(), set(map(probe_key, known))
+
+    def harmonised(tables: list[Table]) -> pd.DataFrame:
+        declared = probe_map(tables, features, path) if tables else None
+        with faults_of(path):
+            scale = salmon_scale if assay.reads is not None else None
+            matrix, probes, _ = find_features(assay, declared, nomenclature, scale)
+            summed = are_transcripts(assay) and (assay.scale or written_scale(matrix)) in ("linear", "counts")
+            return to_genes(matrix, probes, summed=summed)[0]
+
+    def recognised(labels: Collection[str]) -> int:
+        return sum(probe_key(label) in wanted for label in labels)
+
+    if maps:
+        return harmonised(maps)
+    choices = [] if assay.reads is not None and assay.annotation is None else [harmonised([])]
+    if not choices or recognised(choices[0].columns) < min(len(features), len(wanted)) / 20:
+        listed_probes = set(map(probe_key, possible_probes(tables := project_maps())))
+        if not choices or sum(probe_key(name) in listed_probes for name in features) > len(features) / 2:
+            choices.append(harmonised(tables))
+    return max(choices, key=lambda matrix: recognised(matrix.columns))
