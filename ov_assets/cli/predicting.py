@@ -1,15 +1,22 @@
 """``ov predict``. It reads the published model directly, since going through MLflow takes seconds."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
+
 from ov_assets.cli.output import print_table, say
-from ov_assets.cohorts.genes import to_genes
-from ov_assets.cohorts.probes import possible_probes, probe_map
+from ov_assets.cohorts.new_samples import read_new_samples
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.errors import InputError, suggestion
 from ov_assets.model import load_model
+from ov_assets.orchestration.gene_nodes import GENE_NAMES
+from ov_assets.orchestration.graph import build_graph, last_valid_project
+from ov_assets.orchestration.input_nodes import InputFile
+from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
-from ov_assets.sources.matrices import read_matrix
-from ov_assets.sources.tables import read_table
+from ov_assets.sources.matrices import read_annotations
+from ov_assets.sources.tables import Table
 from ov_assets.studies.versions import kept_versions, read_model
 from ov_assets.warehouse.manifests import published
 
@@ -24,10 +31,7 @@ def predict_file(
     version = champions[study] if version is None else version
     model = load_model(read_model(folder, study, version))
 
-    map_table = read_table(Path(), probes) if probes else None
-    matrix = read_matrix(Path(), file, possible_probes(map_table) if map_table else model.features)
-    if map_table:
-        matrix, _ = to_genes(matrix, probe_map(map_table, matrix.columns.tolist(), file))
+    matrix = _new_samples(folder, study, file, probes, model.features)
     try:
         scored = model.predict(matrix, same_reference=same_reference)
     except InputError as error:
@@ -40,3 +44,22 @@ def predict_file(
     print_table(list(columns), columns.astype(object).where(columns.notna(), None).itertuples(index=False))
     if scored.score.isna().all():
         raise InputError(f"{file}: no sample could be scored.")
+
+
+def _new_samples(folder: Folder, study: str, file: str, probes: str | None, known: list[str]) -> pd.DataFrame:
+    """Read the file with the gene names and the probe maps that the project's last run used."""
+    project, records = last_valid_project(folder), Records(folder)
+
+    def project_maps() -> list[Table]:
+        keys = [key for key in build_graph(project) if key.step == "probes_file" and records.success(key)]
+        tables = []
+        for path in dict.fromkeys(records.load(key, InputFile).path for key in keys):
+            with suppress(InputError):  # Another cohort's fault is no reason to refuse this file.
+                tables += read_annotations(folder.root, path)
+        return tables
+
+    nomenclature = Nomenclature(records.load(GENE_NAMES, GeneNames).names) if records.success(GENE_NAMES) else None
+    training = project.studies[study].train if study in project.studies else ()
+    on_counts = any(project.cohorts[name].scale == "counts" for name in training)
+    maps = read_annotations(Path(), probes) if probes else []
+    return read_new_samples(file, known, maps, project_maps, nomenclature, "counts" if on_counts else None)

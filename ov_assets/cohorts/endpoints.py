@@ -14,9 +14,9 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.sources.cells import name_key
 
-_DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
 _UNIT = r"(in)?(days?|weeks?|months?|years?)"
-_LONGEST_DAYS = 100 * _DAYS["years"]
+_LONGEST_DAYS = 100 * DAYS["years"]
 
 
 @dataclass(frozen=True)
@@ -115,14 +115,14 @@ def _events(column: Column, endpoint: Endpoint) -> pd.Series:
 
 
 def _days(column: Column) -> pd.Series:
-    in_header = [unit for unit in _DAYS if re.search(unit.removesuffix("s"), name_key(column.name))]
+    in_header = [unit for unit in DAYS if re.search(unit.removesuffix("s"), name_key(column.name))]
     unit = (column.mapping and column.mapping.unit) or (in_header[0] if len(in_header) == 1 else None)
     if unit is None and column.text().notna().any():
         raise InputError(
             f"{column.place}: the times have no unit, and could be days, weeks, months or years.\n"
             f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", unit = "months" }}'
         )
-    days_each = _DAYS[unit or "days"]
+    days_each = DAYS[unit or "days"]
     return column.numbers(0, _LONGEST_DAYS / days_each) * days_each
 
 

@@ -42,7 +42,6 @@ class Measurements:
     probes: pd.DataFrame
     findings: list[Finding]
     from_counts: bool = False
-    format: str = ""
     has_sheet: bool = False
 
 
@@ -75,13 +74,15 @@ def read_measurements(
     expression, about_gaps = _without_empty(matrix, infinite)
     if expression.empty:
         raise InputError(f"{path}: no gene has a value.")
+    samples, features = assay.matrix.shape
+    read = f"{path} was read as {assay.format}: {features:,} features of {samples:,} samples."
+    findings = [Finding("source", "info", read), *findings, *assay.findings, *about_names, *about_genes, *about_gaps]
     return Measurements(
         expression,
         scale,
         single_gene_probes(probes.iloc[:0] if is_summed else probes),
-        [replace(it, cohort=name) for it in (*findings, *assay.findings, *about_names, *about_genes, *about_gaps)],
+        [replace(finding, cohort=name) for finding in findings],
         from_counts=written == "counts" or is_tpm,
-        format=assay.format,
         has_sheet=assay.sheet is not None,
     )
 

@@ -48,8 +48,11 @@ def read_new_samples(
 
     if maps:
         return harmonised(maps)
-    choices = [] if assay.reads is not None and assay.annotation is None else [harmonised([])]
-    if not choices or recognised(choices[0].columns) < min(len(features), len(wanted)) / 20:
+    # The file as it is comes first: the model knows the probes that it was trained on.
+    choices = [] if assay.reads is not None else [assay.matrix]
+    if assay.annotation or (choices and nomenclature):
+        choices.append(harmonised([]))
+    if max((recognised(it.columns) for it in choices), default=-1) < min(len(features), len(wanted)) / 20:
         listed_probes = set(map(probe_key, possible_probes(tables := project_maps())))
         if not choices or sum(probe_key(name) in listed_probes for name in features) > len(features) / 2:
             choices.append(harmonised(tables))

@@ -3,11 +3,14 @@
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS, assemble_cohort
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS, Measurements, read_measurements
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.orchestration.cohort_report import CohortReport, report_node
+from ov_assets.orchestration.gene_nodes import GENE_NAMES, GENES_FILE
 from ov_assets.orchestration.input_nodes import cohort_inputs, unchanged_paths
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.publishing import findings_table, publishing_node
 from ov_assets.project.config import Project
-from ov_assets.warehouse.manifests import Manifest
+from ov_assets.warehouse.manifests import CohortOutputs, Manifest
 from ov_assets.warehouse.store import Store
 
 COHORT_STEP = "cohort"
@@ -18,11 +21,16 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     matrix_key, cohort_key = Key(group, "measurements"), Key(group, COHORT_STEP)
     inputs = cohort_inputs(project, name, group)
     matrix_files = {role: node.key for role, node in inputs.items() if role != "samples"}
-    sheet_files = {role: node.key for role, node in inputs.items() if role == "samples"}
+    sheet_files = {role: node.key for role, node in inputs.items() if role != "probes"}
+    gene_names = [GENE_NAMES] if project.reference.genes and matrix_files else []
+    files = {role: node.key for role, node in inputs.items()} | ({"genes": GENES_FILE} if gene_names else {})
+    checks = (MEASUREMENT_CHECKS if matrix_files else {}) | SAMPLE_CHECKS
+    report = report_node(project, name, cohort_key, files, checks)
 
     def measure(context: Context) -> Measurements:
+        nomenclature = Nomenclature(context.load(GENE_NAMES, GeneNames).names) if gene_names else None
         with unchanged_paths(root, context, matrix_files) as paths:
-            return read_measurements(root, name, settings.model_copy(update=paths))
+            return read_measurements(root, name, settings.model_copy(update=paths), nomenclature)
 
     def assemble(context: Context) -> Cohort:
         matrix = context.load(matrix_key, Measurements) if matrix_files else None
@@ -36,15 +44,16 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
             tables["findings"] = store.put_frame(findings_table(cohort.findings))
         if cohort.expression.size:
             tables["expression"] = store.put_matrix(cohort.expression)
-        return Manifest(name, tables)
+        page = context.load(report.key, CohortReport)
+        return Manifest(name, tables, cohort=CohortOutputs(page.summary, store.put_text(page.html, ".txt")))
 
     measurements = Node(
         matrix_key,
         name,
-        "The matrix as log2 values of genes: its scale decided, and probes collapsed.",
+        "The matrix as log2 values of genes: its scale decided, its genes named, and probes collapsed.",
         measure,
         Measurements,
-        inputs=tuple(matrix_files.values()),
+        inputs=(*matrix_files.values(), *gene_names),
         settings=name + settings.model_dump_json(exclude={"where"}),
         checks=MEASUREMENT_CHECKS,
         is_quick=True,
@@ -64,5 +73,6 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         *inputs.values(),
         *([measurements] if matrix_files else []),
         cohort,
-        publishing_node(project, "cohorts", name, group, (cohort_key,), manifest),
+        report,
+        publishing_node(project, "cohorts", name, group, (cohort_key, report.key), manifest),
     ]

@@ -5,7 +5,9 @@ import re
 from ov_assets.errors import InputError
 from ov_assets.orchestration.cohort_nodes import cohort_nodes
 from ov_assets.orchestration.digests import digest
+from ov_assets.orchestration.gene_nodes import gene_nodes
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
+from ov_assets.orchestration.overlap_node import overlap_node
 from ov_assets.orchestration.publishing import PUBLISHED_STEP
 from ov_assets.orchestration.study_nodes import study_nodes
 from ov_assets.orchestration.warehouse_nodes import warehouse_nodes
@@ -34,11 +36,14 @@ def build_graph(project: Project) -> Graph:
     taken = {WAREHOUSE, REFERENCE}
     study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
     cohort_groups = {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
-    nodes = [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
+    nodes = gene_nodes(project)
+    nodes += [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
+    overlap = overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
     nodes += [
         node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
     ]
-    nodes += warehouse_nodes(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
+    publishers = [node.key for node in nodes if node.key.step == PUBLISHED_STEP]
+    nodes += [overlap, *warehouse_nodes(project, [*publishers, overlap.key])]
     return {node.key: node for node in nodes}
 
 

@@ -11,7 +11,7 @@ from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.opening import settle
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
-from ov_assets.reports.index import StudyEntry, render_index
+from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.tracking.database import lost_crown
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
 from ov_assets.warehouse.query import reading
@@ -57,7 +57,9 @@ def publishing_node(
         files = context.load(key, Published).files
         return manifest is not None and manifest.files == files and all(store.path(file).exists() for file in files)
 
-    outputs = "tables, report and champion model" if section == "studies" else "samples, expression and findings"
+    outputs = (
+        "tables, report and champion model" if section == "studies" else "samples, expression, findings and report"
+    )
     description = f"Its {outputs}, made current in one step."
     return Node(
         key, name, description, publish, Published, inputs, settings=name, is_intact=is_intact, tools=("duckdb",)
@@ -70,6 +72,11 @@ def _crown(folder: Folder, study: str, version: int) -> None:
     Registry(folder, study).crown(version)
 
 
+def cohort_report(name: str) -> str:
+    """Where a cohort's page lies among the reports. The folder keeps it apart from a study of the same name."""
+    return f"cohorts/{name}.html"
+
+
 def declared_manifests(project: Project) -> list[Manifest]:
     sections: dict[Section, list[str]] = {"cohorts": list(project.cohorts), "studies": list(project.studies)}
     return [
@@ -77,7 +84,7 @@ def declared_manifests(project: Project) -> list[Manifest]:
         for section, names in sections.items()
         for name, manifest in published(project.folder, section).items()
         if name in names
-    ]
+    ] + list(published(project.folder, "project").values())
 
 
 def missing_files(project: Project) -> list[str]:
@@ -90,6 +97,7 @@ def follow_manifests(project: Project) -> None:
     """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index."""
     folder, store = project.folder, Store(project.folder)
     for name in published(folder, "cohorts").keys() - project.cohorts.keys():
+        (folder.reports / cohort_report(name)).unlink(missing_ok=True)
         manifest_path(folder, "cohorts", name).unlink()
     for name in published(folder, "studies").keys() - project.studies.keys():
         (folder.reports / f"{name}.html").unlink(missing_ok=True)
@@ -102,9 +110,15 @@ def follow_manifests(project: Project) -> None:
                 _crown(folder, name, study.version)
             folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
             entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
+    cohorts = []
+    for name, manifest in published(folder, "cohorts").items():
+        if cohort := manifest.cohort:
+            folder.write(folder.reports / cohort_report(name), store.path(cohort.report).read_bytes())
+            cohorts.append(CohortEntry(name, cohort.summary, quote(cohort_report(name))))
     with reading(folder) as warehouse:
-        cohorts = warehouse.execute(
-            "SELECT cohort AS Cohort, diagnosis AS Diagnosis, samples AS Samples, patients AS Patients "
-            "FROM cohort_summary"
+        overlap = warehouse.execute(
+            'SELECT second_cohort AS Cohort, count(DISTINCT second_sample) AS Samples, first_cohort AS "Also in", '
+            'reason AS "Found by" FROM shared_patients GROUP BY ALL ORDER BY ALL'
         ).df()
-    folder.write(folder.reports / "index.html", render_index(project.title, entries, cohorts, project.notice).encode())
+    index = render_index(project.title, entries, cohorts, overlap, project.notice)
+    folder.write(folder.reports / "index.html", index.encode())

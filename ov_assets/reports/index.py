@@ -18,6 +18,19 @@ class StudyEntry:
     link: str
 
 
-def render_index(project: str, studies: Sequence[StudyEntry], cohorts: pd.DataFrame, notice: str | None = None) -> str:
-    """The front page as one HTML document that loads nothing else."""
-    return fill("index.html", title=project, studies=studies, cohorts=cohorts, notice=notice)
+@dataclass(frozen=True)
+class CohortEntry:
+    name: str
+    summary: str
+    link: str
+
+
+def render_index(
+    project: str,
+    studies: Sequence[StudyEntry],
+    cohorts: Sequence[CohortEntry],
+    overlap: pd.DataFrame,
+    notice: str | None = None,
+) -> str:
+    """The front page as one HTML document that loads nothing else. ``overlap`` lists cohorts that share patients."""
+    return fill("index.html", title=project, studies=studies, cohorts=cohorts, overlap=overlap, notice=notice)

@@ -63,11 +63,12 @@ class Fact:
 
 @dataclass(frozen=True)
 class Page:
-    """A study's report.
+    """The report of a study or a cohort.
 
     Attributes:
         summary: The answer, a paragraph an item.
         notice: A few words that no reader may miss, such as "Simulated data".
+        home: The front page, relative to this one.
     """
 
     title: str
@@ -77,6 +78,7 @@ class Page:
     sections: Sequence[Section]
     notice: str | None = None
     footer: str = ""
+    home: str = "index.html"
 
 
 def render(page: Page) -> str:

@@ -24,7 +24,7 @@ def read_anndata(root: Path, path: str) -> Assay:
             values = _values(path, _member(path, store, "X"))
             samples, sheet = _frame(path, _member(path, store, "obs"), "sample_id")
             features, annotation = _frame(path, _member(path, store, "var"), "feature")
-            return Assay(labelled(values.T, samples, features), "AnnData file", sheet, annotation)
+            return Assay(labelled(values.T, samples, features), "an AnnData file", sheet, annotation)
         except InputError:
             raise
         except (AttributeError, LookupError, TypeError, ValueError):

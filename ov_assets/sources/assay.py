@@ -16,7 +16,7 @@ class Assay:
 
     Attributes:
         matrix: Samples by features, named and valued as in the file. A feature's name may repeat.
-        format: For a reader, such as "GEO series matrix".
+        format: For a reader, such as "a GEO series matrix".
         sheet: A row for each sample, with its id in the first column.
         annotation: A row for each feature, with its id in the first column.
         scale: Given where the format fixes it.

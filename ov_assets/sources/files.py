@@ -17,7 +17,16 @@ from ov_assets.errors import InputError, listed
 from ov_assets.sources import limits
 
 _PACKED = {".gz", ".bz2", ".xz", ".zip"}
-_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error)
+_DAMAGE = (
+    pa.ArrowInvalid,
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    csv.Error,
+)
 
 
 def locate(root: Path, path: str) -> Path:
@@ -47,7 +56,7 @@ def reading(root: Path, path: str) -> Iterator[Path]:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
     except MemoryError:
         raise InputError(f"{path} does not fit in the memory that this process may use.") from None
-    except (*_DAMAGE, pa.ArrowInvalid) as error:
+    except _DAMAGE as error:
         raise damaged(path, error) from None
 
 

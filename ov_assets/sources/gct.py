@@ -30,4 +30,4 @@ def read_gct(root: Path, path: str) -> Assay:
         raise damaged(path, f"line 2 announces {height:,} rows, and there are {len(values):,}")
     columns = [samples, *(row[labels : labels + width] for row in described)]
     sheet = Table.of(path, ["sample_id", *(row[0] for row in described)], columns) if described else None
-    return Assay(labelled(values, samples, features.text(0)), "GCT file", sheet, features)
+    return Assay(labelled(values, samples, features.text(0)), "a GCT file", sheet, features)

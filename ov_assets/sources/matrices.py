@@ -124,4 +124,4 @@ def _read(root: Path, path: str, features: Collection[str] = (), samples: Collec
 def _largest_matrix(tables: list[Table], path: str, features: Collection[str], samples: Collection[str]) -> Assay:
     """A workbook may hold its sample sheet, its probe map and notes beside the matrix."""
     table = max(tables, key=lambda table: len(table.cells))
-    return Assay(table_matrix(table, features, samples), f"table{table.path.removeprefix(path)}")
+    return Assay(table_matrix(table, features, samples), f"a table{table.path.removeprefix(path)}")

@@ -71,7 +71,7 @@ def _assay(path: str, saved: dict[str, RObject]) -> Assay:
         raise InputError(f"{path} holds {'several data sets' if found else 'no matrix'}: {listed(kinds)}. {_MEND}")
     (chosen,) = found.values()
     if not sets:
-        return Assay(labelled(*_matrix(path, chosen)), "R matrix")
+        return Assay(labelled(*_matrix(path, chosen)), "an R matrix")
     slots = _pairs(chosen.attributes)
     assays = _members(slots["assayData"])
     if "exprs" not in assays:
@@ -79,7 +79,7 @@ def _assay(path: str, saved: dict[str, RObject]) -> Assay:
     values, samples, features = _matrix(path, assays["exprs"])
     return Assay(
         labelled(values, samples, features),
-        "ExpressionSet",
+        "an ExpressionSet",
         _table(path, "sample_id", samples, slots.get("phenoData")),
         _table(path, "feature", features, slots.get("featureData")),
     )

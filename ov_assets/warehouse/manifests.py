@@ -3,11 +3,12 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from ov_assets.project.folder import Folder
 
-Section = Literal["cohorts", "studies"]
+Section = Literal["cohorts", "studies", "project"]
+"""``project`` holds what spans the cohorts."""
 
 
 @dataclass(frozen=True)
@@ -22,24 +23,33 @@ class StudyOutputs:
 
 
 @dataclass(frozen=True)
+class CohortOutputs:
+    """What a cohort publishes besides tables. ``report`` is a name in the store."""
+
+    summary: str
+    report: str
+
+
+@dataclass(frozen=True)
 class Manifest:
     """Stored files by warehouse table."""
 
     name: str
     tables: dict[str, str]
     study: StudyOutputs | None = None
+    cohort: CohortOutputs | None = None
 
     @property
     def files(self) -> list[str]:
-        return [*self.tables.values(), *([self.study.report] if self.study else [])]
+        return [*self.tables.values(), *(outputs.report for outputs in (self.study, self.cohort) if outputs)]
 
 
 def manifest_path(folder: Folder, section: Section, name: str) -> Path:
     return folder.state / "published" / section / f"{name}.json"
 
 
-def commit(folder: Folder, manifest: Manifest) -> None:
-    path = manifest_path(folder, "studies" if manifest.study else "cohorts", manifest.name)
+def commit(folder: Folder, manifest: Manifest, section: Section | None = None) -> None:
+    path = manifest_path(folder, section or ("studies" if manifest.study else "cohorts"), manifest.name)
     folder.write(path, json.dumps(asdict(manifest), indent=1).encode())
 
 
@@ -49,9 +59,10 @@ def published(folder: Folder, section: Section, name: str = "*") -> dict[str, Ma
     for path in sorted((folder.state / "published" / section).glob(f"{name}.json")):
         fields = json.loads(path.read_bytes())
         study = StudyOutputs(**fields["study"]) if fields["study"] else None
-        manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study)
+        cohort = CohortOutputs(**fields["cohort"]) if fields.get("cohort") else None
+        manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study, cohort)
     return manifests
 
 
 def all_published(folder: Folder) -> list[Manifest]:
-    return [*published(folder, "cohorts").values(), *published(folder, "studies").values()]
+    return [manifest for section in get_args(Section) for manifest in published(folder, section).values()]

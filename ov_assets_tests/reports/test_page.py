@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pandas as pd
 
-from ov_assets.reports.index import StudyEntry, render_index
+from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.reports.page import Bullets, Fact, Figure, Page, Paragraph, Section, Table, render
 from ov_assets.reports.picture import Picture
 
@@ -30,9 +30,9 @@ def test_all_text_is_escaped():
     blocks = [Paragraph(MARKUP), Bullets([MARKUP]), Table(frame, MARKUP), Figure(MARKUP, PICTURE, MARKUP)]
     fact = Fact(MARKUP, MARKUP, MARKUP)
     page = render(Page(MARKUP, MARKUP, [MARKUP], [fact], [Section(MARKUP, blocks)], MARKUP, MARKUP))
-    index = render_index(MARKUP, [StudyEntry(MARKUP, MARKUP, MARKUP, MARKUP)], frame, MARKUP)
+    index = render_index(MARKUP, [StudyEntry(MARKUP, MARKUP, MARKUP, MARKUP)], [CohortEntry(*[MARKUP] * 3)], frame, MARKUP)
     assert "<i>" not in page + index
-    assert [html.count("&#34;&gt;&lt;i&gt;") for html in (page, index)] == [19, 9]
+    assert [html.count("&#34;&gt;&lt;i&gt;") for html in (page, index)] == [19, 12]
 
 
 def test_a_figure_is_stored_once_with_its_alt_text_and_download_link():
@@ -63,14 +63,14 @@ def test_the_index_links_the_studies_that_have_a_report():
         StudyEntry("markers", "diagnostic", "Found.", "markers.html"),
         StudyEntry("b", "subtypes", "Failed.", ""),
     ]
-    html = render_index("lab", studies, pd.DataFrame({"Cohort": ["a"], "Samples": [1200]}))
-    assert re.findall('<a href="(.*?)"', html) == ["markers.html"]
+    html = render_index("lab", studies, [CohortEntry("a", "Loaded.", "cohorts/a.html")], pd.DataFrame({"Cohort": ["a"], "Samples": [1200]}))
+    assert re.findall('<a href="(.*?)"', html) == ["markers.html", "cohorts/a.html"]
     assert "2 studies · 1 cohort<" in html
     assert '<td class="number">1,200</td>' in html
 
 
 def test_an_empty_index_says_what_to_do():
-    html = render_index("lab", [], pd.DataFrame())
+    html = render_index("lab", [], [], pd.DataFrame())
     assert "<code>ov run</code>" in html
     assert "<table" not in html
 

@@ -7,6 +7,7 @@ from ov_assets.reports.figures.pca import pca_plot
 from ov_assets.reports.figures.roc import roc_plot
 from ov_assets.reports.figures.score import score_plot
 from ov_assets.reports.figures.size import size_plot
+from ov_assets.reports.figures.spread import spread_plot
 from ov_assets.reports.figures.stability import stability_plot
 from ov_assets.reports.figures.venn import venn_plot
 from ov_assets.reports.figures.volcano import volcano_plot
@@ -19,6 +20,7 @@ __all__ = [
     "roc_plot",
     "score_plot",
     "size_plot",
+    "spread_plot",
     "stability_plot",
     "venn_plot",
     "volcano_plot",

@@ -35,8 +35,10 @@ def pca_plot(panels: Mapping[str, pd.DataFrame]) -> Picture:
                 points["x"], points["y"], c=points["group"].map(colour).to_list(), marker=marker[kind], **style
             )
         axes.set(xlabel=_axis("PC1", frame["x_share"].max()), ylabel=_axis("PC2", frame["y_share"].max()))
-    canvas.legend([Key(counted(kind, kinds[kind]), MUTED, marker[kind]) for kind in marker])
-    canvas.legend([Key(counted(group, groups[group]), colour[group], "s") for group in colour])
+    is_one_legend = all(frame["group"].equals(frame["kind"]) for frame in frames)
+    canvas.legend([Key(counted(it, kinds[it]), colour[it] if is_one_legend else MUTED, marker[it]) for it in marker])
+    if not is_one_legend:
+        canvas.legend([Key(counted(group, groups[group]), colour[group], "s") for group in colour])
     return canvas.picture()
 
 

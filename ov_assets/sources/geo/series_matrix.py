@@ -32,7 +32,7 @@ def read_series_matrix(root: Path, path: str) -> Assay:
         raise damaged(path, f"it has {len(values):,} rows, and data_row_count says {listed(sorted(declared))}")
     return Assay(
         labelled(values, samples, probes.text(0)),
-        "GEO series matrix",
+        "a GEO series matrix",
         sample_sheet(path, records),
         is_two_channel=is_two_channel(records),
         findings=dye_swaps(records),

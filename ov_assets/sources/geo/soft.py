@@ -60,7 +60,7 @@ def read_soft(root: Path, path: str, known_features: Collection[str] = ()) -> As
         raise damaged(path, "its samples list different probes, and some of them twice") from None
     return Assay(
         matrix,
-        "GEO SOFT file",
+        "a GEO SOFT file",
         sample_sheet(path, records),
         next((entity.table for entity in others if entity.kind == "platform" and entity.name == platform), None),
         is_two_channel=is_two_channel(records),
@@ -161,4 +161,4 @@ def _dataset(table: Table, records: dict[str, Record]) -> Assay:
     probes = table.text(0)
     annotation = Table.of(table.path, ["ID", "Gene symbol"], [probes, table.text(*table.columns("IDENTIFIER"))])
     matrix = labelled(table.values(table.columns(*samples)), samples, probes)
-    return Assay(matrix, "GEO DataSet", sample_sheet(table.path, records), annotation)
+    return Assay(matrix, "a GEO DataSet", sample_sheet(table.path, records), annotation)

@@ -1,0 +1,66 @@
+"""A cohort's clinical fields as a paper's first table."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ov_assets.cohorts.endpoints import DAYS
+from ov_assets.reports.columns import MISSING
+
+_MOST_LEVELS = 8
+_MOST_DIAGNOSES = 5
+_CATEGORIES = {
+    "histology": "Histology",
+    "stage": "FIGO stage",
+    "grade": "Grade",
+    "debulking": "Debulking",
+    "chemotherapy": "Chemotherapy",
+    "os_event": "Died",
+    "rfs_event": "Recurred",
+    "batch": "Batch",
+}
+_MEASURES = {
+    "age": ("Age, years", 1.0),
+    "os_days": ("Months to death or last contact", DAYS["months"]),
+    "rfs_days": ("Months to recurrence or last contact", DAYS["months"]),
+}
+
+
+def characteristics(samples: pd.DataFrame) -> pd.DataFrame:
+    """A column for all samples and one for each common diagnosis. Fields without any value have no rows."""
+    common = samples["diagnosis"].value_counts().index[:_MOST_DIAGNOSES] if samples["diagnosis"].nunique() > 1 else []
+    groups = [samples, *(samples[samples["diagnosis"].isin([name])] for name in common)]
+    return pd.DataFrame(_rows(samples, groups), columns=["Characteristic", "", "All", *common])
+
+
+def _rows(samples: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[list[str]]:
+    yield ["Samples", " ", *(f"{len(group):,}" for group in groups)]
+    yield ["Patients", " ", *(f"{group['patient_id'].nunique():,}" for group in groups)]
+    for field, (title, unit) in _MEASURES.items():
+        if samples[field].notna().any():
+            yield [title, "median (range)", *(_summary(group[field].dropna() / unit) for group in groups)]
+            if samples[field].isna().any():
+                yield [" ", "not given", *(_share(group[field].isna()) for group in groups)]
+    for field, title in {"diagnosis": "Diagnosis", **_CATEGORIES}.items():
+        if samples[field].notna().any():
+            for at, (level, is_level) in enumerate(_levels(samples[field])):
+                yield [" " if at else title, level, *(_share(is_level[group.index]) for group in groups)]
+
+
+def _levels(values: pd.Series) -> Iterator[tuple[str, pd.Series]]:
+    common = values.value_counts().index[:_MOST_LEVELS]
+    is_flag = values.dtype == "boolean"
+    for level in sorted(common, reverse=is_flag) if is_flag or values.dtype == "Int64" else common:
+        yield ("yes" if level else "no") if is_flag else str(level), values.isin([level])
+    if others := values.nunique() - len(common):
+        yield f"{others:,} other{'s' * (others > 1)}", values.notna() & ~values.isin(common)
+    if values.isna().any():
+        yield "not given", values.isna()
+
+
+def _summary(values: pd.Series) -> str:
+    return f"{values.median():.1f} ({values.min():.1f}–{values.max():.1f})" if len(values) else MISSING
+
+
+def _share(is_counted: pd.Series) -> str:
+    return f"{is_counted.sum():,} ({is_counted.mean():.0%})" if is_counted.any() else "0"

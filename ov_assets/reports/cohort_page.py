@@ -1,0 +1,119 @@
+"""A cohort's report: where it came from, whom it holds, how its values look, and all that was done to it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import listed
+from ov_assets.findings import Finding
+from ov_assets.methods.pca import leading_components
+from ov_assets.reports.characteristics import characteristics
+from ov_assets.reports.page import Block, Bullets, Fact, Figure, Page, Paragraph, Section, Table
+
+_MOST_WARNINGS = 4
+_MOST_FINDINGS = 2_000
+_MOST_BATCHES = 12
+
+
+def cohort_page(cohort: Cohort, source: Table, checks: Mapping[str, str], notice: str | None = None) -> Page:
+    """``checks`` says, for each kind of warning, what holds when there is none."""
+    warnings = [finding for finding in cohort.findings if finding.severity == "warning"]
+    failed = [kind.replace("_", " ") for kind in dict.fromkeys(finding.kind for finding in warnings)]
+    verdict = f"Warnings: {listed(failed, 10)}." if failed else "All checks passed."
+    table = Table(characteristics(cohort.samples), "Samples by diagnosis. Shares are of the column's samples.")
+    sections = [Section("Checks", _checks(warnings, checks)), Section("Characteristics", [table])]
+    if cohort.expression.size:
+        sections.append(Section("Expression", _figures(cohort)))
+    sections += [Section("Repairs and exclusions", _repairs(cohort.findings)), Section("Source", [source])]
+    summary = [f"{_census(cohort)} {verdict}"]
+    return Page(cohort.name, "Cohort", summary, _facts(cohort), sections, notice, home="../index.html")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _census(cohort: Cohort) -> str:
+    samples, genes = cohort.samples, cohort.expression.shape[1]
+    diagnoses = listed(f"{count:,} {name}" for name, count in samples["diagnosis"].value_counts().items())
+    who = f"{_counted(len(samples), 'sample')} of {_counted(samples['patient_id'].nunique(), 'patient')}"
+    scale = "log ratios or z-scores" if cohort.scale == "relative" else "log2 abundances"
+    measured = f"{_counted(genes, 'gene')} as {scale}" if genes else "no expression values"
+    return f"{who}{f' ({diagnoses})' * bool(diagnoses)}, with {measured}."
+
+
+def _facts(cohort: Cohort) -> list[Fact]:
+    samples, values = cohort.samples, cohort.expression.to_numpy()
+    facts = [Fact("Samples", f"{len(samples):,}", _counted(samples["patient_id"].nunique(), "patient"))]
+    if values.size:
+        facts.append(Fact("Genes", f"{values.shape[1]:,}", f"{np.isnan(values).mean():.1%} of values missing"))
+    for endpoint, label in (("os", "Deaths"), ("rfs", "Recurrences")):
+        followed = samples.dropna(subset=[f"{endpoint}_days", f"{endpoint}_event"]).drop_duplicates("patient_id")
+        if len(followed):
+            note = f"of {_counted(len(followed), 'patient')} with a time"
+            facts.append(Fact(label, f"{followed[f'{endpoint}_event'].sum():,}", note))
+    return facts
+
+
+def _checks(warnings: list[Finding], checks: Mapping[str, str]) -> list[Block]:
+    by_kind = {
+        kind: [it.message for it in warnings if it.kind == kind] for kind in [*checks, *(w.kind for w in warnings)]
+    }
+    shown = []
+    for kind, messages in by_kind.items():
+        shown += messages[:_MOST_WARNINGS]
+        if (more := len(messages) - _MOST_WARNINGS) > 0:
+            shown.append(f"{more:,} more of the kind {kind} are listed under Repairs and exclusions.")
+    rows = [
+        (kind, _counted(len(by_kind[kind]), "warning") if by_kind[kind] else "passed", condition)
+        for kind, condition in checks.items()
+    ]
+    table = Table(
+        pd.DataFrame(rows, columns=["Check", "Result", "Passes when"]),
+        "Each is an asset check in Dagster, and a kind in the warehouse's findings table.",
+        [at for at, kind in enumerate(checks) if by_kind[kind]],
+    )
+    return [Bullets(shown), table] if shown else [table]
+
+
+def _figures(cohort: Cohort) -> list[Block]:
+    from ov_assets.reports.figures import pca_plot, spread_plot
+    from ov_assets.reports.figures.spread import QUANTILES
+
+    expression, samples = cohort.expression, cohort.samples
+    outliers = [finding.sample_id for finding in cohort.findings if finding.kind == "outliers"]
+    quantiles = [np.nanquantile(row, list(QUANTILES.values())) for row in expression.to_numpy()]
+    spreads = pd.DataFrame(quantiles, samples.index, list(QUANTILES))
+    spreads = spreads.assign(kind=samples["diagnosis"], is_marked=samples.index.isin(outliers))
+    figures: list[Block] = [
+        Figure(
+            "distributions",
+            spread_plot(spreads, "Relative value" if cohort.scale == "relative" else "log2 expression"),
+            "Each sample's values. The line is the median, the box spans the quartiles, and its pale ends reach the "
+            "5th and 95th percentiles.",
+        )
+    ]
+    if len(expression) > 2 and (expression.std() > 0).sum() >= 2:
+        by_batch = 1 < samples["batch"].nunique() <= _MOST_BATCHES
+        components = leading_components(expression).assign(kind=samples["diagnosis"])
+        components["group"] = "batch " + samples["batch"] if by_batch else samples["diagnosis"]
+        caption = (
+            f"Principal components of the most variable genes, coloured by {'batch' if by_batch else 'diagnosis'}."
+        )
+        figures.append(Figure("pca", pca_plot({"": components}), f"{caption} Nothing is corrected for batch."))
+    return figures
+
+
+def _repairs(findings: list[Finding]) -> list[Block]:
+    general = [it.message for it in findings if it.sample_id is None and it.severity == "info"]
+    rest = [it for it in findings if it.sample_id is not None or it.severity == "warning"]
+    rest.sort(key=lambda finding: finding.severity != "warning")
+    blocks: list[Block] = [Bullets(general)] if general else []
+    if rest:
+        rows = [(it.severity, it.kind, it.message) for it in rest[:_MOST_FINDINGS]]
+        caption = "Warnings, and findings about single samples"
+        caption += f": the first of {len(rest):,}. The warehouse has all." if len(rest) > len(rows) else "."
+        blocks.append(Table(pd.DataFrame(rows, columns=["Severity", "Kind", "Message"]), caption, collapsed=True))
+    return blocks or [Paragraph("Nothing was repaired or left out.")]
