@@ -68,7 +68,7 @@ def read_endpoint(columns: Columns, endpoint: Endpoint) -> dict[str, pd.Series]:
         last = name_key(time.name) == "daystodeath" and columns.named(time.field, "daystolast(followup|contact)")
         if last and events is not None:
             days = _with_follow_up(days, _days(last), events, endpoint, columns.findings)
-    if days is not None and events is not None:
+    if days is not None and events is not None and days.notna().any() and events.notna().any():
         lacking = np.where(days.isna(), f"{endpoint.name}_time", f"{endpoint.name}_event")
         for sample, field in zip(days.index, np.where(days.isna() != events.isna(), lacking, ""), strict=True):
             if field:

@@ -37,7 +37,7 @@ def outliers(expression: pd.DataFrame, diagnosis: pd.Series) -> list[Finding]:
             fault = f"lies {abs(shift):.1f} log2 units {'above' if shift > 0 else 'below'} its peers throughout"
         else:
             continue
-        message = f"Sample {sample} {fault}. It was kept: check the array, and leave it out with `where` if it failed."
+        message = f"Sample {sample} {fault}. It was kept. If the array failed, leave it out with the key where."
         findings.append(Finding("outliers", "warning", message, sample_id=sample))
     return findings
 

@@ -51,7 +51,8 @@ def _by_id(samples: pd.DataFrame) -> np.ndarray:
     names = []
     for at, (sample, patient) in enumerate(zip(samples.index, samples["patient_id"].fillna(""), strict=True)):
         # Two labs both have an S1: a patient id that merely repeats the sample id says nothing by itself.
-        names += [(at, patient.casefold(), patient != sample)] * bool(patient)
+        if patient:
+            names.append((at, patient.casefold(), patient != sample))
         for text in {sample, patient}:
             names += [(at, accession, True) for accession in re.findall(r"gsm\d+", text.casefold())]
             names += [(at, code.patient.casefold(), True)] if (code := barcode(text)) else []

@@ -12,14 +12,14 @@ from ov_assets.findings import Finding
 
 _ACCESSION = re.compile(r"ENSG\d+|(geneid\.|\?\|)?\d+(_at)?")
 _CHANGES = {
-    "entrez": "Entrez ids were given their symbols",
-    "ensembl": "Ensembl ids were given their symbols",
-    "hgnc": "HGNC ids were given their symbols",
-    "previous": "previous symbols were replaced by the approved ones",
-    "alias": "aliases were replaced by the approved symbols",
-    "date": "symbols that a spreadsheet had turned into dates were repaired",
-    "ambiguous": "names fit several genes, and were not changed",
-    "unknown": "names are not in the reference, and were not changed",
+    "entrez": "Given their approved symbols by their Entrez ids",
+    "ensembl": "Given their approved symbols by their Ensembl ids",
+    "hgnc": "Given their approved symbols by their HGNC ids",
+    "previous": "Previous symbols, replaced by the approved ones",
+    "alias": "Aliases, replaced by the approved symbols",
+    "date": "Symbols that a spreadsheet had turned into dates, repaired",
+    "ambiguous": "Names that fit several genes, not changed",
+    "unknown": "Names that the reference lacks, not changed",
 }
 
 
@@ -47,7 +47,7 @@ def approved_map(
         if genes[-1] and (name != match.gene or not match.is_known) and probe_key(probe) in present:
             changes[match.how][f"{name} → {match.gene}" if match.is_known else name] = None
     findings = [
-        Finding("date_symbols" if how == "date" else "gene_names", "info", f"{len(names):,} {text}: {listed(names)}.")
+        Finding("date_symbols" if how == "date" else "gene_names", "info", f"{text} ({len(names):,}): {listed(names)}.")
         for how, text in _CHANGES.items()
         if (names := changes.get(how))
     ]

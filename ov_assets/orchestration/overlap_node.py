@@ -89,5 +89,5 @@ def _earlier(records: Records) -> tuple[pd.DataFrame, set[str]]:
 
 
 def _finding(first_cohort: str, first: str, second_cohort: str, second: str, reason: str) -> Finding:
-    message = f"Sample {second} of {second_cohort} has the {reason} of {first} in {first_cohort}: one patient."
+    message = f"Sample {second} of {second_cohort} and {first} of {first_cohort} are one patient, by their {reason}."
     return Finding("shared_patient", "warning", message, second_cohort, second)

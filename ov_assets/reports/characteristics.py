@@ -8,7 +8,7 @@ from ov_assets.cohorts.endpoints import DAYS
 from ov_assets.reports.columns import MISSING
 
 _MOST_LEVELS = 8
-_MOST_DIAGNOSES = 5
+_MOST_DIAGNOSES = 3
 _CATEGORIES = {
     "histology": "Histology",
     "stage": "FIGO stage",
@@ -21,8 +21,8 @@ _CATEGORIES = {
 }
 _MEASURES = {
     "age": ("Age, years", 1.0),
-    "os_days": ("Months to death or last contact", DAYS["months"]),
-    "rfs_days": ("Months to recurrence or last contact", DAYS["months"]),
+    "os_days": ("Follow-up, months", DAYS["months"]),
+    "rfs_days": ("Recurrence-free, months", DAYS["months"]),
 }
 
 
