@@ -62,7 +62,12 @@ def read_endpoint(columns: Columns, endpoint: Endpoint) -> dict[str, pd.Series]:
     events = _events(event, endpoint) if event else None
     days = None
     if dated := _date_columns(columns, endpoint, time):
-        days = _between(dated, events, endpoint, columns.findings)
+        has_event_dates = len(dated) == 3 and re.fullmatch(endpoint.event_date_header, name_key(dated[1].name))
+        days = _between(dated, events if has_event_dates else None, endpoint, columns.findings)
+        if events is None and has_event_dates and f"{endpoint.name}_event" not in columns.elsewhere:
+            events = dated[1].text().notna().astype("boolean").mask(days.isna())
+            message = f"{dated[1].place}: a date here was taken as {endpoint.outcome}, and none as censored."
+            columns.findings.append(Finding("clinical_values", "info", message))
     elif time:
         days = _days(time)
         last = name_key(time.name) == "daystodeath" and columns.named(time.field, "daystolast(followup|contact)")
@@ -91,7 +96,8 @@ def _find(columns: Columns, endpoint: Endpoint) -> tuple[Column | None, Column |
     if endpoint is OVERALL and not any(columns.declared.get(field) for field in ("rfs_time", "rfs_event")):
         vague_time = time or columns.named(time_field, rf"(time|followup(time)?)?{_UNIT}", "time")
         vague_event = event or columns.named(event_field, "status", "event")
-        if vague_time and vague_event and (event or _holds_events(vague_event, endpoint)):
+        is_timed = vague_time or _date_columns(columns, endpoint, None)
+        if is_timed and vague_event and (event or _holds_events(vague_event, endpoint)):
             return vague_time, vague_event
     return time, event
 
@@ -139,13 +145,14 @@ def _date_columns(columns: Columns, endpoint: Endpoint, time: Column | None) -> 
 
 
 def _between(dated: list[Column], events: pd.Series | None, endpoint: Endpoint, findings: list[Finding]) -> pd.Series:
+    """``events`` is given where the two ends are the event's date and the last contact, which it must agree with."""
     first = dated[0]
     start, *ends = read_dates(dated, first.mapping.date_order if first.mapping else None)
     end = ends[-1]
     for column, dates in zip(dated[-2:0:-1], ends[-2::-1], strict=True):
         # A date that cannot be read must not let the next column's stand in for it.
         end = dates.where(column.text().notna(), end)
-    if events is not None and len(ends) == 2 and re.fullmatch(endpoint.event_date_header, name_key(dated[1].name)):
+    if events is not None:
         end = _with_follow_up(ends[0], ends[1], events, endpoint, findings)
     days = end - start
     if (backwards := (days < 0).fillna(False)).any():

@@ -1,6 +1,7 @@
 """The standard fields of a sample sheet. No other column leaves this module."""
 
 import re
+import unicodedata
 from difflib import SequenceMatcher
 
 import pandas as pd
@@ -113,11 +114,15 @@ def _read(column: Column) -> pd.Series:
 
 
 def _with_one_spelling(column: Column) -> pd.Series:
-    """Spellings that differ only in case become the commonest of them."""
+    """Spellings that differ only in case, in a final full stop or in Unicode's forms become the commonest of them."""
+
+    def plain(spelling: str) -> str:
+        return unicodedata.normalize("NFKC", spelling).casefold().rstrip(".")
+
     text = column.text()
     commonest: dict[str, str] = {}
     spellings = text.value_counts().sort_index(ascending=False).sort_values(ascending=False, kind="stable").index
-    meant = {spelling: commonest.setdefault(spelling.casefold(), spelling) for spelling in spellings}
+    meant = {spelling: commonest.setdefault(plain(spelling), spelling) for spelling in spellings}
     if changed := [f'"{written}" as "{read}"' for written, read in meant.items() if written != read]:
         column.findings.append(Finding("clinical_values", "info", f"{column.place}: read {listed(changed)}."))
     return text.map(meant).astype("string")

@@ -46,7 +46,7 @@ def probe_map(tables: list[Table], features: Collection[str], matrix_path: str) 
             break
     if not most:
         raise InputError(
-            f"{table.path} matches no feature of {matrix_path}: the map has {listed(table.text(probe, 3), 3)}, and "
+            f"{table.path} matches no feature of {matrix_path}: the map has {listed(filter(None, table.text(probe, 3))) or 'none'}, and "
             f"the matrix has {listed(features, 3)}. Use this platform's map, or drop `probes` if these are genes."
         )
     pairs = _pairs(table, probe)

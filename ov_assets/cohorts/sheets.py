@@ -13,7 +13,7 @@ from ov_assets.cohorts.barcodes import pair_barcodes
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
-from ov_assets.sources.cells import is_missing, name_key
+from ov_assets.sources.cells import is_missing, is_summary, name_key
 from ov_assets.sources.tables import Table
 from ov_assets.sources.text import require_decoded
 
@@ -89,7 +89,7 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
     candidates = [declared_column(table, "sample_id", declared.column)] if declared else _id_columns(table)
     column = candidates[0] if samples is None else _matching_column(table, candidates, samples)
     written = table.text(column)
-    has_id = np.array([not is_missing(text) for text in written])
+    has_id = np.array([not is_missing(text) and not is_summary(text) for text in written])
     findings = []
     if nameless := [row for row in np.flatnonzero(~has_id).tolist() if any(table.row(row))]:
         message = f"{table.path} has rows without an id, which were left out: lines {listed(table.lines[nameless])}."

@@ -22,7 +22,9 @@ def cohort_page(cohort: Cohort, source: Table, checks: Mapping[str, str], notice
     warnings = [finding for finding in cohort.findings if finding.severity == "warning"]
     failed = [kind.replace("_", " ") for kind in dict.fromkeys(finding.kind for finding in warnings)]
     verdict = f"Warnings: {listed(failed, 10)}." if failed else "All checks passed."
-    table = Table(characteristics(cohort.samples), "All samples, and the commonest diagnoses. Shares are of the column's samples.")
+    table = Table(
+        characteristics(cohort.samples), "All samples, and the commonest diagnoses. Shares are of the column's samples."
+    )
     sections = [Section("Checks", _checks(warnings, checks)), Section("Characteristics", [table])]
     if cohort.expression.size:
         sections.append(Section("Expression", _figures(cohort)))

@@ -14,6 +14,7 @@ _MISSING = frozenset(
     | {"#n/a", "#nv", "#num!", "#div/0!", "#value!", "#zahl!", "#wert!", "#n/d", "#n/b", "#valeur!", "#nombre!"}
 )
 _MISSING_ARRAY = pa.array(sorted(_MISSING))
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|mittelwert|median):?", re.IGNORECASE)
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACE_OR_APOSTROPHE = "[ '’\u00a0\u202f]"  # noqa: RUF001
 
@@ -25,6 +26,11 @@ def name_key(name: str) -> str:
 
 def is_missing(text: str) -> bool:
     return text.casefold() in _MISSING
+
+
+def is_summary(name: str) -> bool:
+    """Whether a row or column is one that a spreadsheet's user added up from the others."""
+    return _SUMMARY.fullmatch(name) is not None
 
 
 def is_number(text: str) -> bool:
