@@ -13,8 +13,6 @@ MIN_GENES = 30
 _MIN_TO_CENTRE = 5
 _MAX_REPLICATES = 4
 _MAX_NOISE = 10
-_MOST_BY_CHANCE = 0.92
-_ISOLATED = 2
 _CLEAR_OVERLAP = 10
 _ROWS_AT_ONCE = 256
 
@@ -135,11 +133,7 @@ def _margins(
         usual = np.median([_share(distances, original, one, others[others != one]) for one in neighbours])
         baseline = np.clip(usual, 0, 0.9)
         # Chance likeness grows as genes and look-alikes get few, and as the candidate's own noise grows.
-        chance = min(0.6 + 1.5 / np.sqrt(view.genes) + 0.8 / look_alikes, _MOST_BY_CHANCE)
-        # A tumour of a rare kind has no look-alike at all, and shares what sets it apart with any other of that kind.
-        spacing = np.median(distances[np.ix_(neighbours, others)].min(axis=1))
-        if distances[original, neighbours[0]] > _ISOLATED * spacing:
-            chance = _MOST_BY_CHANCE
+        chance = min(0.6 + 1.5 / np.sqrt(view.genes) + 0.8 / look_alikes, 0.92)
         chance += 2 * max(np.sqrt(noise) - 1, 0) / np.sqrt(view.genes)
         pair = min(original, candidate), max(original, candidate)
         yield pair, (min(share, 1) - baseline) / (1 - baseline) - chance
@@ -149,6 +143,7 @@ def _share(distances: np.ndarray, original: int, candidate: int, others: np.ndar
     """How much of the original's difference from any other sample the candidate has too, at the least.
 
     It is 1 for a copy and about 0 for a look-alike. Noise in the candidate adds the same to both of its squared
-    distances, and cancels.
+    distances, and cancels. A more extreme tumour of the same kind overshoots 1, which counts as falling short does.
     """
-    return float(((distances[candidate, others] - distances[candidate, original]) / distances[original, others]).min())
+    shares = (distances[candidate, others] - distances[candidate, original]) / distances[original, others]
+    return float(min(shares.min(), 2 - shares.mean()))
