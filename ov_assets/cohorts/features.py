@@ -7,7 +7,7 @@ import pandas as pd
 
 from ov_assets.cohorts.genes import mapped, probe_key
 from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.probes import own_map
+from ov_assets.cohorts.probes import own_map, probe_map
 from ov_assets.cohorts.symbols import approved_map
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
@@ -36,7 +36,7 @@ def find_features(
         )
         matrix, findings = matrix.loc[:, ~is_tally], [Finding("unmapped_probes", "info", message)]
     features = [feature.strip() for feature in matrix.columns.tolist()]
-    probes = declared if declared is not None else _useful(own_map(assay.annotation), features)
+    probes = declared if declared is not None else _own_probes(assay, features)
     if probes is None and assay.reads is not None:
         raise InputError(
             "Salmon measures transcripts. Give `probes` a table of each transcript and its gene (tx2gene)."
@@ -70,9 +70,11 @@ def faults_of(path: str) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _useful(probes: pd.DataFrame | None, features: list[str]) -> pd.DataFrame | None:
+def _own_probes(assay: Assay, features: list[str]) -> pd.DataFrame | None:
     """Where the features are symbols already, their annotation's ids may correct them but must not replace them."""
-    if probes is None:
+    if assay.annotation and assay.reads is not None:
+        return probe_map([assay.annotation], features, "the folder")
+    if (probes := own_map(assay.annotation)) is None:
         return None
     genes = mapped(features, probes)
     if sum(gene == feature for gene, feature in zip(genes, features, strict=True)) > len(features) / 2:

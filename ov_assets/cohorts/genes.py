@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.identifiers import are_numbered, is_date, names_in, unversioned
+from ov_assets.cohorts.identifiers import are_numbered, is_date, names_in_each, unversioned
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 
@@ -32,7 +32,7 @@ def to_genes(
     """
     features = [str(feature).strip() for feature in matrix.columns]
     labels = features if probes is None or probes.empty else mapped(features, probes)
-    symbols = [names_in(label) for label in labels]
+    symbols = names_in_each(labels)
     faults = _faults(symbols)
     own = {names[0] for feature, names in zip(features, symbols, strict=True) if names == [feature]}
     for at, names in enumerate(symbols if own else []):
@@ -61,7 +61,7 @@ def to_genes(
 def single_gene_probes(probes: pd.DataFrame) -> pd.DataFrame:
     """The probes of a map that name exactly one gene, each once. A gene's own name is no probe."""
     names = list(dict.fromkeys(probes["probe"].tolist()))
-    symbols = [names_in(label) for label in mapped(names, probes)]
+    symbols = names_in_each(mapped(names, probes))
     usable = [(name, of[0]) for name, of, fault in zip(names, symbols, _faults(symbols), strict=True) if fault is None]
     return pd.DataFrame([pair for pair in usable if pair[0] != pair[1]], columns=["probe", "gene"], dtype="str")
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ov_assets.sources.cells import is_missing
 
 _SEPARATOR = re.compile(r"\s*(?:/{2,}|[;,])\s*")
-_VERSION = re.compile(r"^(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+(?=$|_PAR_Y$)")
+_VERSION = re.compile(r"(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+(_PAR_Y|)")
 _MONTHS = (
     "jan",
     "feb",
@@ -36,13 +36,20 @@ SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
 
 def unversioned(name: str) -> str:
     """An Ensembl or RefSeq id without its version. Any other name is unchanged."""
-    return _VERSION.sub(r"\1", name) if "." in name else name
+    found = _VERSION.fullmatch(name) if "." in name else None
+    return found[1] + found[2] if found else name
 
 
 def names_in(label: str) -> list[str]:
     """The distinct genes that a cell such as ``A /// B`` names."""
     names = [label] if label.isalnum() else dict.fromkeys(map(unversioned, _SEPARATOR.split(label)))
     return [name for name in names if not is_missing(name)]
+
+
+def names_in_each(labels: list[str]) -> list[list[str]]:
+    """`names_in` each label. A map repeats its genes, and each is split once."""
+    distinct = {label: names_in(label) for label in dict.fromkeys(labels)}
+    return [distinct[label] for label in labels]
 
 
 def are_numbered(labels: list[list[str]]) -> bool:

@@ -1,7 +1,5 @@
 """The tab-separated body of a format that fixes its layout: columns of labels, then columns of numbers."""
 
-from collections import deque
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,7 +24,7 @@ def read_body(
     Only one block is held as text at a time, so the memory needed is about that of the numbers.
     """
     names: list[list[str]] = [[] for _ in range(labels)]
-    parts: deque[np.ndarray] = deque()
+    whole = np.empty((0, measured))
     for first_line, block in text.blocks(len(header), marker):
         if quick := cut_numbers(block, labels, len(header)):
             texts, values = quick[0], quick[1][:, :measured]
@@ -40,9 +38,8 @@ def read_body(
             texts, values = [column.filter(filled) for column in texts], values[filled]
         for column, more in zip(names, texts, strict=True):
             column += more.to_pylist()
-        parts.append(values)
-    whole, at = np.empty((len(names[0]), measured)), 0
-    while parts:
-        part = parts.popleft()
-        whole[at : at + len(part)], at = part, at + len(part)
+        # Growing in place lets the system move the pages, where joining the parts would hold them twice.
+        height = len(whole)
+        whole.resize((height + len(values), measured), refcheck=False)
+        whole[height:] = values
     return Table.of(text.path, header[:labels], names), whole

@@ -2,9 +2,10 @@
 
 import csv
 import lzma
+import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -65,19 +66,19 @@ def damaged(path: str, cause: object) -> InputError:
 
 
 @contextmanager
-def unpacked(file: Path, path: str) -> Iterator[IO[bytes]]:
-    """The content of a plain, gzip, bzip2 or xz file, or of a zip archive's only file. Nothing is written to disk."""
+def unpacked(file: Path, path: str) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
+    """The content of a plain, gzip, bzip2 or xz file, or of a zip archive's only file, and the share read so far."""
     with ExitStack() as stack:
+        handle, size = stack.enter_context(file.open("rb")).fileno(), file.stat().st_size
+        # Given a stream without a name, xopen goes by the content. Browsers unpack a .gz and keep its name.
+        packed: IO[bytes] = stack.enter_context(open(handle, "rb", closefd=False))
         if file.suffix.lower() == ".zip":
-            archive = stack.enter_context(zipfile.ZipFile(file))
+            archive = stack.enter_context(zipfile.ZipFile(packed))
             members = [it for it in archive.namelist() if not it.endswith("/") and not Path(it).name.startswith(".")]
             if len(members) != 1 or archive.getinfo(members[0]).flag_bits & 1:
                 raise InputError(f"{path} holds {listed(members) or 'no file'}. Unpack it, and name one file.")
             packed = stack.enter_context(archive.open(members[0]))
-        else:
-            # Given a stream without a name, xopen goes by the content. Browsers unpack a .gz and keep its name.
-            packed = stack.enter_context(open(stack.enter_context(file.open("rb")).fileno(), "rb", closefd=False))
-        yield stack.enter_context(xopen(packed, "rb", threads=0))
+        yield stack.enter_context(xopen(packed, "rb", threads=0)), lambda: os.lseek(handle, 0, os.SEEK_CUR) / size
 
 
 def survey(file: Path, path: str, width: int = 0) -> None:
@@ -87,7 +88,7 @@ def survey(file: Path, path: str, width: int = 0) -> None:
         width: The cells in each line, if the file is one table.
     """
     size = lines = 0
-    with unpacked(file, path) as stream:
+    with unpacked(file, path) as (stream, _):
         while block := stream.read(2**22):
             size += len(block)
             limits.check_limit(path, size, limits.MAX_BYTES, "bytes when unpacked")

@@ -25,7 +25,7 @@ def read_r_data(root: Path, path: str) -> Assay:
     """Read the one ExpressionSet of an ``.rda`` or ``.rds`` file, or else its one matrix of features by samples."""
     with reading(root, path) as file:
         survey(file, path)
-        with unpacked(file, path) as stream:
+        with unpacked(file, path) as (stream, _):
             if not (content := stream.read(3)).startswith(_STARTS):
                 raise damaged(path, "it is not an R file")
             content += stream.read()
@@ -33,11 +33,9 @@ def read_r_data(root: Path, path: str) -> Assay:
             return _assay(path, dict(_saved(_parsed(path, content))))
         except InputError:
             raise
-        except NotImplementedError:
-            raise InputError(f"{path} holds a kind of R object that cannot be read here. {_MEND}") from None
         # The parser trusts its input, so damage shows as any of these.
-        except (AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
-            raise damaged(path, "its R objects are incomplete") from None
+        except (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged or cut off, or holds what cannot be read here. {_MEND}") from None
 
 
 def _parsed(path: str, content: bytes) -> RObject:

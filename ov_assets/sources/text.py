@@ -1,7 +1,7 @@
 """A text file, read forwards by lines or by blocks of lines, within the limits."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,17 +13,17 @@ UNDECODED = "\ufffd"
 """Stands for a byte that is not UTF-8. It does no harm in a title or in a column that is not read."""
 
 _CHUNK = 2**20
-_SURVEY_FROM = 2**28
 _LINES_IN_A_CELL = 200
 
 
 class Text:
     """``line`` is the number of the last line that was handed out."""
 
-    def __init__(self, stream: io.TextIOWrapper, file: Path, path: str) -> None:
+    def __init__(self, stream: io.TextIOWrapper, file: Path, path: str, share_read: Callable[[], float]) -> None:
         self.path, self.line = path, 0
-        self._stream, self._file = stream, file
-        self._buffer, self._at, self._size, self._width = "", 0, 0, 0
+        self._stream, self._file, self._share_read = stream, file, share_read
+        self._buffer, self._at, self._size = "", 0, 0
+        self._surveyed: set[int] = set()
 
     def __iter__(self) -> Iterator[str]:
         while self._at < len(self._buffer) or self._fill(_CHUNK):
@@ -35,13 +35,15 @@ class Text:
             pass
         return [line + "\n" for line in self._buffer[self._at :].split("\n", lines)[:-1]]
 
-    def blocks(self, width: int, marker: str | None = None) -> Iterator[tuple[int, str]]:
+    def blocks(
+        self, width: int, marker: str | None = None, *, is_one_of_many: bool = False
+    ) -> Iterator[tuple[int, str]]:
         """The lines of a table in blocks, each after the number of its first line.
 
         Args:
             marker: Starts the line that ends the table. Without one, the table ends with the file.
+            is_one_of_many: The file's other lines are not this table's.
         """
-        self._width = 0 if marker else width
         # Each block costs a little for each column, so a wider table needs larger ones.
         size, start = min(max(4 * _CHUNK, 2_000 * width), 64 * _CHUNK), self.line
         while self._at < len(self._buffer) or self._fill(size):
@@ -50,6 +52,9 @@ class Text:
             if not marker and block.count('"') % 2:
                 block += self._rest_of_cell()
             limits.check_table(self.path, self.line - start, width)
+            rows = 0 if is_one_of_many else (self.line - start) / self._share_read()
+            if rows > limits.MAX_ROWS or rows * width > limits.MAX_CELLS:
+                self._survey(width)
             if block:
                 yield first, block
             if end >= 0:
@@ -57,6 +62,12 @@ class Text:
                 return
         if marker:
             raise damaged(self.path, f"it ends at line {self.line:,}, without {marker}")
+
+    def _survey(self, width: int) -> None:
+        """A file that looks set to pass a limit is measured whole before more of it is kept."""
+        if width not in self._surveyed:
+            self._surveyed.add(width)
+            survey(self._file, self.path, width)
 
     def _find(self, marker: str) -> int:
         at = self._buffer.find(marker[0], self._at)
@@ -86,9 +97,10 @@ class Text:
             more += self._stream.readline(limits.MAX_LINE_BYTES).removesuffix("\n")
             limits.check_limit(self.path, len(more) - more.rfind("\n") - 1, limits.MAX_LINE_BYTES, "bytes in one line")
             more += "\n"
-        if self._size <= _SURVEY_FROM < self._size + len(more):
-            survey(self._file, self.path, self._width)
         self._size += len(more)
+        limits.check_limit(self.path, self._size, limits.MAX_BYTES, "bytes when unpacked")
+        if self._size / self._share_read() > limits.MAX_BYTES:
+            self._survey(0)
         self._buffer, self._at = self._buffer[self._at :] + more, 0
         return True
 
@@ -96,8 +108,9 @@ class Text:
 @contextmanager
 def open_text(root: Path, path: str, newline: str | None = None) -> Iterator[Text]:
     """Open UTF-8 text, compressed or not. ``newline`` is as in `open`."""
-    with reading(root, path) as file, unpacked(file, path) as stream:
-        text = Text(io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline=newline), file, path)
+    with reading(root, path) as file, unpacked(file, path) as (stream, share_read):
+        decoded = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace", newline=newline)
+        text = Text(decoded, file, path, share_read)
         start = "".join(text.peek(20)).lstrip()[:10_000].lower()
         if "\0" in start:
             raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.')

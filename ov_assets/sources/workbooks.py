@@ -22,7 +22,7 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     with reading(root, path) as file:
         _check_declared_sizes(file, path)
         try:
-            with CalamineWorkbook.from_path(file) as workbook:
+            with CalamineWorkbook.from_path(file, load_merged_cells=False) as workbook:
                 for about in workbook.sheets_metadata:
                     if about.visible == SheetVisibleEnum.Visible:
                         sheet = workbook.get_sheet_by_name(about.name)

@@ -30,7 +30,9 @@ def test_all_text_is_escaped():
     blocks = [Paragraph(MARKUP), Bullets([MARKUP]), Table(frame, MARKUP), Figure(MARKUP, PICTURE, MARKUP)]
     fact = Fact(MARKUP, MARKUP, MARKUP)
     page = render(Page(MARKUP, MARKUP, [MARKUP], [fact], [Section(MARKUP, blocks)], MARKUP, MARKUP))
-    index = render_index(MARKUP, [StudyEntry(MARKUP, MARKUP, MARKUP, MARKUP)], [CohortEntry(*[MARKUP] * 3)], frame, MARKUP)
+    index = render_index(
+        MARKUP, [StudyEntry(MARKUP, MARKUP, MARKUP, MARKUP)], [CohortEntry(*[MARKUP] * 3)], frame, MARKUP
+    )
     assert "<i>" not in page + index
     assert [html.count("&#34;&gt;&lt;i&gt;") for html in (page, index)] == [19, 12]
 
@@ -63,7 +65,12 @@ def test_the_index_links_the_studies_that_have_a_report():
         StudyEntry("markers", "diagnostic", "Found.", "markers.html"),
         StudyEntry("b", "subtypes", "Failed.", ""),
     ]
-    html = render_index("lab", studies, [CohortEntry("a", "Loaded.", "cohorts/a.html")], pd.DataFrame({"Cohort": ["a"], "Samples": [1200]}))
+    html = render_index(
+        "lab",
+        studies,
+        [CohortEntry("a", "Loaded.", "cohorts/a.html")],
+        pd.DataFrame({"Cohort": ["a"], "Samples": [1200]}),
+    )
     assert re.findall('<a href="(.*?)"', html) == ["markers.html", "cohorts/a.html"]
     assert "2 studies · 1 cohort<" in html
     assert '<td class="number">1,200</td>' in html

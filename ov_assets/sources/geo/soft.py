@@ -98,7 +98,7 @@ def _entities(root: Path, path: str, tables: Collection[str]) -> Iterator[_Entit
                 header, end = split_line(next(iter(text), "")), f"{kind}_table_end"
                 if header[0].lower() == end:
                     continue
-                blocks = text.blocks(len(header), end)
+                blocks = text.blocks(len(header), end, is_one_of_many=True)
                 if kind[1:] not in tables:
                     for _block in blocks:
                         pass
