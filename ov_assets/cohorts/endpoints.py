@@ -172,4 +172,7 @@ def _with_follow_up(
     for sample in to_event.index[contradictory]:
         message = f"Sample {sample} has a time of {endpoint.outcome}, though its status says that there was none."
         findings.append(Finding("clinical_values", "warning", message, sample_id=sample))
+    for sample in to_event.index[events.isna() & to_event.isna() & to_last.notna()]:
+        message = f"Sample {sample} has no usable {endpoint.name}_event, so its last contact is no survival time."
+        findings.append(Finding("clinical_values", "info", message, sample_id=sample))
     return to_event.mask(is_censored, to_last).mask(contradictory)

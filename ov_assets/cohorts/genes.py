@@ -14,7 +14,7 @@ _SET_ASIDE = {
     "date_symbols": "have a date for a symbol, as spreadsheets make of SEPT9 or MARCH1,",
     "superseded_rows": "have another name of a gene that has a row under its own,",
 }
-_DATE_MEND = " With `genes` in [reference], a date that only one gene could have given is repaired."
+_DATE_MEND = " A date is repaired only where [reference] genes knows exactly one gene that could have given it."
 
 
 def to_genes(

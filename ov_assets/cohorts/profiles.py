@@ -20,13 +20,13 @@ Pair = tuple[int, int]
 
 
 class _View:
-    """Squared distances, with genes standardised in each group and capped, so that a few markers cannot dominate.
+    """Squared distances, with samples, then each group's genes, standardised and capped.
 
-    Their square matrix is the only thing here that grows with the square of the samples, and one is held at a time.
+    The cap keeps a few markers from dominating. The square matrix is the only thing here that grows with the square of the samples, and one is held at a time.
     """
 
     def __init__(self, groups: list[np.ndarray]) -> None:
-        scores = np.vstack([_standardised(group - group.mean(axis=1, keepdims=True)) for group in groups]).clip(-3, 3)
+        scores = np.vstack([_standardised(_standardised(group.T).T) for group in groups]).clip(-3, 3)
         self.genes = scores.shape[1]
         self.distances = distances = scores @ scores.T
         squares = distances.diagonal() / self.genes

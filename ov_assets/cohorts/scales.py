@@ -50,9 +50,13 @@ def to_log2(
         np.log2(np.add(values, 1, out=values), out=values)
     else:
         action = f"{'on log2' if written == 'log2' else 'relative (log ratios or z-scores)'}, and were left alone"
-    decision = f"Values run from {low:,.4g} to {high:,.4g}. {basis} {action}."
+    decision = f"Values run from {_shown(low)} to {_shown(high)}. {basis} {action}."
     finding = Finding("scale", "warning" if doubts else "info", " ".join([decision, *doubts]))
     return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False), scale, [finding]
+
+
+def _shown(value: float) -> str:
+    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def _finite(matrix: pd.DataFrame) -> np.ndarray:

@@ -22,10 +22,10 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     with reading(root, path) as file:
         _check_declared_sizes(file, path)
         try:
-            with CalamineWorkbook.from_path(file, load_merged_cells=False) as workbook:
+            with CalamineWorkbook.from_path(file) as workbook:
                 for about in workbook.sheets_metadata:
                     if about.visible == SheetVisibleEnum.Visible:
-                        sheet = workbook.get_sheet_by_name(about.name)
+                        sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                         cells += (sheet.total_height + 1) * (sheet.total_width + 1)
                         limits.check_limit(path, cells, limits.MAX_WORKBOOK_CELLS, "cells in a workbook")
                         rows = sheet.to_python(skip_empty_area=False)

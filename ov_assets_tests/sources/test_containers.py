@@ -34,7 +34,7 @@ saveRDS(lm(1:3 ~ 1)$call, "call.rds")
 saveRDS(unname(m), "nameless.rds")
 saveRDS(1:2e9, "sequence.rds")
 trap <- new.env(); trap$eset <- eset
-trap$f <- compiler::cmpfun(function() file.create("ran"))
+trap$f <- compiler::cmpfun(eval(quote(function() file.create("ran")), globalenv()))
 delayedAssign("later", file.create("ran"), assign.env = trap)
 save(list = c("eset", "f"), envir = trap, file = "function.rda")
 save(list = c("eset", "later"), envir = trap, file = "promise.rda", eval.promises = FALSE)
