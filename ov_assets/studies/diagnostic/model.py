@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.genes import to_genes
+from ov_assets.cohorts.genes import probe_key, to_genes
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.forest import Forest
 from ov_assets.methods.linear_rule import LinearRule
@@ -71,7 +71,7 @@ class PanelModel:
         """
         known = self.probes | {gene: gene for gene in self.genes}
         matrix = matrix.rename(columns=lambda name: str(name).strip())
-        if matrix.columns.str.casefold().isin([name.casefold() for name in known]).any():
+        if not set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):
             matrix = to_genes(matrix, pd.DataFrame({"probe": list(known), "gene": list(known.values())}))[0]
         if absent := self.absent(matrix.columns):
             raise InputError(
