@@ -120,12 +120,16 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
 
 def _id_columns(table: Table) -> list[int]:
     """The columns that hold anything, those named like an id first."""
-    filled = (column for column in range(len(table.header)) if any(table.text(column)))
-    return sorted(filled, key=lambda column: _id_rank(table, column))
+    columns = range(len(table.header))
+    filled = [column for column in columns if not all(map(is_missing, table.text(column)))]
+    return sorted(filled or columns, key=lambda column: _id_rank(table, column))
 
 
-def _id_rank(table: Table, column: int) -> int:
+def _id_rank(table: Table, column: int) -> float:
     key = name_key(table.header[column])
+    # R writes a data frame's row names under no header. They name its samples, unless they are row numbers.
+    if not key and not column and not all(map(str.isdigit, filter(None, table.text(column)))):
+        return 0.5
     return next((at for at, pattern in enumerate(_ID_HEADERS) if pattern.fullmatch(key)), len(_ID_HEADERS))
 
 
@@ -140,7 +144,7 @@ def _matching_column(table: Table, candidates: list[int], samples: list[str]) ->
     if not most:
         # A column that is not named like an id may hold patients' names, which must not reach a log.
         likeliest = candidates[0]
-        is_id = _id_rank(table, likeliest) < len(_ID_HEADERS) or not table.header[likeliest] or len(candidates) == 1
+        is_id = _id_rank(table, likeliest) < len(_ID_HEADERS) or len(candidates) == 1
         seen = f'its column "{table.header[likeliest]}" has {listed(filter(None, table.text(likeliest)), 3)}, and '
         raise InputError(
             f"{table.path} matches no sample of the matrix: {seen * is_id}the matrix has {listed(samples, 3)}. "

@@ -19,7 +19,7 @@ _EVENT = _YES_NO | {"event": True, "censored": False, "noevent": False}
 _DEATH = (
     _EVENT
     | dict.fromkeys(("dead", "deceased", "died", "death", "dod", "deadofdisease"), True)
-    | dict.fromkeys(("alive", "living", "ned", "awd", "alivewithdisease"), False)
+    | dict.fromkeys(("alive", "living", "ned", "awd", "alivewithdisease", "noevidenceofdisease"), False)
 )
 _RECURRENCE = (
     _EVENT
@@ -81,4 +81,5 @@ def _level(pattern: re.Pattern[str], text: str) -> int | None:
 
 def _flag(words: dict[str, bool], text: str) -> bool | None:
     value = re.sub(r"^[01]:(?=\D)", "", code(text))  # cBioPortal writes 1:DECEASED.
+    value = re.sub(r"(?<=[a-z])\s*\([a-z ]+\)$", "", value)  # As in "DOD (dead of disease)".
     return words.get(value if re.search(r"\d", value) else name_key(value))

@@ -28,7 +28,7 @@ def survival(cohort):
         (vocabulary.debulking, {"Optimal": "optimal", "R0": "optimal", "≤ 1 cm": "optimal", "1-10 mm": "optimal"}),
         (vocabulary.debulking, {"sub-optimal": "suboptimal", "not optimal": "suboptimal", ">20 mm": "suboptimal"}),
         (vocabulary.debulking, dict.fromkeys(["0", "1", "110 mm", "<2 cm"])),
-        (vocabulary.death, {"1:DECEASED": True, "LIVING": False, "DOD": True, "WAHR": True, "0,0": False, "-1": None}),
+        (vocabulary.death, {"1:DECEASED": True, "LIVING": False, "DOD (dead of disease)": True, "WAHR": True, "0,0": False, "-1": None}),
     ],
 )
 def test_values_as_people_write_them(read, expected):
@@ -145,6 +145,11 @@ def test_a_repeated_row_counts_once_and_a_conflicting_one_is_refused(sheet):
 
 def test_geoquerys_columns_need_no_mapping(sheet):
     assert sheet("geo_accession,tumor stage:ch1\nGSM1,IIb\n").samples["stage"].tolist() == [2]
+
+
+def test_rs_row_names_are_the_sample_ids(sheet):
+    samples = sheet('"unique_patient_ID","age"\n"GSM1","P",50\n"GSM2",NA,60\n').samples
+    assert samples["patient_id"].to_dict() == {"GSM1": "P", "GSM2": "GSM2"}
 
 
 def test_where_keeps_the_samples_that_meet_it(sheet):

@@ -92,6 +92,14 @@ def test_tcgas_own_sheet_needs_no_mapping(reference_data):
     ]
 
 
+@pytest.mark.parametrize(
+    ("name", "samples", "deaths"), [("GSE9891", 285, 113), ("GSE26712", 195, 129), ("GSE17260", 110, 46)]
+)
+def test_curated_sheets_need_no_mapping(reference_data, name, samples, deaths):
+    sheet = load(reference_data, samples=f"clinical/curated/{name}_eset_pdata.txt.gz").samples
+    assert (len(sheet), sheet["os_event"].sum()) == (samples, deaths)
+
+
 def test_profiles_repeat_only_where_the_curators_found_duplicates(real, reference_data, subtype_cohorts):
     found = set()
     for first, second in combinations_with_replacement(subtype_cohorts, 2):
