@@ -35,8 +35,12 @@ def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = Fa
         outcome = run_project(folder, names, force, recheck, lambda node, total: step(str(node.key), total))
     owners = {key: outcome.graph[key].owner for key in outcome.statuses}
     behind = {owners[key] for key, status in outcome.statuses.items() if status.state != "fresh"}
+    current = set(owners.values()) - behind if outcome.computed else set()
+    for name, manifest in published(folder, "cohorts").items():
+        if manifest.cohort and name in current:
+            print(f"{name}: {manifest.cohort.summary}")
     for name, manifest in published(folder, "studies").items():
-        if outcome.computed and manifest.study and name in set(owners.values()) - behind:
+        if manifest.study and name in current:
             print(f"{name}: {manifest.study.summary}\nReport: {os.path.relpath(folder.reports / f'{name}.html')}\n")
 
     failures = [(owners[key], status.reason) for key, status in outcome.statuses.items() if status.state == "failed"]

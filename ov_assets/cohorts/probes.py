@@ -45,8 +45,9 @@ def probe_map(tables: list[Table], features: Collection[str], matrix_path: str) 
         if most == len(wanted):
             break
     if not most:
+        examples = listed(filter(None, table.text(probe, 3))) or "none"
         raise InputError(
-            f"{table.path} matches no feature of {matrix_path}: the map has {listed(filter(None, table.text(probe, 3))) or 'none'}, and "
+            f"{table.path} matches no feature of {matrix_path}: the map has {examples}, and "
             f"the matrix has {listed(features, 3)}. Use this platform's map, or drop `probes` if these are genes."
         )
     pairs = _pairs(table, probe)

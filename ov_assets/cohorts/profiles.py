@@ -22,7 +22,8 @@ Pair = tuple[int, int]
 class _View:
     """Squared distances, with samples, then each group's genes, standardised and capped.
 
-    The cap keeps a few markers from dominating. The square matrix is the only thing here that grows with the square of the samples, and one is held at a time.
+    The cap keeps a few markers from dominating. This matrix is the only thing here that grows with the square of the
+    samples, and one is held at a time.
     """
 
     def __init__(self, groups: list[np.ndarray]) -> None:

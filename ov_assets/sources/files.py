@@ -18,7 +18,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.sources import limits
 
 _PACKED = {".gz", ".bz2", ".xz", ".zip"}
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     pa.ArrowInvalid,
     OSError,
     EOFError,

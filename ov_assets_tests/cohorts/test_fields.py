@@ -28,7 +28,17 @@ def survival(cohort):
         (vocabulary.debulking, {"Optimal": "optimal", "R0": "optimal", "≤ 1 cm": "optimal", "1-10 mm": "optimal"}),
         (vocabulary.debulking, {"sub-optimal": "suboptimal", "not optimal": "suboptimal", ">20 mm": "suboptimal"}),
         (vocabulary.debulking, dict.fromkeys(["0", "1", "110 mm", "<2 cm"])),
-        (vocabulary.death, {"1:DECEASED": True, "LIVING": False, "DOD (dead of disease)": True, "WAHR": True, "0,0": False, "-1": None}),
+        (
+            vocabulary.death,
+            {
+                "1:DECEASED": True,
+                "LIVING": False,
+                "DOD (dead of disease)": True,
+                "WAHR": True,
+                "0,0": False,
+                "-1": None,
+            },
+        ),
     ],
 )
 def test_values_as_people_write_them(read, expected):

@@ -61,8 +61,14 @@ def test_an_expression_set_brings_its_sheet_and_needs_no_mapping(saved, name):
     expected.iloc[1, 2] = np.nan
     assert_same(cohort.expression, expected)
     assert cohort.samples.loc["S0"].dropna().to_dict() == {
-        **{"patient_id": "1", "diagnosis": "tumor", "histology": "séreux", "stage": 3, "chemotherapy": True},
-        **{"batch": "2020-01-31", "os_days": 100.5, "os_event": True},
+        "patient_id": "1",
+        "diagnosis": "tumor",
+        "histology": "séreux",
+        "stage": 3,
+        "chemotherapy": True,
+        "batch": "2020-01-31",
+        "os_days": 100.5,
+        "os_event": True,
     }
     assert cohort.samples["diagnosis"].tolist() == ["tumor", "healthy", pd.NA]
 

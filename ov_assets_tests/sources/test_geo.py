@@ -171,7 +171,7 @@ def test_platform_tables_serve_as_probe_maps(tmp_path, annotation):
 
 def test_a_dataset_takes_its_subsets_as_characteristics(tmp_path):
     subsets = "".join(
-        f"^SUBSET = GDS1_1\n!subset_description = {state}\n!subset_sample_id = {members}\n!subset_type = disease state\n"
+        f"^SUBSET = GDS1\n!subset_description = {state}\n!subset_sample_id = {members}\n!subset_type = disease state\n"
         for state, members in (("tumor", "GSM1,GSM3"), ("normal", "GSM2"))
     )
     table = "ID_REF\tIDENTIFIER\tGSM1\tGSM2\tGSM3\np1\tPAX8\t9.5\tnull\t8.5\np2\tWT1\t7.5\t3.5\t6.5\n"

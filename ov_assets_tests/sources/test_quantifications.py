@@ -45,9 +45,8 @@ def test_salmon_needs_a_map_unless_its_folder_or_its_names_hold_one(tmp_path):
     with pytest.raises(InputError, match="tx2gene"):
         load(tmp_path, expression="out")
     write(tmp_path, "out/tx2gene.csv", TX2GENE)
-    write(
-        tmp_path, "gencode/A/quant.sf", salmon_quant(TPM.set_axis(TPM.index + ["|ENSG1.9|x", "|ENSG1.9|y", "|ENSG2|"]))
-    )
+    long_names = ["ENST1.2|ENSG1.9|x", "ENST2.1|ENSG1.9|y", "ENST3.5|ENSG2|"]
+    write(tmp_path, "gencode/A/quant.sf", salmon_quant(TPM.set_axis(long_names)))
     for folder in ("out", "gencode"):
         assert load(tmp_path, expression=folder).expression.loc["A"].to_dict() == {"ENSG1": 5, "ENSG2": 3}
 
