@@ -44,8 +44,8 @@ class Text:
             marker: Starts the line that ends the table. Without one, the table ends with the file.
             is_one_of_many: The file's other lines are not this table's.
         """
-        # Each block costs a little for each column, so a wider table needs larger ones.
-        size, start = min(max(4 * _CHUNK, 2_000 * width), 64 * _CHUNK), self.line
+        # Each block costs a little for each column, which about a thousand rows make up for.
+        size, start = min(max(_CHUNK, 12_000 * width), 64 * _CHUNK), self.line
         while self._at < len(self._buffer) or self._fill(size):
             end = self._find(marker) if marker else -1
             first, block = self.line + 1, self._take(len(self._buffer) if end < 0 else end)
