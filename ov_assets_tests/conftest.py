@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,15 @@ def reference_data():
         pytest.skip("OV_REFERENCE_DATA is not set")
     folder = Path(os.environ["OV_REFERENCE_DATA"]).resolve()
     return folder / "data" if (folder / "data").is_dir() else folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_live_service():
+    """Every service is mirrored at a port that is held but not listened on, until a test starts a server."""
+    with socket.socket() as held, pytest.MonkeyPatch.context() as patch:
+        held.bind(("127.0.0.1", 0))
+        for name in [name for name in os.environ if name.startswith("OV_MIRROR_")]:
+            patch.delenv(name)
+        patch.setenv("OV_MIRROR", f"http://127.0.0.1:{held.getsockname()[1]}")
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield

@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from ov_assets.errors import InputError, suggestion
-from ov_assets.orchestration.digests import UNREADABLE, file_digest
-from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.digests import UNREADABLE, content_size, file_digest
+from ov_assets.orchestration.input_file import InputFile
+from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
+from ov_assets.orchestration.remote_nodes import remote_node
 from ov_assets.project.config import Project
-
-
-@dataclass(frozen=True)
-class InputFile:
-    """``path`` is relative to the project folder, or absolute."""
-
-    path: str
-    sha256: str
-    size: int
+from ov_assets.sources.remote.addresses import is_url, public
+from ov_assets.sources.remote.urls import NAMED, named_supply, url_supply
 
 
 def cohort_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
@@ -29,19 +23,29 @@ def cohort_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
 
 
 def input_node(project: Project, key: Key, owner: str, setting: str, declared: str) -> Node:
-    """A node whose output is an ``InputFile``. ``setting`` says where in ``ov.toml`` it is declared."""
-    path, place = project.folder.root / declared, f'ov.toml, {setting} = "{declared}"'
+    """A node whose output is an ``InputFile``.
+
+    Args:
+        setting: Where in ``ov.toml`` it is declared.
+        declared: A file, a folder, a URL or, in ``[reference]``, a short name.
+    """
+    place = f'ov.toml, {setting} = "{public(declared) if is_url(declared) else declared}"'
+    names = NAMED if key.group == REFERENCE else {}
+    if is_url(declared):
+        return remote_node(project.folder, key, owner, place, url_supply(declared), declared)
+    if declared.casefold() in names:
+        return remote_node(project.folder, key, owner, place, named_supply(declared.casefold()), declared)
+    path = project.folder.root / Path(declared).expanduser()
 
     def identify(_: Context) -> InputFile:
-        if "://" in declared:
-            raise InputError(f"{place} is a URL. Download the file, and give its path.")
         if not path.exists():
             neighbours = [each.name for each in path.parent.glob("[!.]*")]
-            hint = suggestion(path.name, neighbours) if neighbours else "Paths are relative to the project folder."
+            known = list(names) if names and declared.isidentifier() else neighbours
+            hint = suggestion(path.name, known) if known else "Paths are relative to the project folder."
             raise InputError(f"{place}: there is no such file. {hint}")
         if (sha256 := file_digest(path)) == UNREADABLE:
-            raise InputError(f"{place} {'is a folder; name a file' if path.is_dir() else 'cannot be read'}.")
-        return InputFile(declared, sha256, path.stat().st_size)
+            raise InputError(f"{place} cannot be read. Check its permissions.")
+        return InputFile(str(path) if declared.startswith("~") else declared, sha256, content_size(path))
 
     return Node(
         key,
@@ -60,7 +64,7 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
 @contextmanager
 def unchanged_paths(root: Path, context: Context, keys: Mapping[str, Key]) -> Iterator[dict[str, str]]:
     """The paths of input files. What the block read from them is refused if one has changed since it was hashed."""
-    files = {role: context.load(key, InputFile) for role, key in keys.items()}
+    files = {role: file for role, key in keys.items() if (file := context.load(key, InputFile)).path}
     try:
         yield {role: file.path for role, file in files.items()}
     finally:

@@ -1,0 +1,45 @@
+"""Projects that are run as the commands run them, but without Dagster."""
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.orchestration.executor import Executor
+from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.node import Key
+from ov_assets.orchestration.planner import plan
+from ov_assets.orchestration.records import Records
+from ov_assets.project.lock import writing
+
+
+class Trial:
+    def __init__(self, folder, config=None):
+        if config is not None:
+            folder.config.write_text(config, encoding="utf-8")
+        self.folder, self.records = folder, Records(folder)
+        self.project = load_project(folder)
+        self.graph = build_graph(self.project)
+        self.computed = []
+
+    def make(self, group, step):
+        """The output of one node. ``computed`` then lists the steps that had to run."""
+        key, executor = Key(group, step), Executor(self.graph, self.records)
+        with writing(self.folder):
+            executor.refresh(key)
+        self.computed = [each.step for each in executor.computed]
+        return self.records.load(key, self.graph[key].output)
+
+    def cohort(self, name="c") -> Cohort:
+        return self.make(name, "cohort")
+
+    def state(self, group="c", step="cohort"):
+        return plan(self.graph, self.records)[Key(group, step)].state
+
+    def recheck(self):
+        for node in self.graph.values():
+            if node.recheck:
+                node.recheck()
+
+
+def place_by_hand(folder, name, content):
+    path = folder.root / "downloads" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
