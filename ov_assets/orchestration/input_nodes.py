@@ -1,6 +1,7 @@
 """The root assets: the files that ``ov.toml`` declares. Their data versions follow their content."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,15 +12,38 @@ from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
 from ov_assets.orchestration.remote_nodes import remote_node
 from ov_assets.project.config import Project
 from ov_assets.sources.remote.addresses import is_url, public
+from ov_assets.sources.remote.catalogue import TABLE_ROLES, source_supplies
+from ov_assets.sources.remote.geo import platform_supply
+from ov_assets.sources.remote.supply import Supply
 from ov_assets.sources.remote.urls import NAMED, named_supply, url_supply
 
 
 def cohort_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
     """The node of each of a cohort's files, by its role: ``expression``, ``probes`` or ``samples``."""
-    return {
-        role: input_node(project, Key(group, f"{role}_file"), name, f"[cohorts.{name}]: {role}", declared)
-        for role, declared in project.cohorts[name].files.items()
+    declared = {
+        role: input_node(project, Key(group, f"{role}_file"), name, f"[cohorts.{name}]: {role}", path)
+        for role, path in project.cohorts[name].files.items()
     }
+    return {
+        role: node for role, node in _source_nodes(project, name, group).items() if role not in TABLE_ROLES
+    } | declared
+
+
+def table_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
+    """The node of each further table of a cohort's source, by the table's name in the warehouse."""
+    return {role: node for role, node in _source_nodes(project, name, group).items() if role in TABLE_ROLES}
+
+
+def _source_nodes(project: Project, name: str, group: str) -> dict[str, Node]:
+    settings = project.cohorts[name]
+    basis = repr((settings.model_dump(include={settings.source, "platform"}), "expression" in settings.files))
+    nodes: dict[str, Node] = {}
+    for role, supply in source_supplies(settings).items():
+        # The others follow the first, so that a source that is down is tried, and reported, once.
+        first = tuple(node.key for node in nodes.values())[:1]
+        place = f"ov.toml, [cohorts.{name}]"
+        nodes[role] = remote_node(project.folder, Key(group, f"{role}_file"), name, place, supply, basis, first)
+    return nodes
 
 
 def input_node(project: Project, key: Key, owner: str, setting: str, declared: str) -> Node:
@@ -27,14 +51,12 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
 
     Args:
         setting: Where in ``ov.toml`` it is declared.
-        declared: A file, a folder, a URL or, in ``[reference]``, a short name.
+        declared: A file, a folder, a URL, a GEO platform for ``probes``, or a short name in ``[reference]``.
     """
     place = f'ov.toml, {setting} = "{public(declared) if is_url(declared) else declared}"'
     names = NAMED if key.group == REFERENCE else {}
-    if is_url(declared):
-        return remote_node(project.folder, key, owner, place, url_supply(declared), declared)
-    if declared.casefold() in names:
-        return remote_node(project.folder, key, owner, place, named_supply(declared.casefold()), declared)
+    if supply := _supply(key, declared, names):
+        return remote_node(project.folder, key, owner, place, supply, declared)
     path = project.folder.root / Path(declared).expanduser()
 
     def identify(_: Context) -> InputFile:
@@ -59,6 +81,14 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
         tools=("file",),
         is_quick=True,
     )
+
+
+def _supply(key: Key, declared: str, names: Collection[str]) -> Supply | None:
+    if is_url(declared):
+        return url_supply(declared)
+    if key.step == "probes_file" and re.fullmatch("GPL[0-9]+", declared):
+        return platform_supply(declared)
+    return named_supply(declared.casefold()) if declared.casefold() in names else None
 
 
 @contextmanager

@@ -4,15 +4,21 @@ import uuid
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from pydantic import TypeAdapter
 
 from ov_assets.errors import InputError
 from ov_assets.orchestration.digests import content_size, digest, file_digest
 from ov_assets.orchestration.input_file import InputFile
 from ov_assets.orchestration.node import Context, Key, Node
-from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
+from ov_assets.project.lock import writing
 from ov_assets.sources.remote.downloads import BY_HAND, Downloads
+from ov_assets.sources.remote.receipts import Origin
 from ov_assets.sources.remote.supply import Supply
+
+_ORIGINS = TypeAdapter(list[Origin])
 
 
 def remote_node(
@@ -20,16 +26,20 @@ def remote_node(
 ) -> Node:
     """A node whose output is an ``InputFile``. ``place`` starts its error messages."""
     cache, by_hand = Downloads(folder).cache, folder.root / BY_HAND
-    revision = cache / "revisions" / key.group / key.step
+    revision, attempt = (cache / "steps" / f"{key}.{part}" for part in ("revision", "origins"))
 
     def fetch(_: Context) -> InputFile:
         downloads = Downloads(folder)
-        try:
-            made = supply.make(downloads)
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-        path = _written(folder, made, cache / "tables" / f"{key}.tsv") if isinstance(made, pd.DataFrame) else made
-        file = (downloads.shown(path), file_digest(path), content_size(path)) if path else ("", "", 0)
+        with writing(folder):  # ``ov check`` computes without the lock.
+            try:
+                made = supply.make(downloads)
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
+            finally:
+                # Kept after a failure too: a file that was of no use may be mended at its source.
+                folder.write(attempt, _ORIGINS.dump_json(list(downloads.origins.values())))
+            path = _written(folder, made, cache / "tables" / f"{key}.tsv") if isinstance(made, pd.DataFrame) else made
+            file = (downloads.shown(path), file_digest(path), content_size(path)) if path else ("", "", 0)
         return InputFile(*file, list(downloads.origins.values()), downloads.findings)
 
     def observe() -> str:
@@ -44,14 +54,8 @@ def remote_node(
         return is_there and all(map(Downloads(folder).is_current, last.origins))
 
     def recheck() -> None:
-        records, downloads = Records(folder), Downloads(folder)
-        success = records.success(key)
-        is_stored = success is not None and records.store.path(success.version).exists()
-        origins = records.load(key, InputFile).origins if is_stored else []
-        changes = [downloads.recheck(origin, supply.url) for origin in origins]
-        # A download that failed is tried again with each check, and no sooner.
-        if any(changes) or records.failure(key):
-            revision.parent.mkdir(parents=True, exist_ok=True)
+        origins = _ORIGINS.validate_json(attempt.read_bytes()) if attempt.exists() else []
+        if [origin for origin in origins if Downloads(folder).recheck(origin, supply.url)]:
             revision.write_text(uuid.uuid4().hex)
 
     return Node(
@@ -66,7 +70,7 @@ def remote_node(
         watched=(by_hand,),
         recheck=recheck,
         is_intact=is_intact,
-        checks={"outdated_source": "No newer version is known to be at the source."},
+        checks={"outdated_source": "The last check for updates reached the source, and any update was downloaded."},
         tools=("file",),
         is_quick=True,
     )
@@ -74,5 +78,7 @@ def remote_node(
 
 def _written(folder: Folder, table: pd.DataFrame, path: Path) -> Path:
     with folder.replacing(path) as draft:
-        table.to_csv(draft, sep="\t", index=False, lineterminator="\n")
+        pyarrow.csv.write_csv(
+            pa.Table.from_pandas(table, preserve_index=False), draft, pyarrow.csv.WriteOptions(delimiter="\t")
+        )
     return path

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import Names
+from ov_assets.project.source_settings import SourceSettings
 
 WrittenScale = Literal["linear", "counts", "log2", "relative"]
 """The scale of the values as they stand in a file."""
@@ -63,7 +64,7 @@ class FieldMapping(Settings):
         return (self.start, *self.end) if self.start else (self.column,)
 
 
-class CohortSettings(Settings):
+class CohortSettings(SourceSettings):
     """A cohort of local files. Paths are relative to the project folder."""
 
     expression: str | None = None
@@ -75,8 +76,10 @@ class CohortSettings(Settings):
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:
+        if self.source:
+            return self
         if self.expression is None and self.samples is None:
-            raise ValueError('a cohort needs `expression = "PATH"`, `samples = "PATH"` or both')
+            raise ValueError('a cohort needs `expression = "PATH"`, `samples = "PATH"`, or a source such as `geo`')
         if self.expression is None and self.probes is not None:
             raise ValueError("`probes` maps the rows of `expression`, which is not given")
         return self

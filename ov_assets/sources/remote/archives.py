@@ -24,9 +24,9 @@ def is_archive(name: str) -> bool:
     return re.search(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", name, re.IGNORECASE) is not None
 
 
-def unpack(downloads: Downloads, archive: Path, only: str = "") -> Path:
-    """A folder of the cache with the archive's files or, if ``only`` names one, with that file at its top."""
-    versions = downloads.cache / "unpacked" / short_digest(downloads.shown(archive), only)
+def unpack(downloads: Downloads, archive: Path, only: frozenset[str] = frozenset()) -> Path:
+    """A folder of the cache with the archive's files or, if ``only`` names some, with those at its top."""
+    versions = downloads.cache / "unpacked" / short_digest(downloads.shown(archive), *sorted(only))
     target = versions / checksum(archive)[:12]
     draft = downloads.folder.scratch / uuid.uuid4().hex
     draft.mkdir(parents=True)
@@ -45,7 +45,7 @@ def unpack(downloads: Downloads, archive: Path, only: str = "") -> Path:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _write_members(archive: Path, folder: Path, only: str) -> None:
+def _write_members(archive: Path, folder: Path, only: frozenset[str]) -> None:
     size = 0
     for count, (name, opened) in enumerate(_members(archive), start=1):
         if count > MAX_MEMBERS:
@@ -54,9 +54,9 @@ def _write_members(archive: Path, folder: Path, only: str) -> None:
         if ".." in parts or re.match(r"[/\\]|[A-Za-z]:", name):
             raise Unfit(f"its member {name!r} points outside the archive")
         is_litter = any(part.startswith((".", "__MACOSX")) for part in parts)
-        if not parts or is_litter or (only and safe_name(name) != only):
+        if not parts or is_litter or (only and safe_name(name) not in only):
             continue
-        path = folder / only if only else folder.joinpath(*parts)
+        path = folder / safe_name(name) if only else folder.joinpath(*parts)
         if path.exists():
             raise Unfit(f"it holds {name!r} twice")
         if (stream := opened()) is None:

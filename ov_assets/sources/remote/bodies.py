@@ -42,6 +42,11 @@ def is_packed(path: Path) -> bool:
     return _magic(path).startswith((*_OPENERS, _ZIP))
 
 
+def open_unpacked(path: Path) -> IO[bytes]:
+    magic = _magic(path)
+    return next((opener for start, opener in _OPENERS.items() if magic.startswith(start)), open)(path, "rb")
+
+
 @contextmanager
 def unpacking() -> Iterator[None]:
     """Turns the libraries' many complaints about a broken stream into one fault."""
@@ -80,9 +85,7 @@ def check_body(path: Path, name: str, md5: str = "") -> None:
                 for _ in blocks(map(archive.open, archive.infolist())):
                     pass
         else:
-            magic = _magic(path)
-            opener = next((opener for start, opener in _OPENERS.items() if magic.startswith(start)), open)
-            _check_text(blocks([opener(path, "rb")]))
+            _check_text(blocks([open_unpacked(path)]))
     if name.endswith(".json"):
         try:
             json.loads(path.read_bytes())

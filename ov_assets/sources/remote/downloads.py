@@ -54,6 +54,7 @@ class Downloads:
         self.folder, self.cache = folder, folder.state / "downloads"
         self.origins: dict[str, Origin] = {}
         self.findings: list[Finding] = []
+        self._paths: dict[str, Path] = {}
 
     def get(self, *choices: Remote) -> Path:
         """The first of several forms of one file that is at hand or, failing that, that the server has."""
@@ -66,15 +67,15 @@ class Downloads:
             except Absent as absence:
                 absences.append(absence)
             except Fault as fault:
-                raise InputError(_failure(remote, fault)) from None
-        raise NotFound(_failure(choices[0], absences[0]))
+                raise InputError(_failure(choices, fault)) from None
+        raise NotFound(_failure(choices, absences[0]))
 
     def at_hand(self, *choices: Remote) -> Path | None:
         """As `get`, but of files placed by hand or cached."""
         for find in (self._by_hand, self._cached):
             for remote in choices:
-                if path := find(remote):
-                    return path
+                if path := self._paths.get(remote.name) or find(remote):
+                    return self._paths.setdefault(remote.name, path)
         return None
 
     def look_up(self, url: str) -> str:
@@ -99,7 +100,7 @@ class Downloads:
         return not origin.retrieved or self._receipt_path(origin.name, origin.sha256).exists()
 
     def recheck(self, origin: Origin, url: str = "") -> bool:
-        """Ask whether the server's file has changed. If so, the next `get` fetches it. No lock is needed.
+        """Ask the server, and say whether what was made from this file must be made again. The next `get` fetches it.
 
         Args:
             url: The address with its credentials, which the receipt lacks.
@@ -109,13 +110,17 @@ class Downloads:
             return False
         from ov_assets.sources.remote.transfer import has_changed
 
+        outdated = self._outdated_path(origin.name)
+        was_in_doubt = outdated.exists()
         try:
             changed = has_changed(url or receipt.url, receipt.stamp, origin.sha256, origin.size)
-        except Fault as fault:
-            changed = isinstance(fault, Absent)  # A withdrawn file is news. A server that is down is not.
+        except Fault:  # The next `get` then reports the fault beside the cached copy, unless it has passed.
+            changed = True
         if changed:
-            self._outdated_path(origin.name).touch()
-        return changed
+            outdated.touch()
+        else:
+            outdated.unlink(missing_ok=True)
+        return changed or was_in_doubt
 
     def _by_hand(self, remote: Remote) -> Path | None:
         # Some browsers unpack what they download.
@@ -138,12 +143,12 @@ class Downloads:
         receipt = Receipt.read(self._receipt_path(remote.name, checksum(path))) if path.is_file() else None
         if receipt is None:
             return None
-        if self._outdated_path(remote.name).exists() and remote.name not in self.origins:
+        if self._outdated_path(remote.name).exists():
             try:
                 return self._fetch(remote, receipt)
             except Fault as fault:
                 message = (
-                    f"{remote.name} has changed at its source, but could not be downloaded again: {fault}. "
+                    f"{remote.name} could not be brought up to date: {fault}. "
                     f"The copy of {receipt.origin.retrieved[:10]} was used."
                 )
                 self.findings.append(Finding("outdated_source", "warning", message))
@@ -178,8 +183,11 @@ class Downloads:
         return self.cache / "receipts" / name / "outdated"
 
 
-def _failure(remote: Remote, fault: Fault) -> str:
+def _failure(choices: tuple[Remote, ...], fault: Fault) -> str:
+    first, *others = (
+        f"{public(mirrored(it.url))} by hand, and save it in the project as {BY_HAND}/{it.name}" for it in choices
+    )
     return (
-        f"{Path(remote.name).name} could not be downloaded: {fault}. Run again later, or download "
-        f"{public(mirrored(remote.url))} by hand, and save it in the project as {BY_HAND}/{remote.name}"
+        f"{Path(choices[0].name).name} could not be downloaded: {fault}. Run again later, or download {first}"
+        + "".join(f" (if that does not exist, download {other})" for other in others)
     )

@@ -144,8 +144,9 @@ def _decode(partial: Path) -> None:
 @contextmanager
 def _response(method: str, url: str, headers: dict[str, str] | None = None) -> Iterator[httpx.Response]:
     """A successful response. No exception of httpx gets past, since its text and its request hold the whole URL."""
+    patience = httpx.Timeout(SILENCE_SECONDS, connect=15)
     try:
-        with _client().stream(method, mirrored(url), headers=headers, timeout=SILENCE_SECONDS) as response:
+        with _client().stream(method, mirrored(url), headers=headers, timeout=patience) as response:
             if not response.is_success:
                 raise _refusal(response, is_geo=url.startswith((SERVICES["GEO_FILES"], SERVICES["GEO_WEB"])))
             yield response

@@ -96,18 +96,16 @@ def test_new_headers_on_the_same_bytes_recompute_nothing_below(mirror, folder):
 def test_the_cached_copy_serves_until_an_update_can_be_had(mirror, folder):
     trial = declaring(folder, mirror.serve("lab/m.tsv", TABLE))
     trial.cohort()
-    mirror.serve("lab/m.tsv", NEWER, Reply(503), Reply(), usually=Reply(503))
-    trial.recheck()
-    assert trial.state() == "fresh"
-    trial.recheck()
-    assert trial.cohort().expression.loc["s1", "A"] == 5.5
-    assert [(each.kind, each.severity) for each in trial.make("c", "expression_file").findings] == [
-        ("outdated_source", "warning")
-    ]
-    mirror.serve("lab/m.tsv", NEWER)
-    trial.recheck()
+    for content in (TABLE, NEWER):
+        mirror.serve("lab/m.tsv", content, usually=Reply(503))
+        trial.recheck()
+        assert trial.cohort().expression.loc["s1", "A"] == 5.5
+        (finding,) = trial.make("c", "expression_file").findings
+        assert (finding.kind, finding.severity, trial.state()) == ("outdated_source", "warning", "fresh")
+        mirror.serve("lab/m.tsv", content)
+        trial.recheck()
+        assert trial.make("c", "expression_file").findings == []
     assert trial.cohort().expression.loc["s1", "A"] == 6.5
-    assert trial.make("c", "expression_file").findings == []
 
 
 def test_two_cohorts_of_one_file_follow_it_together(mirror, folder):
@@ -122,16 +120,11 @@ def test_two_cohorts_of_one_file_follow_it_together(mirror, folder):
     assert len(mirror.asked()) == 2
 
 
-def test_a_failure_waits_for_a_recheck_or_a_file_placed_by_hand(mirror, folder):
+def test_a_failure_waits_for_a_file_placed_by_hand(mirror, folder):
     trial = declaring(folder, mirror.serve("lab/m.tsv", TABLE, usually=Reply(503)))
-    for _ in range(2):
-        assert trial.state("c", "expression_file") == "stale"
-        with pytest.raises(InputError, match=r"ov\.toml, \[cohorts\.c\]: expression") as error:
-            trial.cohort()
-        assert trial.state("c", "expression_file") == "failed"
-        trial.recheck()
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"ov\.toml, \[cohorts\.c\]: expression") as error:
         trial.cohort()
+    assert trial.state("c", "expression_file") == "failed"
     path = place_by_hand(folder, str(error.value).rpartition(" as downloads/")[2], NEWER)
     assert any(path.is_relative_to(watched) for watched in trial.graph[Key("c", "expression_file")].watched)
     assert trial.state("c", "expression_file") == "stale"
