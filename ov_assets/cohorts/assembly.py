@@ -8,6 +8,7 @@ import pandas as pd
 
 from ov_assets.cohorts.barcodes import surplus_samples
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.expectations import require_expected
 from ov_assets.cohorts.fields import known_headers, read_fields, standard_samples
 from ov_assets.cohorts.filters import matching
 from ov_assets.cohorts.measurements import Measurements
@@ -26,9 +27,15 @@ SAMPLE_CHECKS = {
 """The kinds of finding that `assemble_cohort` adds as warnings, each with what holds when it adds none."""
 
 
-def assemble_cohort(root: Path, name: str, settings: CohortSettings, measurements: Measurements | None) -> Cohort:
-    """The samples in the matrix's order, or else the sheet's. The findings start with those of the measurements."""
-    sheets, findings = _sheets(root, settings, measurements)
+def assemble_cohort(
+    root: Path, name: str, settings: CohortSettings, measurements: Measurements | None, described: str | None = None
+) -> Cohort:
+    """The samples in the matrix's order, or else the sheet's. The findings start with those of the measurements.
+
+    Args:
+        described: A source's sheet, which gives the fields that the declared one lacks.
+    """
+    sheets, findings = _sheets(root, settings, measurements, described)
     if settings.fields and not sheets:
         raise InputError(f'ov.toml, cohorts.{name}.fields names columns, but there is no sheet. Add samples = "PATH".')
     fields, about_values = read_fields(sheets, settings)
@@ -60,16 +67,20 @@ def assemble_cohort(root: Path, name: str, settings: CohortSettings, measurement
             findings.append(Finding("filtered", "info", message))
             samples, expression = samples[kept], expression[kept]
 
+    require_expected(name, samples, settings.expect)
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort)]
     return replace(cohort, findings=measurements.findings + findings)
 
 
-def _sheets(root: Path, settings: CohortSettings, matrix: Measurements | None) -> tuple[list[Sheet], list[Finding]]:
+def _sheets(
+    root: Path, settings: CohortSettings, matrix: Measurements | None, described: str | None
+) -> tuple[list[Sheet], list[Finding]]:
     """The sheet that ov.toml declares, and then the one that the matrix's file brings along."""
     samples = matrix.expression.index.tolist() if matrix else None
     has_own = matrix and matrix.has_sheet and settings.expression != settings.samples
-    own = read_sheets(root, settings.expression)[0] if has_own and settings.expression else None
+    own_path = described or (settings.expression if has_own else None)
+    own = read_sheets(root, own_path)[0] if own_path else None
     sheets = [match_sheet(own, None, samples)[0]] if own else []
     if settings.samples is None:
         return sheets, []

@@ -6,9 +6,10 @@ from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS, Measurements, rea
 from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.orchestration.cohort_report import CohortReport, report_node
 from ov_assets.orchestration.gene_nodes import GENE_NAMES, GENES_FILE
-from ov_assets.orchestration.input_nodes import cohort_inputs, unchanged_paths
+from ov_assets.orchestration.input_nodes import cohort_inputs, table_inputs, unchanged_paths
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.publishing import findings_table, publishing_node
+from ov_assets.orchestration.source_outputs import source_findings, source_tables
 from ov_assets.project.config import Project
 from ov_assets.warehouse.manifests import CohortOutputs, Manifest
 from ov_assets.warehouse.store import Store
@@ -19,11 +20,12 @@ COHORT_STEP = "cohort"
 def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     settings, root = project.cohorts[name], project.folder.root
     matrix_key, cohort_key = Key(group, "measurements"), Key(group, COHORT_STEP)
-    inputs = cohort_inputs(project, name, group)
-    matrix_files = {role: node.key for role, node in inputs.items() if role != "samples"}
+    inputs, further = cohort_inputs(project, name, group), table_inputs(project, name, group)
+    matrix_files = {role: node.key for role, node in inputs.items() if not role.endswith("samples")}
     sheet_files = {role: node.key for role, node in inputs.items() if role != "probes"}
     gene_names = [GENE_NAMES] if project.reference.genes and matrix_files else []
-    files = {role: node.key for role, node in inputs.items()} | ({"genes": GENES_FILE} if gene_names else {})
+    files = {role: node.key for role, node in (inputs | further).items()}
+    files |= {"genes": GENES_FILE} if gene_names else {}
     checks = (MEASUREMENT_CHECKS if matrix_files else {}) | SAMPLE_CHECKS
     report = report_node(project, name, cohort_key, files, checks)
 
@@ -35,13 +37,15 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     def assemble(context: Context) -> Cohort:
         matrix = context.load(matrix_key, Measurements) if matrix_files else None
         with unchanged_paths(root, context, sheet_files) as paths:
-            return assemble_cohort(root, name, settings.model_copy(update=paths), matrix)
+            described = paths.pop("source_samples", None)
+            return assemble_cohort(root, name, settings.model_copy(update=paths), matrix, described)
 
     def manifest(context: Context) -> Manifest:
         cohort, store = context.load(cohort_key, Cohort), Store(project.folder)
         tables = {"samples": store.put_frame(cohort.samples.reset_index().assign(cohort=name))}
-        if cohort.findings:
-            tables["findings"] = store.put_frame(findings_table(cohort.findings))
+        tables |= source_tables(project.folder, context, further, name)
+        if findings := source_findings(context, files.values(), name) + cohort.findings:
+            tables["findings"] = store.put_frame(findings_table(findings))
         if cohort.expression.size:
             tables["expression"] = store.put_matrix(cohort.expression)
         page = context.load(report.key, CohortReport)
@@ -70,9 +74,9 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         is_quick=True,
     )
     return [
-        *inputs.values(),
+        *(inputs | further).values(),
         *([measurements] if matrix_files else []),
         cohort,
         report,
-        publishing_node(project, "cohorts", name, group, (cohort_key, report.key), manifest),
+        publishing_node(project, "cohorts", name, group, (cohort_key, report.key, *files.values()), manifest),
     ]

@@ -1,13 +1,12 @@
 """The asset that is a cohort's page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-
-import pandas as pd
+from dataclasses import dataclass, replace
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.orchestration.input_nodes import InputFile
 from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.source_outputs import decisions, source_rows
 from ov_assets.project.config import Project
 from ov_assets.reports.cohort_page import cohort_page
 from ov_assets.reports.page import Table, render
@@ -24,9 +23,9 @@ def report_node(project: Project, name: str, cohort: Key, files: Mapping[str, Ke
 
     def write(context: Context) -> CohortReport:
         inputs = {role: context.load(key, InputFile) for role, key in files.items()}
-        rows = [(role, file.path, file.size, file.sha256[:16]) for role, file in inputs.items() if file.path]
-        source = Table(pd.DataFrame(rows, columns=["Role", "File", "Bytes", "SHA-256 starts"]), "The files read.")
-        page = cohort_page(context.load(cohort, Cohort), source, checks, project.notice)
+        source, own = Table(source_rows(inputs), "The files read."), context.load(cohort, Cohort)
+        own = replace(own, findings=decisions(inputs.values(), name) + own.findings)
+        page = cohort_page(own, source, checks, project.notice)
         return CohortReport(" ".join(page.summary), render(page))
 
     return Node(

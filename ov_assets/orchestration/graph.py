@@ -6,6 +6,7 @@ from ov_assets.errors import InputError
 from ov_assets.orchestration.cohort_nodes import cohort_nodes
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.gene_nodes import gene_nodes
+from ov_assets.orchestration.input_nodes import reference_inputs
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
 from ov_assets.orchestration.overlap_node import overlap_node
 from ov_assets.orchestration.publishing import PUBLISHED_STEP
@@ -36,7 +37,7 @@ def build_graph(project: Project) -> Graph:
     taken = {WAREHOUSE, REFERENCE}
     study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
     cohort_groups = {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
-    nodes = gene_nodes(project)
+    nodes = [*gene_nodes(project), *reference_inputs(project).values()]
     nodes += [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
     overlap = overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
     nodes += [

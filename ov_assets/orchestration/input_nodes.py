@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ov_assets.errors import InputError, suggestion
-from ov_assets.orchestration.digests import UNREADABLE, content_size, file_digest
+from ov_assets.orchestration.digests import UNREADABLE, content_size, digest, file_digest
 from ov_assets.orchestration.input_file import InputFile
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
 from ov_assets.orchestration.remote_nodes import remote_node
@@ -19,19 +19,32 @@ from ov_assets.sources.remote.urls import NAMED, named_supply, url_supply
 
 
 def cohort_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
-    """The node of each of a cohort's files, by its role: ``expression``, ``probes`` or ``samples``."""
+    """The node of each of a cohort's files: ``expression``, ``probes``, ``samples`` or ``source_samples``."""
     declared = {
         role: input_node(project, Key(group, f"{role}_file"), name, f"[cohorts.{name}]: {role}", path)
         for role, path in project.cohorts[name].files.items()
     }
-    return {
-        role: node for role, node in _source_nodes(project, name, group).items() if role not in TABLE_ROLES
-    } | declared
+    supplied = {role: node for role, node in _source_nodes(project, name, group).items() if role not in TABLE_ROLES}
+    return supplied | declared
 
 
 def table_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
     """The node of each further table of a cohort's source, by the table's name in the warehouse."""
     return {role: node for role, node in _source_nodes(project, name, group).items() if role in TABLE_ROLES}
+
+
+def reference_inputs(project: Project) -> dict[str, Node]:
+    """The nodes of ``[reference]``'s ``cell_signature`` and of each ``gene_sets.NAME``, by that key."""
+    reference, nodes = project.reference, {}
+    declared = {f"gene_sets.{name}": path for name, path in reference.gene_sets.items()}
+    for setting, path in ({"cell_signature": reference.cell_signature} | declared).items():
+        if path is not None:
+            step = setting.replace(".", "_", 1)
+            if not re.fullmatch("[a-z0-9_]+", step):  # Dagster takes few signs, and disks may ignore case.
+                step = f"{re.sub('[^A-Za-z0-9_]', '_', step)}_{digest(step)[:6]}"
+            key = Key(REFERENCE, f"{step}_file")
+            nodes[setting] = input_node(project, key, REFERENCE, f"[reference]: {setting}", path)
+    return nodes
 
 
 def _source_nodes(project: Project, name: str, group: str) -> dict[str, Node]:

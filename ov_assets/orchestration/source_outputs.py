@@ -3,6 +3,7 @@
 Neither is part of the `Cohort` that studies read, so that a file which its source has merely rebuilt refits nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -20,9 +21,28 @@ from ov_assets.warehouse.store import Store
 def source_findings(context: Context, keys: Iterable[Key], cohort: str) -> list[Finding]:
     """Where each download came from, and what was decided about it."""
     files = [context.load(key, InputFile) for key in keys]
-    findings = [Finding("source", "info", _provenance(origin)) for file in files for origin in file.origins]
-    findings += [finding for file in files for finding in file.findings]
-    return [replace(finding, cohort=cohort) for finding in dict.fromkeys(findings)]
+    origins = dict.fromkeys(origin for file in files for origin in file.origins)
+    return [Finding("source", "info", _provenance(origin), cohort) for origin in origins] + decisions(files, cohort)
+
+
+def decisions(files: Iterable[InputFile], cohort: str) -> list[Finding]:
+    return list(dict.fromkeys(replace(finding, cohort=cohort) for file in files for finding in file.findings))
+
+
+def source_rows(files: Mapping[str, InputFile]) -> pd.DataFrame:
+    """For the cohort's page: each local file and each download, once, with the roles that it serves."""
+    roles = defaultdict(list)
+    for role, file in files.items():
+        rows = [_row(origin) for origin in file.origins] or [(file.path, "local", file.size, file.sha256[:16])]
+        for row in rows if file.path else ():
+            roles[row].append(role.replace("_", " "))
+    table = [(", ".join(served), *row) for row, served in roles.items()]
+    return pd.DataFrame(table, columns=["Role", "File", "Downloaded", "Bytes", "SHA-256 starts"])
+
+
+def _row(origin: Origin) -> tuple[str, str, int, str]:
+    place = origin.address if origin.retrieved else f"{BY_HAND}/{origin.name}"
+    return place, origin.retrieved[:10] or "by hand", origin.size, origin.sha256[:16]
 
 
 def _provenance(origin: Origin) -> str:

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ov_assets.project.settings import Settings
-from ov_assets.project.study_settings import Names
 from ov_assets.project.source_settings import SourceSettings
+from ov_assets.project.study_settings import Names
 
 WrittenScale = Literal["linear", "counts", "log2", "relative"]
 """The scale of the values as they stand in a file."""

@@ -18,7 +18,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.sources import limits
 
 _PACKED = {".gz", ".bz2", ".xz", ".zip"}
-_DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE: tuple[type[Exception], ...] = (
     pa.ArrowInvalid,
     OSError,
     EOFError,
@@ -57,7 +57,7 @@ def reading(root: Path, path: str) -> Iterator[Path]:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
     except MemoryError:
         raise InputError(f"{path} does not fit in the memory that this process may use.") from None
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise damaged(path, error) from None
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from ov_assets.errors import InputError
-from ov_assets.sources.remote.bodies import blocks, checksum, is_zip, refuse_unpacked_size, unpacking
 from ov_assets.sources.remote.downloads import Downloads, safe_name, short_digest
 from ov_assets.sources.remote.faults import Fault, Unfit
+from ov_assets.sources.remote.integrity import blocks, checksum, is_zip, refuse_unpacked_size, unpacking
 
 MAX_MEMBERS = 100_000
 

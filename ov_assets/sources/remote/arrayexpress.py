@@ -13,11 +13,13 @@ from ov_assets.errors import InputError, listed
 from ov_assets.sources.remote import magetab
 from ov_assets.sources.remote.addresses import SERVICES
 from ov_assets.sources.remote.archives import unpack
+from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote, safe_name
 from ov_assets.sources.remote.supply import Supply
-from ov_assets.sources.tables import Table, read_table
+from ov_assets.sources.tables import Table
 
 _MIRNA = re.compile(r"mirna|micro.?rna", re.IGNORECASE)
+_SERIAL_NAME = r"(?i)^((?:[a-z]|sample|source|patient|subject|individual|donor|case|tumou?r|normal)?[\W_]*\d+)$"
 _DATA_FILES = "derived(array)?data(matrix)?file"
 
 
@@ -34,6 +36,8 @@ def arrayexpress_supplies(accession: str, platform: str | None, is_matrix_local:
     def samples(downloads: Downloads) -> pd.DataFrame:
         assays = _assays(downloads, accession, platform)
         sheet = magetab.sample_sheet(assays.sdrf, assays.rows)
+        if "patient_id" in sheet:  # Many studies have a "Sample 1", and those are not one patient.
+            sheet["patient_id"] = sheet["patient_id"].str.replace(_SERIAL_NAME, rf"{accession} \1", regex=True)
         if not is_matrix_local:
             sheet.insert(0, "sample_id", _measured(downloads, accession, assays)[1])
         return sheet.drop_duplicates()
@@ -42,7 +46,8 @@ def arrayexpress_supplies(accession: str, platform: str | None, is_matrix_local:
         assays = _assays(downloads, accession, platform)
         if not assays.design:
             return None
-        genes = magetab.design_genes(_get(downloads, assays.design, f"{assays.design}.adf.txt"))
+        path = _get(downloads, assays.design, f"{assays.design}.adf.txt")
+        genes = magetab.design_genes(downloads.folder.root, downloads.shown(path))
         if genes is None and not assays.is_mirna:
             raise InputError(
                 f"the array design {assays.design} names no genes. Add a probe map to the cohort: probes = "
@@ -70,7 +75,7 @@ class _Assays:
 
 
 def _assays(downloads: Downloads, accession: str, platform: str | None) -> _Assays:
-    sdrf = _table(downloads, _get(downloads, accession, f"{accession}.sdrf.txt"))
+    sdrf = downloaded_table(downloads, _get(downloads, accession, f"{accession}.sdrf.txt"))
     rows = magetab.sdrf_rows(sdrf)
     named = magetab.columns_named(sdrf, "arraydesignref")
     by_design = dict(list(rows.groupby(named[0]))) if named else {"": rows}
@@ -116,7 +121,10 @@ def _measured(downloads: Downloads, accession: str, assays: _Assays) -> tuple[pd
     for archive, names in rows[column].groupby(archives):
         paths |= _data_files(downloads, accession, list(names.unique()), archive)
     matrices, samples = zip(
-        *(magetab.processed_values(_table(downloads, paths[name]), sdrf, own) for name, own in rows.groupby(column)),
+        *(
+            magetab.processed_values(downloaded_table(downloads, paths[name]), sdrf, own)
+            for name, own in rows.groupby(column)
+        ),
         strict=True,
     )
     if all(part.index.equals(matrices[0].index) for part in matrices) or all(part.index.is_unique for part in matrices):
@@ -161,7 +169,3 @@ def _get(downloads: Downloads, accession: str, *names: str) -> Path:
 
 def _in_url(path: str) -> str:
     return "/".join(quote(part, safe="") for part in path.split("/") if part.strip("."))
-
-
-def _table(downloads: Downloads, path: Path) -> Table:
-    return read_table(downloads.folder.root, downloads.shown(path))

@@ -10,8 +10,8 @@ from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.project.folder import Folder
 from ov_assets.sources.remote.addresses import mirrored, public
-from ov_assets.sources.remote.bodies import check_body, checksum
 from ov_assets.sources.remote.faults import Absent, Fault
+from ov_assets.sources.remote.integrity import check_body, checksum
 from ov_assets.sources.remote.receipts import Origin, Receipt
 
 BY_HAND = "downloads"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ov_assets.errors import InputError, listed
 from ov_assets.sources.remote.addresses import SERVICES
-from ov_assets.sources.remote.bodies import open_unpacked
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote
 from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.text import open_text
 
 _FILES, _WEB = SERVICES["GEO_FILES"], SERVICES["GEO_WEB"]
 _COUNTED_GENES = "Human.GRCh38.p13.annot.tsv.gz"
@@ -16,12 +16,14 @@ _COUNTED_GENES = "Human.GRCh38.p13.annot.tsv.gz"
 def geo_supplies(series: str, platform: str | None) -> dict[str, Supply]:
     def expression(downloads: Downloads) -> Path:
         path = series_file(downloads, series, platform)
-        return path if _outline(path)[1] else _counts(downloads, series)
+        return path if _outline(downloads, path)[1] else _counts(downloads, series)
 
-    def probes(downloads: Downloads) -> Path:
-        platforms, has_values = _outline(series_file(downloads, series, platform))
+    def probes(downloads: Downloads) -> Path | None:
+        path = series_file(downloads, series, platform)
+        platforms, has_values = _outline(downloads, path)
         if has_values:
-            return _platform_table(downloads, platform or platforms[0])
+            has_own_table = "_family.soft" in path.name and len(platforms) == 1
+            return None if has_own_table else _platform_table(downloads, platform or platforms[0])
         url = f"{_WEB}/download/?format=file&type=rnaseq_counts&file={_COUNTED_GENES}"
         return downloads.get(Remote(_COUNTED_GENES, url, is_fixed=True))
 
@@ -58,7 +60,7 @@ def series_file(downloads: Downloads, series: str, platform: str | None) -> Path
             path = downloads.get(family)
         except NotFound:
             raise InputError(f"GEO has no public series {series}, it seems. Check the accession. {absence}") from None
-    platforms = _outline(path)[0]
+    platforms = _outline(downloads, path)[0]
     if (platform and platform not in platforms) or (not platform and len(platforms) != 1):
         raise _choose(series, platforms)
     return path
@@ -70,21 +72,21 @@ def _choose(series: str, platforms: list[str]) -> InputError:
     return InputError(f'{series} is on {listed(platforms, 20)}. Choose one, as in: platform = "{platforms[0]}"')
 
 
-def _outline(path: Path) -> tuple[list[str], bool]:
+def _outline(downloads: Downloads, path: Path) -> tuple[list[str], bool]:
     """The samples' platforms, and whether any sample has values: enough to tell which other files are needed."""
-    platforms: set[bytes] = set()
+    platforms: set[str] = set()
     has_values = False
-    with open_unpacked(path) as lines:
-        for line in lines:
-            if line.startswith(b"!Sample_platform_id"):
-                platforms.update(re.findall(rb"GPL\d+", line))
-            elif line.startswith(b"!sample_table_begin"):
+    with open_text(downloads.folder.root, downloads.shown(path), newline="\n") as text:
+        for line in text:
+            if line.startswith("!Sample_platform_id"):
+                platforms.update(re.findall("GPL[0-9]+", line))
+            elif line.startswith("!sample_table_begin"):
                 has_values = True
-            elif line.startswith(b"!series_matrix_table_begin"):
-                below = (row for row in lines if row.strip() and not row.lstrip(b'"').startswith(b"ID_REF"))
-                has_values = not next(below, b"!").startswith(b"!")
+            elif line.startswith("!series_matrix_table_begin"):
+                _header, first_row, *_ = [*text.peek(2), "!", "!"]
+                has_values = not first_row.startswith("!")
                 break
-    return sorted(platform.decode() for platform in platforms), has_values
+    return sorted(platforms), has_values
 
 
 def _platform_table(downloads: Downloads, platform: str) -> Path:

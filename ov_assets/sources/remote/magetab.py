@@ -1,15 +1,15 @@
 """MAGE-TAB: the sample table (SDRF), processed data files and the array design (ADF), as plain tables."""
 
-import csv
 import re
 from pathlib import Path
 
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
+from ov_assets.sources.bodies import split_line
 from ov_assets.sources.cells import is_missing, name_key
-from ov_assets.sources.remote.bodies import open_unpacked
 from ov_assets.sources.tables import Table
+from ov_assets.sources.text import open_text
 
 _ATTRIBUTE = re.compile(r"(?:characteristics|factor ?value) *\[(.+)\].*", re.IGNORECASE)
 _TIME = r"(?i)^(\S+) (day|week|month|year)s?$"
@@ -121,13 +121,10 @@ def _measure(name: str, cells: pd.Series) -> tuple[str, pd.Series]:
     return (name if (name_key(name), units[0]) == ("age", "year") else f"{name} ({units[0]}s)"), parts[0]
 
 
-def design_genes(path: Path) -> pd.DataFrame | None:
+def design_genes(root: Path, path: str) -> pd.DataFrame | None:
     """An ADF's probes and their genes, by symbol where it has them. None if it names no genes."""
-    with open_unpacked(path) as file:
-        lines = csv.reader(
-            (line.decode(errors="replace").replace("\r", "") for line in file), delimiter="\t", quoting=csv.QUOTE_NONE
-        )
-        rows = ([cell.strip('" ') for cell in line] for line in lines)
+    with open_text(root, path) as text:
+        rows = map(split_line, text)
         header = next((row for row in rows if {"reportername", "compositeelementname"} & set(map(name_key, row))), [])
         probes = [at for at, name in enumerate(header) if name_key(name) in ("reportername", "compositeelementname")]
         table = pd.DataFrame([row[: len(header)] for row in rows], dtype="str").reindex(columns=range(len(header)))

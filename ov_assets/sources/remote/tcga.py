@@ -10,8 +10,8 @@ from ov_assets.errors import InputError, listed
 from ov_assets.sources.matrices import read_matrix
 from ov_assets.sources.remote import gdc
 from ov_assets.sources.remote.addresses import SERVICES
+from ov_assets.sources.remote.columns import as_numbers, downloaded_table, named_columns
 from ov_assets.sources.remote.downloads import Downloads, Remote
-from ov_assets.sources.remote.frames import as_numbers, read_columns
 from ov_assets.sources.remote.supply import Supply
 
 _ARRAYS = {"affymetrix": "HT_HG-U133A", "agilent": "AgilentG4502A_07_3"}
@@ -77,7 +77,7 @@ def _counts(downloads: Downloads, project: str) -> pd.DataFrame:
 
 
 def _patients(downloads: Downloads, project: str) -> pd.DataFrame:
-    """One row a patient. TCGA-CDR's curated values come first, and a time never parts from its event."""
+    """Each patient's primary tumour. TCGA-CDR's curated values come first, and a time never parts from its event."""
     curated, recorded = _curated(downloads, project), gdc.patients(gdc.read_cases(downloads, project))
     survival = ["os_days", "os_event"]
     sheet = curated.drop(columns=survival).combine_first(recorded.drop(columns=survival))
@@ -90,12 +90,13 @@ def _patients(downloads: Downloads, project: str) -> pd.DataFrame:
     )
     if len(redacted := curated.index[curated["redaction"].notna()]):
         downloads.note(f"TCGA-CDR marks {len(redacted):,} patients as redacted; they were kept: {listed(redacted)}.")
-    return sheet.assign(grade=sheet["grade"].replace("GX", None)).reset_index()
+    sheet = sheet.assign(sample_id=sheet.index + "-01", diagnosis="tumor", grade=sheet["grade"].replace("GX", None))
+    return sheet.reset_index()
 
 
 def _curated(downloads: Downloads, project: str) -> pd.DataFrame:
     remote = Remote(f"{project}/TCGA-CDR-SupplementalTableS1.xlsx", _CDR_URL, _CDR_MD5, is_fixed=True)
-    table = read_columns(downloads, downloads.get(remote), _CDR_COLUMNS).set_index("patient_id")
+    table = named_columns(downloaded_table(downloads, downloads.get(remote)), _CDR_COLUMNS).set_index("patient_id")
     rows = table[table.pop("project") == project.removeprefix("TCGA-")]
     rows = rows.mask(rows.apply(lambda cells: cells.str.fullmatch(r"\[.*\]|#N/A|NA|")))
     numbers = {field: as_numbers(rows[field]) for field in ("age", "os_days", "rfs_days")}
@@ -105,5 +106,5 @@ def _curated(downloads: Downloads, project: str) -> pd.DataFrame:
 
 def _mutations(downloads: Downloads, project: str) -> pd.DataFrame:
     path = _xena(downloads, project, "XENA_GDC", f"{project}.somaticmutation_wxs.tsv")
-    mutations = read_columns(downloads, path, _MUTATION_COLUMNS)
+    mutations = named_columns(downloaded_table(downloads, path), _MUTATION_COLUMNS)
     return mutations.assign(patient_id=mutations["sample_id"].str[:12])

@@ -16,7 +16,8 @@ from time import monotonic, sleep
 import httpx
 
 from ov_assets.progress import listener
-from ov_assets.sources.remote import bodies
+from ov_assets.sources import limits
+from ov_assets.sources.remote import integrity
 from ov_assets.sources.remote.addresses import SERVICES, mirrored, public
 from ov_assets.sources.remote.faults import RETRIES, Absent, Fault, Unfit
 from ov_assets.sources.remote.receipts import Stamp
@@ -38,7 +39,11 @@ def download(url: str, partial: Path, label: str, check: Callable[[Path], None])
             stamp, is_framed = _receive(url, partial, label)
             check(partial)
             # Only the closing of the connection ends such a body, so a cut shows only against a second copy.
-            if not is_framed and not bodies.is_packed(partial) and (seen := bodies.checksum(partial)) not in unframed:
+            if (
+                not is_framed
+                and not integrity.is_packed(partial)
+                and (seen := integrity.checksum(partial)) not in unframed
+            ):
                 unframed.add(seen)
                 raise Unfit("the server gives no length, and sends other bytes each time", RETRIES)
         except Fault as fault:
@@ -98,7 +103,7 @@ def _receive(url: str, partial: Path, label: str) -> tuple[Stamp, bool]:
         stamp, encoding = _stamp(response), response.headers.get("Content-Encoding", "identity").lower()
         if encoding not in ("identity", "gzip", "x-gzip"):
             raise Unfit("the server compresses it by an unknown method")
-        if stamp.length > bodies.MAX_DOWNLOAD_BYTES:
+        if stamp.length > limits.MAX_BYTES:
             raise _too_large()
         if response.status_code != httpx.codes.PARTIAL_CONTENT:
             _discard(partial)
@@ -115,18 +120,16 @@ def _receive(url: str, partial: Path, label: str) -> tuple[Stamp, bool]:
 
 def _append(response: httpx.Response, partial: Path, size: int, total: int, label: str) -> None:
     announced = -1.0
-    with partial.open("ab", buffering=0) as file:
+    with partial.open("ab") as file:
         for block in response.iter_raw():
             size += len(block)
-            if size > bodies.MAX_DOWNLOAD_BYTES:
+            if size > limits.MAX_BYTES:
                 raise _too_large()
             file.write(block)
+            file.flush()  # What a killed process has received is then there to resume from.
             if monotonic() - announced > 0.5:
                 announced = monotonic()
                 listener.get()(f"downloading {label}: {size / 1e6:.1f}{f' of {total / 1e6:.1f}' if total else ''} MB")
-    # The disk counts, not the wire: an unbuffered write may be short.
-    if _size(partial) != size:
-        raise Unfit("it could not be written in full; check that the disk has room")
     if size < total:
         raise Fault("it was cut off", RETRIES)
 
@@ -134,8 +137,8 @@ def _append(response: httpx.Response, partial: Path, size: int, total: int, labe
 def _decode(partial: Path) -> None:
     decoded = partial.with_suffix(".decoded")
     try:
-        with bodies.unpacking(), decoded.open("wb") as file:
-            file.writelines(bodies.blocks([gzip.GzipFile(partial)]))
+        with integrity.unpacking(), decoded.open("wb") as file:
+            file.writelines(integrity.blocks([gzip.GzipFile(partial)]))
         decoded.replace(partial)
     finally:
         decoded.unlink(missing_ok=True)
@@ -213,7 +216,7 @@ def _range(response: httpx.Response) -> tuple[int, int]:
 
 
 def _too_large() -> Unfit:
-    return Unfit(f"it has more than {bodies.MAX_DOWNLOAD_BYTES:,} bytes, which is the limit")
+    return Unfit(f"it has more than {limits.MAX_BYTES:,} bytes, which is the limit")
 
 
 def _stamp_path(partial: Path) -> Path:

@@ -1,5 +1,6 @@
 """A path of ``ov.toml`` that is a URL, or the short name of a public reference file."""
 
+import re
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -48,8 +49,7 @@ def url_supply(url: str) -> Supply:
     def make(downloads: Downloads) -> Path:
         if problem := url_problem(mirrored(url)):
             raise InputError(f"the URL {problem}.")
-        parts = urlsplit(url)
-        name = safe_name(parse_qs(parts.query).get("file", [unquote(parts.path.rstrip("/"))])[0])
+        name = _file_name(url)
         path = downloads.get(Remote(f"{own_folder}/{name}", url))
         if is_archive(name):
             path = unpack(downloads, path)
@@ -58,3 +58,11 @@ def url_supply(url: str) -> Supply:
         return path
 
     return Supply(f"`{public(url)}`.", make, (f"{own_folder}/*",), url)
+
+
+def _file_name(url: str) -> str:
+    """Workbooks and archives are known by their suffix. ``#NAME.xlsx`` gives one to an address that has none."""
+    parts = urlsplit(url)
+    if re.fullmatch(r"[\w.-]+\.[A-Za-z]\w{1,4}", parts.fragment):
+        return safe_name(parts.fragment)
+    return safe_name(parse_qs(parts.query).get("file", [unquote(parts.path.rstrip("/"))])[0])

@@ -7,6 +7,7 @@ from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.planner import plan
 from ov_assets.orchestration.records import Records
 from ov_assets.project.lock import writing
+from ov_assets.warehouse.query import reading
 
 
 class Trial:
@@ -28,6 +29,15 @@ class Trial:
 
     def cohort(self, name="c") -> Cohort:
         return self.make(name, "cohort")
+
+    def table(self, name, cohort="c"):
+        """A table of the warehouse, once the cohort is published."""
+        self.make(cohort, "published")
+        with reading(self.folder) as warehouse:
+            return warehouse.table(name).df()
+
+    def version(self, step):
+        return self.records.success(Key("c", step)).version
 
     def state(self, group="c", step="cohort"):
         return plan(self.graph, self.records)[Key(group, step)].state

@@ -10,7 +10,8 @@ import pytest
 
 from ov_assets.errors import InputError
 from ov_assets.progress import listener
-from ov_assets.sources.remote import bodies, transfer
+from ov_assets.sources import limits
+from ov_assets.sources.remote import integrity, transfer
 from ov_assets.sources.remote.addresses import SERVICES, mirrored, public
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote
 from ov_assets_tests.sources.remote.projects import place_by_hand
@@ -78,10 +79,10 @@ def test_a_human_check_is_not_asked_again(mirror, downloads):
 def test_the_end_marker_is_found_across_blocks(tmp_path, shift):
     head = b"!Series_title\n!series_matrix_table_begin\n".ljust(2**20 + shift - len("\n!series_matrix"), b"1")
     (tmp_path / "m").write_bytes(head)
-    with pytest.raises(bodies.Unfit):
-        bodies.check_body(tmp_path / "m", "m")
+    with pytest.raises(integrity.Unfit):
+        integrity.check_body(tmp_path / "m", "m")
     (tmp_path / "m").write_bytes(head + b"\n!series_matrix_table_end\n")
-    bodies.check_body(tmp_path / "m", "m")
+    integrity.check_body(tmp_path / "m", "m")
 
 
 @pytest.mark.parametrize(
@@ -207,8 +208,7 @@ def test_a_declared_size_past_the_limit_is_refused_unread(mirror, downloads):
     ids=["endless", "packed", "encoded"],
 )
 def test_limits_hold_against_what_arrives(mirror, downloads, monkeypatch, reply):
-    monkeypatch.setattr(bodies, "MAX_DOWNLOAD_BYTES", 10_000)
-    monkeypatch.setattr(bodies, "MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     mirror.serve(URL, b"", usually=reply)
     with pytest.raises(InputError, match="more than 10,000 bytes"):
         downloads.get(FILE)

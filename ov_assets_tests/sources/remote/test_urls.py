@@ -7,21 +7,20 @@ import sys
 import tarfile
 import time
 import traceback
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from ov_assets.errors import InputError
 from ov_assets.orchestration.digests import file_digest
-from ov_assets.orchestration.executor import Executor
-from ov_assets.orchestration.input_file import InputFile
-from ov_assets.orchestration.input_nodes import input_node
-from ov_assets.orchestration.node import REFERENCE, Key
+from ov_assets.orchestration.input_nodes import reference_inputs
+from ov_assets.orchestration.node import Key
 from ov_assets.project.folder import Folder
-from ov_assets.sources.remote import archives, bodies
+from ov_assets.sources import limits
+from ov_assets.sources.remote import archives
 from ov_assets_tests.sources.remote.projects import Trial, place_by_hand
 from ov_assets_tests.sources.remote.server import Reply
+from ov_assets_tests.sources.remote.services import zipped
 
 TABLE = "gene\ts1\ts2\ts3\nA\t5.5\t6\t7\nB\t8\t9.5\t10\nC\t4\t4.5\t5\nD\t7\t7.5\t6\n"
 NEWER = TABLE.replace("5.5", "6.5")
@@ -36,13 +35,6 @@ def in_another_process(folder, code):
     start += "from ov_assets_tests.sources.remote.projects import Trial\n"
     start += "trial = Trial(Folder(pathlib.Path(sys.argv[1])))\n"
     return subprocess.Popen([sys.executable, "-c", start + code, str(folder.root)], cwd=Path(__file__).parents[3])
-
-
-def zipped(members):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return content.getvalue()
 
 
 def tarred(members):
@@ -193,7 +185,8 @@ def test_an_archive_stands_for_its_folder_or_its_one_file(mirror, folder, pack, 
     members = {"run/a/quant.sf": "1", "run/b/quant.sf": "2", "__MACOSX/run/._a": "x"}
     file = declaring(folder, mirror.serve(name, pack(members))).make("c", "expression_file")
     assert (folder.root / file.path / "b" / "quant.sf").read_text() == "2"
-    assert declaring(folder, mirror.serve(f"one/{name}", pack({"d/m.tsv": TABLE}))).cohort().expression.shape == (3, 4)
+    nameless = mirror.serve("files/123", pack({"d/m.tsv": TABLE}))
+    assert declaring(folder, f"{nameless}#{name}").cohort().expression.shape == (3, 4)
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
@@ -212,18 +205,18 @@ def test_a_link_in_an_archive_is_refused(mirror, folder, tmp_path):
     assert not list(tmp_path.rglob("escaped"))
 
 
-@pytest.mark.parametrize(("module", "limit"), [(bodies, "MAX_UNPACKED_BYTES"), (archives, "MAX_MEMBERS")])
-def test_an_archive_past_a_limit_is_refused(mirror, folder, monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 10)
-    with pytest.raises(InputError, match=r"more than 10 .*which is the limit"):
-        declaring(folder, mirror.serve("q.zip", zipped({str(number): "12" for number in range(11)}))).cohort()
+@pytest.mark.parametrize(("module", "name", "limit"), [(limits, "MAX_BYTES", 5000), (archives, "MAX_MEMBERS", 10)])
+def test_an_archive_past_a_limit_is_refused(mirror, folder, monkeypatch, module, name, limit):
+    monkeypatch.setattr(module, name, limit)
+    url = mirror.serve("q.zip", zipped({str(number): "1" * 500 for number in range(11)}))
+    with pytest.raises(InputError, match=rf"more than {limit:,} (files|bytes when unpacked), which is the limit"):
+        declaring(folder, url).cohort()
 
 
 def reference(folder, declared):
-    trial, key = Trial(folder, ""), Key(REFERENCE, "file")
-    node = input_node(trial.project, key, "reference", "[reference]: key", declared)
-    Executor({key: node}, trial.records).refresh(key)
-    return node, trial.records.load(key, InputFile)
+    trial = Trial(folder, f'reference.gene_sets."Mine 2.0" = "{declared}"')
+    node = reference_inputs(trial.project)["gene_sets.Mine 2.0"]
+    return node, trial.make(*node.key)
 
 
 MSIGDB = "https://data.broadinstitute.org/gsea-msigdb/msigdb/release/2024.1.Hs"

@@ -1,26 +1,21 @@
 """Whether a file is data, and all of it. Nothing enters the cache, or stands in for a download, without passing."""
 
-import bz2
-import gzip
 import hashlib
 import io
 import json
-import lzma
 import zipfile
-import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+from ov_assets.sources import limits
+from ov_assets.sources.files import DAMAGE, unpacked
 from ov_assets.sources.remote.faults import RETRIES, Unfit
 
-MAX_DOWNLOAD_BYTES = 4 * 2**30
-MAX_UNPACKED_BYTES = 4 * 2**30
-
 _BLOCK = 2**20
-_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _ZIP = b"PK\x03\x04"
+_PACKED = (_ZIP, b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
 _BEGIN, _END = b"_table_begin", b"_table_end"
 
 
@@ -39,12 +34,7 @@ def is_zip(path: Path) -> bool:
 
 
 def is_packed(path: Path) -> bool:
-    return _magic(path).startswith((*_OPENERS, _ZIP))
-
-
-def open_unpacked(path: Path) -> IO[bytes]:
-    magic = _magic(path)
-    return next((opener for start, opener in _OPENERS.items() if magic.startswith(start)), open)(path, "rb")
+    return _magic(path).startswith(_PACKED)
 
 
 @contextmanager
@@ -52,7 +42,7 @@ def unpacking() -> Iterator[None]:
     """Turns the libraries' many complaints about a broken stream into one fault."""
     try:
         yield
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except DAMAGE as error:
         if getattr(error, "errno", None):  # The disk's fault, not the file's.
             raise
         raise Unfit("it is cut off or damaged", RETRIES) from None
@@ -72,8 +62,8 @@ def blocks(streams: Iterable[IO[bytes] | io.BufferedIOBase]) -> Iterator[bytes]:
 
 
 def refuse_unpacked_size(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise Unfit(f"it has more than {MAX_UNPACKED_BYTES:,} bytes when unpacked, which is the limit")
+    if size > limits.MAX_BYTES:
+        raise Unfit(f"it has more than {limits.MAX_BYTES:,} bytes when unpacked, which is the limit")
 
 
 def check_body(path: Path, name: str, md5: str = "") -> None:
@@ -85,7 +75,8 @@ def check_body(path: Path, name: str, md5: str = "") -> None:
                 for _ in blocks(map(archive.open, archive.infolist())):
                     pass
         else:
-            _check_text(blocks([open_unpacked(path)]))
+            with unpacked(path, name) as (stream, _share):
+                _check_text(blocks([stream]))
     if name.endswith(".json"):
         try:
             json.loads(path.read_bytes())
