@@ -30,12 +30,16 @@ def demo(directory: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("ov-
 
 
 @app.command()
-def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def init(
+    directory: Annotated[Path, typer.Argument(metavar="DIR")],
+    papers: Annotated[bool, typer.Option("--papers", help="Declare the papers' public cohorts and studies.")] = False,
+) -> None:
     """Start a project."""
-    from ov_assets.project.scaffold import create_project
+    from ov_assets.project.scaffold import create_project, template
 
-    create_project(directory)
-    print(f"Declare cohorts and studies in {directory / 'ov.toml'}. Then, in that folder: ov check, ov run.")
+    create_project(directory, template("papers.toml") if papers else None)
+    next_step = "Nothing is downloaded yet. See the cohorts" if papers else "Declare cohorts and studies"
+    print(f"{next_step} in {directory / 'ov.toml'}. Then, in that folder: ov check, ov run.")
 
 
 @app.command()
