@@ -16,6 +16,6 @@ call <- switch(arguments[2],
 )
 seconds <- c()
 while (length(seconds) < 5 && sum(seconds) < 15) {
-  seconds <- c(seconds, system.time(result <- call())[["elapsed"]])
+  seconds <- c(seconds, sum(system.time(result <- call())[c("user.self", "sys.self")]))
 }
 writeBin(c(min(seconds), result), "result.bin")
