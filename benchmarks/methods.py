@@ -15,11 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from peers import PANEL
+from peers import CELL_TYPES, EXTRAPOLATED, PANEL, PERMUTATIONS, gene_sets, named
 from threadpoolctl import threadpool_limits
 from timing import best_time
 
 from ov_assets.methods.batch import combat, remove_batch_effect
+from ov_assets.methods.deconvolution import deconvolve
+from ov_assets.methods.enrichment import phenotype_gsea, preranked_gsea
 from ov_assets.methods.linear_models import moderated_t, two_group_design
 from ov_assets.methods.selectors import HsicLasso, Mrmr
 from ov_assets.methods.selectors.svm_rfe import elimination_order
@@ -51,6 +53,16 @@ def simulate(samples: int, genes: int, *, markers: float = 0.05, standardize: bo
     return Cohort((values - values.mean(axis=0)) / values.std(axis=0) if standardize else values, is_positive, batches)
 
 
+def simulate_mixtures(samples: int = 363, genes: int = 547) -> Cohort:
+    """A signature of LM22's size in the first rows, then noisy mixtures of it with unknown tissue."""
+    rng = np.random.default_rng(0)
+    is_marker = rng.random((CELL_TYPES, genes)) < 0.1
+    signature = rng.lognormal(4, 1, genes) * rng.lognormal(0, 0.5, is_marker.shape) * np.where(is_marker, 20, 1)
+    mixtures = rng.dirichlet(np.ones(CELL_TYPES), samples) @ signature + rng.lognormal(4, 1, (samples, genes))
+    values = np.vstack([signature, mixtures * rng.lognormal(0, 0.3, mixtures.shape)])
+    return Cohort(values, np.zeros(len(values)), np.zeros(len(values)))
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -60,7 +72,8 @@ class Case:
     peers: tuple[str, ...]
     """The first one's result is the reference, and the fastest one's time is the one to beat."""
     target: float | None
-    compare: bool = True
+    tolerance: float | None = 1e-6
+    """None where the peer computes something else."""
 
 
 def svm_ranking(cohort: Cohort, keep: int) -> np.ndarray:
@@ -76,6 +89,15 @@ def cases(genes: int) -> list[Case]:
     def hsic_lasso(cohort: Cohort) -> np.ndarray:
         return HsicLasso(PANEL).fit(cohort.values, cohort.is_positive).order_
 
+    def two_halves() -> Cohort:
+        """Between classes of one size, gseapy's t statistic, which is Welch's, equals ours."""
+        return simulate(364, genes)._replace(is_positive=np.arange(364) < 182)
+
+    def fractions(cohort: Cohort) -> np.ndarray:
+        signature, mixtures = cohort.expression[:CELL_TYPES].T, cohort.expression[CELL_TYPES:]
+        return deconvolve(mixtures, signature, permutations=PERMUTATIONS).fractions
+
+    sets, tests = gene_sets(genes), f"5,000 sets × {PERMUTATIONS:,}"
     size = f"363 × {genes:,}"
     return [
         Case(
@@ -95,7 +117,7 @@ def cases(genes: int) -> list[Case]:
             target=5,
         ),
         # pyHSICLasso's exact mode would need over 10 GB for a genome. Its default, in blocks, is an approximation.
-        Case(f"HSIC Lasso, {size}", genome, hsic_lasso, "blocks", ("pyHSICLasso",), target=30, compare=False),
+        Case(f"HSIC Lasso, {size}", genome, hsic_lasso, "blocks", ("pyHSICLasso",), target=30, tolerance=None),
         Case("HSIC Lasso, 80 × 2,000, exact", lambda: simulate(80, 2000), hsic_lasso, "exact", ("pyHSICLasso",), None),
         Case(
             f"mRMR by F-test, {size}",
@@ -128,6 +150,31 @@ def cases(genes: int) -> list[Case]:
             task="combat",
             peers=("sva", "inmoose"),
             target=5,
+        ),
+        Case(
+            f"Preranked GSEA, {tests}",
+            lambda: simulate(1, genes),
+            lambda cohort: preranked_gsea(named(cohort.values).iloc[0], sets, permutations=PERMUTATIONS)["es"],
+            task="preranked",
+            peers=("gseapy", "pyfgsea"),
+            target=3,
+        ),
+        Case(
+            f"Phenotype GSEA, 364 samples, {tests}",
+            two_halves,
+            lambda cohort: phenotype_gsea(named(cohort.values), cohort.is_positive, sets).table["es"],
+            task="phenotype",
+            peers=("gseapy",),
+            target=50,
+        ),
+        Case(
+            f"Deconvolution, 363 + {PERMUTATIONS:,} mixtures, 547 × {CELL_TYPES}",
+            simulate_mixtures,
+            fractions,
+            task="deconvolve",
+            peers=("NuSVR",),
+            target=30,
+            tolerance=0.01,
         ),
     ]
 
@@ -162,12 +209,14 @@ def measure(case: Case, python: Path) -> dict[str, str]:
         return row | {"Speed": f"no {' or '.join(outputs.keys() - ran.keys())}"}
     fastest = min(ran, key=lambda peer: ran[peer][0])
     ratio = ran[fastest][0] / seconds
-    row |= {"Fastest peer": fastest, "Its seconds": f"{ran[fastest][0]:.3f}", "Ratio": f"{ratio:.1f}×"}
+    its_seconds = f"about {ran[fastest][0]:.0f}" if fastest in EXTRAPOLATED else f"{ran[fastest][0]:.3f}"
+    row |= {"Fastest peer": fastest, "Its seconds": its_seconds, "Ratio": f"{ratio:.1f}×"}
     if case.target:
         row["Speed"] = "met" if ratio >= case.target else "missed"
-    if case.compare:
+    if case.tolerance:
         found, expected = np.ravel(result), ran[case.peers[0]][1:]
-        same = found.shape == expected.shape and np.allclose(found, expected, rtol=0, atol=1e-6)
+        found = found[: len(expected)] if case.peers[0] in EXTRAPOLATED else found
+        same = found.shape == expected.shape and np.allclose(found, expected, rtol=0, atol=case.tolerance)
         row["Result"] = f"{'equals' if same else 'differs from'} {case.peers[0]}"
     return row
 

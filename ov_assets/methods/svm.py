@@ -23,10 +23,10 @@ _RIDGE = 1e-12
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 # These are cached inside their callers. Reordering their sums lets the loops use vector instructions.
-_inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"})
+inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
-@_inner_kernel
+@inner_kernel
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     """The inner product for kernels. Unlike BLAS, it rounds the same way on any number of cores."""
     total = 0.0
@@ -35,7 +35,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
     return total
 
 
-@_inner_kernel
+@inner_kernel
 def add_scaled(target: np.ndarray, source: np.ndarray, scale: float) -> None:
     """`target += scale * source` for kernels, without a temporary."""
     for i in range(len(target)):
@@ -105,7 +105,7 @@ def solve_svm(
     raise ValueError("The SVM did not converge. Standardise the features, or lower C.")
 
 
-@_inner_kernel
+@inner_kernel
 def _factor_margin(
     gram: np.ndarray,
     scale: float,
@@ -152,7 +152,7 @@ def _factor_margin(
     return size
 
 
-@_inner_kernel
+@inner_kernel
 def _newton_step(
     gram: np.ndarray,
     dual: np.ndarray,

@@ -1,0 +1,197 @@
+"""Gene set enrichment analysis: Subramanian et al. (2005), PNAS 102:15545, with weights of exponent 1.
+
+Both tests return `collection`, `gene_set`, `size`, `es`, `score` (the normalised enrichment score), `p_value`, `fdr`,
+and the leading edge: its size as `hits`, and its `genes`, the most extreme first.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from ov_assets.errors import InputError
+from ov_assets.methods.enrichment.gene_sets import MAX_SIZE, MIN_SIZE, AnyGeneSets, GeneSets, testable
+from ov_assets.methods.enrichment.significance import Null
+from ov_assets.methods.enrichment.walks import walk_random_sets, walk_rankings, walk_sets
+from ov_assets.methods.folds import Labels
+from ov_assets.methods.strata import centred, exchangeable_blocks, without_replicates
+from ov_assets.progress import counted
+
+PERMUTATIONS = 1000
+_AT_ONCE = 50
+# The genes of a set whose statistics are all zero then weigh the same, as in fgsea.
+_LEAST_WEIGHT = 1e-100
+
+
+class PhenotypeGsea(NamedTuple):
+    table: pd.DataFrame
+    """The tests, with the name of each one's phenotype as `contrast`."""
+    statistics: pd.DataFrame
+    """(genes, phenotypes): the t statistics that ranked the genes."""
+
+
+def preranked_gsea(
+    statistics: pd.Series,
+    gene_sets: AnyGeneSets,
+    *,
+    permutations: int = PERMUTATIONS,
+    min_size: int = MIN_SIZE,
+    max_size: int = MAX_SIZE,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Test each set against random sets of its size, in genes ranked by their `statistics`. NaN is left out.
+
+    The test takes genes to be independent, so it overstates the evidence for a set of correlated genes. Where the
+    samples are at hand, `phenotype_gsea` does not.
+
+    Raises:
+        InputError: a statistic is infinite, a gene repeats, or no set can be tested.
+    """
+    ranked = _ranked(statistics)
+    sets, weights = testable(gene_sets, ranked.index, min_size, max_size), _weights(ranked.to_numpy())
+    sizes, columns = np.unique(sets.sizes, return_inverse=True)
+    rng, scores = np.random.default_rng(seed), np.empty((permutations, len(sizes)))
+    for part in _parts(permutations):
+        walk_random_sets(sizes, weights, rng.random((len(scores[part]), sizes[-1])), scores[part])
+    return _table(sets, weights, [Null(scores, columns[rows]) for rows in sets.collections])
+
+
+def phenotype_gsea(
+    expression: pd.DataFrame,
+    phenotypes: pd.DataFrame | np.ndarray,
+    gene_sets: AnyGeneSets,
+    *,
+    batches: np.ndarray | None = None,
+    patients: np.ndarray | None = None,
+    permutations: int = PERMUTATIONS,
+    min_size: int = MIN_SIZE,
+    max_size: int = MAX_SIZE,
+    seed: int = 0,
+) -> PhenotypeGsea:
+    """Rank the genes of `expression` (samples, genes) by their t statistic, and test each set by permuting samples.
+
+    Give values that are not batch-corrected. Samples are compared and permuted within batches and matched pairs, and
+    replicates are averaged. A missing value stands at the mean of its batch, and a gene that never varies is left out.
+
+    Args:
+        phenotypes: Whether each sample is positive: a vector, or a frame with a column for each contrast. Contrasts
+            must have equally many positives in each batch, as splits at the median have. One null then serves all.
+
+    Raises:
+        InputError: no batch holds both classes, a gene repeats, or no set can be tested.
+    """
+    frame = phenotypes if isinstance(phenotypes, pd.DataFrame) else pd.DataFrame({"positive": np.asarray(phenotypes)})
+    if len(frame) != len(expression) or not frame.isin([0, 1]).all(axis=None):
+        raise InputError(f"A phenotype must be true or false for each of the {len(expression):,} samples.")
+    labels = Labels.of(frame.iloc[:, 0].to_numpy(), patients, batches)
+    if frame.shape[1] > 1 and len(np.unique(labels.patients)) < len(labels):
+        raise InputError("Several phenotypes need one sample of each patient. Test them one at a time.")
+    classes, _ = without_replicates(frame.astype(float), labels)
+    expression, labels = without_replicates(expression, labels)
+    blocks = exchangeable_blocks(labels)
+    if classes.groupby(blocks).sum().nunique(axis=1).max() > 1:
+        raise InputError("The phenotypes differ in their number of positives in a batch. Test them one at a time.")
+
+    model = _TwoGroups(expression, classes, blocks)
+    sets = testable(gene_sets, model.genes, min_size, max_size)
+    # Threads could round the products differently, and so break a tie between genes another way.
+    with threadpool_limits(1):
+        statistics = pd.DataFrame(model.t(model.contrasts).T, index=model.genes, columns=frame.columns)
+        scores = _scores_under(model, sets, permutations, np.random.default_rng(seed))
+    nulls = [Null(scores[:, rows], np.arange(len(rows))) for rows in sets.collections]
+    rankings = {name: _ranked(statistics[name]) for name in statistics}
+    tables = [
+        _table(sets.among(ranked.index), _weights(ranked.to_numpy()), nulls).assign(contrast=name)
+        for name, ranked in rankings.items()
+    ]
+    return PhenotypeGsea(pd.concat(tables, ignore_index=True), statistics)
+
+
+def running_sum(statistics: pd.Series, genes: Collection[str]) -> pd.DataFrame:
+    """One set's walk, for a plot: `statistic`, `is_member` and `running_sum` of every gene, from the top down."""
+    ranked = _ranked(statistics)
+    is_member = ranked.index.isin(genes)
+    rises = _weights(ranked.to_numpy()) * is_member
+    steps = rises / rises.sum() - ~is_member / (~is_member).sum()
+    return pd.DataFrame({"statistic": ranked, "is_member": is_member, "running_sum": steps.cumsum()})
+
+
+class _TwoGroups:
+    """The t statistic of every gene, with a level for each block, under many labellings in one matrix product."""
+
+    def __init__(self, expression: pd.DataFrame, classes: pd.DataFrame, blocks: np.ndarray) -> None:
+        mixed = classes.iloc[:, 0].groupby(blocks).transform("nunique").to_numpy() > 1
+        self.blocks = blocks[mixed]
+        self._df = len(self.blocks) - len(np.unique(self.blocks)) - 1
+        if self._df < 1:
+            raise InputError(
+                f"Only {mixed.sum()} samples lie in a batch that holds both classes, too few to permute. Add samples."
+            )
+        contrasts = centred(classes[mixed], self.blocks).T
+        self.contrasts = contrasts / np.linalg.norm(contrasts[0])
+        values = centred(expression[mixed], self.blocks)
+        norms = np.linalg.norm(values, axis=0)
+        varies = norms > 1e-9
+        self.genes, self._values = expression.columns[varies], values[:, varies] / norms[varies]
+
+    def t(self, contrasts: np.ndarray) -> np.ndarray:
+        r = contrasts @ self._values
+        return r * np.sqrt(self._df / np.maximum(1 - r * r, 1e-12))
+
+    def permuted(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Random labellings (count, samples). They depend on the classes' sizes alone, not on who is in them."""
+        in_order = self.contrasts[0][np.lexsort((self.contrasts[0], self.blocks))]
+        places = np.argsort(self.blocks + rng.random((count, len(self.blocks))), axis=1)
+        return in_order[np.argsort(places, axis=1)]
+
+
+def _scores_under(model: _TwoGroups, sets: GeneSets, permutations: int, rng: np.random.Generator) -> np.ndarray:
+    by_gene, by_set = sets.members.tocsc(), sets.members.astype(float)
+    # Unsigned indices spare the compiled loop a check for negative ones.
+    starts, members = by_gene.indptr.astype(np.uint32), by_gene.indices.astype(np.uint32)
+    contrasts, scores = model.permuted(permutations, rng), np.empty((permutations, len(sets)))
+    for part in _parts(permutations):
+        t = model.t(contrasts[part])
+        weights = _weights(t)
+        totals = np.ascontiguousarray((by_set @ weights.T).T)
+        walk_rankings(starts, members, sets.sizes, np.argsort(-t, axis=1), weights, totals, scores[part])
+    return scores
+
+
+def _table(sets: GeneSets, weights: np.ndarray, nulls: list[Null]) -> pd.DataFrame:
+    """`sets` and `weights` have the genes in the order of their ranks."""
+    ranks, starts = sets.members.indices, sets.members.indptr
+    es, peaks, judged = np.empty(len(sets)), np.empty(len(sets), dtype=np.intp), np.empty((3, len(sets)))
+    walk_sets(starts, ranks, weights, es, peaks)
+    for rows, null in zip(sets.collections, nulls, strict=True):
+        judged[:, rows] = null.judge(es[rows])
+    peak = np.repeat(peaks, sets.sizes)
+    leads = np.where(np.repeat(es >= 0, sets.sizes), ranks <= peak, ranks >= peak)
+    return sets.names.assign(
+        size=sets.sizes,
+        es=es,
+        score=judged[0],
+        p_value=judged[1],
+        fdr=judged[2],
+        hits=np.add.reduceat(leads, starts[:-1], dtype=int),
+        genes=sets.joined(leads, backwards=es < 0),
+    )
+
+
+def _ranked(statistics: pd.Series) -> pd.Series:
+    known = statistics.dropna().astype(float)
+    if np.isinf(known).any():
+        raise InputError(f"The statistic of {known.abs().idxmax()} is infinite. Rank by a finite one, such as t.")
+    return known.sort_values(ascending=False, kind="stable")
+
+
+def _weights(statistics: np.ndarray) -> np.ndarray:
+    return np.maximum(np.abs(statistics), _LEAST_WEIGHT)
+
+
+def _parts(permutations: int) -> Iterator[slice]:
+    if permutations < 1:
+        raise InputError(f"A test needs at least one permutation, not {permutations}.")
+    return counted([slice(start, start + _AT_ONCE) for start in range(0, permutations, _AT_ONCE)], "permutation batch")

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from ov_assets.methods.folds import Labels
+from ov_assets.methods.strata import rank_correlations, rank_sum_test, upper_half
+from ov_assets_tests.rscript import run_r
+
+COHORTS = np.arange(60) // 30
+UNEVEN = np.arange(60) % 30 < np.array([25, 6])[COHORTS]
+
+
+def noise(columns, seed=0, rows=60):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, columns)))
+
+
+def test_one_stratum_gives_wilcoxons_test_with_ties(tmp_path):
+    values = noise(5).add(UNEVEN * 0.5, axis=0).clip(lower=0)
+    code = """data.frame(p = sapply(x, function(v) wilcox.test(v ~ d$class, exact = FALSE, correct = FALSE)$p.value))"""
+    expected = run_r(tmp_path, code, x=values, d=pd.DataFrame({"class": UNEVEN * 1}))
+    found = rank_sum_test(values, Labels.of(UNEVEN))
+    np.testing.assert_allclose(found.p_value, expected.p)
+    np.testing.assert_allclose(found.difference, values[UNEVEN].mean() - values[~UNEVEN].mean())
+
+
+def test_a_cohort_is_mistaken_neither_for_a_class_nor_for_a_correlation():
+    first, second = (noise(size, seed).add(5 * COHORTS, axis=0) for seed, size in enumerate([2000, 1]))
+    assert rank_sum_test(first, Labels.of(UNEVEN)).p_value.max() < 0.01
+    tests = rank_sum_test(first, Labels.of(UNEVEN, strata=COHORTS))
+    rho, p_values = rank_correlations(first, second, COHORTS)
+    assert abs(tests.difference.mean()) < 0.03
+    assert abs(rho[0].mean()) < 0.02
+    for each in (tests.p_value, p_values[0]):
+        assert stats.kstest(each, "uniform").statistic < 0.05
+
+
+def test_replicates_add_no_evidence():
+    values, rows = noise(3), np.repeat(np.arange(60), 3)
+    repeated = rank_sum_test(values.iloc[rows], Labels.of(UNEVEN[rows], rows, COHORTS[rows]))
+    pd.testing.assert_frame_equal(repeated, rank_sum_test(values, Labels.of(UNEVEN, strata=COHORTS)))
+
+
+def test_matched_patients_are_compared_with_themselves():
+    patients, is_positive = np.arange(24) // 2, np.arange(24) % 2 == 0
+    found = rank_sum_test(pd.DataFrame({"x": 100.0 * patients + is_positive}), Labels.of(is_positive, patients))
+    assert (found.difference.x, found.p_value.x) == pytest.approx((1, 2 * stats.norm.sf(12**0.5)))
+
+
+def test_one_stratum_gives_spearmans_correlation_and_a_constant_gives_none():
+    values = noise(3).clip(lower=0)
+    rho, p_values = rank_correlations(values, values.assign(flat=0.0), np.zeros(60))
+    np.testing.assert_allclose(rho.iloc[:, :3], values.corr("spearman"))
+    assert rho.flat.isna().all()
+    assert p_values.flat.isna().all()
+
+
+def test_upper_halves_are_equal_in_size_whatever_is_tied_or_missing():
+    values = noise(1).add(5 * COHORTS, axis=0).assign(tied=1.0, gaps=lambda frame: frame[0].where(frame.index % 4 > 0))
+    is_high = upper_half(values, COHORTS)
+    assert (is_high.groupby(COHORTS).sum() == 15).all(axis=None)
+    assert is_high[0].equals(values[0] > values[0].groupby(COHORTS).transform("median"))
+    assert 0 < is_high.tied[:15].sum() < 15
