@@ -1,0 +1,77 @@
+"""Gene sets in a GMT file: on each line a name, a description, then the genes."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.sources.cells import is_missing, name_key
+from ov_assets.sources.layout import Row, is_comment
+
+_SHAPE = "Each line of a GMT file holds a set's name, a description, then its genes, with tabs between them."
+# Enrichr writes a weight after each gene, and spreadsheets write Entrez ids as decimals.
+_DECORATION = re.compile(r",\s*-?[\d.]+$|(?<=\d)\.0$")
+_GENE_HEADERS = {"gene", "genes", "gene1", "genesymbol", "genesymbols", "members"}
+
+
+def read_gene_sets(root: Path, path: str) -> tuple[pd.DataFrame, list[Finding]]:
+    """``gene_set`` and ``gene`` as categories, one row for each gene of each set, and what was repaired.
+
+    Blank lines and cells are skipped, and a gene or a whole line that is repeated counts once. Sets that share a name
+    are told apart by their descriptions.
+    """
+    sets: dict[tuple[str, str], tuple[int, Row]] = {}
+    empty = []
+    for line, (name, *rest) in _rows(root, path):
+        genes = list(filter(None, rest[1:]))
+        if not genes or (not sets and name_key(genes[0]) in _GENE_HEADERS):
+            empty.append(name)
+        elif not name:
+            raise InputError(f"{path}, line {line}: the set has no name. {_SHAPE}")
+        elif set((first := sets.setdefault((name, rest[0]), (line, genes)))[1]) != set(genes):
+            raise InputError(f'{path}, lines {first[0]} and {line}: two sets are named "{name}". Rename one. {_SHAPE}')
+    if not sets:
+        raise InputError(f"{path} holds no gene set. {_SHAPE}")
+
+    names, descriptions = (pd.Index(part) for part in zip(*sets, strict=True))
+    names = names.where(~names.duplicated(keep=False), names + " (" + descriptions + ")")
+    codes, written = pd.factorize(np.fromiter(chain.from_iterable(genes for _, genes in sets.values()), dtype=object))
+    symbols = pd.Categorical([None if is_missing(gene) else _DECORATION.sub("", gene) for gene in written])
+    owners = np.repeat(np.arange(len(sets)), [len(genes) for _, genes in sets.values()])
+    given = pd.DataFrame({"gene_set": pd.Categorical(names)[owners], "gene": symbols[codes]}).dropna()
+    rows = given.drop_duplicates(ignore_index=True)
+
+    findings = []
+    if repeats := len(given) - len(rows):
+        findings.append(Finding("gene_sets", "info", f"{path}: {repeats:,} repeats of a gene in a set count once."))
+    if empty:
+        findings.append(Finding("gene_sets", "info", f"{path}: lines without genes were skipped: {listed(empty)}."))
+    if descriptions.isin(symbols.categories).mean() > 0.5:
+        message = f"{path}: the descriptions look like genes, and were not read as such: {listed(descriptions)}."
+        findings.append(Finding("gene_sets", "warning", f"{message} {_SHAPE}"))
+    return rows, findings
+
+
+def _rows(root: Path, path: str) -> Iterator[tuple[int, Row]]:
+    """The cells of each line that holds any, with its number."""
+    try:
+        with io.TextIOWrapper(pa.input_stream(root / path), encoding="utf-8-sig") as text:
+            lines = list(text)
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as such. {_SHAPE}") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error}). Check the path, or download it again.") from None
+    for number, line in enumerate(lines, start=1):
+        # Each line is parsed alone, so that a stray quote in a description cannot swallow the sets below it.
+        cells = next(csv.reader([line], delimiter="\t")) if line.count('"') % 2 == 0 and '"' in line else None
+        row = [cell.strip() for cell in cells or line.split("\t")]
+        if any(row) and not is_comment(row):
+            yield number, row
