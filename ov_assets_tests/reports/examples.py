@@ -36,7 +36,22 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     estimates = pd.DataFrame({"label": groups, "kind": np.resize([name("nested"), name("external")], n_groups)})
     estimate = rng.uniform(0.7, 0.95, n_groups)
     scores = np.where(tumour, rng.beta(6, 1.5, n_samples), rng.beta(1.5, 5, n_samples))
+    directions = (name("Higher"), name("Lower"))
+    sets = pd.DataFrame({"label": genes[:12], "fdr": 1e-12, "similar": 3}).assign(
+        collection=lambda rows: np.where(rows.index < 6, name("hallmark"), name("go_bp")),
+        kind=lambda rows: np.resize(directions, len(rows)),
+        hits=lambda rows: 5 + 7 * rows.index,
+        score=lambda rows: np.resize([2.1, -1.6], len(rows)),
+    )
+    is_member = np.arange(n_genes) % 7 == 0
+    steps = pd.DataFrame({"is_member": is_member, "running_sum": np.cumsum(np.where(is_member, 6, -1)) / n_genes})
+    correlations = values.iloc[:, :22].corr()
     return {
+        "enrichment_bars": (sets, directions, name("Genes")),
+        "enrichment_dots": (sets, directions, name("Score"), 0),
+        "running_sum_plot": ([(title, name("NES 2.1"), steps) for title in groups[:6]], name("Rank")),
+        "violin_plot": (values.iloc[:, :22].abs() / 9, pd.Series(kind), ["FDR 0.2"] * len(correlations), name("Share")),
+        "matrix_plot": (correlations, correlations > 0.5, "Correlation", 1, name("FDR below 0.05")),
         "pca_plot": ({name("Before correction"): components(6), name("After correction"): components(0)},),
         "volcano_plot": (tests, tests.nsmallest(20, "p_value")["gene"].to_list(), name("tumor against healthy")),
         "heatmap": (values.iloc[order], tracks.iloc[order]),

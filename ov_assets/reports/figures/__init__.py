@@ -1,25 +1,34 @@
 """Figures for every kind of study. Importing this package imports matplotlib."""
 
+from ov_assets.reports.figures.enrichment import enrichment_bars, enrichment_dots
 from ov_assets.reports.figures.heatmap import heatmap
 from ov_assets.reports.figures.interval import interval_plot
+from ov_assets.reports.figures.matrix import matrix_plot
 from ov_assets.reports.figures.null import null_plot
 from ov_assets.reports.figures.pca import pca_plot
 from ov_assets.reports.figures.roc import roc_plot
+from ov_assets.reports.figures.running_sum import running_sum_plot
 from ov_assets.reports.figures.score import score_plot
 from ov_assets.reports.figures.size import size_plot
 from ov_assets.reports.figures.stability import stability_plot
 from ov_assets.reports.figures.venn import venn_plot
+from ov_assets.reports.figures.violin import violin_plot
 from ov_assets.reports.figures.volcano import volcano_plot
 
 __all__ = [
+    "enrichment_bars",
+    "enrichment_dots",
     "heatmap",
     "interval_plot",
+    "matrix_plot",
     "null_plot",
     "pca_plot",
     "roc_plot",
+    "running_sum_plot",
     "score_plot",
     "size_plot",
     "stability_plot",
     "venn_plot",
+    "violin_plot",
     "volcano_plot",
 ]

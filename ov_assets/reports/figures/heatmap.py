@@ -6,6 +6,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgba_array
 
 from ov_assets.reports.figures.canvas import EDGE, LINE, Canvas, Key
+from ov_assets.reports.figures.shades import colour_scale, shaded
 from ov_assets.reports.figures.style import GREY, colours, styled
 from ov_assets.reports.figures.text import UNKNOWN, counted, fit_all, in_order, named
 from ov_assets.reports.picture import Picture
@@ -13,19 +14,19 @@ from ov_assets.reports.picture import Picture
 _MOST_NAMED, _MOST_ROWS, _MOST_COLUMNS = 60, 120, 450
 _MOST_NUMERIC_CLASSES = 8
 _LIMIT = 2.5
-_SHADES = colormaps["RdBu_r"].resampled(21).with_extremes(bad=GREY)
 
 
 @styled()
-def heatmap(values: pd.DataFrame, annotations: pd.DataFrame) -> Picture:
+def heatmap(values: pd.DataFrame, annotations: pd.DataFrame, rows: str = "genes") -> Picture:
     """Each gene's z-scores, in the given order. Annotations are matched by the index, or else by position.
 
-    Where samples or genes are too many to tell apart, neighbours are averaged, and the figure says so.
+    Where samples or genes are too many to tell apart, neighbours are averaged, and the figure says so. ``rows`` names
+    the features, if they are not genes.
     """
     if annotations.index.is_unique and values.index.isin(annotations.index).all():
         annotations = annotations.loc[values.index]
     n_samples, n_genes = values.shape
-    genes, gene_room = fit_all(values.columns if n_genes <= _MOST_NAMED else [], 1.4)
+    genes, gene_room = fit_all(values.columns if n_genes <= _MOST_NAMED else [], 2.6)
     tracks, track_room = fit_all(annotations.columns, 1.4)
     canvas = Canvas()
     left = max(gene_room, track_room, 0.2) + EDGE
@@ -46,19 +47,14 @@ def heatmap(values: pd.DataFrame, annotations: pd.DataFrame) -> Picture:
     axes = canvas.axes(left, top, width, height, below=LINE + EDGE)
     axes.set_axis_off()
     cells = _cells(values) if values.size else np.full((1, 1), np.nan)
-    axes.imshow(_SHADES((cells / _LIMIT + 1) / 2, bytes=True), aspect="auto", interpolation="nearest")
+    axes.imshow(shaded(cells, _LIMIT), aspect="auto", interpolation="nearest")
     for row, gene in enumerate(genes):
         canvas.text(left - 0.06, top + height * (row + 0.5) / n_genes, gene, ha="right")
     averaged = "; neighbours are averaged" if n_samples > _MOST_COLUMNS or n_genes > _MOST_ROWS else ""
-    sizes = f"{counted('Columns: samples', n_samples)}; {counted('rows: genes', n_genes)}{averaged}"
+    sizes = f"{counted('Columns: samples', n_samples)}; {counted(f'rows: {rows}', n_genes)}{averaged}"
     canvas.text(left + width / 2, top + height + 0.13, sizes, ha="center")
 
-    scale = canvas.axes(left + width + 0.12, top, 0.1, min(height, 1.4))
-    edges = np.linspace(-_LIMIT, _LIMIT, _SHADES.N + 1)
-    scale.pcolormesh([0, 1], edges, np.arange(_SHADES.N)[:, None], cmap=_SHADES)
-    scale.set(xticks=[], yticks=[-2, 0, 2], ylabel="z-score", frame_on=False)
-    scale.yaxis.tick_right()
-    scale.yaxis.set_label_position("right")
+    colour_scale(canvas, left + width + 0.12, top, min(height, 1.4), _LIMIT, "z-score")
     for track, keys in zip(tracks, legends, strict=True):
         canvas.legend(keys, track)
     return canvas.picture()
