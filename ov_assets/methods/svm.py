@@ -60,7 +60,8 @@ def solve_svm(
     n = len(signs)
     work = np.empty((n + 7, n))
     lower, upper, slopes, diagonal, scratch, factor = work[0], work[1], work[2], work[3], work[4:7], work[7:]
-    margin, on_margin = np.empty(n, np.intp), np.intp(0)
+    # A literal zero would have numba compile its callee twice.
+    margin, on_margin = np.empty(n, np.intp), n - n
 
     # A start from a problem with other costs is brought into the box, and its heavier class scaled to sum to zero.
     positive, negative, scale = 0.0, 0.0, _FLAT

@@ -7,6 +7,7 @@ from ov_assets.orchestration.cohort_nodes import cohort_nodes
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
 from ov_assets.orchestration.publishing import PUBLISHED_STEP
+from ov_assets.orchestration.reference_nodes import reference_nodes
 from ov_assets.orchestration.study_nodes import study_nodes
 from ov_assets.orchestration.warehouse_nodes import warehouse_nodes
 from ov_assets.project.config import Project, parse_project, read_config
@@ -35,6 +36,7 @@ def build_graph(project: Project) -> Graph:
     study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
     cohort_groups = {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
     nodes = [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
+    nodes += reference_nodes(project)
     nodes += [
         node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
     ]

@@ -21,6 +21,8 @@ class Step:
     """A typed function that becomes one asset, named after it and described by its docstring.
 
     Its parameters name what it needs: an earlier step, ``settings``, or the ``train`` or ``validation`` cohorts.
+    It may ask for the project's ``gene_sets`` or ``cell_signature`` too. Where those are not declared, it is left out
+    with the steps that need it.
 
     Attributes:
         checks: For each kind of warning that it can give, a description of the asset check.
@@ -81,4 +83,5 @@ class Kind:
 @cache
 def kinds() -> dict[str, Kind]:
     folders = [module.name for module in pkgutil.iter_modules(ov_assets.studies.__path__) if module.ispkg]
-    return {name: import_module(f"ov_assets.studies.{name}").KIND for name in folders}
+    packages = {name: import_module(f"ov_assets.studies.{name}") for name in folders}
+    return {name: package.KIND for name, package in packages.items() if hasattr(package, "KIND")}

@@ -70,6 +70,16 @@ class GeneSets:
         rows, found = np.repeat(np.arange(len(self)), self.sizes), columns >= 0
         return type(self)(self.names, genes, _matrix(rows[found], columns[found], (len(self), len(genes))))
 
+    def sized(self, min_size: int, max_size: int) -> Self:
+        """The sets within the limits. One that holds all the genes has nothing to be compared with."""
+        return self[
+            np.flatnonzero((self.sizes >= max(min_size, 1)) & (self.sizes <= min(max_size, len(self.genes) - 1)))
+        ]
+
+    def genes_of(self, collection: str, gene_set: str) -> pd.Index:
+        rows = np.flatnonzero((self.names["collection"] == collection) & (self.names["gene_set"] == gene_set))
+        return self.genes[self.members[rows].indices]
+
     def joined(self, keep: np.ndarray, backwards: np.ndarray | None = None) -> pd.Series:
         """Each set's genes as text, for the entries of `members` that `keep` marks. Some sets may read `backwards`."""
         starts = np.append(0, np.cumsum(keep))[self.members.indptr]
@@ -98,18 +108,12 @@ def testable(gene_sets: AnyGeneSets, genes: pd.Index, min_size: int, max_size: i
             f"No gene of the sets was measured. The sets hold {listed(given.genes)}; "
             f"the data holds {listed(genes)}. Use the same kind of identifier on both sides."
         )
-    kept = np.flatnonzero(has_size(measured, min_size, max_size))
-    if not len(kept):
+    if not len(kept := measured.sized(min_size, max_size)):
         raise InputError(
             f"No set has from {min_size:,} to {max_size:,} of the {len(genes):,} measured genes: "
             f"they have from {measured.sizes.min():,} to {measured.sizes.max():,}. Change the limits."
         )
-    return measured[kept]
-
-
-def has_size(sets: GeneSets, min_size: int, max_size: int) -> np.ndarray:
-    """Whether each set is within the limits. One of all the genes has nothing to be compared with."""
-    return (sets.sizes >= max(min_size, 1)) & (sets.sizes <= min(max_size, len(sets.genes) - 1))
+    return kept
 
 
 def _matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

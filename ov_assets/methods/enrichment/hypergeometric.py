@@ -27,10 +27,10 @@ def over_representation(
     Raises:
         InputError: a chosen gene is not in the background, or no set can be tested.
     """
-    genes, chosen = pd.Index(list(background)).unique(), pd.Index(list(chosen))
-    if len(strangers := chosen.difference(genes)):
+    genes, wanted = pd.Index(list(background)).unique(), pd.Index(list(chosen))
+    if len(strangers := wanted.difference(genes)):
         raise InputError(f"The background lacks the chosen genes {listed(strangers)}. Give all the measured genes.")
-    sets, is_chosen = testable(gene_sets, genes, min_size, max_size), genes.isin(chosen)
+    sets, is_chosen = testable(gene_sets, genes, min_size, max_size), genes.isin(wanted)
     hits, drawn = sets.members @ is_chosen.astype(int), is_chosen.sum()
     cases, case = np.unique(np.column_stack([hits, sets.sizes]), axis=0, return_inverse=True)
     p_value = hypergeom.sf(cases[:, 0] - 1, len(genes), cases[:, 1], drawn)[case]

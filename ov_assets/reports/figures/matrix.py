@@ -31,9 +31,9 @@ def matrix_plot(values: pd.DataFrame, marked: pd.DataFrame, scale: str, limit: f
     axes.plot(x, y, "o", color=INK, markersize=3.6, markeredgecolor="white", markeredgewidth=0.5)
     for row, name in enumerate(rows):
         canvas.text(left - 0.06, top + down * (row + 0.5), name, ha="right")
-    upright = {"rotation": 90, "rotation_mode": "anchor", "ha": "right"}
     for column, name in enumerate(columns):
-        canvas.text(left + across * (column + 0.5) + 0.035, top + height + 0.02, name, **upright)
+        middle = left + across * (column + 0.5) + 0.035
+        canvas.text(middle, top + height + 0.02, name, rotation=90, rotation_mode="anchor", ha="right")
     colour_scale(canvas, left + width + 0.12, top, 1.4, limit, scale)
     canvas.legend([Key(mark, INK), *[Key("Not estimated", GREY, "s")] * bool(values.isna().any(axis=None))])
     return canvas.picture()

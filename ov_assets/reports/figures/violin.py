@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import setp
 from matplotlib.ticker import PercentFormatter
 
 from ov_assets.reports.figures.canvas import Canvas, Key
@@ -23,8 +24,10 @@ def violin_plot(shares: pd.DataFrame, kinds: pd.Series, notes: list[str], xlabel
         places = np.arange(shares.shape[1]) - 0.42 + width * (position + 0.5)
         # A constant has no density, and is shown by its median alone.
         if (varies := np.ptp(values, axis=0) > 1e-9).any():
-            drawn = {"widths": width, "points": 40, "showextrema": False, "facecolor": (colour[kind], 0.65)}
-            axes.violinplot(values[:, varies], places[varies], orientation="horizontal", **drawn)
+            violins = axes.violinplot(
+                values[:, varies], places[varies], orientation="horizontal", widths=width, points=40, showextrema=False
+            )
+            setp(violins["bodies"], facecolor=colour[kind], alpha=0.65)
         low, median, high = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
         axes.hlines(places, low, high, color=INK, linewidth=0.9)
         axes.plot(median, places, "o", markersize=3.2, color=colour[kind], markeredgecolor=INK, markeredgewidth=0.6)

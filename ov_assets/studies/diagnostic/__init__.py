@@ -1,6 +1,6 @@
 """A small panel of genes that tells two classes apart, after Zhang et al. (2023), doi:10.5220/0012019200003633."""
 
-from ov_assets.studies.diagnostic import data_steps, panel_steps, validation_steps
+from ov_assets.studies.diagnostic import biology_steps, data_steps, panel_steps, validation_steps
 from ov_assets.studies.diagnostic.model import PanelModel
 from ov_assets.studies.diagnostic.page import page
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
@@ -42,7 +42,8 @@ def _steps(settings: DiagnosticSettings) -> list[Step]:
         Step(data_steps.validation_set, overlap, validates=True, is_quick=True),
         Step(validation_steps.external_validation, _EXTERNAL_CHECKS, validates=True),
     ]
-    return ([] if settings.freeze else training) + (validation if settings.validation else [])
+    judging = validation if settings.validation else []
+    return judging if settings.freeze else training + judging + biology_steps.steps(settings)
 
 
 KIND = Kind(DiagnosticSettings, _steps, page, "auc", PanelModel.from_fields)

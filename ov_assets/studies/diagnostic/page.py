@@ -7,6 +7,8 @@ from ov_assets.studies.diagnostic.answer import facts, summary
 from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
+from ov_assets.studies.immune.section import immune_section
+from ov_assets.studies.pathways.section import pathway_section
 from ov_assets.studies.results import Results
 from ov_assets.studies.sections import PROTOCOLS, figures, findings_section, performance_table, samples_table
 
@@ -52,6 +54,8 @@ def page(name: str, results: Results, settings: DiagnosticSettings) -> Page:
         Section("How it was chosen", [*_search_text(results, settings), *shown("venn", "panel_size")]),
         Section("Samples and batches", [samples_table(results), *shown("pca")]),
         Section("Differential expression", [*_tests(results, settings), *shown("volcano", "heatmap")]),
+        pathway_section(results, settings, settings.class_names[0]),
+        immune_section(results, settings, settings.class_names[0]),
         findings_section(results),
     ]
     subtitle = f"Diagnostic study: {' against '.join(settings.class_names)}"

@@ -5,13 +5,15 @@ from typing import Literal
 from pydantic import Field
 
 from ov_assets.project.study_settings import Names, TwoClassSettings
+from ov_assets.studies.immune.settings import ImmuneSettings
+from ov_assets.studies.pathways.settings import PathwaySettings
 
 SELECTORS = ("svm_rfe", "hsic_lasso", "mrmr")
 TITLES = {"final": "Final panel", "svm_rfe": "SVM-RFE", "hsic_lasso": "HSIC Lasso", "mrmr": "mRMR"}
 """How reports name each panel."""
 
 
-class DiagnosticSettings(TwoClassSettings):
+class DiagnosticSettings(ImmuneSettings, PathwaySettings, TwoClassSettings):
     panel: Names | None = Field(None, min_length=1, max_length=500, description="Genes to test, in place of a search.")
     max_panel: int = Field(20, ge=1, le=200, description="The largest panel that the search considers.")
     shortlist: int = Field(100, ge=2, le=5000, description="Genes that the selectors choose from.")

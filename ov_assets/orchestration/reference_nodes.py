@@ -1,0 +1,58 @@
+"""The assets of ``[reference] gene_sets`` and ``cell_signature``, which a study's steps ask for by those names."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ov_assets.orchestration.input_nodes import input_node, unchanged_paths
+from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
+from ov_assets.project.config import Project
+from ov_assets.sources.gene_sets import read_gene_sets
+from ov_assets.sources.signatures import read_signature
+from ov_assets.studies.references import CellSignature, GeneSetCollection
+
+
+def reference_keys(project: Project) -> dict[str, list[Key]]:
+    """The nodes behind each parameter of a step. One that the project does not declare has none."""
+    # Dagster takes only ASCII letters, digits and underscores. Escaping the rest keeps two names from becoming one.
+    names = [re.sub(r"[^A-Za-z0-9_]", lambda odd: f"_{ord(odd[0]):x}_", name) for name in project.reference.gene_sets]
+    return {
+        "gene_sets": [Key(REFERENCE, f"{name}_gene_sets") for name in names],
+        "cell_signature": [Key(REFERENCE, "cell_signature")] if project.reference.cell_signature else [],
+    }
+
+
+def reference_nodes(project: Project) -> list[Node]:
+    keys, nodes = reference_keys(project), []
+    for key, (name, declared) in zip(keys["gene_sets"], project.reference.gene_sets.items(), strict=True):
+        nodes += _collection_nodes(project, key, name, declared)
+    for key in keys["cell_signature"]:
+        nodes += _signature_nodes(project, key, str(project.reference.cell_signature))
+    return nodes
+
+
+def _collection_nodes(project: Project, key: Key, name: str, declared: str) -> list[Node]:
+    def read(path: str) -> GeneSetCollection:
+        return GeneSetCollection(name, *read_gene_sets(project.folder.root, path))
+
+    return _nodes(project, key, f"gene_sets.{name}", declared, "The genes of each set.", read, GeneSetCollection)
+
+
+def _signature_nodes(project: Project, key: Key, declared: str) -> list[Node]:
+    def read(path: str) -> CellSignature:
+        return CellSignature(*read_signature(project.folder.root, path))
+
+    return _nodes(project, key, "cell_signature", declared, "Marker genes in pure cell types.", read, CellSignature)
+
+
+def _nodes(
+    project: Project, key: Key, setting: str, declared: str, description: str, read: Callable[[str], Any], output: type
+) -> list[Node]:
+    """The file, and what is read from it."""
+    file = input_node(project, Key(REFERENCE, f"{key.step}_file"), REFERENCE, f"[reference]: {setting}", declared)
+
+    def compute(context: Context) -> Any:
+        with unchanged_paths(project.folder.root, context, {"file": file.key}) as paths:
+            return read(paths["file"])
+
+    return [file, Node(key, REFERENCE, description, compute, output, (file.key,), settings=setting, is_quick=True)]

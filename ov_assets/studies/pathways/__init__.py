@@ -1,0 +1,1 @@
+"""Gene-set analyses for any kind of study: its settings, the work of its steps, and a section of its report."""

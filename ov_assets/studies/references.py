@@ -1,0 +1,42 @@
+"""What ``[reference]`` gives to the steps that ask for it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ov_assets.findings import Finding
+from ov_assets.project.study_settings import StudySettings
+
+OTHER_IDENTIFIERS = 'If one side has Entrez ids or old symbols, add genes = "hgnc" under [reference] in ov.toml.'
+
+
+@dataclass(frozen=True)
+class GeneSetCollection:
+    """A step gets a list of these as ``gene_sets``. ``members`` has ``gene_set`` and ``gene``, as categories."""
+
+    name: str
+    members: pd.DataFrame
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class CellSignature:
+    """A step gets it as ``cell_signature``. ``matrix`` is genes by cell types, on a linear scale."""
+
+    matrix: pd.DataFrame
+    findings: list[Finding]
+
+
+def spelled_as(names: pd.Index, measured: pd.Index) -> pd.Index:
+    """The measured genes' spelling of each name, since many tools write C1orf112 in capitals. Others stay as given."""
+    spelling = dict(zip(measured.str.casefold(), measured, strict=True))
+    return names.where(names.isin(measured), [spelling.get(name.casefold(), name) for name in names])
+
+
+def how_to_add(line: str, default: str, alternative: str, settings: StudySettings) -> str:
+    """For a report that lacks a reference: the line of ``ov.toml`` that gives the openly licensed default."""
+    frozen = " A frozen study keeps the analyses of its version, so remove `freeze` too." if settings.freeze else ""
+    return (
+        f"To add {default}, write {line} under [reference] in ov.toml, and run again. The path of {alternative} may "
+        f"stand in place of the short name.{frozen}"
+    )
