@@ -42,7 +42,7 @@ def between_classes(fractions: pd.DataFrame, samples: pd.DataFrame, settings: Im
     xlabel = "Share of the signature's cells" + ", with batch shifts removed" * is_corrected
     views = {"As estimated": shares, "Batch shifts removed": corrected} if is_corrected else {"": shares}
     panels = {
-        title: leading_components(view).assign(group=samples.cohort, kind=samples.truth)
+        title: leading_components(view).assign(group=samples.truth, kind=samples.cohort)
         for title, view in views.items()
     }
     return Results(

@@ -52,6 +52,8 @@ def _of_cohort(cohort: Cohort, ids: pd.Series, signature: CellSignature, setting
         f"{cohort.name} measures {fits.genes.max():,} of the signature's {len(matrix):,} genes, and "
         f"{(fits.p_value < settings.cell_p).sum():,} of its {len(fits):,} samples fit with p < {settings.cell_p:g}."
     )
+    if len(rows):
+        message += f" The median correlation of a sample with its fit is {fits.correlation.median():.2f}."
     if len(unfitted := fits.index[fits.correlation.isna()]):
         message += f" {listed(unfitted)} got no fractions: too many values are missing, or no cell type fits at all."
     return Results(

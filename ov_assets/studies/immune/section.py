@@ -18,10 +18,10 @@ _METHOD = (
 )
 _WITHIN = "within each cohort, batch and class, so that a difference between those is not taken for a correlation."
 _CAPTIONS = {
-    "cell_violins": "Each cell type by class, with the FDR of its rank test. Removing a batch's shift can take a share "
-    "below zero; the test uses the shares as estimated.",
-    "cell_pca": "Principal components of the fractions. The correction is told the classes, so this is no evidence "
-    "that they differ.",
+    "cell_violins": "Each cell type by class, with the FDR of its rank test. The test uses the shares as estimated. "
+    "Where batch shifts are removed for the picture, a share can fall below zero.",
+    "cell_pca": "Principal components of the fractions. Any removal of batch shifts is told the classes, so the "
+    "picture is no evidence that they differ.",
     "cell_type_correlations": f"Correlations between cell types, {_WITHIN} Shares that sum to 1 tend to correlate "
     "negatively.",
     "gene_correlations": f"Each panel gene's correlation with each cell type, {_WITHIN}",
@@ -43,7 +43,7 @@ def immune_section(results: Results, settings: ImmuneSettings, positive: str) ->
     if len(tests):
         columns = {"Cell type": tests.cell_type, "Difference": tests.difference, "p": tests.p_value, "FDR": tests.fdr}
         blocks.append(
-            Table(pd.DataFrame(columns), f"Each cell type's share in {positive}, less the other's.", (), True)
+            Table(pd.DataFrame(columns), f"Mean shares in {positive}, less the other class's.", collapsed=True)
         )
     if len(found := by_gene[by_gene.fdr < settings.cell_fdr].sort_values("p_value")):
         headings = {"feature": "Gene", "cell_type": "Cell type", "rho": "Correlation", "p_value": "p", "fdr": "FDR"}
@@ -57,7 +57,7 @@ def _answer(tests: pd.DataFrame, settings: ImmuneSettings, positive: str) -> str
     sides = {"Higher": found[found.difference > 0], "Lower": found[found.difference <= 0]}
     sentences = [f"{side} in {positive}: {listed(rows.cell_type, 22)}." for side, rows in sides.items() if len(rows)]
     return (
-        f"{len(found) or 'None'} of the {len(tests)} cell types differ between the classes at FDR < "
+        f"The classes differ in {len(found) or 'none'} of the {len(tests)} cell types, at FDR < "
         f"{settings.cell_fdr:g}. {' '.join(sentences)} The test is Wilcoxon's within each cohort, batch and matched "
         f"patient (van Elteren's), on the {tests.n.iloc[0]:,} training samples whose fit has p < {settings.cell_p:g}."
     )

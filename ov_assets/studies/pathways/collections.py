@@ -35,7 +35,7 @@ class MeasuredSets(Results):
 def measured_sets(collections: Sequence[GeneSetCollection], genes: pd.Index, settings: PathwaySettings) -> MeasuredSets:
     """Raises an `InputError` for a collection that names none of the ``genes``."""
     by_name = {collection.name: collection for collection in collections}
-    parts, findings = [pd.DataFrame(columns=_COLUMNS, dtype="str")], []
+    parts, findings = [pd.DataFrame(columns=_COLUMNS, dtype="str").astype("category")], []
     for name in by_name if settings.collections is None else dict.fromkeys(settings.collections):
         if name not in by_name:
             raise InputError(f'ov.toml, `collections`: no gene_sets are named "{name}". {suggestion(name, by_name)}')
@@ -49,11 +49,13 @@ def measured_sets(collections: Sequence[GeneSetCollection], genes: pd.Index, set
         rows = members.assign(gene=pd.Categorical(symbols)[codes])[is_measured[codes]].drop_duplicates()
         sizes = rows.gene_set.value_counts()
         tested = sizes.index[sizes.between(settings.min_set_size, min(settings.max_set_size, len(genes) - 1))]
-        parts.append(rows[rows.gene_set.isin(tested)].assign(collection=name).astype("str"))
+        parts.append(rows[rows.gene_set.isin(tested)].assign(collection=name).astype("category"))
         message = (
-            f"{name}: {is_measured.sum():,} of its {len(written):,} genes are measured, and {len(tested):,} of its "
-            f"{len(sizes):,} sets have from {settings.min_set_size:,} to {settings.max_set_size:,} of them."
+            f"{name}: {is_measured.sum():,} of {len(written):,} genes are measured; {len(tested):,} of "
+            f"{len(sizes):,} sets are tested."
         )
-        untested = Finding("gene_sets", "warning", f"{message} {sides}")
+        limits = f"A set needs from {settings.min_set_size:,} to {settings.max_set_size:,} measured genes."
+        untested = Finding("gene_sets", "warning", f"{message} {limits} {sides}")
         findings += [*by_name[name].findings, Finding("gene_sets", "info", message) if len(tested) else untested]
-    return MeasuredSets(members=pd.concat(parts, ignore_index=True).astype("category"), findings=findings)
+    columns = {column: pd.api.types.union_categoricals([part[column] for part in parts]) for column in _COLUMNS}
+    return MeasuredSets(members=pd.DataFrame(columns), findings=findings)

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.studies.pathways.settings import PathwaySettings
@@ -11,8 +12,9 @@ PRERANKED, PHENOTYPE, BY_GENE = "gsea_preranked", "gsea_phenotype", "gsea_gene"
 
 
 def best_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """Permutation p-values tie at their floor, and the larger effect then leads."""
-    return rows.sort_values(["fdr", "p_value", "score"], key=lambda by: -by.abs() if by.name == "score" else by)
+    """By p-value or, for GSEA, by normalised score, since its leading p-values all lie at the permutations' floor."""
+    weakness = rows.p_value.where(rows.method.isin([ORA_UP, ORA_DOWN]), -rows.score.abs())
+    return rows.iloc[np.argsort(weakness.to_numpy(float), kind="stable")]
 
 
 def grouped(rows: pd.DataFrame, settings: PathwaySettings) -> pd.DataFrame:

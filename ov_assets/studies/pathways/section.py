@@ -20,13 +20,13 @@ _CAPTIONS = {
         "ora_dots": "The same sets, by how many times more differential genes they hold than expected.",
     },
     PHENOTYPE: {
-        PHENOTYPE: f"The leading sets by permutation of the classes; n is the leading edge. {_SIMILAR}",
+        PHENOTYPE: f"The sets with the largest scores by permutation of the classes; n is the leading edge. {_SIMILAR}",
         f"{PHENOTYPE}_walks": f"Their running sums. {_WALK}",
         "gene_set_scores": "Their single-sample scores (ssGSEA), with batch shifts removed. The sets were chosen on "
         "these samples, so this is no further evidence.",
     },
     PRERANKED: {
-        PRERANKED: f"The leading sets by preranked GSEA; n is the leading edge. {_SIMILAR}",
+        PRERANKED: f"The sets with the largest scores by preranked GSEA; n is the leading edge. {_SIMILAR}",
         f"{PRERANKED}_walks": f"Their running sums. {_WALK}",
     },
     BY_GENE: {
@@ -62,11 +62,12 @@ def pathway_section(results: Results, settings: PathwaySettings, positive: str) 
         f"{positive} samples of each cohort and batch are split at the gene's median, since across the classes the "
         "halves would be the classes again. The panel's own genes are not ranked.",
     }
-    blocks: list[Block] = [Bullets(notes)]
+    blocks: list[Block] = []
     for method, text in texts.items():
         if len(part := ora if method == ORA_UP else rows[rows.method == method]):
             blocks += [Paragraph(text), *figures(results, _CAPTIONS[method]), *_table(part)]
-    return Section(_TITLE, blocks)
+    sizes = f"A set is tested if it has from {settings.min_set_size:,} to {settings.max_set_size:,} measured genes."
+    return Section(_TITLE, [*blocks, Paragraph(sizes), Bullets(notes)])
 
 
 def _found(rows: pd.DataFrame) -> str:
@@ -89,7 +90,7 @@ def _by_gene(rows: pd.DataFrame) -> str:
         return "No set is significant for any gene."
     return (
         f"{len(genes)} of {rows.contrast.nunique()} genes have significant sets: {listed(genes, 8)}. The FDR is that "
-        "of one gene in one collection."
+        "of one gene in one collection, so among many genes a lone set near the limit is likely to be chance."
     )
 
 
