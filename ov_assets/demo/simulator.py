@@ -15,8 +15,6 @@ _PATIENT_SHARE = 0.4  # Of a gene's own variance, the part that all tissues of o
 _TECHNICAL_SD = 0.15
 _PLATFORM_SD = 0.5
 _POOL_TUMOUR_SHARE = 0.85
-_GENES_A_CELL_TYPE = 15
-_CELL_SHIFT = 1.4  # Mild, so that the cells' genes do not rival the planted markers.
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,8 @@ class Biology:
         modules: Genes by co-expression modules, as loadings. A module's activity is unrelated to the diagnosis.
         markers: The planted fold change of tumour over healthy tissue, for the marker genes only.
         cells: Linear expression of some further genes in pure immune cell types, if any. A specimen has these genes
-            from its own mixture of the types. In tumours the first type is commoner, and the second rarer.
+            from its own mixture of the types.
+        cell_shift: In tumours the first type is so many times commoner, and the second so many times rarer.
     """
 
     baseline: pd.Series
@@ -37,6 +36,7 @@ class Biology:
     modules: pd.DataFrame
     markers: pd.Series
     cells: pd.DataFrame | None = None
+    cell_shift: float = 1.0
 
     @property
     def fold_changes(self) -> pd.Series:
@@ -92,10 +92,15 @@ def simulate_biology(n_genes: int = 2000, n_markers: int = 30, effect: float = 1
     )
 
 
-def with_immune_cells(biology: Biology, n_types: int = 6, seed: int = 0) -> Biology:
-    """The same biology with further genes, each of which marks one simulated cell type."""
+def with_immune_cells(
+    biology: Biology, n_types: int = 6, genes_each: int = 15, shift: float = 1.4, seed: int = 0
+) -> Biology:
+    """The same biology with further genes, each of which marks one simulated cell type.
+
+    The default ``shift`` is mild, so that these genes do not rival the planted markers.
+    """
     rng = np.random.default_rng(seed)
-    genes = pd.Index(_numbered("IMM", n_types * _GENES_A_CELL_TYPE), name="gene")
+    genes = pd.Index(_numbered("IMM", n_types * genes_each), name="gene")
     is_marker = np.arange(len(genes))[:, None] % n_types == np.arange(n_types)
     levels = (
         rng.lognormal(4, 0.6, (len(genes), 1)) * rng.lognormal(0, 0.3, is_marker.shape) * np.where(is_marker, 30, 1)
@@ -103,7 +108,7 @@ def with_immune_cells(biology: Biology, n_types: int = 6, seed: int = 0) -> Biol
     cells = pd.DataFrame(levels, genes, _numbered("Simulated cell ", n_types, digits=1))
     baseline = pd.concat([biology.baseline, np.log2(cells.mean(axis=1))])
     noise, modules = biology.noise.reindex(baseline.index, fill_value=0.3), biology.modules.reindex(baseline.index)
-    return Biology(baseline, noise, modules.fillna(0), biology.markers, cells)
+    return Biology(baseline, noise, modules.fillna(0), biology.markers, cells, shift)
 
 
 def simulate_cohort(
@@ -171,7 +176,7 @@ def _specimens(biology: Biology, tumour: np.ndarray, patient: np.ndarray, rng: n
     )
     if (cells := biology.cells) is not None:
         amounts = rng.gamma(4, 1, (len(tumour), cells.shape[1]))
-        amounts[tumour, :2] *= [_CELL_SHIFT, 1 / _CELL_SHIFT]
+        amounts[tumour, :2] *= [biology.cell_shift, 1 / biology.cell_shift]
         mixtures = amounts / amounts.sum(axis=1, keepdims=True) @ cells.to_numpy().T
         values[:, biology.baseline.index.get_indexer(cells.index)] += np.log2(mixtures / cells.to_numpy().mean(axis=1))
     return values
