@@ -29,7 +29,8 @@ from ov_assets.methods.selectors.svm_rfe import elimination_order
 HERE = Path(__file__).resolve().parent
 R_PEERS = ("limma", "sva")
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "RAYON")} | {
-    "POLARS_MAX_THREADS": "1"
+    "POLARS_MAX_THREADS": "1",
+    "LOKY_MAX_CPU_COUNT": "1",
 }
 
 
@@ -183,9 +184,7 @@ def run_peer(peer: str, task: str, folder: Path, python: Path) -> np.ndarray | N
     """The peer's seconds followed by its result, or None if it cannot run."""
     program = ["Rscript", str(HERE / "peers.R")] if peer in R_PEERS else [str(python), str(HERE / "peers.py")]
     try:
-        subprocess.run(
-            [*program, peer, task, str(folder)], env=os.environ | ONE_THREAD, capture_output=True, text=True, check=True
-        )
+        subprocess.run([*program, peer, task, str(folder)], capture_output=True, text=True, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"{peer} did not run: {getattr(error, 'stderr', None) or error}", file=sys.stderr)
         return None
@@ -227,6 +226,7 @@ def main() -> int:
     parser.add_argument("--genes", type=int, default=20_000, help="the size of the genome-wide cases")
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers/bin/python", help="the peers' Python")
     options = parser.parse_args()
+    os.environ.update(ONE_THREAD)
     words = [word.lower() for word in options.only or [""]]
     chosen = [case for case in cases(options.genes) if any(word in case.name.lower() for word in words)]
     if not chosen:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.svr import nu_svr
-from ov_assets.progress import counted
+from ov_assets.methods.threads import in_threads
 
 LEAST_SHARE = 0.5
 """Of the signature's genes, the share that a sample must measure."""
@@ -49,13 +49,18 @@ def deconvolve(
     if (negative := np.mean(values[measured] < 0)) > _MOST_NEGATIVE:
         raise InputError(f"{negative:.0%} of the values are negative. Give abundances on a linear scale, not logs.")
 
+    pool = np.sort(values[usable][measured[usable]])
+
+    def fit_sample(sample: int) -> np.ndarray:
+        return _fit(reference[:, measured[sample]], values[sample, measured[sample]])
+
+    def fit_random(number: int) -> float:
+        genes, rng = measured[usable[number % len(usable)]], np.random.default_rng([seed, number])
+        return float(_fit(reference[:, genes], rng.choice(pool, genes.sum(), replace=False))[-2])
+
     results = np.full((len(values), len(reference) + 2), np.nan)
-    for sample in counted(usable.tolist(), "sample"):
-        results[sample] = _fit(reference[:, measured[sample]], values[sample, measured[sample]])
-    rng, pool, null = np.random.default_rng(seed), np.sort(values[usable][measured[usable]]), np.empty(permutations)
-    for permutation in counted(range(permutations), "random mixture"):
-        genes = measured[usable[permutation % len(usable)]]
-        null[permutation] = _fit(reference[:, genes], rng.choice(pool, genes.sum(), replace=False))[-2]
+    results[usable] = in_threads(fit_sample, usable.tolist(), "sample")
+    null = in_threads(fit_random, range(permutations), "random mixture")
 
     correlation = results[:, -2]
     # A mixture that fits no cell type, random or not, fits worse than any other.

@@ -71,6 +71,15 @@ def test_p_values_are_uniform_on_noise():
     assert 0.025 < (p_values < 0.05).mean() < 0.075
 
 
+def test_the_seed_decides_and_the_cores_do_not(monkeypatch):
+    _, signature, _ = simulated()
+    noise = pd.DataFrame(np.random.default_rng(1).lognormal(5, 1, (9, 120)), columns=signature.index)
+    first = deconvolve(noise, signature, permutations=50).fits
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert first.equals(deconvolve(noise, signature, permutations=50).fits)
+    assert not first.equals(deconvolve(noise, signature, permutations=50, seed=1).fits)
+
+
 def test_too_few_genes_and_log_ratios_are_refused():
     mixtures, signature, _ = simulated()
     with pytest.raises(InputError, match="Only 59 of the signature's 120 genes are measured, and 60 are needed"):

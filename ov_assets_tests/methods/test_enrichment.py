@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from threadpoolctl import threadpool_limits
 
 from ov_assets.errors import InputError
 from ov_assets.methods.enrichment import (
@@ -185,13 +184,13 @@ def test_three_against_three_cannot_be_significant():
     assert phenotype_gsea(expression, np.arange(6) < 3, sets).table.p_value[0] == pytest.approx(0.1, abs=0.04)
 
 
-def test_the_seed_decides_and_the_cores_do_not():
+def test_the_seed_decides_and_the_cores_do_not(monkeypatch):
     sets = random_sets()
     expression, is_positive = planted(sets)
-    with threadpool_limits(1):
-        single = phenotype_gsea(expression, is_positive, sets, permutations=100).table
-    assert single.equals(phenotype_gsea(expression, is_positive, sets, permutations=100).table)
-    assert not single.equals(phenotype_gsea(expression, is_positive, sets, permutations=100, seed=1).table)
+    first = phenotype_gsea(expression, is_positive, sets, permutations=100).table
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert first.equals(phenotype_gsea(expression, is_positive, sets, permutations=100).table)
+    assert not first.equals(phenotype_gsea(expression, is_positive, sets, permutations=100, seed=1).table)
 
 
 def test_missing_constant_and_zero_statistics():

@@ -4,7 +4,7 @@ Both tests return `collection`, `gene_set`, `size`, `es`, `score` (the normalise
 and the leading edge: its size as `hits`, and its `genes`, the most extreme first.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from ov_assets.methods.enrichment.significance import Null
 from ov_assets.methods.enrichment.walks import walk_random_sets, walk_rankings, walk_sets
 from ov_assets.methods.folds import Labels
 from ov_assets.methods.strata import centred, exchangeable_blocks, without_replicates
-from ov_assets.progress import counted
+from ov_assets.methods.threads import in_threads
 
 PERMUTATIONS = 1000
 _AT_ONCE = 50
@@ -152,11 +152,14 @@ def _scores_under(model: _TwoGroups, sets: GeneSets, permutations: int, rng: np.
     # Unsigned indices spare the compiled loop a check for negative ones.
     starts, members = by_gene.indptr.astype(np.uint32), by_gene.indices.astype(np.uint32)
     contrasts, scores = model.permuted(permutations, rng), np.empty((permutations, len(sets)))
-    for part in _parts(permutations):
+
+    def walk(part: slice) -> None:
         t = model.t(contrasts[part])
         weights = _weights(t)
         totals = np.ascontiguousarray((by_set @ weights.T).T)
         walk_rankings(starts, members, sets.sizes, np.argsort(-t, axis=1), weights, totals, scores[part])
+
+    in_threads(walk, _parts(permutations), "batch of permutations")
     return scores
 
 
@@ -191,7 +194,7 @@ def _weights(statistics: np.ndarray) -> np.ndarray:
     return np.maximum(np.abs(statistics), _LEAST_WEIGHT)
 
 
-def _parts(permutations: int) -> Iterator[slice]:
+def _parts(permutations: int) -> list[slice]:
     if permutations < 1:
         raise InputError(f"A test needs at least one permutation, not {permutations}.")
-    return counted([slice(start, start + _AT_ONCE) for start in range(0, permutations, _AT_ONCE)], "permutation batch")
+    return [slice(start, start + _AT_ONCE) for start in range(0, permutations, _AT_ONCE)]
