@@ -29,7 +29,13 @@ def exchangeable_blocks(labels: Labels) -> np.ndarray:
 
 def centred(values: pd.DataFrame, strata: np.ndarray) -> np.ndarray:
     """Each column less its mean in each stratum, and zero where a value is missing."""
-    return (values - values.groupby(strata).transform("mean")).to_numpy(dtype=float, na_value=0.0)
+    deviations = values.to_numpy(dtype=float, copy=True)
+    for stratum in np.unique(strata):
+        rows = deviations[strata == stratum]
+        known = np.isfinite(rows)
+        means = rows.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        deviations[strata == stratum] = np.where(known, rows - means, 0)
+    return deviations
 
 
 def upper_half(values: pd.DataFrame, strata: np.ndarray) -> pd.DataFrame:
