@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.studies.immune import comparisons
+from ov_assets.studies.references import CellSignature
 from ov_assets_tests.studies.cohorts import settings
 from ov_assets_tests.studies.uneven import two_uneven_cohorts
 
@@ -36,6 +37,13 @@ def test_only_a_gene_that_follows_a_cell_type_within_cohort_and_class_correlates
     table = results.table("cell_correlations")
     assert table[table.fdr < 0.05][["feature", "cell_type"]].to_numpy().tolist() == [["true", "B"]]
     assert table.kind.value_counts().to_dict() == {"gene": 9, "cell_type": 3}
+
+
+def test_a_panel_gene_of_the_signature_is_pointed_out():
+    signature = CellSignature(pd.DataFrame(index=["C1ORF54", "CD19"]), [])
+    (note,) = comparisons.circular_genes(pd.Index(["TP53", "C1orf54"]), signature)
+    assert "holds C1orf54, whose" in note.message
+    assert not comparisons.circular_genes(pd.Index(["TP53"]), signature)
 
 
 def test_samples_that_fit_badly_take_no_part():

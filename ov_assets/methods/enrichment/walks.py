@@ -88,15 +88,18 @@ def walk_rankings(
     `weights` (rankings, genes) is by gene, and `totals` (rankings, sets) is its sum over each set.
     """
     genes = orders.shape[1]
-    state = np.empty((len(sizes), 5))
+    state, spans, by_rank = np.empty((len(sizes), 5)), np.empty((genes, 2), np.uint32), np.empty(genes)
     for ranking in range(len(scores)):
         for s in range(len(sizes)):
             state[s, 0], state[s, 1] = 1 / totals[ranking, s], 1 / (genes - sizes[s])
             state[s, 2], state[s, 3], state[s, 4] = 0.0, 0.0, 0.0
+        # These scattered reads overlap in a loop of their own, whereas the walk would wait for each.
         for rank in range(genes):
             gene = orders[ranking, rank]
-            weight = weights[ranking, gene]
-            for entry in range(starts[gene], starts[gene + 1]):
+            spans[rank, 0], spans[rank, 1], by_rank[rank] = starts[gene], starts[gene + 1], weights[ranking, gene]
+        for rank in range(genes):
+            weight = by_rank[rank]
+            for entry in range(spans[rank, 0], spans[rank, 1]):
                 s = sets[entry]
                 fall, height = state[s, 1], state[s, 2]
                 before, rise = height - rank * fall, weight * state[s, 0]

@@ -114,10 +114,17 @@ def cell_tests(training_set: Samples, cell_fractions: Results, settings: Diagnos
 
 
 def cell_correlations(
-    training_set: Training, panel: Panels, cell_fractions: Results, settings: DiagnosticSettings
+    training_set: Training,
+    panel: Panels,
+    cell_fractions: Results,
+    cell_signature: CellSignature,
+    settings: DiagnosticSettings,
 ) -> Results:
     """Correlations of the cell types with each other and with the panel's genes, within cohort, batch and class."""
     from ov_assets.studies.immune import comparisons
 
     genes = training_set.values[panel.genes["final"]]
-    return comparisons.correlations(cell_fractions.table("cell_fractions"), training_set.samples, genes, settings)
+    found = comparisons.correlations(cell_fractions.table("cell_fractions"), training_set.samples, genes, settings)
+    if found.tables:
+        found.findings.extend(comparisons.circular_genes(genes.columns, cell_signature))
+    return found

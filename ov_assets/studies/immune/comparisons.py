@@ -7,6 +7,7 @@ fit is significant take part, and every comparison stays within a cohort and bat
 import numpy as np
 import pandas as pd
 
+from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods.batch import remove_batch_effect
 from ov_assets.methods.linear_models import benjamini_hochberg
@@ -14,6 +15,7 @@ from ov_assets.methods.pca import leading_components
 from ov_assets.methods.strata import rank_correlations, rank_sum_test, without_replicates
 from ov_assets.reports import figures
 from ov_assets.studies.immune.settings import ImmuneSettings
+from ov_assets.studies.references import CellSignature, spelled_as
 from ov_assets.studies.results import Results
 from ov_assets.studies.samples import MIN_PATIENTS, can_train, class_counts, labels_of
 
@@ -88,6 +90,13 @@ def correlations(
         marked = pd.DataFrame((np.fmin(fdr, fdr.T) if kind == "cell_type" else fdr) < settings.cell_fdr)
         pictures[f"{kind}_correlations"] = figures.matrix_plot(rho, marked, "Spearman's correlation", 1, mark)
     return Results(tables={"cell_correlations": pd.concat(parts, ignore_index=True)}, pictures=pictures)
+
+
+def circular_genes(genes: pd.Index, signature: CellSignature) -> list[Finding]:
+    """A note on those of ``genes`` that the fractions were estimated from."""
+    inside = genes[genes.isin(spelled_as(signature.matrix.index, genes))]
+    message = f"The signature itself holds {listed(inside, 20)}, whose correlation with a cell type is partly built in."
+    return [Finding("deconvolution", "info", message)] if len(inside) else []
 
 
 def _well_fitted(

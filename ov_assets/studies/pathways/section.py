@@ -114,5 +114,5 @@ def _table(rows: pd.DataFrame) -> list[Block]:
         "Similar": top.similar,
         "Leading edge" if is_gsea else "Genes": top.genes.map(lambda genes: listed(genes.split(", "), _TABLE_GENES)),
     }
-    caption = f"{len(top):,} of {len(found):,} groups of significant sets. The warehouse's enrichment table has all."
+    caption = f"The best of {len(found):,} groups of significant sets. The warehouse's enrichment table has all."
     return [Table(pd.DataFrame(columns).iloc[:, 0 if is_by_gene else 1 :], caption, collapsed=True)]
