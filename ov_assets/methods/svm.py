@@ -23,10 +23,10 @@ _RIDGE = 1e-12
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 # These are cached inside their callers. Reordering their sums lets the loops use vector instructions.
-_inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"})
+inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
-@_inner_kernel
+@inner_kernel
 def dot(left: np.ndarray, right: np.ndarray) -> float:
     """The inner product for kernels. Unlike BLAS, it rounds the same way on any number of cores."""
     total = 0.0
@@ -35,7 +35,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
     return total
 
 
-@_inner_kernel
+@inner_kernel
 def add_scaled(target: np.ndarray, source: np.ndarray, scale: float) -> None:
     """`target += scale * source` for kernels, without a temporary."""
     for i in range(len(target)):
@@ -60,7 +60,8 @@ def solve_svm(
     n = len(signs)
     work = np.empty((n + 7, n))
     lower, upper, slopes, diagonal, scratch, factor = work[0], work[1], work[2], work[3], work[4:7], work[7:]
-    margin, on_margin = np.empty(n, np.intp), np.intp(0)
+    # A literal zero would have numba compile its callee twice.
+    margin, on_margin = np.empty(n, np.intp), n - n
 
     # A start from a problem with other costs is brought into the box, and its heavier class scaled to sum to zero.
     positive, negative, scale = 0.0, 0.0, _FLAT
@@ -105,7 +106,7 @@ def solve_svm(
     raise ValueError("The SVM did not converge. Standardise the features, or lower C.")
 
 
-@_inner_kernel
+@inner_kernel
 def _factor_margin(
     gram: np.ndarray,
     scale: float,
@@ -152,7 +153,7 @@ def _factor_margin(
     return size
 
 
-@_inner_kernel
+@inner_kernel
 def _newton_step(
     gram: np.ndarray,
     dual: np.ndarray,
