@@ -47,7 +47,9 @@ def edit(path, old, new):
 def environment(root):
     """A user's, in which MLflow does not silence its telemetry for a test, and no other machine can be reached."""
     kept = {
-        name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "LANG", "MLFLOW_TRACKING_URI")
+        name: value
+        for name, value in os.environ.items()
+        if name in ("PATH", "HOME", "LANG", "MLFLOW_TRACKING_URI", "OV_MIRROR")
     }
     guard = {
         "PYTHONPATH": str(Path(__file__).with_name("loopback_only")),

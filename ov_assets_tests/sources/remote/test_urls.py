@@ -13,8 +13,8 @@ import pytest
 
 from ov_assets.errors import InputError
 from ov_assets.orchestration.digests import file_digest
-from ov_assets.orchestration.input_nodes import reference_inputs
 from ov_assets.orchestration.node import Key
+from ov_assets.orchestration.reference_nodes import reference_nodes
 from ov_assets.project.folder import Folder
 from ov_assets.sources import limits
 from ov_assets.sources.remote import archives
@@ -215,7 +215,7 @@ def test_an_archive_past_a_limit_is_refused(mirror, folder, monkeypatch, module,
 
 def reference(folder, declared):
     trial = Trial(folder, f'reference.gene_sets."Mine 2.0" = "{declared}"')
-    node = reference_inputs(trial.project)["gene_sets.Mine 2.0"]
+    node = reference_nodes(trial.project)[0]
     return node, trial.make(*node.key)
 
 
