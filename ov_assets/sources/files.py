@@ -23,7 +23,7 @@ DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
-    isal_zlib.error,
+    isal_zlib.error,  # type: ignore[assignment]  # Its stub declares an instance.
     lzma.LZMAError,
     zipfile.BadZipFile,
     csv.Error,
