@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from ov_assets.studies.kind import Model, kinds
+from ov_assets.studies.kind import Model, Origin, kinds
 
 
 def load_model(text: str) -> Model:
@@ -27,7 +27,7 @@ class _Pyfunc:
         if isinstance(matrix.index, pd.RangeIndex) and str(matrix.columns[0]).upper() not in known:
             matrix = matrix.set_index(matrix.columns[0])
         in_rows, in_columns = (axis.astype(str).str.upper().isin(known).sum() for axis in matrix.axes)
-        return self.model.predict(matrix.T if in_rows > in_columns else matrix, **(params or {}))
+        return self.model.predict(matrix.T if in_rows > in_columns else matrix, Origin(**params or {}))
 
 
 def _load_pyfunc(data_path: str) -> _Pyfunc:

@@ -2,8 +2,12 @@
 WITH headline AS (
     SELECT *
     FROM stg_final_performance
-    WHERE metric IN ('auc', 'c_index') AND protocol IN ('external', 'nested')
-    QUALIFY row_number() OVER (PARTITION BY study ORDER BY protocol = 'external' DESC, metric) = 1
+    WHERE protocol IN ('external', 'nested')
+    -- Each kind of study leads with the first of these metrics that it has.
+    QUALIFY row_number() OVER (
+        PARTITION BY study
+        ORDER BY list_position(['auc', 'stability', 'accuracy', 'c_index'], metric), protocol = 'external' DESC
+    ) = 1
 ),
 
 panel AS (

@@ -99,11 +99,15 @@ def predict(
     same_reference: Annotated[
         bool, typer.Option("--same-reference", help="The log ratios are against the training cohorts' reference.")
     ] = False,
+    cohort: Annotated[
+        str, typer.Option(help="The samples were measured as this cohort of the study was.", show_default=False)
+    ] = "",
 ) -> None:
     """Score new samples with a study's registered model."""
     from ov_assets.cli.predicting import predict_file
+    from ov_assets.studies.kind import Origin
 
-    predict_file(open_folder(Path()), study, file, version, probes, same_reference)
+    predict_file(open_folder(Path()), study, file, version, probes, Origin(same_reference, cohort))
 
 
 def main() -> None:

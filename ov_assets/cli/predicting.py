@@ -17,12 +17,13 @@ from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.tables import Table
+from ov_assets.studies.kind import Origin
 from ov_assets.studies.versions import kept_versions, read_model
 from ov_assets.warehouse.manifests import published
 
 
 def predict_file(
-    folder: Folder, study: str, file: str, version: int | None, probes: str | None, same_reference: bool
+    folder: Folder, study: str, file: str, version: int | None, probes: str | None, origin: Origin
 ) -> None:
     champions = {name: each.study.version for name, each in published(folder, "studies").items() if each.study}
     if study not in champions and not (version and kept_versions(folder, study)):
@@ -33,7 +34,7 @@ def predict_file(
 
     matrix = _new_samples(folder, study, file, probes, model.features)
     try:
-        scored = model.predict(matrix, same_reference=same_reference)
+        scored = model.predict(matrix, origin)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 

@@ -35,7 +35,7 @@ def assemble_cohort(
     Args:
         described: A source's sheet, which gives the fields that the declared one lacks.
     """
-    sheets, findings = _sheets(root, settings, measurements, described)
+    sheets, findings = cohort_sheets(root, settings, measurements, described)
     if settings.fields and not sheets:
         raise InputError(f'ov.toml, cohorts.{name}.fields names columns, but there is no sheet. Add samples = "PATH".')
     fields, about_values = read_fields(sheets, settings)
@@ -73,7 +73,7 @@ def assemble_cohort(
     return replace(cohort, findings=measurements.findings + findings)
 
 
-def _sheets(
+def cohort_sheets(
     root: Path, settings: CohortSettings, matrix: Measurements | None, described: str | None
 ) -> tuple[list[Sheet], list[Finding]]:
     """The sheet that ov.toml declares, and then the one that the matrix's file brings along."""

@@ -1,4 +1,4 @@
-"""The standard fields of a sample sheet. No other column leaves this module."""
+"""The standard fields of a sample sheet."""
 
 import re
 import unicodedata
@@ -110,10 +110,10 @@ def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
 def _read(column: Column) -> pd.Series:
     if column.field in _READERS:
         return column.read(_READERS[column.field], SAMPLE_DTYPES[column.field])
-    return column.numbers(0, 120) if column.field == "age" else _with_one_spelling(column)
+    return column.numbers(0, 120) if column.field == "age" else with_one_spelling(column)
 
 
-def _with_one_spelling(column: Column) -> pd.Series:
+def with_one_spelling(column: Column) -> pd.Series:
     """Spellings that differ only in case, in a final full stop or in Unicode's forms become the commonest of them."""
 
     def plain(spelling: str) -> str:

@@ -14,12 +14,12 @@ from ov_assets.project.config import Project
 from ov_assets.warehouse.manifests import CohortOutputs, Manifest
 from ov_assets.warehouse.store import Store
 
-COHORT_STEP = "cohort"
+MATRIX_STEP, COHORT_STEP = "measurements", "cohort"
 
 
 def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     settings, root = project.cohorts[name], project.folder.root
-    matrix_key, cohort_key = Key(group, "measurements"), Key(group, COHORT_STEP)
+    matrix_key, cohort_key = Key(group, MATRIX_STEP), Key(group, COHORT_STEP)
     inputs, further = cohort_inputs(project, name, group), table_inputs(project, name, group)
     matrix_files = {role: node.key for role, node in inputs.items() if not role.endswith("samples")}
     sheet_files = {role: node.key for role, node in inputs.items() if role != "probes"}

@@ -9,7 +9,7 @@ from pathlib import Path
 import dbt_like_sql
 import ov_assets
 
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "duckdb")
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "duckdb", "lifelines")
 UNREADABLE = "unreadable"
 
 

@@ -49,12 +49,12 @@ def registration_node(
 ) -> Node:
     folder, settings, key = project.folder, project.studies[name], Key(group, "mlflow_run")
     headline = kinds()[settings.kind].headline
-    cohorts = {cohort: Key(cohort_groups[cohort], COHORT_STEP) for cohort in settings.train + settings.validation}
+    cohorts = {cohort: Key(cohort_groups[cohort], COHORT_STEP) for cohort in settings.cohorts}
     files = {
         f"{cohort}.{role}": node.key
         for cohort in cohorts
         for role, node in cohort_inputs(project, cohort, cohort_groups[cohort]).items()
-    }
+    } | {each: Key(group, f"{each}_file") for each in settings.files}
 
     def register(context: Context) -> Registration:
         from ov_assets.tracking.registry import Entry, Registry

@@ -1,18 +1,16 @@
 """A study's assets: the steps of its kind, then the MLflow run, the report and their publication."""
 
 from dataclasses import dataclass, replace
-from typing import Any, get_args
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.findings import Finding
-from ov_assets.orchestration.cohort_nodes import COHORT_STEP
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.publishing import findings_table, publishing_node
-from ov_assets.orchestration.reference_nodes import reference_keys
 from ov_assets.orchestration.registration import Registration, cohort_digest, registration_node
+from ov_assets.orchestration.step_nodes import step_nodes, supplied
 from ov_assets.project.config import Project
 from ov_assets.reports.page import Bullets, Section, render
-from ov_assets.studies.kind import Step, kinds
+from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.versions import Version, kept_versions, read_version
 from ov_assets.warehouse.manifests import Manifest, StudyOutputs
@@ -28,14 +26,10 @@ class Report:
 def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> list[Node]:
     settings = project.studies[name]
     kind, store = kinds()[settings.kind], Store(project.folder)
-    cohorts = {
-        role: [Key(cohort_groups[cohort], COHORT_STEP) for cohort in names]
-        for role, names in (("train", settings.train), ("validation", settings.validation))
-    }
-    references = reference_keys(project)
-    steps = _without({parameter for parameter, keys in references.items() if not keys}, kind.steps(settings))
-    nodes = [_frozen_node(project, name, group, settings.freeze, cohorts["train"])] if settings.freeze else []
-    nodes += [_step_node(project, name, group, step, cohorts | references) for step in steps]
+    given, supplies = supplied(project, name, group, cohort_groups)
+    steps = kind.steps(settings)
+    nodes = [_frozen_node(project, name, group, settings.freeze, given["train"])] if settings.freeze else []
+    nodes += step_nodes(project, name, group, steps, given)
     validating = {Key(group, step.name) for step in steps if step.validates}
     registration = registration_node(project, name, group, [node.key for node in nodes], validating, cohort_groups)
     result_keys = (*(node.key for node in nodes), registration.key)
@@ -71,45 +65,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
         )
 
     publisher = publishing_node(project, "studies", name, group, (*result_keys, report.key), manifest)
-    return [*nodes, registration, report, publisher]
-
-
-def _without(absent: set[str], steps: list[Step]) -> list[Step]:
-    """The steps that need nothing absent, directly or through another."""
-    for step in steps:
-        absent = absent | {step.name} if absent & step.types.keys() else absent
-    return [step for step in steps if step.name not in absent]
-
-
-def _step_node(project: Project, name: str, group: str, step: Step, outside: dict[str, list[Key]]) -> Node:
-    """``outside`` has the nodes behind each parameter that is not a step. One typed as a list gets them all."""
-    settings, types = project.studies[name], step.types
-    parameters = [parameter for parameter in types if parameter not in ("settings", "return")]
-    keys = {parameter: outside.get(parameter, [Key(group, parameter)]) for parameter in parameters}
-
-    def compute(context: Context) -> Results:
-        arguments: dict[str, Any] = {"settings": settings} if "settings" in types else {}
-        for parameter in parameters:
-            if items := get_args(types[parameter]):
-                arguments[parameter] = [context.load(key, items[0]) for key in keys[parameter]]
-            else:
-                arguments[parameter] = context.load(keys[parameter][0], types[parameter])
-        return step.function(**arguments)
-
-    inputs = tuple(key for parameter in parameters for key in keys[parameter])
-    # Cohorts count through the inputs alone, so that a new validation cohort refits nothing by itself.
-    own_settings = settings.model_dump_json(exclude={"train", "validation", "freeze"}) if "settings" in types else ""
-    return Node(
-        Key(group, step.name),
-        name,
-        step.description,
-        compute,
-        types["return"],
-        inputs,
-        settings=own_settings + (repr(inputs) if outside.keys() & parameters else ""),
-        checks=step.checks,
-        is_quick=step.is_quick,
-    )
+    return [*supplies, *nodes, registration, report, publisher]
 
 
 def _frozen_node(project: Project, name: str, group: str, number: int, training: list[Key]) -> Node:

@@ -82,12 +82,12 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
             studies[name] = study
             problems += [
                 f'{place}: there is no cohort "{cohort}". {suggestion(cohort, document.cohorts)}'
-                for cohort in study.train + study.validation
+                for cohort in study.cohorts
                 if cohort not in document.cohorts
             ]
     problems += _name_problems("cohorts", list(document.cohorts), reserved="pooled")
     problems += _name_problems("studies", list(document.studies), reserved="index")
-    studies = {name: study for name, study in studies.items() if cohorts.keys() >= {*study.train, *study.validation}}
+    studies = {name: study for name, study in studies.items() if cohorts.keys() >= set(study.cohorts)}
     title = document.title or "Biomarker studies"
     project = Project(folder, text, title, document.notice, document.reference, document.refresh, cohorts, studies)
     if problems:

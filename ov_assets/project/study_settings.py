@@ -32,6 +32,25 @@ class StudySettings(Settings):
             raise ValueError(f"{listed(repeated)} stands twice in `train` and `validate`; a cohort has one role")
         return self
 
+    @property
+    def roles(self) -> dict[str, tuple[str, ...]]:
+        """Its cohorts, by the parameter that gives them to a step."""
+        return {"train": self.train, "validation": self.validation}
+
+    @property
+    def cohorts(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.roles.values() for name in names))
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The paths or URLs that it declares itself, by key."""
+        return {}
+
+    @property
+    def sheet_columns(self) -> tuple[str, ...]:
+        """The columns of its cohorts' sheets that it names, beyond the standard fields."""
+        return ()
+
 
 class TwoClassSettings(StudySettings):
     positive: Names = Field(("tumor",), min_length=1, description="Values of `diagnosis` that are the cases.")

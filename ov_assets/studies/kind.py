@@ -20,9 +20,15 @@ from ov_assets.studies.results import Results
 class Step:
     """A typed function that becomes one asset, named after it and described by its docstring.
 
-    Its parameters name what it needs: an earlier step, ``settings``, or the ``train`` or ``validation`` cohorts.
-    It may ask for the project's ``gene_sets`` or ``cell_signature`` too. Where those are not declared, it is left out
-    with the steps that need it.
+    Its parameters name what it needs:
+
+    - an earlier step, or ``settings``;
+    - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``;
+    - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; or their ``sheet_columns``;
+    - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
+
+    Where something is not declared, a parameter with a default goes without. Otherwise the step is left out, with
+    those that need it.
 
     Attributes:
         checks: For each kind of warning that it can give, a description of the asset check.
@@ -49,6 +55,27 @@ class Step:
         """Of each parameter, and of ``return``."""
         return get_type_hints(self.function)
 
+    @property
+    def parameters(self) -> dict[str, bool]:
+        """Whether each is required."""
+        return {name: it.default is it.empty for name, it in inspect.signature(self.function).parameters.items()}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the user says of a file of new samples.
+
+    Attributes:
+        same_reference: Its log ratios are against the reference of those that the model learned from.
+        cohort: It was measured and processed as this cohort of the study was.
+    """
+
+    same_reference: bool = False
+    cohort: str = ""
+
+
+UNKNOWN_ORIGIN = Origin()
+
 
 class Model(Protocol):
     """A registered model, with its own preprocessing."""
@@ -57,7 +84,7 @@ class Model(Protocol):
     def features(self) -> list[str]:
         """Every identifier that it can read."""
 
-    def predict(self, matrix: pd.DataFrame, *, same_reference: bool = False) -> pd.DataFrame:
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """``sample_id``, ``score``, ``call`` and ``note`` for each row of a samples-by-features matrix."""
 
 

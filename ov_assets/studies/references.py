@@ -1,6 +1,7 @@
-"""What ``[reference]`` gives to the steps that ask for it."""
+"""What ``[reference]``, and a study's own files, give to the steps that ask for them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
@@ -8,6 +9,14 @@ from ov_assets.findings import Finding
 from ov_assets.project.study_settings import StudySettings
 
 OTHER_IDENTIFIERS = 'If one side has Entrez ids or old symbols, add genes = "hgnc" under [reference] in ov.toml.'
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    """A file or folder that a study declares, as the readers of `ov_assets.sources` take it."""
+
+    root: Path
+    path: str
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec
 
 MODEL_MODULE = "ov_assets.model"
+_ORIGIN = ParamSchema([ParamSpec("same_reference", "boolean", False), ParamSpec("cohort", "string", "")])
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Registry:
                 f"{staging}/model",
                 loader_module=MODEL_MODULE,
                 data_path=str(data),
-                signature=ModelSignature(params=ParamSchema([ParamSpec("same_reference", "boolean", False)])),
+                signature=ModelSignature(params=_ORIGIN),
                 pip_requirements=[f"ov-assets>={version('ov-assets')}"],
             )
             self._client.log_artifacts(run_id, f"{staging}/model", "model")

@@ -12,6 +12,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.methods.forest import Forest
 from ov_assets.methods.linear_rule import LinearRule
 from ov_assets.methods.normalization import RankReference, lies_around_zero
+from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
 
 THRESHOLD = 0.5
 """The classes weigh the same in training, so a majority of the trees makes the call."""
@@ -63,12 +64,8 @@ class PanelModel:
     def features(self) -> list[str]:
         return [*self.genes, *self.probes]
 
-    def predict(self, matrix: pd.DataFrame, *, same_reference: bool = False) -> pd.DataFrame:
-        """Score samples by genes or probes, logged or not.
-
-        Args:
-            same_reference: Vouches that log ratios are against the reference of those that the model learned from.
-        """
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
+        """Score samples by genes or probes, logged or not."""
         known = self.probes | {gene: gene for gene in self.genes}
         matrix = matrix.rename(columns=lambda name: str(name).strip())
         if not set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):
@@ -79,7 +76,7 @@ class PanelModel:
                 f"{listed(absent, limit=len(absent))}. If the features are probes, give their map. If this platform "
                 "lacks them, add a cohort from it to `validate`: the panel is then chosen among its genes."
             )
-        scored = self.score(self.ranked(matrix, same_reference))
+        scored = self.score(self.ranked(matrix, origin.same_reference))
         return scored.set_axis(matrix.index.astype(str)).rename_axis("sample_id").reset_index()
 
     def absent(self, genes: pd.Index, panel: str = "final") -> list[str]:

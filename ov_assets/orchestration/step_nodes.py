@@ -1,0 +1,108 @@
+"""The asset of one step of a study, and the assets that supply its parameters."""
+
+from types import UnionType
+from typing import Any, get_args, get_origin
+
+from ov_assets.cohorts.assembly import cohort_sheets
+from ov_assets.cohorts.measurements import Measurements
+from ov_assets.cohorts.other_columns import SheetColumns, read_columns
+from ov_assets.orchestration.cohort_nodes import COHORT_STEP, MATRIX_STEP
+from ov_assets.orchestration.gene_nodes import GENE_NAMES
+from ov_assets.orchestration.input_nodes import cohort_inputs, input_node, unchanged_paths
+from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.reference_nodes import reference_keys
+from ov_assets.project.config import Project
+from ov_assets.studies.kind import Step
+from ov_assets.studies.references import StudyFile
+from ov_assets.studies.results import Results
+
+Given = dict[str, list[Key]]
+"""The nodes behind each parameter that a step can have."""
+
+
+def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> tuple[Given, list[Node]]:
+    """All that a study's steps can ask for, and the nodes that this adds to the study's group."""
+    settings = project.studies[name]
+    nodes = [
+        input_node(project, Key(group, f"{key}_file"), name, f"[studies.{name}]: {key}", declared)
+        for key, declared in settings.files.items()
+    ]
+    nodes += [_columns_node(project, name, group, cohort_groups)] if settings.sheet_columns else []
+    given = {node.key.step: [node.key] for node in nodes}
+    given |= {"model": [Key(group, "model")]} if settings.freeze else {}
+    given |= {"gene_names": [GENE_NAMES]} if project.reference.genes else {}
+    given |= {parameter: keys for parameter, keys in reference_keys(project).items() if keys}
+    given |= {role: [Key(cohort_groups[each], COHORT_STEP) for each in names] for role, names in settings.roles.items()}
+    given |= {"settings": []}
+    return given, nodes
+
+
+def step_nodes(project: Project, name: str, group: str, steps: list[Step], given: Given) -> list[Node]:
+    """A node for each step that needs nothing undeclared, directly or through another."""
+    nodes = []
+    for step in steps:
+        if all(parameter in given for parameter, is_required in step.parameters.items() if is_required):
+            nodes.append(_step_node(project, name, group, step, given))
+            given = given | {step.name: [nodes[-1].key]}
+    return nodes
+
+
+def _step_node(project: Project, name: str, group: str, step: Step, given: Given) -> Node:
+    settings, root = project.studies[name], project.folder.root
+    types = {each: get_args(it)[0] if isinstance(it, UnionType) else it for each, it in step.types.items()}
+    keys = {parameter: given[parameter] for parameter in step.parameters if parameter in given}
+    files = {parameter: at[0] for parameter, at in keys.items() if types[parameter] is StudyFile}
+
+    def argument(context: Context, parameter: str) -> Any:
+        if get_origin(types[parameter]) is list:
+            return [context.load(key, get_args(types[parameter])[0]) for key in keys[parameter]]
+        return settings if parameter == "settings" else context.load(keys[parameter][0], types[parameter])
+
+    def compute(context: Context) -> Results:
+        arguments = {parameter: argument(context, parameter) for parameter in keys if parameter not in files}
+        with unchanged_paths(root, context, files) as paths:
+            return step.function(**arguments, **{each: StudyFile(root, path) for each, path in paths.items()})
+
+    inputs = tuple(key for at in keys.values() for key in at)
+    # Cohorts count through the inputs alone, so that a new validation cohort refits nothing by itself.
+    own_settings = settings.model_dump_json(exclude={"train", "validation", "freeze"}) if "settings" in keys else ""
+    return Node(
+        Key(group, step.name),
+        name,
+        step.description,
+        compute,
+        types["return"],
+        tuple(dict.fromkeys(inputs)),
+        settings=own_settings + repr(keys),
+        checks=step.checks,
+        is_quick=step.is_quick,
+    )
+
+
+def _columns_node(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> Node:
+    """It is the study's and not the cohorts', so that naming a column leaves other studies fresh."""
+    settings, root = project.studies[name], project.folder.root
+    inputs = {cohort: cohort_inputs(project, cohort, cohort_groups[cohort]) for cohort in settings.cohorts}
+    files = {cohort: {role: it.key for role, it in of.items() if role != "probes"} for cohort, of in inputs.items()}
+    matrices = {cohort: Key(cohort_groups[cohort], MATRIX_STEP) for cohort, of in files.items() if "expression" in of}
+
+    def read(context: Context) -> SheetColumns:
+        sheets = {}
+        for cohort, keys in files.items():
+            matrix = context.load(matrices[cohort], Measurements) if cohort in matrices else None
+            with unchanged_paths(root, context, keys) as paths:
+                described = paths.pop("source_samples", None)
+                declared = project.cohorts[cohort].model_copy(update=paths)
+                sheets[cohort] = cohort_sheets(root, declared, matrix, described)[0]
+        return read_columns(sheets, settings.sheet_columns, f"ov.toml, [studies.{name}]")
+
+    return Node(
+        Key(group, "sheet_columns"),
+        name,
+        "The columns of the sample sheets that the study names, beyond the standard fields.",
+        read,
+        SheetColumns,
+        (*matrices.values(), *(key for keys in files.values() for key in keys.values())),
+        settings=repr((settings.sheet_columns, {cohort: project.cohorts[cohort].fields for cohort in files})),
+        is_quick=True,
+    )
