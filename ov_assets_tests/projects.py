@@ -28,8 +28,7 @@ STUDY = f'[studies.markers]\nkind = "diagnostic"\ntrain = ["lab"]\nvalidate = ["
 
 def write_cohort(root, name, n_tumor=16, n_normal=12, **options):
     """Write a simulated cohort's files, and return its table for ov.toml."""
-    files = simulate_cohort(BIOLOGY, name, n_tumor, n_normal, **options).write(root / "data")
-    return f"[cohorts.{name}]\n" + "".join(f'{key} = "data/{file}"\n' for key, file in files.items())
+    return simulate_cohort(BIOLOGY, name, n_tumor, n_normal, **options).declare(root).lstrip()
 
 
 def make_project(root, study=STUDY):

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ov_assets.demo.simulator import Biology
+from ov_assets.demo.simulator import Biology, simulate_biology, with_immune_cells
+
+BIOLOGY = with_immune_cells(simulate_biology(effect=0.8))
+"""That of the demo."""
 
 _RANDOM_SETS = 40
 

@@ -73,6 +73,11 @@ class SimulatedCohort:
             self.probes.to_csv(folder / files["probes"], sep="\t", index=False, lineterminator="\n")
         return files
 
+    def declare(self, root: Path) -> str:
+        """Write the files into a project's ``data`` folder, and return the cohort's table for ov.toml."""
+        files = self.write(root / "data")
+        return f"\n[cohorts.{self.name}]\n" + "".join(f'{key} = "data/{file}"\n' for key, file in files.items())
+
 
 def simulate_biology(n_genes: int = 2000, n_markers: int = 30, effect: float = 1.5, seed: int = 0) -> Biology:
     """Genes, of which ``n_markers`` change in tumours by half to one and a half times ``effect``, half of them up."""

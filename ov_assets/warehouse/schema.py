@@ -1,4 +1,4 @@
-"""The warehouse's tables, as ``tables.toml`` declares them."""
+"""The warehouse's tables, as the files in ``tables/`` declare them. There each column is ``[type, comment]``."""
 
 import tomllib
 from dataclasses import dataclass
@@ -20,5 +20,7 @@ class Table:
 
 TABLES = {
     name: Table(table["comment"], [Column(column, *details) for column, details in table["columns"].items()])
-    for name, table in tomllib.loads((files("ov_assets.warehouse") / "tables.toml").read_text("utf-8")).items()
+    for file in sorted((files("ov_assets.warehouse") / "tables").iterdir(), key=str)
+    if file.name.endswith(".toml")
+    for name, table in tomllib.loads(file.read_text("utf-8")).items()
 }

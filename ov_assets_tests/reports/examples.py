@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ov_assets.reports.figures.spread import QUANTILES
+
 
 def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     """Plausible arguments. Every name that a user could have chosen passes through `name`."""
@@ -46,7 +48,9 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     is_member = np.arange(n_genes) % 7 == 0
     steps = pd.DataFrame({"is_member": is_member, "running_sum": np.cumsum(np.where(is_member, 6, -1)) / n_genes})
     correlations = values.iloc[:, :22].corr()
+    spreads = pd.DataFrame(np.sort(rng.normal(8, 2, (n_samples, len(QUANTILES)))), columns=list(QUANTILES))
     return {
+        "spread_plot": (spreads.assign(kind=kind, is_marked=np.arange(n_samples) == 0), "log2 value"),
         "enrichment_bars": (sets, directions, name("Genes")),
         "enrichment_dots": (sets, directions, name("Score"), 0),
         "running_sum_plot": ([(title, name("NES 2.1"), steps) for title in groups[:6]], name("Rank")),

@@ -5,6 +5,7 @@ from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.demo.simulator import simulate_cohort
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.results import combined
 from ov_assets_tests.projects import BIOLOGY
 
 
@@ -16,3 +17,13 @@ def cohort(folder, name, n_tumor=16, n_normal=12, biology=BIOLOGY, **options):
 def settings(**keys):
     quick = {"trees": 60, "resamples": 3, "max_panel": 8, "shortlist": 30, "random_panels": 50}
     return DiagnosticSettings(kind="diagnostic", train="any", **quick | keys)
+
+
+def step_outputs(steps, given):
+    """The output of each step that `given` allows, by name, with all of them combined as `whole`."""
+    outputs = {}
+    for step in steps:
+        known = given | outputs
+        if all(name in known for name, is_required in step.parameters.items() if is_required):
+            outputs[step.name] = step.function(**{name: known[name] for name in step.parameters if name in known})
+    return given | outputs | {"whole": combined(outputs.values())}

@@ -1,5 +1,7 @@
 """The distribution of each sample's values, side by side."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -20,14 +22,15 @@ def spread_plot(samples: pd.DataFrame, ylabel: str) -> Picture:
     (axes,) = canvas.panels([""], aspect=0.3)
     # Boxes get a gap between them only while there is room to see it.
     gap = 0.12 if len(samples) <= 150 else 0
+    crowd: dict[str, Any] = {"rasterized": len(samples) > 500, "antialiased": len(samples) <= 500}
     for kind in colour:
         rows = samples[samples["kind"] == kind]
         centres = start + 1 + np.arange(len(rows))
         edges = np.column_stack([centres - 0.5 + gap, centres + 0.5 - gap, centres + 0.5 - gap]).ravel()
         steps = {name: np.outer(rows[name], [1, 1, np.nan if gap else 1]).ravel() for name in QUANTILES}
         for bottom, top, alpha in (("low", "high", 0.25), ("lower", "upper", 0.8)):
-            axes.fill_between(edges, steps[bottom], steps[top], color=colour[kind], alpha=alpha, linewidth=0)
-        axes.plot(edges, steps["median"], color=INK, linewidth=0.7, solid_capstyle="butt")
+            axes.fill_between(edges, steps[bottom], steps[top], color=colour[kind], alpha=alpha, linewidth=0, **crowd)
+        axes.plot(edges, steps["median"], color=INK, linewidth=0.7, solid_capstyle="butt", **crowd)
         marked = rows["is_marked"].to_numpy(dtype=bool)
         axes.plot(
             centres[marked], np.ones(marked.sum()), "v", color=INK, transform=axes.get_xaxis_transform(), clip_on=False

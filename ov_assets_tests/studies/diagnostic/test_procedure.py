@@ -10,9 +10,8 @@ from ov_assets.studies.diagnostic.data_steps import candidate_genes, training_se
 from ov_assets.studies.diagnostic.procedure import PanelClassifier
 from ov_assets.studies.diagnostic.validation_steps import nested_validation
 from ov_assets.studies.evaluation import fitted_in_folds, patient_folds
-from ov_assets.studies.results import combined
 from ov_assets_tests.projects import BIOLOGY
-from ov_assets_tests.studies.cohorts import cohort, settings
+from ov_assets_tests.studies.cohorts import cohort, settings, step_outputs
 
 NOISE = simulate_biology(n_genes=500, n_markers=0)
 
@@ -20,11 +19,8 @@ NOISE = simulate_biology(n_genes=500, n_markers=0)
 def run_steps(train, validation=(), only=None, **keys):
     """The outputs of the study's steps by name, with all of them combined as `whole`."""
     chosen = settings(**keys).model_copy(update={"train": tuple(train), "validation": tuple(validation)})
-    outputs = {"train": train, "validation": list(validation), "settings": settings(**keys)}
-    steps = [step for step in KIND.steps(chosen) if only is None or step.name in only]
-    for step in steps:
-        outputs[step.name] = step.function(**{name: outputs[name] for name in step.types if name != "return"})
-    return outputs | {"whole": combined(outputs[step.name] for step in steps)}
+    given = {"train": train, "validation": list(validation), "settings": settings(**keys)}
+    return step_outputs([step for step in KIND.steps(chosen) if only is None or step.name in only], given)
 
 
 SEARCH = {"training_set", "candidate_genes", "shortlist", "svm_rfe", "hsic_lasso", "mrmr", "panel", "model"}
