@@ -50,7 +50,7 @@ def drops(before: Results | None, after: Results, metric: str) -> list[Finding]:
 def _samples(results: Results) -> dict[str, tuple[str, str]]:
     rows = results.table("predictions", model="final")
     rows = rows[rows.protocol.isin(["training", "external"])]
-    return {f"{row.cohort} {row.sample_id}": (row.protocol, row.truth) for row in rows.itertuples()}
+    return {f"{row.cohort} {row.sample_id}": (row.protocol, str(row.truth)) for row in rows.itertuples()}
 
 
 def _headline(results: Results, metric: str) -> str:

@@ -34,7 +34,7 @@ def classified_samples(cohorts: Sequence[Cohort], settings: TwoClassSettings) ->
         parts.append(rows)
         findings += left_out
     samples = pd.concat(parts, ignore_index=True)
-    return samples.assign(patient=_patients(samples, cohorts)), findings
+    return samples.assign(patient=patient_codes(samples, cohorts)), findings
 
 
 def _of_cohort(cohort: Cohort, settings: TwoClassSettings) -> tuple[pd.DataFrame, list[Finding]]:
@@ -79,7 +79,7 @@ def _census(diagnosis: pd.Series, kept: np.ndarray, settings: TwoClassSettings) 
     return f"Its diagnoses are {counts}; `positive` and `negative` are {' and '.join(settings.class_names)}."
 
 
-def _patients(samples: pd.DataFrame, cohorts: Sequence[Cohort]) -> np.ndarray:
+def patient_codes(samples: pd.DataFrame, cohorts: Sequence[Cohort]) -> np.ndarray:
     """One code for samples that share a patient id or an expression profile, directly or through others."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

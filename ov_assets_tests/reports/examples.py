@@ -49,7 +49,12 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     steps = pd.DataFrame({"is_member": is_member, "running_sum": np.cumsum(np.where(is_member, 6, -1)) / n_genes})
     correlations = values.iloc[:, :22].corr()
     spreads = pd.DataFrame(np.sort(rng.normal(8, 2, (n_samples, len(QUANTILES)))), columns=list(QUANTILES))
+    left = np.arange(n_samples, 0, -1)
+    course = pd.DataFrame({"days": 4000 * (1 - left / n_samples), "survival": left / n_samples, "at_risk": left})
+    course = course.assign(ci_low=course.survival**1.2, ci_high=course.survival**0.8, events=left % 2)
+    courses = pd.concat(course.assign(level=name(level)) for level in ("g0", "g1"))
     return {
+        "survival_plot": ({title: (courses, [name("log-rank p = 0.02")]) for title in groups[:3]}, name("Survival")),
         "spread_plot": (spreads.assign(kind=kind, is_marked=np.arange(n_samples) == 0), "log2 value"),
         "enrichment_bars": (sets, directions, name("Genes")),
         "enrichment_dots": (sets, directions, name("Score"), 0),

@@ -12,6 +12,7 @@ from ov_assets.reports.figures.score import score_plot
 from ov_assets.reports.figures.size import size_plot
 from ov_assets.reports.figures.spread import spread_plot
 from ov_assets.reports.figures.stability import stability_plot
+from ov_assets.reports.figures.survival import survival_plot
 from ov_assets.reports.figures.venn import venn_plot
 from ov_assets.reports.figures.violin import violin_plot
 from ov_assets.reports.figures.volcano import volcano_plot
@@ -30,6 +31,7 @@ __all__ = [
     "size_plot",
     "spread_plot",
     "stability_plot",
+    "survival_plot",
     "venn_plot",
     "violin_plot",
     "volcano_plot",

@@ -1,0 +1,39 @@
+"""Kaplan-Meier curves, and the log-rank test of their difference."""
+
+import numpy as np
+import pandas as pd
+from lifelines import KaplanMeierFitter
+from scipy.special import chdtrc
+
+from ov_assets.methods.survival.risk_sets import counts, members
+
+
+def kaplan_meier(days: np.ndarray, events: np.ndarray) -> pd.DataFrame:
+    """``days, survival, ci_low, ci_high, at_risk, events`` from day 0. The interval is R's ``conf.type="log-log"``."""
+    fitted = KaplanMeierFitter().fit(days, events)
+    survival, bounds = fitted.survival_function_.to_numpy()[:, 0], fitted.confidence_interval_.to_numpy()
+    at_risk, ended = counts(days, events, fitted.timeline)
+    # Greenwood's variance has no value once nobody is left.
+    low, high = np.where(survival[:, None] > 0, bounds, np.nan).T
+    columns = {"survival": survival, "ci_low": low, "ci_high": high, "at_risk": at_risk, "events": ended}
+    return pd.DataFrame({"days": fitted.timeline} | columns)
+
+
+def log_rank(days: np.ndarray, events: np.ndarray, groups: np.ndarray, strata: np.ndarray | None = None) -> float:
+    """The p-value for any difference between the groups, or NaN if no event has two of them at risk."""
+    codes, names = pd.factorize(np.asarray(groups))
+    excess, variance = np.zeros(len(names)), np.zeros((len(names), len(names)))
+    for rows in members(strata, len(days)):
+        times = np.unique(days[rows][events[rows]])
+        each = [rows[codes[rows] == code] for code in range(len(names))]
+        at_risk, ended = np.stack([counts(days[group], events[group], times) for group in each], axis=1)
+        total, deaths = at_risk.sum(axis=0), ended.sum(axis=0)
+        shares = at_risk / total
+        weights = deaths * (total - deaths) / np.maximum(total - 1, 1)
+        excess += ended.sum(axis=1) - shares @ deaths
+        variance += np.diag(shares @ weights) - (shares * weights) @ shares.T
+    sizes, directions = np.linalg.eigh(variance)
+    kept = sizes > 1e-9
+    return (
+        float(chdtrc(kept.sum(), ((excess @ directions[:, kept]) ** 2 / sizes[kept]).sum())) if kept.any() else np.nan
+    )

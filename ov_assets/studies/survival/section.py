@@ -1,0 +1,44 @@
+"""How reports word and tabulate survival."""
+
+import pandas as pd
+
+from ov_assets.reports.columns import MISSING
+from ov_assets.reports.page import Table
+
+ENDPOINTS = {"os": "Overall survival", "rfs": "Recurrence-free survival"}
+METHODS = {
+    "univariate": "Univariate",
+    "covariate_alone": "Univariate",
+    "multivariate": "Multivariate",
+    "fixed_effect": "Fixed effect",
+    "random_effects": "Random effects",
+}
+CHECKS = {
+    "no_estimate": "Every term of every Cox model has an estimate.",
+    "few_events": "Every Cox model has five events for each term.",
+}
+
+
+def ratio_text(row: pd.Series) -> str:
+    return MISSING if pd.isna(row.hr) else f"{row.hr:.2f} ({row.ci_low:.2f} to {row.ci_high:.2f})"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"
+
+
+def hazard_table(rows: pd.DataFrame, caption: str, collapsed: bool = False) -> Table:
+    """Rows of ``hazard_ratios``. Of the columns that tell them apart, only those that vary are shown."""
+    labels = {"Cohort": rows.cohort, "Endpoint": rows.endpoint.map(ENDPOINTS), "Patients": rows.population}
+    labels["Model"] = rows.method.map(METHODS)
+    columns = {heading: values for heading, values in labels.items() if values.nunique() > 1} | {
+        "Term": rows.term,
+        "HR (95% CI)": [ratio_text(row) for row in rows.itertuples()],
+        "p": rows.p_value,
+        "n": rows.n,
+        "Events": rows.events,
+        **({"Lost": rows.lost} if rows.lost.any() else {}),
+        "PH p": rows.get("ph_p_value"),
+    }
+    notes = " Lost are patients with a missing covariate." * bool(rows.lost.any())
+    return Table(pd.DataFrame(columns), f"{caption}{notes} PH p tests proportional hazards.", collapsed=collapsed)

@@ -1,0 +1,50 @@
+"""Covariates as the terms of a Cox model."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ov_assets.errors import InputError
+
+CLINICAL = ("age", "stage", "grade", "debulking", "histology", "chemotherapy", "batch")
+MOST_LEVELS = 12
+
+
+def clinical_covariates(samples: pd.DataFrame, fields: Sequence[str]) -> pd.DataFrame:
+    """Standard fields in the units that papers use."""
+    coded = {
+        "age": (samples.age / 10).rename("age, per 10 years"),
+        "stage": samples.stage.rename("stage, per step"),
+        "grade": samples.grade.rename("grade, per step"),
+        "debulking": samples.debulking.astype(pd.CategoricalDtype(["optimal", "suboptimal"])),
+    }
+    columns = [coded.get(field, samples[field]) for field in fields]
+    return pd.DataFrame({column.name: column for column in columns}, samples.index)
+
+
+def as_groups(values: pd.Series) -> pd.Series:
+    """Categories, of which the first is the reference: the commonest, unless ``values`` are categories already."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values
+    levels = values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    if len(levels) > MOST_LEVELS:
+        raise InputError(
+            f'"{values.name}" has {len(levels):,} different values, and groups of patients can have {MOST_LEVELS}. '
+            "Check that it is the right column."
+        )
+    return values.astype(pd.CategoricalDtype(levels))
+
+
+def terms_of(values: pd.Series, reference_stays: bool = False) -> pd.DataFrame:
+    """A number as it is, and anything else as an indicator of each level but the reference. Missing stays missing.
+
+    Args:
+        reference_stays: Keep the reference even if no patient has it, so that cohorts' terms mean the same.
+    """
+    if pd.api.types.is_numeric_dtype(values):
+        return values.astype("Float64").to_frame()
+    groups = as_groups(values)
+    present = groups.cat.remove_unused_categories().cat.categories
+    levels = groups.cat.categories if reference_stays else present
+    terms = {f"{values.name}: {level} vs {levels[0]}": groups == level for level in levels[1:]}
+    return pd.DataFrame(terms, values.index, dtype="Float64").where(values.notna(), axis=0)
