@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.sheets import Sheet, declared_column, find_column
@@ -32,9 +33,9 @@ class Column:
     def place(self) -> str:
         return self.sheet.place(self.position)
 
-    @property
-    def is_recoded(self) -> bool:
-        return bool(self.mapping and (self.mapping.values or self.mapping.patterns))
+    def untranslated(self) -> set[str]:
+        """The codes of which ov.toml says nothing."""
+        return set(map(code, self.text()[self._recoded().isna().to_numpy()].dropna()))
 
     def text(self) -> pd.Series:
         """The cells after the `values` and `patterns` of ov.toml, missing where they say that there is no value."""
@@ -62,11 +63,15 @@ class Column:
         values = [None if pd.isna(cell) else reader(cell) for cell in text]
         return self._reported(pd.Series(values, index=text.index, dtype=dtype), text)
 
-    def numbers(self, low: float, high: float) -> pd.Series:
+    def numbers(self, low: float, high: float, with_unit: Callable[[str], float | None] | None = None) -> pd.Series:
+        """``with_unit`` reads the cells that are more than a number, such as ``13 months``."""
         text = self.text()
         recoded = self._recoded()
         meant = pd.to_numeric(recoded, errors="coerce").to_numpy(dtype=float)
         values = self.sheet.numbers(self.position).mask(recoded.notna().to_numpy(), meant)
+        if with_unit:
+            spelt = [None if pd.isna(cell) else with_unit(cell) for cell in text]
+            values = values.where(values.notna().to_numpy(), np.array(spelt, dtype=float))
         return self._reported(values.where(values.between(low, high)).astype("Float64"), text)
 
     def _reported(self, values: pd.Series, text: pd.Series) -> pd.Series:

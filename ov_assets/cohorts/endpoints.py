@@ -10,13 +10,17 @@ import pandas as pd
 from ov_assets.cohorts import vocabulary
 from ov_assets.cohorts.columns import Column, Columns
 from ov_assets.cohorts.dates import read_dates
+from ov_assets.cohorts.vocabulary import DAYS, UNITS
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.sources.cells import name_key
+from ov_assets.sources.cells import is_number, name_key
 
-DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
-_UNIT = r"(in)?(days?|weeks?|months?|years?)"
+_UNIT = f"(in)?({'|'.join(UNITS.values())})"
+_TO_DEATH = f"{_UNIT}todeath"
+_TO_RECURRENCE = f"{_UNIT}to(tumou?r)?(recurrence|relapse)"
+_TO_LAST_CONTACT = (f"{_UNIT}tolast(followup|contact)", "lastcontactdaysto")
 _LONGEST_DAYS = 100 * DAYS["years"]
+_LONGEST_LIKELY_MONTHS = 400
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,13 @@ OVERALL = Endpoint(
     "os",
     "death",
     vocabulary.death,
-    (rf"os(time)?{_UNIT}", rf"(overall)?survival(time)?{_UNIT}", "daystodeath", "ostime|(overall)?survivaltime"),
+    (
+        rf"os(time)?{_UNIT}",
+        rf"(overall)?survival(time)?{_UNIT}",
+        _TO_DEATH,
+        "ostime|(overall)?survivaltime",
+        "deathdaysto",
+    ),
     ("osevent", "osstatus", "vitalstatus", "(overall)?survival(event|status)", "eventindicator", "dead|death|deceased"),
     _dated("death"),
 )
@@ -50,7 +60,7 @@ RECURRENCE_FREE = Endpoint(
     "rfs",
     "recurrence",
     vocabulary.recurrence,
-    (rf"(rfs|(recurrence|relapse)freesurvival)(time)?{_UNIT}", "daysto(tumou?r)?recurrence", "rfstime"),
+    (rf"(rfs|(recurrence|relapse)freesurvival)(time)?{_UNIT}", _TO_RECURRENCE, "rfstime"),
     ("rfsevent", "rfsstatus", "(recurrence|relapse)(status|event)?"),
     _dated("(first)?(recurrence|relapse)"),
 )
@@ -70,8 +80,7 @@ def read_endpoint(columns: Columns, endpoint: Endpoint) -> dict[str, pd.Series]:
             columns.findings.append(Finding("clinical_values", "info", message))
     elif time:
         days = _days(time)
-        last = name_key(time.name) == "daystodeath" and columns.named(time.field, "daystolast(followup|contact)")
-        if last and events is not None:
+        if events is not None and (last := _last_contact(columns, time, days, events)):
             days = _with_follow_up(days, _days(last), events, endpoint, columns.findings)
     if days is not None and events is not None and days.notna().any() and events.notna().any():
         lacking = np.where(days.isna(), f"{endpoint.name}_time", f"{endpoint.name}_event")
@@ -102,34 +111,64 @@ def _find(columns: Columns, endpoint: Endpoint) -> tuple[Column | None, Column |
     return time, event
 
 
+def _last_contact(columns: Columns, time: Column, days: pd.Series, events: pd.Series) -> Column | None:
+    """The column that has the times of the censored, where the time's own column is for those with an event."""
+    key, of_censored = name_key(time.name), days[(~events).fillna(False)]
+    is_to_death = re.search("todeath$|^deathdaysto$", key)
+    # curatedOvarianData's days_to_tumor_recurrence has the times of the censored too.
+    is_to_recurrence = re.fullmatch(_TO_RECURRENCE, key) and of_censored.isna().all()
+    return columns.named(time.field, *_TO_LAST_CONTACT) if is_to_death or is_to_recurrence else None
+
+
 def _holds_events(column: Column, endpoint: Endpoint) -> bool:
     known = [endpoint.read_event(text) is not None or vocabulary.code(text) == "2" for text in column.text().dropna()]
     return sum(known) > 0.8 * len(known)
 
 
 def _events(column: Column, endpoint: Endpoint) -> pd.Series:
-    codes = {vocabulary.code(text) for text in column.text().dropna()}
-    if "2" in codes and not column.is_recoded:
-        has_zero = "0" in codes
-        problem = "0, 1 and 2, and 1 or 2" if has_zero else "1 and 2, and either"
-        mend = '"0" = false, "1" = true, "2" = false' if has_zero else '"1" = false, "2" = true'
+    open_codes, events = column.untranslated(), column.read(endpoint.read_event, "boolean")
+    written = set(map(vocabulary.code, column.sheet.text(column.position))) & {"0", "1", "2"}
+    # Translating only one of two codes can leave both with the same meaning.
+    is_merged = len(written) > 1 and open_codes & written and events.nunique() == 1
+    if "2" in open_codes or is_merged:
+        codes = sorted(written | {"1"})
+        meanings = {"0": "false", "1": "true", "2": "false"} if "0" in codes else {"1": "false", "2": "true"}
+        problem = "0, 1 and 2, and 1 or 2" if len(codes) == 3 else f"{codes[0]} and {codes[1]}, and either"
+        mend = ", ".join(f'"{code}" = {meanings[code]}' for code in codes)
         raise InputError(
             f"{column.place}: the values are {problem} could mean {endpoint.outcome}.\n"
             f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", values = {{ {mend} }} }}'
         )
-    return column.read(endpoint.read_event, "boolean")
+    return events
 
 
 def _days(column: Column) -> pd.Series:
-    in_header = [unit for unit in DAYS if re.search(unit.removesuffix("s"), name_key(column.name))]
-    unit = (column.mapping and column.mapping.unit) or (in_header[0] if len(in_header) == 1 else None)
-    if unit is None and column.text().notna().any():
+    unit = (column.mapping and column.mapping.unit) or _unit_in(column.name)
+    if unit is None and column.text().dropna().map(is_number).any():
+        longest = column.sheet.numbers(column.position).max()
         raise InputError(
             f"{column.place}: the times have no unit, and could be days, weeks, months or years.\n"
-            f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", unit = "months" }}'
+            f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", '
+            f'unit = "{"days" if longest > _LONGEST_LIKELY_MONTHS else "months"}" }}'
         )
     days_each = DAYS[unit or "days"]
-    return column.numbers(0, _LONGEST_DAYS / days_each) * days_each
+
+    def with_unit(text: str) -> float | None:
+        days = vocabulary.duration(text)
+        return None if days is None else days / days_each
+
+    return column.numbers(0, _LONGEST_DAYS / days_each, with_unit) * days_each
+
+
+def _unit_in(header: str) -> str | None:
+    """A short form counts only as a word of its own, since "tumour" holds a "mo"."""
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)
+    units = [
+        unit
+        for unit, spellings in UNITS.items()
+        if unit.removesuffix("s") in name_key(header) or any(re.fullmatch(spellings, it.lower()) for it in words)
+    ]
+    return units[0] if len(units) == 1 else None
 
 
 def _date_columns(columns: Columns, endpoint: Endpoint, time: Column | None) -> list[Column]:

@@ -10,6 +10,7 @@ from ov_assets.cohorts import vocabulary
 from ov_assets.cohorts.barcodes import barcode
 from ov_assets.cohorts.columns import Column, Columns
 from ov_assets.cohorts.endpoints import OVERALL, RECURRENCE_FREE, read_endpoint
+from ov_assets.cohorts.outcomes import doubts
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
@@ -35,13 +36,13 @@ SAMPLE_DTYPES = {
 
 # Patterns for `name_key`, the standard name first. They include the columns of curatedOvarianData.
 _HEADERS = {
-    "patient_id": ("patientid", "uniquepatientid", "patient", "(case|subject|donor)id"),
+    "patient_id": ("patientid", "uniquepatientid", "patient", "(case)?submitterid", "(case|subject|donor)id"),
     "diagnosis": ("diagnosis", "sampletype", "class"),
     "histology": ("histology", "histologic(al)?(sub)?type", "histotype"),
     "stage": ("stage", "figo(stage)?", "tumou?rstage", "clinicalstage"),
     "grade": ("grade", "tumou?rgrade", "(neoplasm)?histologic(al)?grade"),
     "debulking": ("debulking", "debulkingstatus", "tumou?rresidualdisease"),
-    "age": ("age", "age(at(initialpathologic)?diagnosis)?((in)?years)?"),
+    "age": ("age", "ageatindex", "age(at(initialpathologic)?diagnosis)?((in)?years)?"),
     "chemotherapy": ("chemotherapy", "chemo", "pltx"),
     "batch": ("batch", "batchid"),
 }
@@ -63,7 +64,8 @@ def read_fields(sheets: list[Sheet], settings: CohortSettings) -> tuple[pd.DataF
         own = {field: mapping for field, mapping in declared.items() if source[field] is sheet}
         taken = {field.replace("_days", "_time") for part in parts for field in part}
         parts.append(_of_sheet(Columns(sheet, own, findings, taken | (declared.keys() - own.keys()))))
-    return pd.concat(parts, axis=1, sort=False) if parts else pd.DataFrame(), findings
+    fields = pd.concat(parts, axis=1, sort=False) if parts else pd.DataFrame()
+    return fields, findings + [it for endpoint in (OVERALL, RECURRENCE_FREE) for it in doubts(fields, endpoint)]
 
 
 def _sheet_with(sheets: list[Sheet], mapping: FieldMapping) -> Sheet | None:
@@ -110,7 +112,12 @@ def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
 def _read(column: Column) -> pd.Series:
     if column.field in _READERS:
         return column.read(_READERS[column.field], SAMPLE_DTYPES[column.field])
-    return column.numbers(0, 120) if column.field == "age" else with_one_spelling(column)
+    return column.numbers(0, 120, _years) if column.field == "age" else with_one_spelling(column)
+
+
+def _years(text: str) -> float | None:
+    days = vocabulary.duration(text)
+    return None if days is None else days / vocabulary.DAYS["years"]
 
 
 def with_one_spelling(column: Column) -> pd.Series:

@@ -17,6 +17,8 @@ from ov_assets.cohorts.sheets import possible_ids
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.sources.assay import Assay
+from ov_assets.sources.cells import name_key
 from ov_assets.sources.matrices import read_annotations, read_assay, read_sheets
 
 MEASUREMENT_CHECKS = {
@@ -58,6 +60,8 @@ def read_measurements(
             known_samples = possible_ids(read_sheets(root, settings.samples))
     known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
     assay = read_assay(root, path, known_features, known_samples)
+    if settings.samples == path and assay.sheet is None:
+        assay = _without_fields(assay, settings)
     declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
 
     with faults_of(path):
@@ -85,6 +89,12 @@ def read_measurements(
         from_counts=written == "counts" or is_tpm,
         has_sheet=assay.sheet is not None,
     )
+
+
+def _without_fields(assay: Assay, settings: CohortSettings) -> Assay:
+    """In one table of samples with both their fields and their genes, an outcome must not pass for a gene."""
+    names = {name_key(name) for mapping in settings.fields.values() for name in mapping.columns}
+    return replace(assay, matrix=assay.matrix.loc[:, ~assay.matrix.columns.map(name_key).isin(names)])
 
 
 def _without_empty(expression: pd.DataFrame, infinite: int) -> tuple[pd.DataFrame, list[Finding]]:

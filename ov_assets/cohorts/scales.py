@@ -141,7 +141,8 @@ def _doubts(values: np.ndarray, samples: pd.Index, written: WrittenScale) -> lis
     """Sentences on the samples that do not fit the scale."""
     highest = np.fmax.reduce(values, axis=1)
     if written in ("log2", "relative"):
-        odd, problem = highest > 3 * _ABOVE_ANY_LOG, "have values too high for logs"
+        farthest = np.fmax(highest, -np.fmin.reduce(values, axis=1))
+        odd, problem = farthest > 3 * _ABOVE_ANY_LOG, "have values too far from zero for logs"
     elif np.nanmax(highest) > 1_000 and values.shape[1] >= _MIN_COUNTED_FEATURES:
         odd, problem = highest < _ABOVE_ANY_LOG, "are so low that they seem logged already"
     else:

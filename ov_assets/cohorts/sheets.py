@@ -1,10 +1,12 @@
 """A sample sheet: its columns by name, and which of its rows belongs to which sample."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import product
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -19,10 +21,15 @@ from ov_assets.sources.text import require_decoded
 
 _ID_HEADERS = (
     re.compile(r"samples?(id|name)?"),
-    re.compile(r"id|geoaccession|gsm|barcode|(array|specimen)(id|name)?"),
+    re.compile(r"id|geoaccession|gsm|barcode|(array|specimen)(id|name)?|(model|depmap)id|ccle(id|name)"),
+    re.compile(r"(case)?submitterid"),
     re.compile(r"(unique)?(patient|case|subject)(id)?|bcrpatientbarcode"),
 )
-_FILE_ENDING = re.compile(r"(\.(cel|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$")
+_FILE_ENDING = re.compile(
+    r"[._]?aligned\.(sortedbycoord\.)?out\.bam$|([._](sorted|sort|markdup|dedup))+\.bam$|\.avg_signal$"
+    r"|(\.(cel|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$"
+)
+_GDC_ENTITY = re.compile(r"^(cases|demographic|diagnoses)\.(?=[a-z_]+$)")
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Sheet:
 
 def find_column(table: Table, *patterns: str) -> int | None:
     """The column whose `name_key` matches the earliest pattern."""
-    keys = [name_key(name) for name in table.header]
+    keys = [_header_key(name) for name in table.header]
     # GEOquery names a characteristic "stage:ch1". With two channels, the first may describe the reference.
     suffixes = ("",) if any(key.endswith("ch2") for key in keys) else ("", "ch1")
     for pattern, suffix in product(patterns, suffixes):
@@ -58,10 +65,15 @@ def find_column(table: Table, *patterns: str) -> int | None:
     return None
 
 
+def _header_key(name: str) -> str:
+    """The GDC's exports put an entity before each name, as in ``demographic.vital_status``."""
+    return name_key(_GDC_ENTITY.sub("", name))
+
+
 def declared_column(table: Table, field: str, name: str) -> int:
     """The column that ov.toml names for a field."""
     exact = [column for column, header in enumerate(table.header) if header == name]
-    column = _only(table, exact) if exact else find_column(table, re.escape(name_key(name)))
+    column = _only(table, exact) if exact else find_column(table, re.escape(_header_key(name)))
     if column is None:
         require_decoded(table.path, get_close_matches(name, table.header, n=1))
         raise InputError(
@@ -94,6 +106,9 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
     if nameless := [row for row in np.flatnonzero(~has_id).tolist() if any(table.row(row))]:
         message = f"{table.path} has rows without an id, which were left out: lines {listed(table.lines[nameless])}."
         findings.append(Finding("unmatched_samples", "info", message))
+    # TCGA's Biotab files have three lines of header, of which the last names each column's data element.
+    if len(written) > 2 and written[1].startswith("CDE_ID:"):
+        has_id[:2] = False
     rows = pd.Series(range(len(written)), index=pd.Index(written, dtype="str"))[has_id]
     if samples is None:
         if rows.empty:
@@ -126,7 +141,7 @@ def _id_columns(table: Table) -> list[int]:
 
 
 def _id_rank(table: Table, column: int) -> float:
-    key = name_key(table.header[column])
+    key = _header_key(table.header[column])
     # R writes a data frame's row names under no header. They name its samples, unless they are row numbers.
     if not key and not column and not all(map(str.isdigit, filter(None, table.text(column)))):
         return 0.5
@@ -168,12 +183,12 @@ def _pair(ids: list[str], samples: list[str]) -> dict[str, str]:
 
 
 def _loose(sample: str) -> str:
-    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]+", ".", sample.casefold()))
+    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]+", ".", unicodedata.normalize("NFKC", sample).casefold()))
 
 
 def _looser(sample: str) -> str:
-    """Columns are often named after files: ``GSM1_tumour.CEL.gz``, or ``bam/S1.bam``."""
+    """Columns are often named after files: ``GSM1_tumour.CEL.gz``, or ``bam/S1.bam``. STAR names their folders."""
     name = sample.casefold()
     if accession := re.search(r"gsm\d+", name):
         return accession[0]
-    return _loose(_FILE_ENDING.sub("", name.rpartition("/")[2]) if _FILE_ENDING.search(name) else name)
+    return _loose(PurePosixPath(_FILE_ENDING.sub("", name)).name if _FILE_ENDING.search(name) else name)

@@ -5,11 +5,15 @@ import unicodedata
 
 from ov_assets.sources.cells import is_missing, name_key
 
+DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+UNITS = {"days": "days?", "weeks": "weeks?|wks?", "months": "months?|mths?|mos?", "years": "years?|yrs?"}
+
 _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
 _LEVEL = r"(iv|i{1,3}|[1-4])(?:[.,]0)?"
-_STAGE = re.compile(rf"(?:figo)?(?:stage)?{_LEVEL}(?:[abc][1-3]?(?:\(?i{{1,2}}\)?)?)?")
-_GRADE = re.compile(rf"(?:grade|g)?{_LEVEL}")
-_DIFFERENTIATION = {"welldifferentiated": 1, "moderatelydifferentiated": 2, "poorlydifferentiated": 3}
+_STAGE = re.compile(rf"(?:figo)?(?:stage)?{_LEVEL}(?:-?[abc][1-3]?(?:\(?i{{1,2}}\)?)?)?")
+_GRADE = re.compile(rf"(?:figo)?(?:grade|g)?{_LEVEL}(?:[-(](?:well|moderate|poor|undiff)[a-z]*\)?)?")
+_DIFFERENTIATION = {"well": 1, "moderate": 2, "poor": 3}
+_DURATION = re.compile(r"(\d+(?:\.\d+|,\d\d?)?) ?([a-z]+)\.?")
 # Excel writes TRUE and FALSE in its own language.
 _YES_NO = {
     **dict.fromkeys(("1", "yes", "y", "true", "t", "ja", "oui", "wahr", "waar", "vrai", "vero", "verdadero"), True),
@@ -18,7 +22,8 @@ _YES_NO = {
 _EVENT = _YES_NO | {"event": True, "censored": False, "noevent": False}
 _DEATH = (
     _EVENT
-    | dict.fromkeys(("dead", "deceased", "died", "death", "dod", "deadofdisease"), True)
+    | dict.fromkeys(("dead", "deceased", "died", "death", "dod", "deadofdisease", "diedofdisease"), True)
+    | dict.fromkeys(("doc", "deadofothercause", "deadofothercauses", "diedofothercause", "diedofothercauses"), True)
     | dict.fromkeys(("alive", "living", "ned", "awd", "alivewithdisease", "noevidenceofdisease"), False)
 )
 _RECURRENCE = (
@@ -28,7 +33,7 @@ _RECURRENCE = (
 )
 _DEBULKING = {
     "optimal": re.compile(
-        r"(optimal|complete)(ly)?(debulked|debulking|resection)?|r0|no(macroscopic|gross)(disease|residual)?"
+        r"(optimal|complete)(ly)?(debulked|debulking|resection)?|r0|nil|microscopic|no(macroscopic|gross)(disease|residual)?"
         r"|(<=?|≤)(1cm|10mm)|1-10mm|0[cm]m"
     ),
     "suboptimal": re.compile(r"(sub|non|not)-?optimal(ly)?(debulked|debulking)?|>([12]cm|[12]0mm)|11-20mm"),
@@ -48,13 +53,23 @@ def stage(text: str) -> int | None:
 
 def grade(text: str) -> int | None:
     """Grade 1 to 4. "High grade" spans 2 and 3, so it is not read."""
-    return _level(_GRADE, text) or _DIFFERENTIATION.get(name_key(text))
+    return _level(_GRADE, text) or _DIFFERENTIATION.get(re.sub("(ly)?(differentiated)?$", "", name_key(text)))
 
 
 def debulking(text: str) -> str | None:
     """``optimal`` is at most 1 cm of residue. Cohorts code it as 0 or as 1, so bare numbers are not read."""
     written = re.sub(r"[\s_]+", "", text.casefold()).replace("–", "-")
+    written = re.sub("^residual(disease)?", "", written)
     return next((meant for meant, pattern in _DEBULKING.items() if pattern.fullmatch(written)), None)
+
+
+def duration(text: str) -> float | None:
+    """The days of a number with its unit, such as ``13.5 months``."""
+    found = _DURATION.fullmatch(text.casefold())
+    for unit, spellings in UNITS.items():
+        if found and (re.fullmatch(spellings, found[2]) or found[2] == unit[0] != "m"):
+            return float(found[1].replace(",", ".")) * DAYS[unit]
+    return None
 
 
 def yes_or_no(text: str) -> bool | None:

@@ -86,9 +86,13 @@ class CohortSettings(SourceSettings):
 
     @field_validator("fields")
     @classmethod
-    def _only_times_have_dates(cls, fields: dict[StandardField, FieldMapping]) -> dict[StandardField, FieldMapping]:
+    def _keys_fit_their_fields(cls, fields: dict[StandardField, FieldMapping]) -> dict[StandardField, FieldMapping]:
         if dated := [field for field, mapping in fields.items() if mapping.start and not field.endswith("_time")]:
             raise ValueError(f"{dated[0]} takes a `column`; `start` and `end` are for os_time and rfs_time")
+        if timed := [field for field, mapping in fields.items() if mapping.unit and not field.endswith("_time")]:
+            raise ValueError(f"{timed[0]} takes no `unit`, which is for os_time and rfs_time")
+        if (ids := fields.get("sample_id")) and (ids.values or ids.patterns):
+            raise ValueError("sample_id takes only a column's name; rename the samples in the sheet")
         return fields
 
     @property

@@ -38,6 +38,11 @@ def is_number(text: str) -> bool:
     return re.fullmatch(r"[+\-−]?([.,]?\d[\d.,' ]*(e[+-]?\d+)?|inf)", text, re.IGNORECASE) is not None
 
 
+def is_word(text: str) -> bool:
+    """Whether the text is neither a number nor a missing value."""
+    return not (is_missing(text) or is_number(text))
+
+
 def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
     """The cells as floats if programs wrote them, else None. It is several times faster than `written_numbers`."""
     try:

@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 
-from ov_assets.sources.cells import is_missing, is_number
+from ov_assets.sources.cells import is_missing, is_number, is_word
 
 Row = list[str]
 
@@ -33,6 +33,9 @@ def find_header(rows: list[Row]) -> int | None:
     """The position of the header among a file's first rows, or None if they are all empty."""
     filled = [sum(map(bool, row)) for row in rows]
     content = [position for position, row in enumerate(rows) if filled[position] and not is_comment(row)]
+    # cBioPortal's last comment gives each column's priority, as in "#1".
+    if len(content) > 1 and content[0] and is_comment(rows[content[0] - 1]) and _are_priorities(rows[content[0]]):
+        content = content[1:]
     if not content:
         return None
     widest = max(filled[position] for position in content)
@@ -46,7 +49,24 @@ def find_header(rows: list[Row]) -> int | None:
     # What looked like a comment or title is the header if values follow at once: "#gene", or R's lone sample name.
     if first and filled[first - 1] >= widest - 1 and holds_values(rows[first]):
         return first - 1
-    return first
+    return first + _groups_columns(rows[first:])
+
+
+def _are_priorities(row: Row) -> bool:
+    return row[0].startswith("#") and "".join(row)[1:].isdigit()
+
+
+def _groups_columns(rows: list[Row]) -> bool:
+    """Whether the first row, with its gaps or repeats, only groups the columns that the second one names."""
+    if len(rows) < 3 or len(rows[0]) != len(rows[1]):
+        return False
+    upper, lower, *body = rows
+    named = [column for column in range(1, len(lower)) if lower[column]]
+    groups, names = [upper[column] for column in named], [lower[column] for column in named]
+    if (all(groups) and len(set(groups)) == len(groups)) or len(set(names)) < len(names):
+        return False
+    numeric = [column for column in named if column < len(body[0]) and is_number(body[0][column])]
+    return len(numeric) > 1 and all(is_word(lower[column]) and not lower[column][0].isdigit() for column in numeric)
 
 
 def holds_values(row: Row) -> bool:

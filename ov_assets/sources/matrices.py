@@ -10,7 +10,6 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay
-from ov_assets.sources.cells import is_summary
 from ov_assets.sources.files import locate, plain_name
 from ov_assets.sources.gct import read_gct
 from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_samples
@@ -126,9 +125,7 @@ def _read(root: Path, path: str, features: Collection[str] = (), samples: Collec
 def _largest_matrix(tables: list[Table], path: str, features: Collection[str], samples: Collection[str]) -> Assay:
     """A workbook may hold its sample sheet, its probe map and notes beside the matrix."""
     table = max(tables, key=lambda table: len(table.cells))
-    matrix, findings = table_matrix(table, features, samples), []
-    rows, columns = (axis.map(is_summary).to_numpy(dtype=bool) for axis in matrix.axes)
-    if names := [*matrix.index[rows], *matrix.columns[columns]]:
-        message = f"{path}: {listed(names)} summarises other rows or columns, and was set aside."
-        matrix, findings = matrix.loc[~rows, ~columns], [Finding("source", "info", message)]
+    matrix, others = table_matrix(table, features, samples)
+    message = f"{path}: rows or columns that hold no measurements were set aside: {listed(others, 20)}."
+    findings = [Finding("source", "info", message)] if others else []
     return Assay(matrix, f"a table{table.path.removeprefix(path)}", findings=findings)

@@ -8,36 +8,37 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.sources.cells import is_missing, is_number, name_key
-from ov_assets.sources.layout import holds_values
+from ov_assets.sources.cells import is_missing, is_number, is_summary, is_word, name_key
+from ov_assets.sources.headers import FEATURE_ID, SAMPLE_ID, is_clinical, is_label
+from ov_assets.sources.layout import Row, holds_values
 from ov_assets.sources.tables import Table
 
-_FEATURE_HEADER = re.compile(
-    r"(gene|probe|probeset|feature|transcript|symbol|genesymbol|hugosymbol|hgncsymbol|ensembl|ensemblgene|entrez"
-    r"|entrezgene|mirna|protein|reporter)s?(id|name)?|idref"
-)
-_SAMPLE_HEADER = re.compile(r"(sample|patient|specimen|subject|case|array|cellline)s?(id|name)?|barcode")
-_ANNOTATION_HEADER = re.compile(
-    r"(gene)?(name|description|title|type|biotype|length)|chr|chromosome|start|end|strand|notes?|comments?"
-)
-_LABEL_HEADERS = (_FEATURE_HEADER, _SAMPLE_HEADER, _ANNOTATION_HEADER)
 _SAMPLE_NAME = re.compile(r"GSM\d+|TCGA[-.]\w\w[-.]|[SE]RR\d+|(sample|patient)[\W_]*\d", re.IGNORECASE)
 _MORE_THAN_ANY_COHORT = 3_000
+_MOST_SUBHEADINGS = 10
 _SHAPE = "A matrix has a column of ids, then a column of numbers for each sample."
 
 
 def table_matrix(
     table: Table, known_features: Collection[str] = (), known_samples: Collection[str] = ()
-) -> pd.DataFrame:
-    """Samples by features, named and valued as in the table. Known names tell its orientation and its id column."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """Samples by features, named and valued as in the table, and the names of the rows and columns that are neither.
+
+    Known names tell its orientation and its id column.
+    """
     path = table.path
     features, samples = ({name.casefold() for name in known} for known in (known_features, known_samples))
-    if holds_values(table.header) and not _share(table.header[1:], features | samples):
-        raise InputError(f"{path} starts with numbers, not with a header. Add a first line that names the columns.")
+    if _lacks_header(table.header) and not _share(table.header[1:], features | samples):
+        raise InputError(
+            f"{path} starts with numbers, not with a header. Add a first line that names the columns. If the numbers "
+            'are the names of samples, write "gene" before them.'
+        )
     labels, measured = _split_columns(table)
     id_column = max(labels, key=lambda column: _share(table.text(column), features | samples))
-    values = table.values(measured)
-    rows, columns = pd.Index(table.text(id_column), dtype="str"), pd.Index(table.header, dtype="str")[measured]
+    subheadings = _subheadings(table, measured)
+    values, ids = table.values(measured, skipped=subheadings), table.text(id_column)
+    rows, columns = pd.Index(ids[subheadings:], dtype="str"), pd.Index(table.header, dtype="str")[measured]
+    others = [table.header[column] for column in sorted(labels) if column != id_column] + ids[:subheadings]
 
     empty = np.isnan(values)
     kept_rows = (rows != "") | ~empty.all(axis=1)
@@ -48,8 +49,30 @@ def table_matrix(
         raise InputError(f"{path} holds no numbers. {_SHAPE}")
 
     matrix = pd.DataFrame(values, index=rows, columns=columns, copy=False)
-    is_tall = _features_are_rows(path, table.header[id_column], list(rows), list(columns), features, samples)
-    return matrix.T if is_tall else matrix
+    if _features_are_rows(path, table.header[id_column], list(rows), list(columns), features, samples):
+        matrix = matrix.T
+    is_sample = ~matrix.index.map(is_summary).to_numpy(dtype=bool)
+    is_feature = np.array([not (is_summary(name) or is_clinical(name)) for name in matrix.columns.tolist()])
+    if not (is_sample.any() and is_feature.any()):
+        raise InputError(f"{path} holds no expression values. If it describes the samples, give it as `samples`.")
+    if named := [*matrix.index[~is_sample], *matrix.columns[~is_feature]]:
+        matrix = matrix.loc[is_sample, is_feature]
+    return matrix, list(dict.fromkeys(filter(None, others + named)))
+
+
+def _lacks_header(header: Row) -> bool:
+    """Samples are often numbered, but then the corner is empty or says what the rows are, and names no gene."""
+    corner, *names = header
+    is_gene = bool(re.fullmatch(r"[A-Z][A-Z0-9.-]+|\d\w*", corner)) and not is_label(corner) and corner != "ID"
+    return holds_values(header) or (is_gene and bool(names) and all(map(str.isdigit, names)))
+
+
+def _subheadings(table: Table, measured: list[int]) -> int:
+    """How many rows below the header have words alone: a unit or a group for each sample."""
+    if len(measured) < 2:
+        return 0
+    first = (table.row(row) for row in range(min(len(table.lines) - 1, _MOST_SUBHEADINGS)))
+    return len(list(takewhile(lambda row: all(is_word(row[column]) for column in measured), first)))
 
 
 def _split_columns(table: Table) -> tuple[list[int], list[int]]:
@@ -59,8 +82,7 @@ def _split_columns(table: Table) -> tuple[list[int], list[int]]:
         cells = [cell for cell in table.text(column, rows=1_000) if not is_missing(cell)]
         return sum(map(is_number, cells)) < len(cells) / 10
 
-    keys = [name_key(name) for name in table.header]
-    named = {column for column, key in enumerate(keys) if any(pattern.fullmatch(key) for pattern in _LABEL_HEADERS)}
+    named = {column for column, name in enumerate(table.header) if is_label(name)}
     first = next(column for column, name in enumerate(table.header) if name or any(table.text(column)))
     start = [cell for cell in table.text(first) if cell]
     if not start and not named - {first}:
@@ -68,7 +90,7 @@ def _split_columns(table: Table) -> tuple[list[int], list[int]]:
     # Ids may be whole numbers, as Entrez's are, but a first column with decimals is a sample's.
     labels = named if first not in named and holds_values(["", *start[:1_000]]) else named | {first}
     # Unknown annotations stand at the edges. Text amid the samples is a fault, and is reported as one.
-    rest = [column for column in range(first, len(keys)) if column not in labels]
+    rest = [column for column in range(first, len(table.header)) if column not in labels]
     for side in (rest, rest[::-1]):
         labels |= set(takewhile(is_text, side))
     measured = [column for column in rest if column not in labels]
@@ -76,7 +98,14 @@ def _split_columns(table: Table) -> tuple[list[int], list[int]]:
         lack = "numbers" if labels else "column of ids"
         raise InputError(f"{table.path} holds no {lack}. {_SHAPE}")
     is_counter = any(start == [str(number + base) for number in range(len(start))] for base in (0, 1))
-    return sorted(labels, key=lambda column: (column == first and (is_counter or not start), column)), measured
+    if start and not is_counter:
+        return sorted(labels), measured
+
+    def rank(column: int) -> tuple[bool, bool, int]:
+        key = name_key(table.header[column])
+        return column == first, not (FEATURE_ID.fullmatch(key) or SAMPLE_ID.fullmatch(key)), column
+
+    return sorted(labels, key=rank), measured
 
 
 def _share(names: list[str], known: set[str]) -> float:
@@ -98,9 +127,9 @@ def _features_are_rows(
     if named_rows != named_columns:
         return named_columns
     # Some producers write "sample" in the corner to label the header, above thousands of genes.
-    if _FEATURE_HEADER.fullmatch(name_key(corner)) or len(rows) > max(len(columns), _MORE_THAN_ANY_COHORT):
+    if FEATURE_ID.fullmatch(name_key(corner)) or len(rows) > max(len(columns), _MORE_THAN_ANY_COHORT):
         return True
-    if _SAMPLE_HEADER.fullmatch(name_key(corner)) or len(columns) > min(10 * len(rows), _MORE_THAN_ANY_COHORT):
+    if SAMPLE_ID.fullmatch(name_key(corner)) or len(columns) > min(10 * len(rows), _MORE_THAN_ANY_COHORT):
         return False
     if len(rows) >= len(columns):
         return True

@@ -94,9 +94,10 @@ class Table:
             values[target], is_text[target] = written_numbers(part, found)
         return values.reshape(len(columns), height).T, is_text.reshape(len(columns), height).T
 
-    def values(self, columns: list[int]) -> np.ndarray:
-        """Rows by columns, NaN where there is no value. Text in place of a number is refused."""
+    def values(self, columns: list[int], skipped: int = 0) -> np.ndarray:
+        """The rows after the first ``skipped`` by columns, NaN where there is no value. Other text is refused."""
         values, is_text = self.numbers(columns)
+        is_text[:skipped] = False
         if is_text.any():
             row, offset = divmod(int(is_text.argmax()), len(columns))
             others = int(is_text.sum()) - 1
@@ -104,7 +105,7 @@ class Table:
                 f'{self.place(row, columns[offset])}: "{self.text(columns[offset])[row][:40]}" is not a number'
                 f"{f', nor are {others:,} other cells' if others else ''}. Write a number, or leave the cell empty."
             )
-        return values
+        return values[skipped:]
 
     def place(self, row: int, column: int) -> str:
         """The start of a message about one cell."""

@@ -55,7 +55,7 @@ def test_counts_lose_their_depth_and_composition(tmp_path):
 def test_a_declared_scale_is_followed_and_doubted(tmp_path):
     cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", 2**LOGS), scale="log2")
     assert cohort.expression.max(axis=None) > 1_000
-    assert "too high for logs" in messages(cohort, "scale", "warning")[0]
+    assert "too far from zero for logs" in messages(cohort, "scale", "warning")[0]
 
 
 def test_a_logged_sample_among_linear_ones_is_named(tmp_path):

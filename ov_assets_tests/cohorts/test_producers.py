@@ -1,0 +1,130 @@
+"""Made-up files in the layouts of other programs and portals."""
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from ov_assets.errors import InputError
+from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets_tests.formats import load, messages, write
+
+ROWS = ("PAX8,9.5,8.5", "WT1,3.5,4.5", "TP53,7.5,6.5")
+VALUES = {"S1": {"PAX8": 9.5, "WT1": 3.5, "TP53": 7.5}, "S2": {"PAX8": 8.5, "WT1": 4.5, "TP53": 6.5}}
+
+
+def table(head, layout="{0},{1},{2}"):
+    return head + "\n" + "".join(layout.format(*row.split(",")) + "\n" for row in ROWS)
+
+
+MATRICES = {
+    "firehose": (table("Hybridization REF,S1,S2\ngene_id,normalized_count,normalized_count"), "gene_id"),
+    "groups below": (table("gene,S1,S2\ngroup,tumor,normal"), "group"),
+    "groups above": (table(",Tumor,Tumor\ngene,S1,S2"), None),
+    "limma": (table("ID,S1,S2,logFC,AveExpr,P.Value,adj.P.Val", "{0},{1},{2},1.5,5.5,0.01,0.2"), "logFC, AveExpr"),
+    "illumina": (table("ID_REF,S1,Detection Pval,S2,Detection Pval", "{0},{1},0.01,{2},0.2"), "Detection Pval."),
+    "biomart": (table("gene,chromosome_name,start_position,S1,S2", "{0},2,113215997,{1},{2}"), "start_position"),
+    "gistic": (table("Gene Symbol,Locus ID,Cytoband,S1,S2", "{0},7849,2q14,{1},{2}"), "Locus ID, Cytoband"),
+    "depmap": (
+        ",SequencingID,ModelID,PAX8,WT1,TP53\n0,CDS-a,S1,9.5,3.5,7.5\n1,CDS-b,S2,8.5,4.5,6.5\n",
+        "SequencingID",
+    ),
+    "with fields": (
+        "sample_id,age,PAX8,WT1,TP53,OS.time,OS\nS1,61,9.5,3.5,7.5,1200,1\nS2,48,8.5,4.5,6.5,300,0\n",
+        "age, OS.time, OS",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MATRICES)
+def test_what_stands_beside_the_values_is_set_aside_and_listed(tmp_path, name):
+    content, others = MATRICES[name]
+    cohort = load(tmp_path, expression=write(tmp_path, "m.csv", content))
+    assert cohort.expression.to_dict("index") == VALUES
+    assert [others in it for it in messages(cohort, "source")[1:]] == [True] * bool(others)
+
+
+def test_an_outcome_in_the_matrixs_own_table_is_no_gene(tmp_path):
+    path = write(tmp_path, "m.csv", "sample_id,PAX8,WT1,TP53,fu,died\nS1,9.5,3.5,7.5,1200,1\nS2,8.5,4.5,6.5,300,0\n")
+    fields = {"os_time": {"column": "FU", "unit": "days"}, "os_event": "died"}
+    cohort = load(tmp_path, expression=path, samples=path, fields=fields)
+    assert (cohort.expression.to_dict("index"), cohort.samples["os_days"].tolist()) == (VALUES, [1200, 300])
+
+
+def test_counts_without_a_header_do_not_lose_their_first_gene(tmp_path):
+    with pytest.raises(InputError, match="starts with numbers"):
+        load(tmp_path, expression=write(tmp_path, "m.csv", "A1BG,3,5\nA2M,10,16\nNAT1,17,27\n"))
+    numbered = load(tmp_path, expression=write(tmp_path, "m.csv", table("gene,3,5")))
+    assert numbered.samples.index.tolist() == ["3", "5"]
+
+
+def test_a_code_for_a_missing_value_is_doubted(tmp_path):
+    cohort = load(tmp_path, expression=write(tmp_path, "m.csv", table("gene,S1,S2").replace("4.5", "-999")))
+    assert messages(cohort, "scale", "warning")[0].endswith("too far from zero for logs: S2.")
+
+
+A, B = "TCGA-ZZ-0001", "TCGA-ZZ-0002"
+SHEETS = {
+    "cbioportal": (
+        "#Patient Identifier,Age,Overall Survival Status,Overall Survival (Months)\n#Id,Age,Status,Months\n"
+        f"#STRING,NUMBER,STRING,NUMBER\n#1,1,1,1\nPATIENT_ID,AGE,OS_STATUS,OS_MONTHS\n{A},61,1:DECEASED,16\n"
+        f"{B},48,0:LIVING,32\n"
+    ),
+    "biotab": (
+        "bcr_patient_barcode,age,vital_status,last_contact_days_to,death_days_to\n"
+        "bcr_patient_barcode,age,vital_status,days_to_last_followup,days_to_death\n"
+        f"CDE_ID:1,CDE_ID:2,CDE_ID:3,CDE_ID:4,CDE_ID:5\n{A},61,Dead,400,487\n{B},48,Alive,974,[Not Applicable]\n"
+    ),
+    "gdc": (
+        "cases.case_id,cases.submitter_id,demographic.age_at_index,demographic.days_to_death,demographic.vital_status,"
+        f"diagnoses.age_at_diagnosis,diagnoses.days_to_last_follow_up\nu1,{A},61,487,Dead,22300,400\n"
+        f"u2,{B},48,'--,Alive,17600,974\n"
+    ),
+    "grouped columns": f"Patient,Demography,Outcome,\nid,age,OS (mo),dead\n{A},61,16,1\n{B},48,32,0\n",
+    "units in cells": f"id,age,survival time,status\n{A},61 years,16 months,DOC\n{B},48y,974 d,NED\n",
+    "two columns": f"id,age,months to death,months to last contact,dead\n{A},61,16,12,1\n{B},48,,32,0\n",
+}
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_other_producers_sheets_need_no_mapping(tmp_path, name):
+    cohort = load(tmp_path, samples=write(tmp_path, "s.csv", SHEETS[name]))
+    found = cohort.samples[["age", "os_days", "os_event"]]
+    assert found.index.tolist() == [A, B]
+    np.testing.assert_allclose(found.to_numpy(dtype=float), [[61, 487, 1], [48, 974, 0]])
+    assert not messages(cohort, "clinical_values", "warning")
+
+
+def test_the_relapse_free_take_their_last_contact(tmp_path):
+    text = "id,days_to_recurrence,days_to_last_follow_up,recurrence\nA,100,700,yes\nB,,900,no\n"
+    assert load(tmp_path, samples=write(tmp_path, "s.csv", text)).samples["rfs_days"].tolist() == [100, 900]
+
+
+@pytest.mark.parametrize(
+    ("text", "severity", "message"),
+    [
+        ("id,os_days,censored\nA,10,1\nB,20,0\n", "info", "gives os_time but no os_event"),
+        ("id,days_to_death,dead\nA,10,1\nB,,0\n", "warning", "Only patients with a death have an os_time"),
+        ("id,patient,os_days,dead\nA,P,10,1\nB,P,500,0\nC,Q,5,1\n", "warning", "differ in os_time or os_event: P."),
+    ],
+)
+def test_outcomes_that_cannot_bear_an_analysis_are_reported(tmp_path, text, severity, message):
+    cohort = load(tmp_path, samples=write(tmp_path, "s.csv", text))
+    assert message in " ".join(messages(cohort, "clinical_values", severity))
+
+
+@pytest.mark.parametrize(("codes", "values"), [("12", {"2": True}), ("01", {"0": True}), ("12", {"1": False})])
+def test_half_a_translation_cannot_make_every_patient_an_event(tmp_path, codes, values):
+    path = write(tmp_path, "s.csv", f"id,os_days,x\nA,10,{codes[0]}\nB,20,{codes[1]}\n")
+    with pytest.raises(InputError, match=f"the values are {codes[0]} and {codes[1]}, and either"):
+        load(tmp_path, samples=path, fields={"os_event": {"column": "x", "values": values}})
+
+
+def test_the_unit_offered_fits_the_times(tmp_path):
+    with pytest.raises(InputError, match='unit = "days"'):
+        load(tmp_path, samples=write(tmp_path, "s.csv", "sample,OS,OS.time\nA,1,1336\nB,0,47\n"))
+
+
+@pytest.mark.parametrize("fields", [{"age": {"unit": "days"}}, {"sample_id": {"patterns": {"x(.*)": r"\1"}}}])
+def test_a_key_that_would_do_nothing_is_refused(fields):
+    with pytest.raises(ValidationError, match=f"{next(iter(fields))} takes"):
+        CohortSettings(samples="s.csv", fields={field: keys | {"column": "c"} for field, keys in fields.items()})
