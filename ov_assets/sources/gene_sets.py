@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -21,8 +21,11 @@ _SHAPE = "Each line of a GMT file holds a set's name, a description, then its ge
 _DECORATION = re.compile(r",\s*-?[\d.]+$|(?<=\d)\.0$")
 _GENE_HEADERS = {"gene", "genes", "gene1", "genesymbol", "genesymbols", "members"}
 
+Approve = Callable[[list[str]], list[str]]
+"""Gives the approved symbol of each name, or the name itself if it has none."""
 
-def read_gene_sets(root: Path, path: str) -> tuple[pd.DataFrame, list[Finding]]:
+
+def read_gene_sets(root: Path, path: str, approve: Approve = list) -> tuple[pd.DataFrame, list[Finding]]:
     """``gene_set`` and ``gene`` as categories, one row for each gene of each set, and what was repaired.
 
     Blank lines and cells are skipped, and a gene or a whole line that is repeated counts once. Sets that share a name
@@ -44,20 +47,29 @@ def read_gene_sets(root: Path, path: str) -> tuple[pd.DataFrame, list[Finding]]:
     names, descriptions = (pd.Index(part) for part in zip(*sets, strict=True))
     names = names.where(~names.duplicated(keep=False), names + " (" + descriptions + ")")
     codes, written = pd.factorize(np.fromiter(chain.from_iterable(genes for _, genes in sets.values()), dtype=object))
-    symbols = pd.Categorical([None if is_missing(gene) else _DECORATION.sub("", gene) for gene in written])
+    bare = {gene: _DECORATION.sub("", gene) for gene in written if not is_missing(gene)}
+    approved, findings = approved_genes(list(bare.values()), approve, "gene_sets", path)
+    symbols = pd.Categorical(pd.Series(approved, index=list(bare), dtype="str").reindex(written))
     owners = np.repeat(np.arange(len(sets)), [len(genes) for _, genes in sets.values()])
     given = pd.DataFrame({"gene_set": pd.Categorical(names)[owners], "gene": symbols[codes]}).dropna()
     rows = given.drop_duplicates(ignore_index=True)
 
-    findings = []
     if repeats := len(given) - len(rows):
         findings.append(Finding("gene_sets", "info", f"{path}: {repeats:,} repeats of a gene in a set count once."))
     if empty:
         findings.append(Finding("gene_sets", "info", f"{path}: lines without genes were skipped: {listed(empty)}."))
-    if descriptions.isin(symbols.categories).mean() > 0.5:
+    if descriptions.isin(list(bare.values())).mean() > 0.5:
         message = f"{path}: the descriptions look like genes, and were not read as such: {listed(descriptions)}."
         findings.append(Finding("gene_sets", "warning", f"{message} {_SHAPE}"))
     return rows, findings
+
+
+def approved_genes(names: Sequence[str], approve: Approve, kind: str, path: str) -> tuple[list[str], list[Finding]]:
+    """The symbols that the cohorts' genes have too, and a finding of that ``kind`` on the names that changed."""
+    symbols = approve(list(names))
+    changes = dict.fromkeys(f"{old} → {new}" for old, new in zip(names, symbols, strict=True) if old != new)
+    message = f"{path}: given their approved symbols ({len(changes):,}): {listed(changes, 3)}."
+    return symbols, [Finding(kind, "info", message)] if changes else []
 
 
 def _rows(root: Path, path: str) -> Iterator[tuple[int, Row]]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.sources.gene_sets import Approve, approved_genes
 from ov_assets.sources.matrices import read_matrix
 from ov_assets.sources.tables import read_table
 
@@ -14,7 +15,7 @@ _ABOVE_ANY_LOG = 30
 _SHAPE = "A signature has a row for each gene and a column for each cell type, on a linear scale."
 
 
-def read_signature(root: Path, path: str) -> tuple[pd.DataFrame, list[Finding]]:
+def read_signature(root: Path, path: str, approve: Approve = list) -> tuple[pd.DataFrame, list[Finding]]:
     """Genes by cell types, whichever way the file lies, and what was repaired. A repeated gene takes its mean."""
     table = read_table(root, path)
     # The genes are the longer side, whatever the corner says.
@@ -38,7 +39,9 @@ def read_signature(root: Path, path: str) -> tuple[pd.DataFrame, list[Finding]]:
         )
     if len(blank := signature.columns[~values.any(axis=0)]):
         raise InputError(f"{path}: every gene is zero in {listed(blank)}. Remove that cell type.")
+    symbols, findings = approved_genes(signature.index.tolist(), approve, "cell_signature", path)
+    signature.index = pd.Index(symbols, name="gene")
     repeated = signature.index[signature.index.duplicated()].unique()
     message = f"{path}: {listed(repeated)} stood on several rows, and took their mean."
-    findings = [Finding("cell_signature", "info", message)] if len(repeated) else []
+    findings += [Finding("cell_signature", "info", message)] if len(repeated) else []
     return signature.groupby(level="gene", sort=False).mean(), findings

@@ -75,3 +75,11 @@ def test_a_cut_off_download_is_refused(tmp_path):
 def test_the_hallmarks(reference_data):
     rows, findings = read_gene_sets(reference_data, "reference/gene-sets/hallmark_v7.1.gmt")
     assert (rows.gene_set.nunique(), rows.gene.nunique(), findings) == (50, 4383, [])
+
+
+def test_ids_and_old_symbols_become_one_approved_symbol(tmp_path):
+    (tmp_path / "sets.gmt").write_text("a\tx\t7157.0\tNA\tP53\tCDK1\t0\n")
+    known = {"7157": "TP53", "P53": "TP53"}
+    rows, findings = read_gene_sets(tmp_path, "sets.gmt", lambda names: [known.get(name, name) for name in names])
+    assert rows.gene.tolist() == ["TP53", "CDK1", "0"]
+    assert findings[0].message == "sets.gmt: given their approved symbols (2): 7157 → TP53, P53 → TP53."

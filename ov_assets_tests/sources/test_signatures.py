@@ -54,3 +54,12 @@ def test_a_bad_signature_is_refused_with_its_cause(tmp_path, written, message):
 @pytest.mark.parametrize(("name", "shape"), [("TIL10", (170, 10)), ("ABIS_microarray", (819, 11))])
 def test_published_signatures(reference_data, name, shape):
     assert read_signature(reference_data, f"immune/{name}.tsv")[0].shape == shape
+
+
+def test_old_symbols_become_approved_ones(tmp_path):
+    SIGNATURE.rename(index={"MS4A1": "CD20"}).to_csv(tmp_path / "old.csv")
+    signature, (finding,) = read_signature(
+        tmp_path, "old.csv", lambda names: [n.replace("CD20", "MS4A1") for n in names]
+    )
+    pd.testing.assert_frame_equal(signature, SIGNATURE)
+    assert "CD20 → MS4A1" in finding.message
