@@ -61,3 +61,23 @@ def test_upper_halves_are_equal_in_size_whatever_is_tied_or_missing():
     assert (is_high.groupby(COHORTS).sum() == 15).all(axis=None)
     assert is_high[0].equals(values[0] > values[0].groupby(COHORTS).transform("median"))
     assert 0 < is_high.tied[:15].sum() < 15
+
+
+def test_a_feature_found_in_one_sample_is_as_likely_as_that_sample():
+    # The second stratum has no such sample, and must not dilute the first's chance.
+    strata, is_positive = np.repeat([7, 2], [63, 20]), ~np.isin(np.arange(83), [0, 1, 2, 70, 71])
+    values = pd.DataFrame({"rare": np.arange(83) == 0, "never": False, "common": np.arange(83)}, dtype=float)
+    found = rank_sum_test(values, Labels.of(is_positive, None, strata)).p_value
+    assert found["rare"] == pytest.approx(3 / 63, abs=0.005)
+    assert np.isnan(found["never"])
+    assert found["common"] == rank_sum_test(values[["common"]], Labels.of(is_positive, None, strata)).p_value.item()
+    p_values = rank_correlations(values, values[["rare"]], strata)[1].rare
+    assert p_values[["rare", "common"]].tolist() == pytest.approx([1 / 63, 2 / 63], abs=0.004)
+
+
+def test_rare_features_are_not_found_on_noise_with_few_controls():
+    rng = np.random.default_rng(0)
+    values = pd.DataFrame(rng.random((64, 1000)) * (rng.random((64, 1000)) < 0.04))
+    found = rank_sum_test(values, Labels.of(np.arange(64) >= 4, None, None))
+    assert (found.p_value < 0.01).mean() < 0.015
+    assert found.fdr.min() > 0.05
