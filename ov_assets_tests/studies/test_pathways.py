@@ -5,10 +5,11 @@ import pytest
 from ov_assets.cohorts.assembly import assemble_cohort
 from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.errors import InputError
+from ov_assets.methods.enrichment import GeneSets
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.gene_sets import read_gene_sets
 from ov_assets.studies.diagnostic import biology_steps, data_steps
-from ov_assets.studies.pathways import analyses
+from ov_assets.studies.pathways import analyses, pictures
 from ov_assets.studies.pathways.collections import measured_sets
 from ov_assets.studies.pathways.leading import label, leaders
 from ov_assets.studies.pathways.section import pathway_section
@@ -105,3 +106,24 @@ def test_the_cell_cycle_leads_in_real_tumours(reference_data):
     )
     for method in ("ora_up", "gsea_preranked", "gsea_phenotype"):
         assert set(leaders(found.table("enrichment", method=method)).label[:2]) == {"E2F TARGETS", "G2M CHECKPOINT"}
+
+
+def test_a_large_set_against_the_lean_of_the_statistics_is_not_called_unremarkable():
+    quick, statistics = settings(), pd.Series(np.linspace(10, 0.01, 200) ** 4, GENES)
+    members = pd.DataFrame({"gene_set": ["top"] * 10 + ["bottom"] * 100, "gene": [*GENES[:10], *GENES[100:]]})
+    measured = measured_sets([GeneSetCollection("mine", members.astype("category"), [])], GENES, quick)
+    results = analyses.preranked(statistics, measured, CLASSES, quick)
+    rows = results.table("enrichment").set_index("gene_set")
+    assert rows.es["bottom"] == pytest.approx(-1)
+    assert rows.loc["bottom", ["p_value", "fdr", "represented_by"]].isna().all()
+    assert rows.fdr["top"] < 0.01
+    assert "gives no p-value for bottom" in repr(pathway_section(results, quick, "tumor"))
+
+
+def test_every_genes_best_set_is_drawn_however_many_collections_another_gene_leads(monkeypatch):
+    strong = [("G0", f"c{number}", f"set{number}", 3.0) for number in range(40)]
+    rows = pd.DataFrame([*strong, ("G1", "c0", "weak", 1.5)], columns=["contrast", "collection", "gene_set", "score"])
+    rows = rows.assign(method="gsea_gene", p_value=0.01, fdr=0.01, represented_by=rows.gene_set)
+    monkeypatch.setattr(pictures.figures, "matrix_plot", lambda values, *_, **__: values)
+    sets = GeneSets.from_rows(rows.assign(gene="G5"))
+    assert "weak" in pictures.by_gene(rows, noise(GENES).set_axis(GENES)[["G0", "G1"]], sets)["gsea_gene"].index

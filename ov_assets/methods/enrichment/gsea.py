@@ -1,7 +1,8 @@
 """Gene set enrichment analysis: Subramanian et al. (2005), PNAS 102:15545, with weights of exponent 1.
 
 Both tests return `collection`, `gene_set`, `size`, `es`, `score` (the normalised enrichment score), `p_value`, `fdr`,
-and the leading edge: its size as `hits`, and its `genes`, the most extreme first.
+and the leading edge: its size as `hits`, and its `genes`, the most extreme first. `p_value` and `fdr` are NaN where
+hardly any permutation gives a score of that sign, as happens to large sets when the statistics lean one way.
 """
 
 from collections.abc import Collection

@@ -4,6 +4,8 @@ import numpy as np
 
 # A permutation that repeats the observed labels must count as a tie, however its sums were rounded.
 _TIE = 1e-9
+# With 1,000 permutations, a sign that fewer share cannot reach p < 0.05, however extreme the score.
+_RAREST_SIGN = 0.02
 
 
 class Null:
@@ -33,14 +35,15 @@ class Null:
 
         The rate is that of Subramanian et al.: how many normalised scores are as extreme in an average permutation,
         over how many were observed. Both signs are counted together, since a rate for each would let noise through
-        twice as often as it says. It is made monotone, and never put below the p-value. A score whose sign no
-        permutation shares has no normalised score, and a p-value and rate of 1.
+        twice as often as it says. It is made monotone, and never put below the p-value. A score whose sign under
+        2% of the permutations share has no p-value and no rate, much as in fgsea: they would call it unremarkable.
         """
         permutations, signs = self._sorted.shape[1], (scores >= 0).astype(int)
         normalized = scores / self._means[signs, self._columns]
         below = self._count_below(np.where(signs, scores - _TIE, scores + _TIE))
         beyond = np.where(signs, permutations - below, below)
-        p_value = np.minimum((beyond + 1) / (self._counts[signs, self._columns] + 1), 1)
+        alike = self._counts[signs, self._columns]
+        p_value = np.where(alike < _RAREST_SIGN * permutations, np.nan, np.minimum((beyond + 1) / (alike + 1), 1))
 
         extremes = np.nan_to_num(np.abs(normalized))
         order, fdr = np.argsort(extremes, kind="stable"), np.empty(len(scores))

@@ -16,7 +16,16 @@ from ov_assets.methods.batch import remove_batch_effect
 from ov_assets.methods.strata import upper_half, without_replicates
 from ov_assets.studies.pathways import pictures
 from ov_assets.studies.pathways.collections import MeasuredSets
-from ov_assets.studies.pathways.leading import BY_GENE, ORA_DOWN, ORA_UP, PHENOTYPE, PRERANKED, best_first, grouped
+from ov_assets.studies.pathways.leading import (
+    BY_GENE,
+    ORA_DOWN,
+    ORA_UP,
+    PHENOTYPE,
+    PRERANKED,
+    best_first,
+    grouped,
+    label,
+)
 from ov_assets.studies.pathways.settings import PathwaySettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.samples import labels_of
@@ -49,7 +58,8 @@ def preranked(
         return Results()
     rows = enrichment.preranked_gsea(statistics, sets, **_options(settings))
     rows = grouped(rows.assign(method=PRERANKED, contrast=" against ".join(classes)), settings)
-    return Results(tables={"enrichment": rows}, pictures=pictures.gsea(rows, statistics, sets, classes))
+    drawn = pictures.gsea(rows, statistics, sets, classes)
+    return Results(tables={"enrichment": rows}, pictures=drawn, findings=_unjudged(rows))
 
 
 def between_classes(
@@ -116,6 +126,15 @@ def sample_scores(
     labels = labels_of(samples)
     corrected = remove_batch_effect(scores, labels.strata, labels.is_positive)
     return Results(tables={"gene_set_scores": rows}, pictures=pictures.sample_scores(corrected, samples, chosen))
+
+
+def _unjudged(rows: pd.DataFrame) -> list[Finding]:
+    names = rows[rows.p_value.isna()].sort_values("es", key=abs, ascending=False).gene_set.map(label)
+    message = (
+        f"Preranked GSEA gives no p-value for {listed(names)}. The statistics lean one way, so hardly any random set "
+        "of that size scores in the other direction, as these do. They may well be enriched."
+    )
+    return [Finding("no_gsea", "info", message)] if len(names) else []
 
 
 def _options(settings: PathwaySettings) -> dict[str, Any]:

@@ -28,7 +28,10 @@ def gsea(rows: pd.DataFrame, statistics: pd.Series, sets: GeneSets, classes: tup
     kinds, method = _kinds(classes), rows.method.iloc[0]
     if (top := _top(rows, rows.score > 0, kinds)).empty:
         return {}
-    walks = [_walk(row.label, row, statistics, sets) for row in _in_turns(top, "kind").head(_WALKS).itertuples()]
+    walks = [
+        _walk(row.label, row, statistics, sets)
+        for row in _in_turns(top, ["collection", "kind"]).head(_WALKS).itertuples()
+    ]
     return {
         method: figures.enrichment_dots(top, kinds, _NES, reference=0),
         f"{method}_walks": figures.running_sum_plot(walks, "Rank by t statistic"),
@@ -39,7 +42,7 @@ def by_gene(rows: pd.DataFrame, statistics: pd.DataFrame, sets: GeneSets) -> dic
     if (found := leaders(rows)).empty:
         return {}
     names = ["collection", "gene_set"]
-    shown = _in_turns(found, "contrast").drop_duplicates(names).head(_MATRIX_ROWS)[names]
+    shown = _in_turns(found, ["contrast"]).drop_duplicates(names).head(_MATRIX_ROWS)[names]
     wide = rows.merge(shown).pivot(index=names, columns="contrast", values=["score", "represented_by"])
     scores = wide["score"][statistics.columns].astype(float)
     scores = scores.loc[scores.fillna(0).sum(axis=1).sort_values().index[::-1]]
@@ -56,7 +59,11 @@ def by_gene(rows: pd.DataFrame, statistics: pd.DataFrame, sets: GeneSets) -> dic
 def sample_scores(scores: pd.DataFrame, samples: pd.DataFrame, tests: pd.DataFrame) -> dict[str, Picture]:
     if (found := leaders(tests)).empty:
         return {}
-    shown = _in_turns(found.assign(kind=found.score > 0), "kind").head(_MATRIX_ROWS).sort_values("score")[::-1]
+    shown = (
+        _in_turns(found.assign(kind=found.score > 0), ["collection", "kind"])
+        .head(_MATRIX_ROWS)
+        .sort_values("score")[::-1]
+    )
     values = scores[list(zip(shown.collection, shown.gene_set, strict=True))].set_axis(shown.label, axis=1)
     order = np.argsort(samples.is_positive.to_numpy(), kind="stable")
     tracks = samples[["truth", "cohort"]].rename(columns={"truth": "diagnosis"})
@@ -75,9 +82,9 @@ def _top(rows: pd.DataFrame, is_up: pd.Series, kinds: list[str]) -> pd.DataFrame
     return top.iloc[np.lexsort((top.kind != kinds[0], top.collection.map(collections.index)))]
 
 
-def _in_turns(found: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The best of each collection and value of ``column``, then the second best, so that none crowds out the rest."""
-    return found.iloc[np.argsort(found.groupby(["collection", column]).cumcount().to_numpy(), kind="stable")]
+def _in_turns(found: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """The best of each group of ``columns``, then the second best, so that none crowds out the rest."""
+    return found.iloc[np.argsort(found.groupby(columns).cumcount().to_numpy(), kind="stable")]
 
 
 def _walk(title: str, row: pd.Series, statistics: pd.Series, sets: GeneSets) -> Walk:
