@@ -77,6 +77,17 @@ def deconvolve(
     )
 
 
+def gene_contributions(mixtures: pd.DataFrame, signature: pd.DataFrame, fractions: pd.DataFrame) -> pd.DataFrame:
+    """(samples, the signature's genes): each gene's term in the correlation of a sample with its fit.
+
+    A row sums to that correlation. On a linear scale, one abundant gene can supply nearly all of it.
+    """
+    observed = pd.DataFrame(_signature_genes(mixtures, signature), index=mixtures.index, columns=signature.index).T
+    fitted = (signature @ fractions.T).where(observed.notna())
+    first, second = ((each - each.mean()) / each.std() for each in (observed, fitted))
+    return (first * second / (observed.count() - 1)).T
+
+
 def _genes_needed(signature: pd.DataFrame) -> int:
     return max(int(np.ceil(LEAST_SHARE * len(signature))), signature.shape[1] + 2)
 

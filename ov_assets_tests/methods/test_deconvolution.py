@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.svm import NuSVR
 
 from ov_assets.errors import InputError
-from ov_assets.methods.deconvolution import deconvolve
+from ov_assets.methods.deconvolution import deconvolve, gene_contributions
 from ov_assets.methods.svr import nu_svr
 
 
@@ -61,6 +61,13 @@ def test_a_sample_is_fitted_alone_on_the_genes_that_it_measures():
     assert found.fractions[1:3].isna().all(axis=None)
     assert found.fits.p_value[1:3].tolist() == [1, 1]
     assert found.fractions[3:].equals(deconvolve(mixtures[3:], signature, permutations=0).fractions)
+
+
+def test_the_genes_contributions_sum_to_the_correlation():
+    mixtures, signature, _ = simulated(4)
+    mixtures.iloc[0, ::7], mixtures.iloc[1, 50:] = np.nan, np.nan
+    fractions, fits = deconvolve(mixtures, signature, permutations=0)
+    np.testing.assert_allclose(gene_contributions(mixtures, signature, fractions).T.sum(min_count=1), fits.correlation)
 
 
 def test_p_values_are_uniform_on_noise():

@@ -2,8 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.studies.immune import comparisons
+from ov_assets.studies.immune.fractions import cell_fractions
+from ov_assets.studies.immune.section import immune_section
 from ov_assets.studies.references import CellSignature
+from ov_assets_tests.methods.test_deconvolution import simulated
 from ov_assets_tests.studies.cohorts import settings
 from ov_assets_tests.studies.uneven import two_uneven_cohorts
 
@@ -55,3 +59,25 @@ def test_samples_that_fit_badly_take_no_part():
         assert reason in results.findings[0].message
     few = comparisons.correlations(fractions(np.where(SAMPLES.index < 5, 0.01, 1)), SAMPLES, SAMPLES[[]], settings())
     assert "5 patients with a significant fit are too few" in few.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("mixtures", []),
+        ("noise", ["a fits the signature no better than chance"]),
+        ("one gene", ["In a, TOP alone gives over half of the correlation in 20 of the 20 samples"]),
+    ],
+)
+def test_fits_by_chance_or_through_one_gene_are_warned_of(case, expected):
+    mixtures, signature, _ = simulated()
+    if case != "mixtures":
+        mixtures[:] = np.random.default_rng(1).lognormal(5, 0.5, mixtures.shape)
+    if case == "one gene":
+        signature.loc["TOP"], mixtures["TOP"] = 10 * signature.max(axis=None), 20 * mixtures.max(axis=None)
+    cohort = Cohort("a", np.log2(mixtures), pd.DataFrame(), "log2", pd.DataFrame(), [])
+    samples, quick = pd.DataFrame({"cohort": "a", "sample_id": mixtures.index}), settings(cell_permutations=200)
+    results = cell_fractions([cohort], samples, CellSignature(signature, []), quick)
+    warnings = [finding.message for finding in results.findings if finding.severity == "warning"]
+    assert [message[: len(start)] for message, start in zip(warnings, expected, strict=True)] == expected
+    assert all(start in repr(immune_section(results, quick, "tumor")) for start in expected)

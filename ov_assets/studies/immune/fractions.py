@@ -12,7 +12,10 @@ from ov_assets.studies.immune.settings import ImmuneSettings
 from ov_assets.studies.references import OTHER_IDENTIFIERS, CellSignature, spelled_as
 from ov_assets.studies.results import Results, combined
 
-CHECKS = {"not_deconvolved": "Every cohort holds abundances of enough signature genes."}
+CHECKS = {
+    "not_deconvolved": "Every cohort holds abundances of enough signature genes.",
+    "weak_fit": "The signature fits more samples than chance would, and not through one gene.",
+}
 
 
 def cell_fractions(
@@ -27,7 +30,8 @@ def cell_fractions(
 
 
 def _of_cohort(cohort: Cohort, ids: pd.Series, signature: CellSignature, settings: ImmuneSettings) -> Results:
-    from ov_assets.methods.deconvolution import deconvolve
+    from ov_assets.methods.deconvolution import deconvolve, gene_contributions
+    from ov_assets.studies.immune.doubts import doubts
 
     def left_out(reason: str) -> Results:
         message = f"{cohort.name} was not deconvolved. {reason}"
@@ -56,7 +60,8 @@ def _of_cohort(cohort: Cohort, ids: pd.Series, signature: CellSignature, setting
         message += f" The median correlation of a sample with its fit is {fits.correlation.median():.2f}."
     if len(unfitted := fits.index[fits.correlation.isna()]):
         message += f" {listed(unfitted)} got no fractions: too many values are missing, or no cell type fits at all."
+    warnings = doubts(cohort.name, fits, gene_contributions(abundances, matrix, fractions), settings.cell_p)
     return Results(
         tables={"cell_fractions": rows.assign(cohort=cohort.name)},
-        findings=[Finding("deconvolution", "info", message, cohort.name)],
+        findings=[Finding("deconvolution", "info", message, cohort.name), *warnings],
     )

@@ -39,6 +39,7 @@ def immune_section(results: Results, settings: ImmuneSettings, positive: str) ->
         return Section(_TITLE, [Paragraph("No cell fractions could be estimated."), Bullets(notes)])
     tests, by_gene = results.table("cell_tests"), results.table("cell_correlations", kind="gene")
     blocks: list[Block] = [Paragraph(_answer(tests, settings, positive))] if len(tests) else []
+    blocks += [Paragraph(finding.message) for finding in results.findings if finding.kind == "weak_fit"]
     blocks += [Paragraph(_METHOD), Bullets(notes), *figures(results, _CAPTIONS)]
     if len(tests):
         columns = {"Cell type": tests.cell_type, "Difference": tests.difference, "p": tests.p_value, "FDR": tests.fdr}
