@@ -60,11 +60,11 @@ def assemble_cohort(
                 f'{place}: none of the {len(kept):,} samples meets "{settings.where}".{_seen(samples, settings.where)}'
             )
         if not kept.all():
-            message = (
-                f'{(~kept).sum():,} of {len(kept):,} samples do not meet "{settings.where}", and were left out: '
-                f"{listed(samples.index[~kept])}."
-            )
+            message = f'{(~kept).sum():,} of {len(kept):,} samples do not meet "{settings.where}", and were left out.'
             findings.append(Finding("filtered", "info", message))
+            for sample in samples.index[~kept]:
+                message = f"Sample {sample} does not meet the cohort's where, and was left out."
+                findings.append(Finding("filtered", "info", message, sample_id=sample))
             samples, expression = samples[kept], expression[kept]
 
     require_expected(name, samples, settings.expect)

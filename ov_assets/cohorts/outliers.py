@@ -37,7 +37,8 @@ def outliers(expression: pd.DataFrame, diagnosis: pd.Series) -> list[Finding]:
             fault = f"lies {abs(shift):.1f} log2 units {'above' if shift > 0 else 'below'} its peers throughout"
         else:
             continue
-        message = f"Sample {sample} {fault}. It was kept. If the array failed, leave it out with the key where."
+        mend = f"where = \"sample_id <> '{sample}'\""
+        message = f"Sample {sample} {fault}. It was kept. If the array failed, leave it out in ov.toml: {mend}"
         findings.append(Finding("outliers", "warning", message, sample_id=sample))
     return findings
 

@@ -12,6 +12,8 @@ from ov_assets.cohorts.profiles import MIN_GENES, same_profiles
 BY_ID, BY_PROFILE = "patient_id", "expression profile"
 
 _ENOUGH_GENES = 3_000
+_SHORTEST_NAME = 5
+_GENERIC = re.compile(r"sample|patient|case|subject|donor|tumou?r|cancer|normal|healthy|control|ctrl")
 _SERIAL = re.compile(r"(?:p|pt|pat|patient|case|subject|donor)?[\W_]*(\d{1,3})")
 
 
@@ -31,6 +33,8 @@ def same_patients(first: Cohort, second: Cohort) -> pd.DataFrame:
     by_profile = _by_profile(cohorts, diagnoses, by_id[:, inside])
     if not within and by_profile is not None:
         by_id = _without_namesakes(samples, in_second, by_id[:, ~inside], by_profile)
+    if not within:
+        by_id = np.hstack([by_id, _by_sample_name(samples.index, len(first.samples), by_profile)])
 
     found = [by_id] if by_profile is None else [by_id, by_profile]
     (rows, columns), at = np.unique(np.hstack(found), axis=1, return_index=True)
@@ -74,6 +78,33 @@ def _without_namesakes(
     alike = {numbers[one] for one, other in by_profile.T if numbers[one] == numbers[other] and in_second[other]}
     both_count = all(side and min(side) <= 3 for side in sides) and len(shared) > min(map(len, sides)) / 2
     return by_id[:, ~is_serial] if both_count and len(shared & alike) <= len(shared) / 4 else by_id
+
+
+def _by_sample_name(ids: pd.Index, start_of_second: int, by_profile: np.ndarray | None) -> np.ndarray:
+    """Pairs as in `_by_id` that have one sample id in both cohorts, if those ids cannot be alike by chance.
+
+    They cannot where many of the pairs have one profile too, or where they are names, as cell lines and biobanks have,
+    and not a count such as S1, S2. Names need one pair of profiles in their favour, if those can be compared.
+    """
+    names = ids.str.casefold().tolist()
+    in_first = {name: at for at, name in enumerate(names[:start_of_second])}
+    pairs = {(in_first[name], at) for at, name in enumerate(names) if at >= start_of_second and name in in_first}
+    confirmed = 0 if by_profile is None else len(pairs & set(map(tuple, by_profile.T.tolist())))
+    known = set(names)
+    are_names = sum(_is_name(names[at], known) for at, _ in pairs) > len(pairs) / 2
+    is_telling = confirmed > max(1, len(pairs) / 4) or (are_names and (by_profile is None or confirmed))
+    return np.array(sorted(pairs) if is_telling else [], dtype=int).reshape(-1, 2).T
+
+
+def _is_name(sample: str, known: set[str]) -> bool:
+    """Whether an id is long, no mere class, and has no neighbour whose number is one higher or lower."""
+    neighbours = (
+        f"{sample[: found.start()]}{number}{sample[found.end() :]}"
+        for found in re.finditer(r"\d{1,9}", sample)
+        for step in (-1, 1)
+        for number in (int(found[0]) + step, f"{int(found[0]) + step:0{len(found[0])}}")
+    )
+    return len(sample) >= _SHORTEST_NAME and not _GENERIC.match(sample) and known.isdisjoint(neighbours)
 
 
 def _by_profile(cohorts: list[Cohort], diagnoses: np.ndarray, known: np.ndarray) -> np.ndarray | None:

@@ -27,6 +27,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     files = {role: node.key for role, node in (inputs | further).items()}
     files |= {"genes": GENES_FILE} if gene_names else {}
     checks = (MEASUREMENT_CHECKS if matrix_files else {}) | SAMPLE_CHECKS
+    checks = {kind: condition for kind, condition in checks.items() if kind != "gene_names" or gene_names}
     report = report_node(project, name, cohort_key, files, checks)
 
     def measure(context: Context) -> Measurements:

@@ -15,6 +15,7 @@ from ov_assets.reports.page import Block, Bullets, Fact, Figure, Page, Paragraph
 _MOST_WARNINGS = 4
 _MOST_FINDINGS = 2_000
 _MOST_BATCHES = 12
+_MOST_RENAMED = 3_000
 
 
 def cohort_page(cohort: Cohort, source: Table, checks: Mapping[str, str], notice: str | None = None) -> Page:
@@ -25,10 +26,13 @@ def cohort_page(cohort: Cohort, source: Table, checks: Mapping[str, str], notice
     table = Table(
         characteristics(cohort.samples), "All samples, and the commonest diagnoses. Shares are of the column's samples."
     )
-    sections = [Section("Checks", _checks(warnings, checks)), Section("Characteristics", [table])]
+    sections = [Section("Checks", _checks(warnings, _applicable(checks, cohort))), Section("Characteristics", [table])]
     if cohort.expression.size:
         sections.append(Section("Expression", _figures(cohort)))
-    sections += [Section("Repairs and exclusions", _repairs(cohort.findings)), Section("Source", [source])]
+    sections += [
+        Section("Repairs and exclusions", [*_repairs(cohort.findings), *_renamed(cohort)]),
+        Section("Source", [source]),
+    ]
     summary = [f"{_census(cohort)} {verdict}"]
     return Page(cohort.name, "Cohort", summary, _facts(cohort), sections, notice, home="../index.html")
 
@@ -57,6 +61,15 @@ def _facts(cohort: Cohort) -> list[Fact]:
             note = f"of {_counted(len(followed), 'patient')} with a time"
             facts.append(Fact(label, f"{followed[f'{endpoint}_event'].sum():,}", note))
     return facts
+
+
+def _applicable(checks: Mapping[str, str], cohort: Cohort) -> dict[str, str]:
+    """A check that had nothing to look at has not passed."""
+    samples = cohort.samples
+    idle = set[str]() if cohort.expression.size else {"outliers", "repeated_patient", "unmatched_samples"}
+    if samples["batch"].isna().all() or samples["diagnosis"].nunique() < 2:
+        idle.add("batch_confounded")
+    return {kind: condition for kind, condition in checks.items() if kind not in idle}
 
 
 def _checks(warnings: list[Finding], checks: Mapping[str, str]) -> list[Block]:
@@ -119,3 +132,11 @@ def _repairs(findings: list[Finding]) -> list[Block]:
         caption += f": the first of {len(rest):,}. The warehouse has all." if len(rest) > len(rows) else "."
         blocks.append(Table(pd.DataFrame(rows, columns=["Severity", "Kind", "Message"]), caption, collapsed=True))
     return blocks or [Paragraph("Nothing was repaired or left out.")]
+
+
+def _renamed(cohort: Cohort) -> list[Block]:
+    """The findings give examples only. A whole platform's probes would outweigh the rest of the page."""
+    if not 0 < len(cohort.probes) <= _MOST_RENAMED:
+        return []
+    names = cohort.probes[["probe", "gene"]].set_axis(["Written", "Gene"], axis=1)
+    return [Table(names, "Each probe, id or old symbol, and the gene that it stands for.", collapsed=True)]

@@ -65,6 +65,26 @@ def test_across_cohorts_only_telling_ids_match():
     assert [pair[1] for pair in pairs(first, second)] == ["N", "GSE1_GSM5", "TCGA.ZZ.0001.11"]
 
 
+@pytest.mark.parametrize(
+    ("ids", "shared"),
+    [
+        (["OVCAR8_OVARY", "KURAMOCHI_OVARY", "A2780_OVARY"], 3),
+        (["OV-2017-0412", "OV-2017-0977", "OV-2019-0031"], 3),
+        (["OV-009", "OV-010", "OV-011"], 0),
+        (["tumour_a", "tumour_b", "control"], 0),
+    ],
+)
+def test_one_sample_id_in_two_cohorts_is_one_patient_if_it_is_a_name(ids, shared):
+    assert len(pairs(cohort(log_matrix(3, ids, 1)), cohort(log_matrix(3, ids, 2)))) == shared
+
+
+@pytest.mark.parametrize(("repeated", "shared"), [(1, 1), (8, 20)])
+def test_numbered_samples_are_the_same_throughout_where_many_profiles_agree(repeated, shared):
+    first, second = named("S", 20, seed=1), named("S", 20, seed=2)
+    second.iloc[:, :repeated] = first.iloc[:, :repeated]
+    assert [pair[0] == pair[1] for pair in pairs(cohort(first), cohort(second))] == [True] * shared
+
+
 def test_two_labs_that_both_count_from_one_share_no_patients():
     first, other = named("A", 20, seed=1), named("B", 20, seed=2)
 
