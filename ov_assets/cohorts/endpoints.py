@@ -19,6 +19,7 @@ _UNIT = f"(in)?({'|'.join(UNITS.values())})"
 _TO_DEATH = f"{_UNIT}todeath"
 _TO_RECURRENCE = f"{_UNIT}to(tumou?r)?(recurrence|relapse)"
 _TO_LAST_CONTACT = (f"{_UNIT}tolast(followup|contact)", "lastcontactdaysto")
+_NO_EVENT_HEADER = re.compile(r"(is|os|rfs)?(alive|living|survived|censored|(disease|recurrence|relapse)free)")
 _LONGEST_DAYS = 100 * DAYS["years"]
 _LONGEST_LIKELY_MONTHS = 400
 
@@ -130,6 +131,13 @@ def _events(column: Column, endpoint: Endpoint) -> pd.Series:
     written = set(map(vocabulary.code, column.sheet.text(column.position))) & {"0", "1", "2"}
     # Translating only one of two codes can leave both with the same meaning.
     is_merged = len(written) > 1 and open_codes & written and events.nunique() == 1
+    flags = {code for code in open_codes if vocabulary.yes_or_no(code) is not None}
+    if flags and _NO_EVENT_HEADER.fullmatch(name_key(column.name)):
+        mend = ", ".join(f'"{code}" = {str(not vocabulary.yes_or_no(code)).lower()}' for code in sorted(flags))
+        raise InputError(
+            f"{column.place}: by its name, a yes or 1 here could mean that there was no {endpoint.outcome}.\n"
+            f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", values = {{ {mend} }} }}'
+        )
     if "2" in open_codes or is_merged:
         codes = sorted(written | {"1"})
         meanings = {"0": "false", "1": "true", "2": "false"} if "0" in codes else {"1": "false", "2": "true"}

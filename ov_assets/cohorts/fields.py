@@ -42,7 +42,7 @@ _HEADERS = {
     "stage": ("stage", "figo(stage)?", "tumou?rstage", "clinicalstage"),
     "grade": ("grade", "tumou?rgrade", "(neoplasm)?histologic(al)?grade"),
     "debulking": ("debulking", "debulkingstatus", "tumou?rresidualdisease"),
-    "age": ("age", "ageatindex", "age(at(initialpathologic)?diagnosis)?((in)?years)?"),
+    "age": ("age", "ageatindex", "age(at(initialpathologic)?diagnosis)?((in)?(years|yrs?|y))?"),
     "chemotherapy": ("chemotherapy", "chemo", "pltx"),
     "batch": ("batch", "batchid"),
 }

@@ -188,7 +188,7 @@ def _loose(sample: str) -> str:
 
 def _looser(sample: str) -> str:
     """Columns are often named after files: ``GSM1_tumour.CEL.gz``, or ``bam/S1.bam``. STAR names their folders."""
-    name = sample.casefold()
+    name = re.sub(r"^(\d+)\.0$", r"\1", sample.casefold())  # pandas gives numbered ids a decimal.
     if accession := re.search(r"gsm\d+", name):
         return accession[0]
     return _loose(PurePosixPath(_FILE_ENDING.sub("", name)).name if _FILE_ENDING.search(name) else name)

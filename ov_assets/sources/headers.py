@@ -29,7 +29,13 @@ _CLINICAL = re.compile(
 def is_label(name: str) -> bool:
     """Whether a column holds ids or facts about its rows, even where they are numbers."""
     key = name_key(name)
-    return any(pattern.fullmatch(key) for pattern in (FEATURE_ID, SAMPLE_ID, _ANNOTATION, _STATISTIC))
+    return names_ids(name) or any(pattern.fullmatch(key) for pattern in (_ANNOTATION, _STATISTIC))
+
+
+def names_ids(name: str) -> bool:
+    """Whether a column's name says that it holds ids."""
+    key = name_key(name)
+    return key == "id" or any(pattern.fullmatch(key) for pattern in (FEATURE_ID, SAMPLE_ID))
 
 
 def is_clinical(name: str) -> bool:

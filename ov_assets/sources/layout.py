@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 
 from ov_assets.sources.cells import is_missing, is_number, is_word
+from ov_assets.sources.headers import names_ids
 
 Row = list[str]
 
@@ -43,11 +44,18 @@ def find_header(rows: list[Row]) -> int | None:
     def is_title(position: int) -> bool:
         cells = filled[position] + (not rows[position][0])  # The corner of a matrix may be empty.
         stands_apart = position + 1 < len(rows) and not filled[position + 1]
-        return cells <= widest / 2 or (cells < widest and stands_apart)
+        if cells <= widest / 2 or not stands_apart:
+            return cells <= widest / 2
+        # A header too may have an empty row below it, but then no second header follows.
+        following = next((rows[later] for later in content if later > position), [""])
+        return cells < widest or (names_ids(following[0]) and not any(map(names_ids, rows[position])))
 
     first = next((position for position in content if not is_title(position)), content[0])
     # What looked like a comment or title is the header if values follow at once: "#gene", or R's lone sample name.
     if first and filled[first - 1] >= widest - 1 and holds_values(rows[first]):
+        return first - 1
+    # Xena's probe maps start with "#id", and QIIME's sheets with "#SampleID".
+    if first and filled[first - 1] == widest and names_ids(rows[first - 1][0]) and not any(map(names_ids, rows[first])):
         return first - 1
     return first + _groups_columns(rows[first:])
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError
 from ov_assets.sources.cells import is_missing, is_number, is_summary, is_word, name_key
-from ov_assets.sources.headers import FEATURE_ID, SAMPLE_ID, is_clinical, is_label
+from ov_assets.sources.headers import FEATURE_ID, SAMPLE_ID, is_clinical, is_label, names_ids
 from ov_assets.sources.layout import Row, holds_values
 from ov_assets.sources.tables import Table
 
@@ -63,7 +63,7 @@ def table_matrix(
 def _lacks_header(header: Row) -> bool:
     """Samples are often numbered, but then the corner is empty or says what the rows are, and names no gene."""
     corner, *names = header
-    is_gene = bool(re.fullmatch(r"[A-Z][A-Z0-9.-]+|\d\w*", corner)) and not is_label(corner) and corner != "ID"
+    is_gene = bool(re.fullmatch(r"[A-Z][A-Z0-9.-]+|\d\w*", corner)) and not is_label(corner)
     return holds_values(header) or (is_gene and bool(names) and all(map(str.isdigit, names)))
 
 
@@ -102,8 +102,7 @@ def _split_columns(table: Table) -> tuple[list[int], list[int]]:
         return sorted(labels), measured
 
     def rank(column: int) -> tuple[bool, bool, int]:
-        key = name_key(table.header[column])
-        return column == first, not (FEATURE_ID.fullmatch(key) or SAMPLE_ID.fullmatch(key)), column
+        return column == first, not names_ids(table.header[column]), column
 
     return sorted(labels, key=rank), measured
 

@@ -14,6 +14,7 @@ def cohort_of(folder, samples, sheet=None):
     [
         ("OV.1", "ov-1"),
         ("X007", "7"),
+        ("7", "7.0"),
         ("GSM12_tumour.CEL.gz", "GSM12"),
         ("bam/OV1.bam", "OV1"),
         ("star/OV1/Aligned.sortedByCoord.out.bam", "OV1"),

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets_tests.formats import load, messages, write
+from ov_assets_tests.formats import load, log_matrix, messages, series_matrix, write
 
 ROWS = ("PAX8,9.5,8.5", "WT1,3.5,4.5", "TP53,7.5,6.5")
 VALUES = {"S1": {"PAX8": 9.5, "WT1": 3.5, "TP53": 7.5}, "S2": {"PAX8": 8.5, "WT1": 4.5, "TP53": 6.5}}
@@ -80,6 +80,8 @@ SHEETS = {
         f"u2,{B},48,'--,Alive,17600,974\n"
     ),
     "grouped columns": f"Patient,Demography,Outcome,\nid,age,OS (mo),dead\n{A},61,16,1\n{B},48,32,0\n",
+    "commented header": f"#SampleID,age (yrs),os_days,dead,site\n{A},61,487,1,ovary\n{B},48,974,0,ovary\n",
+    "title as wide as the table": f"Export,of,the,clinic\n,,,\nid,age,os_days,dead\n{A},61,487,1\n{B},48,974,0\n",
     "units in cells": f"id,age,survival time,status\n{A},61 years,16 months,DOC\n{B},48y,974 d,NED\n",
     "two columns": f"id,age,months to death,months to last contact,dead\n{A},61,16,12,1\n{B},48,,32,0\n",
 }
@@ -128,3 +130,25 @@ def test_the_unit_offered_fits_the_times(tmp_path):
 def test_a_key_that_would_do_nothing_is_refused(fields):
     with pytest.raises(ValidationError, match=f"{next(iter(fields))} takes"):
         CohortSettings(samples="s.csv", fields={field: keys | {"column": "c"} for field, keys in fields.items()})
+
+
+def test_xenas_probe_map_keeps_its_header(tmp_path):
+    probes = write(tmp_path, "p.tsv", "#id\tgene\tchrom\n1_at\tPAX8\tchr2\n2_at\tWT1\tchr11\n")
+    cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", log_matrix(["1_at", "2_at"], 2)), probes=probes)
+    assert cohort.expression.columns.tolist() == ["PAX8", "WT1"]
+
+
+def test_a_column_that_marks_the_living_is_not_taken_for_deaths(tmp_path):
+    path = write(tmp_path, "s.csv", "id,os_days,alive\nA,10,1\nB,20,0\n")
+    with pytest.raises(InputError, match='"0" = true, "1" = false'):
+        load(tmp_path, samples=path, fields={"os_event": "alive"})
+    declared = {"os_event": {"column": "alive", "values": {"0": True, "1": False}}}
+    assert load(tmp_path, samples=path, fields=declared).samples["os_event"].tolist() == [False, True]
+
+
+def test_several_characteristics_in_one_cell(tmp_path):
+    cells = ("stage: III; histology: serous", "Stage=I;histology=mucinous;", "histology: serous; ratio 1")
+    path = write(tmp_path, "m.txt", series_matrix(log_matrix(3, 3), ("characteristics_ch1", *cells)))
+    samples = load(tmp_path, expression=path).samples
+    assert samples["stage"].fillna(0).tolist() == [3, 1, 0]
+    assert samples["histology"].tolist() == ["serous", "mucinous", "serous; ratio 1"]

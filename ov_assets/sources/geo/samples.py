@@ -23,18 +23,27 @@ def sample_sheet(path: str, records: dict[str, Record]) -> Table:
     general: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (sample, record), specimen in zip(records.items(), _specimen_channels(records), strict=True):
         for key, value in record:
-            name, colon, rest = (part.strip() for part in value.partition(":"))
-            if key.startswith("characteristics_ch") and name and colon:
-                name, channel = spelling.setdefault(name.casefold(), name), key.removeprefix("characteristics_")
+            facts = _facts(value) if key.startswith("characteristics_ch") else []
+            for written, rest in facts:
+                name, channel = spelling.setdefault(written.casefold(), written), key.removeprefix("characteristics_")
                 for column in [name] * (channel == specimen) + [f"{name}:{channel}"]:
                     own[column][sample].append(rest)
-            elif value and key != "geo_accession":
+            if value and not facts and key != "geo_accession":
                 general[key][sample].append(value)
     # A characteristic named "status" or "type" says more than GEO's bookkeeping of the same name.
     taken = set(map(name_key, own))
     columns = {key: cells for key, cells in general.items() if name_key(key) not in taken} | own
     texts = (["; ".join(dict.fromkeys(filter(None, cells[it]))) for it in records] for cells in columns.values())
     return Table.of(path, ["geo_accession", *columns], [list(records), *texts])
+
+
+def _facts(cell: str) -> list[tuple[str, str]]:
+    """The keys and values of a characteristic. Older series put several in one cell, or write ``key=value``."""
+    mark = ":" if ":" in cell else "="
+    parts = cell.rstrip("; ").split(";")
+    are_several = len(parts) > 1 and all(re.match(rf"\s*[^\W\d][^:=]*{mark}", part) for part in parts)
+    pairs = (part.partition(mark) for part in (parts if are_several else [cell]))
+    return [(name.strip(), value.strip()) for name, found, value in pairs if found and name.strip()]
 
 
 def is_two_channel(records: dict[str, Record]) -> bool:
