@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.orchestration.gene_nodes import GENE_NAMES
 from ov_assets.orchestration.input_nodes import input_node, unchanged_paths
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
 from ov_assets.project.config import Project
-from ov_assets.sources.gene_sets import read_gene_sets
+from ov_assets.sources.gene_sets import Approve, read_gene_sets
 from ov_assets.sources.signatures import read_signature
 from ov_assets.studies.references import CellSignature, GeneSetCollection
 
@@ -32,27 +34,39 @@ def reference_nodes(project: Project) -> list[Node]:
 
 
 def _collection_nodes(project: Project, key: Key, name: str, declared: str) -> list[Node]:
-    def read(path: str) -> GeneSetCollection:
-        return GeneSetCollection(name, *read_gene_sets(project.folder.root, path))
+    def read(path: str, approve: Approve) -> GeneSetCollection:
+        return GeneSetCollection(name, *read_gene_sets(project.folder.root, path, approve))
 
     return _nodes(project, key, f"gene_sets.{name}", declared, "The genes of each set.", read, GeneSetCollection)
 
 
 def _signature_nodes(project: Project, key: Key, declared: str) -> list[Node]:
-    def read(path: str) -> CellSignature:
-        return CellSignature(*read_signature(project.folder.root, path))
+    def read(path: str, approve: Approve) -> CellSignature:
+        return CellSignature(*read_signature(project.folder.root, path, approve))
 
     return _nodes(project, key, "cell_signature", declared, "Marker genes in pure cell types.", read, CellSignature)
 
 
 def _nodes(
-    project: Project, key: Key, setting: str, declared: str, description: str, read: Callable[[str], Any], output: type
+    project: Project,
+    key: Key,
+    setting: str,
+    declared: str,
+    description: str,
+    read: Callable[[str, Approve], Any],
+    output: type,
 ) -> list[Node]:
     """The file, and what is read from it."""
     file = input_node(project, Key(REFERENCE, f"{key.step}_file"), REFERENCE, f"[reference]: {setting}", declared)
+    inputs = (file.key, GENE_NAMES) if project.reference.genes else (file.key,)
 
     def compute(context: Context) -> Any:
-        with unchanged_paths(project.folder.root, context, {"file": file.key}) as paths:
-            return read(paths["file"])
+        def approve(names: list[str]) -> list[str]:
+            if not project.reference.genes:
+                return names
+            return [match.gene for match in Nomenclature(context.load(GENE_NAMES, GeneNames).names).match_all(names)]
 
-    return [file, Node(key, REFERENCE, description, compute, output, (file.key,), settings=setting, is_quick=True)]
+        with unchanged_paths(project.folder.root, context, {"file": file.key}) as paths:
+            return read(paths["file"], approve)
+
+    return [file, Node(key, REFERENCE, description, compute, output, inputs, settings=setting, is_quick=True)]

@@ -85,7 +85,7 @@ class Canvas:
         step = self.width / (columns or len(titles))
         width = step - Y_AXIS - EDGE
         # Bold type is wider than what is measured.
-        headings = [wrap(title, width + EDGE, TEXT * 1.05) for title in titles]
+        headings = [wrap(title, width + EDGE, TEXT * 1.15) for title in titles]
         top = self.bottom + LINE * max(map(len, headings)) + 0.06
         for column, lines in enumerate(headings):
             for number, line in enumerate(lines):

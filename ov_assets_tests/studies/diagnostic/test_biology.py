@@ -1,6 +1,7 @@
 """Pathways and immune infiltration, from ov.toml to the warehouse, the report and MLflow."""
 
 import html
+import re
 import shutil
 
 import pytest
@@ -92,6 +93,8 @@ def test_the_figures_are_in_the_report_and_in_mlflow(studied):
         assert f"figures/{name}.svg" in {artifact.path for artifact in logged}
         assert f"{name}.svg" in report(studied)
     assert "gene_correlations.svg" in report(studied)
+    tables = {artifact.path for artifact in mlflow_client(studied).list_artifacts(champion(studied).run_id, "tables")}
+    assert tables >= {"tables/enrichment.csv", "tables/cell_tests.csv", "tables/cell_correlations.csv"}
 
 
 def test_other_gene_sets_recompute_only_what_reads_them(copy):
@@ -134,3 +137,20 @@ def test_references_that_barely_match_leave_a_study_that_says_why(copy):
     refreshed(copy)
     for reason in ("0 of 1 sets are tested", "Only 30 of the signature's 90 genes", "No cell fractions could be"):
         assert reason in html.unescape(report(copy))
+
+
+def test_entrez_ids_and_old_symbols_give_what_the_approved_symbols_give(copy):
+    tests = "SELECT gene_set, size, hits FROM enrichment WHERE method = 'ora_up' ORDER BY ALL"
+    fractions = "SELECT fraction FROM cell_fractions ORDER BY cohort, sample_id, cell_type"
+    before = query(copy, tests), query(copy, fractions)
+    genes = query(copy, "SELECT DISTINCT gene FROM expression ORDER BY gene").gene
+    ids = {gene: str(1000 + 7 * number) for number, gene in enumerate(genes)}
+    rows = [f"{gene}\tOLD{gene}\t{entrez}\n" for gene, entrez in ids.items()]
+    (copy / "genes.tsv").write_text("".join(["symbol\tprev_symbol\tentrez_id\n", *rows]))
+    sets, signature = copy / "simulated_sets.gmt", copy / "simulated_signature.tsv"
+    sets.write_text(re.sub(r"\w+", lambda word: ids.get(word[0], word[0]), sets.read_text()))
+    signature.write_text(signature.read_text().replace("IMM", "OLDIMM"))
+    edit(copy / "ov.toml", "[reference]", '[reference]\ngenes = "genes.tsv"')
+    refreshed(copy)
+    assert query(copy, tests).equals(before[0])
+    assert query(copy, fractions).fraction.tolist() == pytest.approx(before[1].fraction.tolist())
