@@ -1,14 +1,25 @@
 """Open a project folder, which may have been moved or copied. This imports little, so ``ov sql`` starts quickly."""
 
 import os
+import re
 from pathlib import Path
 
+from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
 
 
 def open_folder(root: Path) -> Folder:
     """The project in ``root``, with the absolute paths in its warehouse and in MLflow pointing there."""
     folder = Folder.open(root)
+    if sign := re.search(r"\?|%[0-9A-Fa-f]{2}", str(folder.root)):
+        raise InputError(
+            f"{folder.root}: Dagster and MLflow read a path as a URL, so with {sign[0]} in it they would keep their "
+            "databases outside the project. Rename the folder."
+        )
+    if os.environ.get("MLFLOW_TRACKING_URI"):
+        from ov_assets.tracking.database import pin_outside_uri
+
+        pin_outside_uri(folder)
     marker, here = folder.state / "location", os.fsencode(folder.root)
     if folder.own_catalogue.exists() and not (marker.exists() and marker.read_bytes() == here):
         from ov_assets.project.lock import writing
@@ -22,7 +33,10 @@ def settle(folder: Folder) -> None:
     """Rebuild all that names the folder. The caller holds the write lock."""
     from ov_assets.tracking.database import relocate
     from ov_assets.warehouse.catalogue import build_catalogue
+    from ov_assets.warehouse.manifests import all_published
 
     relocate(folder)
-    build_catalogue(folder)
-    folder.write(folder.state / "location", os.fsencode(folder.root))
+    # A copy may have been made without the store. The run that fills it again builds the catalogue.
+    if all(manifest.is_whole(folder) for manifest in all_published(folder)):
+        build_catalogue(folder)
+        folder.write(folder.state / "location", os.fsencode(folder.root))

@@ -55,7 +55,7 @@ def publishing_node(
     def is_intact(context: Context) -> bool:
         manifest = published(folder, section, name).get(name)
         files = context.load(key, Published).files
-        return manifest is not None and manifest.files == files and all(store.path(file).exists() for file in files)
+        return manifest is not None and manifest.files == files and manifest.is_whole(folder)
 
     outputs = (
         "tables, report and champion model" if section == "studies" else "samples, expression, findings and report"
@@ -67,9 +67,10 @@ def publishing_node(
 
 
 def _crown(folder: Folder, study: str, version: int) -> None:
-    from ov_assets.tracking.registry import Registry
+    from ov_assets.tracking.registry import open_registry
 
-    Registry(folder, study).crown(version)
+    with open_registry(folder, study) as registry:
+        registry.crown(version)
 
 
 def cohort_report(name: str) -> str:
@@ -89,8 +90,7 @@ def declared_manifests(project: Project) -> list[Manifest]:
 
 def missing_files(project: Project) -> list[str]:
     """The cohorts and studies whose published files were deleted from the store."""
-    store = Store(project.folder)
-    return [each.name for each in declared_manifests(project) if not all(store.path(f).exists() for f in each.files)]
+    return [each.name for each in declared_manifests(project) if not each.is_whole(project.folder)]
 
 
 def follow_manifests(project: Project) -> None:

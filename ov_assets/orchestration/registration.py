@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import InputError
 from ov_assets.orchestration.cohort_nodes import COHORT_STEP
 from ov_assets.orchestration.digests import code_version, digest
 from ov_assets.orchestration.input_nodes import InputFile, cohort_inputs
 from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.numbering import version_number
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.studies.changes import changes, drops
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.versions import Version, keep_version, kept_versions, model_digest
-from ov_assets.tracking.database import has_run, outside_uri
+from ov_assets.studies.versions import Version, keep_version, kept_versions
+from ov_assets.tracking.database import has_run, outside_uri, registered_name
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.store import Store
 
@@ -57,7 +57,7 @@ def registration_node(
     } | {each: Key(group, f"{each}_file") for each in settings.files}
 
     def register(context: Context) -> Registration:
-        from ov_assets.tracking.registry import Entry, Registry
+        from ov_assets.tracking.registry import Entry, open_registry
 
         parts = {step: context.load(step, Results) for step in steps}
         whole, before = combined(parts.values()), _published_results(folder, name)
@@ -66,10 +66,6 @@ def registration_node(
         sentences = changes(before, whole, headline)
         judges = list(whole.table("predictions", protocol="external").cohort.unique())
 
-        registry = Registry(folder, name)
-        version = registry.version_of(model_digest(model))
-        if settings.freeze and version != settings.freeze:
-            raise InputError(f"MLflow's registry does not hold version {settings.freeze}, which `freeze` pins.")
         params = {each: str(value) for each, value in settings.model_dump(mode="json", by_alias=True).items()}
         params |= {f"sha256.{label}": context.load(at, InputFile).sha256 for label, at in files.items()}
         tags = {
@@ -81,16 +77,18 @@ def registration_node(
             **{f"ov.data_version.{cohort}": data_version for cohort, data_version in data_versions.items()},
             **{f"ov.judged_by.{cohort}": "true" for cohort in judges},
         }
-        others = [each for each in whole.table("performance").model.unique() if each != "final"]
-        children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in others]
+        models = whole.table("performance").model.unique()
+        children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in models]
         metrics = _metrics(whole, "final")
-        run_id = registry.start_run(Entry("refresh", params, metrics, tags), children, _artifacts(whole))
-        version = version or registry.register(run_id, model, model_digest(model))
-        if not settings.freeze:
-            learned = combined(part for step, part in parts.items() if step not in validating)
-            learned_from = {cohort: data_versions[cohort] for cohort in settings.train}
-            keep_version(folder, name, version, Version(**vars(learned), model=model, learned_from=learned_from))
-        registry.finish_run(run_id, version)
+        with open_registry(folder, name) as registry:
+            run_id = registry.start_run(Entry("refresh", params, metrics, tags), children, _artifacts(whole))
+            version = version_number(folder, name, registry, run_id, model, settings.freeze)
+            if not settings.freeze:
+                learned = combined(part for step, part in parts.items() if step not in validating)
+                learned_from = {cohort: data_versions[cohort] for cohort in settings.train}
+                keep_version(folder, name, version, Version(**vars(learned), model=model, learned_from=learned_from))
+            registry.finish_run(run_id, version)
+            judgements = [_judgement(registry, cohort) for cohort in judges]
         return Registration(
             findings=drops(before, whole, headline),
             version=version,
@@ -98,7 +96,7 @@ def registration_node(
             run_id=run_id,
             metrics={each: value for each, value in metrics.items() if each.endswith((f"_{headline}", "panel_size"))},
             changes=sentences,
-            judgements=[_judgement(registry, cohort) for cohort in judges],
+            judgements=judgements,
         )
 
     def is_intact(context: Context) -> bool:
@@ -113,7 +111,7 @@ def registration_node(
         Registration,
         (*steps, *cohorts.values(), *files.values()),
         settings=name + settings.model_dump_json(),
-        observe=lambda: digest(outside_uri()),
+        observe=lambda: digest(outside_uri(), registered_name(folder, name)),
         is_intact=is_intact,
         checks={"performance_drop": "The headline has not clearly dropped since the last result."},
         tools=("mlflow",),

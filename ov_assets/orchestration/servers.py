@@ -64,7 +64,8 @@ class Servers:
                 complaint = explained(error)
                 continue
             if state != loaded or complaint:
-                folder.write(folder.last_valid_config, project.text.encode())
+                with suppress(OSError):  # A full disk must not stop the servers, and the next run writes it too.
+                    folder.write(folder.last_valid_config, project.text.encode())
                 _answers(self.ports.dagster, "/graphql", json.dumps({"query": _RELOAD}))
                 loaded, complaint = state, ""
                 yield "Loaded the edited project."
@@ -103,7 +104,7 @@ def running_servers(folder: Folder, ports: Ports) -> Iterator[Servers]:
 def _commands(folder: Folder, ports: Ports) -> dict[str, list[str]]:
     workspace = Path(__file__).parents[1] / "project" / "template" / "workspace.yaml"
     commands = {"dagster": ["dev", "--workspace", str(workspace), "--log-level", "warning"]}
-    if not database.is_shared():
+    if not database.is_served():
         store = ["--backend-store-uri", database.tracking_uri(folder)]
         artifacts = ["--no-serve-artifacts", "--default-artifact-root", database.artifact_root(folder)]
         commands["mlflow"] = ["server", *store, *artifacts, "--workers", "1", "--uvicorn-opts", "--no-access-log"]

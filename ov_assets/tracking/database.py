@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -40,6 +41,25 @@ def outside_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
+def pin_outside_uri(folder: Folder) -> None:
+    """Make a database's path absolute, since the servers run in another folder. Drop it if it is the project's."""
+    if path := _outside_database():
+        if path == database(folder):
+            del os.environ["MLFLOW_TRACKING_URI"]
+        else:
+            os.environ["MLFLOW_TRACKING_URI"] = _sqlite_uri(path)
+
+
+def _outside_database() -> Path | None:
+    uri = outside_uri() or ""
+    return Path(uri.removeprefix("sqlite:///")).resolve() if uri.startswith("sqlite:///") else None
+
+
+def registered_name(folder: Folder, study: str) -> str:
+    """Of the study's experiment and model. An outside store may hold other projects, and refuses some signs."""
+    return re.sub(r"[^\w .+-]", "_", f"{folder.root.name}.{study}") if outside_uri() else study
+
+
 def database(folder: Folder) -> Path:
     return folder.state / "mlflow.db"
 
@@ -52,9 +72,9 @@ def _sqlite_uri(path: Path) -> str:
     return f"sqlite:///{path}"
 
 
-def is_shared() -> bool:
-    """Whether runs go to a server, where other projects' runs may be."""
-    return not (outside_uri() or "sqlite:").startswith("sqlite:")
+def is_served() -> bool:
+    """Whether runs go to a server, which has its own UI and its own place for artifacts."""
+    return bool(outside_uri()) and not _outside_database()
 
 
 def server_address(own: str) -> str | None:
@@ -62,10 +82,17 @@ def server_address(own: str) -> str | None:
     parts = urlsplit(outside_uri() or "")
     if parts.scheme in ("http", "https"):
         return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
-    return None if is_shared() else own
+    return None if is_served() else own
 
 
 def artifact_root(folder: Folder) -> str:
+    """Those of an outside database lie beside it, since it is not told when the project moves."""
+    if path := _outside_database():
+        return f"{path.with_name(f'{path.stem}-artifacts').as_uri()}/"
+    return _own_artifacts(folder)
+
+
+def _own_artifacts(folder: Folder) -> str:
     return f"{folder.root.as_uri()}{_ARTIFACTS}"
 
 
@@ -100,7 +127,7 @@ def relocate(folder: Folder) -> None:
     with closing(sqlite3.connect(database(folder), timeout=60)) as connection, connection:
         for table, column in _PATH_COLUMNS:
             for (old,) in connection.execute(f"SELECT {column} FROM {table} WHERE {column} LIKE 'file:%'").fetchall():
-                new = artifact_root(folder) + old.rpartition(_ARTIFACTS)[2]
+                new = _own_artifacts(folder) + old.rpartition(_ARTIFACTS)[2]
                 if _ARTIFACTS in old and new != old:
                     connection.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new, old])
 

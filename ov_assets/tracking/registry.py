@@ -1,10 +1,14 @@
 """Log a study's runs, register its models, and name the champion."""
 
+import errno
 import gzip
 import os
+import re
 import tempfile
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +17,14 @@ from urllib.parse import quote
 from ov_assets.project.folder import Folder
 from ov_assets.tracking import database
 
-os.environ.update(database.PRIVATE)
+os.environ.update(database.PRIVATE, MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true")
+# MLflow's own seven tries would hold the project's lock for minutes when a server is down.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
 
 import mlflow.pyfunc
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag, ViewType
+from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec
 
@@ -35,6 +42,20 @@ class Entry:
     tags: dict[str, str]
 
 
+@contextmanager
+def open_registry(folder: Folder, study: str) -> Iterator["Registry"]:
+    """MLflow's errors become an ``OSError``, which is tried again later, without the login in a server's address."""
+    try:
+        yield Registry(folder, study)
+    except MlflowException as error:
+        if isinstance(error.__context__, OSError) and (server := database.server_address("")):
+            message = f"MLflow does not answer at {server}. Start it, or mend or unset MLFLOW_TRACKING_URI"
+        else:
+            cause = re.sub(r"(?<=://)[^/\s]*@", "", error.message.partition("\n")[0])
+            message = f"MLflow could not record the run: {cause[:300].rstrip('.')}"
+        raise OSError(errno.EIO, message) from None
+
+
 class Registry:
     """A study's experiment and registered model. The caller holds the project's write lock."""
 
@@ -43,13 +64,13 @@ class Registry:
         uri = database.tracking_uri(folder)
         self._folder = folder
         self._client = MlflowClient(uri, uri)
-        self.name = f"{folder.root.name}.{study}" if database.is_shared() else study
+        self.name = database.registered_name(folder, study)
         if experiment := self._client.get_experiment_by_name(self.name):
             self.experiment_id: str = experiment.experiment_id
             if experiment.lifecycle_stage == "deleted":
                 self._client.restore_experiment(self.experiment_id)
         else:
-            location = None if database.is_shared() else database.artifact_root(folder) + quote(study)
+            location = None if database.is_served() else database.artifact_root(folder) + quote(self.name)
             # Without this tag, MLflow's UI opens the experiment on its pages for language models.
             tags = {"mlflow.experimentKind": "custom_model_development"}
             self.experiment_id = self._client.create_experiment(self.name, location, tags)
@@ -72,12 +93,15 @@ class Registry:
         self._client.set_tag(run_id, "ov.model_version", str(model_version))
         self._client.set_terminated(run_id)
 
-    def version_of(self, digest: str) -> int | None:
-        """The version that holds the model with this digest, if one does."""
-        found = self._client.search_model_versions(f"name = '{self.name}' AND tags.ov.digest = '{digest}'")
-        return max((int(each.version) for each in found), default=None)
+    def versions(self) -> dict[int, str]:
+        """The digest of each version's model."""
+        found = self._client.search_model_versions(f"name = '{self.name}'")
+        return {int(each.version): each.tags.get("ov.digest", "") for each in found}
 
-    def register(self, run_id: str, model: str, digest: str) -> int:
+    def withdraw(self, model_version: int) -> None:
+        self._client.delete_model_version(self.name, str(model_version))
+
+    def register(self, run_id: str, model: str, digest: str, artifact: str = "model") -> int:
         with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging, warnings.catch_warnings():
             data = Path(staging) / "model.json.gz"
             data.write_bytes(gzip.compress(model.encode(), compresslevel=6, mtime=0))
@@ -90,10 +114,10 @@ class Registry:
                 signature=ModelSignature(params=_ORIGIN),
                 pip_requirements=[f"ov-assets>={version('ov-assets')}"],
             )
-            self._client.log_artifacts(run_id, f"{staging}/model", "model")
+            self._client.log_artifacts(run_id, f"{staging}/model", artifact)
         if not self._client.search_registered_models(f"name = '{self.name}'"):
             self._client.create_registered_model(self.name)
-        source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        source = f"{self._client.get_run(run_id).info.artifact_uri}/{artifact}"
         return int(self._client.create_model_version(self.name, source, run_id, {"ov.digest": digest}).version)
 
     def crown(self, model_version: int) -> None:
@@ -117,7 +141,7 @@ class Registry:
         self._client.log_batch(
             run_id,
             [Metric(key.replace("+", "_"), value, now, 0) for key, value in entry.metrics.items()],
-            [Param(key, value) for key, value in entry.params.items()],
+            [Param(key.replace("+", "_"), value) for key, value in entry.params.items()],
             [RunTag(key.replace("+", "_"), value) for key, value in entry.tags.items()],
         )
         return run_id

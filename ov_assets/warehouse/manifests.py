@@ -43,6 +43,9 @@ class Manifest:
     def files(self) -> list[str]:
         return [*self.tables.values(), *(outputs.report for outputs in (self.study, self.cohort) if outputs)]
 
+    def is_whole(self, folder: Folder) -> bool:
+        return all((folder.store / name).exists() for name in self.files)
+
 
 def manifest_path(folder: Folder, section: Section, name: str) -> Path:
     return folder.state / "published" / section / f"{name}.json"

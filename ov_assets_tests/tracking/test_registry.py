@@ -49,7 +49,7 @@ def test_a_run_records_parameters_hashes_metrics_figures_and_children(finished):
     assert len(run.data.tags["dagster.run_id"]) == 36
     assert "figures/volcano.svg" in [each.path for each in client.list_artifacts(run.info.run_id, "figures")]
     children = client.search_runs([run.info.experiment_id], f"tags.mlflow.parentRunId = '{run.info.run_id}'")
-    assert {child.info.run_name for child in children} == {"svm_rfe", "hsic_lasso", "mrmr"}
+    assert {child.info.run_name for child in children} == {"final", "svm_rfe", "hsic_lasso", "mrmr"}
 
 
 def test_in_a_moved_project_mlflow_scores_as_ov_predict_does(project):
@@ -114,7 +114,34 @@ def test_a_clear_drop_is_a_finding_and_chooses_nothing(project):
     assert int(champion(project).version) == 1
 
 
-def test_a_deleted_registry_is_made_again(project):
-    (project / ".ov" / "mlflow.db").unlink()
+def test_a_frozen_model_refuses_swapped_classes(project):
+    edit(project / "ov.toml", "trees =", 'freeze = 1\npositive = "healthy"\nnegative = "tumor"\ntrees =')
+    assert "puts tumor on the other side" in refresh(project).failed["markers", "external_validation"]
+
+
+def test_a_deleted_registry_is_made_again_with_every_version_under_its_number(project):
+    write_cohort(project, "lab", seed=1)
+    refreshed(project)
+    digests = {each.version: each.tags for each in mlflow_client(project).search_model_versions()}
+    # MLflow keeps its connections to a path open, so the folder without a registry needs a new one.
+    project = shutil.copytree(project, project.with_name("bare"), ignore=shutil.ignore_patterns("mlflow.db"))
     assert "markers/mlflow_run" in refreshed(project)
+    assert {each.version: each.tags for each in mlflow_client(project).search_model_versions()} == digests
+    assert int(champion(project).version) == 2
     assert champion(project).run_id in report(project)
+
+
+def test_a_version_that_was_deleted_in_mlflow_stays_deleted_and_its_number_unused(project):
+    refresh(project)
+    mlflow_client(project).delete_model_version("markers", "1")
+    write_cohort(project, "lab", seed=1)
+    refreshed(project)
+    (only,) = mlflow_client(project).search_model_versions()
+    assert int(only.version) == int(champion(project).version) > 1
+
+
+def test_a_cohort_may_have_a_plus_sign_in_its_name(project):
+    edit(project / "ov.toml", "[cohorts.other]", '[cohorts."BRCA+"]')
+    edit(project / "ov.toml", '["other"]', '["BRCA+"]')
+    refreshed(project)
+    assert "sha256.BRCA_.expression" in refreshes(project)[-1].data.params
