@@ -10,6 +10,7 @@ from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import Key, Node
 from ov_assets.project.config import ConfigError
 from ov_assets.project.folder import Folder
+from ov_assets.warehouse.sql_models import sql_models
 
 T = TypeVar("T")
 
@@ -38,6 +39,7 @@ def check_project(folder: Folder, on_start: Callable[[Node], None]) -> Checked:
         graph = build_graph(project)
     except InputError as error:
         graph, checked.problems = {}, [*checked.problems, str(error)]
+    checked.problems += [f"{model.file}: {model.problem}" for model in sql_models(folder) if model.problem]
     for key, node in graph.items():
         if node.is_quick and checked.outputs.keys() >= set(node.inputs):
             on_start(node)

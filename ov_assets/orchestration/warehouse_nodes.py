@@ -80,7 +80,7 @@ def _model_node(folder: Folder, model: SqlModel) -> Node:
                     return View(context.load(CATALOGUE, Catalogue).content, rows, preview)
             except duckdb.Error as failure:
                 error = (str(failure).partition("\n")[0],)
-        raise InputError(f"{model.layer}/{model.name}.sql: {error[0]}")
+        raise InputError(f"{model.file}: {error[0]}")
 
     inputs = (CATALOGUE, *(Key(WAREHOUSE, name) for name in model.reads))
     description = f"{model.description}\n\n```sql\n{model.sql}```"

@@ -73,6 +73,8 @@ def _long_matrix(connection: duckdb.DuckDBPyConnection, cohort: str, path: str) 
 
 def _create_view(connection: duckdb.DuckDBPyConnection, model: SqlModel) -> None:
     try:
+        if model.problem:
+            raise InputError(model.problem)
         require_select(connection, model.sql)
         connection.execute(f'CREATE VIEW "{model.name}" AS {model.sql}')
         connection.execute(f'COMMENT ON VIEW "{model.name}" IS {literal(model.description)}')

@@ -1,26 +1,31 @@
 """SQL models: those in ``dbt_like_sql`` and in a project's own ``sql/`` folder."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from importlib.resources import files
 
 import sqlglot
 from sqlglot import exp
 
-from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.schema import TABLES
 
 
 @dataclass(frozen=True)
 class SqlModel:
-    """A view, named after its file. ``reads`` are the other models that it selects from."""
+    """A view, named after its file.
+
+    Attributes:
+        reads: The other models that it selects from.
+        problem: Why it can be no view. It then fails by itself, and holds up no cohort or study.
+    """
 
     name: str
-    layer: str
+    file: str
     sql: str
-    reads: tuple[str, ...]
+    reads: tuple[str, ...] = ()
+    problem: str = ""
 
     @property
     def description(self) -> str:
@@ -31,23 +36,29 @@ class SqlModel:
 
 def sql_models(folder: Folder) -> list[SqlModel]:
     """All models, each after those that it reads."""
-    texts = {
-        file.name.removesuffix(".sql"): (layer, file.read_text(encoding="utf-8"))
-        for layer in ("staging", "marts")
-        for file in sorted((files("dbt_like_sql") / layer).iterdir(), key=lambda file: file.name)
-    }
+    models: dict[str, SqlModel] = {}
+    for layer in ("staging", "marts"):
+        for file in sorted((files("dbt_like_sql") / layer).iterdir(), key=lambda file: file.name):
+            name = file.name.removesuffix(".sql")
+            models[name] = SqlModel(name, f"{layer}/{file.name}", file.read_text(encoding="utf-8"))
     for path in sorted((folder.root / "sql").glob("[!.]*.sql")):
-        name = path.stem.lower()
+        name, problem = path.stem.lower(), ""
         if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-            raise InputError(f"sql/{path.name}: a model's name has only letters, digits and _. Rename the file.")
-        if name in texts or name in TABLES:
-            raise InputError(f'sql/{path.name}: the warehouse has a table or model "{name}" already. Rename the file.')
-        texts[name] = ("sql", path.read_text(encoding="utf-8-sig", errors="replace"))
-    reads = {name: tuple(sorted(_tables_in(sql) & texts.keys() - {name})) for name, (_, sql) in texts.items()}
-    try:
-        return [SqlModel(name, *texts[name], reads[name]) for name in TopologicalSorter(reads).static_order()]
-    except CycleError as error:
-        raise InputError(f"sql/: these models read each other in a circle: {' -> '.join(error.args[1])}.") from None
+            problem = "a model's name has only letters, digits and _. Rename the file."
+        elif name in models or name in TABLES:
+            problem = f'the warehouse has a table or model "{name}" already. Rename the file.'
+        name = f"_misnamed_{len(models)}" if problem else name
+        sql = path.read_text(encoding="utf-8-sig", errors="replace")
+        models[name] = SqlModel(name, f"sql/{path.name}", sql, problem=problem)
+
+    reads = {name: tuple(sorted(_tables_in(each.sql) & models.keys() - {name})) for name, each in models.items()}
+    while True:
+        try:
+            return [replace(models[name], reads=reads[name]) for name in TopologicalSorter(reads).static_order()]
+        except CycleError as error:
+            circle = error.args[1]
+            problem = f"these models read each other in a circle: {' -> '.join(circle)}."
+            models[circle[0]], reads[circle[0]] = replace(models[circle[0]], problem=problem), ()
 
 
 def _tables_in(sql: str) -> set[str]:

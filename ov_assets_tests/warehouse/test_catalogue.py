@@ -1,9 +1,11 @@
+import shutil
 import subprocess
 import sys
 
 import duckdb
 import numpy as np
 import pandas as pd
+import pytest
 
 from ov_assets.warehouse.schema import TABLES
 from ov_assets_tests.projects import not_fresh, ov, query, refresh, refreshed, value, write_cohort
@@ -74,3 +76,28 @@ def test_duckdb_fetches_no_extension(finished):
     settings = "SELECT current_setting('autoinstall_known_extensions') OR current_setting('autoload_known_extensions')"
     assert ov(finished, "sql", f"{settings} AS fetches").stdout == "fetches\nFalse\n"
     assert "read-only" in ov(finished, "sql", "INSTALL './no.duckdb_extension'", fails=True).stderr
+
+
+def test_misnamed_and_circular_models_hold_up_nothing_else(tmp_path):
+    (cohort_only(tmp_path) / "sql").mkdir()
+    for name, sql in {"my query": "FROM samples", "samples": "SELECT 1", "hen": "FROM egg", "egg": "FROM hen"}.items():
+        (tmp_path / "sql" / f"{name}.sql").write_text(sql)
+    for errors in (ov(tmp_path, "check", fails=True).stderr, ov(tmp_path, "run", fails=True).stderr):
+        assert "sql/my query.sql: a model's name has only" in errors
+        assert 'sql/samples.sql: the warehouse has a table or model "samples"' in errors
+        assert "read each other in a circle" in errors
+    assert value(tmp_path, "SELECT count(*) FROM stg_samples") == 28
+
+
+def test_a_copy_without_its_store_is_made_whole_by_a_run(tmp_path):
+    refreshed(cohort_only(tmp_path / "first"))
+    copy = shutil.copytree(tmp_path / "first", tmp_path / "copy", ignore=shutil.ignore_patterns("store"))
+    shutil.rmtree(tmp_path / "first")
+    refreshed(copy)
+    assert value(copy, "SELECT count(*) FROM expression") == 28 * 300
+
+
+@pytest.mark.parametrize("name", ["why?", "my%20lab"])
+def test_a_folder_whose_databases_would_land_elsewhere_is_refused(tmp_path, name):
+    assert "Rename the folder" in ov(cohort_only(tmp_path / name), "run", fails=True).stderr
+    assert [path.name for path in tmp_path.iterdir()] == [name]
