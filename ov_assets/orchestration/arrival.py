@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from ov_assets.orchestration.digests import digest
+from ov_assets.orchestration.digests import digest, files_below
 
 Sighting = tuple[str, float | None]
 """A digest of how a file or folder looks from outside, and since when it has looked so; None once it is complete."""
@@ -21,15 +21,23 @@ def arriving(paths: Collection[Path], sightings: dict[str, Sighting], quiet_seco
         looks, (last_looks, since) = _looks(path), earlier.get(str(path), (None, now))
         since = since if looks == last_looks else now
         is_at_rest = since is not None and now - since >= quiet_seconds
-        if is_at_rest and not any(file.is_relative_to(path.resolve()) for file in written()):
+        if is_at_rest and written().isdisjoint(file.resolve() for file in _files(path)):
             since = None
         sightings[str(path)] = (looks, since)
     return {path for path in paths if sightings[str(path)][1] is not None}
 
 
+def _files(path: Path) -> list[Path]:
+    """Those whose content counts, behind links too."""
+    try:
+        return list(files_below(path)) if path.is_dir() else [path]
+    except OSError:
+        return []
+
+
 def _looks(path: Path) -> str:
     try:
-        statuses = {str(each): each.stat() for each in sorted([path, *path.rglob("[!.]*")])}
+        statuses = {str(each): each.stat() for each in [path, *_files(path)]}
     except OSError:
         return ""
     return digest([(name, status.st_size, status.st_ctime_ns) for name, status in statuses.items()])

@@ -5,6 +5,7 @@ import time
 import dagster as dg
 import pytest
 
+from ov_assets.orchestration.arrival import arriving
 from ov_assets.orchestration.code_location import build_definitions
 from ov_assets.orchestration.instance import COMMAND_TAG, RECHECK_TAG
 from ov_assets.orchestration.opening import open_folder
@@ -52,6 +53,17 @@ def test_it_waits_for_a_copy_that_has_stalled(project):
     with sheet.open("w") as file, subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file):
         assert "Waiting for lab_samples.csv" in sensor.tick()
     assert "lab/cohort" in sensor.tick()
+
+
+def test_a_file_that_grows_behind_a_link_is_still_arriving(tmp_path):
+    (tmp_path / "work").mkdir()
+    (folder := tmp_path / "samples").mkdir()
+    (folder / "S1").symlink_to(tmp_path / "work")
+    (tmp_path / "work" / "quant.sf").write_text("half")
+    sightings = {}
+    assert not arriving([folder], sightings, 0)
+    (tmp_path / "work" / "quant.sf").write_text("half, and more")
+    assert arriving([folder], sightings, 60) == {folder}
 
 
 def test_it_does_not_retry_a_failing_input(project):
