@@ -11,6 +11,7 @@ from ov_assets.studies.results import Results
 
 _FEW_PATIENTS = 20
 _EASY = 0.8
+_SOUND_CALLS = 0.85
 
 
 def with_interval(figure: pd.Series) -> str:
@@ -36,7 +37,7 @@ def summary(results: Results, settings: DiagnosticSettings) -> list[str]:
         ]
         if "auc" in external.index:
             sentences.append(
-                f"On {judges} it is {with_interval(external.loc['auc'])}; a chance panel can do well there."
+                f"On {judges} it is {with_interval(external.loc['auc'])}, but a chance panel can land far from 0.5."
             )
         return [" ".join(sentences), "The genes below are what the procedure returns on any data. Do not use them."]
     if "auc" not in external.index:
@@ -61,11 +62,22 @@ def _limits(results: Results, protocol: str) -> list[str]:
         limits.append(f"The figure rests on {counts.min()} {counts.idxmin()} samples.")
     if (median := results.overall(protocol).value.get(MEDIAN, 0)) >= _EASY:
         limits.append(f"Half of all random panels of its size reach {median:.2f}: these genes are one choice of many.")
-    kinds = {finding.kind: finding for finding in results.findings if finding.severity == "warning"}
-    if "withheld_calls" in kinds:
-        cohorts = dict.fromkeys(finding.cohort for finding in results.findings if finding.kind == "withheld_calls")
+    warnings = [finding for finding in results.findings if finding.severity == "warning"]
+    if cohorts := dict.fromkeys(finding.cohort for finding in warnings if finding.kind == "withheld_calls"):
         limits.append(f"Calls are withheld for samples of {listed(cohorts)}, to which the threshold does not carry.")
-    return limits + [kinds[kind].message for kind in ("panel_genes", "not_validated", "frozen_model") if kind in kinds]
+    limits += _weak_calls(results, "final", "external", "In validation")
+    limits += _weak_calls(results, COHORT_LEFT_OUT, "nested", "With their cohort left out of training")
+    return limits + [each.message for each in warnings if each.kind in ("panel_genes", "not_validated", "frozen_model")]
+
+
+def _weak_calls(results: Results, model: str, protocol: str, opening: str) -> list[str]:
+    """The class and cohort that were called worst. An AUC of 1 can hide that every control is called a case."""
+    called = results.table("predictions", model=model, protocol=protocol).dropna(subset="call")
+    right = (called.call == called.truth).groupby([called.cohort, called.truth]).agg(["mean", "sum", "size"])
+    return [
+        f"{opening}, {row['sum']:.0f} of the {row['size']:.0f} {truth} samples of {cohort} were called right."
+        for (cohort, truth), row in right[right["mean"] < _SOUND_CALLS].sort_values("mean").head(1).iterrows()
+    ]
 
 
 def facts(results: Results) -> list[Fact]:

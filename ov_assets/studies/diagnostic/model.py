@@ -66,6 +66,8 @@ class PanelModel:
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """Score samples by genes or probes, logged or not."""
+        if origin.cohort:
+            raise InputError("A diagnostic model scores each sample by itself, and takes no `cohort`. Leave it out.")
         known = self.probes | {gene: gene for gene in self.genes}
         matrix = matrix.rename(columns=lambda name: str(name).strip())
         if not set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):

@@ -5,6 +5,7 @@ import pandas as pd
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
 from ov_assets.studies.diagnostic.answer import facts, summary
 from ov_assets.studies.diagnostic.data_steps import is_differential
+from ov_assets.studies.diagnostic.random_panels import MEDIAN, SHARE
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
 from ov_assets.studies.immune.section import immune_section
@@ -50,7 +51,7 @@ def page(name: str, results: Results, settings: DiagnosticSettings) -> Page:
                 *shown("roc_external", "scores_external", "roc_nested", "scores_nested"),
             ],
         ),
-        Section("Against random panels", shown("random_external", "random_nested")),
+        Section("Against random panels", [*_standing(results), *shown("random_external", "random_nested")]),
         Section("How it was chosen", [*_search_text(results, settings), *shown("venn", "panel_size")]),
         Section("Samples and batches", [samples_table(results), *shown("pca")]),
         Section("Differential expression", [*_tests(results, settings), *shown("volcano", "heatmap")]),
@@ -85,6 +86,17 @@ def _comparison(results: Results) -> Figure:
     return Figure(
         "auc", interval_plot(rows, "AUC", 0.5), "The final panel's AUC under each protocol, with 95% intervals."
     )
+
+
+def _standing(results: Results) -> list[Block]:
+    places = {"external": "On the validation cohorts", "nested": "In cross-validation"}
+    sentences = [
+        f"{place}, {values[SHARE]:.1%} of random panels of its size do as well as this one, and their median AUC is "
+        f"{values[MEDIAN]:.3f}."
+        for protocol, place in places.items()
+        if SHARE in (values := results.overall(protocol).value)
+    ]
+    return [Paragraph(" ".join(sentences))] if sentences else []
 
 
 def _search_text(results: Results, settings: DiagnosticSettings) -> list[Block]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import listed
+from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.diagnostic.data_steps import Genes, Samples, Training
 from ov_assets.studies.diagnostic.features import RankedSamples
@@ -93,6 +93,7 @@ def external_validation(
 ) -> Results:
     """The model, as registered, on cohorts that chose nothing. Each sample is scored alone, without its label."""
     trained, findings = PanelModel.from_fields(json.loads(model.model)), []
+    _require_same_sides(trained, settings)
     # A frozen model may have learned from a cohort that is now in `validate`.
     seen = model.table("predictions", protocol="training").set_index(["cohort", "sample_id"]).index
     samples = validation_set.samples
@@ -125,12 +126,25 @@ def external_validation(
     return replace(results, findings=findings)
 
 
+def _require_same_sides(model: PanelModel, settings: DiagnosticSettings) -> None:
+    """A frozen model keeps its classes. ov.toml may add other names for them, but swapped ones would invert the AUC."""
+    for learned, others in zip(model.classes, (settings.negative, settings.positive), strict=True):
+        if crossed := [name for name in others if name.casefold() in learned.casefold().split(" or ")]:
+            raise InputError(
+                f"The frozen model tells {model.classes[0]} from {model.classes[1]}, and ov.toml now puts "
+                f"{listed(crossed)} on the other side. Restore `positive` and `negative`, or take out `freeze`."
+            )
+
+
 def _limits(cohort: str, samples: pd.DataFrame, scored: pd.DataFrame) -> list[Finding]:
     findings = [
         Finding("withheld_calls", "warning", f"{cohort}, {count} of {len(scored)} samples. {note}", cohort)
         for note, count in scored.note.value_counts().items()
     ]
-    if not labels_of(samples).is_comparable.any():
+    if samples.truth.nunique() == 1:
+        message = f"{cohort} gives no AUC: all its samples are {samples.truth.iloc[0]}."
+        findings.append(Finding("not_validated", "warning", message, cohort))
+    elif not labels_of(samples).is_comparable.any():
         message = f"{cohort} gives no AUC, which compares the classes within a batch: {class_counts(samples)}."
         findings.append(Finding("not_validated", "warning", message, cohort))
     return findings

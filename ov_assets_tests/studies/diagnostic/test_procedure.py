@@ -119,6 +119,15 @@ def test_a_given_panel_is_tested_as_it_is_typed(cohorts):
     assert KIND.page("s", study["whole"], study["settings"]).summary[0].startswith("The given panel of 3 genes")
 
 
+def test_the_answer_names_wrong_calls_in_a_cohort_of_one_class(cohorts, tmp_path):
+    mislabelled = cohort(tmp_path, "late", 14, 6, n_batches=2)
+    mislabelled = replace(mislabelled, samples=mislabelled.samples.assign(diagnosis="tumor"))
+    study = run_steps(cohorts[0][:1], [mislabelled], panel=list(BIOLOGY.markers.index))
+    limits = KIND.page("s", study["whole"], study["settings"]).summary[1]
+    assert "In validation, 14 of the 20 tumor samples of late were called right." in limits
+    assert limits.endswith("late gives no AUC: all its samples are tumor.")
+
+
 def test_a_mistyped_panel_gene_is_named(cohorts):
     with pytest.raises(InputError, match=r'a lacks SIM00O1.*Did you mean "SIM0'):
         training_set(cohorts[0], settings(panel=["SIM0002", "SIM00O1"]))

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets_tests.projects import ov, ov_table, query, refreshed, value
+from ov_assets_tests.projects import ov, ov_table, query, refreshed, report, value
 from ov_assets_tests.rscript import run_r
 
 PAPERS_PANEL = """
@@ -39,6 +39,11 @@ def test_the_papers_panel_is_scored_despite_missing_values(real):
     summary = query(real, "FROM study_summary WHERE study = 'paper'").iloc[0]
     assert (summary.panel, summary.n) == ("ABCA8, IGFBP2, REEP1", 138)
     assert summary.ci_low > 0.5
+
+
+def test_the_report_opens_with_calls_that_did_not_carry_between_the_training_cohorts(real):
+    assert "training, 0 of the 10 healthy samples of GSE12470 were called right" in report(real, "paper")
+    assert "% of random panels of its size do as well as this one" in report(real, "paper")
 
 
 def test_the_warehouses_tests_equal_limmas(real, tmp_path):
