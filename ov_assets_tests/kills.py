@@ -17,6 +17,9 @@ import duckdb
 from ov_assets.warehouse.schema import TABLES
 from ov_assets_tests.projects import champion, make_project, not_fresh, ov, start, write_cohort
 
+_BYTES_OF_A_RUN = 18e6
+_BEFORE_COMMITS = ("lab/cohort", "markers/report", "markers/external_validation", "markers/report", "markers/published")
+
 
 def what_users_see(root):
     """Each thing that must be all old or all new. Reading it fails if it is damaged."""
@@ -83,7 +86,7 @@ def filling(free_bytes):
             os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(root).free - free_bytes)
             errors = start(root, "run").communicate()[1]
         assert "Traceback" not in errors, errors
-        print(f"  {errors.strip()[:160]!r}")
+        print(f"  {errors.strip()[-300:]!r}")
 
     return cut_short
 
@@ -102,9 +105,12 @@ def main():
                 ov(root, "run")
                 seconds = time.monotonic() - began
                 root = make_project(Path(folder) / f"project{seed}")
-            cut_short = (
-                filling(int(share * 6e6)) if options.disk else killing(share * seconds * (1 if seed % 10 == 1 else 0.8))
-            )
+            if options.disk:
+                cut_short = filling(int(share * _BYTES_OF_A_RUN))
+            elif seed % 2:
+                cut_short = killing(share * seconds * (1 if seed % 10 == 1 else 0.8))
+            else:  # Registering and publishing take a small part of a run, and do all that could mix old with new.
+                cut_short = killing(share * seconds / 30, _BEFORE_COMMITS[seed // 2 % len(_BEFORE_COMMITS)])
             print(seed, f"{share:.2f}", trial(root, seed, cut_short), flush=True)
 
 

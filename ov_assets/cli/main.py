@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ov_assets.cli.output import say
+from ov_assets.cli.output import DISK_FULL, is_disk_full, say
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.opening import open_folder
 
@@ -116,6 +116,8 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("OV_DEBUG"):
             raise
+        if is_disk_full(str(error)):
+            error = InputError(DISK_FULL)
         hint = "" if isinstance(error, InputError | OSError) else " OV_DEBUG=1 shows where."
         say(explained(error) + hint)
         sys.exit(1)

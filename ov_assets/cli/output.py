@@ -13,6 +13,13 @@ _TERMINAL_ROWS = 100
 _FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.,]*(e[+-]?\d+)?$))", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+DISK_FULL = "The disk is full. Published results are whole. Free some space, and run again."
+
+
+def is_disk_full(message: str) -> bool:
+    """Python, SQLite, DuckDB and Arrow each raise their own error, and Dagster and MLflow pass on only its text."""
+    return "No space left on device" in message or "disk is full" in message
+
 
 def say(text: str) -> None:
     print(_printable(text), file=sys.stderr)

@@ -1,11 +1,13 @@
 """``ov check``, ``ov run`` and ``ov status``."""
 
 import os
+import sys
 from collections.abc import Collection
 
 import typer
 
-from ov_assets.cli.output import print_table, say, showing_progress
+from ov_assets.cli.output import DISK_FULL, is_disk_full, print_table, say, showing_progress
+from ov_assets.errors import InputError
 from ov_assets.orchestration.check import check_project
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.planner import Status, plan
@@ -21,8 +23,10 @@ _MOST_WARNINGS = 30
 def check_and_report(folder: Folder) -> None:
     with showing_progress() as step:
         checked = check_project(folder, lambda node: step(str(node.key), None))
-    for warning in checked.warnings[:_MOST_WARNINGS]:
+    for warning in checked.warnings[: _MOST_WARNINGS if sys.stdout.isatty() else None]:
         print(f"Warning, {warning}")
+    if sys.stdout.isatty() and len(checked.warnings) > _MOST_WARNINGS:
+        say(f"These are the first {_MOST_WARNINGS} warnings. For all of them, add: > FILE.txt")
     for problem in checked.problems:
         say(problem)
     if checked.problems:
@@ -44,6 +48,8 @@ def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = Fa
             print(f"{name}: {manifest.study.summary}\nReport: {os.path.relpath(folder.reports / f'{name}.html')}\n")
 
     failures = [(owners[key], status.reason) for key, status in outcome.statuses.items() if status.state == "failed"]
+    if any(is_disk_full(reason) for _, reason in failures):
+        raise InputError(DISK_FULL)
     for owner, reason in dict.fromkeys(failures):
         say(f"{owner} failed: {reason}")
     if failures:
