@@ -3,7 +3,7 @@
 The series is simulated: 54,675 probes, as on GPL570, written as GEO writes them. Each reader runs in a fresh process
 on one thread, and its CPU seconds leave out its imports. Memory is the growth of the process's peak resident size
 while it reads. GEOparse cannot read a series matrix, so it gets the same series as a family SOFT file. PEER_PYTHON is
-an interpreter that has GEOparse; a peer that is not installed is left out.
+an interpreter that has GEOparse and six; a peer that is not installed is left out.
 """
 
 import gzip

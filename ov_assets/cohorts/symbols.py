@@ -11,6 +11,7 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 
 _ACCESSION = re.compile(r"ENSG\d+|(geneid\.|\?\|)?\d+(_at)?")
+_MIRNA = re.compile(r"(hsa[-._])?(mir|let)[-._]\d", re.IGNORECASE)
 _CHANGES = {
     "entrez": "Given their approved symbols by their Entrez ids",
     "ensembl": "Given their approved symbols by their Ensembl ids",
@@ -33,6 +34,9 @@ def approved_map(
     if probes is None:
         probes = pd.DataFrame({"probe": features, "gene": features, "id": ""}, dtype="str").drop_duplicates()
     written, ids = probes["gene"].tolist(), probes["id"].tolist()
+    # HGNC names the genes of miRNAs, of which each gives two mature forms.
+    if sum(bool(_MIRNA.match(name)) for name in written) > sum(map(bool, written)) / 2:
+        return probes[["probe", "gene"]], []
     by_name, by_id = nomenclature.match_all(written), nomenclature.match_all(ids)
     # An id settles which gene a symbol means. It does not make a probe of several genes specific.
     matches = [it if it.is_known and name.how != "several" else name for name, it in zip(by_name, by_id, strict=True)]

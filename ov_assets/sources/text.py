@@ -45,7 +45,8 @@ class Text:
             is_one_of_many: The file's other lines are not this table's.
         """
         # Each block costs a little for each column, which about a thousand rows make up for.
-        size, start = min(max(_CHUNK, 12_000 * width), 64 * _CHUNK), self.line
+        # Past 32 MiB the allocator asks the system for new pages for every block.
+        size, start = min(max(_CHUNK, 12_000 * width), 24 * _CHUNK), self.line
         while self._at < len(self._buffer) or self._fill(size):
             end = self._find(marker) if marker else -1
             first, block = self.line + 1, self._take(len(self._buffer) if end < 0 else end)
