@@ -1,4 +1,4 @@
-"""Ranks within a sample: features that carry between platforms and do not depend on who else is in a file."""
+"""Ranks and quantiles within a sample, which carry between platforms and do not depend on who else is in a file."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,6 +16,24 @@ def percentile_ranks(values: np.ndarray) -> np.ndarray:
     """Mid-ranks of a vector without missing values, scaled to lie between 0 and 1."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - sizes / 2)[group] / len(values)
+
+
+def mean_quantiles(values: np.ndarray) -> np.ndarray:
+    """The mean distribution of the rows of ``values`` (samples, genes), as one sorted value for each gene."""
+    places = np.linspace(0, 1, values.shape[1])
+    rows = (np.sort(sample[np.isfinite(sample)]) for sample in values)
+    return np.mean([np.interp(places, np.linspace(0, 1, len(row)), row) for row in rows if len(row)], axis=0)
+
+
+def quantile_normalized(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Each row by itself, given the distribution ``quantiles``. Ties and gaps are treated as limma treats them."""
+    result, steps = np.full(values.shape, np.nan), np.diff(quantiles, append=quantiles[-1])
+    for sample, row in zip(values, result, strict=True):
+        if (count := (measured := np.isfinite(sample)).sum()) > 1:
+            places = (percentile_ranks(sample[measured]) * count - 0.5) * (len(quantiles) - 1) / (count - 1)
+            below = places.astype(int)
+            row[measured] = quantiles[below] + (places - below) * steps[below]
+    return result
 
 
 def lies_around_zero(sample: np.ndarray) -> bool:
