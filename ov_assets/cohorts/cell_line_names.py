@@ -13,8 +13,8 @@ _TISSUES = (
 )
 """What CCLE appends to a name. Any other ending is a part of the name, as in ``A2780_CIS``."""
 _WITH_TISSUE = re.compile(rf"(.+?)[_ .]({_TISSUES.replace(' ', '[_ .]')})", re.IGNORECASE)
-_OPTIONAL_PREFIX = re.compile(r"^(NIH(?=OVCAR)|NCI(?=H\d)|X(?=\d))")
-"""Institutes that papers leave out, and the X that R puts before a digit."""
+_OPTIONAL_PREFIX = re.compile(r"^(NIH(?=OVCAR)|NCI(?=H\d)|(X|DATA)(?=\d))")
+"""Institutes that papers leave out, and what R and GDSC put before a number."""
 
 
 def _letters(text: str) -> str:
