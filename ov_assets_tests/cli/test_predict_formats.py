@@ -8,6 +8,7 @@ import pytest
 
 from ov_assets.cli.predicting import predict_file
 from ov_assets.project.folder import Folder
+from ov_assets.studies.kind import Origin
 from ov_assets_tests import formats
 from ov_assets_tests.formats import write
 from ov_assets_tests.projects import QUICK, query, refreshed
@@ -91,7 +92,7 @@ def write_new(folder, form):
 
 
 def predicted(root, folder, form, capsys):
-    predict_file(Folder.open(root), "lab", str(folder / write_new(folder, form)), None, None, False)
+    predict_file(Folder.open(root), "lab", str(folder / write_new(folder, form)), None, None, Origin())
     return pd.read_csv(io.StringIO(capsys.readouterr().out))
 
 
