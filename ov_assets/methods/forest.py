@@ -1,9 +1,24 @@
 """A fitted random forest as plain numbers, which score samples without scikit-learn and in any later release."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+
+class Tree(NamedTuple):
+    """One entry a node. A sample goes left at or below the threshold, and a leaf's children are negative."""
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+
+def tree_of(grown: Any) -> Tree:
+    """From the ``tree_`` of scikit-learn's regressor, or of its classifier of two classes."""
+    return Tree(grown.feature, grown.threshold, grown.children_left, grown.children_right, grown.value[:, 0, -1])
 
 
 @dataclass(frozen=True)
@@ -47,14 +62,15 @@ class Forest:
                 grower.fit((values[rows] + shift).astype(np.float32), classes[rows], check_input=False).tree_
                 for rows, shift in zip(draws, shifts, strict=True)
             ]
-        sizes = [tree.node_count for tree in grown]
+        return cls.of(list(map(tree_of, grown)))
+
+    @classmethod
+    def of(cls, trees: list[Tree]) -> Self:
+        sizes = [len(tree.value) for tree in trees]
         roots = np.cumsum(sizes) - sizes
-        feature, threshold, left, right, value = (
-            np.concatenate([getattr(tree, name) for tree in grown])
-            for name in ("feature", "threshold", "children_left", "children_right", "value")
-        )
+        feature, threshold, left, right, value = map(np.concatenate, zip(*trees, strict=True))
         left, right = (np.where(to < 0, np.arange(len(to)), to + roots.repeat(sizes)) for to in (left, right))
-        return cls(*(each.tolist() for each in (roots, feature.clip(0), threshold, left, right, value.ravel())))
+        return cls(*(each.tolist() for each in (roots, feature.clip(0), threshold, left, right, value)))
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The share of the votes that is for the positive class, for each row of ``values``."""

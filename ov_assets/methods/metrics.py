@@ -86,12 +86,16 @@ def call_estimates(calls: np.ndarray, labels: Labels, inflation: float = 1.0) ->
     mean = (recall.value + specificity.value) / 2
     below = np.hypot(recall.value - recall.ci_low, specificity.value - specificity.ci_low) / 2
     above = np.hypot(recall.ci_high - recall.value, specificity.ci_high - specificity.value) / 2
+    # F1 rises with the share of right calls among the samples that are positive or called so, which is a proportion.
+    *shares, count = among((calls | positive) & (~positive).any() & positive.any())
+    f1, f1_low, f1_high = (2 * share / (1 + share) for share in shares)
     return {
         "accuracy": proportion(right, weights, inflation),
         "balanced_accuracy": Estimate(mean, mean - below, mean + above, len(calls)),
         "precision": among(calls & (~positive).any() & positive.any()),
         "recall": recall,
         "specificity": specificity,
+        "f1": Estimate(f1, f1_low, f1_high, count),
     }
 
 

@@ -68,6 +68,7 @@ def test_figures_of_calls_equal_scikit_learns():
             "accuracy": metrics.accuracy_score(is_positive, calls),
             "balanced_accuracy": metrics.balanced_accuracy_score(is_positive, calls),
             "precision": metrics.precision_score(is_positive, calls),
+            "f1": metrics.f1_score(is_positive, calls),
             "recall": metrics.recall_score(is_positive, calls),
             "specificity": metrics.recall_score(~is_positive, ~calls),
         }

@@ -69,3 +69,8 @@ def first_best(scores: np.ndarray) -> int:
     """The first of the highest scores. Rounding differs between cores and columns, and must not settle a tie."""
     best = scores.max()
     return int(np.argmax(scores >= best - 1e-10 * max(abs(best), 1)))
+
+
+def highest_first(scores: np.ndarray) -> np.ndarray:
+    """The positions of scores, none negative, from the highest. Those that differ by rounding keep their order."""
+    return np.argsort(-(scores / (scores.max() or 1)).round(10), kind="stable")

@@ -1,0 +1,48 @@
+"""Selectors that take their ranking from one fitted model."""
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import Lasso
+
+from ov_assets.methods.selectors.base import OrderedSelector, highest_first, standardized
+
+
+class ForestImportance(OrderedSelector):
+    """The features with the largest mean decrease in Gini impurity in scikit-learn's random forest.
+
+    On few samples the trees use few features. The others tie at zero, and keep the order that they came in.
+    """
+
+    def __init__(self, n_features: int = 10, trees: int = 200, random_state: int = 0) -> None:
+        self.n_features = n_features
+        self.trees = trees
+        self.random_state = random_state
+
+    def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
+        forest = RandomForestClassifier(self.trees, class_weight="balanced", random_state=self.random_state)
+        return highest_first(forest.fit(values, codes).feature_importances_)[:count]
+
+
+class LassoSelector(OrderedSelector):
+    """At most `n_features`: those that the LASSO uses, by their coefficients, then those that it nearly uses.
+
+    The LASSO uses fewer features than there are samples, and of several that serve equally well it takes any one.
+
+    Parameters:
+        penalty: as a share of the least one at which no feature is used.
+        nearness: an unused feature is kept if its covariance with the residual is this share of what would let it in.
+            At 1, the choice is that of `SelectFromModel(Lasso())` on standardised features.
+    """
+
+    def __init__(self, n_features: int = 10, penalty: float = 0.3, nearness: float = 0.8) -> None:
+        self.n_features = n_features
+        self.penalty = penalty
+        self.nearness = nearness
+
+    def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
+        features, target = standardized(values), codes - codes.mean()
+        alpha = max(self.penalty * np.abs(target @ features).max() / len(target), 1e-9)
+        weights = Lasso(alpha, fit_intercept=False, tol=1e-7, max_iter=100_000).fit(features, target).coef_
+        pulls = np.abs((target - features @ weights) @ features) / len(target) / alpha
+        scores = np.where(weights != 0, 1 + np.abs(weights), np.minimum(pulls, 1))
+        return highest_first(scores)[: np.clip((scores >= self.nearness).sum(), 1, count)]

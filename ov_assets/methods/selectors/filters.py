@@ -1,0 +1,104 @@
+"""Selectors that judge features one or two at a time: by variance, by redundancy, and by the F-test."""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ov_assets.methods.selectors.base import OrderedSelector, highest_first
+
+_BLOCK, _TILE = 512, 256
+"""A tile of correlations of this size stays in the processor's cache."""
+_DOUBT = 1e-4
+"""Well above the error of a correlation in single precision."""
+
+
+class _Unsupervised(SelectorMixin, BaseEstimator):
+    """``order_`` has the indices of the columns that are kept."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Choose among the columns of `X` (samples, features), which must be finite."""
+        self.order_ = self._choose(validate_data(self, X, dtype=np.float64, ensure_min_samples=2))
+        return self
+
+    @abstractmethod
+    def _choose(self, values: np.ndarray) -> np.ndarray: ...
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.order_)
+
+
+class VarianceFilter(_Unsupervised):
+    """Keep the features that vary most, the most variable first. Equals scikit-learn's `VarianceThreshold`.
+
+    Parameters:
+        threshold: the variance to exceed. By default it is that which `share` of the features exceed, on any scale.
+    """
+
+    def __init__(self, threshold: float | None = None, share: float = 1 / 3) -> None:
+        self.threshold = threshold
+        self.share = share
+
+    def _choose(self, values: np.ndarray) -> np.ndarray:
+        variances = values.var(axis=0) * (values != values[0]).any(axis=0)
+        order = highest_first(variances)
+        count = max(round(self.share * len(order)), 1) if self.threshold is None else len(order)
+        return order[: min(count, (variances > (self.threshold or 0)).sum())]
+
+
+class CorrelationPruner(_Unsupervised):
+    """Go through the features in order, and drop one whose correlation with one that was kept exceeds `threshold`.
+
+    The matrix of correlations is never held, and a feature is compared only until it is dropped.
+    """
+
+    def __init__(self, threshold: float = 0.9) -> None:
+        self.threshold = threshold
+
+    def _choose(self, values: np.ndarray) -> np.ndarray:
+        exact = np.ascontiguousarray((values - values.mean(axis=0)).T)
+        lengths = np.sqrt(np.einsum("fs,fs->f", exact, exact))
+        exact /= np.where((values != values[0]).any(axis=0), lengths, np.inf)[:, None]
+        single = exact.astype(np.float32)
+        kept, pool, count = np.empty(len(exact), dtype=int), np.empty_like(single), 0
+        for start in range(0, len(exact), _BLOCK):
+            block = np.arange(start, min(start + _BLOCK, len(exact)))
+            columns = np.ascontiguousarray(single[block].T)
+            for first in range(0, count, _TILE):
+                tile = slice(first, min(first + _TILE, count))
+                highest = (pool[tile] @ columns).max(axis=0)
+                if (is_hit := highest > self.threshold - _DOUBT).any():
+                    close = np.flatnonzero(is_hit & (highest < self.threshold + _DOUBT))
+                    if len(close):
+                        is_hit[close] = (exact[kept[tile]] @ exact[block[close]].T).max(axis=0) > self.threshold
+                    block, columns = block[~is_hit], columns[:, ~is_hit]
+            block = block[_first_of_each(exact[block] @ exact[block].T > self.threshold)]
+            kept[count : count + len(block)], pool[count : count + len(block)] = block, single[block]
+            count += len(block)
+        return kept[:count]
+
+
+def _first_of_each(linked: np.ndarray) -> np.ndarray:
+    """Which items stay when each in turn, if it stays, removes the later ones that it is linked with."""
+    linked, stays = np.triu(linked, 1), np.ones(len(linked), dtype=bool)
+    for item in np.flatnonzero(linked.any(axis=1)):
+        if stays[item]:
+            stays[linked[item]] = False
+    return stays
+
+
+class FTest(OrderedSelector):
+    """The features with the largest one-way F. Equals `SelectKBest(f_classif)`, and needs no degree of freedom."""
+
+    def __init__(self, n_features: int = 10) -> None:
+        self.n_features = n_features
+
+    def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
+        centred = values - values.mean(axis=0)
+        sums = (codes == np.arange(codes.max() + 1)[:, None]) @ centred
+        return highest_first((1 / np.bincount(codes)) @ sums**2 / (centred**2).sum(axis=0))[:count]
