@@ -13,32 +13,46 @@ _GAP = 1.8
 _WIDENING = 1.35  # A page is wider than a figure should be high.
 
 
-def layout(graph: nx.Graph, community: pd.Series, seed: int = 0) -> pd.DataFrame:
-    """``x`` and ``y`` by node, at least 1 apart. Linked nodes lie near each other, and so do linked communities."""
+def layout(graph: nx.Graph, community: pd.Series, seed: int = 0, together: pd.Series | None = None) -> pd.DataFrame:
+    """``x`` and ``y`` by node, at least 1 apart. Linked nodes lie near each other, and so do linked communities.
+
+    Args:
+        together: By node, a name that those share which huddle in one place, such as replicates.
+    """
     if community.empty:
         return pd.DataFrame({"x": [], "y": []}, community.index)
     rng, ordered = np.random.default_rng(seed), community.sort_index()
-    links = abs(nx.to_scipy_sparse_array(graph, ordered.index.tolist(), dtype=float))
-    codes = pd.factorize(ordered, sort=True)[0]
+    units = pd.factorize(ordered.index if together is None else together[ordered.index], sort=True)[0]
+    links = _summed(abs(nx.to_scipy_sparse_array(graph, ordered.index.tolist(), dtype=float)), units)
+    codes = pd.factorize(ordered.groupby(units).first(), sort=True)[0]
     members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
     inside = [_disc(links[rows][:, rows], rng) for rows in members]
-    belongs = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-    centres = _packed(np.array([np.abs(places).max() for places in inside]), (belongs @ links @ belongs.T).toarray())
-    points = np.empty(len(codes), dtype=complex)
-    points[np.concatenate(members)] = np.concatenate([at + centre for at, centre in zip(inside, centres, strict=True)])
+    centres = _packed(np.array([np.abs(places).max() for places in inside]), _summed(links, codes).toarray())
+    places = np.empty(len(codes), dtype=complex)
+    places[np.concatenate(members)] = np.concatenate([at + centre for at, centre in zip(inside, centres, strict=True)])
+    offsets = np.empty(len(units), dtype=complex)
+    offsets[np.argsort(units, kind="stable")] = np.concatenate([_lattice(count) for count in np.bincount(units)])
+    points = places[units] * (1 + 3 * np.abs(offsets).max()) + offsets
     return pd.DataFrame({"x": points.real, "y": points.imag}, ordered.index).round(2).loc[community.index]
 
 
-def _disc(links: csr_array, rng: np.random.Generator) -> np.ndarray:
-    """Even places around zero, as complex numbers, dealt to the nodes so as to keep their distances in the graph."""
-    count = links.shape[0]
-    if count == 1:
-        return np.zeros(1, dtype=complex)
+def _summed(links: csr_array, codes: np.ndarray) -> csr_array:
+    belongs = csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    return belongs @ links @ belongs.T
+
+
+def _lattice(count: int) -> np.ndarray:
+    """Even places around zero, as complex numbers: a ring, or a sunflower's spiral."""
     turns = np.arange(count)
-    if count <= _LARGEST_RING:
-        places = 0.6j / np.sin(np.pi / count) * np.exp(2j * np.pi * turns / count)
-    else:
-        places = 0.75 * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
+    if count > _LARGEST_RING:
+        return 0.75 * np.sqrt(turns + 0.5) * np.exp(1j * _GOLDEN_ANGLE * turns)
+    return 0.6j / np.sin(np.pi / count) * np.exp(2j * np.pi * turns / count) if count > 1 else np.zeros(1, complex)
+
+
+def _disc(links: csr_array, rng: np.random.Generator) -> np.ndarray:
+    """A `_lattice`, dealt to the nodes so as to keep their distances in the graph."""
+    if len(places := _lattice(links.shape[0])) == 1:
+        return places
     wanted = _stress_layout(links, rng)
     wanted = (wanted - wanted.mean()) * places.std() / wanted.std()
     return places[linear_sum_assignment((np.abs(wanted[:, None] - places) ** 2).round(6))[1]]

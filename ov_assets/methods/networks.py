@@ -91,10 +91,12 @@ class Network:
     edges: pd.DataFrame
 
     @classmethod
-    def of(cls, graph: nx.Graph, seed: int = 0, together: pd.Series | None = None) -> Self:
-        """Find the `communities` and `hubs`, and lay the graph out."""
-        community = communities(graph, seed, together)
-        nodes = pd.concat([community, hubs(graph, community), layout(graph, community, seed)], axis=1)
+    def of(
+        cls, graph: nx.Graph, seed: int = 0, together: pd.Series | None = None, community: pd.Series | None = None
+    ) -> Self:
+        """Find the `communities`, unless they are given, and the `hubs`, and lay the graph out."""
+        community = communities(graph, seed, together) if community is None else community
+        nodes = pd.concat([community, hubs(graph, community), layout(graph, community, seed, together)], axis=1)
         edges = pd.DataFrame(list(graph.edges(data="weight", default=1.0)), columns=["source", "target", "weight"])
         return cls(nodes, edges.astype({"source": "str", "target": "str", "weight": float}))
 

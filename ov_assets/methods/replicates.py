@@ -1,0 +1,62 @@
+"""Which samples are replicates of one cell line, going by their profiles alone.
+
+Replicates lie far closer to each other than to any other sample. So does a small, tight group of lines that were each
+measured once: no profile tells the two apart, and taking such a group for one line errs on the cautious side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+_MOST_REPLICATES = 8
+_MOST_GENES = 5000
+# The most that a set's mean squared distance may be, as a share of that to the nearest other sample.
+_TIGHT = 0.5
+_TIGHT_FOR_A_CLASS = 0.25  # A whole class lies close together for being a class.
+_TIGHT_IF_COMMON = 0.8
+_COMMON = 0.6  # Where this share of the samples falls into sets, the experiment was done in replicate.
+
+
+class _Set(NamedTuple):
+    ratio: float
+    within: float
+    rows: list[int]
+
+
+def replicate_sets(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """A code for each row of finite ``values`` (samples, genes), which replicates share. They are of one class."""
+    variances = values.var(axis=0)
+    count = min(_MOST_GENES, max(len(variances) // 2, 200), (variances > 1e-12).sum())
+    if len(values) < 3 or not count:
+        return np.arange(len(values))
+    varying = values[:, np.argsort(-variances, kind="stable")[:count]]
+    profiles = (varying - varying.mean(axis=0)) / varying.std(axis=0)
+    profiles -= profiles.mean(axis=1, keepdims=True)
+    products = profiles @ profiles.T
+    distances = (products.diagonal() + products.diagonal()[:, None] - 2 * products).clip(0)
+
+    members, candidates = [[sample] for sample in range(len(values))], []
+    for first, second, *_ in linkage(squareform(distances, checks=False), "average").astype(int)[:-1]:
+        members.append(rows := members[first] + members[second])
+        if len(rows) <= _MOST_REPLICATES and len(set(classes[rows])) == 1:
+            within = distances[np.ix_(members[first], members[second])].mean()
+            ratio = within / max(np.delete(distances[rows].mean(axis=0), rows).min(), 1e-12)
+            if ratio < _TIGHT_FOR_A_CLASS or (classes == classes[rows[0]]).sum() > len(rows):
+                candidates.append(_Set(ratio, within, rows))
+    tight, fair = ([each for each in candidates if each.ratio < limit] for limit in (_TIGHT, _TIGHT_IF_COMMON))
+    # Beside tight replicates, a much looser set is a group of lines.
+    usual = np.median([each.within for each in fair] or [0])
+    codes = _coded(tight + [each for each in fair if each.ratio >= _TIGHT and each.within < 2 * usual], len(values))
+    return codes if (np.bincount(codes)[codes] > 1).mean() >= _COMMON else _coded(tight, len(values))
+
+
+def _coded(sets: list[_Set], count: int) -> np.ndarray:
+    """The tightest sets first. A later one may add a straggler to a set, but not join two, which are then two lines."""
+    codes = np.arange(count)
+    for ratio, _, rows in sorted(sets):
+        sizes = np.bincount(codes)[np.unique(codes[rows])]
+        if (sizes > 1).sum() <= (ratio < _TIGHT):
+            codes[rows] = codes[rows].min()
+    return codes

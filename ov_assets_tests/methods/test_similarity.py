@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import t
+from sklearn.metrics import adjusted_rand_score
+
+from ov_assets.methods.networks import communities
+from ov_assets.methods.pearson import correlations
+from ov_assets.methods.replicates import replicate_sets
+from ov_assets.methods.similarity import Similarity, best_matches, critical_correlation, shuffled_threshold
+
+
+def test_correlations_equal_numpys():
+    values = np.random.default_rng(0).normal(size=(6, 30))
+    np.testing.assert_allclose(correlations(values), np.corrcoef(values), atol=1e-8)
+    assert not correlations(np.ones((1, 30)), values).any()
+
+
+def test_the_critical_correlation_is_that_of_the_t_test():
+    r = critical_correlation(12, 0.001)
+    assert t.sf(r * np.sqrt(10 / (1 - r**2)), 10) == pytest.approx(0.001)
+
+
+def test_unrelated_lines_seldom_get_an_edge():
+    rng, linked = np.random.default_rng(0), []
+    for seed in range(100):
+        values = rng.normal(size=(7, 100)) + rng.normal(0, 2, 100) + rng.normal(size=(7, 1))
+        linked.append(np.triu(np.corrcoef(values), 1).max() > shuffled_threshold(values, seed))
+    assert np.mean(linked) <= 0.1
+
+
+def test_best_matches_are_jaccard_indices():
+    assert best_matches(np.array([1, 1, 1, 2, 2]), np.array([5, 5, 3, 3, 3])).to_dict() == {1: 2 / 3, 2: 2 / 3}
+
+
+@pytest.mark.parametrize(("signal", "threshold", "is_stable"), [(1.0, 0.3, True), (0.0, 0.05, False)])
+def test_only_real_communities_are_stable(signal, threshold, is_stable):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(24, 200)) + signal * rng.normal(size=(3, 200)).repeat(8, axis=0)
+    profiles = pd.DataFrame(values, [f"line{number}" for number in range(24)])
+    similarity = Similarity(profiles, profiles.index.to_series(), threshold, 15, 0)
+    found = communities(similarity.graph())
+    assert (similarity.stability(found, 15).iloc[:3] > 0.75).tolist() == [is_stable] * 3
+    sweep = similarity.sweep(found)
+    assert sweep.edges.is_monotonic_decreasing
+    assert sweep.agreement[sweep.is_used].item() == 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.2, 1.0])
+def test_replicates_are_found_among_single_samples_and_within_groups(noise):
+    rng, lines = np.random.default_rng(0), np.repeat(range(12), [3, 3, 3, 2, 4, 6, 3, 3, 3, 1, 1, 1])
+    values = rng.normal(size=(12, 2000)) + 0.6 * rng.normal(size=(4, 2000)).repeat(3, axis=0)
+    assert adjusted_rand_score(lines, replicate_sets(rng.normal(values[lines], noise), lines < 6)) == 1
+
+
+def test_lines_that_were_measured_once_stay_apart():
+    rng, classes = np.random.default_rng(0), np.arange(15) < 3
+    values = rng.normal(size=(15, 1000)) + np.outer(classes, rng.normal(size=1000))
+    assert len(set(replicate_sets(values, classes))) == 15
