@@ -1,0 +1,127 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from ov_assets.errors import InputError
+from ov_assets.sources.alterations import read_alterations
+from ov_assets.sources.variants import kinds_in
+
+MAF = (
+    "Hugo_Symbol\tTumor_Sample_Barcode\tVariant_Classification\tHGVSp_Short\n"
+    "TP53\ta\tMissense_Mutation\tp.R273H\nTP53\tb\tSilent\tp.P72=\nPTEN\tz\tNonsense_Mutation\tp.R130*\n"
+)
+
+
+def match(names, _):
+    return {name: name.upper() for name in names if name in "abcd" and len(name) == 1}
+
+
+def states(folder, text, name="table.txt"):
+    """Each known line and gene, with its kinds of alteration."""
+    if text is not None:
+        (folder / name).write_text(text)
+    found = {}
+    for profile in read_alterations(folder, name, match):
+        for known in profile.known.values():
+            found = {f"{line} {gene}": "" for (gene, line), it in known.stack().items() if it} | found
+        found |= profile.events.groupby(profile.events.line + " " + profile.events.gene).kind.agg("+".join).to_dict()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("R273H", "missense"),
+        ("p.Arg273His (driver)", "missense"),
+        ("Q264* A1429T", "truncating+missense"),
+        ("N1218Sfs*6", "truncating"),
+        ("M1?", "truncating"),
+        ("R213X", "truncating"),
+        ("X224_splice", "splice"),
+        ("E746_A750del", "in frame"),
+        ("In_Frame_Del", "in frame"),
+        ("Frame Shift Del", "truncating"),
+        ("MUT: G12D; AMP", "missense+amplification"),
+        ("Missense R273H", "missense"),
+        ("missense_variant&splice_region_variant", "missense"),
+        ("deep deletion", "deletion"),
+        *[(text, "wild type") for text in ("WT", "Wild-type", "none", "5'UTR", "P72P", "p.P72=", "shallow deletion")],
+        *[(text, "unknown") for text in ("NP", "NA", "", "not profiled")],
+    ],
+)
+def test_what_a_cell_means(text, kinds):
+    assert "+".join(kinds_in(text)) == kinds
+
+
+def test_a_maf_knows_only_the_lines_that_it_names_or_lists(tmp_path):
+    expected = {"A TP53": "missense", "B TP53": "", "A PTEN": "", "B PTEN": ""}
+    assert states(tmp_path, "#version 2.4\n" + MAF) == expected
+    assert states(tmp_path, "#sequenced_samples: a b c\n" + MAF) == expected | {"C TP53": "", "C PTEN": ""}
+
+
+def test_the_folder_of_a_cbioportal_study(tmp_path):
+    (tmp_path / "study" / "case_lists").mkdir(parents=True)
+    files = {
+        "data_mutations.txt": MAF,
+        "data_cna.txt": "Hugo_Symbol\tEntrez_Gene_Id\ta\td\nMYC\t4609\t2\t1\n",
+        "meta_study.txt": "name: x\n",
+        "case_lists/cases_sequenced.txt": "stable_id: x\ncase_list_ids: a\tb\tc\n",
+    }
+    for name, text in files.items():
+        (tmp_path / "study" / name).write_text(text)
+    found = states(tmp_path, None, "study")
+    assert (found["A MYC"], found["D MYC"], found["C TP53"], "D TP53" in found) == ("amplification", "", "", False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "STUDY_ID\tSAMPLE_ID\tTP53\tPTEN\nx\ta\tR273H\tWT\nx\tb\tWT\tNP\nx\tc\tNP\tNP\n",
+        "STUDY_ID\tx\tx\tx\nSAMPLE_ID\ta\tb\tc\nTP53\tR273H\tWT\tNP\nPTEN\tWT\tNP\tNP\n",
+        "Gene;a;b;c\nTP53;missense;WT;\nPTEN;wt;;\n",
+        "Gene,a,b,c\nTP53,R273H,,\nPTEN,,NA,\n",
+    ],
+)
+def test_grids_either_way_round_keep_unknown_apart_from_wild_type(tmp_path, text):
+    assert states(tmp_path, text) == {"A TP53": "missense", "A PTEN": "", "B TP53": ""}
+
+
+def test_numbers_are_levels_of_copy_number_or_flags_of_mutation(tmp_path):
+    levels = states(tmp_path, "a\tb\nMYC\t2\t-1\nPTEN\t-2\tNA\n")
+    assert levels == {"A MYC": "amplification", "B MYC": "", "A PTEN": "deletion"}
+    assert states(tmp_path, "gene,a,b\nMYC,1,0\n") == {"A MYC": "mutation", "B MYC": ""}
+    assert states(tmp_path, "gene,a,b\nMYC,1,0\n", "cna.csv") == {"A MYC": "", "B MYC": ""}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gene,a,b\nTP53,WT,WT\nPTEN,WT,pending\n", r'line 3, column "b": "pending" is no alteration'),
+        ("line,MYC,PTEN\na,0,2\nb,0.37,1\n", r'line 3, column "MYC": "0.37" is no level of copy number'),
+        ("gene,x,y\nTP53,WT,WT\n", "names none of the study's lines: it has x, y"),
+        ("Hugo_Symbol,Tumor_Sample_Barcode\nTP53,a\n", "does not say what each variant is"),
+    ],
+)
+def test_bad_tables_are_refused_with_their_place(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        states(tmp_path, text)
+
+
+def everyone(names, _):
+    return {name: name for name in names if name.startswith("TCGA") or "_" in name.removesuffix("_ID")}
+
+
+def test_a_real_maf_equals_a_plain_count(reference_data):
+    path = reference_data / "alterations" / "tcga_ov_mc3.maf.gz"
+    (profile,) = read_alterations(reference_data, str(path), everyone)
+    classes = pd.read_csv(path, sep="\t").Variant_Classification
+    assert len(profile.events) == classes.str.contains("Mutation|Frame|Site").sum()
+
+
+def test_every_change_in_a_real_cbioportal_download_is_understood(reference_data):
+    path = reference_data / "alterations" / "cbioportal_mutations_ccle_2019.txt.gz"
+    (profile,) = read_alterations(reference_data, str(path), everyone)
+    with gzip.open(path, "rt") as lines:
+        altered = sum(cell != "WT" for line in list(lines)[1:] for cell in line.rstrip("\n").split("\t")[2:])
+    assert len(profile.events.drop_duplicates(["line", "gene"])) == altered
