@@ -43,7 +43,26 @@ class Figure:
     caption: str
 
 
-Block = Paragraph | Bullets | Table | Figure
+@dataclass(frozen=True)
+class Explorer:
+    """A network that the reader can search, thin out and zoom, as `ov_assets.reports.explorer` makes it.
+
+    Attributes:
+        nodes: ``name``, ``about``, ``x``, ``y``, ``colour`` and ``is_hub``.
+        edges: ``source`` and ``target``, as positions among the nodes, and ``weight``.
+        box: The left, top, width and height of the first view.
+        graphml: What is saved as ``name``.graphml.
+    """
+
+    name: str
+    nodes: pd.DataFrame
+    edges: pd.DataFrame
+    box: Sequence[float]
+    graphml: str
+    caption: str
+
+
+Block = Paragraph | Bullets | Table | Figure | Explorer
 
 
 @dataclass(frozen=True)
@@ -83,4 +102,5 @@ class Page:
 
 def render(page: Page) -> str:
     """The page as one HTML document that loads nothing else."""
-    return fill("page.html", **vars(page))
+    explores = any(isinstance(block, Explorer) for section in page.sections for block in section.blocks)
+    return fill("page.html", ["explorer.js"] * explores, **vars(page))

@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from itertools import count
@@ -12,13 +13,15 @@ from ov_assets.reports.columns import columns
 
 # A download link borrows its figure's data when the page opens, so that the file holds each figure once.
 _SCRIPT = (
-    'for (const link of document.querySelectorAll("figure a[download]")) '
+    'for (const link of document.querySelectorAll(".picture a[download]")) '
     '{ link.href = link.closest("figure").querySelector("img").src; }'
 )
 
 
-def fill(template: str, **values: object) -> str:
-    """Render one of the package's templates."""
+def fill(template: str, scripts: Sequence[str] = (), **values: object) -> str:
+    """Render one of the package's templates. It may run the named scripts, which stand beside it, and no other."""
+    script = "\n".join([_SCRIPT, *(_environment().get_template(name).render() for name in scripts)])
+    values |= {"script": script, "script_hash": b64encode(sha256(script.encode()).digest()).decode()}
     return _environment().get_template(template).render(figure_numbers=count(1), table_numbers=count(1), **values)
 
 
@@ -31,9 +34,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        script=_SCRIPT, script_hash=b64encode(sha256(_SCRIPT.encode()).digest()).decode(), next=next
-    )
+    environment.globals.update(next=next)
     environment.filters.update(
         columns=columns,
         base64=lambda text: b64encode(text.encode()).decode(),

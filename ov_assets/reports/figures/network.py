@@ -52,8 +52,9 @@ def network_plot(nodes: pd.DataFrame, edges: pd.DataFrame, noun: str, labels: pd
     drawn = strongest_edges(edges)
     ends = np.stack([points[nodes.index.get_indexer(drawn[end])] for end in ("source", "target")], axis=1)
     sizes, is_negative = drawn.weight.abs().to_numpy(), drawn.weight.to_numpy() < 0
+    weakness = sizes.max(initial=0) - sizes
     lines = LineCollection(list(ends), colors=np.where(is_negative, RED, MUTED).tolist(), zorder=1)
-    lines.set(linewidth=0.2 + 0.7 * sizes / sizes.max(initial=1e-9), rasterized=len(drawn) > 1000)
+    lines.set(linewidth=0.9 - 0.65 * weakness / weakness.max(initial=1e-9), rasterized=len(drawn) > 1000)
     lines.set_alpha(float(np.clip(7 / np.sqrt(len(drawn) + 1), 0.1, 0.55)))
     axes.add_collection(lines, autolim=False)
     colours, is_hub = community_colours(nodes.community), nodes.is_hub.to_numpy(bool)
@@ -64,7 +65,10 @@ def network_plot(nodes: pd.DataFrame, edges: pd.DataFrame, noun: str, labels: pd
     if labels is None:
         ranked = nodes.sort_values(["is_hub", "strength"], ascending=False, kind="stable")
         labels = (ranked if len(nodes) <= _ALL_NAMED else ranked[ranked.is_hub][:_MOST_NAMED]).index.to_series()
-    label_points(axes, canvas.box(axes), points[nodes.index.get_indexer(labels.index)], labels.tolist())
+    # Where there is room, names keep clear of the unnamed nodes too.
+    others = nodes.index.difference(labels.index) if len(nodes) <= 2 * _ALL_NAMED else nodes.index[:0]
+    anchors = points[nodes.index.get_indexer(labels.index.append(others))]
+    label_points(axes, canvas.box(axes), anchors, [*labels, *[""] * len(others)])
     for text in axes.texts:
         text.set_bbox({"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.6})
 
