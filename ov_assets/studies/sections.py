@@ -30,21 +30,21 @@ def figures(results: Results, captions: Mapping[str, str]) -> list[Block]:
     return [Figure(name, results.pictures[name], text) for name, text in captions.items() if name in results.pictures]
 
 
-def performance_table(results: Results, titles: Mapping[str, str]) -> Table:
+def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapping[str, str] = _METRICS) -> Table:
     """A row for each protocol, model and cohort. The registered procedure's stand out."""
     rows: list[tuple[object, ...]] = []
     emphasis = []
     for protocol in ("external", "nested", "as_published"):
         for model, title in titles.items():
             judged = results.table("performance", protocol=protocol, model=model)
-            for cohort, part in judged[judged.metric.isin(list(_METRICS))].groupby("cohort", sort=False):
+            for cohort, part in judged[judged.metric.isin(list(metrics))].groupby("cohort", sort=False):
                 cells = {
                     row.metric: f"{row.value:.3f}\n{row.ci_low:.2f}–{row.ci_high:.2f}" for row in part.itertuples()
                 }
                 emphasis += [len(rows)] * (model == "final" and protocol != "as_published")
                 names = (protocol.replace("_", " "), title, cohort, part.n.max())
-                rows.append((*names, *(cells.get(metric, MISSING) for metric in _METRICS)))
-    frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", "n", *_METRICS.values()])
+                rows.append((*names, *(cells.get(metric, MISSING) for metric in metrics)))
+    frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", "n", *metrics.values()])
     return Table(
         frame, "Figures of merit, over their 95% intervals. Where calls are withheld there is only an AUC.", emphasis
     )

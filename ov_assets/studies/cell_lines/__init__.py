@@ -1,0 +1,65 @@
+"""Genes that tell cancer lines from controls, and the groups that the lines form, after the cell-line paper."""
+
+from ov_assets.studies.cell_lines import (
+    alteration_steps,
+    data_steps,
+    ddpcr_steps,
+    model_steps,
+    network_steps,
+    panel_steps,
+)
+from ov_assets.studies.cell_lines.model import LineModel
+from ov_assets.studies.cell_lines.page import page
+from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.kind import Kind, Step
+from ov_assets.studies.pathways import collections
+
+_TRAINING_CHECKS = {
+    "no_controls": "There are control lines, or no diagnosis that `negative` could have been meant for.",
+    "one_class_batch": "Every cohort and batch holds both classes.",
+}
+_DDPCR_CHECKS = {
+    "ddpcr_wells": "Every well has enough droplets, is neither saturated nor contaminated, and equals its export.",
+    "ddpcr_names": "Every well is of one of the study's lines and genes.",
+}
+_EXTERNAL_CHECKS = {
+    "not_validated": "Every validation cohort measures the panel, and has a line of its own.",
+    "withheld_calls": "The model's threshold carries to every validation sample.",
+}
+
+
+def _steps(settings: CellLineSettings) -> list[Step]:
+    training = [
+        Step(data_steps.training_set, _TRAINING_CHECKS, is_quick=True),
+        Step(panel_steps.line_means),
+        Step(panel_steps.variance),
+        Step(panel_steps.pruning),
+        Step(panel_steps.f_test),
+        Step(panel_steps.forest_importance),
+        Step(panel_steps.svm_rfe),
+        Step(panel_steps.lasso),
+        Step(panel_steps.panel, {"empty_consensus": "Some genes survive the cascade in every fold."}),
+        Step(panel_steps.differential_expression),
+        Step(panel_steps.panel_figures),
+        Step(network_steps.sample_network, {"unstable_groups": "Every group of lines recurs under resampling."}),
+        Step(network_steps.gene_network),
+        Step(network_steps.group_markers),
+        Step(network_steps.measured_sets, collections.CHECKS, is_quick=True),
+        Step(network_steps.community_enrichment),
+        Step(model_steps.model),
+        Step(model_steps.nested_validation, {"nothing_found": "The nested AUC is clearly above chance."}),
+        Step(model_steps.as_published),
+        Step(alteration_steps.alterations, {"not_sequenced": "Every cancer line has data."}, is_quick=True),
+        Step(alteration_steps.oncoprint),
+        Step(ddpcr_steps.ddpcr, _DDPCR_CHECKS, is_quick=True),
+        Step(ddpcr_steps.ddpcr_agreement),
+    ]
+    overlap = {"training_patient": "No validation line is in training too."}
+    validation = [
+        Step(data_steps.validation_set, overlap, validates=True, is_quick=True),
+        Step(model_steps.external_validation, _EXTERNAL_CHECKS, validates=True),
+    ]
+    return training * (not settings.freeze) + validation * bool(settings.validation)
+
+
+KIND = Kind(CellLineSettings, _steps, page, "auc", LineModel.from_fields)

@@ -1,0 +1,81 @@
+"""The steps that assemble the lines."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.studies.cell_lines.lines import line_samples, require_enough
+from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.diagnostic.data_steps import MIN_GENES, Merged, Samples
+from ov_assets.studies.samples import labels_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lines(Merged):
+    """``samples`` is as `line_samples` gives it."""
+
+    probes: pd.DataFrame
+    from_counts: bool
+
+    @property
+    def has_controls(self) -> bool:
+        return not self.samples.is_positive.all()
+
+
+def training_set(train: list[Cohort], settings: CellLineSettings) -> Lines:
+    """The cohorts' samples on the genes that they all measure, with replicates, declared or found, as one line."""
+    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
+    if len(genes) < MIN_GENES:
+        examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
+        raise InputError(
+            f"The training cohorts share {len(genes)} genes, and the study needs {MIN_GENES}: {examples}. A cohort of "
+            "probes or transcripts needs its map, as `probes`."
+        )
+    samples, findings = line_samples(train, settings)
+    require_enough(samples, settings)
+    if samples.is_positive.all():
+        findings.append(_no_controls(train, settings))
+    else:
+        for stratum, rows in samples[~labels_of(samples).is_comparable].groupby("stratum", sort=False):
+            message = f"{stratum} holds only {rows.truth.iloc[0]} lines. They are in the networks, but train nothing."
+            findings.append(Finding("one_class_batch", "warning", message, rows.cohort.iloc[0]))
+    parts = [cohort.expression.loc[samples.sample_id[samples.cohort == cohort.name], genes] for cohort in train]
+    probes = pd.concat([cohort.probes for cohort in train]).drop_duplicates().drop_duplicates("probe", keep=False)
+    return Lines(
+        samples=samples,
+        expression=pd.concat(parts).set_axis(pd.Index(samples.node, name="sample_id")),
+        probes=probes[probes.gene.isin(genes)],
+        from_counts=any(cohort.from_counts for cohort in train),
+        findings=findings,
+    )
+
+
+def _no_controls(train: list[Cohort], settings: CellLineSettings) -> Finding:
+    """A warning only where `negative` may be misspelled."""
+    diagnoses = pd.concat([cohort.samples.diagnosis for cohort in train]).dropna()
+    others = diagnoses[
+        ~diagnoses.str.casefold().isin([name.casefold() for name in settings.positive + settings.negative])
+    ]
+    reason = f'No line is "{settings.class_names[1]}"' if len(diagnoses) else "No sample has a diagnosis"
+    message = f"{reason}, so there is no panel and no classifier."
+    if others.empty:
+        return Finding("no_controls", "info", message)
+    return Finding(
+        "no_controls", "warning", f"{message} If {listed(others.unique())} are controls, say so in `negative`."
+    )
+
+
+def validation_set(train: list[Cohort], validation: list[Cohort], settings: CellLineSettings) -> Samples:
+    """The validation cohorts' samples of either class, less the lines that are in training too."""
+    samples, findings = line_samples([*train, *validation], settings)
+    names = [cohort.name for cohort in validation]
+    is_new = samples.cohort.isin(names)
+    is_known = samples.patient.isin(samples.patient[~is_new])
+    findings = [finding for finding in findings if finding.cohort in names]
+    for row in samples[is_new & is_known].itertuples():
+        message = f"{row.sample_id} was left out of validation: its line is in training."
+        findings.append(Finding("training_patient", "warning", message, row.cohort, row.sample_id))
+    return Samples(samples=samples[~is_known].reset_index(drop=True), findings=findings)

@@ -1,0 +1,127 @@
+"""The registered model: the classifiers on their panel or, without control lines, the groups' profiles."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.genes import probe_key, to_genes
+from ov_assets.errors import InputError, listed
+from ov_assets.methods.classifiers import THRESHOLD, Classifier
+from ov_assets.methods.normalization import RankReference, percentile_ranks
+from ov_assets.methods.pearson import correlations
+from ov_assets.studies.diagnostic.model import ENOUGH_GENES, NOTES
+from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
+from ov_assets.studies.samples import labels_of
+
+_QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2
+"""Dense at the ends, where values lie far apart."""
+
+
+@dataclass(frozen=True)
+class Normalizer:
+    """Gives each sample, by itself, the training samples' distribution: TPM, counts and their logs come out alike."""
+
+    genes: list[str]
+    reference: RankReference
+    quantiles: list[float]
+
+    @classmethod
+    def fit(cls, values: pd.DataFrame, samples: pd.DataFrame) -> Self:
+        labels, matrix, is_abundance = labels_of(samples), values.to_numpy(), ~samples.is_relative.to_numpy()
+        reference = RankReference.fit(
+            matrix[is_abundance], labels.patient_weights[is_abundance], labels.strata[is_abundance]
+        )
+        measured = (np.sort(row[np.isfinite(row)]) for row in (matrix[is_abundance] if is_abundance.any() else matrix))
+        curves = [np.interp(_QUANTILES, percentile_ranks(row), row) for row in measured if len(row)]
+        return cls(list(values.columns), reference, np.mean(curves, axis=0).round(6).tolist())
+
+    def transform(self, values: pd.DataFrame, same_reference: bool = True) -> tuple[pd.DataFrame, pd.Series]:
+        """Samples by ``genes`` and, for each, a key of `NOTES` if it can have no call, or else an empty string."""
+        matrix = values.reindex(columns=self.genes).to_numpy(float)
+        ranks, is_abundance = self.reference.transform(matrix)
+        if self.reference.profile is None:
+            doubts = np.full(len(matrix), "" if same_reference else "reference")
+        else:
+            doubts = np.where(is_abundance, "", "ratios")
+        has_few = np.isfinite(matrix).sum(axis=1) < min(ENOUGH_GENES, len(self.genes) / 2)
+        normalized = pd.DataFrame(np.interp(ranks, _QUANTILES, self.quantiles), values.index, self.genes, copy=False)
+        return normalized, pd.Series(np.where(has_few, "few_genes", doubts), values.index)
+
+
+@dataclass(frozen=True)
+class LineModel:
+    """Every sample is scored by itself.
+
+    Attributes:
+        panel: The genes that the classifiers, or the groups' profiles, are of.
+        classes: The names of the positive and the negative class, or of each group.
+        classifiers: By name. ``final`` names the one that `predict` uses.
+        centre: Without classifiers, the mean line. ``profiles`` has each group's difference from it.
+        probes: The gene of each probe in the training cohorts' maps.
+    """
+
+    normalizer: Normalizer
+    panel: list[str]
+    classes: list[str]
+    final: str = ""
+    classifiers: dict[str, Classifier] = field(default_factory=dict)
+    centre: list[float] = field(default_factory=list)
+    profiles: list[list[float]] = field(default_factory=list)
+    probes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def features(self) -> list[str]:
+        return [*self.normalizer.genes, *self.probes]
+
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
+        """Score samples by genes or probes, logged or not."""
+        names = pd.DataFrame({"probe": self.features, "gene": [*self.normalizer.genes, *self.probes.values()]})
+        if set(map(probe_key, names.probe)) & {probe_key(str(name).strip()) for name in matrix.columns}:
+            matrix = to_genes(matrix, names)[0]
+        if lacking := self.lacking(matrix.columns):
+            raise InputError(f"{lacking}. If the features are probes or transcripts, give their map.")
+        scored = self.scored(matrix, origin.same_reference)["final"]
+        return scored.set_axis(matrix.index.astype(str)).rename_axis("sample_id").reset_index()
+
+    def lacking(self, genes: pd.Index) -> str:
+        """Why these genes will not do, if they will not. A fifth of the panel may be absent."""
+        absent = [gene for gene in self.panel if gene not in genes]
+        reason = f"{len(absent)} of the model's {len(self.panel)} genes are not measured: {listed(absent, 20)}"
+        return reason * (len(absent) > len(self.panel) / 5)
+
+    def scored(self, values: pd.DataFrame, same_reference: bool) -> dict[str, pd.DataFrame]:
+        """``score``, ``call`` and ``note`` by ``final`` and each classifier. A missing value is taken as average."""
+        normalized, doubts = self.normalizer.transform(values, same_reference)
+        panel = normalized[self.panel].to_numpy()
+        doubts = doubts.mask(np.isnan(panel).mean(axis=1) > 0.5, "sparse")
+
+        def frame(scores: np.ndarray, choices: np.ndarray) -> pd.DataFrame:
+            rows = pd.DataFrame({"score": scores, "call": np.array(self.classes)[choices]}, doubts.index)
+            notes = doubts.map(NOTES).astype("str")
+            return rows.assign(score=rows.score.mask(doubts == "sparse"), call=rows.call.mask(doubts != ""), note=notes)
+
+        if not self.classifiers:
+            likeness = correlations(np.nan_to_num(panel - self.centre), np.array(self.profiles))
+            return {"final": frame(likeness.max(axis=1), likeness.argmax(axis=1))}
+        scores = {name: classifier.scores(panel) for name, classifier in self.classifiers.items()}
+        frames = {name: frame(each, (each <= THRESHOLD).astype(int)) for name, each in scores.items()}
+        return {"final": frames[self.final], **frames}
+
+    def to_json(self) -> str:
+        def plain(value: Any) -> Any:
+            return value.tolist() if isinstance(value, np.ndarray) else vars(value)
+
+        return json.dumps({"kind": "cell_lines", **vars(self)}, default=plain, separators=(",", ":"))
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        """From what `to_json` wrote, parsed."""
+        own = {name: value for name, value in fields.items() if name != "kind"}
+        reference = own["normalizer"]["reference"]
+        reference = RankReference(**reference | {"profile": reference["profile"] and np.array(reference["profile"])})
+        own["normalizer"] = Normalizer(**own["normalizer"] | {"reference": reference})
+        own["classifiers"] = {name: Classifier(**each) for name, each in own["classifiers"].items()}
+        return cls(**own)

@@ -1,0 +1,109 @@
+"""The registered model, and the steps that judge it."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.findings import Finding
+from ov_assets.studies.cell_lines.data_steps import Lines
+from ov_assets.studies.cell_lines.model import LineModel, Normalizer
+from ov_assets.studies.cell_lines.network_steps import Groups
+from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.diagnostic.data_steps import Genes, Samples
+from ov_assets.studies.evaluation import Protocol, fitted_in_folds, judged, patient_folds
+from ov_assets.studies.results import Results, Trained, combined
+from ov_assets.studies.samples import labels_of
+
+
+def model(training_set: Lines, panel: Genes, sample_network: Groups, settings: CellLineSettings) -> Trained:
+    """The six classifiers on the panel, after SMOTE. Without control lines: each group's profile, to place new ones."""
+    from ov_assets.studies.cell_lines.cascade import Prepared
+
+    values, samples = training_set.values, training_set.samples
+    if training_set.has_controls:
+        trained = Prepared.fit(values, samples).model(panel.genes, settings)
+    else:
+        samples = samples.assign(truth="group " + sample_network.samples.community.astype("str"))
+        trained = _nearest_group(values, samples, sample_network.genes)
+    trained = replace(trained, probes=dict(training_set.probes[["probe", "gene"]].to_numpy()))
+    scored = trained.scored(values, same_reference=True)["final"]
+    return Trained(model=trained.to_json(), tables=judged(samples, scored, "final", "training", False).tables)
+
+
+def _nearest_group(values: pd.DataFrame, samples: pd.DataFrame, genes: list[str]) -> LineModel:
+    normalizer = Normalizer.fit(values, samples)
+    lines = normalizer.transform(values)[0][genes].groupby([samples.truth, samples.line]).mean()
+    profiles = (lines.groupby(level=0).mean() - lines.mean()).fillna(0).round(6)
+    centre = lines.mean().fillna(0).round(6).tolist()
+    return LineModel(normalizer, genes, list(profiles.index), centre=centre, profiles=profiles.to_numpy().tolist())
+
+
+def nested_validation(training_set: Lines, settings: CellLineSettings) -> Results:
+    """The whole procedure repeated inside each fold, and judged on the lines that the fold holds out."""
+    from ov_assets.studies.cell_lines.cascade import CascadeClassifier
+
+    if not training_set.has_controls:
+        return Results()
+    values, samples = training_set.values, training_set.samples
+    folds = patient_folds(samples, settings.folds, settings.seed)
+    fits = fitted_in_folds(CascadeClassifier(settings), values, samples, folds)
+    results = _judged(samples, [fitted.model_.scored(values[rows], True) for rows, fitted in fits], "nested")
+    if (figure := results.overall("nested").loc["auc"]).ci_low <= 0.5:
+        message = f"The nested AUC is {figure.value:.2f}, and its interval does not exclude chance."
+        results.findings.append(Finding("nothing_found", "warning", message))
+    return results
+
+
+def as_published(training_set: Lines, settings: CellLineSettings) -> Results:
+    """The paper's protocol, which flatters: genes are chosen once, on all samples, and folds part replicates."""
+    from ov_assets.studies.cell_lines.cascade import Cascade, Prepared
+
+    if not training_set.has_controls:
+        return Results()
+    values = training_set.values
+    prepared = Prepared.fit(values, training_set.samples.assign(patient=np.arange(len(values))))
+    samples = prepared.samples
+    panel = Cascade(prepared.values, labels_of(samples), settings).panel()
+    scored = [
+        replace(prepared, values=prepared.values[~rows], samples=samples[~rows])
+        .model(panel, settings)
+        .scored(values.loc[samples.index[rows]], True)
+        for rows in patient_folds(samples, settings.folds, settings.seed)
+    ]
+    return _judged(samples, scored, "as_published")
+
+
+def external_validation(model: Trained, validation_set: Samples, validation: list[Cohort]) -> Results:
+    """The model, as registered, on cohorts that chose nothing. Each sample is scored alone, without its label."""
+    trained, samples = LineModel.from_fields(json.loads(model.model)), validation_set.samples
+    if not trained.classifiers:
+        return Results(
+            findings=[Finding("not_validated", "warning", "Without control lines, nothing can be validated.")]
+        )
+    # A frozen model may have learned from a cohort that is now in `validate`.
+    seen = samples.merge(model.table("predictions", protocol="training"), on=["cohort", "sample_id"]).patient
+    samples = samples.assign(truth=np.where(samples.is_positive, *trained.classes))[~samples.patient.isin(seen)]
+    scored, findings = [], []
+    for cohort in validation:
+        rows = samples[samples.cohort == cohort.name]
+        if reason := trained.lacking(cohort.expression.columns) or "all its lines are in training" * rows.empty:
+            findings.append(
+                Finding("not_validated", "warning", f"{cohort.name} judges nothing: {reason}.", cohort.name)
+            )
+            continue
+        scored.append(trained.scored(cohort.expression.loc[rows.sample_id].set_axis(rows.index), False))
+        for note, count in scored[-1]["final"].note.value_counts().items():
+            message = f"{cohort.name}, {count} of {len(rows)} samples. {note}"
+            findings.append(Finding("withheld_calls", "warning", message, cohort.name))
+    return replace(_judged(samples, scored, "external") if scored else Results(), findings=findings)
+
+
+def _judged(samples: pd.DataFrame, parts: list[dict[str, pd.DataFrame]], protocol: Protocol) -> Results:
+    """From each fold's or cohort's scores, by classifier."""
+    return combined(
+        judged(samples, pd.concat([part[name] for part in parts]), name, protocol, by_cohort=protocol == "external")
+        for name in parts[0]
+    )

@@ -1,0 +1,196 @@
+"""The two networks, and what marks their communities."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.methods.linear_models import moderated_t, two_group_design
+from ov_assets.studies.cell_lines.data_steps import Lines
+from ov_assets.studies.cell_lines.lines import centred
+from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.diagnostic.data_steps import Genes, Samples
+from ov_assets.studies.pathways import collections
+from ov_assets.studies.pathways.leading import ORA_UP, grouped
+from ov_assets.studies.references import GeneSetCollection
+from ov_assets.studies.results import Results
+
+if TYPE_CHECKING:
+    from ov_assets.methods.networks import Network
+    from ov_assets.methods.similarity import Similarity
+
+STABLE = 0.75
+MOST_DESCRIBED = 12
+"""Communities that get marker genes and tests, the largest first."""
+CONTRASTS = {"samples": "group {}", "genes": "gene community {}"}
+"""What `enrichment` calls a community of each network."""
+
+_LEAST_LIKENESS, _LEAST_COEXPRESSION = 0.1, 0.5
+_CHANCE_EDGES = 0.001
+_FEWEST_GENES, _FEWEST_VARIABLE = 5, 100
+_MOST_MARKERS, _MOST_NAMED = 100, 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Groups(Samples):
+    """``samples`` has each one's ``community``, and ``genes`` are those that they were compared on."""
+
+    genes: list[str]
+
+    @property
+    def community(self) -> pd.Series:
+        """By cancer line, in the order of the groups."""
+        lines = self.samples[self.samples.is_positive].groupby("line").community.first()
+        return lines.sort_values(kind="stable")
+
+
+def _deviations(lines: Lines) -> pd.DataFrame:
+    """From the mean cancer line of each batch."""
+    return centred(lines.values, lines.samples, lines.samples.is_positive.to_numpy())
+
+
+def _most_variable(deviations: pd.DataFrame, samples: pd.DataFrame, count: int) -> list[str]:
+    means = deviations[samples.is_positive].groupby(samples.line).mean()
+    variances = means.var().round(9).sort_values(ascending=False, kind="stable")
+    return list(variances.index[:count])
+
+
+def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Groups:
+    """Samples linked by correlation, and the communities of lines that they form, with their stability."""
+    from ov_assets.methods.networks import Network, communities
+    from ov_assets.methods.similarity import Similarity, shuffled_threshold
+
+    samples, deviations = training_set.samples, _deviations(training_set)
+    count = min(settings.variable_genes, max(deviations.shape[1] // 4, _FEWEST_VARIABLE))
+    genes = panel.genes if settings.similarity_genes == "panel" else _most_variable(deviations, samples, count)
+    if len(genes) < _FEWEST_GENES:
+        raise InputError(
+            f'similarity_genes = "panel" needs a panel of {_FEWEST_GENES} genes, and it has {len(genes)}. Remove that '
+            "key from ov.toml, to compare the samples on variable genes."
+        )
+    by_node = samples.set_index("node")
+    level = training_set.values.loc[samples.is_positive, genes].mean().fillna(0)
+    lines, is_cancer, profiles = by_node.line, by_node.is_positive, (deviations[genes] + level).set_axis(by_node.index)
+    threshold = settings.sample_threshold or _rounded_up(
+        shuffled_threshold(profiles[is_cancer & ~lines.duplicated()].to_numpy(), settings.seed), _LEAST_LIKENESS
+    )
+    # Replicates are each other's nearest, and must not use up the neighbours.
+    neighbours = settings.neighbours + int(lines.value_counts().max()) - 1
+    # Controls stay apart: lacking every group's own genes, they resemble all groups, and would join them up.
+    cancers, controls = (
+        Similarity(profiles[rows], lines[rows], threshold, neighbours, settings.seed)
+        for rows in (is_cancer, ~is_cancer)
+    )
+    graph = cancers.graph()
+    community = communities(graph, settings.seed, lines)
+    if training_set.has_controls:
+        graph.update(others := controls.graph())
+        community = pd.concat([community, communities(others, settings.seed, lines) + community.max()])
+    network = Network.of(graph, settings.seed, lines, community)
+    named = network.nodes.assign(line=lines).sort_values("x", ascending=False, kind="stable")
+    named = named if lines.nunique() <= _MOST_NAMED else named[named.is_hub]
+    results = _described("samples", network, cancers, settings, named.line.drop_duplicates())
+
+    samples = samples.assign(community=samples.node.map(community))
+    results.tables["cell_lines"] = samples[["cohort", "sample_id", "node", "line", "truth", "is_positive", "community"]]
+    several = results.table("network_communities").query("size > 1")
+    if len(shaky := several.community[several.stability < STABLE]):
+        message = f"Groups of lines with a stability below {STABLE}: {listed(shaky, 12)}."
+        results.findings.append(Finding("unstable_groups", "warning", message))
+    return Groups(**vars(results), samples=samples, genes=genes)
+
+
+def gene_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Results:
+    """The panel and the most variable genes, linked by their correlation over the lines, and their communities."""
+    from ov_assets.methods.networks import Network
+    from ov_assets.methods.similarity import Similarity, critical_correlation
+
+    samples, deviations = training_set.samples, _deviations(training_set)
+    genes = list(dict.fromkeys(panel.genes + _most_variable(deviations, samples, settings.network_genes)))
+    profiles = deviations[genes[: max(settings.network_genes, len(panel.genes))]].groupby(samples.line).mean().T
+    chance = critical_correlation(profiles.shape[1], _CHANCE_EDGES)
+    threshold = settings.gene_threshold or _rounded_up(chance, _LEAST_COEXPRESSION)
+    similarity = Similarity(profiles, profiles.index.to_series(), threshold, settings.neighbours, settings.seed)
+    graph = similarity.graph()
+    if graph.size():
+        graph.remove_nodes_from([gene for gene in genes[len(panel.genes) :] if gene in graph and not graph[gene]])
+        similarity = replace(similarity, profiles=profiles.loc[list(graph)], units=similarity.units[list(graph)])
+    return _described("genes", Network.of(graph, settings.seed), similarity, settings)
+
+
+def _rounded_up(threshold: float, least: float) -> float:
+    return float(np.clip(np.ceil(threshold * 10_000) / 10_000, least, 0.9999))
+
+
+def _described(
+    name: str, network: "Network", similarity: "Similarity", settings: CellLineSettings, labels: pd.Series | None = None
+) -> Results:
+    from ov_assets.reports.figures.network import network_plot
+    from ov_assets.reports.figures.threshold import threshold_plot
+
+    community = network.nodes.community[similarity.units.index]
+    sweep = similarity.sweep(community)
+    sizes = similarity.units.groupby(community).nunique()
+    rows = pd.DataFrame({"size": sizes, "stability": similarity.stability(community, settings.resamples)})
+    return Results(
+        tables=network.tables(name)
+        | {
+            "network_thresholds": sweep.assign(network=name),
+            "network_communities": rows.rename_axis("community").reset_index().assign(network=name),
+        },
+        pictures={
+            f"network_{name}": network_plot(network.nodes, network.edges, name, labels),
+            f"thresholds_{name}": threshold_plot(sweep, "cancer lines" if name == "samples" else name),
+        },
+    )
+
+
+def group_markers(training_set: Lines, sample_network: Groups, settings: CellLineSettings) -> Results:
+    """The genes that are higher in each group than in the other cancer lines, by moderated t."""
+    community, samples = sample_network.community, training_set.samples
+    if community.nunique() < 2:
+        return Results()
+    means = _deviations(training_set).groupby(samples.line).mean().loc[community.index]
+    means, parts = means.loc[:, means.std() > 1e-9], []
+    for number in community.unique()[:MOST_DESCRIBED]:
+        tests = moderated_t(means, two_group_design((community == number).to_numpy()))
+        higher = tests[(tests.fdr < settings.fdr) & (tests.t > 0)].nlargest(_MOST_MARKERS, "t")
+        parts.append(higher[["log2_fc", "t", "fdr"]].reset_index().assign(community=number))
+    return Results(tables={"group_markers": pd.concat(parts, ignore_index=True)})
+
+
+def measured_sets(
+    training_set: Lines, gene_sets: list[GeneSetCollection], settings: CellLineSettings
+) -> collections.MeasuredSets:
+    """The gene sets, cut down to the genes that the lines measure."""
+    return collections.measured_sets(gene_sets, training_set.expression.columns, settings)
+
+
+def community_enrichment(
+    training_set: Lines,
+    group_markers: Results,
+    gene_network: Results,
+    measured_sets: collections.MeasuredSets,
+    settings: CellLineSettings,
+) -> Results:
+    """Hypergeometric tests of each group's markers, and of each community of genes, among the genes that vary."""
+    from ov_assets.methods.enrichment import over_representation
+
+    background = training_set.expression.columns[training_set.expression.std() > 1e-9]
+    sets = measured_sets.over(background, settings)
+    members = {
+        "samples": group_markers.table("group_markers"),
+        "genes": gene_network.table("network_nodes").rename(columns={"node": "gene"}),
+    }
+    parts = [
+        over_representation(background.intersection(genes), background, sets, **settings.set_sizes).assign(
+            method=ORA_UP, contrast=CONTRASTS[network].format(number)
+        )
+        for network, rows in members.items()
+        for number, genes in rows.groupby("community").gene
+        if len(sets) and len(genes) > 2 and number <= MOST_DESCRIBED
+    ]
+    return Results(tables={"enrichment": grouped(pd.concat(parts).query("hits > 0"), settings)} if parts else {})

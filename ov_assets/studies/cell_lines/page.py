@@ -1,0 +1,263 @@
+"""The study's report, from its results alone."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.methods.classifiers import TITLES
+from ov_assets.reports.columns import MISSING
+from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
+from ov_assets.sources.variants import ASSAY_OF, MUTATION, UNKNOWN
+from ov_assets.studies.cell_lines.answer import facts, groups, summary
+from ov_assets.studies.cell_lines.network_steps import CONTRASTS, MOST_DESCRIBED, STABLE
+from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.pathways.leading import leaders
+from ov_assets.studies.results import Results
+from ov_assets.studies.sections import figures, findings_section, performance_table
+
+_MOST_GROUPS, _MOST_ROWS = 30, 200
+_METRICS = {"accuracy": "Accuracy", "recall": "Sensitivity", "specificity": "Specificity", "f1": "F1", "auc": "AUC"}
+_SWEEP = "Agreement is with the communities at the threshold that is used."
+_CAPTIONS = {
+    "network_samples": "The sample similarity network. A line's replicates lie together, under one name.",
+    "thresholds_samples": f"How the threshold changes the network of cancer lines. {_SWEEP}",
+    "network_genes": "The gene co-expression network. Variable genes without an edge are left out.",
+    "thresholds_genes": f"How the threshold changes the gene network. {_SWEEP}",
+    "funnel": "What each stage of the cascade kept of all lines, and last the panel, which comes from the folds.",
+    "heatmap": "The panel's leading genes in every sample. They were chosen on these, so the contrast is no evidence.",
+    "fold_changes": "Fold changes of the panel's leading genes, with each line counted once.",
+    "oncoprint": "Alterations of the cancer lines, by group. The counts are of the lines that were measured.",
+    "ddpcr": "ddPCR against expression, a point for each line, with the 95% interval of its pooled droplets.",
+}
+
+
+def page(name: str, results: Results, settings: CellLineSettings) -> Page:
+    sections = {
+        "Groups of lines": _groups(results, settings),
+        "The panel": _panel(results) if results.panel else [],
+        "How well it does": _performance(results, settings) if results.panel else [],
+        "Co-expression": _modules(results),
+        "Explore the networks": _explorers(results),
+        "Mutations and copy number": _alterations(results, settings),
+        "ddPCR": _ddpcr(results),
+        "Samples": _samples(results),
+    }
+    shown = [Section(title, blocks) for title, blocks in sections.items() if blocks]
+    subtitle = "Cell-line study" + f": {' against '.join(settings.class_names)}" * bool(results.panel)
+    return Page(name, subtitle, summary(results, settings), facts(results), [*shown, findings_section(results)])
+
+
+def _shown(results: Results, *names: str) -> list[Block]:
+    return figures(results, {name: _CAPTIONS[name] for name in names})
+
+
+def _table(rows: pd.DataFrame, headings: dict[str, str], caption: str, collapsed: bool = False) -> Table:
+    more = f" These are the first {_MOST_ROWS}; the warehouse has all." * (len(rows) > _MOST_ROWS)
+    return Table(rows[list(headings)].rename(columns=headings)[:_MOST_ROWS], caption + more, collapsed=collapsed)
+
+
+def _threshold(results: Results, network: str) -> float:
+    return float(results.table("network_thresholds", network=network, is_used=True).threshold.item())
+
+
+def _enriched(results: Results, network: str, numbers: pd.Index) -> pd.Series:
+    tests = results.table("enrichment")
+    names = leaders(tests).groupby("contrast").label.agg(lambda labels: listed(labels, 3)) if len(tests) else {}
+    return pd.Series([names.get(CONTRASTS[network].format(number)) for number in numbers], numbers)
+
+
+def _by_community(rows: pd.DataFrame, caption: str) -> Table:
+    """A column that says nothing is left out."""
+    more = f" The {_MOST_GROUPS} largest of {len(rows):,} are shown." * (len(rows) > _MOST_GROUPS)
+    return Table(rows[:_MOST_GROUPS].dropna(axis=1, how="all"), caption + more)
+
+
+def _groups(results: Results, settings: CellLineSettings) -> list[Block]:
+    found, nodes = groups(results), results.table("network_nodes", network="samples")
+    central = nodes[nodes.is_hub].sort_values("strength").merge(results.table("cell_lines")[["node", "line"]])
+    chosen = ", which chance seldom reaches" * (settings.sample_threshold is None)
+    markers = results.table("group_markers").groupby("community").gene.agg(listed).rename_axis("Group")
+    columns = {
+        "Lines": found.lines.map(lambda names: listed(names, 12)),
+        "Stability": found.stability,
+        "Hub": central.groupby("community").line.last().where(found.lines.map(len) > 2),
+        "Altered in most": _typical(results),
+    }
+    text = (
+        f"Two samples are linked if they correlate by at least {_threshold(results, 'samples'):g} over the "
+        f"{settings.similarity_genes} genes{chosen}. Groups are the network's "
+        "communities, with a line's replicates held together. Stability is a group's mean overlap with its best match "
+        f"when genes and lines are resampled; below {STABLE}, do not rely on it."
+    ) + " Controls are linked only with each other, and have no part in the groups." * bool(results.panel)
+    rows = pd.DataFrame(columns, found.index).rename_axis("Group")
+    return [
+        Paragraph(text),
+        _by_community(rows, "The groups of cancer lines."),
+        *_shown(results, "network_samples", "thresholds_samples"),
+        _by_community(
+            pd.DataFrame({"Marker genes": markers, "Enriched in": _enriched(results, "samples", markers.index)}),
+            "The genes that are higher in each group. They come from the data that made it, and so prove nothing.",
+        ),
+    ]
+
+
+def _typical(results: Results) -> pd.Series:
+    """By group, the genes that are altered in over half of its measured lines."""
+    calls = results.table("alterations").merge(results.table("cell_lines")[["line", "community"]].drop_duplicates())
+    calls = calls[calls.kind != UNKNOWN].assign(is_altered=calls.kind.isin(list(ASSAY_OF)))
+    shares = calls.groupby(["community", "gene", "assay"], sort=False).is_altered.mean().reset_index()
+    names = shares.gene.where(shares.assay == MUTATION, shares.gene + " (copies)")
+    return names[shares.is_altered > 0.5].groupby(shares.community).agg(listed)
+
+
+def _panel(results: Results) -> list[Block]:
+    tests = results.table("differential_expression").set_index("gene")
+    stood_for = results.table("pruned_genes").groupby("panel_gene").gene.agg(listed)
+    rows = results.table("panels", method="final").join(tests, on="feature").join(stood_for, on="feature")
+    headings = {"feature": "Gene", "log2_fc": "log2 fold change", "fdr": "FDR", "stability": "Share of folds"}
+    headings |= {"gene": "Stands for the pruned"} if len(stood_for) else {}
+    notes = [finding.message for finding in results.findings if finding.kind in ("variance", "empty_consensus")]
+    if any(finding.kind == "nothing_found" for finding in results.findings):
+        notes.append("The cascade returns genes on any data, and these were not shown to be better than chance.")
+    return [
+        Paragraph(" ".join(["The cascade works on each line's mean, so that replicates count once.", *notes])),
+        *_shown(results, "funnel"),
+        _table(rows, headings, "The panel, with each gene's moderated t-test.", collapsed=len(rows) > 20),
+        *_shown(results, "heatmap", "fold_changes"),
+    ]
+
+
+def _performance(results: Results, settings: CellLineSettings) -> list[Block]:
+    from ov_assets.reports.figures import interval_plot
+
+    text = (
+        "Nested figures repeat the cascade and SMOTE inside each fold, and keep a line's replicates together. As "
+        "published is the paper's protocol, which chooses genes on all samples and takes replicates for independent "
+        f"ones: it is shown for its optimism. The registered classifier, {TITLES[settings.classifier]}, is set in "
+        "ov.toml, and was not picked by these figures."
+    )
+    titles = {"final": f"{TITLES[settings.classifier]}*"}
+    titles |= {name: title for name, title in TITLES.items() if name != settings.classifier}
+    table = performance_table(results, titles, _METRICS)
+    rows = pd.concat(
+        results.overall(protocol, model).filter(["auc"], axis=0).assign(label=title, kind=protocol.replace("_", " "))
+        for protocol in ("external", "nested", "as_published")
+        for model, title in titles.items()
+    )
+    return [
+        Paragraph(text),
+        Figure("auc", interval_plot(rows, "AUC", 0.5), "Each classifier's AUC with its 95% interval. * is registered."),
+        replace(table, frame=table.frame.drop(columns="Cohort")) if table.frame.Cohort.nunique() == 1 else table,
+    ]
+
+
+def _modules(results: Results) -> list[Block]:
+    nodes = results.table("network_nodes", network="genes").sort_values("strength", ascending=False, kind="stable")
+    found = results.table("network_communities", network="genes").set_index("community").query("size > 1")
+    columns = {
+        "Genes": found["size"],
+        "In the panel": nodes.node.isin(results.panel).groupby(nodes.community).sum() if results.panel else None,
+        "Stability": found.stability,
+        "Hubs": nodes[nodes.is_hub].groupby("community").node.agg(lambda names: listed(names, 3)),
+        "Enriched in": _enriched(results, "genes", found.index),
+    }
+    text = (
+        f"{'The panel and the' if results.panel else 'The'} most variable genes are linked if they correlate by at "
+        f"least {_threshold(results, 'genes'):g} over the lines. Stability is found by resampling the lines."
+    )
+    rows = pd.DataFrame(columns, found.index).rename_axis("Community")
+    blocks = [
+        Paragraph(text),
+        *_shown(results, "network_genes"),
+        _by_community(rows, "The communities of genes."),
+        *_shown(results, "thresholds_genes"),
+    ]
+    if len(tests := results.table("enrichment")):
+        headings = {"contrast": "Of", "collection": "Collection", "label": "Set", "hits": "Genes", "fdr": "FDR"}
+        caption = f"Sets that are over-represented in the {MOST_DESCRIBED} largest groups and communities of genes."
+        blocks.append(_table(leaders(tests), headings, caption, collapsed=True))
+    return blocks
+
+
+def _explorers(results: Results) -> list[Block]:
+    from ov_assets.reports.explorer import explorer
+
+    samples, changes = results.table("cell_lines").set_index("node"), results.table("differential_expression")
+    genes = changes.set_index("gene")[["log2_fc"]].assign(in_panel=lambda rows: rows.index.isin(results.panel))
+    details = {"samples": samples[["line", "truth"]].rename(columns={"truth": "diagnosis"}), "genes": genes}
+    return [
+        explorer(
+            network,
+            results.table("network_nodes", network=network).set_index("node"),
+            results.table("network_edges", network=network),
+            about,
+            f"The network of {network}.",
+        )
+        for network, about in details.items()
+    ]
+
+
+def _alterations(results: Results, settings: CellLineSettings) -> list[Block]:
+    if results.table("alterations").empty:
+        return []
+    tests = results.table("alteration_tests").sort_values("p_value", kind="stable")
+    found = [f"{row.gene} {row.kind} in group {row.community}" for row in tests[tests.fdr < settings.fdr].itertuples()]
+    text = (
+        f"Of {tests.fdr.count():,} exact tests of a group against the other lines that had enough lines to reach p = "
+        f"{settings.fdr:g}, {len(found) or 'none'} had an FDR below "
+        f"{settings.fdr:g}{f': {listed(found)}' * bool(found)}. A line that was not measured is unknown, and is left "
+        "out of the test. Any change of the protein counts as a mutation, whether or not it drives the cancer."
+    )
+    rows = tests.assign(
+        inside=[f"{row.altered} of {row.n}" for row in tests.itertuples()],
+        outside=[f"{row.others_altered} of {row.others_n}" for row in tests.itertuples()],
+    )
+    headings = {"gene": "Gene", "kind": "Kind", "community": "Group", "inside": "In it", "outside": "In the others"}
+    table = _table(
+        rows[:20], headings | {"p_value": "p", "fdr": "FDR"}, "The smallest p-values of Fisher's test.", not found
+    )
+    return [Paragraph(text), *_shown(results, "oncoprint"), table]
+
+
+def _ddpcr(results: Results) -> list[Block]:
+    if (wells := results.table("ddpcr")).empty:
+        return []
+    volumes = listed(f"{volume:g}" for volume in wells.nanolitres.unique())
+    text = f"Concentrations are worked out from the droplet counts, with droplets of {volumes} nL."
+    genes = {"gene": "Gene", "reference": "Relative to", "n": "Lines", "r": "Pearson's r", "ci_low": "95% from"}
+    genes |= {"ci_high": "to", "ddpcr_log2_fc": "log2 FC, ddPCR", "expression_log2_fc": "log2 FC, expression"}
+    counts = {"well": "Well", "sample": "Sample", "target": "Target", "share": "Positive droplets"}
+    counts |= {"estimate": "Copies/µL (95% CI)", "reported": "Instrument's"}
+    shown = wells[["concentration", "ci_low", "ci_high", "reported"]].map(_copies)
+    wells = wells.assign(
+        share=[f"{row.positives:,} of {row.droplets:,}" for row in wells.itertuples()],
+        estimate=shown.concentration + " (" + shown.ci_low + " to " + shown.ci_high + ")",
+        reported=shown.reported,
+    )
+    if (agreement := results.table("ddpcr_agreement")).empty:
+        text += " No well is of both a line and a gene of the study, so none is compared with expression."
+        return [Paragraph(text), _table(wells, counts, "Each well's concentration.")]
+    return [
+        Paragraph(text),
+        _table(agreement, genes, "Agreement of ddPCR with expression over the lines, on log2."),
+        *_shown(results, "ddpcr"),
+        _table(wells, counts, "Each well's concentration.", collapsed=True),
+    ]
+
+
+def _copies(value: float) -> str:
+    """Three digits for each, since one plate's wells can lie a thousandfold apart."""
+    return MISSING if pd.isna(value) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _samples(results: Results) -> list[Block]:
+    samples = results.table("cell_lines")
+    lines = samples.groupby(["line", "truth", "community"], sort=False).node.agg(list).reset_index()
+    found = sum(finding.kind == "replicates" for finding in results.findings)
+    text = f"{len(samples):,} samples of {len(lines):,} lines took part." + bool(found) * (
+        f" The replicates of {found} lines were not declared, and were found by their profiles. If that is wrong, "
+        "name each sample's line in the sheet's patient_id column, or set find_replicates = false."
+    )
+    headings = {"line": "Line", "truth": "Diagnosis", "community": "Group", "node": "Samples"}
+    return [Paragraph(text), _table(lines, headings, "The lines and their samples.", collapsed=len(lines) > 20)]
