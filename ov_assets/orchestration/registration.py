@@ -143,14 +143,14 @@ def _metrics(results: Results, model: str) -> dict[str, float]:
 
 
 def _artifacts(results: Results) -> dict[str, bytes]:
-    """Figures, and the tables that name no sample."""
-    figures = {f"figures/{name}.svg": picture.svg for name, picture in results.pictures.items()}
-    tables = {f"tables/{name}.csv": results.table(name).to_csv(index=False) for name in ("panels", "performance")}
+    """Figures, and the tables that name no sample. MLflow compares runs' files only outside folders."""
+    figures = {f"{name}.svg": picture.svg for name, picture in results.pictures.items()}
+    tables = {f"{name}.csv": results.table(name).to_csv(index=False) for name in ("panels", "performance")}
     for name in ("enrichment", "cell_tests", "cell_correlations"):
         if len(rows := results.table(name)):
             # All the sets of the Gene Ontology, for every panel gene, would take tens of megabytes.
             kept = rows[rows.gene_set == rows.represented_by] if name == "enrichment" else rows
-            tables[f"tables/{name}.csv"] = kept.to_csv(index=False)
+            tables[f"{name}.csv"] = kept.to_csv(index=False)
     return {name: text.encode() for name, text in (figures | tables).items()}
 
 

@@ -84,7 +84,6 @@ class Registry:
             self._client.set_terminated(self._log(child, {"ov.part": "model", "mlflow.parentRunId": run_id}))
         with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging:
             for name, content in files.items():
-                (Path(staging) / name).parent.mkdir(exist_ok=True)
                 (Path(staging) / name).write_bytes(content)
             self._client.log_artifacts(run_id, staging)
         return run_id

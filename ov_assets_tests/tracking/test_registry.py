@@ -47,7 +47,7 @@ def test_a_run_records_parameters_hashes_metrics_figures_and_children(finished):
     assert run.data.params["max_panel"] == "6"
     assert run.data.metrics["external_auc"] == value(finished, "SELECT value FROM study_summary")
     assert len(run.data.tags["dagster.run_id"]) == 36
-    assert "figures/volcano.svg" in [each.path for each in client.list_artifacts(run.info.run_id, "figures")]
+    assert {"volcano.svg", "panels.csv"} <= {each.path for each in client.list_artifacts(run.info.run_id)}
     children = client.search_runs([run.info.experiment_id], f"tags.mlflow.parentRunId = '{run.info.run_id}'")
     assert {child.info.run_name for child in children} == {"final", "svm_rfe", "hsic_lasso", "mrmr"}
 

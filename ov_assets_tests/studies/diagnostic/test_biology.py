@@ -88,13 +88,13 @@ def test_every_cohort_of_abundances_gets_fractions_and_log_ratios_get_a_reason(s
 
 
 def test_the_figures_are_in_the_report_and_in_mlflow(studied):
-    logged = mlflow_client(studied).list_artifacts(champion(studied).run_id, "figures")
+    logged = mlflow_client(studied).list_artifacts(champion(studied).run_id)
     for name in ("ora_bars", "ora_dots", "gsea_phenotype_walks", "gene_set_scores", "cell_violins", "cell_pca"):
-        assert f"figures/{name}.svg" in {artifact.path for artifact in logged}
+        assert f"{name}.svg" in {artifact.path for artifact in logged}
         assert f"{name}.svg" in report(studied)
     assert "gene_correlations.svg" in report(studied)
-    tables = {artifact.path for artifact in mlflow_client(studied).list_artifacts(champion(studied).run_id, "tables")}
-    assert tables >= {"tables/enrichment.csv", "tables/cell_tests.csv", "tables/cell_correlations.csv"}
+    tables = {artifact.path for artifact in mlflow_client(studied).list_artifacts(champion(studied).run_id)}
+    assert tables >= {"enrichment.csv", "cell_tests.csv", "cell_correlations.csv"}
 
 
 def test_other_gene_sets_recompute_only_what_reads_them(copy):
