@@ -108,3 +108,6 @@ def forget_old_runs(instance: dg.DagsterInstance, folder: Folder, assets: list[d
             # Dagster empties a run's own database, and leaves the file at its size.
             for path in _event_logs(folder).glob(f"{run.run_id}.db*"):
                 path.unlink()
+            # It also keeps the run's check results, and has no call that deletes them.
+            with closing(sqlite3.connect(_event_logs(folder) / "index.db", timeout=60)) as index, index:
+                index.execute("DELETE FROM asset_check_executions WHERE run_id = ?", [run.run_id])

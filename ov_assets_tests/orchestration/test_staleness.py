@@ -1,6 +1,11 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from ov_assets.orchestration import planner
+from ov_assets.orchestration import instance, planner
+from ov_assets.orchestration.opening import open_folder
+from ov_assets.orchestration.runner import run_project
 from ov_assets_tests.projects import (
     QUICK,
     champion,
@@ -93,3 +98,17 @@ def test_the_store_does_not_grow_with_refreshes(tmp_path):
         refreshed(tmp_path)
         counts.append(sum(path.is_file() for path in (tmp_path / ".ov").rglob("*")))
     assert max(counts) <= counts[0] + 1
+
+
+def test_dagsters_history_does_not_grow_with_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(instance, "KEPT_RUNS", 1)
+    logs, sizes = tmp_path / ".ov" / "dagster" / "history" / "runs", []
+    for seed in range(3):
+        (tmp_path / "ov.toml").write_text(write_cohort(tmp_path, "lab", seed=seed))
+        run_project(open_folder(tmp_path))
+        with closing(sqlite3.connect(logs / "index.db")) as index:
+            tables = ("event_logs", "asset_check_executions")
+            counts = [index.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables]
+        sizes.append([len([*logs.glob("*.db")]), *counts])
+    assert all(sizes[1])
+    assert sizes[2] == sizes[1]
