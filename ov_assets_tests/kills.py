@@ -86,6 +86,7 @@ def filling(free_bytes):
             os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(root).free - free_bytes)
             errors = start(root, "run").communicate()[1]
         assert "Traceback" not in errors, errors
+        assert "Unexpected" not in errors, errors
         print(f"  {errors.strip()[-300:]!r}")
 
     return cut_short

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from itertools import islice
 from ov_assets.progress import listener
 
 _TERMINAL_ROWS = 100
+_FEW_BYTES = 50e6
 _FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.,]*(e[+-]?\d+)?$))", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,6 +20,8 @@ DISK_FULL = "The disk is full. Published results are whole. Free some space, and
 
 def is_disk_full(message: str) -> bool:
     """Python, SQLite, DuckDB and Arrow each raise their own error, and Dagster and MLflow pass on only its text."""
+    if "disk I/O error" in message:  # SQLite's words for any failure to make its journal.
+        return shutil.disk_usage(".").free < _FEW_BYTES
     return "No space left on device" in message or "disk is full" in message
 
 
