@@ -129,6 +129,7 @@ def simulate_cohort(
     missing: float = 0.0,
     n_matched: int = 0,
     replicates: int = 1,
+    module_shifts: np.ndarray | None = None,
     seed: int = 0,
 ) -> SimulatedCohort:
     """Draw patients and measure them. The name seeds the draw too, so no two cohorts share samples or offsets.
@@ -142,6 +143,7 @@ def simulate_cohort(
         missing: Share of the values that are blank.
         n_matched: Healthy specimens that come from a patient who also gave a tumour.
         replicates: Measurements of each specimen, each a sample of its own.
+        module_shifts: Specimens by the first modules, added to their activity, whose standard deviation is 1.
     """
     if n_matched > min(n_tumor, n_normal):
         raise ValueError(f"{n_matched} matched pairs need as many tumours and normals, not {n_tumor} and {n_normal}.")
@@ -153,6 +155,8 @@ def simulate_cohort(
 
     genes = biology.baseline.index
     values = _specimens(biology, tumour, patient, rng)[specimen]
+    if module_shifts is not None:
+        values += module_shifts[specimen] @ biology.modules.to_numpy().T[: module_shifts.shape[1]]
     values += rng.normal(0, _TECHNICAL_SD, values.shape) + rng.normal(0, _PLATFORM_SD, len(genes))
     if n_batches > 1:
         values += rng.normal(0, batch_shift, (n_batches, len(genes)))[batch]

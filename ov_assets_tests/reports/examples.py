@@ -53,7 +53,11 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     course = pd.DataFrame({"days": 4000 * (1 - left / n_samples), "survival": left / n_samples, "at_risk": left})
     course = course.assign(ci_low=course.survival**1.2, ci_high=course.survival**0.8, events=left % 2)
     courses = pd.concat(course.assign(level=name(level)) for level in ("g0", "g1"))
+    grid, calls = np.linspace(-1.7, 1.7, 120), pd.Series(kind)
+    densities = pd.DataFrame({name("healthy"): np.exp(-(grid**2)), name("tumor"): np.exp(-((grid - 1) ** 2))}, grid)
     return {
+        "mixture_plot": ({title: (pd.Series(scores), calls, name("2 groups")) for title in groups[:6]}, densities),
+        "module_plot": ({title: (values, pd.Series(tumour)) for title in groups[:4]}, directions),
         "survival_plot": ({title: (courses, [name("log-rank p = 0.02")]) for title in groups[:3]}, name("Survival")),
         "spread_plot": (spreads.assign(kind=kind, is_marked=np.arange(n_samples) == 0), "log2 value"),
         "enrichment_bars": (sets, directions, name("Genes")),

@@ -4,6 +4,8 @@ from ov_assets.reports.figures.enrichment import enrichment_bars, enrichment_dot
 from ov_assets.reports.figures.heatmap import heatmap
 from ov_assets.reports.figures.interval import interval_plot
 from ov_assets.reports.figures.matrix import matrix_plot
+from ov_assets.reports.figures.mixture import mixture_plot
+from ov_assets.reports.figures.modules import module_plot
 from ov_assets.reports.figures.null import null_plot
 from ov_assets.reports.figures.pca import pca_plot
 from ov_assets.reports.figures.roc import roc_plot
@@ -23,6 +25,8 @@ __all__ = [
     "heatmap",
     "interval_plot",
     "matrix_plot",
+    "mixture_plot",
+    "module_plot",
     "null_plot",
     "pca_plot",
     "roc_plot",

@@ -11,9 +11,9 @@ from ov_assets.reports.figures.style import GREY, colours, styled
 from ov_assets.reports.figures.text import UNKNOWN, counted, fit_all, in_order, named
 from ov_assets.reports.picture import Picture
 
-_MOST_NAMED, _MOST_ROWS, _MOST_COLUMNS = 60, 120, 450
+_MOST_NAMED, _MOST_ROWS, MOST_COLUMNS = 60, 120, 450
 _MOST_NUMERIC_CLASSES = 8
-_LIMIT = 2.5
+LIMIT = 2.5
 
 
 @styled()
@@ -46,24 +46,24 @@ def heatmap(values: pd.DataFrame, annotations: pd.DataFrame, rows: str = "genes"
     height = max(1.0, n_genes * 0.115) if genes else 4.5
     axes = canvas.axes(left, top, width, height, below=LINE + EDGE)
     axes.set_axis_off()
-    cells = _cells(values) if values.size else np.full((1, 1), np.nan)
-    axes.imshow(shaded(cells, _LIMIT), aspect="auto", interpolation="nearest")
+    cells = z_cells(values) if values.size else np.full((1, 1), np.nan)
+    axes.imshow(shaded(cells, LIMIT), aspect="auto", interpolation="nearest")
     for row, gene in enumerate(genes):
         canvas.text(left - 0.06, top + height * (row + 0.5) / n_genes, gene, ha="right")
-    averaged = "; neighbours are averaged" if n_samples > _MOST_COLUMNS or n_genes > _MOST_ROWS else ""
+    averaged = "; neighbours are averaged" if n_samples > MOST_COLUMNS or n_genes > _MOST_ROWS else ""
     sizes = f"{counted('Columns: samples', n_samples)}; {counted(f'rows: {rows}', n_genes)}{averaged}"
     canvas.text(left + width / 2, top + height + 0.13, sizes, ha="center")
 
-    colour_scale(canvas, left + width + 0.12, top, min(height, 1.4), _LIMIT, "z-score")
+    colour_scale(canvas, left + width + 0.12, top, min(height, 1.4), LIMIT, "z-score")
     for track, keys in zip(tracks, legends, strict=True):
         canvas.legend(keys, track)
     return canvas.picture()
 
 
-def _cells(values: pd.DataFrame) -> np.ndarray:
+def z_cells(values: pd.DataFrame) -> np.ndarray:
     """Genes by samples. A constant gene is zero throughout, and a missing value stays missing."""
     sums, counts = [], []
-    columns = _starts(len(values), _MOST_COLUMNS)
+    columns = _starts(len(values), MOST_COLUMNS)
     # One band of genes at a time: a copy of a whole large cohort would take gigabytes.
     for band in np.split(values.to_numpy(float).T, _starts(values.shape[1], _MOST_ROWS)[1:]):
         known = np.isfinite(band)

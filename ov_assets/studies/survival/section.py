@@ -30,9 +30,8 @@ def p_text(p_value: float) -> str:
 def hazard_table(rows: pd.DataFrame, caption: str, collapsed: bool = False) -> Table:
     """Rows of ``hazard_ratios``. Of the columns that tell them apart, only those that vary are shown."""
     labels = {"Cohort": rows.cohort, "Endpoint": rows.endpoint.map(ENDPOINTS), "Patients": rows.population}
-    labels["Model"] = rows.method.map(METHODS)
+    labels |= {"Model": rows.method.map(METHODS), "Term": rows.term}
     columns = {heading: values for heading, values in labels.items() if values.nunique() > 1} | {
-        "Term": rows.term,
         "HR (95% CI)": [ratio_text(row) for row in rows.itertuples()],
         "p": rows.p_value,
         "n": rows.n,
@@ -40,5 +39,6 @@ def hazard_table(rows: pd.DataFrame, caption: str, collapsed: bool = False) -> T
         **({"Lost": rows.lost} if rows.lost.any() else {}),
         "PH p": rows.get("ph_p_value"),
     }
-    notes = " Lost are patients with a missing covariate." * bool(rows.lost.any())
+    notes = "".join(f" {name}: {labels[name].iloc[0]}." for name in ("Cohort", "Term") if name not in columns)
+    notes += " Lost are patients with a missing covariate." * bool(rows.lost.any())
     return Table(pd.DataFrame(columns), f"{caption}{notes} PH p tests proportional hazards.", collapsed=collapsed)

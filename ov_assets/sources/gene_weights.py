@@ -1,0 +1,55 @@
+"""A published signature: genes with weights, and the Gaussian mixture that turns its score into calls."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.errors import InputError, listed
+from ov_assets.methods.mixtures import Mixture
+from ov_assets.sources.cells import is_missing, is_summary, name_key
+from ov_assets.sources.tables import Table, read_table
+
+_NAMES = {
+    "gene": ("hgncsymbol", "genesymbol", "symbol", "gene", "genename", "genes"),
+    "id": ("entrezgene", "entrezgeneid", "entrezid", "entrez", "ensemblgeneid", "ensembl", "geneid"),
+    "probe": ("probe", "probeid", "probeset", "probesetid", "feature"),
+}
+_WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")
+
+
+def read_weights(root: Path, path: str) -> pd.DataFrame:
+    """``gene``, ``id`` and ``probe`` as written, or empty; and ``weight``."""
+    table = read_table(root, path)
+    weight, found = _column(table, _WEIGHTS), {kind: _column(table, names) for kind, names in _NAMES.items()}
+    if weight is None or all(column is None for column in found.values()):
+        raise InputError(f'{path} needs the columns "gene" and "weight", but has {listed(table.header, 12)}.')
+    names = pd.DataFrame({kind: "" if column is None else table.text(column) for kind, column in found.items()})
+    names = names.mask(names.map(lambda cell: is_missing(cell) or is_summary(cell)), "")
+    rows = names.assign(weight=table.values([weight])[:, 0])[names.any(axis=1)]
+    if len(blank := rows.index[~np.isfinite(rows.weight)]):
+        raise InputError(f"{table.place(blank[0], weight)}: there is no weight. Give one, or remove the row.")
+    if not rows.weight.any():
+        raise InputError(f"{path} has no gene with a weight other than 0.")
+    return rows[rows.weight != 0].reset_index(drop=True)
+
+
+def read_mixture(root: Path, path: str) -> tuple[list[str], Mixture]:
+    """The names of its two components, the larger first, and their parameters."""
+    table = read_table(root, path)
+    name, *numbers = table.columns("component", "proportion", "mean", "variance")
+    rows = pd.DataFrame(table.values(numbers), table.text(name), ["proportion", "mean", "variance"]).dropna(how="all")
+    rows = rows[[not is_summary(each) for each in rows.index]].sort_values("proportion", ascending=False, kind="stable")
+    is_sound = len(rows) == rows.index.nunique() == rows["mean"].nunique() == 2 and np.isfinite(rows).all(axis=None)
+    if not (is_sound and (rows[["proportion", "variance"]] > 0).all(axis=None) and np.isclose(*rows.variance)):
+        raise InputError(
+            f"{path} needs two rows with different components and means, positive proportions, and the same positive "
+            "variance."
+        )
+    proportions = (rows.proportion / rows.proportion.sum()).tolist()
+    return rows.index.tolist(), Mixture(proportions, rows["mean"].tolist(), float(rows.variance.iloc[0]))
+
+
+def _column(table: Table, names: tuple[str, ...]) -> int | None:
+    keys = [name_key(header) for header in table.header]
+    return next((keys.index(name) for name in names if name in keys), None)

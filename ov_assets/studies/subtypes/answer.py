@@ -1,0 +1,118 @@
+"""The report's opening: whether there are subtypes, what sets them apart, and what limits that."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.reports.page import Fact
+from ov_assets.studies.pathways.leading import ORA_UP, leaders
+from ov_assets.studies.results import Results
+from ov_assets.studies.subtypes.model_steps import SUPPORT
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.subtypes.split_steps import BATCH, PUBLISHED, STABLE
+from ov_assets.studies.survival.section import ENDPOINTS, p_text, ratio_text
+
+
+def overall_cohort(cohorts: Collection[str], settings: SubtypeSettings) -> str:
+    """Of those with a result, the one that stands for the study: pooled, else a validation cohort, else any."""
+    return next(name for name in ("pooled", *settings.validation, *settings.train) if name in cohorts)
+
+
+def lead_of(results: Results) -> str:
+    """The split whose genes are the registered panel."""
+    panels = results.table("panels").groupby("method", sort=False).feature.agg(list).to_dict()
+    return next(str(name) for name, genes in panels.items() if name != "final" and genes == panels["final"])
+
+
+def theme(results: Results, split: str) -> str:
+    """The gene set that names a split: the best of those that are higher in its smaller group, else lower."""
+    rows = results.table("enrichment", contrast=split)
+    if rows.empty or (found := leaders(rows)).empty:
+        return ""
+    best = found.sort_values("method", key=lambda methods: methods != ORA_UP, kind="stable").iloc[0]
+    return f"{'higher' if best.method == ORA_UP else 'lower'} in {best.label}"
+
+
+def headline_ratio(results: Results, settings: SubtypeSettings) -> pd.Series | None:
+    rows = results.table("hazard_ratios", variable=lead_of(results), method="univariate", population="all")
+    return rows.set_index("cohort", drop=False).loc[overall_cohort(list(rows.cohort), settings)] if len(rows) else None
+
+
+def summary(results: Results, settings: SubtypeSettings) -> list[str]:
+    splits, lead = results.table("splits").set_index("model"), lead_of(results)
+    batch = [finding.message for finding in results.findings if finding.kind == "batch_split"]
+    if splits.status[lead] not in (STABLE, PUBLISHED):
+        best = f" The best candidate has {splits.stability[lead]:.0%}." * (splits.status[lead] != BATCH)
+        aside = ", but for what follows batch," * bool(batch)
+        return [
+            f"Nothing was found: no split{aside} has a stability above {settings.min_stability:.0%}.{best}",
+            " ".join([*batch, "The candidates below are unstable: ISIS finds the like in any data. Do not use them."]),
+        ]
+    sentences = [_found(results, splits, lead), _outcome(results, settings)]
+    return [" ".join(filter(None, sentences)), *filter(None, [" ".join(_limits(results, lead, settings) + batch)])]
+
+
+def _found(results: Results, splits: pd.DataFrame, lead: str) -> str:
+    calls = results.table("predictions", model="final")
+    named = f", which are {name}" if (name := theme(results, lead)) else ""
+    if splits.status[lead] == PUBLISHED:
+        counts = " and ".join(f"{count:,} {group}" for group, count in calls.call.value_counts().items())
+        return f"The published signature calls {counts}, in {listed(calls.cohort.unique())}."
+    calls, count = calls.call[calls.protocol == "training"], (splits.status == STABLE).sum()
+    opening = f"Of {count} stable splits the leading one, {lead}," if count > 1 else f"The one stable split, {lead},"
+    return (
+        f"{opening} sets apart {(calls == 'g1').sum()} of {len(calls)} training tumours (g1){named}, with a stability "
+        f"of {splits.stability[lead]:.0%}."
+    )
+
+
+def _outcome(results: Results, settings: SubtypeSettings) -> str:
+    if (ratio := headline_ratio(results, settings)) is None or pd.isna(ratio.hr):
+        return ""
+    role = "training" if ratio.cohort in settings.train or not settings.validation else "validation"
+    place = f"the pooled {role} cohorts" if ratio.cohort == "pooled" else f"the {role} cohort {ratio.cohort}"
+    verdict = "is worse" if ratio.ci_low > 1 else "is better" if ratio.ci_high < 1 else "is not clearly different"
+    smaller = ratio.term.removeprefix(f"{ratio.variable}: ").rpartition(" vs ")[0]
+    return (
+        f"In {place}, {ENDPOINTS[ratio.endpoint].lower()} {verdict} for {smaller}: the hazard ratio is "
+        f"{ratio_text(ratio).replace('(', '(95% CI ')}, from {ratio.events:,} events in {ratio.n:,} patients."
+    )
+
+
+def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]:
+    limits, fits = [], results.table("mixture_fits")
+    scored = set(results.table("predictions", model="final").cohort)
+    if not scored & set(settings.validation):
+        limits.append("No independent cohort has tested it.")
+    elif unscored := [name for name in settings.validation if name not in scored]:
+        limits.append(f"{listed(unscored)} could not be scored.")
+    if (ratio := headline_ratio(results, settings)) is not None and (ratio.ci_low > 1 or ratio.ci_high < 1):
+        adjusted = results.table("hazard_ratios", cohort=ratio.cohort, method="multivariate", term=ratio.term)
+        for _, row in adjusted[(adjusted.ci_low <= 1) & (adjusted.ci_high >= 1)].iterrows():
+            limits.append(f"Beside the clinical covariates the ratio is {ratio_text(row)}, so it may add nothing.")
+    if len(fits):
+        fits = fits[fits.cohort == overall_cohort(list(fits.cohort), settings)]
+        if fits.groups.iloc[fits.bic.argmin()] == 1:
+            limits.append("By BIC the scores form one group, so the split may be a cut through a continuum.")
+    support = results.table("performance", model=lead, metric=SUPPORT)
+    if settings.mirna and not (support.ci_low > 0.5).any():
+        limits.append("The second assay does not support it.")
+    return limits + [finding.message for finding in results.findings if finding.kind == "frozen_model"][:1]
+
+
+def facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
+    shown = []
+    if (ratio := headline_ratio(results, settings)) is not None and pd.notna(ratio.hr):
+        note = f"{ratio.ci_low:.2f} to {ratio.ci_high:.2f}; {p_text(ratio.p_value)}"
+        shown.append(Fact(f"Hazard ratio, {ratio.cohort}", f"{ratio.hr:.2f}", note))
+    for label, protocol, metric in (
+        ("Stability", "nested", "stability"),
+        ("Second assay, balanced accuracy", "nested", SUPPORT),
+        ("External C-index", "external", "c_index"),
+    ):
+        if metric in (figures := results.overall(protocol)).index:
+            figure = figures.loc[metric]
+            interval = f"{figure.ci_low:.2f} to {figure.ci_high:.2f}; " * bool(pd.notna(figure.ci_low))
+            shown.append(Fact(label, f"{figure.value:.2f}", f"{interval}n = {figure.n:,}"))
+    return shown

@@ -1,0 +1,46 @@
+"""The steps that name the splits by their genes. The analyses are imported when they run."""
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.studies.pathways import collections
+from ov_assets.studies.pathways.collections import MeasuredSets
+from ov_assets.studies.references import GeneSetCollection
+from ov_assets.studies.results import Results, combined
+from ov_assets.studies.subtypes.data_steps import Searchable
+from ov_assets.studies.subtypes.model_steps import Classifiers
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+
+
+def measured_sets(
+    train: list[Cohort], validation: list[Cohort], gene_sets: list[GeneSetCollection], settings: SubtypeSettings
+) -> MeasuredSets:
+    """The gene sets, cut down to the genes that the cohorts measure."""
+    return collections.measured_sets(gene_sets, _genes(train or validation), settings)
+
+
+def enrichment(
+    classifiers: Classifiers,
+    measured_sets: MeasuredSets,
+    train: list[Cohort],
+    validation: list[Cohort],
+    settings: SubtypeSettings,
+    variable_genes: Searchable | None = None,
+) -> Results:
+    """Hypergeometric tests of each split's higher and lower genes, against the genes that it could have had."""
+    from ov_assets.studies.pathways import analyses
+
+    background = variable_genes.expression.columns if variable_genes else _genes(train or validation)
+    parts = []
+    for name, classifier in classifiers.by_name.items():
+        changes = (pd.Series(classifier.weights) * classifier.direction).filter(background)
+        changes = changes.reindex(changes.index.union(background, sort=False), fill_value=0)
+        larger, smaller = classifier.groups
+        found = analyses.over_representation(changes, measured_sets, (f"{name} {smaller}", larger), settings)
+        dots = {f"enrichment_{name}": picture for kind, picture in found.pictures.items() if kind == "ora_dots"}
+        parts.append(Results(tables={"enrichment": found.table("enrichment").assign(contrast=name)}, pictures=dots))
+    return combined(parts)
+
+
+def _genes(cohorts: list[Cohort]) -> pd.Index:
+    return pd.Index(sorted({gene for cohort in cohorts for gene in cohort.expression.columns}), dtype="str")

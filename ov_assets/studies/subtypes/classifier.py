@@ -1,0 +1,73 @@
+"""A split as a rule that carries to other platforms."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.methods.mixtures import Mixture
+
+TAILS = (0.025, 0.975)
+"""The quantiles that become -1 and 1."""
+GROUPS = ("g0", "g1")
+"""The larger and the smaller group of a discovered split."""
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """A cohort's statistics for one set of weights.
+
+    Attributes:
+        centres: The median of each gene that varies in the cohort.
+        spans: The distance between each one's `TAILS`.
+        ends: The `TAILS` of the weighted sums.
+    """
+
+    centres: dict[str, float]
+    spans: dict[str, float]
+    ends: list[float]
+
+    @classmethod
+    def of(cls, expression: pd.DataFrame, weights: dict[str, float]) -> Self:
+        """A gene is of use if half of the samples have it."""
+        values = expression.reindex(columns=list(weights))
+        low, centre, high = (values.quantile(share) for share in (TAILS[0], 0.5, TAILS[1]))
+        usable = (high - low > 1e-9) & (values.notna().mean() >= 0.5)
+        genes = cls(centre[usable].to_dict(), (high - low)[usable].to_dict(), [-1, 1])
+        return cls(genes.centres, genes.spans, genes.scores(values, weights).quantile(list(TAILS)).tolist())
+
+    def scaled(self, expression: pd.DataFrame) -> pd.DataFrame:
+        """The usable genes, with a median of 0, and 2 between their tails."""
+        return 2 * (expression.reindex(columns=list(self.centres)) - pd.Series(self.centres)) / pd.Series(self.spans)
+
+    def scores(self, expression: pd.DataFrame, weights: dict[str, float]) -> pd.Series:
+        """The weighted mean of each sample's scaled genes, itself scaled. It needs half of the usable genes."""
+        scaled = self.scaled(expression).astype(float)
+        weight, known = pd.Series(weights)[scaled.columns], scaled.notna()
+        means = (scaled.fillna(0) @ weight / (known @ weight.abs()).astype(float)).where(known.mean(axis=1) >= 0.5)
+        low, high = self.ends
+        return 2 * (means - low) / (high - low or np.nan) - 1
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Weights by gene, and a mixture of the scores with a component for each of the ``groups``, the larger first."""
+
+    weights: dict[str, float]
+    groups: list[str]
+    mixture: Mixture
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        return cls(fields["weights"], fields["groups"], Mixture(**fields["mixture"]))
+
+    def calls(self, scores: pd.Series) -> pd.Series:
+        known = scores.dropna()
+        likeliest = self.mixture.log_densities(known.to_numpy()).argmax(axis=1)
+        return pd.Series(np.array(self.groups)[likeliest], known.index, dtype="str").reindex(scores.index)
+
+    @property
+    def direction(self) -> int:
+        """1 if the smaller group has the higher scores, and else -1."""
+        return 1 if self.mixture.means[1] > self.mixture.means[0] else -1

@@ -1,0 +1,121 @@
+"""The steps that assemble the patients and choose the genes to search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.studies.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.results import Results
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.survival.patients import once, primary_tumours, unseen
+
+MIN_PATIENTS = 30
+MIN_DUPLICATES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tumours(Results):
+    """``samples`` is as `primary_tumours` gives it."""
+
+    samples: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searchable(Tumours):
+    """One row of ``samples`` and of ``expression`` for each patient, with each gene standardised in each cohort."""
+
+    expression: pd.DataFrame
+
+
+def values_of(cohort: Cohort, samples: pd.DataFrame) -> pd.DataFrame:
+    """The expression of those of the ``samples`` that are the cohort's, under their index."""
+    ids = samples.sample_id[samples.cohort == cohort.name]
+    return cohort.expression.loc[ids].set_axis(ids.index)
+
+
+def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
+    """The primary tumours of the training cohorts. Their patients are split into a training and a selection set."""
+    samples, findings = primary_tumours(train, settings)
+    is_repeat = samples.cohort != samples.groupby("patient").cohort.transform("first")
+    message = "{} was left out: its patient is in an earlier training cohort too."
+    findings += [
+        Finding("repeated_patient", "warning", message.format(row.sample_id), row.cohort, row.sample_id)
+        for row in samples[is_repeat].itertuples()
+    ]
+    samples = samples[~is_repeat].reset_index(drop=True)
+    patients = once(samples)
+    sizes = patients.cohort.value_counts().reindex([cohort.name for cohort in train], fill_value=0)
+    if sizes.min() < MIN_SAMPLES or (sizes.sum() < MIN_PATIENTS and not settings.signature):
+        raise InputError(
+            f"Each training cohort needs {MIN_SAMPLES} patients with a primary tumour, and discovery {MIN_PATIENTS} in "
+            f"all. There are {listed(f'{size} in {name}' for name, size in sizes.items())}."
+        )
+    turns = patients.sample(frac=1, random_state=settings.seed).groupby("cohort").cumcount()
+    held_out = patients.patient[turns.sort_index() < (settings.selection_share * patients.cohort.map(sizes)).round()]
+    return Tumours(samples=samples.assign(is_selection=samples.patient.isin(held_out)), findings=findings)
+
+
+def patients(train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings) -> Tumours:
+    """The primary tumours of all cohorts. A training patient is left out of validation."""
+    samples, findings = primary_tumours([*train, *validation], settings)
+    names = [cohort.name for cohort in train]
+    others, overlaps = unseen(samples, names)
+    own = [finding for finding in findings if finding.cohort not in names]
+    return Tumours(samples=pd.concat([samples[samples.cohort.isin(names)], others]), findings=own + overlaps)
+
+
+def variable_genes(train: list[Cohort], training_set: Tumours, settings: SubtypeSettings) -> Searchable:
+    """The genes that vary most between the training patients, of those that are steady between duplicate arrays."""
+    samples = training_set.samples
+    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
+    arrays = pd.concat(values_of(cohort, samples)[genes] for cohort in train)
+    patients = once(samples).set_index("patient")
+    values = arrays.groupby(samples.patient).mean().loc[patients.index]
+    learned = values[~patients.is_selection].groupby(patients.cohort)
+    means, spreads = learned.mean(), learned.std()
+    is_usable = (spreads > 1e-9).all() & (values.notna().groupby(patients.cohort).mean() >= 0.8).all()
+    if is_usable.sum() < settings.split_genes:
+        examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
+        raise InputError(
+            f"The training cohorts share {is_usable.sum()} genes that vary, and a split takes {settings.split_genes}: "
+            f"{examples}. Lower `split_genes`, or give a cohort of probes its map, as `probes`."
+        )
+    # A platform with a wide range must not outvote the others.
+    variances = spreads.loc[:, is_usable] ** 2
+    variability = variances.div(variances.median(axis=1), axis=0).mean()
+    steady, about_duplicates = _steady(
+        arrays.loc[~samples.is_selection, variances.columns], samples, variances, settings
+    )
+    chosen = variability[steady].sort_values(ascending=False, kind="stable").index[: settings.variable_genes]
+    centres, scales = (table.loc[patients.cohort, chosen].to_numpy() for table in (means, spreads))
+    message = (
+        f"Of {len(patients)} patients, {(~patients.is_selection).sum()} are searched and "
+        f"{patients.is_selection.sum()} judge stability. The search sees the {len(chosen):,} most variable of "
+        f"{is_usable.sum():,} genes. {about_duplicates}"
+    )
+    return Searchable(
+        samples=patients.reset_index(),
+        expression=((values[chosen] - centres) / scales).fillna(0).set_axis(patients.sample_id),
+        findings=[Finding("variable_genes", "info", message)],
+    )
+
+
+def _steady(
+    arrays: pd.DataFrame, samples: pd.DataFrame, variances: pd.DataFrame, settings: SubtypeSettings
+) -> tuple[pd.Index, str]:
+    """The genes that vary little within a patient, but at least the steadier half; and a sentence on that."""
+    samples = samples.loc[arrays.index]
+    samples = samples[samples.patient.duplicated(keep=False)]
+    if (count := samples.patient.nunique()) < MIN_DUPLICATES:
+        return arrays.columns, f"Fewer than {MIN_DUPLICATES} searched patients have duplicate arrays to filter them by."
+    scaled = arrays.loc[samples.index] / np.sqrt(variances.loc[samples.cohort].to_numpy())
+    noise = scaled.groupby(samples.patient).var().mean().fillna(0)
+    limit = max(settings.duplicate_noise, noise.nsmallest(max(len(noise) // 2, settings.split_genes)).max())
+    said = (
+        f"{(noise > limit).sum():,} were first set aside as unsteady between the duplicate arrays of {count} patients."
+    )
+    return noise.index[noise <= limit], said

@@ -1,0 +1,93 @@
+"""The registered model: each split's classifier, and the statistics of the study's cohorts."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from ov_assets.cohorts.genes import probe_key, to_genes
+from ov_assets.cohorts.scales import to_log2, written_scale
+from ov_assets.errors import InputError, listed
+from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
+from ov_assets.studies.known_cohorts import OWN_SCALE, cohorts_of
+from ov_assets.studies.subtypes.classifier import Classifier, Scaling
+
+_FAR = 1.0
+"""Of a scaled gene from its cohort's median, twice its standard deviation. Most genes of a sample are nearer."""
+
+
+@dataclass(frozen=True)
+class SubtypeModel:
+    """New samples are called by the leading split.
+
+    Attributes:
+        caveat: Why the leading split is not to be relied on, if so.
+        scalings: The leading split's, in each cohort that it knows.
+        fingerprints: Of those cohorts' samples.
+        probes: The gene of each probe in their maps.
+    """
+
+    classifiers: dict[str, Classifier]
+    lead: str
+    caveat: str
+    min_gene_share: float
+    scalings: dict[str, Scaling]
+    fingerprints: dict[str, list[str]]
+    probes: dict[str, str]
+
+    @property
+    def features(self) -> list[str]:
+        return [*self.classifiers[self.lead].weights, *self.probes]
+
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
+        """Score samples by genes or probes, logged or not."""
+        classifier = self.classifiers[self.lead]
+        values, weights = self._genes(matrix).reset_index(drop=True), classifier.weights
+        cohorts = cohorts_of(values, self.fingerprints, origin)
+        scores = pd.Series(index=values.index, dtype=float)
+        for cohort, rows in values.groupby(cohorts):
+            scaling = self.scalings[cohort] if cohort else Scaling.of(values, weights)
+            self._require_genes(values.columns.intersection(list(scaling.centres)))
+            if scaling.scaled(rows).abs().median(axis=1).median() > _FAR:
+                raise InputError(
+                    f"The values lie far from those of {cohort}, so its statistics do not apply. Process the samples "
+                    "as that cohort was processed."
+                )
+            scores[rows.index] = scaling.scores(rows, weights)
+        notes = (cohorts == "").map({True: f"{OWN_SCALE} ", False: ""}) + self.caveat
+        notes = notes.str.strip().where(scores.notna(), "No score: over half of the genes' values are missing.")
+        scored = {"score": scores, "call": classifier.calls(scores), "note": notes.where(notes != "")}
+        return pd.DataFrame({"sample_id": matrix.index.astype(str)} | scored)
+
+    def _genes(self, matrix: pd.DataFrame) -> pd.DataFrame:
+        """The leading split's genes, on log2."""
+        genes = list(self.classifiers[self.lead].weights)
+        known = self.probes | {gene: gene for gene in genes}
+        matrix = matrix.rename(columns=lambda name: str(name).strip())
+        if set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):
+            self._require_genes(pd.Index([]))
+        logged = to_log2(matrix, written_scale(matrix), "")[0]
+        values = to_genes(logged, pd.DataFrame({"probe": list(known), "gene": list(known.values())}))[0]
+        self._require_genes(values.columns[values.notna().any()])
+        return values.reindex(columns=genes)
+
+    def _require_genes(self, measured: pd.Index) -> None:
+        genes = self.classifiers[self.lead].weights
+        absent = [gene for gene in genes if gene not in measured]
+        if len(genes) - len(absent) < self.min_gene_share * len(genes):
+            raise InputError(
+                f"{len(absent)} of the model's {len(genes)} genes are missing or constant, and it needs "
+                f"{self.min_gene_share:.0%}: {listed(absent, 100)}. If the features are probes, give their map."
+            )
+
+    def to_json(self) -> str:
+        return json.dumps({"kind": "subtypes", **asdict(self)}, separators=(",", ":"))
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        """From what `to_json` wrote, parsed."""
+        classifiers = {name: Classifier.from_fields(each) for name, each in fields["classifiers"].items()}
+        scalings = {cohort: Scaling(**each) for cohort, each in fields["scalings"].items()}
+        plain = {key: fields[key] for key in ("lead", "caveat", "min_gene_share", "fingerprints", "probes")}
+        return cls(classifiers=classifiers, scalings=scalings, **plain)

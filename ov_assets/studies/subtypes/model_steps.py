@@ -1,0 +1,161 @@
+"""The steps that make classifiers of the splits, weigh a second assay's support, and pick the leading one."""
+
+import json
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.methods.centroids import nested_centroids
+from ov_assets.methods.folds import Labels
+from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, call_estimates
+from ov_assets.methods.mixtures import Mixture
+from ov_assets.sources.gene_weights import read_mixture
+from ov_assets.studies.evaluation import performance_rows
+from ov_assets.studies.known_cohorts import MIN_SAMPLES, fingerprints
+from ov_assets.studies.references import StudyFile
+from ov_assets.studies.results import Results, Trained, combined
+from ov_assets.studies.subtypes.classifier import GROUPS, Classifier
+from ov_assets.studies.subtypes.data_steps import Tumours
+from ov_assets.studies.subtypes.model import SubtypeModel
+from ov_assets.studies.subtypes.scoring import called, scaling_of, scores_of
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.subtypes.split_steps import BATCH, UNSTABLE, Splits
+from ov_assets.studies.survival.patients import once, primary_tumours
+
+SUPPORT = "mirna_balanced_accuracy"
+_MIN_GROUP = 5
+_CAVEATS = {
+    UNSTABLE: "The split is not stable, so its calls may mean nothing.",
+    BATCH: "The split merely follows batch, so its calls mean nothing.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classifiers(Results):
+    """``fields`` is the JSON of each `Classifier`, by name."""
+
+    fields: str
+
+    @property
+    def by_name(self) -> dict[str, Classifier]:
+        return {name: Classifier.from_fields(each) for name, each in json.loads(self.fields).items()}
+
+
+def classifiers(
+    splits: Splits,
+    train: list[Cohort],
+    settings: SubtypeSettings,
+    training_set: Tumours | None = None,
+    mixture_file: StudyFile | None = None,
+) -> Classifiers:
+    """Each split's score on genes scaled to [-1, 1], and the mixture of two Gaussians that turns it into calls."""
+    fitted = {}
+    for name, weights in splits.weights.items():
+        if mixture_file:
+            fitted[name] = Classifier(weights, *read_mixture(mixture_file.root, mixture_file.path))
+        elif training_set:
+            scored, problems = scores_of(train, training_set.samples, name, weights, settings.min_gene_share)
+            if scored.empty:
+                raise InputError(f"The mixture cannot be fitted. {problems[0].message}")
+            fitted[name] = Classifier(weights, list(GROUPS), _mixture(once(scored), splits.members, name))
+    return Classifiers(fields=json.dumps({name: asdict(each) for name, each in fitted.items()}))
+
+
+def _mixture(patients: pd.DataFrame, members: pd.DataFrame, name: str) -> Mixture:
+    """From the groups that were found or, for a signature, from the scores' halves, with the larger group first."""
+    scores = patients.score.to_numpy()
+    if name in members:
+        return Mixture.fit(scores, members.set_index("patient")[name][patients.patient].to_numpy(int))
+    mixture = Mixture.fit(scores, (scores > 0).astype(int))
+    step = 1 if mixture.proportions[0] >= mixture.proportions[1] else -1
+    return Mixture(mixture.proportions[::step], mixture.means[::step], mixture.variance)
+
+
+def mirna_support(
+    mirna: list[Cohort], train: list[Cohort], training_set: Tumours, classifiers: Classifiers, settings: SubtypeSettings
+) -> Results:
+    """How well the second assay predicts each split, by nearest shrunken centroids in nested cross-validation."""
+    values, findings = _by_patient(mirna[0], training_set.samples, settings)
+    parts = [Results(findings=findings)]
+    for name, classifier in classifiers.by_name.items():
+        scored = scores_of(train, training_set.samples, name, classifier.weights, settings.min_gene_share)[0]
+        patients = once(called(scored, name, classifier))
+        patients = patients[patients.patient.isin(values.index)]
+        labels = Labels.of(patients.call == classifier.groups[1])
+        if labels.class_sizes.min() < _MIN_GROUP:
+            message = f"{name} was not tested: a group has fewer than {_MIN_GROUP} patients in {mirna[0].name}."
+            parts.append(Results(findings=[Finding("no_support", "warning", message)]))
+            continue
+        log_odds, kept = nested_centroids(
+            values.loc[patients.patient].to_numpy(), labels, settings.folds, settings.seed
+        )
+        estimate = call_estimates(log_odds > 0, labels, CROSS_VALIDATION_INFLATION)["balanced_accuracy"]
+        consensus = pd.DataFrame({"feature": values.columns, "stability": kept})[kept == 1]
+        predicted = {"score": log_odds, "call": np.array(classifier.groups)[(log_odds > 0) * 1], "truth": patients.call}
+        tables = {
+            "performance": performance_rows({mirna[0].name: {SUPPORT: estimate}}, name, "nested"),
+            "predictions": patients[["cohort", "sample_id"]].assign(
+                **predicted, model=f"mirna_{name}", protocol="nested"
+            ),
+            "panels": consensus.assign(method=f"mirna_{name}"),
+        }
+        parts.append(Results(tables=tables))
+    return combined(parts)
+
+
+def _by_patient(assay: Cohort, samples: pd.DataFrame, settings: SubtypeSettings) -> tuple[pd.DataFrame, list[Finding]]:
+    """The assay's mean of each training patient's tumour samples, which match by patient or sample id."""
+    tumours = primary_tumours([assay], settings.model_copy(update={"where": None}))[0]
+    ids = pd.concat([samples.set_index(samples[key].str.casefold()).patient for key in ("sample_id", "patient_id")])
+    codes = ids[ids.groupby(level=0).transform("nunique") == 1].to_dict()
+    patients = tumours.patient_id.str.casefold().map(codes).fillna(tumours.sample_id.str.casefold().map(codes))
+    if patients.nunique() < MIN_SAMPLES or assay.expression.empty:
+        raise InputError(
+            f'`mirna`: "{assay.name}" measures {patients.nunique() * (not assay.expression.empty)} of the training '
+            f"patients, and needs {MIN_SAMPLES}. Its patients are {listed(tumours.patient_id, 3)}; those in `train` "
+            f"are {listed(samples.patient_id, 3)}. Give both cohorts the same `patient_id`."
+        )
+    message = f"{assay.name} measures {patients.nunique()} of the {samples.patient.nunique()} training patients."
+    values = assay.expression.loc[tumours.sample_id].groupby(patients.to_numpy(float, na_value=np.nan)).mean()
+    return values.rename(index=int), [Finding("second_assay", "info", message, assay.name)]
+
+
+def model(
+    splits: Splits,
+    classifiers: Classifiers,
+    patients: Tumours,
+    train: list[Cohort],
+    validation: list[Cohort],
+    settings: SubtypeSettings,
+    mirna_support: Results | None = None,
+) -> Trained:
+    """The classifiers, led by the split that the second assay supports best, or else by the most stable one."""
+    rows = splits.table("splits").set_index("model")
+    eligible = rows.index[rows.status != BATCH] if (rows.status != BATCH).any() else rows.index
+    support = (mirna_support or Results()).table("performance")
+    support = support[support.model.isin(eligible) & (support.ci_low > 0.5)]
+    lead = support.model.iloc[support.value.argmax()] if len(support) else eligible[0]
+    fitted, cohorts = classifiers.by_name, [*train, *validation]
+
+    weights, samples = fitted[lead].weights, patients.samples
+    found = {cohort.name: scaling_of(cohort, samples, weights, settings.min_gene_share) for cohort in cohorts}
+    scalings = {name: scaling for name, scaling in found.items() if not isinstance(scaling, str)}
+    if not scalings:
+        reasons = "; ".join(f"{name}, since {reason}" for name, reason in found.items())
+        raise InputError(f"No cohort can be scored: {reasons}. The genes are {listed(weights)}.")
+    known = [cohort for cohort in cohorts if cohort.name in scalings]
+    prints = {cohort.name: fingerprints(cohort.expression.reindex(columns=list(weights))) for cohort in known}
+    probes = pd.concat(cohort.probes for cohort in known).drop_duplicates().drop_duplicates("probe", keep=False)
+    maps = probes[probes.gene.isin(list(weights))].set_index("probe").gene.to_dict()
+    caveat = _CAVEATS.get(rows.status[lead], "")
+    figures = combined([splits, mirna_support or Results()]).table("performance", model=lead)
+    tables = {
+        "panels": splits.table("panels", method=lead).assign(method="final"),
+        "performance": figures.assign(model="final"),
+    }
+    whole = SubtypeModel(fitted, lead, caveat, settings.min_gene_share, scalings, prints, maps)
+    return Trained(model=whole.to_json(), tables=tables)

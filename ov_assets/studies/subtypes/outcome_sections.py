@@ -1,0 +1,71 @@
+"""The report's sections on survival, and on what else the groups differ in."""
+
+import pandas as pd
+
+from ov_assets.reports.page import Block, Paragraph, Section, Table
+from ov_assets.studies.results import Results
+from ov_assets.studies.sections import figures
+from ov_assets.studies.subtypes.answer import overall_cohort
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.survival.section import ENDPOINTS, hazard_table, p_text
+
+_CURVES = "Kaplan–Meier curves with 95% intervals. HR is the smaller group's hazard ratio."
+
+
+def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> Section:
+    title, rows = ENDPOINTS[settings.endpoint], results.table("hazard_ratios")
+    if rows.empty:
+        return Section(
+            title, [Paragraph(f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event.")]
+        )
+    overall = pd.concat(
+        part[part.cohort == overall_cohort(list(part.cohort), settings)]
+        for _, part in rows.groupby(["variable", "population"], sort=False)
+    )
+    own = overall[overall.variable == lead]
+    role = "validation" if settings.validation else "training"
+    text = (
+        f"A patient counts once, with a primary tumour. Pooled figures are of the {role} cohorts, and compare "
+        "patients within a cohort; only the pooled curves ignore it."
+    )
+    for meta in own[(own.method == "random_effects") & (own.population == "all")].itertuples():
+        text += f" Between cohorts, I² is {meta.i_squared:.0%} ({p_text(meta.heterogeneity_p)})."
+    captions = {
+        "survival": f"The groups of {lead}. {_CURVES}",
+        "forest": f"The hazard ratio of {lead} with 95% intervals. Pooled rows are of the {role} cohorts.",
+        "survival_cohorts": f"Each cohort by itself, up to twelve. {_CURVES}",
+    }
+    tables = [
+        (own[own.method != "multivariate"], f"The groups of {lead}.", False),
+        (own[own.method == "multivariate"], f"{lead} beside the covariates that most patients have.", False),
+        (
+            overall[(overall.variable != lead) & (overall.method == "univariate")],
+            "Other splits and published subtypes, with no allowance for testing several.",
+            False,
+        ),
+        (rows[(rows.variable == lead) & (rows.cohort != "pooled")], f"All models of {lead} in single cohorts.", True),
+    ]
+    blocks: list[Block] = [Paragraph(text), *figures(results, captions)]
+    return Section(title, blocks + [hazard_table(*table) for table in tables if len(table[0])])
+
+
+def association_section(results: Results, lead: str, settings: SubtypeSettings) -> Section:
+    rows, blocks = results.table("cross_tables", model=lead), []
+    for variable, part in rows.groupby("variable", sort=False):
+        is_published = variable in settings.published_subtypes
+        shown = [overall_cohort(list(part.cohort), settings), *(settings.train if is_published else ())]
+        for cohort, cells in part[part.cohort.isin(shown)].groupby("cohort", sort=False):
+            counts = cells.pivot(index="call", columns="level", values="n").loc[
+                cells.call.unique(), cells.level.unique()
+            ]
+            tests = {"Fisher's exact test": cells.p_value.iloc[0], "within cohorts": cells.stratified_p.iloc[0]}
+            said = "; ".join(f"{name}, {p_text(p_value)}" for name, p_value in tests.items() if pd.notna(p_value))
+            caption = f"{variable if is_published else str(variable).capitalize()}, {cohort}. {said or 'No test'}."
+            blocks.append(Table(counts.rename_axis(lead), caption))
+    text = (
+        "Patients by group. Fisher's test of a pooled table, which the paper gives, can mistake a difference between "
+        "cohorts for one between groups; the test within cohorts cannot. The warehouse's cross_tables has every cohort "
+        "and split."
+    )
+    none = "The sheets give no stage, grade, debulking or age for the scored patients."
+    return Section("Clinical features and published subtypes", [Paragraph(text if blocks else none), *blocks])

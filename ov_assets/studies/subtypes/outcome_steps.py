@@ -1,0 +1,152 @@
+"""The steps that call every patient, and ask what the groups differ in. Nothing here feeds the model."""
+
+import json
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.findings import Finding
+from ov_assets.methods.mixtures import bics
+from ov_assets.studies.evaluation import performance_rows
+from ov_assets.studies.results import Results, Trained, combined
+from ov_assets.studies.subtypes.data_steps import Tumours
+from ov_assets.studies.subtypes.model import SubtypeModel
+from ov_assets.studies.subtypes.scoring import called, scores_of
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.survival.patients import LATE_SEROUS, is_late_serous, once
+from ov_assets.studies.survival.terms import CLINICAL, as_groups, clinical_covariates
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calls(Tumours):
+    """``calls`` has each ``model``'s ``score`` and ``call`` for each ``row`` of ``samples`` that it scores."""
+
+    calls: pd.DataFrame
+    fields: str
+
+    @property
+    def model(self) -> SubtypeModel:
+        return SubtypeModel.from_fields(json.loads(self.fields))
+
+    def of(self, name: str) -> pd.DataFrame:
+        return self.samples.join(self.calls[self.calls.model == name].set_index("row"), how="inner")
+
+    def groups(self, name: str) -> pd.Series:
+        """A split's calls of all ``samples``, with the larger group as the reference."""
+        levels = pd.CategoricalDtype(self.model.classifiers[name].groups)
+        return self.of(name).call.astype(levels).reindex(self.samples.index).rename(name)
+
+
+def calls(
+    model: Trained, patients: Tumours, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings
+) -> Calls:
+    """Every tumour's score and group under each split, with genes and scores scaled within its cohort."""
+    fitted, parts, findings = SubtypeModel.from_fields(json.loads(model.model)), [], []
+    for name, classifier in fitted.classifiers.items():
+        scored, problems = scores_of(
+            [*train, *validation], patients.samples, name, classifier.weights, settings.min_gene_share
+        )
+        parts.append(called(scored, name, classifier))
+        findings += problems
+    rows = pd.concat(parts)
+    leading = rows[rows.model == fitted.lead].assign(model="final")
+    predictions = pd.concat([leading, rows])[["model", "cohort", "sample_id", "score", "call"]]
+    is_training = predictions.cohort.isin([cohort.name for cohort in train])
+    predictions["protocol"] = is_training.map({True: "training", False: "external"}).array
+    cohorts = rows.drop_duplicates(["model", "patient"]).groupby(["model", "cohort"], sort=False)
+    sizes = cohorts.agg(genes=("genes", "first"), patients=("patient", "size")).reset_index()
+    return Calls(
+        samples=patients.samples,
+        calls=rows[["model", "score", "call"]].reset_index(names="row"),
+        fields=model.model,
+        tables={
+            "predictions": predictions.assign(truth=None),
+            "split_cohorts": sizes.assign(is_lead=sizes.model == fitted.lead),
+        },
+        findings=findings,
+    )
+
+
+def score_distributions(calls: Calls, settings: SubtypeSettings) -> Results:
+    """The leading split's scores in each cohort, and by BIC the number of groups that they form."""
+    from ov_assets.studies.subtypes import pictures
+
+    model = calls.model
+    patients = once(calls.of(model.lead))
+    parts = {str(name): rows.score for name, rows in patients.groupby("cohort", sort=False)}
+    if (pooled := patients[patients.cohort.isin(settings.pooled)]).cohort.nunique() > 1:
+        parts = {"pooled": pooled.score} | parts
+    rows = [(cohort, *fit) for cohort, scores in parts.items() for fit in bics(scores.to_numpy()).items()]
+    fits = pd.DataFrame(rows, columns=["cohort", "groups", "bic"]).assign(model=model.lead)
+    drawn = pictures.distributions(parts, fits, model.classifiers[model.lead]) if parts else {}
+    return Results(tables={"mixture_fits": fits}, pictures=drawn)
+
+
+def heatmaps(calls: Calls, train: list[Cohort], validation: list[Cohort]) -> Results:
+    """Bars of the splits over their genes in the training patients, and the leading one in the validation patients."""
+    from ov_assets.studies.subtypes import pictures
+
+    model = calls.model
+    scored = {name: once(calls.of(name)) for name in dict.fromkeys([model.lead, *model.classifiers])}
+    drawn = pictures.modules("modules_training", train, scored, model)
+    return Results(
+        pictures=drawn | pictures.modules("modules_validation", validation, {model.lead: scored[model.lead]}, model)
+    )
+
+
+def survival(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumns | None = None) -> Results:
+    """Survival by group in each cohort and pooled, of all patients and of late-stage high-grade serous ones."""
+    from ov_assets.studies.subtypes import pictures
+    from ov_assets.studies.survival.comparison import Comparison
+
+    model, samples = calls.model, calls.samples
+
+    def compared(groups: pd.Series, population: str) -> Comparison:
+        rows = samples if population == "all" else samples[is_late_serous(samples)]
+        return Comparison.of(rows, groups, settings.endpoint, settings.pooled, population)
+
+    variables = [*map(calls.groups, model.classifiers), *_published(samples, settings, sheet_columns)]
+    found = {}
+    for groups in variables:
+        for population in ("all", LATE_SEROUS):
+            comparison = compared(groups, population)
+            found[groups.name, population] = combined([comparison.curves(), comparison.univariate()])
+
+    lead = compared(calls.groups(model.lead), "all")
+    if not lead.parts:
+        message = f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event."
+        return combined([*found.values(), Results(findings=[Finding("no_outcomes", "info", message)])])
+    standard = [name.casefold() for name in settings.covariates if name.casefold() in CLINICAL]
+    others = [name for name in settings.covariates if name.casefold() not in CLINICAL]
+    covariates = clinical_covariates(samples, standard)
+    covariates = covariates.assign(**{name: sheet_columns.of(samples, name) for name in others if sheet_columns})
+    risk = calls.of(model.lead).score * model.classifiers[model.lead].direction
+    indices = lead.concordance(risk)
+    external = {name: each for name, each in indices.items() if name not in settings.train and settings.validation}
+    summary = Results(
+        tables={"performance": performance_rows(external, "final", "external")},
+        pictures=pictures.survival(found[model.lead, "all"], found[model.lead, LATE_SEROUS], settings),
+    )
+    return combined([*found.values(), lead.multivariate(covariates), summary])
+
+
+def associations(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumns | None = None) -> Results:
+    """Exact tests of each split against stage, grade, debulking, age and published subtypes."""
+    from ov_assets.studies.cross_tables import cross_tables
+
+    samples, cut = calls.samples, settings.age_cut
+    ages = (samples.age >= cut).map({False: f"under {cut:g}", True: f"{cut:g} or over"}, na_action="ignore")
+    variables = [samples.stage, samples.grade, samples.debulking, ages, *_published(samples, settings, sheet_columns)]
+    rows = [
+        cross_tables(samples, calls.groups(name), variable, settings.pooled, settings.seed)
+        for name in calls.model.classifiers
+        for variable in variables
+    ]
+    return combined(Results(tables={"cross_tables": each}) for each in rows)
+
+
+def _published(samples: pd.DataFrame, settings: SubtypeSettings, columns: SheetColumns | None) -> list[pd.Series]:
+    names = settings.published_subtypes
+    return [as_groups(columns.of(samples, name, as_text=True).rename(name)) for name in names if columns]

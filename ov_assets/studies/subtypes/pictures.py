@@ -1,0 +1,64 @@
+"""The study's figures, by name. Importing this module imports matplotlib."""
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.reports import figures
+from ov_assets.reports.picture import Picture
+from ov_assets.studies.results import Results
+from ov_assets.studies.subtypes.answer import overall_cohort
+from ov_assets.studies.subtypes.classifier import Classifier
+from ov_assets.studies.subtypes.model import SubtypeModel
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.survival import pictures
+from ov_assets.studies.survival.patients import LATE_SEROUS
+from ov_assets.studies.survival.section import ENDPOINTS
+
+
+def modules(
+    name: str, cohorts: list[Cohort], scored: dict[str, pd.DataFrame], model: SubtypeModel
+) -> dict[str, Picture]:
+    """The cohorts' patients in the order of the leading score, under each of the ``scored`` splits."""
+    lead = scored[model.lead]
+    patients = lead[lead.cohort.isin([cohort.name for cohort in cohorts])]
+    if patients.empty:
+        return {}
+    order = (patients.score * model.classifiers[model.lead].direction).sort_values(ascending=False).index
+    panels = {}
+    for split, rows in scored.items():
+        classifier, parts = model.classifiers[split], []
+        genes = pd.Series(classifier.weights).mul(classifier.direction).sort_values(ascending=False).index
+        for cohort in cohorts:
+            ids = patients.sample_id[patients.cohort == cohort.name]
+            values = cohort.expression.reindex(ids, columns=genes).set_axis(ids.index)
+            parts += [(values - values.mean()) / values.std().replace(0, np.nan)] if len(ids) else []
+        is_smaller = (rows.call == classifier.groups[1]).reindex(order)
+        panels[split] = (pd.concat(parts).loc[order].dropna(axis=1, how="all"), is_smaller)
+    return {name: figures.module_plot(panels, model.classifiers[model.lead].groups)}
+
+
+def distributions(scores: dict[str, pd.Series], fits: pd.DataFrame, classifier: Classifier) -> dict[str, Picture]:
+    grid = np.linspace(-1.7, 1.7, 120)
+    densities = pd.DataFrame(np.exp(classifier.mixture.log_densities(grid)), grid, classifier.groups)
+    best = fits.loc[fits.groupby("cohort").bic.idxmin()].set_index("cohort").groups
+    panels = {
+        cohort: (values, classifier.calls(values), f"BIC prefers {best[cohort]} group{'s' * int(best[cohort] > 1)}")
+        for cohort, values in list(scores.items())[: pictures.MOST_PANELS]
+    }
+    return {"scores": figures.mixture_plot(panels, densities)}
+
+
+def survival(everyone: Results, late_serous: Results, settings: SubtypeSettings) -> dict[str, Picture]:
+    """The overall curves of both populations, each cohort's curves, and the forest plot."""
+    panels, cohorts = {}, [str(name) for name in everyone.table("survival_curves").cohort.unique()]
+    for population, results in (("all patients", everyone), (LATE_SEROUS, late_serous)):
+        if present := set(results.table("survival_curves").cohort):
+            overall = overall_cohort(present, settings)
+            panels[f"{overall}: {population}"] = pictures.curve_panel(results, overall)
+    drawn = {"survival": figures.survival_plot(panels, ENDPOINTS[settings.endpoint])}
+    if len(cohorts) > 1:
+        roles = {name: "training" if name in settings.train else "validation" for name in cohorts if name != "pooled"}
+        drawn["survival_cohorts"] = pictures.curves(everyone, {name: name for name in roles})
+        drawn["forest"] = pictures.forest(everyone, everyone.table("hazard_ratios").term.iloc[0], roles)
+    return drawn

@@ -1,0 +1,62 @@
+"""The keys of a study with ``kind = "subtypes"``."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ov_assets.project.study_settings import Names
+from ov_assets.studies.pathways.settings import PathwaySettings
+from ov_assets.studies.survival.settings import TumourSettings
+from ov_assets.studies.survival.terms import CLINICAL
+
+
+class SubtypeSettings(PathwaySettings, TumourSettings):
+    train: Names = Field((), description="Cohorts to discover splits in, or that a signature was learned from.")
+    mirna: str | None = Field(None, description="A cohort with a second assay of the training patients.")
+    signature: str | None = Field(None, description="A table of genes and weights, in place of discovery.")
+    mixture: str | None = Field(None, description="The signature's two Gaussians; else they are fitted on `train`.")
+    published_subtypes: Names = Field((), description="Columns of the sheets with calls to compare with.")
+    endpoint: Literal["os", "rfs"] = "os"
+    covariates: Names = Field(CLINICAL[:4], description="Standard fields or other columns, for multivariate models.")
+    age_cut: float = Field(60, gt=0, description="Divides ages in the exact test.")
+    variable_genes: int = Field(1000, ge=10, le=5000, description="Genes that the search sees.")
+    duplicate_noise: float = Field(0.25, gt=0, description="The share of a gene's variance allowed within a patient.")
+    split_genes: int = Field(100, ge=2, le=1000, description="Genes that support a split.")
+    splits: int = Field(4, ge=1, le=8, description="The most splits to keep.")
+    selection_share: float = Field(47 / 129, ge=0.1, le=0.7, description="Patients held out to judge stability.")
+    min_group: float = Field(0.1, gt=0, le=0.4, description="The least share of patients in a group.")
+    min_stability: float = Field(0.95, gt=0.5, lt=1, description="A split is stable above this.")
+    starts: int = Field(150, ge=2, le=2000, description="Starting points of each search.")
+    resamples: int = Field(30, ge=2, le=1000, description="Repeated searches behind each stability.")
+    folds: int = Field(10, ge=2, le=100, description="Of the second assay's nested cross-validation.")
+    min_gene_share: float = Field(1 / 3, gt=0, le=1, description="The share of a split's genes that a cohort needs.")
+
+    @model_validator(mode="after")
+    def _has_a_source_of_splits(self) -> Self:
+        if self.mixture and not self.signature:
+            raise ValueError("`mixture` belongs to a `signature`, which is not given")
+        if not self.train and not (self.mixture and self.validation):
+            raise ValueError("give `train`; or else `signature`, `mixture` and `validate`")
+        if self.mirna and (not self.train or self.mirna in self.train + self.validation):
+            raise ValueError("`mirna` is a further cohort, with a second assay of the patients in `train`")
+        if self.split_genes > self.variable_genes:
+            raise ValueError("`split_genes` is above `variable_genes`")
+        return self
+
+    @property
+    def roles(self) -> dict[str, tuple[str, ...]]:
+        return super().roles | ({"mirna": (self.mirna,)} if self.mirna else {})
+
+    @property
+    def files(self) -> dict[str, str]:
+        declared = {"signature": self.signature, "mixture": self.mixture}
+        return {key: path for key, path in declared.items() if path}
+
+    @property
+    def sheet_columns(self) -> tuple[str, ...]:
+        return (*self.published_subtypes, *(name for name in self.covariates if name.casefold() not in CLINICAL))
+
+    @property
+    def pooled(self) -> tuple[str, ...]:
+        """The cohorts behind pooled figures."""
+        return self.validation or self.train

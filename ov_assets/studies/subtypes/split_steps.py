@@ -1,0 +1,139 @@
+"""The steps that find splits, or read a published one. Survival has no part in them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.findings import Finding
+from ov_assets.sources.gene_weights import read_weights
+from ov_assets.studies.evaluation import performance_rows
+from ov_assets.studies.references import StudyFile
+from ov_assets.studies.results import Results
+from ov_assets.studies.subtypes.data_steps import Searchable
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+
+STABLE, UNSTABLE, BATCH, PUBLISHED = "stable", "unstable", "follows batch", "published"
+SIGNATURE = "signature"
+_FOLLOWS_BATCH = 0.4
+"""The share of a split's score that batch explains, from which on the split is taken to be no biology."""
+_MOST_BATCH_SPLITS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidates(Results):
+    """``members`` has a row of booleans for each split, by searched patient. ``scores`` are ISIS's."""
+
+    members: pd.DataFrame
+    scores: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splits(Results):
+    """The tables ``splits`` and ``panels``, best first.
+
+    Attributes:
+        members: For discovered splits, whether each training ``patient`` is in each one's smaller group.
+    """
+
+    members: pd.DataFrame
+
+    @property
+    def weights(self) -> dict[str, dict[str, float]]:
+        panels = self.table("panels").groupby("method", sort=False)
+        return {str(name): dict(zip(rows.feature, rows.weight, strict=True)) for name, rows in panels}
+
+
+def candidate_splits(variable_genes: Searchable, settings: SubtypeSettings) -> Candidates:
+    """ISIS: the two-way splits of the training set that a small set of genes supports best."""
+    from ov_assets.methods.robust_isis import Search
+
+    values = variable_genes.expression[~variable_genes.samples.is_selection.to_numpy()]
+    members, scores = Search(settings.split_genes, settings.starts, settings.min_group)(values.to_numpy())
+    return Candidates(members=pd.DataFrame(members).rename(columns=str), scores=scores.tolist())
+
+
+def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, settings: SubtypeSettings) -> Splits:
+    """rISIS: the independent splits that repeated searches call alike in the selection set."""
+    from ov_assets.methods.isis import Discriminant
+    from ov_assets.methods.robust_isis import Search, explained_share, independent, stabilities
+
+    patients, values = variable_genes.samples, variable_genes.expression.to_numpy()
+    training, selection = values[~patients.is_selection], values[patients.is_selection]
+    members = candidate_splits.members.to_numpy()
+    search = Search(settings.split_genes, settings.starts, settings.min_group)
+    estimates, gene_shares = stabilities(training, selection, members, search, settings.resamples, settings.seed)
+    rules = [Discriminant.of(training, split, settings.split_genes) for split in members]
+    margins = np.array([rule.margins(values) for rule in rules])
+    batches = (patients.cohort + "\t" + patients.batch.fillna("")).to_numpy(str)
+    rows = pd.DataFrame({"stability": [each.value for each in estimates], "isis_score": candidate_splits.scores})
+    rows["batch_share"] = [explained_share(scores, batches) for scores in margins]
+    rows["status"] = np.where(rows.stability > settings.min_stability, STABLE, UNSTABLE)
+
+    # Noise has high scores too, so the score only decides between stable variants.
+    rows = rows.iloc[np.lexsort((-rows.isis_score, -rows.stability.where(rows.status == UNSTABLE, 2)))]
+    rows = _kept(rows.iloc[independent(margins[rows.index])], settings)
+    rows["model"] = [f"split_{number + 1}" for number in range(len(rows))]
+    genes, is_member, panels, figures = variable_genes.expression.columns, {}, [], []
+    for at, name in rows.model.items():
+        is_member[name] = margins[at] > 0
+        is_member[name][~patients.is_selection] = members[at]
+        sign = -1 if is_member[name].mean() > 0.5 else 1
+        is_member[name] ^= sign < 0
+        rule = rules[at]
+        panel = {"feature": genes[rule.genes], "stability": gene_shares[at, rule.genes], "weight": sign * rule.weights}
+        panels.append(pd.DataFrame(panel).assign(method=name, rank=lambda rows: rows.index + 1))
+        cohort = "pooled" if patients.cohort.nunique() > 1 else patients.cohort[0]
+        figures.append(performance_rows({cohort: {"stability": estimates[at]}}, name, "nested"))
+    tables = {"splits": rows.reset_index(drop=True), "panels": pd.concat(panels), "performance": pd.concat(figures)}
+    members_by_patient = pd.DataFrame(is_member).assign(patient=patients.patient)
+    return Splits(members=members_by_patient, tables=tables, findings=_findings(rows, settings))
+
+
+def _kept(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
+    """The stable ones or else the best candidates, the most stable first; then any that follow batch."""
+    follows = rows.batch_share >= _FOLLOWS_BATCH
+    own = rows[~follows].sort_values("stability", ascending=False, kind="stable")
+    own = own[own.status == STABLE] if (own.status == STABLE).any() else own
+    return pd.concat([own.head(settings.splits), rows[follows].head(_MOST_BATCH_SPLITS).assign(status=BATCH)])
+
+
+def _findings(rows: pd.DataFrame, settings: SubtypeSettings) -> list[Finding]:
+    message = "{0.model} merely follows batch, which explains {0.batch_share:.0%} of its score. It is no subtype."
+    findings = [
+        Finding("batch_split", "warning", message.format(row)) for row in rows[rows.status == BATCH].itertuples()
+    ]
+    if not (rows.status == STABLE).any():
+        aside = ", but for what follows batch" * bool(findings)
+        text = f"No split has a stability above {settings.min_stability:.0%}{aside}. The best candidates are shown."
+        findings.append(Finding("nothing_found", "warning", text))
+    return findings
+
+
+def published_signature(
+    signature_file: StudyFile, train: list[Cohort], validation: list[Cohort], gene_names: GeneNames | None = None
+) -> Splits:
+    """A published signature's weights, under the cohorts' names of its genes."""
+    rows, cohorts = read_weights(signature_file.root, signature_file.path), [*train, *validation]
+    measured = {gene.casefold(): gene for cohort in cohorts for gene in cohort.expression.columns}
+    probes = pd.concat(cohort.probes for cohort in cohorts).drop_duplicates().drop_duplicates("probe", keep=False)
+    names = [rows.gene, rows.probe.map(probes.set_index("probe").gene), rows.id, rows.probe]
+    if gene_names:
+        nomenclature = Nomenclature(gene_names.names)
+        approved = (nomenclature.match_all(rows[column].tolist()) for column in ("id", "gene"))
+        names[:0] = [pd.Series([each.gene if each.is_known else "" for each in found]) for found in approved]
+    choices = pd.concat(names, axis=1, ignore_index=True).fillna("").astype(str)
+    written = choices.where(choices != "").bfill(axis=1)[0]
+    genes = choices.map(lambda name: measured.get(name.casefold())).bfill(axis=1)[0].fillna(written)
+    weights = (
+        rows.weight.groupby(genes.astype(str), sort=False).sum().sort_values(key=abs, ascending=False, kind="stable")
+    )
+    panel = weights.rename_axis("feature").reset_index().assign(method=SIGNATURE, rank=lambda rows: rows.index + 1)
+    message = f"{signature_file.path} has {len(rows)} weights for {len(panel)} genes. A gene's weights are added up."
+    return Splits(
+        members=pd.DataFrame({"patient": []}),
+        tables={"splits": pd.DataFrame({"model": [SIGNATURE], "status": PUBLISHED}), "panels": panel},
+        findings=[Finding("signature", "info", message)] if len(panel) < len(rows) else [],
+    )

@@ -1,0 +1,148 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ov_assets.demo.tumours import HAZARD_RATIO, simulate_mirna, simulate_tumours
+from ov_assets.errors import InputError
+from ov_assets.model import load_model
+from ov_assets.reports.page import render
+from ov_assets.studies.kind import Origin
+from ov_assets.studies.subtypes.answer import lead_of
+from ov_assets_tests.studies.subtypes.running import BIOLOGY, DISCOVERY, NOISE, QUICK, agreement, read, run
+
+BANK = simulate_tumours(BIOLOGY, "bank", 90, platform="probes")
+TRIALS = [
+    simulate_tumours(BIOLOGY, "seq", 150, platform="rnaseq", gene_share=0.8),
+    simulate_tumours(BIOLOGY, "two", 150, platform="two_colour", missing=0.05),
+    simulate_tumours(BIOLOGY, "panel", 40, gene_share=0.1),
+    simulate_tumours(BIOLOGY, "pilot", 8),
+]
+TRUTH = pd.concat(each.sheet for each in [BANK, *TRIALS]).set_index("sample_id")
+
+
+@pytest.fixture(scope="module")
+def cohorts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tumours")
+    simulated = [BANK, *TRIALS, *(simulate_mirna(BANK, f"mir{n}", f"planted_{n}") for n in (1, 2))]
+    return {each.name: read(folder, each) for each in simulated}
+
+
+@pytest.fixture(scope="module")
+def study(cohorts):
+    validation = [cohorts[each.name] for each in TRIALS]
+    return run([cohorts["bank"]], validation, given={"mirna": [cohorts["mir1"]]}, mirna="mir1", **QUICK)
+
+
+def test_two_overlapping_splits_are_found_and_carry_to_other_platforms(study):
+    whole = study["whole"]
+    assert list(whole.table("splits").status) == ["stable"] * 2
+    for planted in ("planted_1", "planted_2"):
+        assert max(agreement(whole, name, TRUTH[planted]) for name in ("split_1", "split_2")) > 0.97
+    assert len(whole.table("predictions", model="split_2", protocol="training")) == 90
+    assert whole.table("mixture_fits", cohort="pooled").set_index("groups").bic.idxmin() == 2
+
+
+def test_the_planted_hazard_is_in_the_pooled_interval_and_opens_the_report(study):
+    whole = study["whole"]
+    row = whole.table("hazard_ratios", analysis=f"univariate: {lead_of(whole)}", cohort="pooled").iloc[0]
+    assert 1 < row.ci_low < HAZARD_RATIO < row.ci_high
+    assert row.n == 300
+    assert f"survival is worse for g1: the hazard ratio is {row.hr:.2f}" in study["page"].summary[0]
+    assert "late-stage high-grade serous" in render(study["page"])
+
+
+def test_cohorts_with_too_few_genes_or_patients_are_left_out_with_a_finding(study):
+    whole = study["whole"]
+    assert set(whole.table("predictions", model="final").cohort) == {"bank", "seq", "two"}
+    said = {finding.cohort: finding.message for finding in whole.findings if finding.kind == "not_scored"}
+    assert "of the 30 genes" in said["panel"]
+    assert "takes 20 patients, and it has 8" in said["pilot"]
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_second_assay_picks_the_leading_split(cohorts, number):
+    steps, assay = DISCOVERY | {"mirna_support", "calls"}, cohorts[f"mir{number}"]
+    whole = run([cohorts["bank"]], only=steps, given={"mirna": [assay]}, mirna=assay.name, **QUICK)["whole"]
+    assert agreement(whole, "final", TRUTH[f"planted_{number}"]) > 0.97
+    consensus = whole.table("panels", method=f"mirna_{lead_of(whole)}").feature
+    assert consensus.isin([f"sim-miR-{n}" for n in range(1, 11)]).mean() > 0.5
+
+
+def test_a_second_assay_of_other_patients_is_refused(cohorts):
+    with pytest.raises(InputError, match=r'"seq" measures 0 of the training patients.*same `patient_id`'):
+        run([cohorts["bank"]], given={"mirna": [cohorts["seq"]]}, mirna="seq", **QUICK)
+
+
+def test_survival_and_validation_cohorts_choose_nothing(cohorts, study):
+    bank = cohorts["bank"]
+    shuffled = replace(bank, samples=bank.samples.assign(os_days=bank.samples.os_days.array[::-1]))
+    assert run([shuffled], only=DISCOVERY, **QUICK)["classifiers"].fields == study["classifiers"].fields
+
+
+def test_the_selection_set_has_no_part_in_the_search(cohorts, study):
+    bank, samples = cohorts["bank"], study["training_set"].samples
+    expression = bank.expression.copy()
+    expression.loc[samples.sample_id[samples.is_selection]] *= np.linspace(0.5, 2, expression.shape[1])
+    other = run([replace(bank, expression=expression)], only=DISCOVERY - {"splits"}, **QUICK)
+    assert other["candidate_splits"].scores == study["candidate_splits"].scores
+
+
+def test_noise_has_no_stable_split_and_the_report_says_so(tmp_path):
+    noise = simulate_tumours(NOISE, "noise", 70)
+    found = run([read(tmp_path, noise)], **QUICK)
+    assert list(found["whole"].table("splits").status) == ["unstable"] * 4
+    assert found["page"].summary[0].startswith("Nothing was found")
+    assert load_model(found["model"].model).predict(noise.matrix.T).note.str.contains("not stable").all()
+
+
+def test_a_split_that_follows_batch_is_named_and_does_not_lead(tmp_path):
+    simulated = simulate_tumours(BIOLOGY, "lab", 90, n_batches=2, batch_shift=0.6)
+    found, truth = run([read(tmp_path, simulated)], **QUICK), simulated.sheet.set_index("sample_id")
+    splits = found["whole"].table("splits").set_index("model").status
+    assert splits[lead_of(found["whole"])] == "stable"
+    assert agreement(found["whole"], splits.index[splits == "follows batch"][0], truth.batch) == 1
+    assert "merely follows batch" in " ".join(found["page"].summary)
+
+
+def test_a_shift_between_training_cohorts_is_no_split(cohorts):
+    whole = run([cohorts["bank"], cohorts["seq"]], only=DISCOVERY, **QUICK)["whole"]
+    assert list(whole.table("splits").status) == ["stable"] * 2
+
+
+def test_genes_that_differ_between_duplicate_arrays_are_not_searched(tmp_path):
+    simulated = simulate_tumours(BIOLOGY, "twice", 40, replicates=2)
+    noisy = BIOLOGY.modules.index[~BIOLOGY.modules.any(axis=1)][:50]
+    simulated.matrix.loc[noisy] += np.random.default_rng(0).normal(0, 2, (50, 80))
+    searched = run([read(tmp_path, simulated)], only={"training_set", "variable_genes"}, **QUICK)["variable_genes"]
+    assert searched.expression.shape == (40, 300)
+    assert not searched.expression.columns.isin(noisy).any()
+
+
+def test_too_few_patients_are_refused(cohorts):
+    with pytest.raises(InputError, match=r"needs 20 patients.*8 in pilot"):
+        run([cohorts["pilot"]], **QUICK)
+
+
+@pytest.mark.parametrize("simulated", [BANK, *TRIALS[:2]], ids=lambda each: each.name)
+def test_a_known_sample_scores_the_same_alone_as_in_the_study(study, simulated):
+    model, matrix = load_model(study["model"].model), simulated.matrix.T
+    expected = study["whole"].table("predictions", model="final", cohort=simulated.name)
+    for rows in (slice(None), slice(3, 4), slice(0, 25)):
+        scored = model.predict(matrix[rows])
+        np.testing.assert_allclose(scored.score, expected.score[rows], atol=1e-3)
+        assert list(scored.call) == list(expected.call[rows])
+
+
+def test_new_samples_need_a_named_cohort_or_enough_company(study):
+    model, new = load_model(study["model"].model), simulate_tumours(BIOLOGY, "new", 60)
+    with pytest.raises(InputError, match=r"takes 20 samples, and there are 5.*--cohort"):
+        model.predict(new.matrix.T[:5])
+    assert ((model.predict(new.matrix.T).call == "g1") == (new.sheet.planted_1 == "yes")).mean() > 0.95
+    rerun = TRIALS[0].matrix.T[:5] * np.random.default_rng(0).lognormal(0, 0.1, (5, len(TRIALS[0].matrix)))
+    assert list(model.predict(rerun, Origin(cohort="seq")).call == "g1") == list(TRIALS[0].sheet.planted_1[:5] == "yes")
+    with pytest.raises(InputError, match="far from those of two"):
+        model.predict(rerun, Origin(cohort="two"))
+    with pytest.raises(InputError, match=r"of the model's 30 genes are missing.*SIM"):
+        model.predict(new.matrix.T.iloc[:, :40])
