@@ -11,7 +11,8 @@ from ov_assets.demo.simulator import Biology, SimulatedCohort, simulate_cohort
 
 HAZARD_RATIO = 2.0
 """Of the first planted subtype. The others have no bearing on survival."""
-_SEPARATION = 7.0
+_CHANGE, _WITHIN = 2.4, 0.3
+"""A planted module's activity: its difference between the groups, and its standard deviation within one."""
 
 
 def simulate_tumours(
@@ -23,7 +24,8 @@ def simulate_tumours(
     """
     rng = np.random.default_rng([seed, zlib.crc32(name.encode()), 1])
     planted = rng.random((n, len(shares))) < shares
-    cohort = simulate_cohort(biology, name, n, 0, module_shifts=_SEPARATION * planted, seed=seed, **options)
+    damped = replace(biology, modules=biology.modules * np.where(biology.modules.columns < len(shares), _WITHIN, 1))
+    cohort = simulate_cohort(damped, name, n, 0, module_shifts=planted * _CHANGE / _WITHIN, seed=seed, **options)
     patient = pd.factorize(cohort.sheet.patient_id)[0]
     ages, is_suboptimal = cohort.sheet.age.groupby(patient).first().to_numpy(), rng.random(n) < 0.35
     log_hazard = np.log(HAZARD_RATIO) * planted[:, :1].sum(axis=1) + 0.02 * (ages - 60) + 0.3 * is_suboptimal

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,3 +98,13 @@ def test_a_cohort_without_events_is_a_finding_and_no_part_of_the_meta_analysis(c
     assert results.table("hazard_ratios", cohort="c").hr.isna().all()
     assert [finding.cohort for finding in results.findings if finding.kind == "no_estimate"] == ["c"]
     assert results.table("hazard_ratios", method="random_effects").n.item() == (table.cohort != "c").sum()
+
+
+def test_one_profile_is_one_patient_unless_the_sheet_gives_it_two_outcomes():
+    cohort = sheet("a", os_days=[100, 100, 300, 400, *range(500, 536)], os_event=[True] * 40)
+    values = np.random.default_rng(0).normal(size=(40, 300))
+    values[1], values[3] = values[0], values[2]
+    samples, findings = tumours(replace(cohort, expression=pd.DataFrame(values, cohort.samples.index).add_prefix("G")))
+    assert samples.patient.nunique() == 38
+    assert len(Comparison.of(samples, samples.cohort, "os", []).parts["a"]) == 39
+    assert [(finding.kind, finding.sample_id) for finding in findings] == [("mislabelled", "a002")]

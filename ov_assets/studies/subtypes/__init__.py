@@ -8,6 +8,10 @@ from ov_assets.studies.subtypes.page import page
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.survival import section
 
+_PATIENT_CHECKS = {
+    "training_patient": "No validation patient is in training too.",
+    "mislabelled": "No expression profile has two patients' outcomes.",
+}
 _SPLIT_CHECKS = {"nothing_found": "A split is stable.", "batch_split": "No split merely follows batch."}
 
 
@@ -27,8 +31,7 @@ def _steps(settings: SubtypeSettings) -> list[Step]:
         Step(biology_steps.enrichment),
         Step(model_steps.model),
     ]
-    unseen = {"training_patient": "No validation patient is in training too."}
-    patients = Step(data_steps.patients, unseen, validates=True, is_quick=True)
+    patients = Step(data_steps.patients, _PATIENT_CHECKS, validates=True, is_quick=True)
     judging = [
         Step(outcome_steps.calls, {"not_scored": "Every cohort has enough genes and patients."}, validates=True),
         Step(outcome_steps.score_distributions, validates=True),

@@ -40,6 +40,7 @@ def values_of(cohort: Cohort, samples: pd.DataFrame) -> pd.DataFrame:
 def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
     """The primary tumours of the training cohorts. Their patients are split into a training and a selection set."""
     samples, findings = primary_tumours(train, settings)
+    findings = [finding for finding in findings if finding.kind == "left_out"]
     is_repeat = samples.cohort != samples.groupby("patient").cohort.transform("first")
     message = "{} was left out: its patient is in an earlier training cohort too."
     findings += [
@@ -64,7 +65,7 @@ def patients(train: list[Cohort], validation: list[Cohort], settings: SubtypeSet
     samples, findings = primary_tumours([*train, *validation], settings)
     names = [cohort.name for cohort in train]
     others, overlaps = unseen(samples, names)
-    own = [finding for finding in findings if finding.cohort not in names]
+    own = [finding for finding in findings if finding.cohort not in names or finding.kind != "left_out"]
     return Tumours(samples=pd.concat([samples[samples.cohort.isin(names)], others]), findings=own + overlaps)
 
 

@@ -15,7 +15,7 @@ from ov_assets.findings import Finding
 from ov_assets.methods import survival
 from ov_assets.methods.metrics import Estimate
 from ov_assets.studies.results import Results, combined
-from ov_assets.studies.survival.patients import once
+from ov_assets.studies.survival.patients import each_record
 from ov_assets.studies.survival.terms import as_groups, terms_of
 
 Endpoint = Literal["os", "rfs"]
@@ -55,8 +55,8 @@ class Comparison:
         """
         # Days that differ by the rounding of a unit are ties.
         rows = samples.assign(days=samples[f"{endpoint}_days"].round(6), event=samples[f"{endpoint}_event"])
-        rows = once(rows.assign(group=as_groups(groups)).dropna(subset=["days", "event", "group"]))
-        rows = rows.astype({"days": float, "event": bool})
+        rows = rows.assign(group=as_groups(groups)).dropna(subset=["days", "event", "group"])
+        rows = each_record(rows, ["days", "event"]).astype({"days": float, "event": bool})
         parts = {str(name): part for name, part in rows.groupby("cohort", sort=False)}
         pooled = rows[rows.cohort.isin(list(pool))]
         return cls(

@@ -48,7 +48,15 @@ def primary_tumours(cohorts: Sequence[Cohort], settings: TumourSettings) -> tupl
         parts.append(sheet[reasons.isna()].sort_index().reset_index().assign(cohort=cohort.name))
     samples = pd.concat(parts, ignore_index=True)
     patients = patient_codes(samples.assign(patient=samples.patient_id.str.casefold()), cohorts)
-    return samples.assign(patient=patients), findings
+    samples = samples.assign(patient=patients)
+    records = each_record(samples.dropna(subset="os_days"), ["os_days", "os_event"])
+    for _, rows in records[records.patient.duplicated(keep=False)].groupby("patient"):
+        message = (
+            f"{listed(rows.sample_id)} have one expression profile, but other patient ids and outcomes. Each counts "
+            "in survival, though an array is probably mislabelled. The cohort's `where` can leave them out."
+        )
+        findings.append(Finding("mislabelled", "warning", message, rows.cohort.iloc[0], rows.sample_id.iloc[0]))
+    return samples, findings
 
 
 def _reasons(cohort: Cohort, settings: TumourSettings) -> pd.Series:
@@ -89,6 +97,12 @@ def _says(texts: pd.Series, pattern: str) -> pd.Series:
 def once(samples: pd.DataFrame) -> pd.DataFrame:
     """Each patient's first sample."""
     return samples.drop_duplicates("patient")
+
+
+def each_record(samples: pd.DataFrame, outcome: list[str]) -> pd.DataFrame:
+    """As `once`, but where one cohort gives one profile two patient ids and two outcomes, those are two patients."""
+    in_first = samples[samples.cohort == samples.groupby("patient").cohort.transform("first")]
+    return in_first.drop_duplicates(["patient", "patient_id"]).drop_duplicates(["patient", *outcome])
 
 
 def unseen(samples: pd.DataFrame, train: Sequence[str]) -> tuple[pd.DataFrame, list[Finding]]:
