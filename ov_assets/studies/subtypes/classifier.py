@@ -1,11 +1,12 @@
 """A split as a rule that carries to other platforms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ov_assets.methods.levels import anchors_of, levels
 from ov_assets.methods.mixtures import Mixture
 
 TAILS = (0.025, 0.975)
@@ -19,27 +20,40 @@ class Scaling:
     """A cohort's statistics for one set of weights.
 
     Attributes:
+        anchors: The medians of other genes, which give a sample's overall level.
         centres: The median of each gene that varies in the cohort.
         spans: The distance between each one's `TAILS`.
         ends: The `TAILS` of the weighted sums.
+        usual_distance: What 95% of its samples' `distances` stay below.
     """
 
+    anchors: dict[str, float]
     centres: dict[str, float]
     spans: dict[str, float]
     ends: list[float]
+    usual_distance: float = 0.0
 
     @classmethod
     def of(cls, expression: pd.DataFrame, weights: dict[str, float]) -> Self:
         """A gene is of use if half of the samples have it."""
-        values = expression.reindex(columns=list(weights))
+        anchors = anchors_of(expression, weights)
+        values = expression.reindex(columns=list(weights)).sub(levels(expression, anchors), axis=0)
         low, centre, high = (values.quantile(share) for share in (TAILS[0], 0.5, TAILS[1]))
         usable = (high - low > 1e-9) & (values.notna().mean() >= 0.5)
-        genes = cls(centre[usable].to_dict(), (high - low)[usable].to_dict(), [-1, 1])
-        return cls(genes.centres, genes.spans, genes.scores(values, weights).quantile(list(TAILS)).tolist())
+        genes = cls(anchors, centre[usable].to_dict(), (high - low)[usable].to_dict(), [-1, 1])
+        ends = genes.scores(expression, weights).quantile(list(TAILS)).tolist()
+        return replace(genes, ends=ends, usual_distance=float(genes.distances(expression).quantile(0.95)))
+
+    def distances(self, expression: pd.DataFrame) -> pd.Series:
+        """How far each sample's genes typically lie from the cohort's medians: its anchors, or else its own."""
+        medians = self.anchors or self.centres
+        values = expression.reindex(columns=list(medians)).sub(levels(expression, self.anchors), axis=0)
+        return (values - list(medians.values())).astype(float).abs().median(axis=1)
 
     def scaled(self, expression: pd.DataFrame) -> pd.DataFrame:
         """The usable genes, with a median of 0, and 2 between their tails."""
-        return 2 * (expression.reindex(columns=list(self.centres)) - pd.Series(self.centres)) / pd.Series(self.spans)
+        values = expression.reindex(columns=list(self.centres)).sub(levels(expression, self.anchors), axis=0)
+        return 2 * (values - pd.Series(self.centres)) / pd.Series(self.spans)
 
     def scores(self, expression: pd.DataFrame, weights: dict[str, float]) -> pd.Series:
         """The weighted mean of each sample's scaled genes, itself scaled. It needs half of the usable genes."""

@@ -8,6 +8,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.levels import anchors_of, levels
 from ov_assets.studies.known_cohorts import MIN_SAMPLES
 from ov_assets.studies.results import Results
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -29,12 +30,6 @@ class Searchable(Tumours):
     """One row of ``samples`` and of ``expression`` for each patient, with each gene standardised in each cohort."""
 
     expression: pd.DataFrame
-
-
-def values_of(cohort: Cohort, samples: pd.DataFrame) -> pd.DataFrame:
-    """The expression of those of the ``samples`` that are the cohort's, under their index."""
-    ids = samples.sample_id[samples.cohort == cohort.name]
-    return cohort.expression.loc[ids].set_axis(ids.index)
 
 
 def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
@@ -73,7 +68,7 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     """The genes that vary most between the training patients, of those that are steady between duplicate arrays."""
     samples = training_set.samples
     genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
-    arrays = pd.concat(values_of(cohort, samples)[genes] for cohort in train)
+    arrays = pd.concat(_levelled(cohort, samples)[genes] for cohort in train)
     patients = once(samples).set_index("patient")
     values = arrays.groupby(samples.patient).mean().loc[patients.index]
     learned = values[~patients.is_selection].groupby(patients.cohort)
@@ -103,6 +98,13 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
         expression=((values[chosen] - centres) / scales).fillna(0).set_axis(patients.sample_id),
         findings=[Finding("variable_genes", "info", message)],
     )
+
+
+def _levelled(cohort: Cohort, samples: pd.DataFrame) -> pd.DataFrame:
+    """The cohort's rows of ``samples``, each less its overall level among the searched ones."""
+    rows = samples[samples.cohort == cohort.name]
+    values = cohort.expression.loc[rows.sample_id].set_axis(rows.index)
+    return values.sub(levels(values, anchors_of(values[~rows.is_selection])), axis=0)
 
 
 def _steady(

@@ -13,8 +13,8 @@ from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
 from ov_assets.studies.known_cohorts import OWN_SCALE, cohorts_of
 from ov_assets.studies.subtypes.classifier import Classifier, Scaling
 
-_FAR = 1.0
-"""Of a scaled gene from its cohort's median, twice its standard deviation. Most genes of a sample are nearer."""
+_FAR = 1.5
+"""Samples that lie so many times farther from a cohort than its own do were measured in another way."""
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,24 @@ class SubtypeModel:
 
     @property
     def features(self) -> list[str]:
-        return [*self.classifiers[self.lead].weights, *self.probes]
+        return [*self.genes, *self.probes]
+
+    @property
+    def genes(self) -> list[str]:
+        """The leading split's, and then the cohorts' anchors."""
+        anchors = [gene for scaling in self.scalings.values() for gene in scaling.anchors]
+        return list(dict.fromkeys([*self.classifiers[self.lead].weights, *anchors]))
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """Score samples by genes or probes, logged or not."""
         classifier = self.classifiers[self.lead]
         values, weights = self._genes(matrix).reset_index(drop=True), classifier.weights
-        cohorts = cohorts_of(values, self.fingerprints, origin)
+        cohorts = cohorts_of(values[list(weights)], self.fingerprints, origin)
         scores = pd.Series(index=values.index, dtype=float)
         for cohort, rows in values.groupby(cohorts):
             scaling = self.scalings[cohort] if cohort else Scaling.of(values, weights)
             self._require_genes(values.columns.intersection(list(scaling.centres)))
-            if scaling.scaled(rows).abs().median(axis=1).median() > _FAR:
+            if cohort and scaling.distances(rows).median() > _FAR * scaling.usual_distance:
                 raise InputError(
                     f"The values lie far from those of {cohort}, so its statistics do not apply. Process the samples "
                     "as that cohort was processed."
@@ -61,8 +67,8 @@ class SubtypeModel:
         return pd.DataFrame({"sample_id": matrix.index.astype(str)} | scored)
 
     def _genes(self, matrix: pd.DataFrame) -> pd.DataFrame:
-        """The leading split's genes, on log2."""
-        genes = list(self.classifiers[self.lead].weights)
+        """The model's genes, on log2."""
+        genes = self.genes
         known = self.probes | {gene: gene for gene in genes}
         matrix = matrix.rename(columns=lambda name: str(name).strip())
         if set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):

@@ -150,7 +150,8 @@ def model(
     known = [cohort for cohort in cohorts if cohort.name in scalings]
     prints = {cohort.name: fingerprints(cohort.expression.reindex(columns=list(weights))) for cohort in known}
     probes = pd.concat(cohort.probes for cohort in known).drop_duplicates().drop_duplicates("probe", keep=False)
-    maps = probes[probes.gene.isin(list(weights))].set_index("probe").gene.to_dict()
+    genes = {*weights, *(gene for scaling in scalings.values() for gene in scaling.anchors)}
+    maps = probes[probes.gene.isin(genes)].set_index("probe").gene.to_dict()
     caveat = _CAVEATS.get(rows.status[lead], "")
     figures = combined([splits, mirna_support or Results()]).table("performance", model=lead)
     tables = {

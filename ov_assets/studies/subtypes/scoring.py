@@ -26,7 +26,7 @@ def scaling_of(cohort: Cohort, samples: pd.DataFrame, weights: dict[str, float],
         return f"scaling takes {MIN_SAMPLES} patients, and it has {len(patients)}"
     typical = patients[is_late_serous(patients)]
     ids = (typical if len(typical) >= MIN_SAMPLES else patients).sample_id
-    scaling = Scaling.of(cohort.expression.reindex(ids, columns=list(weights)), weights)
+    scaling = Scaling.of(cohort.expression.loc[ids], weights)
     if len(scaling.centres) < min_share * len(weights):
         return f"only {len(scaling.centres)} of the {len(weights)} genes vary in it, and {min_share:.0%} are needed"
     return scaling
@@ -44,7 +44,7 @@ def scores_of(
                 Finding("not_scored", "warning", f"{name} does not score {cohort.name}: {scaling}.", cohort.name)
             )
             continue
-        scores = scaling.scores(cohort.expression.reindex(rows.sample_id, columns=list(weights)), weights)
+        scores = scaling.scores(cohort.expression, weights)[rows.sample_id]
         message = f"{name} does not score {{}}: over half of its genes' values are missing."
         findings += [
             Finding("not_scored", "warning", message.format(it), cohort.name, it) for it in scores.index[scores.isna()]

@@ -106,6 +106,15 @@ def test_a_split_that_follows_batch_is_named_and_does_not_lead(tmp_path):
     assert "merely follows batch" in " ".join(found["page"].summary)
 
 
+def test_a_samples_overall_level_is_no_split_and_moves_no_call(cohorts):
+    bank, rng = cohorts["bank"], np.random.default_rng(0)
+    shifted = replace(bank, expression=bank.expression.add(rng.choice([-1.5, 1.5], 90), axis=0))
+    whole = run([shifted], only=DISCOVERY | {"calls"}, **QUICK)["whole"]
+    assert list(whole.table("splits").status) == ["stable"] * 2
+    for planted in ("planted_1", "planted_2"):
+        assert max(agreement(whole, name, TRUTH[planted]) for name in ("split_1", "split_2")) > 0.97
+
+
 def test_a_shift_between_training_cohorts_is_no_split(cohorts):
     whole = run([cohorts["bank"], cohorts["seq"]], only=DISCOVERY, **QUICK)["whole"]
     assert list(whole.table("splits").status) == ["stable"] * 2

@@ -1,0 +1,24 @@
+"""A sample's overall level. In TPM or unnormalised arrays it shifts all genes alike, and would pass for a subtype."""
+
+import zlib
+from collections.abc import Collection
+
+import pandas as pd
+
+_CANDIDATES, _LEAST_CANDIDATES, _LEAST_ANCHORS = 1000, 150, 30
+
+
+def anchors_of(expression: pd.DataFrame, excluded: Collection[str] = ()) -> dict[str, float]:
+    """The medians of well-expressed genes from an arbitrary draw, which is much the same in any cohort.
+
+    A small panel of genes has none, since its level may be biology.
+    """
+    genes = sorted(expression.columns.difference(list(excluded)), key=lambda gene: zlib.crc32(gene.encode()))
+    medians = expression[genes[:_CANDIDATES]].median().dropna()
+    return medians[medians >= medians.median()].to_dict() if len(medians) >= _LEAST_CANDIDATES else {}
+
+
+def levels(expression: pd.DataFrame, anchors: dict[str, float]) -> pd.Series:
+    """Each sample's median distance from the anchors, or 0 where it has few of them."""
+    distances = expression.reindex(columns=list(anchors)).astype(float) - list(anchors.values())
+    return distances.median(axis=1).where(distances.count(axis=1) >= _LEAST_ANCHORS, 0.0)
