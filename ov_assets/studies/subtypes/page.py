@@ -49,14 +49,16 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
         "Split": splits.model,
         "Status": splits.status,
         "Stability": splits.stability,
+        "Bimodality": splits.bimodality,
         "ISIS score": splits.isis_score,
         **{group: splits.model.map(calls.model[calls.call == group].value_counts()) for group in ("g0", "g1")},
         "g1 is": [theme(results, split) for split in splits.model],
     }
     text = (
         f"Stability is how often {settings.resamples} new searches, each on a part of the searched patients, call the "
-        "others as the split does. The most stable of many candidates were kept, so it is somewhat optimistic. The "
-        "ISIS score is no evidence: noise scores as high. Survival had no part in any choice."
+        "others as the split does. The most stable of many candidates were kept, so it is somewhat optimistic. "
+        "Bimodality is how much better two groups fit their scores than one, by BIC: below 0, a split may be a cut "
+        "through a continuum. The ISIS score is no evidence: noise scores as high. Survival had no part in any choice."
     )
     caption = "The leading split stands out. g0 and g1 count the training tumours in the larger and the smaller group."
     table = Table(pd.DataFrame(columns), caption, [list(splits.model).index(lead)])

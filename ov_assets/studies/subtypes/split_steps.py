@@ -8,6 +8,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.findings import Finding
+from ov_assets.methods.mixtures import bics
 from ov_assets.sources.gene_weights import read_weights
 from ov_assets.studies.evaluation import performance_rows
 from ov_assets.studies.references import StudyFile
@@ -76,6 +77,8 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     rows = rows.iloc[np.lexsort((-rows.isis_score, -rows.stability.where(rows.status == UNSTABLE, 2)))]
     rows = _kept(rows.iloc[independent(margins[rows.index])], settings)
     rows["model"] = [f"split_{number + 1}" for number in range(len(rows))]
+    criteria = [bics(margins[at, patients.is_selection]) for at in rows.index]
+    rows["bimodality"] = [each[1] - each[2] for each in criteria]
     genes, is_member, panels, figures = variable_genes.expression.columns, {}, [], []
     for at, name in rows.model.items():
         is_member[name] = margins[at] > 0
