@@ -1,5 +1,6 @@
 """A harmonised cohort, as every study receives it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,3 +30,8 @@ class Cohort:
     probes: pd.DataFrame
     findings: list[Finding]
     from_counts: bool = False
+
+
+def agreed_probes(cohorts: Iterable[Cohort]) -> pd.DataFrame:
+    """Their probe maps as one. A probe that two give to different genes is of no use in a file of unknown origin."""
+    return pd.concat(cohort.probes for cohort in cohorts).drop_duplicates().drop_duplicates("probe", keep=False)

@@ -18,7 +18,7 @@ from ov_assets_tests.projects import BIOLOGY, QUICK, edit, not_fresh, ov, ov_tab
 def test_the_demo_finds_its_planted_markers_and_says_that_it_is_simulated(tmp_path):
     assert "ov-demo/reports/index.html" in ov(tmp_path, "demo").stdout
     root = tmp_path / "ov-demo"
-    panel = ov_table(root, "sql", "FROM panel_genes").gene
+    panel = ov_table(root, "sql", "FROM panel_genes WHERE study = 'markers'").gene
     assert panel.isin(pd.read_csv(root / "data" / "planted_markers.csv").gene).mean() > 0.8
     assert "Simulated data" in report(root)
     assert 'href="markers.html"' in report(root, "index")
@@ -138,7 +138,7 @@ def test_predict_takes_a_probe_map(project):
 
 
 def test_predict_refuses_with_the_cause(project):
-    gene = query(project, "FROM panel_genes").gene[0]
+    gene = query(project, "FROM panel_genes WHERE study = 'markers'").gene[0]
     lines = gzip.decompress((project / "data" / "lab_expression.tsv.gz").read_bytes()).decode().splitlines()
     (project / "short.tsv").write_text("\n".join(line for line in lines if not line.startswith(gene)))
     assert gene in ov(project, "predict", "markers", "short.tsv", fails=True).stderr

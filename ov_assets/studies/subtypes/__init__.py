@@ -2,7 +2,14 @@
 
 from ov_assets.studies.kind import Kind, Step
 from ov_assets.studies.pathways import collections
-from ov_assets.studies.subtypes import biology_steps, data_steps, model_steps, outcome_steps, split_steps
+from ov_assets.studies.subtypes import (
+    biology_steps,
+    data_steps,
+    model_steps,
+    outcome_steps,
+    signature_steps,
+    split_steps,
+)
 from ov_assets.studies.subtypes.model import SubtypeModel
 from ov_assets.studies.subtypes.page import page
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -24,7 +31,11 @@ def _steps(settings: SubtypeSettings) -> list[Step]:
     overlap = {"repeated_patient": "No patient is in two training cohorts."}
     training = [
         *([Step(data_steps.training_set, overlap, is_quick=True)] if settings.train else []),
-        *([Step(split_steps.published_signature, is_quick=True, name="splits")] if settings.signature else discovery),
+        *(
+            [Step(signature_steps.published_signature, is_quick=True, name="splits")]
+            if settings.signature
+            else discovery
+        ),
         Step(model_steps.classifiers, is_quick=True),
         Step(model_steps.mirna_support, {"no_support": "The second assay could test every split."}),
         Step(biology_steps.measured_sets, collections.CHECKS, is_quick=True),

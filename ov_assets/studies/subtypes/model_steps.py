@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.centroids import nested_centroids
@@ -149,7 +149,7 @@ def model(
         raise InputError(f"No cohort can be scored: {reasons}. The genes are {listed(weights)}.")
     known = [cohort for cohort in cohorts if cohort.name in scalings]
     prints = {cohort.name: fingerprints(cohort.expression.reindex(columns=list(weights))) for cohort in known}
-    probes = pd.concat(cohort.probes for cohort in known).drop_duplicates().drop_duplicates("probe", keep=False)
+    probes = agreed_probes(known)
     genes = {*weights, *(gene for scaling in scalings.values() for gene in scaling.anchors)}
     maps = probes[probes.gene.isin(genes)].set_index("probe").gene.to_dict()
     caveat = _CAVEATS.get(rows.status[lead], "")

@@ -1,17 +1,13 @@
-"""The steps that find splits, or read a published one. Survival has no part in them."""
+"""The steps that find splits. Survival has no part in them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.findings import Finding
 from ov_assets.methods.mixtures import bics
-from ov_assets.sources.gene_weights import read_weights
 from ov_assets.studies.evaluation import performance_rows
-from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results
 from ov_assets.studies.subtypes.data_steps import Searchable
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -113,30 +109,3 @@ def _findings(rows: pd.DataFrame, settings: SubtypeSettings) -> list[Finding]:
         text = f"No split has a stability above {settings.min_stability:.0%}{aside}. The best candidates are shown."
         findings.append(Finding("nothing_found", "warning", text))
     return findings
-
-
-def published_signature(
-    signature_file: StudyFile, train: list[Cohort], validation: list[Cohort], gene_names: GeneNames | None = None
-) -> Splits:
-    """A published signature's weights, under the cohorts' names of its genes."""
-    rows, cohorts = read_weights(signature_file.root, signature_file.path), [*train, *validation]
-    measured = {gene.casefold(): gene for cohort in cohorts for gene in cohort.expression.columns}
-    probes = pd.concat(cohort.probes for cohort in cohorts).drop_duplicates().drop_duplicates("probe", keep=False)
-    names = [rows.gene, rows.probe.map(probes.set_index("probe").gene), rows.id, rows.probe]
-    if gene_names:
-        nomenclature = Nomenclature(gene_names.names)
-        approved = (nomenclature.match_all(rows[column].tolist()) for column in ("id", "gene"))
-        names[:0] = [pd.Series([each.gene if each.is_known else "" for each in found]) for found in approved]
-    choices = pd.concat(names, axis=1, ignore_index=True).fillna("").astype(str)
-    written = choices.where(choices != "").bfill(axis=1)[0]
-    genes = choices.map(lambda name: measured.get(name.casefold())).bfill(axis=1)[0].fillna(written)
-    weights = (
-        rows.weight.groupby(genes.astype(str), sort=False).sum().sort_values(key=abs, ascending=False, kind="stable")
-    )
-    panel = weights.rename_axis("feature").reset_index().assign(method=SIGNATURE, rank=lambda rows: rows.index + 1)
-    message = f"{signature_file.path} has {len(rows)} weights for {len(panel)} genes. A gene's weights are added up."
-    return Splits(
-        members=pd.DataFrame({"patient": []}),
-        tables={"splits": pd.DataFrame({"model": [SIGNATURE], "status": PUBLISHED}), "panels": panel},
-        findings=[Finding("signature", "info", message)] if len(panel) < len(rows) else [],
-    )

@@ -1,0 +1,45 @@
+"""The step that puts a published signature in the place of discovered splits."""
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.findings import Finding
+from ov_assets.sources.gene_weights import read_weights
+from ov_assets.studies.references import StudyFile
+from ov_assets.studies.subtypes.split_steps import PUBLISHED, SIGNATURE, Splits
+
+
+def published_signature(
+    signature_file: StudyFile, train: list[Cohort], validation: list[Cohort], gene_names: GeneNames | None = None
+) -> Splits:
+    """A published signature's weights, under the cohorts' names of its genes."""
+    rows = read_weights(signature_file.root, signature_file.path)
+    weights = rows.weight.groupby(pd.Series(_genes(rows, [*train, *validation], gene_names)), sort=False).sum()
+    panel = weights.sort_values(key=abs, ascending=False, kind="stable").rename_axis("feature").reset_index()
+    panel = panel.assign(method=SIGNATURE, rank=panel.index + 1)
+    message = f"{signature_file.path} has {len(rows)} weights for {len(panel)} genes. A gene's weights are added up."
+    return Splits(
+        members=pd.DataFrame({"patient": []}),
+        tables={"splits": pd.DataFrame({"model": [SIGNATURE], "status": PUBLISHED}), "panels": panel},
+        findings=[Finding("signature", "info", message)] if len(panel) < len(rows) else [],
+    )
+
+
+def _genes(rows: pd.DataFrame, cohorts: list[Cohort], gene_names: GeneNames | None) -> list[str]:
+    """Of each row's names, the first that a cohort measures, or else the first."""
+    measured = {gene.casefold(): gene for cohort in cohorts for gene in cohort.expression.columns}
+    probes = agreed_probes(cohorts).set_index("probe").gene.to_dict()
+    columns = [
+        rows.gene.tolist(),
+        [probes.get(probe, "") for probe in rows.probe],
+        rows.id.tolist(),
+        rows.probe.tolist(),
+    ]
+    if gene_names:
+        match_all = Nomenclature(gene_names.names).match_all
+        columns[:0] = [[it.gene * it.is_known for it in match_all(rows[kind].tolist())] for kind in ("id", "gene")]
+    genes = []
+    for names in zip(*columns, strict=True):
+        genes.append(next(filter(None, [*(measured.get(name.casefold()) for name in names), *names])))
+    return genes
