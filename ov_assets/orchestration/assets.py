@@ -41,8 +41,7 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             folder.write(folder.last_valid_config, project.text.encode())
             made = make_executor()
             made.records.run_id = context.run.run_id
-            if RECHECK_TAG in context.run.tags:
-                made.recheck()
+            made.rechecks = RECHECK_TAG in context.run.tags
             with logs_held_open(folder, context.run.run_id), ThreadPoolExecutor(1) as background:
                 if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
                     background.submit(prepare_database, folder)

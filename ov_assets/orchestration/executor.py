@@ -19,6 +19,7 @@ class Executor:
 
     Attributes:
         forced: Nodes to compute even if their output would serve.
+        rechecks: Whether a remote source is asked if it has changed, before its node is refreshed.
         computed: Nodes that this run computed, in order, with the reason.
         failed: Nodes that failed in this run, with the message.
     """
@@ -27,18 +28,10 @@ class Executor:
     records: Records
     forced: Collection[Key] = ()
     on_start: Callable[[Node], None] = lambda _: None
+    rechecks: bool = False
     computed: dict[Key, str] = field(default_factory=dict)
     failed: dict[Key, str] = field(default_factory=dict)
     _current: dict[Key, Success] = field(default_factory=dict)
-
-    def recheck(self) -> None:
-        """Ask each remote source whether it has changed. One that cannot be asked fails its node, and no other."""
-        for key, node in self.graph.items():
-            try:
-                if node.recheck:
-                    node.recheck()
-            except (InputError, OSError) as error:
-                self.failed[key] = explained(error)
 
     def refresh(self, key: Key) -> Success:
         """A node's current output. Its inputs are refreshed first, selected or not: no result mixes old with new."""
@@ -48,6 +41,12 @@ class Executor:
             node = self.graph[key]
             for needed in node.inputs:
                 self.refresh(needed)
+            if self.rechecks and node.recheck:
+                try:
+                    node.recheck()
+                except (InputError, OSError) as error:
+                    self.failed[key] = explained(error)
+                    raise
             self._current[key] = self._reused_or_computed(node)
         return self._current[key]
 

@@ -24,7 +24,8 @@ class Store:
 
     def put(self, content: bytes | memoryview, suffix: str) -> str:
         name = hashlib.sha256(content).hexdigest()[:32] + suffix
-        if not self.path(name).exists():
+        # A copy of the project that was cut short leaves a file with the right name and the wrong size.
+        if not self.path(name).exists() or self.path(name).stat().st_size != len(content):
             with self.folder.replacing(self.path(name)) as draft:
                 draft.write_bytes(content)
         return name

@@ -19,9 +19,9 @@ class Trial:
         self.graph = build_graph(self.project)
         self.computed = []
 
-    def make(self, group, step):
+    def make(self, group, step, rechecks=False):
         """The output of one node. ``computed`` then lists the steps that had to run."""
-        key, executor = Key(group, step), Executor(self.graph, self.records)
+        key, executor = Key(group, step), Executor(self.graph, self.records, rechecks=rechecks)
         with writing(self.folder):
             executor.refresh(key)
         self.computed = [each.step for each in executor.computed]

@@ -100,6 +100,16 @@ def test_the_cached_copy_serves_until_an_update_can_be_had(mirror, folder):
     assert trial.cohort().expression.loc["s1", "A"] == 6.5
 
 
+def test_a_run_rechecks_only_the_sources_that_it_needs(mirror, folder):
+    urls = {name: mirror.serve(f"lab/{name}.tsv", TABLE) for name in "cd"}
+    trial = Trial(folder, "".join(f'cohorts.{name}.expression = "{url}"\n' for name, url in urls.items()))
+    for name in urls:
+        trial.cohort(name)
+        mirror.serve(f"lab/{name}.tsv", NEWER)
+    assert trial.make("c", "cohort", rechecks=True).expression.loc["s1", "A"] == 6.5
+    assert trial.state("d") == "fresh"
+
+
 def test_two_cohorts_of_one_file_follow_it_together(mirror, folder):
     url = mirror.serve("lab/m.tsv", TABLE)
     trial = Trial(folder, f'cohorts.c.expression = "{url}"\ncohorts.d.expression = "{url}"')
