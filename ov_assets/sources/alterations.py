@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ _GENE = "hugosymbol hugogenesymbol genesymbol symbol genename gene"
 _SAMPLE = "tumorsamplebarcode.* sample(id|name)? (cell)?line(name)? ccle(name|id) depmapid model(id|name)"
 _CLASS = "variantclassification mutationtype variantinfo consequence effect alteration(type)?"
 _CHANGE = "hgvspshort proteinchange aminoacidchange aachange hgvsp mutation variant"
+_NO_GENE = "(study|patient|case)id remarks? notes? comments? histology tissue (sub)?type source"
 _LEVELS = {-2.0: "deletion", -1.5: "deletion", -1.0: WILD_TYPE, 0.0: WILD_TYPE, 1.0: WILD_TYPE, 2.0: "amplification"}
 _OF_A_STUDY = re.compile(r"data_(mutations(_extended)?|cna)\.txt(\.gz)?", re.IGNORECASE)
 _CASES = "case_lists/cases_sequenced.txt"
@@ -77,7 +79,11 @@ def _read_file(root: Path, path: str, match: Matcher, sequenced: list[str]) -> l
 
 
 def _is_list(table: Table) -> bool:
-    return bool(columns_like(table, _GENE) and columns_like(table, _SAMPLE))
+    return bool(columns_like(table, _GENE) and columns_like(table, f"{_SAMPLE} variantclassification"))
+
+
+def _is_gene(name: str) -> bool:
+    return name not in ("", "Unknown") and not is_summary(name) and not is_number(name)
 
 
 def _best(candidates: Iterable[list[str]], path: str, match: Matcher) -> list[str | None]:
@@ -89,6 +95,8 @@ def _best(candidates: Iterable[list[str]], path: str, match: Matcher) -> list[st
 def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | None:
     """One row a variant. A line or gene that it never names may not have been sequenced."""
     described = columns_like(table, _CLASS)[:1] + columns_like(table, _CHANGE)[:1]
+    if not columns_like(table, _SAMPLE):
+        raise InputError(f'{table.path} does not say whose each variant is. Add a column "Tumor_Sample_Barcode".')
     if not described:
         raise InputError(f'{table.path} does not say what each variant is. Add a column "Variant_Classification".')
     rows = pd.DataFrame(
@@ -100,10 +108,12 @@ def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | No
         },
         dtype="str",
     )
-    genes, rows = pd.Index(rows.gene.unique()).difference(["", "Unknown"]), rows.dropna(subset="line")
+    genes, rows = pd.Index(list(filter(_is_gene, rows.gene.unique())), dtype="str"), rows.dropna(subset="line")
     lines = pd.Index([*rows.line, *match(sequenced, table.path).values()], dtype="str").unique()
     if lines.empty:
         return None
+    if genes.empty:
+        raise InputError(f"{table.path} names no gene. Fill in the column of gene symbols.")
     rows = rows.assign(text=rows.text.mask(rows.text == "", rows.change))[rows.gene.isin(genes)]
     rows = rows.assign(kind=_kinds(rows.text, lambda row: table.place(row, described[0]))).explode("kind")
     assays = set(rows.kind.map(ASSAY_OF).dropna()) or {MUTATION}
@@ -122,19 +132,18 @@ def _of_grid(table: Table, match: Matcher) -> Profile | None:
     down = _best(map(table.text, labels), table.path, match)
     if are_lines_across := len(set(across) - {None}) >= len(set(down) - {None}):
         columns, rows = [at for at, line in enumerate(across) if line], np.arange(int(is_below), len(table.lines))
-        first = next((at for at, name in enumerate(table.header) if name or any(table.text(at))), 0)
-        genes, lines = (
-            np.array(table.text([*columns_like(table, _GENE), first][0]))[rows],
-            [across[at] for at in columns],
-        )
+        named = (at for at, line in enumerate(across) if not line and any(map(_is_gene, table.text(at, 20))))
+        genes = np.array(table.text(next(chain(columns_like(table, _GENE), named), 0)))[rows]
+        lines = [across[at] for at in columns]
     else:
-        columns = [at for at, name in enumerate(table.header) if at > labels[0] and name]
+        columns = sorted(set(range(len(table.header))) - {*labels, *columns_like(table, _NO_GENE)})
         rows = np.flatnonzero([line is not None for line in down])
         genes, lines = np.array(table.header)[columns], [down[at] for at in rows]
-    if not lines or not len(genes):
+    if not lines:
         return None
     require_decoded(table.path, genes.tolist())
-    is_gene = np.array([bool(gene) and not is_summary(gene) for gene in genes])
+    if not (is_gene := np.array(list(map(_is_gene, genes)), dtype=bool)).any():
+        raise InputError(f"{table.path} names no gene. Give gene symbols along one side, and lines along the other.")
     cells = np.array([table.text(at) for at in columns], dtype=object).T[rows]
     cells, genes = (cells if are_lines_across else cells.T)[is_gene], genes[is_gene]
 

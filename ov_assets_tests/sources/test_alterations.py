@@ -79,6 +79,8 @@ def test_the_folder_of_a_cbioportal_study(tmp_path):
     [
         "STUDY_ID\tSAMPLE_ID\tTP53\tPTEN\nx\ta\tR273H\tWT\nx\tb\tWT\tNP\nx\tc\tNP\tNP\n",
         "STUDY_ID\tx\tx\tx\nSAMPLE_ID\ta\tb\tc\nTP53\tR273H\tWT\tNP\nPTEN\tWT\tNP\tNP\n",
+        "TP53,PTEN,Cell line,Remarks\nR273H,WT,a,checked\nWT,NP,b,\n",
+        "a,b,Alteration\nR273H,WT,TP53\nWT,NP,PTEN\n",
         "Gene;a;b;c\nTP53;missense;WT;\nPTEN;wt;;\n",
         "Gene,a,b,c\nTP53,R273H,,\nPTEN,,NA,\n",
     ],
@@ -99,6 +101,7 @@ def test_numbers_are_levels_of_copy_number_or_flags_of_mutation(tmp_path):
     [
         ("gene,a,b\nTP53,WT,WT\nPTEN,WT,pending\n", r'line 3, column "b": "pending" is no alteration'),
         ("line,MYC,PTEN\na,0,2\nb,0.37,1\n", r'line 3, column "MYC": "0.37" is no level of copy number'),
+        ("a,b\n0,2\n1,0\n", "names no gene"),
         ("gene,x,y\nTP53,WT,WT\n", "names none of the study's lines: it has x, y"),
         ("Hugo_Symbol,Tumor_Sample_Barcode\nTP53,a\n", "does not say what each variant is"),
     ],
