@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
@@ -19,8 +20,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 from timing import best_time
 
-from ov_assets.demo.cell_lines import SimulatedLines, simulate_lines
-from ov_assets.demo.simulator import simulate_biology
+from ov_assets.demo.cell_lines import simulate_lines
+from ov_assets.demo.simulator import SimulatedCohort, simulate_biology
 from ov_assets.methods.selectors import CorrelationPruner, SvmRfe
 
 MOST_SECONDS, MOST_GIGABYTES = 120, 2
@@ -69,21 +70,20 @@ def paper_size() -> bool:
     lines = simulate_lines(simulate_biology(63_000, n_markers=100, effect=2), n_controls=10)
     sheet = lines.cohort.sheet
     surplus = sheet.patient_id.isin(lines.truth.index[-8:]) & sheet.patient_id.duplicated()
-    lines.cohort.matrix.drop(columns=sheet.sample_id[surplus], inplace=True)
-    sheet.drop(index=sheet.index[surplus], columns="patient_id", inplace=True)
-    seconds, gigabytes = _run(lines)
+    sheet = sheet[~surplus].drop(columns="patient_id")
+    seconds, gigabytes = _run(replace(lines.cohort, matrix=lines.cohort.matrix[sheet.sample_id], sheet=sheet))
     return seconds < MOST_SECONDS and gigabytes < MOST_GIGABYTES
 
 
 def thousand_lines() -> bool:
     groups = (300, 200, 150, 120, 100, 60, 40, 20, 10)
-    return bool(_run(simulate_lines(simulate_biology(5000), groups=groups, n_controls=0, replicates=1)))
+    return bool(_run(simulate_lines(simulate_biology(5000), groups=groups, n_controls=0, replicates=1).cohort))
 
 
-def _run(lines: SimulatedLines) -> tuple[float, float]:
+def _run(cohort: SimulatedCohort) -> tuple[float, float]:
     """CPU seconds, and gigabytes at the peak. The project is left behind, for a look at its report."""
     root = Path(tempfile.mkdtemp(prefix="ov-cell-lines-"))
-    (root / "ov.toml").write_text(lines.cohort.declare(root) + _STUDY)
+    (root / "ov.toml").write_text(cohort.declare(root) + _STUDY)
     start = perf_counter()
     with subprocess.Popen([Path(sys.executable).with_name("ov"), "run"], cwd=root) as process:
         _, status, used = os.wait4(process.pid, 0)

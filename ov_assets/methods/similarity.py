@@ -60,6 +60,16 @@ class Similarity:
         weights = pd.DataFrame(correlations(self.profiles.to_numpy()), self.profiles.index, self.profiles.index)
         return threshold_graph(weights, self.threshold, neighbours=self.neighbours)
 
+    def communities(self, graph: nx.Graph | None = None) -> pd.Series:
+        """By row, from 1 for the largest: Louvain's communities of its ``graph``, `rejoined`."""
+        found = communities(self.graph() if graph is None else graph, self.seed, self.units)
+        means = self.profiles.groupby(self.units).mean()
+        joined = pd.Series(
+            rejoined(correlations(means.to_numpy()), self._by_unit(found)[means.index].to_numpy()), means.index
+        )
+        numbers = joined.value_counts().sort_index().rank(method="first", ascending=False).astype(int)
+        return self.units[found.index].map(joined.map(numbers)).set_axis(found.index).rename("community")
+
     def _by_unit(self, community: pd.Series) -> pd.Series:
         return community.groupby(self.units).first()
 
@@ -73,7 +83,7 @@ class Similarity:
         thresholds = np.linspace(max(np.quantile(pairs, 0.25), 0.01), max(pairs[-1], self.threshold), _STEPS).round(3)
         for threshold in sorted({*thresholds.tolist(), self.threshold}):
             graph = replace(self, threshold=threshold).graph()
-            found = self._by_unit(communities(graph, self.seed, self.units))
+            found = self._by_unit(self.communities(graph))
             is_lone = found.value_counts() == 1
             agreement = adjusted_rand_score(own, found[own.index])
             rows.append((threshold, graph.size(), (~is_lone).sum(), is_lone.sum(), agreement))
@@ -93,10 +103,35 @@ class Similarity:
             columns = rng.integers(self.profiles.shape[1], size=self.profiles.shape[1])
             profiles = self.profiles.iloc[:, columns]
             threshold = pair_correlations(profiles.to_numpy())[-passing] if passing else np.inf
-            graph = replace(self, profiles=profiles[self.units.isin(drawn)], threshold=threshold).graph()
-            found = self._by_unit(communities(graph, self.seed, self.units))
+            again = replace(self, profiles=profiles[self.units.isin(drawn)], threshold=threshold)
+            found = self._by_unit(again.communities())
             matches.append(best_matches(own[found.index].to_numpy(), found.to_numpy()))
         return pd.concat(matches, axis=1).mean(axis=1)
+
+
+def rejoined(weights: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Numbered ``parts`` of three or more, merged while two differ no more than the halves of one would by chance.
+
+    Louvain's method splits even a uniform group, along its noise. The correlations ``weights`` within such halves, of
+    n members together, exceed those between them by about 3 / √n standard deviations.
+    """
+    parts, weights = parts.copy(), weights - np.diag(weights.diagonal())
+    while len(numbers := np.flatnonzero(np.bincount(parts) >= 3)) > 1:
+        members = (parts == numbers[:, None]).astype(float)
+        sizes = members.sum(axis=1)
+        pairs = np.outer(sizes, sizes) - np.diag(sizes)
+        means = members @ weights @ members.T / pairs
+        squares = (members @ weights**2 @ members.T - pairs * means**2).clip(0)
+        together = sizes + sizes[:, None]
+        variance = (2 * squares + squares.diagonal() + squares.diagonal()[:, None]) / (together * (together - 1))
+        gaps = (means.diagonal() + means.diagonal()[:, None]) / 2 - means
+        excess = gaps - np.maximum(0.5, 4 / np.sqrt(together)) * np.sqrt(variance)
+        np.fill_diagonal(excess, np.inf)
+        first, second = sorted(np.unravel_index(excess.argmin(), excess.shape))
+        if excess[first, second] >= 0:
+            break
+        parts[parts == numbers[second]] = numbers[first]
+    return parts
 
 
 def best_matches(first: np.ndarray, second: np.ndarray) -> pd.Series:

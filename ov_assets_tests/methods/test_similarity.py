@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from ov_assets.methods.networks import communities
 from ov_assets.methods.pearson import correlations
 from ov_assets.methods.replicates import replicate_sets
-from ov_assets.methods.similarity import Similarity, best_matches, critical_correlation, shuffled_threshold
+from ov_assets.methods.similarity import Similarity, best_matches, critical_correlation, rejoined, shuffled_threshold
 
 
 def test_correlations_equal_numpys():
@@ -33,17 +33,29 @@ def test_best_matches_are_jaccard_indices():
     assert best_matches(np.array([1, 1, 1, 2, 2]), np.array([5, 5, 3, 3, 3])).to_dict() == {1: 2 / 3, 2: 2 / 3}
 
 
-@pytest.mark.parametrize(("signal", "threshold", "is_stable"), [(1.0, 0.3, True), (0.0, 0.05, False)])
-def test_only_real_communities_are_stable(signal, threshold, is_stable):
+def simulated(signal, threshold):
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(24, 200)) + signal * rng.normal(size=(3, 200)).repeat(8, axis=0)
-    profiles = pd.DataFrame(values, [f"line{number}" for number in range(24)])
-    similarity = Similarity(profiles, profiles.index.to_series(), threshold, 15, 0)
-    found = communities(similarity.graph())
-    assert (similarity.stability(found, 15).iloc[:3] > 0.75).tolist() == [is_stable] * 3
-    sweep = similarity.sweep(found)
+    values = rng.normal(size=(60, 200)) + signal * rng.normal(size=(3, 200)).repeat(20, axis=0)
+    profiles = pd.DataFrame(values, [f"line{number}" for number in range(60)])
+    return Similarity(profiles, profiles.index.to_series(), threshold, 15, 0)
+
+
+def test_planted_communities_are_stable_and_chance_ones_are_not():
+    planted, noise = simulated(1, 0.3), simulated(0, 0.17)
+    found = planted.communities()
+    assert adjusted_rand_score(np.arange(60) // 20, found) == 1
+    assert planted.stability(found, 15).min() > 0.95
+    assert noise.stability(noise.communities(), 15).iloc[:3].max() < 0.75
+    sweep = planted.sweep(found)
     assert sweep.edges.is_monotonic_decreasing
     assert sweep.agreement[sweep.is_used].item() == 1
+
+
+def test_the_parts_of_a_uniform_group_are_joined_again():
+    noise = simulated(0, 0.01)
+    parts = communities(noise.graph()).to_numpy()
+    assert len(set(parts)) > 2
+    assert set(rejoined(np.corrcoef(noise.profiles), parts)) == {1}
 
 
 @pytest.mark.parametrize("noise", [0, 0.2, 1.0])

@@ -30,6 +30,7 @@ CONTRASTS = {"samples": "group {}", "genes": "gene community {}"}
 
 _LEAST_LIKENESS, _LEAST_COEXPRESSION = 0.1, 0.5
 _CHANCE_EDGES = 0.001
+_FEWEST_NEIGHBOURS, _MOST_EDGES = 15, 15_000
 _FEWEST_GENES, _FEWEST_VARIABLE = 5, 100
 _MOST_MARKERS, _MOST_NAMED = 100, 60
 
@@ -60,7 +61,7 @@ def _most_variable(deviations: pd.DataFrame, samples: pd.DataFrame, count: int) 
 
 def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Groups:
     """Samples linked by correlation, and the communities of lines that they form, with their stability."""
-    from ov_assets.methods.networks import Network, communities
+    from ov_assets.methods.networks import Network
     from ov_assets.methods.similarity import Similarity, shuffled_threshold
 
     samples, deviations = training_set.samples, _deviations(training_set)
@@ -78,17 +79,17 @@ def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings
         shuffled_threshold(profiles[is_cancer & ~lines.duplicated()].to_numpy(), settings.seed), _LEAST_LIKENESS
     )
     # Replicates are each other's nearest, and must not use up the neighbours.
-    neighbours = settings.neighbours + int(lines.value_counts().max()) - 1
+    neighbours = _neighbours(len(lines), settings) + int(lines.value_counts().max()) - 1
     # Controls stay apart: lacking every group's own genes, they resemble all groups, and would join them up.
     cancers, controls = (
         Similarity(profiles[rows], lines[rows], threshold, neighbours, settings.seed)
         for rows in (is_cancer, ~is_cancer)
     )
     graph = cancers.graph()
-    community = communities(graph, settings.seed, lines)
+    community = cancers.communities(graph)
     if training_set.has_controls:
         graph.update(others := controls.graph())
-        community = pd.concat([community, communities(others, settings.seed, lines) + community.max()])
+        community = pd.concat([community, controls.communities(others) + community.max()])
     network = Network.of(graph, settings.seed, lines, community)
     named = network.nodes.assign(line=lines).sort_values("x", ascending=False, kind="stable")
     named = named if lines.nunique() <= _MOST_NAMED else named[named.is_hub]
@@ -113,12 +114,20 @@ def gene_network(training_set: Lines, panel: Genes, settings: CellLineSettings) 
     profiles = deviations[genes[: max(settings.network_genes, len(panel.genes))]].groupby(samples.line).mean().T
     chance = critical_correlation(profiles.shape[1], _CHANCE_EDGES)
     threshold = settings.gene_threshold or _rounded_up(chance, _LEAST_COEXPRESSION)
-    similarity = Similarity(profiles, profiles.index.to_series(), threshold, settings.neighbours, settings.seed)
+    neighbours = _neighbours(len(profiles), settings)
+    similarity = Similarity(profiles, profiles.index.to_series(), threshold, neighbours, settings.seed)
     graph = similarity.graph()
     if graph.size():
         graph.remove_nodes_from([gene for gene in genes[len(panel.genes) :] if gene in graph and not graph[gene]])
         similarity = replace(similarity, profiles=profiles.loc[list(graph)], units=similarity.units[list(graph)])
-    return _described("genes", Network.of(graph, settings.seed), similarity, settings)
+    return _described(
+        "genes", Network.of(graph, settings.seed, community=similarity.communities(graph)), similarity, settings
+    )
+
+
+def _neighbours(nodes: int, settings: CellLineSettings) -> int:
+    """Thinning can split a large, uniform community, so only as much is done as keeps resampling quick."""
+    return settings.neighbours or max(_FEWEST_NEIGHBOURS, _MOST_EDGES // nodes)
 
 
 def _rounded_up(threshold: float, least: float) -> float:

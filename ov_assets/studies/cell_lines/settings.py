@@ -42,7 +42,7 @@ class CellLineSettings(PathwaySettings, TwoClassSettings):
     network_genes: int = Field(150, ge=2, le=2000, description="Variable genes fill the gene network up to so many.")
     sample_threshold: float | None = Field(None, gt=0, lt=1, description="By default, just above chance.")
     gene_threshold: float | None = Field(None, gt=0, lt=1, description="By default 0.5, or more with few lines.")
-    neighbours: int = Field(15, ge=1, description="An edge is among so many strongest of one of its ends.")
+    neighbours: int | None = Field(None, ge=1, description="Thins a network to each node's so many strongest edges.")
     resamples: int = Field(50, ge=2, le=10_000, description="Resamples behind each community's stability.")
     fdr: float = Field(0.05, gt=0, le=1, description="The limit for marker genes and for tests of alterations.")
 

@@ -14,6 +14,7 @@ from ov_assets.model import load_model
 from ov_assets.reports.page import render
 from ov_assets.studies.cell_lines import KIND, data_steps, model_steps
 from ov_assets.studies.cell_lines.settings import STAGES
+from ov_assets.studies.diagnostic.data_steps import Genes
 from ov_assets_tests.studies.cell_lines.lines import BIOLOGY, cohort, settings, study
 
 LINES = simulate_lines(BIOLOGY, groups=(3, 2, 1, 1), n_controls=5)
@@ -135,6 +136,14 @@ def test_the_fewest_lines_with_gaps_and_batches_are_enough(tmp_path):
     )
     assert outputs["whole"].overall("nested").value["auc"] > 0.8
     assert "Nothing was found" in KIND.page("lines", outputs["whole"], settings()).summary[0]
+
+
+def test_a_dominant_group_and_its_genes_are_not_split(tmp_path):
+    lines = simulate_lines(BIOLOGY, groups=(70, 10), n_controls=0, replicates=1, group_shift=3)
+    only = ["training_set", "sample_network", "gene_network"]
+    whole = study(cohort(tmp_path, lines), settings(resamples=2), only, panel=Genes(genes=[]))["whole"]
+    assert whole.table("cell_lines").community.tolist() == lines.truth.group.tolist()
+    assert whole.table("network_nodes", network="genes").community.nunique() == 2
 
 
 def test_the_model_is_the_same_when_it_is_made_again(planted):
