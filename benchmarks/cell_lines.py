@@ -1,4 +1,4 @@
-"""Time the cell-line study on simulated data: its two fast selectors beside their peers, and whole runs of `ov`.
+"""Time the cell-line study on simulated data: its two fast selectors beside their peers, whole runs of `ov`, and noise.
 
 Exits non-zero when a result differs or a target is missed.
 """
@@ -20,9 +20,15 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 from timing import best_time
 
+from ov_assets.cohorts.assembly import assemble_cohort
+from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.demo.cell_lines import simulate_lines
 from ov_assets.demo.simulator import SimulatedCohort, simulate_biology
 from ov_assets.methods.selectors import CorrelationPruner, SvmRfe
+from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.studies.cell_lines.data_steps import candidate_genes, training_set
+from ov_assets.studies.cell_lines.model_steps import as_published, nested_validation
+from ov_assets.studies.cell_lines.settings import CellLineSettings
 
 MOST_SECONDS, MOST_GIGABYTES = 120, 2
 _STUDY = '[studies.groups]\nkind = "cell_lines"\ntrain = "lines"\npositive = "cancer"\nnegative = "control"\n'
@@ -31,9 +37,9 @@ _STUDY = '[studies.groups]\nkind = "cell_lines"\ntrain = "lines"\npositive = "ca
 def pruning() -> bool:
     """The paper keeps 8,000 of 21,000 genes. The worst case keeps them all, and has no target."""
     rng, verdicts = np.random.default_rng(0), []
-    noise = rng.normal(size=(35, 21_000))
-    paper = rng.normal(size=(35, 9000))[:, rng.integers(9000, size=21_000)] + 0.2 * noise
-    for values, target in ((paper, 15), (noise, 0)):
+    unrelated = rng.normal(size=(35, 21_000))
+    paper = rng.normal(size=(35, 9000))[:, rng.integers(9000, size=21_000)] + 0.2 * unrelated
+    for values, target in ((paper, 15), (unrelated, 0)):
         ours, kept = best_time(lambda values=values: CorrelationPruner().fit(values).order_)
         theirs, correlations = best_time(lambda values=values: np.corrcoef(values.T))
         stays = np.ones(len(correlations), dtype=bool)
@@ -94,9 +100,29 @@ def _run(cohort: SimulatedCohort) -> tuple[float, float]:
     return seconds, gigabytes
 
 
+def noise() -> bool:
+    """Triplicates of 8 and 8 lines that do not differ, ten times with and ten times without their lines declared."""
+    keys = CellLineSettings(kind="cell_lines", train=("lines",), positive=("cancer",), negative=("control",), trees=20)
+    biology, figures = simulate_biology(2000), []
+    for seed in range(20):
+        lines = simulate_lines(biology, groups=[8], n_controls=8, effect=0, group_shift=0, seed=100 + seed).cohort
+        with tempfile.TemporaryDirectory() as name:
+            sheet, root = lines.sheet.drop(columns=["patient_id"] * (seed >= 10)), Path(name)
+            files = CohortSettings(**replace(lines, sheet=sheet).write(root))
+            training = training_set(
+                [assemble_cohort(root, "lines", files, read_measurements(root, "lines", files))], keys
+            )
+        genes = candidate_genes(training, [])
+        steps = {"nested": nested_validation, "as_published": as_published}
+        figures.append([step(training, genes, keys).overall(each).value["auc"] for each, step in steps.items()])
+    means = np.reshape(figures, (2, 10, 2)).mean(axis=1)
+    print(f"Noise, mean nested and as-published AUC: declared {means[0].round(2)}, undeclared {means[1].round(2)}.")
+    return bool((abs(means[:, 0] - 0.5) < 0.15).all() and (means[:, 1] > 0.95).all())
+
+
 def main() -> int:
     # The runs come first, since a child starts with its parent's peak of memory.
-    cases = {case.__name__: case for case in (paper_size, thousand_lines, svm_rfe, pruning)}
+    cases = {case.__name__: case for case in (paper_size, thousand_lines, noise, svm_rfe, pruning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     with threadpool_limits(1):

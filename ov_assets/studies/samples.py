@@ -22,6 +22,18 @@ def labels_of(samples: pd.DataFrame) -> Labels:
     return Labels.of(samples.is_positive.to_numpy(), samples.patient.to_numpy(), samples.stratum.to_numpy())
 
 
+def shared_genes(train: Sequence[Cohort], least: int) -> list[str]:
+    """The genes that all training cohorts measure, sorted."""
+    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
+    if len(genes) < least:
+        examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
+        raise InputError(
+            f"The training cohorts share {len(genes)} genes, and the study needs {least}: {examples}. A cohort of "
+            "probes or transcripts needs its map, as `probes`."
+        )
+    return genes
+
+
 def classified_samples(cohorts: Sequence[Cohort], settings: TwoClassSettings) -> tuple[pd.DataFrame, list[Finding]]:
     """The samples of either class, and a finding for each of the others.
 

@@ -31,6 +31,7 @@ _EXTERNAL_CHECKS = {
 def _steps(settings: CellLineSettings) -> list[Step]:
     training = [
         Step(data_steps.training_set, _TRAINING_CHECKS, is_quick=True),
+        Step(data_steps.candidate_genes, is_quick=True),
         Step(panel_steps.line_means),
         Step(panel_steps.variance),
         Step(panel_steps.pruning),

@@ -115,21 +115,22 @@ class Cascade:
         stability = genes.sort_values(["stability", "rank"], ascending=[False, True]).stability
         return stability.iloc[: (stability == 1).sum() or self.settings.fallback_genes]
 
-    def panel(self) -> list[str]:
-        return list(self.consensus(self.through(UNSUPERVISED)).index)
+    def panel(self, candidates: list[str]) -> list[str]:
+        return list(self.consensus(self.through(UNSUPERVISED, candidates)).index)
 
 
 class CascadeClassifier(ClassifierMixin, BaseEstimator):
-    """Normalise, select genes on the lines' means, and fit the six classifiers. ``model_`` is the `LineModel`."""
+    """Normalise, select among the ``candidates`` on the lines' means, and fit the six classifiers, as ``model_``."""
 
-    def __init__(self, settings: CellLineSettings) -> None:
+    def __init__(self, settings: CellLineSettings, candidates: list[str]) -> None:
         self.settings = settings
+        self.candidates = candidates
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
         """From log2 values (samples, genes), whether each sample is positive, and its line, stratum and scale."""
         prepared = Prepared.fit(X, samples.assign(is_positive=np.asarray(y)))
         values, lines = prepared.by_line()
-        panel = Cascade(values, labels_of(lines), self.settings).panel()
+        panel = Cascade(values, labels_of(lines), self.settings).panel(self.candidates)
         self.model_, self.classes_ = prepared.model(panel, self.settings), np.array([False, True])
         return self
 

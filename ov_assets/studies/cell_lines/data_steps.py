@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import InputError, listed
+from ov_assets.errors import listed
 from ov_assets.findings import Finding
+from ov_assets.studies.candidates import narrowed
 from ov_assets.studies.cell_lines.lines import line_samples, require_enough
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.diagnostic.data_steps import MIN_GENES, Merged, Samples
-from ov_assets.studies.samples import labels_of
+from ov_assets.studies.diagnostic.data_steps import MIN_GENES, Genes, Merged, Samples
+from ov_assets.studies.samples import labels_of, shared_genes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +28,7 @@ class Lines(Merged):
 
 def training_set(train: list[Cohort], settings: CellLineSettings) -> Lines:
     """The cohorts' samples on the genes that they all measure, with replicates, declared or found, as one line."""
-    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
-    if len(genes) < MIN_GENES:
-        examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
-        raise InputError(
-            f"The training cohorts share {len(genes)} genes, and the study needs {MIN_GENES}: {examples}. A cohort of "
-            "probes or transcripts needs its map, as `probes`."
-        )
+    genes = shared_genes(train, MIN_GENES)
     samples, findings = line_samples(train, settings)
     require_enough(samples, settings)
     if samples.is_positive.all():
@@ -66,6 +61,12 @@ def _no_controls(train: list[Cohort], settings: CellLineSettings) -> Finding:
     return Finding(
         "no_controls", "warning", f"{message} If {listed(others.unique())} are controls, say so in `negative`."
     )
+
+
+def candidate_genes(training_set: Lines, validation: list[Cohort]) -> Genes:
+    """The genes that the panel may hold: those that the validation cohorts measure too, as long as enough remain."""
+    genes, findings = narrowed(training_set.expression.columns, validation)
+    return Genes(genes=list(genes), findings=findings)
 
 
 def validation_set(train: list[Cohort], validation: list[Cohort], settings: CellLineSettings) -> Samples:

@@ -78,6 +78,8 @@ class LineModel:
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """Score samples by genes or probes, logged or not."""
+        if origin.cohort:
+            raise InputError("A cell-line model scores each sample by itself, and takes no `cohort`. Leave it out.")
         names = pd.DataFrame({"probe": self.features, "gene": [*self.normalizer.genes, *self.probes.values()]})
         if set(map(probe_key, names.probe)) & {probe_key(str(name).strip()) for name in matrix.columns}:
             matrix = to_genes(matrix, names)[0]

@@ -41,7 +41,7 @@ def _nearest_group(values: pd.DataFrame, samples: pd.DataFrame, genes: list[str]
     return LineModel(normalizer, genes, list(profiles.index), centre=centre, profiles=profiles.to_numpy().tolist())
 
 
-def nested_validation(training_set: Lines, settings: CellLineSettings) -> Results:
+def nested_validation(training_set: Lines, candidate_genes: Genes, settings: CellLineSettings) -> Results:
     """The whole procedure repeated inside each fold, and judged on the lines that the fold holds out."""
     from ov_assets.studies.cell_lines.cascade import CascadeClassifier
 
@@ -49,7 +49,7 @@ def nested_validation(training_set: Lines, settings: CellLineSettings) -> Result
         return Results()
     values, samples = training_set.values, training_set.samples
     folds = patient_folds(samples, settings.folds, settings.seed)
-    fits = fitted_in_folds(CascadeClassifier(settings), values, samples, folds)
+    fits = fitted_in_folds(CascadeClassifier(settings, candidate_genes.genes), values, samples, folds)
     results = _judged(samples, [fitted.model_.scored(values[rows], True) for rows, fitted in fits], "nested")
     if (figure := results.overall("nested").loc["auc"]).ci_low <= 0.5:
         message = f"The nested AUC is {figure.value:.2f}, and its interval does not exclude chance."
@@ -57,7 +57,7 @@ def nested_validation(training_set: Lines, settings: CellLineSettings) -> Result
     return results
 
 
-def as_published(training_set: Lines, settings: CellLineSettings) -> Results:
+def as_published(training_set: Lines, candidate_genes: Genes, settings: CellLineSettings) -> Results:
     """The paper's protocol, which flatters: genes are chosen once, on all samples, and folds part replicates."""
     from ov_assets.studies.cell_lines.cascade import Cascade, Prepared
 
@@ -66,7 +66,7 @@ def as_published(training_set: Lines, settings: CellLineSettings) -> Results:
     values = training_set.values
     prepared = Prepared.fit(values, training_set.samples.assign(patient=np.arange(len(values))))
     samples = prepared.samples
-    panel = Cascade(prepared.values, labels_of(samples), settings).panel()
+    panel = Cascade(prepared.values, labels_of(samples), settings).panel(candidate_genes.genes)
     scored = [
         replace(prepared, values=prepared.values[~rows], samples=samples[~rows])
         .model(panel, settings)

@@ -18,6 +18,7 @@ from ov_assets.studies.sections import figures, findings_section, performance_ta
 
 _MOST_GROUPS, _MOST_ROWS = 30, 200
 _METRICS = {"accuracy": "Accuracy", "recall": "Sensitivity", "specificity": "Specificity", "f1": "F1", "auc": "AUC"}
+_NOTES = ("candidate_genes", "variance", "empty_consensus")
 _SWEEP = "Agreement is with the communities at the threshold that is used."
 _CAPTIONS = {
     "network_samples": "The sample similarity network. A line's replicates lie together, under one name.",
@@ -117,7 +118,7 @@ def _panel(results: Results) -> list[Block]:
     rows = results.table("panels", method="final").join(tests, on="feature").join(stood_for, on="feature")
     headings = {"feature": "Gene", "log2_fc": "log2 fold change", "fdr": "FDR", "stability": "Share of folds"}
     headings |= {"gene": "Stands for the pruned"} if len(stood_for) else {}
-    notes = [finding.message for finding in results.findings if finding.kind in ("variance", "empty_consensus")]
+    notes = [finding.message for finding in results.findings if finding.kind in _NOTES]
     if any(finding.kind == "nothing_found" for finding in results.findings):
         notes.append("The cascade returns genes on any data, and these were not shown to be better than chance.")
     return [

@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 _MOST_DRAWN = 60
 
 
-def line_means(training_set: Lines) -> Merged:
+def line_means(training_set: Lines, candidate_genes: Genes) -> Merged:
     """Each sample on one distribution and free of batch shifts, and then each line's replicates averaged."""
     from ov_assets.studies.cell_lines.cascade import Prepared
 
     values, lines = training_set.values.iloc[:, :1], training_set.samples
     if training_set.has_controls:
         values, lines = Prepared.fit(training_set.values, training_set.samples).by_line()
+        values = values[candidate_genes.genes]
     return Merged(
         samples=lines.reset_index(drop=True), expression=values.set_axis(pd.Index(lines.node, name="sample_id"))
     )

@@ -31,5 +31,5 @@ def settings(**keys):
 
 def study(train, keys, only=None, **given):
     """The outputs of all steps, or of those that are named."""
-    steps = [step for step in KIND.steps(keys) if only is None or step.name in only]
-    return step_outputs(steps, {"train": [train], "settings": keys} | given)
+    steps = [step for step in KIND.steps(keys) if only is None or step.name in [*only, "candidate_genes"]]
+    return step_outputs(steps, {"train": [train], "validation": [], "settings": keys} | given)

@@ -26,7 +26,7 @@ def planted(tmp_path_factory):
     new = simulate_lines(BIOLOGY, "new", groups=(4, 4), n_controls=8, replicates=2, seed=1)
     # The first line of training again, under another spelling.
     sheet = new.cohort.sheet.replace({"patient_id": {"new-OV1": "LINES ov-1"}})
-    validation = cohort(folder, replace(new, cohort=replace(new.cohort, sheet=sheet)))
+    validation = cohort(folder, replace(new, cohort=replace(new.cohort, sheet=sheet, matrix=new.cohort.matrix[:1200])))
     return study(cohort(folder, LINES, ["patient_id"]), settings(validate="new"), validation=[validation])
 
 
@@ -34,6 +34,7 @@ def test_planted_markers_are_recovered_through_a_narrowing_cascade(planted):
     whole = planted["whole"]
     assert np.isin(whole.panel, BIOLOGY.markers.index).mean() >= 0.8
     assert len(whole.panel) >= 5
+    assert set(whole.panel) <= set(planted["validation"][0].expression.columns)
     kept = [set(planted[stage].genes) for stage in STAGES]
     assert all(later < earlier for earlier, later in pairwise(kept))
     assert (whole.table("panels", method="final").stability == 1).all()
