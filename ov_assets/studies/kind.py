@@ -98,6 +98,8 @@ class Kind:
         page: The report, from the study's results alone.
         headline: The metric that leads the report.
         load_model: From the JSON that ``Trained.model`` holds.
+        methods: What the study did, as one paragraph for a paper; `ov_assets.studies.sentences` has common parts. The
+            report adds the cohorts' sources, the seed and the software. A frozen study gets its version's settings.
     """
 
     settings: type[StudySettings]
@@ -105,6 +107,7 @@ class Kind:
     page: Callable[[str, Results, Any], Page]
     headline: str
     load_model: Callable[[dict[str, Any]], Model]
+    methods: Callable[[Results, Any], str]
 
 
 @cache

@@ -8,6 +8,7 @@ from ov_assets.studies.cell_lines import (
     network_steps,
     panel_steps,
 )
+from ov_assets.studies.cell_lines.methods_text import methods
 from ov_assets.studies.cell_lines.model import LineModel
 from ov_assets.studies.cell_lines.page import page
 from ov_assets.studies.cell_lines.settings import CellLineSettings
@@ -63,4 +64,4 @@ def _steps(settings: CellLineSettings) -> list[Step]:
     return training * (not settings.freeze) + validation * bool(settings.validation)
 
 
-KIND = Kind(CellLineSettings, _steps, page, "auc", LineModel.from_fields)
+KIND = Kind(CellLineSettings, _steps, page, "auc", LineModel.from_fields, methods)

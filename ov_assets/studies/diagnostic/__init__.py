@@ -1,6 +1,7 @@
 """A small panel of genes that tells two classes apart, after Zhang et al. (2023), doi:10.5220/0012019200003633."""
 
 from ov_assets.studies.diagnostic import biology_steps, data_steps, panel_steps, validation_steps
+from ov_assets.studies.diagnostic.methods_text import methods
 from ov_assets.studies.diagnostic.model import PanelModel
 from ov_assets.studies.diagnostic.page import page
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
@@ -46,4 +47,4 @@ def _steps(settings: DiagnosticSettings) -> list[Step]:
     return judging if settings.freeze else training + judging + biology_steps.steps(settings)
 
 
-KIND = Kind(DiagnosticSettings, _steps, page, "auc", PanelModel.from_fields)
+KIND = Kind(DiagnosticSettings, _steps, page, "auc", PanelModel.from_fields, methods)

@@ -10,6 +10,7 @@ from ov_assets.studies.subtypes import (
     signature_steps,
     split_steps,
 )
+from ov_assets.studies.subtypes.methods_text import methods
 from ov_assets.studies.subtypes.model import SubtypeModel
 from ov_assets.studies.subtypes.page import page
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -53,4 +54,4 @@ def _steps(settings: SubtypeSettings) -> list[Step]:
     return [patients, *([] if settings.freeze else training), *judging]
 
 
-KIND = Kind(SubtypeSettings, _steps, page, "stability", SubtypeModel.from_fields)
+KIND = Kind(SubtypeSettings, _steps, page, "stability", SubtypeModel.from_fields, methods)

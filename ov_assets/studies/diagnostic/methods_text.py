@@ -1,0 +1,36 @@
+"""What a diagnostic study did, for a paper's methods section."""
+
+from ov_assets.studies import sentences
+from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.results import Results
+from ov_assets.studies.sentences import number_of, paragraph
+
+_MRMR = {"mutual_information": "mutual information", "f_test": "F statistics"}
+
+
+def methods(results: Results, settings: DiagnosticSettings) -> str:
+    positive, negative = settings.class_names
+    tested, size = len(results.table("differential_expression")), number_of(len(results.panel), "gene")
+    denoised = f", seen through a truncated SVD that kept {settings.denoise_variance:.0%} of the variance,"
+    search = (
+        f"A shortlist of up to {settings.shortlist:,} genes{denoised * settings.denoise} was ordered by SVM-RFE "
+        f"(C = {settings.svm_cost:g}), HSIC Lasso and mRMR (on {_MRMR[settings.mrmr]}). Genes were then ordered by the "
+        f"selectors' votes and by their stability in {settings.resamples:,} resamples, and cross-validation chose a "
+        f"panel of {size}, out of at most {settings.max_panel}."
+    )
+    has_random = len(results.table("performance", metric="random_panels_as_good")) > 0
+    return paragraph(
+        f"The study follows Zhang et al. (2023, doi:10.5220/0012019200003633), and compares {positive} with "
+        f"{negative} samples.",
+        sentences.samples_used(results),
+        f"Each of {number_of(tested, 'gene')} had a moderated t-test on uncorrected log2 values, with any cohorts, "
+        f"batches and matched patients in the design, and counted as differential at an FDR below {settings.fdr:g} "
+        f"and a log2 fold change of at least {settings.min_log2_fc:g} either way.",
+        f"The panel of {size} was given beforehand." if settings.panel else search,
+        f"The classifier is a random forest of {number_of(settings.trees, 'tree')} on the genes' ranks within each "
+        "sample.",
+        sentences.validation(results, settings),
+        f"A linear rule on the panel was compared with {settings.random_panels:,} random panels." * has_random,
+        sentences.gene_sets(results, settings),
+        sentences.cell_types(results, settings),
+    )
