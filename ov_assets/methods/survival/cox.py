@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter
 from lifelines.exceptions import ConvergenceError
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc
 
-from ov_assets.methods.metrics import Z
+from ov_assets.methods.meta import ratio_columns
 from ov_assets.methods.survival.risk_sets import counts, event_terms, members
 
 NO_EVENTS = "there are no events"
@@ -34,12 +34,6 @@ class CoxFit:
     n: int
     events: int
     lost: int
-
-
-def ratio_columns(log_hr: np.ndarray, se: np.ndarray) -> dict[str, np.ndarray]:
-    """``log_hr, se, hr, ci_low, ci_high`` and Wald's ``p_value``."""
-    bounds = {"hr": np.exp(log_hr), "ci_low": np.exp(log_hr - Z * se), "ci_high": np.exp(log_hr + Z * se)}
-    return {"log_hr": log_hr, "se": se, **bounds, "p_value": 2 * ndtr(-np.abs(log_hr / se))}
 
 
 def cox(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: np.ndarray | None = None) -> CoxFit:

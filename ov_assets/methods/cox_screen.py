@@ -1,0 +1,113 @@
+"""A Cox model of each gene by itself, for whole genomes. Importing this module imports numba."""
+
+import numpy as np
+from numba import njit
+
+_BLOCK_CELLS = 32_000
+"""Larger arrays leave the cache, and are mapped anew by each allocation."""
+_MOST_STEPS, _SETTLED, _LONGEST_STEP = 30, 1e-7, 1.0
+
+
+def cox_screen(values: np.ndarray, days: np.ndarray, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene's log hazard ratio for one unit, and its standard error, as R's ``coxph`` gives them.
+
+    ``values`` is patients by genes. A gene's model leaves out the patients who lack it. One that is constant, or
+    separates the events completely, gets NaN.
+    """
+    order = np.argsort(-days, kind="stable")
+    days, events = days[order], np.asarray(events, bool)[order]
+    ends = np.flatnonzero(np.diff(days, append=-1)) + 1
+    size = max(16, _BLOCK_CELLS // max(len(days), 1))
+    blocks = [_block(values[:, at : at + size], order, events, ends) for at in range(0, values.shape[1], size)]
+    log_hr, se = np.concatenate([np.empty((2, 0)), *blocks], axis=1)
+    return log_hr, se
+
+
+@np.errstate(all="ignore")
+def _block(values: np.ndarray, order: np.ndarray, events: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Newton's method on standardised genes. The score falls with the ratio, so a step out of its bracket bisects."""
+    x, known, spread = _standardised(np.ascontiguousarray(values, dtype=float), order)
+    found, genes = np.full((2, len(spread)), np.nan), np.arange(len(spread))
+    beta, (low, high) = np.zeros(len(spread)), np.outer([-np.inf, np.inf], spread > -1)
+    is_open = spread > 0
+    for turn in range(_MOST_STEPS):
+        weights = np.exp(x * beta) if turn else known
+        score, information = _derivatives(x, weights, known, events, ends)
+        step = score / information
+        settled = is_open & (np.abs(step) < _SETTLED) & (information > 1e-6)
+        found[:, genes[settled]] = (beta + step)[settled], information[settled] ** -0.5
+        is_open &= ~settled & np.isfinite(step)
+        if not is_open.any():
+            break
+        low, high = np.where(score > 0, beta, low), np.where(score < 0, beta, high)
+        beta = beta + step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        beta = np.where((beta < low) | (beta > high), (low + high) / 2, beta)
+        if is_open.mean() < 0.5:
+            x, known = (np.ascontiguousarray(each[:, is_open]) for each in (x, known))
+            beta, low, high, genes, is_open = (each[is_open] for each in (beta, low, high, genes, is_open))
+    return np.asarray(found / spread)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _standardised(values: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ``order`` of the rows with a mean of 0, and 0 where missing; 1 where known; each gene's former spread."""
+    x, known = np.empty((len(order), values.shape[1])), np.empty((len(order), values.shape[1]))
+    counts, sums, squares = np.zeros(x.shape[1]), np.zeros(x.shape[1]), np.zeros(x.shape[1])
+    for row in range(len(x)):
+        for gene in range(len(sums)):
+            value = values[order[row], gene]
+            known[row, gene] = abs(value) < np.inf
+            x[row, gene] = value if abs(value) < np.inf else 0.0
+            counts[gene] += known[row, gene]
+            sums[gene] += x[row, gene]
+    means = sums / counts
+    for row in range(len(x)):
+        for gene in range(len(means)):
+            x[row, gene] = (x[row, gene] - means[gene]) * known[row, gene]
+            squares[gene] += x[row, gene] ** 2
+    spread = np.sqrt(squares / counts)
+    spread = np.where(spread > 1e-12 * np.abs(means), spread, 0.0)
+    scales = np.where(spread > 0, 1 / spread, 0.0)
+    for row in range(len(x)):
+        for gene in range(len(scales)):
+            x[row, gene] *= scales[gene]
+    return x, known, spread
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp"})
+def _derivatives(
+    x: np.ndarray, weights: np.ndarray, known: np.ndarray, events: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene's score and information with Efron's ties. Patients come latest first; ``ends`` closes each time."""
+    count = x.shape[1]
+    score, information, deaths = np.zeros(count), np.zeros(count), np.zeros(count)
+    s0, s1, s2 = np.zeros(count), np.zeros(count), np.zeros(count)
+    d0, d1, d2 = np.zeros(count), np.zeros(count), np.zeros(count)
+    start = 0
+    for end in ends:
+        tied = 0
+        for row in range(start, end):
+            t0, t1, t2 = (d0, d1, d2) if events[row] else (s0, s1, s2)
+            for gene in range(count):
+                moment = weights[row, gene] * x[row, gene]
+                t0[gene] += weights[row, gene] * known[row, gene]
+                t1[gene] += moment
+                t2[gene] += moment * x[row, gene]
+            if events[row]:
+                tied += 1
+                for gene in range(count):
+                    deaths[gene] += known[row, gene]
+                    score[gene] += x[row, gene]
+        for turn in range(tied):
+            for gene in range(count):
+                left = 1 - turn / deaths[gene]
+                scale = 1 / (s0[gene] + left * d0[gene])
+                mean = (s1[gene] + left * d1[gene]) * scale
+                variance = (s2[gene] + left * d2[gene]) * scale - mean * mean
+                score[gene] -= mean if turn < deaths[gene] else 0.0
+                information[gene] += variance if turn < deaths[gene] else 0.0
+        for gene in range(count * (tied > 0)):
+            s0[gene], s1[gene], s2[gene] = s0[gene] + d0[gene], s1[gene] + d1[gene], s2[gene] + d2[gene]
+            d0[gene] = d1[gene] = d2[gene] = deaths[gene] = 0.0
+        start = end
+    return score, information
