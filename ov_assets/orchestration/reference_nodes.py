@@ -1,4 +1,4 @@
-"""The assets of ``[reference] gene_sets`` and ``cell_signature``, which a study's steps ask for by those names."""
+"""The assets of ``[reference]`` that a study's steps ask for by name: gene sets, cell signature, interactions."""
 
 import re
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from ov_assets.orchestration.input_nodes import input_node, unchanged_paths
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
 from ov_assets.project.config import Project
 from ov_assets.sources.gene_sets import Approve, read_gene_sets
+from ov_assets.sources.interactions import read_interactions
 from ov_assets.sources.signatures import read_signature
-from ov_assets.studies.references import CellSignature, GeneSetCollection
+from ov_assets.studies.references import CellSignature, GeneSetCollection, Interactions
 
 
 def reference_keys(project: Project) -> dict[str, list[Key]]:
@@ -21,6 +22,7 @@ def reference_keys(project: Project) -> dict[str, list[Key]]:
     return {
         "gene_sets": [Key(REFERENCE, f"{name}_gene_sets") for name in names],
         "cell_signature": [Key(REFERENCE, "cell_signature")] if project.reference.cell_signature else [],
+        "interactions": [Key(REFERENCE, "interactions")] if project.reference.interactions else [],
     }
 
 
@@ -30,6 +32,8 @@ def reference_nodes(project: Project) -> list[Node]:
         nodes += _collection_nodes(project, key, name, declared)
     for key in keys["cell_signature"]:
         nodes += _signature_nodes(project, key, str(project.reference.cell_signature))
+    for key in keys["interactions"]:
+        nodes += _interaction_nodes(project, key, str(project.reference.interactions))
     return nodes
 
 
@@ -45,6 +49,13 @@ def _signature_nodes(project: Project, key: Key, declared: str) -> list[Node]:
         return CellSignature(*read_signature(project.folder.root, path, approve))
 
     return _nodes(project, key, "cell_signature", declared, "Marker genes in pure cell types.", read, CellSignature)
+
+
+def _interaction_nodes(project: Project, key: Key, declared: str) -> list[Node]:
+    def read(path: str, approve: Approve) -> Interactions:
+        return Interactions(*read_interactions(project.folder.root, path, approve))
+
+    return _nodes(project, key, "interactions", declared, "Pairs of genes whose proteins interact.", read, Interactions)
 
 
 def _nodes(

@@ -9,3 +9,4 @@ class ReferenceSettings(Settings):
     genes: str | None = None
     gene_sets: dict[str, str] = Field(default_factory=dict)
     cell_signature: str | None = None
+    interactions: str | None = None

@@ -8,6 +8,9 @@ from ov_assets.sources.headers import names_ids
 
 Row = list[str]
 
+_HEADINGS = ("#", "#node1", "#string_protein_id")
+"""These start a header, and no comment: a column of numbers, and STRING's tables."""
+
 
 def find_delimiter(lines: list[str]) -> str:
     """The delimiter that cuts the most lines into equally many cells. Decimal commas lose ties by the order."""
@@ -27,7 +30,7 @@ def find_delimiter(lines: list[str]) -> str:
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith("#") and row[0] != "#" and not row[0][1].isdigit()
+    return bool(row) and row[0].startswith("#") and row[0] not in _HEADINGS and not row[0][1].isdigit()
 
 
 def find_header(rows: list[Row]) -> int | None:

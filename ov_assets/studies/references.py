@@ -36,6 +36,14 @@ class CellSignature:
     findings: list[Finding]
 
 
+@dataclass(frozen=True)
+class Interactions:
+    """A step gets it as ``interactions``. ``edges`` has ``source``, ``target`` and ``weight``, a confidence up to 1."""
+
+    edges: pd.DataFrame
+    findings: list[Finding]
+
+
 def spelled_as(names: pd.Index, measured: pd.Index) -> pd.Index:
     """The measured genes' spelling of each name, since many tools write C1orf112 in capitals. Others stay as given."""
     spelling = dict(zip(measured.str.casefold(), measured, strict=True))
