@@ -70,7 +70,7 @@ def assemble_cohort(
     require_expected(name, samples, settings.expect)
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort)]
-    return replace(cohort, findings=measurements.findings + findings)
+    return replace(cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe)
 
 
 def cohort_sheets(

@@ -1,7 +1,7 @@
 """A harmonised cohort, as every study receives it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
@@ -10,6 +10,13 @@ from ov_assets.findings import Finding
 
 Scale = Literal["log2", "relative"]
 """``log2`` values are abundances. ``relative`` ones are log ratios or z-scores, whose zero differs by cohort."""
+
+
+@dataclass(frozen=True)
+class ProbeValues:
+    """Samples by the probes of the genes that have several. A matrix is stored compactly under this field's name."""
+
+    expression: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,11 @@ class Cohort:
     probes: pd.DataFrame
     findings: list[Finding]
     from_counts: bool = False
+    by_probe: ProbeValues = field(default_factory=ProbeValues)
+
+    def with_probes(self) -> pd.DataFrame:
+        """`expression`, and beside it the values of single probes."""
+        return pd.concat([self.expression, self.by_probe.expression.reindex(self.expression.index)], axis=1)
 
 
 def agreed_probes(cohorts: Iterable[Cohort]) -> pd.DataFrame:

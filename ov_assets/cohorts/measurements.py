@@ -1,13 +1,13 @@
 """A cohort's expression: read, put on log2, and reduced to genes."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Scale
+from ov_assets.cohorts.cohort import ProbeValues, Scale
 from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes import single_gene_probes, to_genes
 from ov_assets.cohorts.nomenclature import Nomenclature
@@ -27,6 +27,7 @@ MEASUREMENT_CHECKS = {
     "unmapped_probes": "The probe map lists at least half of the matrix's features.",
     "gene_names": "The reference knows at least half of the genes.",
     "date_symbols": "No gene was lost because a spreadsheet turned its symbol into a date.",
+    "qpcr": "In qPCR, replicates agree, negative controls are clear, and every sample has its reference genes.",
 }
 """The kinds of finding that `read_measurements` can give as warnings, each with what holds when it gives none."""
 
@@ -45,6 +46,7 @@ class Measurements:
     findings: list[Finding]
     from_counts: bool = False
     has_sheet: bool = False
+    by_probe: ProbeValues = field(default_factory=ProbeValues)
 
 
 def read_measurements(
@@ -59,7 +61,7 @@ def read_measurements(
         with suppress(InputError):  # The sheet's faults are reported when the cohort is assembled.
             known_samples = possible_ids(read_sheets(root, settings.samples))
     known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
-    assay = read_assay(root, path, known_features, known_samples)
+    assay = read_assay(root, path, known_features, known_samples, settings, may_be_ct=not settings.scale)
     if settings.samples == path and assay.sheet is None:
         assay = _without_fields(assay, settings)
     declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
@@ -73,6 +75,8 @@ def read_measurements(
         if is_summed := written in ("linear", "counts") and are_transcripts(assay):
             matrix, about_genes = to_genes(matrix, probes, summed=True)
         matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=assay.is_two_channel, is_tpm=is_tpm)
+        usable = single_gene_probes(probes.iloc[:0] if is_summed else probes)
+        by_probe = _rival_probes(matrix, usable)
         if not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
     expression, about_gaps = _without_empty(matrix, infinite)
@@ -84,11 +88,18 @@ def read_measurements(
     return Measurements(
         expression,
         scale,
-        single_gene_probes(probes.iloc[:0] if is_summed else probes),
+        usable,
         [replace(finding, cohort=name) for finding in findings],
         from_counts=written == "counts" or is_tpm,
         has_sheet=assay.sheet is not None,
+        by_probe=by_probe,
     )
+
+
+def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:
+    probes = probes[probes.probe.isin(matrix.columns) & ~probes.probe.isin(probes.gene)]
+    is_rival = matrix.columns.isin(probes.probe[probes.gene.duplicated(keep=False)]) & ~matrix.columns.duplicated()
+    return ProbeValues(matrix.loc[:, is_rival]) if is_rival.any() else ProbeValues()
 
 
 def _without_fields(assay: Assay, settings: CohortSettings) -> Assay:

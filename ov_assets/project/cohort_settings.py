@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ov_assets.project.qpcr_settings import QpcrSettings
 from ov_assets.project.settings import Settings
 from ov_assets.project.source_settings import SourceSettings
 from ov_assets.project.study_settings import Names
@@ -64,7 +65,7 @@ class FieldMapping(Settings):
         return (self.start, *self.end) if self.start else (self.column,)
 
 
-class CohortSettings(SourceSettings):
+class CohortSettings(QpcrSettings, SourceSettings):
     """A cohort of local files. Paths are relative to the project folder."""
 
     expression: str | None = None

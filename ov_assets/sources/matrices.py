@@ -8,6 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.project.qpcr_settings import QPCR_DEFAULTS, QpcrSettings
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.files import locate, plain_name
@@ -15,6 +16,8 @@ from ov_assets.sources.gct import read_gct
 from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_samples
 from ov_assets.sources.geo.soft import read_platforms, read_soft, read_soft_samples
 from ov_assets.sources.orientation import table_matrix
+from ov_assets.sources.qpcr.comparative import comparative_ct
+from ov_assets.sources.qpcr.exports import first_rows, grid_plates, is_ct_grid, is_export, read_plates
 from ov_assets.sources.quantifications import lone_sample, read_folder, read_salmon, read_star
 from ov_assets.sources.tables import Table, read_tables
 from ov_assets.sources.text import open_text, require_decoded
@@ -38,15 +41,22 @@ def read_matrix(
 
 
 def read_assay(
-    root: Path, path: str, known_features: Collection[str] = (), known_samples: Collection[str] = ()
+    root: Path,
+    path: str,
+    known_features: Collection[str] = (),
+    known_samples: Collection[str] = (),
+    qpcr: QpcrSettings = QPCR_DEFAULTS,
+    *,
+    may_be_ct: bool = True,
 ) -> Assay:
     """Read expression values.
 
     Args:
         known_features: Genes or probes that the file may hold. They tell a plain table's orientation and id column.
         known_samples: Sample ids that it may hold, for the same purpose.
+        may_be_ct: A plain table is taken for Ct values if it looks so, and not only if ``qpcr`` has reference genes.
     """
-    assay = _read(root, path, known_features, known_samples)
+    assay = _read(root, path, known_features, known_samples, qpcr, may_be_ct)
     samples, features = assay.matrix.axes
     if not len(features):
         raise InputError(
@@ -68,7 +78,7 @@ def read_assay(
 def read_sheets(root: Path, path: str) -> list[Table]:
     """The tables of a file that may be its sample sheet."""
     match _format(root, path):
-        case "table":
+        case "table" | "qpcr":
             return read_tables(root, path)
         case "series_matrix":
             return [read_series_samples(root, path)]
@@ -94,10 +104,18 @@ def _format(root: Path, path: str) -> str:
         return found
     with open_text(root, path) as text:
         start = "".join(text.peek(5)).lstrip('" \t\n')[:100].lower()
-    return next((name for name, starts in _BY_START.items() if start.startswith(starts)), "table")
+        other = "qpcr" if is_export(first_rows(text.peek(200))) else "table"
+    return next((name for name, starts in _BY_START.items() if start.startswith(starts)), other)
 
 
-def _read(root: Path, path: str, features: Collection[str] = (), samples: Collection[str] = ()) -> Assay:
+def _read(
+    root: Path,
+    path: str,
+    features: Collection[str] = (),
+    samples: Collection[str] = (),
+    qpcr: QpcrSettings = QPCR_DEFAULTS,
+    may_be_ct: bool = False,
+) -> Assay:
     match _format(root, path):
         case "series_matrix":
             return read_series_matrix(root, path)
@@ -106,7 +124,9 @@ def _read(root: Path, path: str, features: Collection[str] = (), samples: Collec
         case "gct":
             return read_gct(root, path)
         case "folder":
-            return read_folder(root, path)
+            return read_folder(root, path, qpcr)
+        case "qpcr":
+            return _read_export(root, path, qpcr)
         case "star":
             return read_star(root, lone_sample(root, path))
         case "salmon":
@@ -119,12 +139,23 @@ def _read(root: Path, path: str, features: Collection[str] = (), samples: Collec
             from ov_assets.sources.anndata import read_anndata
 
             return read_anndata(root, path)
-    return _largest_matrix(read_tables(root, path), path, features, samples)
-
-
-def _largest_matrix(tables: list[Table], path: str, features: Collection[str], samples: Collection[str]) -> Assay:
-    """A workbook may hold its sample sheet, its probe map and notes beside the matrix."""
+    tables = read_tables(root, path)
+    if is_export(table.header for table in tables):
+        return _read_export(root, path, qpcr)
+    # A workbook may hold its sample sheet, its probe map and notes beside the matrix.
     table = max(tables, key=lambda table: len(table.cells))
+    if qpcr.reference_genes or (may_be_ct and is_ct_grid(table, features, samples)):
+        return comparative_ct(path, grid_plates(table, features, samples), qpcr)
+    return _plain_matrix(table, path, features, samples)
+
+
+def _read_export(root: Path, path: str, qpcr: QpcrSettings) -> Assay:
+    if (plates := read_plates(root, [path])) is None:
+        raise InputError(f"{path} has no table of Ct values. Export the results of the analysis too.")
+    return comparative_ct(path, plates, qpcr)
+
+
+def _plain_matrix(table: Table, path: str, features: Collection[str], samples: Collection[str]) -> Assay:
     matrix, others = table_matrix(table, features, samples)
     message = f"{path}: rows or columns that hold no measurements were set aside: {listed(others, 20)}."
     findings = [Finding("source", "info", message)] if others else []

@@ -8,9 +8,12 @@ import numpy as np
 
 from ov_assets.errors import InputError, listed
 from ov_assets.progress import counted
+from ov_assets.project.qpcr_settings import QPCR_DEFAULTS, QpcrSettings
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.files import locate, plain_name
+from ov_assets.sources.qpcr.comparative import comparative_ct
+from ov_assets.sources.qpcr.exports import read_plates
 from ov_assets.sources.tables import Table, read_table
 
 _SALMON = re.compile(r"(?P<sample>.*?)[._-]?(quant)?\.sf")
@@ -18,7 +21,7 @@ _STAR = re.compile(r"(?P<sample>.*?)[._-]?(rna_seq\.)?(augmented_)?star_gene_cou
 _DEPTHS = ("*", "*/*", "*/*/*")
 
 
-def read_folder(root: Path, path: str) -> Assay:
+def read_folder(root: Path, path: str, qpcr: QpcrSettings = QPCR_DEFAULTS) -> Assay:
     """A sample is named by its file or, where the files have folders of their own, by its folder."""
     folder = locate(root, path)
     files = sorted(file.relative_to(folder) for depth in _DEPTHS for file in folder.glob(depth) if file.is_file())
@@ -46,8 +49,11 @@ def read_folder(root: Path, path: str) -> Assay:
             seen[name] += name.startswith("TCGA-")
             names[at] += f" ({seen[name]})" if seen[name] > 1 else ""
         return read_star(root, _named(path, found, names))
+    if plates := read_plates(root, list(map(shown, matching(r"(?i)(?!~\$).*\.(csv|tsv|txt|xls[xmb]?|ods)")))):
+        return comparative_ct(path, plates, qpcr)
     raise InputError(
-        f"{path} is a folder without Salmon's quant.sf or the GDC's star_gene_counts.tsv files. Name a matrix file."
+        f"{path} is a folder without Salmon's quant.sf, the GDC's star_gene_counts.tsv, or qPCR results with a Ct for "
+        "each well. Name a matrix file."
     )
 
 

@@ -1,0 +1,1 @@
+"""Real-time PCR: from instruments' exports to wells, and from wells to relative expression."""
