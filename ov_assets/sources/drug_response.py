@@ -12,6 +12,7 @@ import pyarrow as pa
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.sources.cells import is_summary, name_key
+from ov_assets.sources.exports import columns_like
 from ov_assets.sources.tables import Table, read_tables
 from ov_assets.sources.text import require_decoded
 
@@ -37,12 +38,12 @@ _MEASURES = {
     "dss|inhibition": Measure("higher"),
 }
 """By what a header starts with, in the order of preference."""
-_LINE = re.compile(
+_LINE = (
     r"(ccle|primary|stripped)?(cell)?lines?(name|id)?|cell(name|id)?|ccle(name|id)|sample(name|id)?|"
     r"(sanger)?model(name|id)?|depmapid|cosmic(sample)?id"
 )
-_DRUG = re.compile(r"(drug|compound|agent|treatment)s?(name)?")
-_SCREEN = re.compile(r"dataset(version)?|drugid")
+_DRUG = "(drug|compound|agent|treatment)s?(name)?"
+_SCREEN = "dataset(version)?|drugid"
 _BOUND = "<>≤≥= "
 
 
@@ -73,7 +74,7 @@ def read_drug_response(
         measure: The column to read or, where the columns are drugs, what they hold. By default the best known one.
         sensitive: Which values of it mean sensitive, if that is not the usual way or there is none.
     """
-    table = max(read_tables(root, path), key=lambda it: (bool(_columns(it, _LINE)), len(it.cells)))
+    table = max(read_tables(root, path), key=lambda it: (bool(columns_like(it, _LINE)), len(it.cells)))
     names = line_names(table)
     rows, drug, findings = _rows_of(table, drug)
     column, kind = _measure_of(table, drug, measure, sensitive)
@@ -86,7 +87,7 @@ def read_drug_response(
         findings.append(Finding("drug_response", "info", message))
     message = f'{path}: the response to {drug} is "{header}", of which {kind.sensitive} values are more sensitive.'
     # GDSC's AUC is of viability, but other sources give that name to the area of inhibition.
-    if is_doubtful := "auc" in name_key(header) and not sensitive and not _columns(table, _SCREEN):
+    if is_doubtful := "auc" in name_key(header) and not sensitive and not columns_like(table, _SCREEN):
         message += ' That holds under a viability curve. Confirm it with sensitive = "lower", or reverse it.'
     findings.append(Finding("drug_response", "warning" if is_doubtful else "info", message))
     values = values.dropna()
@@ -98,7 +99,7 @@ def read_drug_response(
 
 def line_names(table: Table) -> pd.DataFrame:
     """The columns whose headers say that they name cell lines, or else the first that is not the drug's."""
-    columns = _columns(table, _LINE) or [int(_columns(table, _DRUG)[:1] == [0])]
+    columns = columns_like(table, _LINE) or [int(columns_like(table, _DRUG)[:1] == [0])]
     return pd.DataFrame({column: table.text(column) for column in columns}, dtype="str")
 
 
@@ -110,16 +111,12 @@ def measured(table: Table, column: int, rows: np.ndarray) -> pd.Series:
     return pd.Series(values, rows).where(np.isfinite(values))
 
 
-def _columns(table: Table, pattern: re.Pattern[str]) -> list[int]:
-    return [column for column, name in enumerate(table.header) if pattern.fullmatch(name_key(name))]
-
-
 def _rows_of(table: Table, drug: str) -> tuple[np.ndarray, str, list[Finding]]:
     """The drug's rows, and its name as the table spells it."""
-    if not (columns := _columns(table, _DRUG)):
+    if not (columns := columns_like(table, _DRUG)):
         return np.arange(len(table.lines)), drug, []
     drugs = pd.Series(table.text(columns[0]), dtype="str")
-    screens = pd.DataFrame({table.header[at]: table.text(at) for at in _columns(table, _SCREEN)}, drugs.index)
+    screens = pd.DataFrame({table.header[at]: table.text(at) for at in columns_like(table, _SCREEN)}, drugs.index)
     chosen = drugs.isin([name for name in drugs.unique() if name_key(name) == name_key(drug)])
     if not chosen.any() and drug.isdigit():
         chosen = (screens == drug).any(axis=1)
@@ -143,9 +140,9 @@ def _unknown_drug(table: Table, drug: str, known: list[str]) -> InputError:
 
 
 def _measure_of(table: Table, drug: str, asked: str | None, sensitive: Direction | None) -> tuple[int, Measure]:
-    others = {*line_names(table), *_columns(table, _DRUG), *_columns(table, _SCREEN)}
+    others = {*line_names(table), *columns_like(table, _DRUG), *columns_like(table, _SCREEN)}
     keys = {at: _key(name) for at, name in enumerate(table.header) if name and at not in others}
-    if not _columns(table, _DRUG):
+    if not columns_like(table, _DRUG):
         if own := {at: key.replace(name_key(drug), "") for at, key in keys.items() if name_key(drug) in key}:
             keys = own
         elif not (asked and _key(asked) in keys.values()) and not any(map(_is_bare_measure, keys.values())):

@@ -18,6 +18,7 @@ SERVICES = {
     "HGNC": "https://storage.googleapis.com/public-download-files/hgnc",
     "QUANTISEQ": "https://raw.githubusercontent.com/icbi-lab/quanTIseq",
 }
+CCLE_DRUGS = f"{SERVICES['BROAD']}/ccle_legacy_data/pharmacological_profiling/CCLE_NP24.2009_Drug_data_2015.02.24.csv"
 
 # The services' own query keys. The value of any other may be a token or a signature.
 _HARMLESS_KEYS = {"acc", "expand", "file", "filters", "form", "format", "from", "size", "sort", "targ", "type", "view"}

@@ -5,20 +5,16 @@ import re
 import pandas as pd
 
 from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.sources.drug_response import measured
 from ov_assets.sources.hgnc import read_hgnc
 from ov_assets.sources.matrices import read_matrix, read_sheets
-from ov_assets.sources.remote.addresses import SERVICES
-from ov_assets.sources.remote.columns import as_numbers, downloaded_table, named_columns
-from ov_assets.sources.remote.downloads import Downloads, Remote
+from ov_assets.sources.remote.columns import downloaded_table, named_columns
+from ov_assets.sources.remote.downloads import Downloads
 from ov_assets.sources.remote.geo import series_file
 from ov_assets.sources.remote.supply import Supply
-from ov_assets.sources.remote.urls import NAMED
+from ov_assets.sources.remote.urls import DRUG_SCREEN, NAMED
 
 _SERIES = "GSE36133"
-_DRUG_FILE = "CCLE_NP24.2009_Drug_data_2015.02.24.csv"
-_DRUGS = Remote(
-    _DRUG_FILE, f"{SERVICES['BROAD']}/ccle_legacy_data/pharmacological_profiling/{_DRUG_FILE}", is_fixed=True
-)
 _LINE_COLUMNS = {
     "geo_accession": "geo_accession",
     "title": "cell_line",
@@ -31,12 +27,12 @@ _MEASURES = {"ActArea": "activity_area", "IC50 (uM)": "ic50_um", "EC50 (uM)": "e
 
 def ccle_supplies(site: str) -> dict[str, Supply]:
     """``site`` is a primary site in capitals, or ``ALL``."""
-    series = f"{_SERIES}[-_]*"
+    series, drugs = f"{_SERIES}[-_]*", f"{DRUG_SCREEN.name}*"
     return {
         "expression": Supply(f"The lines' arrays in {_SERIES}.", lambda it: _expression(it, site), (series,)),
         "probes": Supply("HGNC's symbol of each Entrez id.", _probes, (f"{NAMED['hgnc'].name}*",)),
         "samples": Supply("Each line's names, site and histology.", lambda it: _lines(it, site), (series,)),
-        "drug_response": Supply("Response to 24 drugs.", lambda it: _response(it, site), (series, f"{_DRUG_FILE}*")),
+        "drug_response": Supply("Response to 24 drugs.", lambda it: _response(it, site), (series, drugs)),
     }
 
 
@@ -77,9 +73,10 @@ def _probes(downloads: Downloads) -> pd.DataFrame:
 
 
 def _response(downloads: Downloads, site: str) -> pd.DataFrame:
-    columns = {"CCLE Cell Line Name": "sample_id", "Compound": "drug"} | _MEASURES
-    rows = named_columns(downloaded_table(downloads, downloads.get(_DRUGS)), columns)
+    table = downloaded_table(downloads, downloads.get(DRUG_SCREEN))
+    rows = named_columns(table, {"CCLE Cell Line Name": "sample_id", "Compound": "drug"})
     lines = _lines(downloads, site)["sample_id"]
     rows = rows[rows["sample_id"].isin(lines)]
     downloads.note(f"{rows['sample_id'].nunique():,} of the {len(lines):,} cell lines have drug response.")
-    return rows.assign(**{measure: as_numbers(rows[measure]) for measure in _MEASURES.values()})
+    columns = zip(_MEASURES.values(), table.columns(*_MEASURES), strict=True)
+    return rows.assign(**{measure: measured(table, column, rows.index.to_numpy()) for measure, column in columns})

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from ov_assets.errors import InputError
-from ov_assets.sources.remote.addresses import SERVICES, mirrored, public, url_problem, without_login
+from ov_assets.sources.remote.addresses import CCLE_DRUGS, SERVICES, mirrored, public, url_problem, without_login
 from ov_assets.sources.remote.archives import is_archive, unpack
 from ov_assets.sources.remote.downloads import Downloads, Remote, safe_name, short_digest
 from ov_assets.sources.remote.supply import Supply
@@ -35,14 +35,22 @@ NAMED = {
 }
 """Openly licensed files that ``[reference]`` takes by name."""
 
+DRUG_SCREEN = Remote(CCLE_DRUGS.rpartition("/")[2], CCLE_DRUGS, is_fixed=True)
+"""A ``ccle`` cohort and a response study share one download of it."""
+
 
 def named_supply(name: str) -> Supply:
-    remote = NAMED[name]
+    return _known_supply(NAMED[name])
+
+
+def _known_supply(remote: Remote) -> Supply:
     return Supply(f"`{remote.url}`.", lambda downloads: downloads.get(remote), (f"{remote.name}*",))
 
 
 def url_supply(url: str) -> Supply:
     """An archive stands for the folder, or the one file, that it holds."""
+    if url == DRUG_SCREEN.url:
+        return _known_supply(DRUG_SCREEN)
     # Two addresses may end in the same name. A new password does not make a new file.
     own_folder = f"url-{short_digest(without_login(url))}"
 

@@ -10,7 +10,8 @@ from ov_assets_tests.sources.remote.services import noise, real_table, serve_ser
 def test_the_real_ovarian_lines_with_their_genes_and_drug_response(mirror, folder, reference_data):
     real_records.serve_ccle(mirror, reference_data, genes=60)
     real_records.serve_hgnc(mirror, reference_data)
-    trial = Trial(folder, '[cohorts.c]\nccle = "Ovary"')
+    study = '[studies.s]\nkind = "response"\ntrain = "c"\ndrug_response = "ccle"\ndrug = "paclitaxel"'
+    trial = Trial(folder, f'[cohorts.c]\nccle = "Ovary"\n{study}')
     cohort, response = trial.cohort(), trial.table("drug_response").set_index(["sample_id", "drug"])
     lines = real_table(reference_data / "cell-lines/ccle_sample_info_2012-04-06.tsv.gz", index_col=0)
     published = pd.read_csv(reference_data / "cell-lines/CCLE_NP24.2009_Drug_data_2015.02.24.csv.gz", index_col=[0, 2])
@@ -23,6 +24,11 @@ def test_the_real_ovarian_lines_with_their_genes_and_drug_response(mirror, folde
     published = published[published.index.get_level_values(0).isin(cohort.samples.index)]
     assert response.activity_area.to_dict() == published["ActArea"].to_dict()
     assert ("NIHOVCAR3_OVARY", "Paclitaxel") in response.index
+
+    asked = len(mirror.requests)
+    groups = trial.make("s", "cell_lines").table("response_groups").set_index("sample_id")
+    assert groups.value.to_dict() == response.activity_area.xs("Paclitaxel", level="drug").to_dict()
+    assert len(mirror.requests) == asked
 
 
 @pytest.mark.parametrize(

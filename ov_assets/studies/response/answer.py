@@ -1,0 +1,79 @@
+"""The report's opening: the panel, the honest figure beside the paper's, and what became of the patients."""
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.reports.page import Fact
+from ov_assets.studies.response.settings import SIGNIFICANT, ResponseSettings
+from ov_assets.studies.response.survival_steps import EXTREMES
+from ov_assets.studies.results import Results
+from ov_assets.studies.survival.section import p_text, ratio_text
+
+_EVENTS = {"rfs": "recurrence", "os": "death"}
+
+
+def is_found(results: Results) -> bool:
+    return bool(results.overall("nested").value["permutation_p"] <= SIGNIFICANT)
+
+
+def summary(results: Results, settings: ResponseSettings) -> list[str]:
+    nested, published = results.overall("nested"), results.overall("as_published").value["accuracy"]
+    accuracy, drug, size = nested.loc["accuracy"], results.table("response_groups").drug.iloc[0], len(results.panel)
+    figure = (
+        f"{accuracy.value:.2f} (95% CI {_interval(accuracy)}) in {accuracy.n} cell lines, where shuffled labels give "
+        f"{nested.value['permutation_accuracy']:.2f} ({p_text(nested.value['permutation_p'])})"
+    )
+    if is_found(results):
+        panel = f"{'The given' if settings.panel else 'A'} panel of {size} gene{'s' * (size > 1)}"
+        ridge = results.overall("nested", "ridge").value["accuracy"]
+        first = f"{panel} ({listed(results.panel, 3)}) predicts response to {drug} with a nested accuracy of {figure}."
+        verdict = "does as well or better" if ridge >= accuracy.value else "gives less"
+        second = f"Ridge regression {verdict} ({ridge:.2f}), and the paper's optimistic protocol gives {published:.2f}."
+    else:
+        subject = "the given panel does not predict" if settings.panel else "no panel predicts"
+        first = f"Nothing was found: {subject} response to {drug} clearly above chance, the nested accuracy being "
+        first += f"{figure}."
+        second = f"The paper's protocol gives {published:.2f}" + (
+            "." if settings.panel else ", as it can on pure noise, since it tests on the lines that chose the genes."
+        )
+    return [f"{first} {second}", _patients(results, settings)]
+
+
+def _patients(results: Results, settings: ResponseSettings) -> str:
+    if (ratios := _high_against_low(results)).empty:
+        reasons = [each.message for each in results.findings if each.kind in ("not_validated", "no_estimate")]
+        return f"No cohort of patients has judged it{': ' + reasons[0] if reasons else '.'}"
+    cohorts = results.table("hazard_ratios", variable=EXTREMES).cohort
+    hazards = " and ".join(f"{ratio_text(row)} for {_EVENTS[row.endpoint]}" for row in ratios.itertuples())
+    if not ((ratios.ci_high < 1) | (ratios.ci_low > 1)).any():
+        verdict = "which is no clear difference"
+    elif not is_found(results):
+        verdict = "which a panel that fails in cell lines cannot attribute to the drug"
+    elif (ratios.ci_low > 1).any():
+        verdict = "which is against the prediction"
+    else:
+        verdict = "a sign of prognosis under treatment but no proof of benefit from the drug"
+    where = listed(cohorts[cohorts != "pooled"].unique())
+    return f"Patients called high against low ({where}) have a hazard ratio of {hazards}, {verdict}."
+
+
+def _high_against_low(results: Results) -> pd.DataFrame:
+    """A row for each endpoint: pooled, or of the one cohort that has it."""
+    rows = results.table("hazard_ratios", variable=EXTREMES, method="univariate").dropna(subset="hr")
+    return rows[(rows.cohort == "pooled") | ~rows.endpoint.duplicated(keep=False)]
+
+
+def _interval(figure: pd.Series) -> str:
+    return f"{figure.ci_low:.2f} to {figure.ci_high:.2f}"
+
+
+def facts(results: Results) -> list[Fact]:
+    figures = {
+        "Nested accuracy": results.overall("nested").loc["accuracy"],
+        "Ridge baseline": results.overall("nested", "ridge").loc["accuracy"],
+        "As published": results.overall("as_published").loc["accuracy"],
+    }
+    return [Fact(label, f"{it.value:.2f}", _interval(it)) for label, it in figures.items()] + [
+        Fact(f"HR, {_EVENTS[it.endpoint]}", f"{it.hr:.2f}", f"{_interval(it)}, high vs low")
+        for it in _high_against_low(results).itertuples()
+    ]

@@ -1,0 +1,150 @@
+"""The steps from the cell lines to the registered model. Each shows one stage of the procedure, on all lines."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.findings import Finding
+from ov_assets.studies.candidates import narrowed
+from ov_assets.studies.kind import Origin
+from ov_assets.studies.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.response.folds import line_folds, predictions
+from ov_assets.studies.response.lines import Lines
+from ov_assets.studies.response.model import ResponseModel
+from ov_assets.studies.response.patients import Patients
+from ov_assets.studies.response.settings import GROUPS, ResponseSettings
+from ov_assets.studies.results import Results, Trained
+
+_RECOGNISING_GENES = 40
+_STABILITY_ROWS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Features(Results):
+    """``features`` has ``feature`` and ``gene``, and is indexed by the position among the lines' columns."""
+
+    features: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel(Features):
+    """``scores`` has the z-scores of the lines in these features."""
+
+    scores: pd.DataFrame
+
+
+def candidate_genes(cell_lines: Lines, validation: list[Cohort], settings: ResponseSettings) -> Features:
+    """The genes that a panel may hold: those that the validation cohorts measure too, as long as enough remain."""
+    genes = pd.Index(cell_lines.features.gene.unique())
+    if absent := [gene for gene in settings.panel or () if gene.casefold() not in genes.str.casefold()]:
+        nearest = hint if (hint := suggestion(absent[0], genes)).endswith("?") else ""
+        raise InputError(f"The cell lines do not measure {listed(absent, 20)} of `panel`. {nearest}")
+    if len(genes) < settings.size:
+        raise InputError(
+            f"The training cohorts share {len(genes)} genes, and `panel_size` is {settings.size}. A cohort of probes "
+            "needs its map, as `probes`."
+        )
+    genes, findings = narrowed(genes, [] if settings.panel else validation, 2 * settings.size)
+    return Features(features=cell_lines.features[cell_lines.features.gene.isin(genes)], findings=findings)
+
+
+def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: ResponseSettings) -> Features:
+    """Quantile normalisation, a Kruskal-Wallis test of the three groups, and the most variable probe of each gene."""
+    from scipy.stats import false_discovery_control
+
+    from ov_assets.studies.response.procedure import Scaled, gene_tests
+
+    scaled = Scaled.fit(cell_lines.expression.to_numpy(), cell_lines.lines, settings)
+    tests = gene_tests(scaled, cell_lines.lines.group.to_numpy(), candidate_genes.features, settings)
+    tests["fdr"] = false_discovery_control(tests.p_value)
+    passing, pool = tests.gene[tests.p_value < settings.p_value].nunique(), tests[tests.in_pool]
+    message = (
+        f"{passing:,} of {tests.gene.nunique():,} genes pass the Kruskal–Wallis test at p < {settings.p_value:g}, and "
+        f"{tests.gene[tests.fdr < 0.05].nunique():,} at an FDR below 0.05."
+    )
+    if passing < len(pool):
+        message += f" That is fewer than five times the panel's size, so the {len(pool)} smallest p-values were taken."
+    return Features(features=pool, tables={"response_genes": tests}, findings=[Finding("gene_filter", "info", message)])
+
+
+def panel(cell_lines: Lines, candidate_genes: Features, gene_filter: Features, settings: ResponseSettings) -> Panel:
+    """The genes that a genetic algorithm picks by leave-one-out accuracy, and how often it picks them on resamples."""
+    from ov_assets.reports.figures import heatmap, stability_plot
+    from ov_assets.reports.figures.response import convergence_plot
+    from ov_assets.studies.response.procedure import Scaled, given_panel, search
+
+    lines, pictures = cell_lines.lines, {}
+    scaled = Scaled.fit(cell_lines.expression.to_numpy(), lines, settings)
+    if settings.panel:
+        chosen = cell_lines.features.loc[given_panel(scaled, candidate_genes.features, settings)].sort_values("gene")
+        stability = pd.Series(dtype=float)
+    else:
+        found = search(scaled, lines.group.to_numpy(), gene_filter.features, settings, settings.seed)
+        chosen, stability = cell_lines.features.loc[found.panel], _stability(cell_lines, candidate_genes, settings)
+        others = stability.drop(chosen.gene, errors="ignore")[: max(_STABILITY_ROWS - len(chosen), 0)]
+        stability = stability.reindex(chosen.gene, fill_value=0.0)
+        shown = pd.concat([stability.sort_values(ascending=False, kind="stable"), others.rename("({})".format)])
+        pictures["convergence"] = convergence_plot(found.fitness, len(lines))
+        pictures["stability"] = stability_plot(shown, f"Share of {settings.resamples} searches that chose the gene")
+    scores = pd.DataFrame(scaled.values[:, chosen.index], lines.index, chosen.gene.tolist())
+    order = lines.sensitivity.sort_values(kind="stable").index
+    pictures["heatmap"] = heatmap(
+        scores.loc[order], pd.DataFrame({"response": np.take(GROUPS, lines.group[order])}, order)
+    )
+    rows = {"feature": chosen.gene, "rank": np.arange(len(chosen)) + 1, "stability": chosen.gene.map(stability)}
+    return Panel(
+        features=chosen, scores=scores, tables={"panels": pd.DataFrame(rows).assign(method="final")}, pictures=pictures
+    )
+
+
+def _stability(cell_lines: Lines, candidates: Features, settings: ResponseSettings) -> pd.Series:
+    """By gene, falling. Each resample is the training part of a fold, from splits of their own."""
+    from ov_assets.methods.threads import in_threads
+    from ov_assets.studies.response.procedure import PanelSvm
+
+    values, lines = cell_lines.expression.to_numpy(), cell_lines.lines
+    seeds = range(settings.seed + 1, settings.seed + 1 + settings.resamples)
+
+    def chosen(seed: int) -> np.ndarray:
+        rows = ~(folds := line_folds(lines, settings.folds, seed))[seed % len(folds)]
+        return PanelSvm(settings, candidates.features, seed).fit(values[rows], lines[rows]).panel_
+
+    genes = cell_lines.features.gene[np.concatenate(in_threads(chosen, seeds, "resample"))]
+    return genes.value_counts().sort_index().sort_values(ascending=False, kind="stable") / settings.resamples
+
+
+def model(
+    cell_lines: Lines,
+    gene_filter: Features,
+    panel: Panel,
+    train: list[Cohort],
+    validation: list[Cohort],
+    settings: ResponseSettings,
+    patients: Patients | None = None,
+) -> Trained:
+    """The SVM on the panel's z-scores, with the mean and deviation of each gene in each cohort. No outcome enters."""
+    from ov_assets.methods.ordered_svm import fit_svm
+
+    lines = cell_lines.lines
+    svm = fit_svm(panel.scores.to_numpy().round(9), lines.group.to_numpy(), *settings.svm)
+    svm = replace(svm, duals=svm.duals.round(9), intercepts=svm.intercepts.round(9))
+    named = pd.concat([panel.features, gene_filter.features]).drop_duplicates("gene")
+    named = named[: max(_RECOGNISING_GENES, settings.size)]
+    probes = agreed_probes(train + validation).loc[lambda rows: rows.gene.isin(named.gene)]
+    chosen = {feature: gene for feature, gene in named[["feature", "gene"]].to_numpy() if feature != gene}
+    genes = dict(zip(named.gene, named.feature, strict=True))
+    trained = ResponseModel(svm, genes, dict(sorted(probes.to_numpy().tolist())) | chosen, {})
+
+    samples, calls = pd.concat([lines, patients.tumours]) if patients else lines, []
+    for cohort in train + validation:
+        values, among = trained.values(cohort.with_probes()), samples.sample_id[samples.cohort == cohort.name]
+        is_training = cohort.name in set(lines.cohort)
+        if is_training or (len(among) >= MIN_SAMPLES and not trained.absent(values)):
+            trained.cohorts[cohort.name] = trained.statistics(values, pd.Index(among))
+        if is_training:
+            calls.append(trained.score(values.loc[among], Origin(cohort=cohort.name)).set_axis(among.index))
+    tables = {"predictions": predictions(lines, pd.concat(calls), "final", "training")}
+    return Trained(model=trained.to_json(), tables=tables)

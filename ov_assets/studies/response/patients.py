@@ -1,0 +1,118 @@
+"""The patients of the validation cohorts: who counts, and the group that the model gives each."""
+
+import json
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import listed
+from ov_assets.findings import Finding
+from ov_assets.studies.kind import Origin
+from ov_assets.studies.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.response.lines import left_out
+from ov_assets.studies.response.model import MOST_MISSING, NOTES, ResponseModel
+from ov_assets.studies.response.settings import GROUPS, ResponseSettings
+from ov_assets.studies.results import Results, Trained
+from ov_assets.studies.survival.patients import each_record, primary_tumours
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patients(Results):
+    """Rows of `primary_tumours`.
+
+    Attributes:
+        tumours: One for each patient of each cohort. They give the cohort's scale, which so depends on no outcome.
+        treated: Those whose survival is compared.
+    """
+
+    tumours: pd.DataFrame
+    treated: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grouped(Results):
+    """``patients`` are the treated ones that have a ``score`` and a ``call``."""
+
+    patients: pd.DataFrame
+
+
+def patients(validation: list[Cohort], settings: ResponseSettings) -> Patients:
+    """One primary tumour of each patient who had chemotherapy, or may have had, and lived beyond the first days."""
+    samples, findings = primary_tumours(validation, settings)
+    days, names = f"{settings.min_survival_days:g} days", [cohort.name for cohort in validation]
+    records = each_record(samples, ["os_days", "os_event"]).index
+    rules = {
+        "one sample a patient": (~samples.index.isin(records), "its patient has an earlier sample"),
+        "chemotherapy, or not recorded": (samples.chemotherapy.eq(False), "its patient had no chemotherapy"),
+        f"lived beyond {days}": (samples.os_days <= settings.min_survival_days, f"follow-up ended within {days}"),
+    }
+    counts = {"all samples": pd.Series([len(cohort.samples) for cohort in validation], names)}
+    counts["primary tumours"], kept = samples.cohort.value_counts(), samples
+    for criterion, (fails, reason) in rules.items():
+        fails = pd.Series(fails, samples.index).fillna(False).astype(bool)[kept.index]
+        findings, kept = findings + left_out(kept[fails], reason), kept[~fails]
+        counts[criterion] = kept.cohort.value_counts()
+    for cohort, unknown in kept.chemotherapy.isna().groupby(kept.cohort, sort=False):
+        if unknown.any():
+            message = f"Treatment is not recorded for {unknown.sum():,} of {cohort}'s {len(unknown):,} patients."
+            message += " They were kept."
+            findings.append(
+                Finding("treatment_unknown", "warning" if unknown.mean() > 0.5 else "info", message, cohort)
+            )
+    remaining = (
+        pd.DataFrame(counts).reindex(names).fillna(0).astype(int).rename_axis(index="cohort", columns="criterion")
+    )
+    flow = pd.DataFrame({"remaining": remaining.stack(), "left_out": -remaining.diff(axis=1).fillna(0).stack()})
+    flow = flow.astype(int).reset_index().assign(step=lambda rows: rows.groupby("cohort").cumcount())
+    tumours = samples.drop_duplicates(["cohort", "patient", "patient_id"])
+    return Patients(tumours=tumours, treated=kept, tables={"patient_flow": flow}, findings=findings)
+
+
+def patient_groups(model: Trained, patients: Patients, validation: list[Cohort]) -> Grouped:
+    """Each patient's predicted group of response, by the model as registered."""
+    from ov_assets.reports.characteristics import characteristics
+
+    trained, findings = ResponseModel.from_fields(json.loads(model.model)), []
+    calls = [pd.DataFrame({"score": pd.Series(dtype=float), "call": pd.Series(dtype="str")})]
+    for cohort in validation:
+        name, tumours = cohort.name, patients.tumours[patients.tumours.cohort == cohort.name]
+        values = trained.values(cohort.with_probes()).loc[tumours.sample_id].set_axis(tumours.index)
+        absent = trained.absent(values)
+        if len(absent) > MOST_MISSING * len(trained.panel):
+            reason = f"it lacks the panel's {listed(absent, 20)}"
+        elif name not in set(patients.treated.cohort):
+            reason = "none of its patients had chemotherapy and lived long enough"
+        elif name not in trained.cohorts and len(values) < MIN_SAMPLES:
+            reason = f"z-scores within a cohort take {MIN_SAMPLES} tumours, and it has {len(values)}"
+        else:
+            if absent:
+                message = f"{name} lacks the panel's {listed(absent, 20)}, so it judges only the other genes."
+                findings.append(Finding("not_validated", "warning", message, name))
+            calls.append(trained.score(values, Origin(cohort=name if name in trained.cohorts else "")))
+            for note, count in calls[-1].note[calls[-1].note.isin(NOTES.values())].value_counts().items():
+                message = f"{name}, {count} of {len(values)} tumours. {note}"
+                findings.append(
+                    Finding("withheld_calls", "info" if note == NOTES["filled"] else "warning", message, name)
+                )
+            continue
+        findings.append(Finding("not_validated", "warning", f"{name} judges nothing: {reason}.", name))
+    rows = patients.treated.join(pd.concat(calls)[["score", "call"]], how="inner")
+    tables = {"predictions": rows[["cohort", "sample_id", "score", "call"]].assign(model="final", protocol="external")}
+    rows = rows.dropna(subset="call")
+    described = [
+        characteristics(part.assign(diagnosis=part.call, batch=None)).assign(cohort=cohort)
+        for cohort, part in rows.groupby("cohort", sort=False)
+    ]
+    if described:
+        tables["patient_characteristics"] = _tidy(pd.concat(described))
+    return Grouped(patients=rows, tables=tables, findings=findings)
+
+
+def _tidy(described: pd.DataFrame) -> pd.DataFrame:
+    """The shared table has a column for each diagnosis, in whose place it was given the groups."""
+    names = {"Characteristic": "characteristic", "": "level", "All": "everyone"}
+    rows = described.rename(columns=names).reindex(columns=["cohort", *names.values(), *GROUPS]).astype("str")
+    rows["characteristic"] = rows.characteristic.replace(" ", None).ffill()
+    rows = rows[~rows.characteristic.isin(["Samples", "Diagnosis"])].reset_index(drop=True)
+    return rows.assign(level=rows.level.str.strip(), line=rows.index + 1)

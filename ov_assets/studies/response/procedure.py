@@ -1,0 +1,177 @@
+"""The learning procedure, once: steps show its stages on all lines, and validation repeats it in each fold.
+
+Importing this module imports scikit-learn and numba.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import RidgeCV
+
+from ov_assets.errors import InputError
+from ov_assets.methods.genetic import Evolution, evolve
+from ov_assets.methods.kruskal import kruskal_wallis
+from ov_assets.methods.normalization import mean_quantiles, quantile_normalized
+from ov_assets.methods.ordered_svm import fit_svm, leave_one_out
+from ov_assets.studies.response.model import MOST_MISSING, scored, within_reach
+from ov_assets.studies.response.settings import GROUPS, ResponseSettings
+
+POOL_FACTOR = 5
+"""The search chooses from at least so many times the panel's size."""
+
+_FEW_FEATURES = 200
+"""Among fewer, a line's distribution is biology, and quantile normalisation would remove it."""
+
+
+class TooFewLines(InputError):
+    """A training set that leave-one-out cannot run on."""
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """One cohort's quantile normalisation and z-scores. A missing value becomes the mean."""
+
+    quantiles: np.ndarray | None
+    mean: np.ndarray
+    sd: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray, normalize: bool) -> tuple[Self, np.ndarray]:
+        """The scaling, and the z-scores of ``values``. A feature that is constant or often missing scores 0."""
+        quantiles = mean_quantiles(values) if normalize and values.shape[1] >= _FEW_FEATURES else None
+        values = values if quantiles is None else quantile_normalized(values, quantiles)
+        count = np.isfinite(values).sum(axis=0)
+        mean = np.nansum(values, axis=0) / count.clip(min=1)
+        sd = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (count - 1).clip(min=1))
+        sd[(sd < 1e-9) | (count < (1 - MOST_MISSING) * len(values))] = np.inf
+        return cls(quantiles, mean, sd), np.nan_to_num((values - mean) / sd)
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        values = values if self.quantiles is None else quantile_normalized(values, self.quantiles)
+        return np.nan_to_num((values - self.mean) / self.sd)
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Training lines as z-scores within their cohorts, and how variable each feature was before that."""
+
+    values: np.ndarray
+    variability: np.ndarray
+    scalings: dict[str, Scaling]
+
+    @classmethod
+    def fit(cls, values: np.ndarray, lines: pd.DataFrame, settings: ResponseSettings) -> Self:
+        scores, variability, scalings = np.empty(values.shape), np.zeros(values.shape[1]), {}
+        for name, rows in lines.groupby("cohort").indices.items():
+            scaling, scores[rows] = Scaling.fit(values[rows], settings.quantile_normalize)
+            # The paper's coefficient of variation means nothing for values around zero.
+            level = 1 if lines.is_relative.iloc[rows[0]] else scaling.mean.clip(min=1)
+            variability += len(rows) * np.nan_to_num(scaling.sd, posinf=0) / level
+            scalings[name] = scaling
+        return cls(scores, variability, scalings)
+
+    def transform(self, values: np.ndarray, lines: pd.DataFrame) -> np.ndarray:
+        scores = np.zeros(values.shape)
+        for name, rows in lines.groupby("cohort").indices.items():
+            if name in self.scalings:
+                scores[rows] = self.scalings[name].transform(values[rows])
+        return scores
+
+
+def gene_tests(
+    scaled: Scaled, groups: np.ndarray, candidates: pd.DataFrame, settings: ResponseSettings
+) -> pd.DataFrame:
+    """``candidates`` by rising p-value, with ``h``, ``p_value`` and ``in_pool``, which holds for one probe of a gene.
+
+    Args:
+        candidates: ``gene``, indexed by the position of its feature.
+    """
+    h, p_value = kruskal_wallis(scaled.values[:, candidates.index], groups)
+    tests = candidates.assign(h=h.round(9), p_value=p_value).sort_values("h", ascending=False, kind="stable")
+    best = tests.drop_duplicates("gene")
+    best = best[: max((best.p_value < settings.p_value).sum(), POOL_FACTOR * settings.size)]
+    passing = tests[(tests.p_value < settings.p_value) | (tests.h >= best.h.iloc[-1])]
+    pool = _most_variable(passing[passing.gene.isin(best.gene)], scaled)
+    return tests.assign(in_pool=tests.index.isin(pool))
+
+
+def _most_variable(probes: pd.DataFrame, scaled: Scaled) -> np.ndarray:
+    order = np.argsort(-scaled.variability[probes.index], kind="stable")
+    return np.asarray(probes.iloc[order].drop_duplicates("gene").index)
+
+
+def search(scaled: Scaled, groups: np.ndarray, pool: pd.DataFrame, settings: ResponseSettings, seed: int) -> Evolution:
+    """The genetic algorithm, by leave-one-out accuracy. Its panel is positions of features, by rising p-value."""
+    values = scaled.values[:, pool.index]
+    found = evolve(
+        lambda panels: leave_one_out(values, groups, panels, *settings.svm).mean(axis=1),
+        pool.h.to_numpy(),
+        settings.size,
+        settings.population,
+        settings.generations,
+        settings.mutation,
+        np.random.default_rng(seed),
+    )
+    return found._replace(panel=pool.index.to_numpy()[found.panel])
+
+
+def given_panel(scaled: Scaled, candidates: pd.DataFrame, settings: ResponseSettings) -> np.ndarray:
+    names = [gene.casefold() for gene in settings.panel or ()]
+    return _most_variable(candidates[candidates.gene.str.casefold().isin(names)], scaled)
+
+
+class PanelSvm(BaseEstimator):
+    """Normalise, filter, search for a panel, and fit the SVM on it. ``candidates`` is as `gene_tests` takes it."""
+
+    def __init__(self, settings: ResponseSettings, candidates: pd.DataFrame, seed: int = 0) -> None:
+        self.settings = settings
+        self.candidates = candidates
+        self.seed = seed
+
+    def fit(self, values: np.ndarray, lines: pd.DataFrame) -> Self:
+        groups, settings = lines.group.to_numpy(), self.settings
+        if (sizes := np.bincount(groups, minlength=3)).min() < 2:
+            raise TooFewLines(
+                f"A fold leaves {sizes.min()} of the {GROUPS[sizes.argmin()]} lines to train on, since related lines "
+                "stay together. Raise `folds`, or add lines."
+            )
+        self.scaled_ = Scaled.fit(values, lines, settings)
+        if settings.panel:
+            self.panel_ = given_panel(self.scaled_, self.candidates, settings)
+        else:
+            tests = gene_tests(self.scaled_, groups, self.candidates, settings)
+            self.panel_ = search(self.scaled_, groups, tests[tests.in_pool], settings, self.seed).panel
+        self.svm_ = fit_svm(self.scaled_.values[:, self.panel_], groups, *settings.svm)
+        return self
+
+    def predict(self, values: np.ndarray, lines: pd.DataFrame) -> pd.DataFrame:
+        """``score`` and ``call``."""
+        scores = self.scaled_.transform(values, lines)[:, self.panel_]
+        return scored(self.svm_, within_reach(self.svm_, scores), lines.index)
+
+
+class RidgeBaseline(BaseEstimator):
+    """Ridge regression of the continuous response on every candidate, with its penalty chosen by leave-one-out."""
+
+    def __init__(self, settings: ResponseSettings, candidates: pd.DataFrame) -> None:
+        self.settings = settings
+        self.candidates = candidates
+
+    def fit(self, values: np.ndarray, lines: pd.DataFrame) -> Self:
+        self.scaled_ = Scaled.fit(values, lines, self.settings)
+        penalties = len(self.candidates) * np.logspace(-3, 1, 9)
+        response = (lines.sensitivity - lines.groupby("cohort").sensitivity.transform("mean")).to_numpy()
+        self.ridge_ = RidgeCV(penalties, scoring="neg_mean_squared_error", store_cv_results=True)
+        self.ridge_.fit(self.scaled_.values[:, self.candidates.index], response)
+        # Predictions shrink towards the mean, so the response's own cut-offs would call every line medium.
+        left_out = self.ridge_.cv_results_[:, np.flatnonzero(penalties == self.ridge_.alpha_)[0]]
+        self.cutoffs_ = np.quantile(left_out, [(lines.group < 1).mean(), (lines.group < 2).mean()])
+        return self
+
+    def predict(self, values: np.ndarray, lines: pd.DataFrame) -> pd.DataFrame:
+        """``score`` and ``call``."""
+        score = self.ridge_.predict(self.scaled_.transform(values, lines)[:, self.candidates.index])
+        return pd.DataFrame({"score": score, "call": np.take(GROUPS, self.cutoffs_.searchsorted(score))}, lines.index)

@@ -1,0 +1,52 @@
+"""The response study in a project: stored between steps, registered, frozen, and asked by `ov predict`."""
+
+import pytest
+
+from ov_assets.demo.screen import DRUG, Screen, write_plates
+from ov_assets_tests.projects import edit, ov_table, query, refreshed, report, value
+
+STUDY = f"""
+[reference]
+interactions = "edges.csv"
+
+[studies.drug]
+kind = "response"
+train = "lines"
+validate = ["arrays"]
+drug_response = "screen.csv"
+drug = "{DRUG}"
+population = 8
+generations = 2
+permutations = 19
+resamples = 2
+random_panels = 50
+"""
+
+
+def test_a_frozen_panel_is_confirmed_on_plates(tmp_path):
+    screen = Screen.of(n_genes=250)
+    lines, responses = screen.lines("lines", 18)
+    responses.to_csv(tmp_path / "screen.csv", index=False)
+    screen.interactions().to_csv(tmp_path / "edges.csv", index=False)
+    config = tmp_path / "ov.toml"
+    config.write_text(lines.declare(tmp_path) + screen.patients("arrays", 60).declare(tmp_path) + STUDY)
+    refreshed(tmp_path)
+    first = query(tmp_path, "FROM study_summary").iloc[0]
+    assert (first.protocol, first.metric) == ("nested", "accuracy")
+
+    patients = screen.patients("qpcr", 40)
+    write_plates(patients.matrix.loc[first.panel.split(", ")], tmp_path / "plates")
+    patients.sheet.to_csv(tmp_path / "qpcr.csv", index=False)
+    cohort = '[cohorts.qpcr]\nexpression = "plates"\nsamples = "qpcr.csv"\n'
+    edit(config, "[reference]", f"{cohort}[reference]")
+    edit(config, '["arrays"]', '["arrays", "qpcr"]\nfreeze = 1')
+    assert "drug/nested_validation" not in refreshed(tmp_path)
+    assert query(tmp_path, "FROM study_summary").iloc[0].equals(first)
+    assert value(tmp_path, "SELECT count(*) FROM network_edges") > 0
+    assert "called high against low (arrays, qpcr)" in report(tmp_path, "drug")
+    assert "with another class or role" not in report(tmp_path, "drug")
+
+    stored = query(tmp_path, "SELECT sample_id, score FROM predictions WHERE cohort = 'qpcr'").set_index("sample_id")
+    scored = ov_table(tmp_path, "predict", "drug", "plates").set_index("sample_id")
+    assert len(stored) > 30
+    assert scored.score[stored.index].tolist() == pytest.approx(stored.score.tolist(), abs=1e-5)
