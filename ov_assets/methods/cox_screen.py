@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-_BLOCK_CELLS = 32_000
+_BLOCK_CELLS = 12_000
 """Larger arrays leave the cache, and are mapped anew by each allocation."""
 _MOST_STEPS, _SETTLED, _LONGEST_STEP = 30, 1e-7, 1.0
 
@@ -31,7 +31,7 @@ def _block(values: np.ndarray, order: np.ndarray, events: np.ndarray, ends: np.n
     beta, (low, high) = np.zeros(len(spread)), np.outer([-np.inf, np.inf], spread > -1)
     is_open = spread > 0
     for turn in range(_MOST_STEPS):
-        weights = np.exp(x * beta) if turn else known
+        weights = np.exp(product := x * beta, out=product) if turn else known
         score, information = _derivatives(x, weights, known, events, ends)
         step = score / information
         settled = is_open & (np.abs(step) < _SETTLED) & (information > 1e-6)
@@ -44,7 +44,8 @@ def _block(values: np.ndarray, order: np.ndarray, events: np.ndarray, ends: np.n
         beta = np.where((beta < low) | (beta > high), (low + high) / 2, beta)
         if is_open.mean() < 0.5:
             x, known = (np.ascontiguousarray(each[:, is_open]) for each in (x, known))
-            beta, low, high, genes, is_open = (each[is_open] for each in (beta, low, high, genes, is_open))
+            beta, low, high, genes = beta[is_open], low[is_open], high[is_open], genes[is_open]
+            is_open = is_open[is_open]
     return np.asarray(found / spread)
 
 
