@@ -2,6 +2,7 @@
 
 from ov_assets.studies.kind import Kind, Step
 from ov_assets.studies.response import lines, network, panel_steps, patients, survival_steps, validation_steps
+from ov_assets.studies.response.methods_text import methods
 from ov_assets.studies.response.model import ResponseModel
 from ov_assets.studies.response.page import page
 from ov_assets.studies.response.settings import ResponseSettings
@@ -44,4 +45,4 @@ def _steps(settings: ResponseSettings) -> list[Step]:
     return eligible + ([] if settings.freeze else training) + judging
 
 
-KIND = Kind(ResponseSettings, _steps, page, "accuracy", ResponseModel.from_fields)
+KIND = Kind(ResponseSettings, _steps, page, "accuracy", ResponseModel.from_fields, methods)

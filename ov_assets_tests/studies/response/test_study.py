@@ -139,6 +139,8 @@ def test_the_report_has_every_part(study):
     page = KIND.page("study", study["whole"], study["settings"])
     assert page.summary[0].startswith("A panel of 10 genes")
     assert "called high against low (arrays, qpcr)" in page.summary[1]
+    methods = KIND.methods(study["whole"], study["settings"])
+    assert all(part in methods for part in ("24 cell lines were split by thirds", "19 shuffles", "Cox models"))
     html = render(page)
     assert all(f"{name}.svg" in html for name in [*study["whole"].pictures, "response"])
     assert study["whole"].table("sample_sizes", basis="planned").patients.item() == 84
