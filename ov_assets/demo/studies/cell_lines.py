@@ -14,7 +14,9 @@ positive = "cancer"
 negative = "control"
 alterations = "data/cultures.maf"
 ddpcr = "data/cultures_ddpcr.csv"
-trees = 50  # Fewer than the default, to keep the demo short.
+# Fewer than the defaults, to keep the demo short.
+trees = 30
+resamples = 20
 """
 
 

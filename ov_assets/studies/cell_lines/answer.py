@@ -44,11 +44,8 @@ def _groups(results: Results) -> str:
     count, several = found.lines.map(len).sum(), found[found.lines.map(len) > 1]
     if several.empty:
         return f"No two of the {count:,} cancer lines are alike enough to form a group."
-    if count <= _MOST_NAMED:
-        which = f"{len(found)} group{'s' * (len(found) > 1)} ({'; '.join(', '.join(each) for each in found.lines)})"
-    else:
-        lone = f", and {len(found) - len(several):,} of one" * (len(found) > len(several))
-        which = f"{len(found):,} group{'s' * (len(found) > 1)} ({listed(several['size'], 8)} lines{lone})"
+    members = "; ".join(map(", ".join, found.lines)) if count <= _MOST_NAMED else f"sizes {listed(found['size'], 8)}"
+    which = f"{len(found):,} group{'s' * (len(found) > 1)} ({members})"
     shaky = (several.stability < STABLE).sum()
     firmness = f"of which {shaky} {'is' if shaky == 1 else 'are'} not stable" if shaky else "stable"
     return f"The {count:,} cancer lines fall into {which}, {firmness} under resampling."

@@ -90,7 +90,9 @@ def _groups(results: Results, settings: CellLineSettings) -> list[Block]:
         f"{settings.similarity_genes} genes{chosen}. Groups are the network's "
         "communities, with a line's replicates held together. Stability is a group's mean overlap with its best match "
         f"when genes and lines are resampled; below {STABLE}, do not rely on it."
-    ) + " Controls are linked only with each other, and have no part in the groups." * bool(results.panel)
+    )
+    if len(controls := results.table("cell_lines", is_positive=False).community.sort_values().unique()):
+        text += f" Controls are linked only with each other, and are no group: see community {listed(controls)}."
     rows = pd.DataFrame(columns, found.index).rename_axis("Group")
     return [
         Paragraph(text),

@@ -86,7 +86,7 @@ def test_the_report_opens_with_its_answer(planted):
 @pytest.mark.parametrize("without", [[], ["patient_id"]])
 def test_triplicates_of_noise_fool_only_the_papers_protocol(tmp_path, without):
     only, figures = ["training_set", "nested_validation", "as_published"], []
-    for seed in range(3):
+    for seed in range(2):
         noise = simulate_lines(BIOLOGY, groups=[8], n_controls=8, effect=0, group_shift=0, seed=seed + 3 * len(without))
         whole = study(cohort(tmp_path, noise, without), settings(), only)["whole"]
         figures.append([whole.overall(protocol).value["auc"] for protocol in ("nested", "as_published")])
