@@ -104,3 +104,21 @@ def test_one_bad_term_leaves_the_others_their_limits():
     assert np.isnan(terms.hr["spared"])
     rest = table[~spared]
     assert terms.hr["group"] == pytest.approx(cox(*outcome(rest), rest[["group"]], rest.cohort).terms.hr["group"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_skewed_marker_equals_r(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"marker": rng.lognormal(4, 2.5, 200), "group": rng.integers(2, size=200)})
+    death, last_seen = rng.exponential(np.exp(-table.group) / table.marker**0.8), rng.exponential(0.1, 200)
+    table = table.assign(days=pd.Series(np.minimum(death, last_seen)).rank(), event=death < last_seen)
+    expected = in_r(tmp_path, "data.frame(b = coef(coxph(y ~ marker + group, d, eps = 1e-11, iter.max = 50)))", table)
+    np.testing.assert_allclose(cox(*outcome(table), table[["marker", "group"]]).terms.log_hr, expected.b, rtol=1e-6)
+
+
+def test_a_term_that_varies_only_among_separated_patients_gives_no_number():
+    table = patients().sort_values("days", ignore_index=True).assign(days=np.arange(240.0))
+    table.loc[:1, "event"], table.loc[238:, "event"] = True, False
+    design = table[["group"]].assign(spared=table.index >= 238, among=[0] * 238 + [1, -1])
+    terms = cox(*outcome(table), design).terms
+    assert list(terms.hr.notna()) == [True, False, False]

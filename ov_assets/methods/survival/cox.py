@@ -1,7 +1,9 @@
 """Cox models, with a check of proportional hazards. A term that the data cannot bound gets a reason, not a number."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from lifelines.exceptions import ConvergenceError
 from scipy.special import chdtrc
 
 from ov_assets.methods.meta import ratio_columns
-from ov_assets.methods.survival.risk_sets import counts, event_terms, members
+from ov_assets.methods.survival.risk_sets import EventTerms, counts, event_terms, members
 
 NO_EVENTS = "there are no events"
 NO_CONTRAST = "it does not vary among those at risk, or other terms repeat it"
@@ -19,6 +21,9 @@ NOT_CONVERGED = "the model does not converge, as when its terms separate the eve
 
 _SETTLED = 1e-4
 """Newton's steps for a standardised term vanish at a maximum, and keep their length where there is none."""
+_UNINFORMED = 100
+"""A standardised term with a larger standard error varies only among patients whom other terms set apart."""
+_FLAT, _MOST_STEPS = 1e-10, 60
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,12 @@ def cox(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: 
     if events.any():
         spread = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), 1)
         design = design / spread
-        if used := _distinct_terms(event_terms(days, events, design, np.zeros(len(spread)), strata)[2].sum(axis=0)):
+        at_zero = event_terms(days, events, design, np.zeros(len(spread)), strata)
+        if used := _distinct_terms(at_zero.informations.sum(axis=0)):
             try:
                 estimates[:, used] = _fitted(days, events, design[:, used], strata)
                 problems[used] = [None if np.isfinite(se) else SEPARATED for se in estimates[1, used]]
+                problems[estimates[1] > _UNINFORMED] = NO_CONTRAST
             except (ConvergenceError, np.linalg.LinAlgError):
                 problems[used] = NOT_CONVERGED
         estimates[:2] /= spread
@@ -71,19 +78,15 @@ def _distinct_terms(information: np.ndarray) -> list[int]:
 @np.errstate(all="ignore")
 def _fitted(days: np.ndarray, events: np.ndarray, design: np.ndarray, strata: np.ndarray | None) -> np.ndarray:
     """Rows of log hazard ratios, standard errors, and p-values of proportional hazards."""
-    table = pd.DataFrame(design).add_prefix("x").assign(days=days, event=events)
-    if is_stratified := len(members(strata, len(days))) > 1:
-        table["stratum"] = pd.factorize(np.asarray(strata))[0]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # They guess at the separation that the steps below show.
-        fitted = CoxPHFitter().fit(table, "days", "event", strata="stratum" if is_stratified else None)
-    log_hr = fitted.params_.to_numpy()
-    # lifelines stops at about four digits, and also where the likelihood merely flattens.
-    for _ in range(3):
-        positions, scores, informations = event_terms(days, events, design, log_hr, strata)
-        covariance = np.linalg.inv(informations.sum(axis=0))
-        log_hr = log_hr + (step := covariance @ scores.sum(axis=0))
-    se = np.where(np.abs(step) < _SETTLED, np.sqrt(np.diag(covariance)), np.nan)
+    terms_at = partial(event_terms, days, events, design, strata=strata)
+    starts = _lifelines_estimate(days, events, design, strata), np.zeros(design.shape[1])
+    # lifelines stops at about four digits, and goes astray on a skewed marker such as CA125.
+    log_hr = next((found for start in starts if (found := _climbed(terms_at, start)) is not None), None)
+    if log_hr is None:
+        raise ConvergenceError(NOT_CONVERGED)
+    positions, scores, informations, _ = terms_at(log_hr)
+    covariance = np.linalg.inv(informations.sum(axis=0))
+    se = np.where(np.abs(covariance @ scores.sum(axis=0)) < _SETTLED, np.sqrt(np.diag(covariance)), np.nan)
 
     # R's cox.zph: the score test for letting each term change with time, on the Kaplan-Meier scale.
     times = np.unique(days[events])
@@ -94,3 +97,37 @@ def _fitted(days: np.ndarray, events: np.ndarray, design: np.ndarray, strata: np
     variance = np.diag(np.tensordot(clock**2, informations, 1) - mixed @ covariance @ mixed)
     drift = chdtrc(1, (clock @ scores) ** 2 / np.where(variance > 1e-10, variance, np.nan))
     return np.array([log_hr, se, drift])
+
+
+def _lifelines_estimate(
+    days: np.ndarray, events: np.ndarray, design: np.ndarray, strata: np.ndarray | None
+) -> np.ndarray:
+    """NaN where it fails."""
+    table = pd.DataFrame(design).add_prefix("x").assign(days=days, event=events)
+    if is_stratified := len(members(strata, len(days))) > 1:
+        table["stratum"] = pd.factorize(np.asarray(strata))[0]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They guess at the separation that Newton's steps show.
+        try:
+            fitted = CoxPHFitter().fit(table, "days", "event", strata="stratum" if is_stratified else None)
+        except (ConvergenceError, np.linalg.LinAlgError):
+            return np.full(design.shape[1], np.nan)
+    return np.asarray(fitted.params_)
+
+
+def _climbed(terms_at: Callable[[np.ndarray], EventTerms], log_hr: np.ndarray) -> np.ndarray | None:
+    """Where the likelihood is flat, if Newton's steps get there. A step that overshoots is halved."""
+    best, step = -np.inf, np.zeros(len(log_hr))
+    for _ in range(_MOST_STEPS):
+        here = terms_at(log_hr + step)
+        score, information = here.scores.sum(axis=0), here.informations.sum(axis=0)
+        is_sound = np.isfinite(information).all() and np.linalg.eigvalsh(information)[0] > 0
+        if is_sound and here.log_likelihood > best - _FLAT:
+            log_hr, best, step = log_hr + step, here.log_likelihood, np.linalg.solve(information, score)
+            if score @ step < _FLAT:
+                return np.asarray(log_hr + step)
+        elif step.any():
+            step = step / 2
+        else:
+            break
+    return None

@@ -1,5 +1,7 @@
 """Who is still followed at each event."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -18,14 +20,20 @@ def counts(days: np.ndarray, events: np.ndarray, times: np.ndarray) -> tuple[np.
     return len(days) - np.sort(days).searchsorted(times), ended.searchsorted(times, "right") - ended.searchsorted(times)
 
 
+class EventTerms(NamedTuple):
+    """Each event's position, and its part of the score (terms) and of the information (terms by terms)."""
+
+    positions: np.ndarray
+    scores: np.ndarray
+    informations: np.ndarray
+    log_likelihood: float
+
+
 def event_terms(
     days: np.ndarray, events: np.ndarray, design: np.ndarray, log_hr: np.ndarray, strata: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each event's position, and its part of the score (terms) and of the information (terms by terms).
-
-    Ties follow Efron: the k-th of d tied events sees the others with k/d of their weight gone.
-    """
-    positions, scores, informations = [], [], []
+) -> EventTerms:
+    """Ties follow Efron: the k-th of d tied events sees the others with k/d of their weight gone."""
+    positions, scores, informations, log_likelihood = [], [], [], 0.0
     for rows in members(strata, len(days)):
         rows = rows[np.lexsort((events[rows], -days[rows]))]
         x = np.column_stack([np.ones(len(rows)), design[rows] - design[rows].mean(axis=0)])
@@ -39,7 +47,8 @@ def event_terms(
         sums = (1 - gone) * totals[at[last - 1] + 1] + gone * totals[at[first]]
         shares = sums / sums[:, :1, :1]
         mean = shares[:, 0, 1:]
+        log_likelihood += (linear[at] - linear.max() - np.log(sums[:, 0, 0])).sum()
         positions.append(rows[at])
         scores.append(x[at, 1:] - mean)
         informations.append(shares[:, 1:, 1:] - mean[:, :, None] * mean[:, None, :])
-    return np.concatenate(positions), np.concatenate(scores), np.concatenate(informations)
+    return EventTerms(np.concatenate(positions), np.concatenate(scores), np.concatenate(informations), log_likelihood)
