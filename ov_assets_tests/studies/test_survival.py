@@ -108,3 +108,19 @@ def test_one_profile_is_one_patient_unless_the_sheet_gives_it_two_outcomes():
     assert samples.patient.nunique() == 38
     assert len(Comparison.of(samples, samples.cohort, "os", []).parts["a"]) == 39
     assert [(finding.kind, finding.sample_id) for finding in findings] == [("mislabelled", "a002")]
+
+
+def test_batches_are_strata_of_their_own_cohort_however_many(compared, tmp_path):
+    table, samples, _ = compared
+    table = table.assign(batch=np.arange(240) % 14)
+    samples = samples.assign(batch=table.batch.astype("str"))
+    comparison = Comparison.of(samples, table.group.astype("category"), "os", ["a", "b", "c"])
+    code = """data.frame(
+        hr = exp(coef(coxph(y ~ group + strata(cohort, batch), d))),
+        c = concordance(y ~ marker + strata(cohort, batch), d, reverse = TRUE)$concordance
+    )"""
+    expected = in_r(tmp_path, code, table)
+    results = comparison.multivariate(clinical_covariates(samples, ["batch"]).assign(surgeon=samples.sample_id))
+    assert results.table("hazard_ratios", cohort="pooled").hr.item() == pytest.approx(expected.hr.item(), rel=1e-6)
+    assert "cannot adjust for surgeon" in results.findings[0].message
+    assert comparison.concordance(table.marker)["pooled"]["c_index"].value == pytest.approx(expected.c.item())

@@ -16,11 +16,12 @@ from ov_assets.methods import survival
 from ov_assets.methods.metrics import Estimate
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.survival.patients import each_record
-from ov_assets.studies.survival.terms import as_groups, terms_of
+from ov_assets.studies.survival.terms import MOST_LEVELS, as_groups, can_be_terms, terms_of
 
 Endpoint = Literal["os", "rfs"]
 POOLED, EVERYONE = "pooled", "all"
 _EVENTS_A_TERM = 5
+_BATCH = "batch"
 
 
 @dataclass(frozen=True)
@@ -89,32 +90,41 @@ class Comparison:
             self._cox(cohort, terms_of(values), "covariate_alone")
             for cohort, part in self.parts.items()
             for _, values in covariates.loc[part.index].items()
-            if values.nunique() > 1
+            if can_be_terms(values) and values.name != _BATCH
         )
 
     def multivariate(self, covariates: pd.DataFrame) -> Results:
-        """The groups beside the covariates. In each part, one is left out if over half the patients would be lost."""
-        fits = []
+        """The groups beside the covariates. In each part, one is left out if over half the patients would be lost.
+
+        ``batch`` gives strata and no terms, since there can be many, and two cohorts' batch 1 are not one.
+        """
+        fits, by_batch = [], _BATCH in covariates
         for cohort, part in self.parts.items():
-            known = covariates.loc[part.index]
+            known = covariates.loc[part.index].drop(columns=_BATCH, errors="ignore")
             used: list[str] = []
             for name in known.isna().sum().sort_values(kind="stable").index:
                 complete = known[[*used, name]].dropna()
-                used += [name] * (len(complete) >= len(known) / 2 and complete[name].nunique() > 1)
-            if unused := [name.partition(",")[0] for name in known if name not in used]:
-                problem = f"cannot adjust for {listed(unused, 10)}: constant, or missing for most patients."
+                used += [name] * (len(complete) >= len(known) / 2 and can_be_terms(complete[name]))
+            if unused := [name.partition(", per ")[0] for name in known if name not in used]:
+                problem = (
+                    f"cannot adjust for {listed(unused, 10)}: constant, missing for most patients, or text with over "
+                    f"{MOST_LEVELS} values."
+                )
                 fits.append(Results(findings=[self._finding("covariates", "info", cohort, "multivariate", problem)]))
-            if used:
+            if is_batched := by_batch and part.batch.nunique() > 1:
+                note = self._finding("covariates", "info", cohort, "multivariate", "compares patients within a batch.")
+                fits.append(Results(findings=[note]))
+            if used or is_batched:
                 complete = known[used].dropna()
                 terms = [terms_of(complete[name]).reindex(part.index) for name in known if name in used]
                 design = pd.concat([self._group_terms(part), *terms], axis=1)
-                fits.append(self._cox(cohort, design, "multivariate"))
+                fits.append(self._cox(cohort, design, "multivariate", _batches(part) if is_batched else None))
         return combined(fits)
 
     def concordance(self, risk: pd.Series) -> dict[str, dict[str, Estimate]]:
-        """The C-index of a score in each part, as `performance_rows` takes it."""
+        """The C-index of a score in each part, from pairs within a cohort and batch, as `performance_rows` takes it."""
         return {
-            cohort: {"c_index": survival.c_index(*_outcome(rows), risk[rows.index].to_numpy(), rows.cohort.to_numpy())}
+            cohort: {"c_index": survival.c_index(*_outcome(rows), risk[rows.index].to_numpy(), _batches(rows))}
             for cohort, rows in self.parts.items()
         }
 
@@ -135,11 +145,13 @@ class Comparison:
         message = f"In {place}, the {method.replace('_', ' ')} model of {self._named()} ({self.endpoint}) {text}"
         return Finding(kind, severity, message, None if cohort == POOLED else cohort)
 
-    def _cox(self, cohort: str, design: pd.DataFrame, method: str, **more: float) -> Results:
+    def _cox(
+        self, cohort: str, design: pd.DataFrame, method: str, strata: np.ndarray | None = None, **more: float
+    ) -> Results:
         if design.columns.empty:
             return Results()
         part = self.parts[cohort]
-        fit = survival.cox(*_outcome(part), design, part.cohort.to_numpy())
+        fit = survival.cox(*_outcome(part), design, part.cohort.to_numpy() if strata is None else strata)
         notes: list[tuple[str, Literal["info", "warning"], str]] = [
             ("no_estimate", "warning", f"has no estimate for {listed(terms.index)}: {problem}.")
             for problem, terms in fit.terms.groupby("problem")
@@ -169,3 +181,7 @@ class Comparison:
 
 def _outcome(patients: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return patients.days.to_numpy(), patients.event.to_numpy()
+
+
+def _batches(patients: pd.DataFrame) -> np.ndarray:
+    return patients.groupby(["cohort", _BATCH], dropna=False).ngroup().to_numpy()

@@ -35,6 +35,12 @@ def as_groups(values: pd.Series) -> pd.Series:
     return values.astype(pd.CategoricalDtype(levels))
 
 
+def can_be_terms(values: pd.Series) -> bool:
+    """It varies, and is a number or has few enough levels."""
+    count = values.nunique()
+    return bool(count > 1 and (pd.api.types.is_numeric_dtype(values) or count <= MOST_LEVELS))
+
+
 def terms_of(values: pd.Series, reference_stays: bool = False) -> pd.DataFrame:
     """A number as it is, and anything else as an indicator of each level but the reference. Missing stays missing.
 
