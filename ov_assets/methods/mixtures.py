@@ -49,7 +49,7 @@ def bics(scores: np.ndarray) -> dict[int, float]:
     """For each number of groups, the BIC of the better fit: from groups of equal size, or of equal width."""
     ranks, spread = scores.argsort().argsort() / len(scores), (scores - scores.min()) / (np.ptp(scores) + 1e-9)
     found = {}
-    for count in range(1, MOST_GROUPS + 1):
+    for count in range(1, min(MOST_GROUPS, len(scores)) + 1):
         starts = [(position * count).astype(int) for position in (ranks, spread)[:count]]
         fits = [Mixture.fit(scores, groups) for groups in starts if len(np.unique(groups)) == count]
         found[count] = min(fit.bic(scores) for fit in fits)

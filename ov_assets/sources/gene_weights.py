@@ -25,8 +25,10 @@ def read_weights(root: Path, path: str) -> pd.DataFrame:
     if weight is None or all(column is None for column in found.values()):
         raise InputError(f'{path} needs the columns "gene" and "weight", but has {listed(table.header, 12)}.')
     names = pd.DataFrame({kind: "" if column is None else table.text(column) for kind, column in found.items()})
-    names = names.mask(names.map(lambda cell: is_missing(cell) or is_summary(cell)), "")
-    rows = names.assign(weight=table.values([weight])[:, 0])[names.any(axis=1)]
+    is_total = names.map(is_summary).any(axis=1)
+    # A column of Entrez ids with a gap is often written as floats.
+    names = names.mask(names.map(is_missing), "").replace(r"^(\d+)\.0$", r"\1", regex=True)
+    rows = names.assign(weight=table.values([weight])[:, 0])[names.any(axis=1) & ~is_total]
     if len(blank := rows.index[~np.isfinite(rows.weight)]):
         raise InputError(f"{table.place(blank[0], weight)}: there is no weight. Give one, or remove the row.")
     if not rows.weight.any():

@@ -21,3 +21,7 @@ def test_a_rough_guess_settles_on_the_groups_in_its_order():
     assert [*mixture.proportions, *mixture.means, mixture.variance] == pytest.approx(
         [0.75, 0.25, 0.5, -0.7, 0.0625], abs=0.02
     )
+
+
+def test_no_more_groups_are_tried_than_there_are_scores():
+    assert list(bics(np.array([0.0, 1.0, 3.0]))) == [1, 2, 3]

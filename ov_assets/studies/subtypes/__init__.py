@@ -20,7 +20,11 @@ _PATIENT_CHECKS = {
     "training_patient": "No validation patient is in training too.",
     "mislabelled": "No expression profile has two patients' outcomes.",
 }
-_SPLIT_CHECKS = {"nothing_found": "A split is stable.", "batch_split": "No split merely follows batch."}
+_SPLIT_CHECKS = {
+    "nothing_found": "A split is stable.",
+    "batch_split": "No split merely follows batch.",
+    "continuum": "Every stable split has two groups of scores in the selection set.",
+}
 
 
 def _steps(settings: SubtypeSettings) -> list[Step]:

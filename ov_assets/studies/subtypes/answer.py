@@ -45,33 +45,62 @@ def summary(results: Results, settings: SubtypeSettings) -> list[str]:
     if splits.status[lead] not in (STABLE, PUBLISHED):
         best = f" The best candidate has {splits.stability[lead]:.0%}." * (splits.status[lead] != BATCH)
         aside = ", but for what follows batch," * bool(batch)
+        unstable = "The candidates below are unstable: ISIS finds the like in any data. Do not use them."
         return [
             f"Nothing was found: no split{aside} has a stability above {settings.min_stability:.0%}.{best}",
-            " ".join([*batch, "The candidates below are unstable: ISIS finds the like in any data. Do not use them."]),
+            " ".join(batch + [unstable] * (splits.status[lead] != BATCH)),
         ]
-    sentences = [_found(results, splits, lead), _outcome(results, settings)]
+    sentences = [_continuum(results, splits, settings), _found(results, splits, lead), _outcome(results, settings)]
     return [" ".join(filter(None, sentences)), *filter(None, [" ".join(_limits(results, lead, settings) + batch)])]
 
 
+def _groups_in_validation(results: Results, settings: SubtypeSettings) -> int | None:
+    """By BIC, of the leading scores. Where a split was found, it has two by construction."""
+    fits = results.table("mixture_fits")
+    if settings.signature is None:
+        fits = fits[~fits.cohort.isin(settings.train)] if settings.validation else fits[:0]
+    if fits.empty:
+        return None
+    fits = fits[fits.cohort == overall_cohort(list(fits.cohort), settings)]
+    return int(fits.groups.iloc[fits.bic.argmin()])
+
+
+def _continuum(results: Results, splits: pd.DataFrame, settings: SubtypeSettings) -> str:
+    stable = splits[splits.status == STABLE]
+    if stable.empty or (stable.bimodality > 0).any() or (_groups_in_validation(results, settings) or 1) > 1:
+        return ""
+    return (
+        "No distinct subtypes were found: in held-out patients the scores of each stable split form one group, so it "
+        "may be a cut through a continuum."
+    )
+
+
 def _found(results: Results, splits: pd.DataFrame, lead: str) -> str:
-    calls = results.table("predictions", model="final")
+    calls, sizes = results.table("predictions", model="final"), results.table("split_cohorts", model=lead)
+    if splits.status[lead] != PUBLISHED:
+        calls = calls[calls.protocol == "training"]
+    patients = sizes.patients[sizes.cohort.isin(calls.cohort)].sum()
+    repeats = f" of {patients:,} patients" * bool(patients < len(calls))
     named = f", which are {name}" if (name := theme(results, lead)) else ""
     if splits.status[lead] == PUBLISHED:
         counts = " and ".join(f"{count:,} {group}" for group, count in calls.call.value_counts().items())
-        return f"The published signature calls {counts}, in {listed(calls.cohort.unique())}."
-    calls, count = calls.call[calls.protocol == "training"], (splits.status == STABLE).sum()
+        among = f", among the samples{repeats}" if repeats else ","
+        return f"The published signature calls {counts}{among} in {listed(calls.cohort.unique())}."
+    count, tumours = (splits.status == STABLE).sum(), f"samples{repeats}" if repeats else "tumours"
     opening = f"Of {count} stable splits the leading one, {lead}," if count > 1 else f"The one stable split, {lead},"
     return (
-        f"{opening} sets apart {(calls == 'g1').sum()} of {len(calls)} training tumours (g1){named}, with a stability "
-        f"of {splits.stability[lead]:.0%}."
+        f"{opening} sets apart {(calls.call == 'g1').sum()} of {len(calls)} training {tumours} (g1){named}, with a "
+        f"stability of {splits.stability[lead]:.0%}."
     )
 
 
 def _outcome(results: Results, settings: SubtypeSettings) -> str:
-    if (ratio := headline_ratio(results, settings)) is None or pd.isna(ratio.hr):
-        return ""
+    if (ratio := headline_ratio(results, settings)) is None:
+        return f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event, to compare survival by."
     role = "training" if ratio.cohort in settings.train or not settings.validation else "validation"
     place = f"the pooled {role} cohorts" if ratio.cohort == "pooled" else f"the {role} cohort {ratio.cohort}"
+    if pd.isna(ratio.hr):
+        return f"In {place}, {ratio.events:,} events in {ratio.n:,} patients give no hazard ratio."
     verdict = "is worse" if ratio.ci_low > 1 else "is better" if ratio.ci_high < 1 else "is not clearly different"
     smaller = ratio.term.removeprefix(f"{ratio.variable}: ").rpartition(" vs ")[0]
     return (
@@ -81,7 +110,7 @@ def _outcome(results: Results, settings: SubtypeSettings) -> str:
 
 
 def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]:
-    limits, fits = [], results.table("mixture_fits")
+    limits, splits = [], results.table("splits").set_index("model")
     scored = set(results.table("predictions", model="final").cohort)
     if not scored & set(settings.validation):
         limits.append("No independent cohort has tested it.")
@@ -91,10 +120,10 @@ def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]
         adjusted = results.table("hazard_ratios", cohort=ratio.cohort, method="multivariate", term=ratio.term)
         for _, row in adjusted[(adjusted.ci_low <= 1) & (adjusted.ci_high >= 1)].iterrows():
             limits.append(f"Beside the clinical covariates the ratio is {ratio_text(row)}, so it may add nothing.")
-    if len(fits):
-        fits = fits[fits.cohort == overall_cohort(list(fits.cohort), settings)]
-        if fits.groups.iloc[fits.bic.argmin()] == 1:
-            limits.append("By BIC the scores form one group, so the split may be a cut through a continuum.")
+    groups = _groups_in_validation(results, settings)
+    is_one = groups == 1 if groups else splits.status[lead] == STABLE and splits.bimodality[lead] <= 0
+    if is_one and not _continuum(results, splits, settings):
+        limits.append("By BIC the scores form one group, so the split may be a cut through a continuum.")
     support = results.table("performance", model=lead, metric=SUPPORT)
     if settings.mirna and not (support.ci_low > 0.5).any():
         limits.append("The second assay does not support it.")

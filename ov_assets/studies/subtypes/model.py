@@ -26,6 +26,7 @@ class SubtypeModel:
         scalings: The leading split's, in each cohort that it knows.
         fingerprints: Of those cohorts' samples.
         probes: The gene of each probe in their maps.
+        ratio_cohorts: Those of them whose values are log ratios.
     """
 
     classifiers: dict[str, Classifier]
@@ -35,6 +36,7 @@ class SubtypeModel:
     scalings: dict[str, Scaling]
     fingerprints: dict[str, list[str]]
     probes: dict[str, str]
+    ratio_cohorts: list[str]
 
     @property
     def features(self) -> list[str]:
@@ -49,10 +51,13 @@ class SubtypeModel:
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """Score samples by genes or probes, logged or not."""
         classifier = self.classifiers[self.lead]
-        values, weights = self._genes(matrix).reset_index(drop=True), classifier.weights
+        values, weights = self._genes(matrix), classifier.weights
         cohorts = cohorts_of(values[list(weights)], self.fingerprints, origin)
         scores = pd.Series(index=values.index, dtype=float)
         for cohort, rows in values.groupby(cohorts):
+            if cohort in self.ratio_cohorts:
+                # A few samples' unlogged ratios can pass for log values.
+                rows = self._genes(matrix.iloc[rows.index], is_two_channel=True).set_axis(rows.index)
             scaling = self.scalings[cohort] if cohort else Scaling.of(values, weights)
             self._require_genes(values.columns.intersection(list(scaling.centres)))
             if cohort and scaling.distances(rows).median() > _FAR * scaling.usual_distance:
@@ -66,17 +71,17 @@ class SubtypeModel:
         scored = {"score": scores, "call": classifier.calls(scores), "note": notes.where(notes != "")}
         return pd.DataFrame({"sample_id": matrix.index.astype(str)} | scored)
 
-    def _genes(self, matrix: pd.DataFrame) -> pd.DataFrame:
-        """The model's genes, on log2."""
+    def _genes(self, matrix: pd.DataFrame, is_two_channel: bool = False) -> pd.DataFrame:
+        """The model's genes, on log2, with the samples numbered."""
         genes = self.genes
         known = self.probes | {gene: gene for gene in genes}
         matrix = matrix.rename(columns=lambda name: str(name).strip())
         if set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):
             self._require_genes(pd.Index([]))
-        logged = to_log2(matrix, written_scale(matrix), "")[0]
+        logged = to_log2(matrix, written_scale(matrix, is_two_channel), "")[0]
         values = to_genes(logged, pd.DataFrame({"probe": list(known), "gene": list(known.values())}))[0]
         self._require_genes(values.columns[values.notna().any()])
-        return values.reindex(columns=genes)
+        return values.reindex(columns=genes).reset_index(drop=True)
 
     def _require_genes(self, measured: pd.Index) -> None:
         genes = self.classifiers[self.lead].weights
@@ -95,5 +100,5 @@ class SubtypeModel:
         """From what `to_json` wrote, parsed."""
         classifiers = {name: Classifier.from_fields(each) for name, each in fields["classifiers"].items()}
         scalings = {cohort: Scaling(**each) for cohort, each in fields["scalings"].items()}
-        plain = {key: fields[key] for key in ("lead", "caveat", "min_gene_share", "fingerprints", "probes")}
+        plain = {key: value for key, value in fields.items() if key not in ("kind", "classifiers", "scalings")}
         return cls(classifiers=classifiers, scalings=scalings, **plain)

@@ -158,5 +158,6 @@ def model(
         "panels": splits.table("panels", method=lead).assign(method="final"),
         "performance": figures.assign(model="final"),
     }
-    whole = SubtypeModel(fitted, lead, caveat, settings.min_gene_share, scalings, prints, maps)
+    ratios = [cohort.name for cohort in known if cohort.scale == "relative"]
+    whole = SubtypeModel(fitted, lead, caveat, settings.min_gene_share, scalings, prints, maps, ratios)
     return Trained(model=whole.to_json(), tables=tables)

@@ -7,6 +7,7 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.sections import figures
 from ov_assets.studies.subtypes.answer import overall_cohort
 from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.survival.patients import LATE_SEROUS
 from ov_assets.studies.survival.section import ENDPOINTS, hazard_table, p_text
 
 _CURVES = "Kaplan–Meier curves with 95% intervals. HR is the smaller group's hazard ratio."
@@ -30,6 +31,9 @@ def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> 
     )
     for meta in own[(own.method == "random_effects") & (own.population == "all")].itertuples():
         text += f" Between cohorts, I² is {meta.i_squared:.0%} ({p_text(meta.heterogeneity_p)})."
+    if len(own) and (own.population == "all").all():
+        text += f" By their sheets' stage, grade and histology, none of these patients is {LATE_SEROUS}."
+    text = " ".join([text, *(finding.message for finding in results.findings if finding.kind == "no_outcomes")])
     captions = {
         "survival": f"The groups of {lead}. {_CURVES}",
         "forest": f"The hazard ratio of {lead} with 95% intervals. Pooled rows are of the {role} cohorts.",

@@ -115,9 +115,9 @@ def survival(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumn
             found[groups.name, population] = combined([comparison.curves(), comparison.univariate()])
 
     lead = compared(calls.groups(model.lead), "all")
+    absent = Results(findings=_without_outcomes(calls.of(model.lead), settings.endpoint))
     if not lead.parts:
-        message = f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event."
-        return combined([*found.values(), Results(findings=[Finding("no_outcomes", "info", message)])])
+        return combined([*found.values(), absent])
     standard = [name.casefold() for name in settings.covariates if name.casefold() in CLINICAL]
     others = [name for name in settings.covariates if name.casefold() not in CLINICAL]
     covariates = clinical_covariates(samples, standard)
@@ -129,7 +129,20 @@ def survival(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumn
         tables={"performance": performance_rows(external, "final", "external")},
         pictures=pictures.survival(found[model.lead, "all"], found[model.lead, LATE_SEROUS], settings),
     )
-    return combined([*found.values(), lead.multivariate(covariates), summary])
+    return combined([*found.values(), lead.multivariate(covariates), summary, absent])
+
+
+def _without_outcomes(scored: pd.DataFrame, endpoint: str) -> list[Finding]:
+    has_outcome = scored[[f"{endpoint}_days", f"{endpoint}_event"]].notna().all(axis=1)
+    findings = []
+    for cohort, known in has_outcome.groupby([scored.cohort, scored.patient], sort=False).any().groupby(level=0):
+        if not known.all():
+            message = (
+                f"Survival leaves out {(~known).sum():,} of the {len(known):,} scored patients of {cohort}, for lack "
+                f"of {endpoint}_time or {endpoint}_event."
+            )
+            findings.append(Finding("no_outcomes", "info", message, str(cohort)))
+    return findings
 
 
 def associations(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumns | None = None) -> Results:

@@ -60,7 +60,7 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
         "Bimodality is how much better two groups fit their scores than one, by BIC: below 0, a split may be a cut "
         "through a continuum. The ISIS score is no evidence: noise scores as high. Survival had no part in any choice."
     )
-    caption = "The leading split stands out. g0 and g1 count the training tumours in the larger and the smaller group."
+    caption = "The leading split stands out. g0 and g1 count the training samples in the larger and the smaller group."
     table = Table(pd.DataFrame(columns), caption, [list(splits.model).index(lead)])
     return [table, Paragraph(" ".join([*_notes(results, "variable_genes"), text])), *heatmap, weights]
 
@@ -125,8 +125,8 @@ def _transfer(results: Results, lead: str, settings: SubtypeSettings) -> list[Bl
         "mix of both groups."
     )
     caption = (
-        f"The genes of {lead} that each cohort measures, its calls, and how much worse each number of groups fits "
-        "than the best. In a cohort where the split was found, two groups fit by construction."
+        f"The genes of {lead} that each cohort measures, its samples' calls, and how much worse each number of groups "
+        "fits than the best. In a cohort where the split was found, two groups fit by construction."
     )
     unscored = [message for message in _notes(results, "not_scored") if message.startswith(f"{lead} ")]
     captions = {

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.genes import probe_key
 from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.findings import Finding
 from ov_assets.sources.gene_weights import read_weights
@@ -29,13 +30,13 @@ def published_signature(
 def _genes(rows: pd.DataFrame, cohorts: list[Cohort], gene_names: GeneNames | None) -> list[str]:
     """Of each row's names, the first that a cohort measures, or else the first."""
     measured = {gene.casefold(): gene for cohort in cohorts for gene in cohort.expression.columns}
-    probes = agreed_probes(cohorts).set_index("probe").gene.to_dict()
-    columns = [
-        rows.gene.tolist(),
-        [probes.get(probe, "") for probe in rows.probe],
-        rows.id.tolist(),
-        rows.probe.tolist(),
-    ]
+    probes = {probe_key(row.probe): row.gene for row in agreed_probes(cohorts).itertuples()}
+    # Any column may hold probes. But a number is taken for one only if so headed and alone: Entrez ids look the same.
+    written = [rows.gene, rows.id, rows.probe]
+    sure = [names.mask(names.str.isdigit(), "") for names in written]
+    sure[-1] = sure[-1].where(rows.gene + rows.id != "", rows.probe)
+    mapped = [[probes.get(probe_key(name), "") for name in names] for names in sure]
+    columns = [rows.gene.tolist(), *mapped, rows.id.tolist(), rows.probe.tolist()]
     if gene_names:
         match_all = Nomenclature(gene_names.names).match_all
         columns[:0] = [[it.gene * it.is_known for it in match_all(rows[kind].tolist())] for kind in ("id", "gene")]

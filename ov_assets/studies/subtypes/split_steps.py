@@ -108,4 +108,9 @@ def _findings(rows: pd.DataFrame, settings: SubtypeSettings) -> list[Finding]:
         aside = ", but for what follows batch" * bool(findings)
         text = f"No split has a stability above {settings.min_stability:.0%}{aside}. The best candidates are shown."
         findings.append(Finding("nothing_found", "warning", text))
-    return findings
+    message = (
+        "{} is stable, but by BIC its scores form one group in the selection set. It may be a cut through a continuum, "
+        "which any set of correlated genes gives."
+    )
+    continuous = rows.model[(rows.status == STABLE) & (rows.bimodality <= 0)]
+    return findings + [Finding("continuum", "warning", message.format(name)) for name in continuous]

@@ -155,3 +155,20 @@ def test_new_samples_need_a_named_cohort_or_enough_company(study):
         model.predict(rerun, Origin(cohort="two"))
     with pytest.raises(InputError, match=r"of the model's 30 genes are missing.*SIM"):
         model.predict(new.matrix.T.iloc[:, :40])
+
+
+def test_correlated_genes_without_groups_are_no_subtypes(tmp_path):
+    found = run([read(tmp_path, simulate_tumours(BIOLOGY, "smooth", 90, shares=()))], **QUICK)
+    stable = found["whole"].table("splits", status="stable").model
+    assert len(stable) == sum(finding.kind == "continuum" for finding in found["whole"].findings) > 0
+    assert found["page"].summary[0].startswith("No distinct subtypes were found")
+
+
+def test_the_report_tells_arrays_from_patients_and_says_who_has_no_outcome(tmp_path):
+    twice = read(tmp_path, simulate_tumours(BIOLOGY, "twice", 60, replicates=2))
+    found = run([twice], endpoint="rfs", splits=1, **QUICK)
+    assert "of 120 training samples of 60 patients (g1)" in found["page"].summary[0]
+    assert found["page"].summary[0].endswith("No scored patient has rfs_time and rfs_event, to compare survival by.")
+    assert [finding.message for finding in found["whole"].findings if finding.kind == "no_outcomes"] == [
+        "Survival leaves out 60 of the 60 scored patients of twice, for lack of rfs_time or rfs_event."
+    ]

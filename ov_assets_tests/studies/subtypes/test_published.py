@@ -1,12 +1,16 @@
 """The paper's cohort, signature and calls."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from ov_assets.cohorts.assembly import cohort_sheets
 from ov_assets.cohorts.other_columns import read_columns
+from ov_assets.model import load_model
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.references import StudyFile
+from ov_assets.studies.subtypes.signature_steps import published_signature
 from ov_assets_tests.studies.subtypes.running import DISCOVERY, agreement, local, run
 
 CALLS = "Bentink.subtypes"
@@ -56,3 +60,37 @@ def test_the_published_calls_hazard_ratio_in_nine_cohorts(reference_data, bentin
     row = whole.table("hazard_ratios", analysis=f"univariate: {CALLS}", cohort="pooled").iloc[0]
     assert (row.hr, row.ci_low, row.ci_high, row.n) == pytest.approx((1.217, 1.039, 1.425, 1155), abs=5e-4)
     assert {each.cohort for each in whole.findings if each.kind == "not_scored"} == set(files)
+
+
+@pytest.mark.parametrize("heading", ["gene", "probe", "gene_id"])
+def test_probes_stand_for_their_genes_under_any_heading(tmp_path, bentink, heading):
+    probes = bentink[0].probes.drop_duplicates("gene").head(5)
+    pd.DataFrame({heading: probes.probe, "weight": 1}).to_csv(tmp_path / "weights.csv", index=False)
+    splits = published_signature(StudyFile(tmp_path, "weights.csv"), [bentink[0]], [])
+    assert list(splits.weights["signature"]) == list(probes.gene)
+
+
+def test_unlogged_ratios_of_a_known_cohort_score_as_its_log_ratios(reference_data):
+    path, (keys, given) = "cohorts/GSE8842/expression.tsv.gz", signature(reference_data)
+    found = run([], [local(reference_data, "ratios", expression=path)], DISCOVERY | {"calls"}, given, **keys)
+    expected = found["whole"].table("predictions", model="final").set_index("sample_id").score
+    model, ratios = load_model(found["model"].model), 2 ** pd.read_csv(reference_data / path, sep="\t", index_col=0).T
+    for rows in (slice(20, 21), slice(20, 22), slice(None)):
+        scored = model.predict(ratios[rows])
+        assert list(scored.score) == pytest.approx(list(expected[scored.sample_id]))
+
+
+@pytest.mark.parametrize(
+    ("text", "genes"),
+    [
+        ("gene,entrez,probe,weight\nABSENT,59.0,59,1\nTotal,59,,1\n", ["ABSENT"]),
+        ("entrez,weight\n59.0,1\n", ["59"]),
+        ("probe,weight\n59,1\n", ["POSTN"]),
+    ],
+)
+def test_an_entrez_id_is_not_taken_for_a_numbered_probe(tmp_path, bentink, text, genes):
+    cohort = replace(bentink[0], probes=pd.DataFrame({"probe": ["59"], "gene": ["POSTN"]}))
+    (tmp_path / "weights.csv").write_text(text)
+    assert published_signature(StudyFile(tmp_path, "weights.csv"), [cohort], []).weights == {
+        "signature": dict.fromkeys(genes, 1)
+    }
