@@ -1,5 +1,6 @@
 """The keys of a study with ``kind = "subtypes"``."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -8,6 +9,8 @@ from ov_assets.project.study_settings import Names
 from ov_assets.studies.pathways.settings import PathwaySettings
 from ov_assets.studies.survival.settings import TumourSettings
 from ov_assets.studies.survival.terms import CLINICAL
+
+_OWN_NAMES = r"split_\d+|signature|stage|grade|debulking|age"
 
 
 class SubtypeSettings(PathwaySettings, TumourSettings):
@@ -41,6 +44,11 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
             raise ValueError("`mirna` is a further cohort, with a second assay of the patients in `train`")
         if self.split_genes > self.variable_genes:
             raise ValueError("`split_genes` is above `variable_genes`")
+        if taken := [name for name in self.published_subtypes if re.fullmatch(_OWN_NAMES, name)]:
+            raise ValueError(
+                f'`published_subtypes`: the study has a "{taken[0]}" of its own. Write "{taken[0].upper()}", which '
+                "names the same column"
+            )
         return self
 
     @property

@@ -172,3 +172,9 @@ def test_the_report_tells_arrays_from_patients_and_says_who_has_no_outcome(tmp_p
     assert [finding.message for finding in found["whole"].findings if finding.kind == "no_outcomes"] == [
         "Survival leaves out 60 of the 60 scored patients of twice, for lack of rfs_time or rfs_event."
     ]
+
+
+@pytest.mark.parametrize("column", ["split_1", "signature", "stage"])
+def test_a_sheets_column_cannot_pass_for_one_of_the_studys_own(cohorts, column):
+    with pytest.raises(ValueError, match=f'has a "{column}" of its own. Write "{column.upper()}"'):
+        run([cohorts["bank"]], published_subtypes=[column])
