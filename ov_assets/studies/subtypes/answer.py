@@ -10,7 +10,7 @@ from ov_assets.studies.pathways.leading import ORA_UP, leaders
 from ov_assets.studies.results import Results
 from ov_assets.studies.subtypes.model_steps import SUPPORT
 from ov_assets.studies.subtypes.settings import SubtypeSettings
-from ov_assets.studies.subtypes.split_steps import BATCH, PUBLISHED, STABLE
+from ov_assets.studies.subtypes.split_steps import BATCH, PUBLISHED, STABLE, TWO_GROUPS
 from ov_assets.studies.survival.section import ENDPOINTS, p_text, ratio_text
 
 
@@ -54,20 +54,20 @@ def summary(results: Results, settings: SubtypeSettings) -> list[str]:
     return [" ".join(filter(None, sentences)), *filter(None, [" ".join(_limits(results, lead, settings) + batch)])]
 
 
-def _groups_in_validation(results: Results, settings: SubtypeSettings) -> int | None:
-    """By BIC, of the leading scores. Where a split was found, it has two by construction."""
+def _groups_in_validation(results: Results, settings: SubtypeSettings) -> int:
+    """By BIC, of the leading scores, or 0 without any. Where a split was found, it has two by construction."""
     fits = results.table("mixture_fits")
     if settings.signature is None:
         fits = fits[~fits.cohort.isin(settings.train)] if settings.validation else fits[:0]
     if fits.empty:
-        return None
+        return 0
     fits = fits[fits.cohort == overall_cohort(list(fits.cohort), settings)]
     return int(fits.groups.iloc[fits.bic.argmin()])
 
 
 def _continuum(results: Results, splits: pd.DataFrame, settings: SubtypeSettings) -> str:
     stable = splits[splits.status == STABLE]
-    if stable.empty or (stable.bimodality > 0).any() or (_groups_in_validation(results, settings) or 1) > 1:
+    if stable.empty or (stable.bimodality >= TWO_GROUPS).any() or _groups_in_validation(results, settings) > 1:
         return ""
     return (
         "No distinct subtypes were found: in held-out patients the scores of each stable split form one group, so it "
@@ -121,7 +121,7 @@ def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]
         for _, row in adjusted[(adjusted.ci_low <= 1) & (adjusted.ci_high >= 1)].iterrows():
             limits.append(f"Beside the clinical covariates the ratio is {ratio_text(row)}, so it may add nothing.")
     groups = _groups_in_validation(results, settings)
-    is_one = groups == 1 if groups else splits.status[lead] == STABLE and splits.bimodality[lead] <= 0
+    is_one = groups == 1 if groups else splits.status[lead] == STABLE and splits.bimodality[lead] < TWO_GROUPS
     if is_one and not _continuum(results, splits, settings):
         limits.append("By BIC the scores form one group, so the split may be a cut through a continuum.")
     support = results.table("performance", model=lead, metric=SUPPORT)

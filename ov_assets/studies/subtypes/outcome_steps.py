@@ -161,5 +161,5 @@ def associations(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetCo
 
 
 def _published(samples: pd.DataFrame, settings: SubtypeSettings, columns: SheetColumns | None) -> list[pd.Series]:
-    names = settings.published_subtypes
+    names = dict.fromkeys(settings.published_subtypes)
     return [as_groups(columns.of(samples, name, as_text=True).rename(name)) for name in names if columns]

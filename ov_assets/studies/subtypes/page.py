@@ -12,7 +12,7 @@ from ov_assets.studies.subtypes.answer import facts, lead_of, summary, theme
 from ov_assets.studies.subtypes.model_steps import SUPPORT
 from ov_assets.studies.subtypes.outcome_sections import association_section, survival_section
 from ov_assets.studies.subtypes.settings import SubtypeSettings
-from ov_assets.studies.subtypes.split_steps import SIGNATURE
+from ov_assets.studies.subtypes.split_steps import SIGNATURE, TWO_GROUPS
 
 _TOP_SETS = 8
 _ORDER = "Patients are in the order of the leading score. Genes are standardised in each cohort; grey is missing."
@@ -57,8 +57,9 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
     text = (
         f"Stability is how often {settings.resamples} new searches, each on a part of the searched patients, call the "
         "others as the split does. The most stable of many candidates were kept, so it is somewhat optimistic. "
-        "Bimodality is how much better two groups fit their scores than one, by BIC: below 0, a split may be a cut "
-        "through a continuum. The ISIS score is no evidence: noise scores as high. Survival had no part in any choice."
+        f"Bimodality is how much better two groups fit their scores than one, by BIC: below {TWO_GROUPS}, a split may "
+        "be a cut through a continuum. The ISIS score is no evidence: noise scores as high. Survival had no part in "
+        "any choice."
     )
     caption = "The leading split stands out. g0 and g1 count the training samples in the larger and the smaller group."
     table = Table(pd.DataFrame(columns), caption, [list(splits.model).index(lead)])

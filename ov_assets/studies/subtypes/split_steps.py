@@ -17,6 +17,8 @@ SIGNATURE = "signature"
 _FOLLOWS_BATCH = 0.4
 """The share of a split's score that batch explains, from which on the split is taken to be no biology."""
 _MOST_BATCH_SPLITS = 2
+TWO_GROUPS = 2
+"""The bimodality that shows two groups. By the usual reading of BIC, a smaller difference is no evidence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,8 +111,8 @@ def _findings(rows: pd.DataFrame, settings: SubtypeSettings) -> list[Finding]:
         text = f"No split has a stability above {settings.min_stability:.0%}{aside}. The best candidates are shown."
         findings.append(Finding("nothing_found", "warning", text))
     message = (
-        "{} is stable, but by BIC its scores form one group in the selection set. It may be a cut through a continuum, "
-        "which any set of correlated genes gives."
+        "{} is stable, but BIC shows no two groups of scores in the selection set. It may be a cut through a "
+        "continuum, which any set of correlated genes gives."
     )
-    continuous = rows.model[(rows.status == STABLE) & (rows.bimodality <= 0)]
+    continuous = rows.model[(rows.status == STABLE) & (rows.bimodality < TWO_GROUPS)]
     return findings + [Finding("continuum", "warning", message.format(name)) for name in continuous]
