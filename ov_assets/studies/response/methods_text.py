@@ -2,7 +2,7 @@
 
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.sentences import number_of, paragraph
+from ov_assets.studies.sentences import number_of, paragraph, samples_used, survival
 
 
 def methods(results: Results, settings: ResponseSettings) -> str:
@@ -29,9 +29,10 @@ def methods(results: Results, settings: ResponseSettings) -> str:
         f"The whole procedure was repeated inside up to {settings.folds} folds, and compared with ridge regression of "
         f"the continuous response and with {results.overall('nested').n['permutation_p']} shuffles of the groups.",
         f"The paper's leave-one-out accuracy was compared with {settings.random_panels:,} random panels.",
+        samples_used(results),
         patients * bool(len(results.table("predictions", protocol="external"))),
-        "The groups were compared by Kaplan–Meier curves, log-rank tests and Cox models, alone and beside debulking, "
-        "stage, grade and histology where these were recorded and varied." * bool(len(results.table("hazard_ratios"))),
+        survival(results),
+        "The covariates are debulking, stage, grade and histology." * bool(len(results.table("hazard_ratios"))),
         f"The panel's network has the interactions that score {settings.min_confidence:g} or more, and up to "
         f"{number_of(settings.linking_genes, 'linking gene')}." * bool(len(results.table("network_nodes"))),
     )
