@@ -9,7 +9,10 @@ from ov_assets.orchestration.publishing import findings_table, publishing_node
 from ov_assets.orchestration.registration import Registration, cohort_digest, registration_node
 from ov_assets.orchestration.step_nodes import step_nodes, supplied
 from ov_assets.project.config import Project
-from ov_assets.reports.page import Bullets, Section, render
+from ov_assets.reports.page import Bullets, Paragraph, Section, render
+from ov_assets.orchestration.provenance_node import provenance_node
+from ov_assets.studies.methods_section import methods_section
+import pandas as pd
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.versions import Version, kept_versions, read_version
@@ -21,6 +24,7 @@ from ov_assets.warehouse.store import Store
 class Report:
     summary: str
     html: str
+    methods: str
 
 
 def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> list[Node]:
@@ -30,6 +34,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
     steps = kind.steps(settings)
     nodes = [_frozen_node(project, name, group, settings.freeze, given["train"])] if settings.freeze else []
     nodes += step_nodes(project, name, group, steps, given)
+    nodes.append(provenance_node(project, name, group, nodes, cohort_groups))
     validating = {Key(group, step.name) for step in steps if step.validates}
     registration = registration_node(project, name, group, [node.key for node in nodes], validating, cohort_groups)
     result_keys = (*(node.key for node in nodes), registration.key)
@@ -38,11 +43,13 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
         return combined(context.load(key, Results) for key in result_keys)
 
     def write_report(context: Context) -> Report:
-        page, run = kind.page(name, results(context), settings), context.load(registration.key, Registration)
+        whole, run = results(context), context.load(registration.key, Registration)
+        page, methods = kind.page(name, whole, settings), methods_section(kind, whole, settings)
         history = Section("What changed", [Bullets(run.changes + run.judgements)])
         footer = f"Model version {run.version}; MLflow run {run.run_id}; seed {settings.seed}. For research use only."
-        page = replace(page, sections=[*page.sections, history], notice=project.notice, footer=footer)
-        return Report(" ".join(page.summary), render(page))
+        sections = [*page.sections, history, Section("Methods", list(map(Paragraph, methods)))]
+        page = replace(page, sections=sections, notice=project.notice, footer=footer)
+        return Report(" ".join(page.summary), render(page), "\n\n".join(methods))
 
     report = Node(
         Key(group, "report"),
@@ -59,6 +66,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
         whole, page = results(context), context.load(report.key, Report)
         run = context.load(registration.key, Registration)
         tables = whole.tables | ({"findings": findings_table(whole.findings)} if whole.findings else {})
+        tables["methods"] = pd.DataFrame({"text": [page.methods]})
         outputs = StudyOutputs(settings.kind, page.summary, store.put_text(page.html, ".txt"), run.version, run.run_id)
         return Manifest(
             name, {table: store.put_frame(rows.assign(study=name)) for table, rows in tables.items()}, outputs
