@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.provenance_node import provenance_node
 from ov_assets.orchestration.publishing import findings_table, publishing_node
 from ov_assets.orchestration.registration import Registration, cohort_digest, registration_node
 from ov_assets.orchestration.step_nodes import step_nodes, supplied
 from ov_assets.project.config import Project
 from ov_assets.reports.page import Bullets, Paragraph, Section, render
-from ov_assets.orchestration.provenance_node import provenance_node
-from ov_assets.studies.methods_section import methods_section
-import pandas as pd
 from ov_assets.studies.kind import kinds
+from ov_assets.studies.methods_section import methods_section
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.versions import Version, kept_versions, read_version
 from ov_assets.warehouse.manifests import Manifest, StudyOutputs

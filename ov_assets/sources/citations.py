@@ -17,7 +17,9 @@ _TCGA_OV = "The Cancer Genome Atlas Research Network 2011, doi:10.1038/nature101
 _GDC = "Grossman et al. 2016, doi:10.1056/NEJMp1607591"
 _MSIGDB = f"MSigDB {MSIGDB_RELEASE} (Liberzon et al. {{}})"
 _REFERENCES = {
-    **{name: _MSIGDB.format("2011, doi:10.1093/bioinformatics/btr260") for name in NAMED if "msigdb" in NAMED[name].url},
+    **{
+        name: _MSIGDB.format("2011, doi:10.1093/bioinformatics/btr260") for name in NAMED if "msigdb" in NAMED[name].url
+    },
     "hallmark": _MSIGDB.format("2015, doi:10.1016/j.cels.2015.12.004"),
     "hgnc": "HGNC's complete set",
     "til10": "quanTIseq's TIL10 (Finotello et al. 2019, doi:10.1186/s13073-019-0638-6)",

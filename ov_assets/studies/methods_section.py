@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -36,7 +37,9 @@ def methods_section(kind: Kind, results: Results, settings: StudySettings) -> li
     if not then:
         frozen = f"The model is version {settings.freeze}, which was kept without a record of its settings."
         return [data, frozen, f"Validation ran in {versions(using)}."]
-    changed = [f"{key} = {now[key]}" for key in now if key not in (*_OF_THIS_RUN, "train") and then.get(key) != now[key]]
+    changed = [
+        f"{key} = {now[key]}" for key in now if key not in (*_OF_THIS_RUN, "train") and then.get(key, now[key]) != now[key]
+    ]
     freezing = paragraph(
         f"The model was frozen as version {settings.freeze}, and later data only validated it.",
         f"Validation ran with other settings than those above: {'; '.join(changed)}." * bool(changed),
@@ -61,7 +64,7 @@ def _role(cohort: str, settings: StudySettings) -> str:
 def _as_recorded(settings: StudySettings, recorded: Mapping[str, str]) -> StudySettings:
     """Key by key, since the rules that held a version's keys together may not be this release's."""
     values = {
-        name: TypeAdapter(field.annotation).validate_json(recorded[field.alias or name])
+        name: TypeAdapter[Any](field.annotation).validate_json(recorded[field.alias or name])
         for name, field in type(settings).model_fields.items()
     }
     return settings.model_copy(update=values)
