@@ -110,6 +110,36 @@ def predict(
     predict_file(open_folder(Path()), study, file, version, probes, Origin(same_reference, cohort))
 
 
+@app.command()
+def gene(
+    symbol: Annotated[str, typer.Argument(help="A symbol, an alias or an id.")],
+    page: Annotated[bool, typer.Option("--page", help="Also write reports/genes/SYMBOL.html, with figures.")] = False,
+    tumour: Annotated[list[str] | None, typer.Option(help="A diagnosis that counts as a tumour. Repeat it.")] = None,
+    normal: Annotated[list[str] | None, typer.Option(help="A diagnosis that counts as normal. Repeat it.")] = None,
+    where: Annotated[str | None, typer.Option(help="A SQL condition on the tumours' standard fields.")] = None,
+) -> None:
+    """Say what all cohorts and studies know of one gene."""
+    # For one gene, compiling the Cox kernels, or even loading them, takes far longer than interpreting them.
+    os.environ["NUMBA_DISABLE_JIT"] = "1"
+    from ov_assets.cli.gene import report_gene
+    from ov_assets.gene_profile.samples import Choice
+
+    report_gene(open_folder(Path()), symbol, Choice(tuple(tumour or ()), tuple(normal or ()), where), page)
+
+
+@app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="NAME.duckdb, NAME.xlsx, or NAME.zip for the figures as SVG and PDF.")],
+    study: Annotated[list[str] | None, typer.Option(help="Only this study and its cohorts. Repeat it.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an earlier export.")] = False,
+) -> None:
+    """Write the results as one file that stands alone."""
+    from ov_assets.exports.export import export_results
+
+    for line in export_results(open_folder(Path()), file, study or (), force):
+        say(line)
+
+
 def main() -> None:
     try:
         app()

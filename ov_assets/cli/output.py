@@ -7,8 +7,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ov_assets.progress import listener
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _TERMINAL_ROWS = 100
 _FEW_BYTES = 50e6
@@ -52,6 +56,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console().print(table)
     if len(shown) > _TERMINAL_ROWS:
         say(f"These are the first {_TERMINAL_ROWS} rows. For all of them, add: > FILE.csv")
+
+
+def print_frame(frame: "pd.DataFrame") -> None:
+    print_table(list(frame), frame.astype(object).where(frame.notna(), None).itertuples(index=False))
 
 
 def _inert(cell: object) -> object:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ov_assets.cli.output import print_table, say
+from ov_assets.api import Project
+from ov_assets.cli.output import print_frame, say
 from ov_assets.cohorts.new_samples import read_new_samples
 from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
-from ov_assets.errors import InputError, suggestion
-from ov_assets.model import load_model
+from ov_assets.errors import InputError
 from ov_assets.orchestration.gene_nodes import GENE_NAMES
 from ov_assets.orchestration.graph import build_graph, last_valid_project
 from ov_assets.orchestration.input_nodes import InputFile
@@ -18,19 +18,15 @@ from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.tables import Table
 from ov_assets.studies.kind import Origin
-from ov_assets.studies.versions import kept_versions, read_model
-from ov_assets.warehouse.manifests import published
 
 
 def predict_file(
     folder: Folder, study: str, file: str, version: int | None, probes: str | None, origin: Origin
 ) -> None:
-    champions = {name: each.study.version for name, each in published(folder, "studies").items() if each.study}
-    if study not in champions and not (version and kept_versions(folder, study)):
-        hint = suggestion(study, champions) if champions else "`ov run` trains the studies of ov.toml."
-        raise InputError(f'No study "{study}" has a model. {hint}')
-    version = champions[study] if version is None else version
-    model = load_model(read_model(folder, study, version))
+    project = Project(folder)
+    champions = project.champions
+    version = champions.get(study) if version is None else version
+    model = project.model(study, version)
 
     matrix = _new_samples(folder, study, file, probes, model.features)
     try:
@@ -41,8 +37,7 @@ def predict_file(
     say(f"Scored with version {version} of {study}{', the champion' * (version == champions.get(study))}.")
     for note, count in scored.note.value_counts().items():
         say(f"{count} of {len(scored)} samples. {note}")
-    columns = scored[["sample_id", "score", "call"]]
-    print_table(list(columns), columns.astype(object).where(columns.notna(), None).itertuples(index=False))
+    print_frame(scored[["sample_id", "score", "call"]])
     if scored.score.isna().all():
         raise InputError(f"{file}: no sample could be scored.")
 

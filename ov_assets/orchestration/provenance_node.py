@@ -81,7 +81,7 @@ def _references(project: Project, read: set[Key]) -> dict[str, tuple[Key, str]]:
         paths = given if isinstance(given, dict) else {"": given} if given else {}
         for key, (name, path) in zip(keys, paths.items(), strict=True):
             if key in read:
-                found[f"{parameter.replace('_', ' ')} {name}".strip()] = Key(key.group, f"{key.step}_file"), path
+                found[f"{name} {parameter.replace('_', ' ')}".strip()] = Key(key.group, f"{key.step}_file"), path
     return found
 
 

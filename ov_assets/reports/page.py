@@ -1,12 +1,19 @@
 """The parts of a report. All text is plain, and is escaped when the page is rendered."""
 
+import re
+from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import unescape
 
 import pandas as pd
 
 from ov_assets.reports.picture import Picture
 from ov_assets.reports.templating import fill
+
+_FIGURE = re.compile(
+    r'svg\+xml;base64,([^"]*)"></div>\s*<figcaption[^>]*><b>Figure (\d+)\.</b> ([^<]*) <a download="([^"]*)\.svg"'
+)
 
 
 @dataclass(frozen=True)
@@ -104,3 +111,11 @@ def render(page: Page) -> str:
     """The page as one HTML document that loads nothing else."""
     explores = any(isinstance(block, Explorer) for section in page.sections for block in section.blocks)
     return fill("page.html", ["explorer.js"] * explores, **vars(page))
+
+
+def figures_in(html: str) -> dict[int, Figure]:
+    """The figures of a page that `render` made, by their number. Its text is escaped, so nothing else can match."""
+    return {
+        int(number): Figure(unescape(name), Picture(b64decode(svg).decode()), unescape(caption))
+        for svg, number, caption, name in _FIGURE.findall(html)
+    }

@@ -32,7 +32,7 @@ def file_name(declared: str) -> str:
     if not is_url(declared):
         return Path(declared).name
     parts = urlsplit(public(declared))
-    name = Path(parts.path).name
+    name = Path(parts.path.partition(";")[0]).name
     return f"{name if Path(name).suffix else 'a file'} from {parts.hostname}"
 
 

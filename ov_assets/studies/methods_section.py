@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -31,14 +30,16 @@ def methods_section(kind: Kind, results: Results, settings: StudySettings) -> li
     data = paragraph(
         *(f"Cohort {name}{_role(name, ran)} has {text}." for name, text in cohorts.items()),
         f"The study was limited to samples where {ran.where}." * bool(ran.where),
-        f"Further inputs were {'; '.join(f'{use}, {text}' for use, text in files.items())}." * bool(files),
+        f"The study also read {series(f'its {use} from {text}' for use, text in files.items())}." * bool(files),
     )
     used, using = recorded("training", "software"), recorded(latest, "software")
     if not then:
         frozen = f"The model is version {settings.freeze}, which was kept without a record of its settings."
         return [data, frozen, f"Validation ran in {versions(using)}."]
     changed = [
-        f"{key} = {now[key]}" for key in now if key not in (*_OF_THIS_RUN, "train") and then.get(key, now[key]) != now[key]
+        f"{key} = {now[key]}"
+        for key in now
+        if key not in (*_OF_THIS_RUN, "train") and then.get(key, now[key]) != now[key]
     ]
     freezing = paragraph(
         f"The model was frozen as version {settings.freeze}, and later data only validated it.",
@@ -64,7 +65,7 @@ def _role(cohort: str, settings: StudySettings) -> str:
 def _as_recorded(settings: StudySettings, recorded: Mapping[str, str]) -> StudySettings:
     """Key by key, since the rules that held a version's keys together may not be this release's."""
     values = {
-        name: TypeAdapter[Any](field.annotation).validate_json(recorded[field.alias or name])
+        name: TypeAdapter(field.rebuild_annotation()).validate_json(recorded[field.alias or name])
         for name, field in type(settings).model_fields.items()
     }
     return settings.model_copy(update=values)

@@ -22,7 +22,7 @@ def series(items: Iterable[object]) -> str:
 
 
 def number_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def samples_used(results: Results) -> str:

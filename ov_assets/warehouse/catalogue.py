@@ -7,10 +7,13 @@ import duckdb
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import Manifest, all_published
-from ov_assets.warehouse.query import literal, offline_connection, require_select
+from ov_assets.warehouse.query import literal, offline_connection, quoted, require_select
 from ov_assets.warehouse.readers import watch_readers
-from ov_assets.warehouse.schema import TABLES
+from ov_assets.warehouse.schema import TABLES, Table
 from ov_assets.warehouse.sql_models import SqlModel, sql_models
+
+PORTABLE = "STORAGE_VERSION 'v1.0.0'"
+"""Older DuckDB clients cannot open the default storage format."""
 
 
 def build_catalogue(folder: Folder) -> None:
@@ -21,8 +24,7 @@ def build_catalogue(folder: Folder) -> None:
     manifests = all_published(folder)
     with folder.replacing(folder.catalogue) as draft:
         with offline_connection() as connection:
-            # Older DuckDB clients cannot open the default storage format.
-            connection.execute(f"ATTACH {literal(draft)} AS ov (STORAGE_VERSION 'v1.0.0'); USE ov; CREATE SCHEMA meta")
+            connection.execute(f"ATTACH {literal(draft)} AS ov ({PORTABLE}); USE ov; CREATE SCHEMA meta")
             connection.execute("BEGIN")
             connection.execute("CREATE TABLE meta.model_errors (model VARCHAR, message VARCHAR)")
             for name in TABLES:
@@ -54,8 +56,12 @@ def _create_table(connection: duckdb.DuckDBPyConnection, folder: Folder, name: s
         if paths:
             source = f"read_parquet([{', '.join(paths)}], union_by_name = true, hive_partitioning = false)"
             connection.execute(f"INSERT INTO {name} BY NAME FROM {source}")
-    comments = [f"COMMENT ON {'VIEW' if is_view else 'TABLE'} {name} IS {literal(table.comment)}"]
-    comments += [f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.comment)}' for column in table.columns]
+    comment_on(connection, "VIEW" if is_view else "TABLE", name, table)
+
+
+def comment_on(connection: duckdb.DuckDBPyConnection, kind: str, name: str, table: Table) -> None:
+    comments = [f"COMMENT ON {kind} {name} IS {literal(table.comment)}"]
+    comments += [f"COMMENT ON COLUMN {name}.{quoted(it.name)} IS {literal(it.comment)}" for it in table.columns]
     connection.execute("; ".join(comments))
 
 

@@ -9,11 +9,17 @@ import duckdb
 
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
+from ov_assets.warehouse.schema import Column, Table
 
 
 def literal(text: object) -> str:
     """A SQL string, for the places that take no parameters."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def quoted(name: str) -> str:
+    """A table's or column's name, whatever it holds."""
+    return '"' + name.replace('"', '""') + '"'
 
 
 def offline_connection() -> duckdb.DuckDBPyConnection:
@@ -39,10 +45,24 @@ def selecting(folder: Folder, sql: str) -> Iterator[tuple[list[str], Iterator[tu
         try:
             require_select(connection, sql)
             result = connection.execute(sql)
-            batches = iter(lambda: result.fetchmany(10_000), [])
-            yield [column[0] for column in result.description], chain.from_iterable(batches)
+            yield [column[0] for column in result.description], rows_of(result)
         except duckdb.Error as error:
             raise InputError(str(error)) from None
+
+
+def rows_of(result: duckdb.DuckDBPyConnection) -> Iterator[tuple[object, ...]]:
+    return chain.from_iterable(iter(lambda: result.fetchmany(10_000), []))
+
+
+def relations(connection: duckdb.DuckDBPyConnection) -> dict[str, Table]:
+    """The catalogue's tables and views by name, a project's own models among them."""
+    rows = connection.execute("""
+        SELECT table_name, coalesce(table_comment, ''),
+            list([column_name, data_type, coalesce(column_comment, '')] ORDER BY ordinal_position)
+        FROM information_schema.columns JOIN information_schema.tables USING (table_catalog, table_schema, table_name)
+        WHERE table_catalog = 'ov' AND table_schema = 'main' GROUP BY ALL ORDER BY ALL
+    """).fetchall()
+    return {name: Table(comment, [Column(*column) for column in columns]) for name, comment, columns in rows}
 
 
 def require_select(connection: duckdb.DuckDBPyConnection, sql: str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,12 +61,35 @@ class Store:
 
     def matrix(self, name: str) -> pd.DataFrame:
         with pq.ParquetFile(self.path(name)) as file:
-            samples = json.loads(file.schema_arrow.metadata[b"samples"])
+            samples = _samples(file)
             values = np.empty((file.metadata.num_rows, len(samples)))
             genes: list[str] = []
             for batch in file.iter_batches(GENES_PER_GROUP):
                 block = batch["values"].flatten().to_numpy().reshape(len(batch), len(samples))
                 values[len(genes) : len(genes) + len(batch)] = block
                 genes += batch["gene"].to_pylist()
-        index, columns = pd.Index(samples, name="sample_id", dtype="str"), pd.Index(genes, name="gene", dtype="str")
-        return pd.DataFrame(values.T, index=index, columns=columns, copy=False)
+        return _labelled(values, samples, genes)
+
+    def genes(self, name: str) -> pd.Index:
+        """A matrix's columns, without reading its values."""
+        with pq.ParquetFile(self.path(name)) as file:
+            return pd.Index(file.read(["gene"])["gene"].to_pandas(), name="gene", dtype="str")
+
+    def columns(self, name: str, positions: Sequence[int]) -> pd.DataFrame:
+        """Some genes of a matrix. Only the groups of genes that hold them are read."""
+        groups, within = np.divmod(np.asarray(positions, int), GENES_PER_GROUP)
+        read, places = np.unique(groups, return_inverse=True)
+        with pq.ParquetFile(self.path(name)) as file:
+            rows = file.read_row_groups(read.tolist()).take(places * GENES_PER_GROUP + within)
+            samples = _samples(file)
+        values = rows["values"].combine_chunks().flatten().to_numpy().reshape(len(rows), len(samples))
+        return _labelled(values.copy(), samples, rows["gene"].to_pylist())
+
+
+def _samples(file: pq.ParquetFile) -> list[str]:
+    return list(json.loads(file.schema_arrow.metadata[b"samples"]))
+
+
+def _labelled(values: np.ndarray, samples: list[str], genes: list[str]) -> pd.DataFrame:
+    index, columns = pd.Index(samples, name="sample_id", dtype="str"), pd.Index(genes, name="gene", dtype="str")
+    return pd.DataFrame(values.T, index=index, columns=columns, copy=False)

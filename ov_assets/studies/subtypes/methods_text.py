@@ -17,14 +17,14 @@ def methods(results: Results, settings: SubtypeSettings) -> str:
         f"held out. Of {number_of(len(splits), 'split')} kept, {(splits.status == 'stable').sum()} counted as stable "
         f"(above {settings.min_stability:g})."
     )
-    mixture = "the given mixture" if settings.mixture else "a mixture, fitted to the training patients,"
+    mixture = "the given mixture" if settings.mixture else "a mixture of two Gaussians, fitted in training,"
     cohorts = series(f"{row.cohort} ({row.patients:,} patients, {row.genes:,} genes)" for row in scored.itertuples())
     covariates = results.table("hazard_ratios", method="multivariate")
     return paragraph(
         "The study follows Bentink et al. (2012, PLoS ONE 7:e30269).",
         f"A given signature of {number_of(len(results.panel), 'gene')} was applied." if settings.signature else search,
         "Each gene was scaled by its 2.5% and 97.5% quantiles within the cohort, a patient's score is the weighted "
-        f"mean, and {mixture} of two Gaussians calls the groups.",
+        f"mean, and {mixture} calls the groups.",
         f"Scores were computed in {cohorts}." * bool(cohorts),
         (
             f"Each split was tested in the second assay, {settings.mirna}, by nearest shrunken centroids under nested "

@@ -32,7 +32,7 @@ gsea_permutations = 300
 cell_permutations = 100
 {QUICK}"""
 PATHWAY_STEPS = {"measured_sets", "over_representation", "preranked_gsea", "phenotype_gsea", "panel_gsea"}
-PUBLISHING = {"mlflow_run", "report", "published"}
+PUBLISHING = {"provenance", "mlflow_run", "report", "published"}
 
 
 @pytest.fixture(scope="module")

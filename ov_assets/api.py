@@ -1,0 +1,116 @@
+"""A project's published results, for notebooks and scripts. Nothing here computes a study or changes a result."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+import pandas as pd
+
+from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.model import load_model
+from ov_assets.orchestration.opening import open_folder
+from ov_assets.project.folder import Folder
+from ov_assets.studies.kind import Model
+from ov_assets.studies.versions import kept_versions, read_model
+from ov_assets.warehouse.manifests import published
+from ov_assets.warehouse.query import quoted, reading, relations, require_select
+from ov_assets.warehouse.store import Store
+
+if TYPE_CHECKING:
+    from ov_assets.gene_profile.profile import Profile
+
+Names = str | Iterable[str]
+
+
+def open_project(folder: str | Path = ".") -> "Project":
+    """The project in a folder. Each call on it reads what is published then, and holds no file open afterwards."""
+    return Project(open_folder(Path(folder).expanduser()))
+
+
+@dataclass(frozen=True)
+class Project:
+    """What `open_project` returns. A mistaken name raises `InputError`, a ``ValueError``, with the nearest one."""
+
+    folder: Folder
+
+    @property
+    def cohorts(self) -> list[str]:
+        return list(published(self.folder, "cohorts"))
+
+    @property
+    def champions(self) -> dict[str, int]:
+        """The version of each study's champion."""
+        return {name: it.study.version for name, it in published(self.folder, "studies").items() if it.study}
+
+    @property
+    def tables(self) -> pd.Series:
+        """The description of each table and view, by name."""
+        with reading(self.folder) as warehouse:
+            return pd.Series({name: it.comment for name, it in relations(warehouse).items()}, name="description")
+
+    def table(self, name: str, /, **equal: object) -> pd.DataFrame:
+        """The rows of a table or view whose columns have the given values. A list allows any of its values."""
+        with reading(self.folder) as warehouse:
+            known = relations(warehouse)
+        if name not in known:
+            raise InputError(f'There is no table "{name}". {suggestion(name, known)}')
+        columns, tests, values = [column.name for column in known[name].columns], ["true"], []
+        for column, given in equal.items():
+            if column not in columns:
+                raise InputError(f'{name} has no column "{column}". {suggestion(column, columns)}')
+            choices = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+            tests.append(" OR ".join([f"{quoted(column)} IS NOT DISTINCT FROM ?"] * len(choices)) or "false")
+            values += choices
+        return self.sql(f"FROM {quoted(name)} WHERE ({') AND ('.join(tests)})", values)
+
+    def sql(self, query: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
+        """One SELECT, with a parameter for each ``?``."""
+        with reading(self.folder) as warehouse:
+            try:
+                require_select(warehouse, query)
+                return warehouse.execute(query, list(parameters)).df()
+            except duckdb.Error as error:
+                raise InputError(str(error)) from None
+
+    def samples(self, cohort: str) -> pd.DataFrame:
+        """A cohort's clinical fields, indexed by sample in the order of its matrix."""
+        self._require(cohort)
+        return self.table("samples", cohort=cohort).drop(columns="cohort").set_index("sample_id")
+
+    def expression(self, cohort: str, genes: Names | None = None) -> pd.DataFrame:
+        """Samples by genes: log2 values without batch correction, NaN where missing. Only ``genes`` are read."""
+        self._require(cohort)
+        store, files = Store(self.folder), published(self.folder, "cohorts")[cohort].tables
+        if "expression" not in files:
+            raise InputError(f'Cohort "{cohort}" has a sample sheet alone.')
+        if genes is None:
+            return store.matrix(files["expression"])
+        wanted, measured = _names(genes), store.genes(files["expression"])
+        if absent := [gene for gene in wanted if gene not in measured]:
+            raise InputError(f'Cohort "{cohort}" does not measure {listed(absent)}. {suggestion(absent[0], measured)}')
+        return store.columns(files["expression"], measured.get_indexer(wanted))
+
+    def model(self, study: str, version: int | None = None) -> Model:
+        """A study's champion, or another version. Its ``predict`` takes samples by genes, as `expression` gives."""
+        champions = self.champions
+        if study not in champions and not (version and kept_versions(self.folder, study)):
+            hint = suggestion(study, champions) if champions else "`ov run` trains the studies of ov.toml."
+            raise InputError(f'No study "{study}" has a model. {hint}')
+        return load_model(read_model(self.folder, study, champions[study] if version is None else version))
+
+    def gene(self, name: str, tumour: Names = (), normal: Names = (), where: str | None = None) -> "Profile":
+        """What ``ov gene`` prints, as data frames."""
+        from ov_assets.gene_profile.profile import gene_profile
+        from ov_assets.gene_profile.samples import Choice
+
+        return gene_profile(self.folder, name, Choice(_names(tumour), _names(normal), where))
+
+    def _require(self, cohort: str) -> None:
+        if cohort not in self.cohorts:
+            raise InputError(f'No cohort "{cohort}" is published. {suggestion(cohort, self.cohorts)}')
+
+
+def _names(given: Names) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)

@@ -1,0 +1,1 @@
+"""Published results as single files that need neither the project nor ov-assets."""

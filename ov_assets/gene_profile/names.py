@@ -1,0 +1,78 @@
+"""From what a user types to a gene that the cohorts measure."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+
+import pandas as pd
+
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.errors import InputError, listed
+from ov_assets.orchestration.node import REFERENCE, Key
+from ov_assets.orchestration.records import Records
+from ov_assets.project.folder import Folder
+from ov_assets.warehouse.manifests import published
+from ov_assets.warehouse.store import Store
+
+_NEAR, _SIGNS = 0.7, r"[ ._-]"
+
+
+class Measured:
+    """The genes of each published matrix. Letter case does not matter, since cohorts differ in it."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.store, cohorts = folder, Store(folder), published(folder, "cohorts")
+        self.files = {name: it.tables["expression"] for name, it in cohorts.items() if "expression" in it.tables}
+        self.genes = {name: self.store.genes(file) for name, file in self.files.items()}
+        self._capitals = {name: genes.str.upper() for name, genes in self.genes.items()}
+
+    def values(self, gene: str) -> pd.DataFrame:
+        """``cohort``, ``sample_id`` and ``value``, where there is one."""
+        parts = {
+            cohort: self.store.columns(self.files[cohort], [position]).iloc[:, 0].dropna()
+            for cohort, position in self._positions(gene).items()
+        }
+        return pd.concat(parts, names=["cohort"]).rename("value").reset_index()
+
+    def symbol(self, typed: str) -> str:
+        """The cohorts' own name for a symbol, a previous symbol, an alias, or an Entrez, Ensembl or HGNC id."""
+        if not self.files:
+            raise InputError("No cohort with expression is published yet. `ov run` reads those of ov.toml.")
+        if found := self._spelling(typed := typed.strip()):
+            return found
+        records, key = Records(self.folder), Key(REFERENCE, "gene_names")
+        if not records.success(key):
+            aliases = 'Aliases and ids need `genes = "hgnc"` under [reference].'
+            raise InputError(f'No cohort measures "{typed}". {self._near(typed)}{aliases}')
+        names = records.load(key, GeneNames).names
+        same = names[names["name"].str.upper() == typed.upper()]
+        # The whole table takes half a second to index, and is needed only for a name that must be mended first.
+        match = Nomenclature(same if len(same) else names).match_all([typed])[0]
+        if match.how == "ambiguous" and len(same):
+            raise InputError(f'"{typed}" names several genes: {listed(same.symbol.unique(), 12)}. Give one of them.')
+        if found := self._spelling(match.gene):
+            return found
+        meant = f", which is {match.gene}" * (match.gene.upper() != typed.upper())
+        plain = names["name"].str.replace(_SIGNS, "", regex=True).str.upper() == re.sub(_SIGNS, "", typed).upper()
+        hint = "" if match.is_known else self._near(typed, names.symbol[plain].tolist())
+        raise InputError(f'No cohort measures "{typed}"{meant}. {hint}'.strip())
+
+    def _positions(self, gene: str) -> Mapping[str, int]:
+        found = {cohort: (capitals == gene.upper()).nonzero()[0] for cohort, capitals in self._capitals.items()}
+        return {
+            cohort: next((at for at in places if self.genes[cohort][at] == gene), places[0])
+            for cohort, places in found.items()
+            if len(places)
+        }
+
+    def _spelling(self, gene: str) -> str | None:
+        return next((self.genes[cohort][at] for cohort, at in self._positions(gene).items()), None)
+
+    def _near(self, typed: str, likely: Sequence[str] = ()) -> str:
+        every = pd.concat(genes.to_series() for genes in self.genes.values()).unique().tolist()
+        spelled = {gene.upper(): gene for gene in every}
+        close = get_close_matches(typed.upper(), spelled, 50, _NEAR)
+        # Two swapped letters are the commonest slip, and difflib ranks them no higher than another gene of the family.
+        close.sort(key=lambda gene: sorted(gene) != sorted(typed.upper()))
+        near = list(dict.fromkeys([*likely, *(spelled[gene] for gene in close)]))[:5]
+        return f"Near names: {listed(near)}. " if near else ""

@@ -1,0 +1,121 @@
+"""A gene's page. Importing this module imports matplotlib."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from ov_assets.gene_profile.answer import CAPTIONS, answer
+from ov_assets.gene_profile.profile import Profile
+from ov_assets.gene_profile.statistics import MIN_EVENTS, MIN_LINES, MIN_PATIENTS, POOLED
+from ov_assets.orchestration.graph import last_valid_project
+from ov_assets.orchestration.provenance_node import software
+from ov_assets.project.folder import Folder
+from ov_assets.reports.figures import interval_plot
+from ov_assets.reports.figures.values import scatter_plot, strip_plot
+from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table, render
+from ov_assets.sources.remote.downloads import safe_name
+from ov_assets.studies.methods_section import versions
+from ov_assets.studies.sentences import ENDPOINTS, paragraph, series
+
+_MOST_PANELS, _LONG_TABLE = 6, 30
+_HEADINGS = {
+    "log2_fc": "log2 fold change",
+    "auc": "AUC",
+    "hr": "HR",
+    "ci_low": "95% CI from",
+    "ci_high": "to",
+    "p_value": "p",
+    "i_squared": "I²",
+    "fdr": "FDR",
+    "n": "n",
+}
+
+
+def write_page(folder: Folder, profile: Profile) -> Path:
+    path = folder.reports / "genes" / f"{safe_name(profile.gene)}.html"
+    folder.write(path, render(_page(profile, last_valid_project(folder).notice)).encode())
+    return path
+
+
+def _page(profile: Profile, notice: str | None) -> Page:
+    parts: dict[str, tuple[str, list[Block]]] = {
+        "tumour_normal": ("Tumour against normal", _tissues(profile)),
+        "survival": ("Survival", [_forest(str(name), rows) for name, rows in profile.survival.groupby("endpoint")]),
+        "drugs": ("Drug response", _drugs(profile)),
+        "neighbours": ("Neighbours", []),
+        "panels": ("Panels", []),
+    }
+    sections = [
+        Section(title, [*figures, _table(name, profile.tables[name])])
+        for name, (title, figures) in parts.items()
+        if len(profile.tables[name])
+    ]
+    sections += [Section("Left out", [Bullets(profile.notes)])] * bool(profile.notes)
+    sections.append(Section("Methods", [Paragraph(_methods(profile))]))
+    footer = "`ov run` does not renew this page; `ov gene` does. For research use only."
+    return Page(profile.gene, "One gene in all cohorts", answer(profile), [], sections, notice, footer, "../index.html")
+
+
+def _table(name: str, rows: pd.DataFrame) -> Table:
+    pooled = [at for at, cohort in enumerate(rows.get("cohort", ())) if cohort == POOLED]
+    headed = rows.dropna(axis=1, how="all").rename(columns=lambda it: _HEADINGS.get(it, it.capitalize()))
+    return Table(headed, CAPTIONS[name], pooled, collapsed=len(rows) > _LONG_TABLE)
+
+
+def _tissues(profile: Profile) -> list[Block]:
+    cohorts = dict(list(profile.samples.dropna(subset="tissue").groupby("cohort")))
+    shown = [name for name in profile.tumour_normal.cohort if name in cohorts][:_MOST_PANELS]
+    panels = {name: cohorts[name].set_index("tissue").value for name in shown}
+    caption = f"Every sample of up to {_MOST_PANELS} cohorts, with the medians. Each cohort has a scale of its own."
+    return [Figure("tumour_normal", strip_plot(panels, f"{profile.gene}, log2"), caption)] if panels else []
+
+
+def _forest(endpoint: str, rows: pd.DataFrame) -> Figure:
+    shown = rows.assign(
+        label=[f"{row.cohort} ({row.events:,} of {row.n:,})" for row in rows.itertuples()],
+        kind=(rows.cohort == POOLED).map({False: "Cohort", True: "Random effects"}),
+        value=rows.hr,
+    )
+    picture = interval_plot(shown, "Hazard ratio for one standard deviation", 1, ratios=True)
+    caption = f"{ENDPOINTS[endpoint].capitalize()}, with 95% intervals. Brackets hold events and patients."
+    return Figure(f"forest_{endpoint}", picture, caption)
+
+
+def _drugs(profile: Profile) -> list[Block]:
+    screens = profile.lines.groupby(["cohort", "drug", "measure"])
+    panels = {
+        f"{row.drug} in {row.cohort}, rho {row.rho:.2f} (n = {row.n:,})": screens.get_group(
+            (row.cohort, row.drug, row.measure)
+        )
+        .set_index("value")
+        .response.rename(row.measure)
+        for row in profile.drugs.head(_MOST_PANELS).itertuples()
+    }
+    caption = (
+        f"The screens with the smallest p-values, up to {_MOST_PANELS} of {len(profile.drugs)}. A point is a line."
+    )
+    return [Figure("drugs", scatter_plot(panels, f"{profile.gene}, log2"), caption)] if panels else []
+
+
+def _methods(profile: Profile) -> str:
+    sizes, choice = profile.samples.groupby("cohort", sort=False).size(), profile.choice
+    return paragraph(
+        f"{profile.gene} was read, without batch correction, in "
+        f"{series(f'{cohort} ({size:,} samples)' for cohort, size in sizes.items())}; each cohort's report names its "
+        "source.",
+        f"Tumours are {series(choice.tumour) or 'primary malignant'} samples"
+        f"{f' where {choice.where}' * bool(choice.where)},",
+        f"and normals are {series(choice.normal) or 'healthy'} samples.",
+        "A patient who is in several cohorts counts in the largest.",
+        "Tumours and normals were compared within cohort and batch, by van Elteren's test and by the AUC with "
+        "Newcombe's interval." * bool(len(profile.tumour_normal)),
+        (
+            f"Each cohort with {MIN_PATIENTS} patients and {MIN_EVENTS} events had a Cox model of the continuous "
+            "value, with Efron's ties and one tumour a patient. No cut-off was used. Hazard ratios were combined by "
+            "DerSimonian and Laird's method."
+        )
+        * bool(len(profile.survival)),
+        f"Drug screens of at least {MIN_LINES} lines were correlated by Spearman's method, with Benjamini and "
+        "Hochberg's FDR over the screens." * bool(len(profile.drugs)),
+        f"The analysis ran in {versions(software(['numpy', 'scipy', 'pandas']))}.",
+    )

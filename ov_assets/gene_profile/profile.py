@@ -1,0 +1,125 @@
+"""Gather the evidence on one gene."""
+
+from dataclasses import dataclass, field
+from math import comb
+
+import duckdb
+import pandas as pd
+
+from ov_assets.errors import InputError, listed
+from ov_assets.gene_profile import statistics
+from ov_assets.gene_profile.names import Measured
+from ov_assets.gene_profile.samples import Choice, classified
+from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Key
+from ov_assets.orchestration.records import Records
+from ov_assets.project.folder import Folder
+from ov_assets.studies.references import Interactions
+from ov_assets.warehouse.manifests import published
+from ov_assets.warehouse.query import reading
+
+_SCREENS = """
+    SELECT cohort, sample_id, drug, 'activity area' AS measure, activity_area AS response, 1 AS sign FROM drug_response
+    UNION SELECT cohort, sample_id, drug, measure, value, if(sensitive = 'higher', 1, -1) FROM response_groups
+    WHERE (cohort, lower(drug)) NOT IN (SELECT (cohort, lower(drug)) FROM drug_response) OR measure != 'ActArea'
+"""
+_EDGES = """
+    SELECT study || ': ' || network AS network, if(upper(source) = $1, target, source) AS neighbour, weight
+    FROM network_edges WHERE network NOT IN ('samples', 'interactions') AND $1 IN (upper(source), upper(target))
+"""
+_PANELS = """
+    SELECT study, method, rank, count(*) OVER (PARTITION BY study, method) AS genes, stability, weight
+    FROM panels QUALIFY upper(feature) = $1 ORDER BY method != 'final', study, genes, method
+"""
+_NOT_COMPARED = (
+    "Some cohorts are not yet searched for shared patients, who would count twice in pooled figures. Finish `ov run`."
+)
+
+
+@dataclass(frozen=True)
+class _Overlap:
+    """The part of the asset ``cohort_overlap`` that has a row for each pair of cohorts."""
+
+    compared: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that a project says of a gene. docs/gene.md describes the tables.
+
+    Attributes:
+        samples: Those with a ``value``, with their clinical fields, ``tissue`` and a ``patient`` code.
+        lines: The ``value`` and ``response`` of each cell line in each drug screen.
+        notes: On what was left out.
+    """
+
+    gene: str
+    tumour_normal: pd.DataFrame
+    survival: pd.DataFrame
+    drugs: pd.DataFrame
+    neighbours: pd.DataFrame
+    panels: pd.DataFrame
+    notes: list[str]
+    choice: Choice = field(repr=False)
+    samples: pd.DataFrame = field(repr=False)
+    lines: pd.DataFrame = field(repr=False)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: getattr(self, name) for name in ("tumour_normal", "survival", "drugs", "neighbours", "panels")}
+
+
+def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
+    with reading(folder) as warehouse:
+        measured = Measured(folder)
+        gene = measured.symbol(typed)
+        samples, notes = classified(warehouse, measured.values(gene), choice)
+        try:
+            lines = _lines(warehouse, samples)
+        except duckdb.CatalogException:
+            raise InputError("The warehouse was made by an earlier release. `ov run` renews it.") from None
+        edges, panels = (warehouse.execute(sql, [gene.upper()]).df() for sql in (_EDGES, _PANELS))
+    tissues, (survival, too_few) = statistics.tumour_against_normal(samples), statistics.hazard_ratios(samples)
+    has_both = samples.groupby("cohort").tissue.nunique().loc[lambda count: count > 1].index
+    reasons = {
+        "Not measured in": [cohort for cohort in measured.files if cohort not in samples.cohort.unique()],
+        "No batch of its own patients holds both tumours and normals in": has_both.difference(tissues.cohort).tolist(),
+        "No hazard ratio can be estimated in": too_few,
+    }
+    notes += [f"{reason} {listed(cohorts, 12)}." for reason, cohorts in reasons.items() if cohorts]
+    notes += [_NOT_COMPARED] * (not _are_compared(folder))
+    neighbours = pd.concat([edges, *_interactions(folder, gene)])
+    neighbours = neighbours.sort_values("neighbour").sort_values("weight", key=abs, ascending=False, kind="stable")
+    drugs = statistics.drug_correlations(lines)
+    return Profile(
+        gene, tissues, survival, drugs, neighbours.reset_index(drop=True), panels, notes, choice, samples, lines
+    )
+
+
+def _are_compared(folder: Folder) -> bool:
+    """A run publishes its cohorts first, and compares them last."""
+    records, key = Records(folder), Key(WAREHOUSE, "cohort_overlap")
+    compared = len(records.load(key, _Overlap).compared) if records.success(key) else 0
+    return compared >= comb(len(published(folder, "cohorts")), 2)
+
+
+def _lines(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> pd.DataFrame:
+    """A line's replicates are averaged."""
+    screens = warehouse.execute(_SCREENS).df().astype({"cohort": "str", "sample_id": "str"}).dropna()
+    means = samples[["cohort", "sample_id", "patient"]].assign(
+        value=samples.groupby(["cohort", "patient"]).value.transform("mean")
+    )
+    lines = (
+        screens.merge(means).groupby(["cohort", "drug", "measure", "patient"], as_index=False).mean(numeric_only=True)
+    )
+    return lines.assign(sensitivity=lines.response * lines.sign).drop(columns=["patient", "sign"])
+
+
+def _interactions(folder: Folder, gene: str) -> list[pd.DataFrame]:
+    """Those of ``[reference] interactions``, if it is declared."""
+    records, key = Records(folder), Key(REFERENCE, "interactions")
+    if not records.success(key):
+        return []
+    edges = records.load(key, Interactions).edges
+    ends = (("source", "target"), ("target", "source"))
+    found = [edges[edges[own].str.upper() == gene.upper()].rename(columns={other: "neighbour"}) for own, other in ends]
+    return [rows[["neighbour", "weight"]].assign(network="known interactions") for rows in found]

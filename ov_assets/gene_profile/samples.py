@@ -1,0 +1,104 @@
+"""Which samples speak for a gene: primary tumours and normal tissue, with a code for each patient."""
+
+from dataclasses import dataclass
+
+import duckdb
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.filters import matching
+from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.studies.survival.patients import primary_tumours
+from ov_assets.studies.survival.settings import TumourSettings
+
+TUMOUR, NORMAL = "tumour", "normal"
+_NORMAL = r"(?i)(?<![a-z])(?:normal|healthy|controls?|non[ _-]?(?:tumou?r|cancer))(?![a-z])|^(?:n|nat|h?ose|fte)$"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """``tumour`` and ``normal`` are values of ``diagnosis``, in place of the usual words. ``where`` narrows tumours."""
+
+    tumour: tuple[str, ...] = ()
+    normal: tuple[str, ...] = ()
+    where: str | None = None
+
+
+def classified(
+    warehouse: duckdb.DuckDBPyConnection, values: pd.DataFrame, choice: Choice
+) -> tuple[pd.DataFrame, list[str]]:
+    """The samples with a value, the largest cohort first, with ``tissue`` and ``patient``; and notes on cohorts."""
+    samples = warehouse.execute(
+        "FROM samples ORDER BY count(*) OVER (PARTITION BY cohort) DESC, cohort, sample_id"
+    ).df()
+    diagnosis = samples.diagnosis.astype("str").fillna("")
+    _check(choice, set(diagnosis) - {""})
+    named_normal, named_tumour = (
+        diagnosis.str.casefold().isin(map(str.casefold, it)) for it in (choice.normal, choice.tumour)
+    )
+    is_normal = named_normal if choice.normal else diagnosis.astype(object).str.contains(_NORMAL) & ~named_tumour
+    samples["tissue"] = pd.Series(NORMAL, samples.index).where(is_normal)
+    samples["patient"] = _patients(warehouse, samples)
+    is_wanted = matching(samples, choice.where, "where") if choice.where else True
+
+    words = samples.assign(diagnosis=diagnosis.mask(is_normal, NORMAL))[samples.cohort.isin(values.cohort.unique())]
+    # The rule reads only diagnosis and histology, so cohorts with the same diagnoses are judged at once.
+    vocabulary, notes = words.groupby("cohort").diagnosis.transform(lambda own: repr(sorted(own.unique()))), []
+    is_primary = pd.Series(False, samples.index)
+    for _, sheet in words.groupby(vocabulary):
+        try:
+            is_primary[sheet.index] = _are_primary(sheet, choice)
+        except InputError:
+            cohorts = listed(sheet.cohort.unique())
+            notes.append(
+                f"In {cohorts} no sample is clearly a primary tumour. `--tumour` names the diagnoses that are."
+            )
+    samples.loc[is_primary & is_wanted & ~is_normal, "tissue"] = TUMOUR
+
+    repeats = (
+        warehouse.execute(
+            "SELECT DISTINCT cohort, sample_id, true AS is_repeat FROM findings "
+            "WHERE kind = 'repeated_patient' AND study IS NULL AND sample_id IS NOT NULL"
+        )
+        .df()
+        .astype({"cohort": "str", "sample_id": "str"})
+    )
+    samples = samples.merge(values).merge(repeats, how="left")
+    return samples.assign(tissue=samples.tissue.where(samples.is_repeat.isna())).drop(columns="is_repeat"), notes
+
+
+def in_first_cohort(samples: pd.DataFrame) -> pd.DataFrame:
+    """Each patient's samples of each tissue from one cohort only."""
+    return samples[samples.cohort == samples.groupby(["patient", "tissue"]).cohort.transform("first")]
+
+
+def _check(choice: Choice, known: set[str]) -> None:
+    for given in (*choice.tumour, *choice.normal):
+        if given.casefold() not in map(str.casefold, known):
+            raise InputError(f'No sample has the diagnosis "{given}". {suggestion(given, sorted(known))}')
+    if both := set(map(str.casefold, choice.tumour)) & set(map(str.casefold, choice.normal)):
+        raise InputError(f'"{min(both)}" cannot be both tumour and normal.')
+
+
+def _are_primary(sheet: pd.DataFrame, choice: Choice) -> np.ndarray:
+    """By the rule of every study of tumours, tried on one sample of each wording."""
+    wording = sheet.groupby(["diagnosis", "histology"], dropna=False).ngroup().astype("str")
+    examples = sheet.assign(sample_id=wording, patient_id=wording).drop_duplicates("sample_id").set_index("sample_id")
+    cohort = Cohort("", pd.DataFrame(index=examples.index), examples, "log2", pd.DataFrame(), [])
+    settings = TumourSettings(kind="", train=("",), diagnoses=choice.tumour or None)
+    return np.asarray(wording.isin(primary_tumours([cohort], settings)[0].sample_id))
+
+
+def _patients(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> np.ndarray:
+    """One code for the samples of a patient, within a cohort and across any chain of ``shared_patients``."""
+    declared = samples.groupby(["cohort", samples.patient_id.str.casefold()]).ngroup().to_numpy()
+    code = dict(zip(zip(samples.cohort.tolist(), samples.sample_id.tolist(), strict=True), declared, strict=True))
+    pairs = warehouse.execute(
+        "SELECT (first_cohort, first_sample), (second_cohort, second_sample) FROM shared_patients"
+    )
+    links = [(0, 0), *((code[one], code[other]) for one, other in pairs.fetchall() if one in code and other in code)]
+    graph = coo_array((np.ones(len(links)), np.transpose(links)), shape=(declared.max() + 1,) * 2)
+    return np.asarray(connected_components(graph, directed=False)[1])[declared]
