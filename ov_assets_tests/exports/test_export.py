@@ -1,5 +1,6 @@
 import io
 import os
+import re
 import shutil
 import zipfile
 
@@ -46,7 +47,7 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(project, tmp_path)
     assert [cell.value for cell in book["long"][2]] == ["x" * 32_766 + "…", None, "12345678901234567890"]
     assert "cut to Excel's 32,767 characters" in said[0]
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f" or cell.hyperlink]
-    read = pd.read_excel(tmp_path / "tables.xlsx", "differential_expression", engine="calamine")
+    read = pd.read_excel(tmp_path / "tables.xlsx", "differential_expression", engine="openpyxl")
     pd.testing.assert_frame_equal(read, query(project, "FROM differential_expression"), rtol=1e-14)
     assert [cell.value for cell in book["Contents"]["A"]][1:] == book.sheetnames[2:]
 
@@ -54,7 +55,7 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(project, tmp_path)
 def test_a_table_too_long_for_a_sheet_goes_on_in_the_next(finished, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 150)
     export_results(open_folder(finished), tmp_path / "tables.xlsx")
-    sheets = pd.read_excel(tmp_path / "tables.xlsx", None, engine="calamine")
+    sheets = pd.read_excel(tmp_path / "tables.xlsx", None, engine="openpyxl")
     parts = [list(rows.gene) for name, rows in sheets.items() if name.startswith("differential_expression")]
     genes = list(query(finished, "FROM differential_expression").gene)
     assert parts == [genes[:150], genes[150:]]
@@ -82,7 +83,9 @@ def test_every_figure_of_a_report_is_saved_as_svg_and_pdf(finished, tmp_path):
         len(drawn) == report(finished).count("Save as SVG") == files["studies/markers/captions.txt"].count(b"\nFig") + 1
     )
     for name in drawn:
-        assert files[name].startswith(b"<svg")
+        width = re.match(rb'<svg[^>]* width="([\d.]+)pt"', files[name])[1]
+        page = re.search(rb"/MediaBox ?\[0 0 ([\d.]+)", files[name.removesuffix("svg") + "pdf"])[1]
+        assert float(page) == pytest.approx(float(width))
         assert files[name.removesuffix("svg") + "pdf"].startswith(b"%PDF")
         assert b"/FontFile" in files[name.removesuffix("svg") + "pdf"], "its text was lost"
     assert any(name.startswith("cohorts/lab/") for name in files)
