@@ -1,5 +1,6 @@
 """Parts of a report that all kinds of study share."""
 
+import textwrap
 from collections.abc import Mapping
 
 import pandas as pd
@@ -21,6 +22,7 @@ _METRICS = {
     "recall": "Recall",
     "specificity": "Specificity",
 }
+_WIDEST_NAME = 11
 _MOST_WARNINGS = 8
 _MOST_FINDINGS = 500
 
@@ -42,12 +44,17 @@ def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapp
                     row.metric: f"{row.value:.3f}\n{row.ci_low:.2f}–{row.ci_high:.2f}" for row in part.itertuples()
                 }
                 emphasis += [len(rows)] * (model == "final" and protocol != "as_published")
-                names = (protocol.replace("_", " "), title, cohort, part.n.max())
+                names = (f"{protocol.replace('_', ' ')}\nn = {part.n.max():,}", _folded(title), _folded(str(cohort)))
                 rows.append((*names, *(cells.get(metric, MISSING) for metric in metrics)))
-    frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", "n", *metrics.values()])
+    frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", *metrics.values()])
     return Table(
         frame, "Figures of merit, over their 95% intervals. Where calls are withheld there is only an AUC.", emphasis
     )
+
+
+def _folded(name: str) -> str:
+    """Rows are two lines high for their intervals, and names on one line would push the last figures off the page."""
+    return textwrap.fill(name, _WIDEST_NAME)
 
 
 def samples_table(results: Results) -> Table:
