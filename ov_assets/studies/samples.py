@@ -16,6 +16,7 @@ from ov_assets.project.study_settings import TwoClassSettings
 
 MIN_PATIENTS = 3
 """In each class: one to test on, and two for the folds within a fold."""
+_MOST_STRATA = 4
 
 
 def labels_of(samples: pd.DataFrame) -> Labels:
@@ -174,11 +175,16 @@ def can_train(labels: Labels) -> bool:
 
 
 def class_counts(samples: pd.DataFrame) -> str:
-    """For a message: ``lab (12 tumor, 3 healthy), ...``."""
-    return listed(
-        (
-            f"{stratum} ({', '.join(f'{count} {name}' for name, count in truths.value_counts().items())})"
-            for stratum, truths in samples.groupby("stratum", sort=False).truth
-        ),
-        limit=12,
+    """For a message: ``lab (12 tumor, 3 healthy), ...``. Many batches are summed by the classes that they hold."""
+
+    def described(name: object, truths: pd.Series) -> str:
+        return f"{name} ({', '.join(f'{count} {truth}' for truth, count in truths.value_counts().items())})"
+
+    by_stratum = samples.groupby("stratum", sort=False).truth
+    if by_stratum.ngroups <= _MOST_STRATA:
+        return ", ".join(described(*each) for each in by_stratum)
+    held = by_stratum.transform("first").radd("only ").where(by_stratum.transform("nunique") == 1, "both classes")
+    return ", ".join(
+        described(f"{(count := rows.stratum.nunique())} batch{'es' * (count > 1)} with {classes}", rows.truth)
+        for classes, rows in samples.groupby(held, sort=False)
     )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.studies.samples import training_samples, validation_samples
+from ov_assets.studies.samples import class_counts, training_samples, validation_samples
 from ov_assets_tests.studies.cohorts import cohort, settings
 
 
@@ -70,3 +70,11 @@ def test_a_cohort_of_one_class_is_flagged(tmp_path):
 def test_samples_that_cannot_train_are_refused_with_the_cause(tmp_path, sizes, keys, cause):
     with pytest.raises(InputError, match=cause):
         training_samples([cohort(tmp_path, f"c{i}", *size) for i, size in enumerate(sizes)], settings(**keys))
+
+
+def test_many_batches_are_summed_by_the_classes_that_they_hold():
+    samples = pd.DataFrame({"stratum": [*range(20), 0], "truth": ["tumor"] * 15 + ["healthy"] * 6})
+    assert class_counts(samples) == (
+        "1 batch with both classes (1 tumor, 1 healthy), 14 batches with only tumor (14 tumor), "
+        "5 batches with only healthy (5 healthy)"
+    )
