@@ -74,12 +74,13 @@ def _read_file(root: Path, path: str, match: Matcher, sequenced: list[str]) -> l
         first = tables[0]
         samples = columns_like(first, _SAMPLE)
         names = dict.fromkeys(first.text(samples[0], 200)) if samples else first.header[1:]
-        raise NoLines(f"{path} names none of the study's lines: it has {listed(names)}.")
+        raise NoLines(f"{path} names none of the study's lines: it has {listed(filter(None, names)) or 'no names'}.")
     return list(filter(None, profiles))
 
 
 def _is_list(table: Table) -> bool:
-    return bool(columns_like(table, _GENE) and columns_like(table, f"{_SAMPLE} variantclassification"))
+    has_both = columns_like(table, _GENE) and columns_like(table, _SAMPLE)
+    return bool(has_both or columns_like(table, "variantclassification"))
 
 
 def _is_gene(name: str) -> bool:
@@ -97,6 +98,8 @@ def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | No
     described = columns_like(table, _CLASS)[:1] + columns_like(table, _CHANGE)[:1]
     if not columns_like(table, _SAMPLE):
         raise InputError(f'{table.path} does not say whose each variant is. Add a column "Tumor_Sample_Barcode".')
+    if not columns_like(table, _GENE):
+        raise InputError(f'{table.path} does not say which gene each variant is in. Add a column "Hugo_Symbol".')
     if not described:
         raise InputError(f'{table.path} does not say what each variant is. Add a column "Variant_Classification".')
     rows = pd.DataFrame(

@@ -104,6 +104,7 @@ def test_numbers_are_levels_of_copy_number_or_flags_of_mutation(tmp_path):
         ("a,b\n0,2\n1,0\n", "names no gene"),
         ("gene,x,y\nTP53,WT,WT\n", "names none of the study's lines: it has x, y"),
         ("Hugo_Symbol,Tumor_Sample_Barcode\nTP53,a\n", "does not say what each variant is"),
+        ("Tumor_Sample_Barcode,Chromosome,Variant_Classification\na,17,Silent\n", "which gene each variant is in"),
     ],
 )
 def test_bad_tables_are_refused_with_their_place(tmp_path, text, message):
