@@ -4,6 +4,7 @@ Replicates lie far closer to each other than to any other sample. So does a smal
 measured once: no profile tells the two apart, and taking such a group for one line errs on the cautious side.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ _TIGHT = 0.5
 _TIGHT_FOR_A_CLASS = 0.25  # A whole class lies close together for being a class.
 _TIGHT_IF_COMMON = 0.8
 _COMMON = 0.6  # Where this share of the samples falls into sets, the experiment was done in replicate.
+_MOST_BATCHES = 12
+_GAIN = 0.1  # The share of samples that must gain a replicate, for leading components to be taken for batches.
 
 
 class _Set(NamedTuple):
@@ -35,9 +38,28 @@ def replicate_sets(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
     profiles = (varying - varying.mean(axis=0)) / varying.std(axis=0)
     profiles -= profiles.mean(axis=1, keepdims=True)
     products = profiles @ profiles.T
-    distances = (products.diagonal() + products.diagonal()[:, None] - 2 * products).clip(0)
+    codes = _usual_sets(_candidates(products, classes), len(values))
+    for rest in _without_leading_components(products):
+        if _share(codes) + _GAIN > 1:
+            break
+        again = _coded([each for each in _candidates(rest, classes) if each.ratio < _TIGHT], len(values))
+        if _share(again) >= max(_COMMON, _share(codes) + _GAIN):
+            codes = again
+    return codes
 
-    members, candidates = [[sample] for sample in range(len(values))], []
+
+def _without_leading_components(products: np.ndarray) -> Iterator[np.ndarray]:
+    """The samples' correlations without one, two and so on, which are the batches if the sheet names none."""
+    sizes, axes = np.linalg.eigh(products)
+    for count in range(1, min(len(products) // 4, _MOST_BATCHES) + 1):
+        rest = products - (axes[:, -count:] * sizes[-count:]) @ axes[:, -count:].T
+        lengths = np.sqrt(rest.diagonal().clip(1e-9))
+        yield rest / np.outer(lengths, lengths)
+
+
+def _candidates(products: np.ndarray, classes: np.ndarray) -> list[_Set]:
+    distances = (products.diagonal() + products.diagonal()[:, None] - 2 * products).clip(0)
+    members, candidates = [[sample] for sample in range(len(products))], []
     for first, second, *_ in linkage(squareform(distances, checks=False), "average").astype(int)[:-1]:
         members.append(rows := members[first] + members[second])
         if len(rows) <= _MOST_REPLICATES and len(set(classes[rows])) == 1:
@@ -45,11 +67,20 @@ def replicate_sets(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
             ratio = within / max(np.delete(distances[rows].mean(axis=0), rows).min(), 1e-12)
             if ratio < _TIGHT_FOR_A_CLASS or (classes == classes[rows[0]]).sum() > len(rows):
                 candidates.append(_Set(ratio, within, rows))
+    return candidates
+
+
+def _usual_sets(candidates: list[_Set], count: int) -> np.ndarray:
     tight, fair = ([each for each in candidates if each.ratio < limit] for limit in (_TIGHT, _TIGHT_IF_COMMON))
     # Beside tight replicates, a much looser set is a group of lines.
     usual = np.median([each.within for each in fair] or [0])
-    codes = _coded(tight + [each for each in fair if each.ratio >= _TIGHT and each.within < 2 * usual], len(values))
-    return codes if (np.bincount(codes)[codes] > 1).mean() >= _COMMON else _coded(tight, len(values))
+    codes = _coded(tight + [each for each in fair if each.ratio >= _TIGHT and each.within < 2 * usual], count)
+    return codes if _share(codes) >= _COMMON else _coded(tight, count)
+
+
+def _share(codes: np.ndarray) -> float:
+    """Of the samples, those that have a replicate."""
+    return float((np.bincount(codes)[codes] > 1).mean())
 
 
 def _coded(sets: list[_Set], count: int) -> np.ndarray:
