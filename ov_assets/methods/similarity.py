@@ -22,16 +22,19 @@ def pair_correlations(profiles: np.ndarray) -> np.ndarray:
     return np.sort(correlations(profiles)[np.triu_indices(len(profiles), 1)])
 
 
-def shuffled_threshold(profiles: np.ndarray, seed: int, fdr: float = 0.05) -> float:
+def shuffled_threshold(profiles: np.ndarray, seed: int, fdr: float = 0.05, batches: np.ndarray | None = None) -> float:
     """The lowest correlation of two rows at which chance accounts for at most ``fdr`` of the edges.
 
-    Chance is what remains when each column is shuffled, which keeps the columns' levels and spreads.
+    Chance is what remains when each column is shuffled, which keeps the columns' levels and spreads. Rows stay within
+    their ``batches``: taking each batch's mean away leaves its rows less alike than those of two batches.
     """
     # A row's own level and spread do not touch its correlations, but would turn into noise if they were shuffled.
     profiles = unit_rows(profiles)
     rng, observed = np.random.default_rng(seed), pair_correlations(profiles)
     shuffles = int(np.clip(_NULL_PAIRS // len(observed), 2, _MOST_SHUFFLES))
-    null = np.sort(np.concatenate([pair_correlations(rng.permuted(profiles, axis=0)) for _ in range(shuffles)]))
+    blocks = [profiles] if batches is None else [profiles[batches == batch] for batch in np.unique(batches)]
+    shuffled = (np.concatenate([rng.permuted(block, axis=0) for block in blocks]) for _ in range(shuffles))
+    null = np.sort(np.concatenate([pair_correlations(each) for each in shuffled]))
     false_edges = fdr * np.arange(len(observed), 0, -1)
     limits = null[(len(null) - 1 - (false_edges * shuffles).astype(int)).clip(0)]
     return float(limits[observed > limits].min(initial=limits[-1]))

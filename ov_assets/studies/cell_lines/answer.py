@@ -6,11 +6,12 @@ from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
 from ov_assets.studies.cell_lines.network_steps import STABLE
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.diagnostic import answer
-from ov_assets.studies.diagnostic.answer import with_interval
+from ov_assets.studies.headline import auc_facts, with_interval
 from ov_assets.studies.results import Results
 
 _MOST_NAMED = 10
+_PROMISING = 0.9
+"""A nested AUC that more lines, or a validation cohort, may well confirm."""
 
 
 def groups(results: Results) -> pd.DataFrame:
@@ -25,10 +26,15 @@ def summary(results: Results, settings: CellLineSettings) -> list[str]:
     nested, external = results.overall("nested").loc["auc"], results.overall("external")
     positive, negative = settings.class_names
     panel = f"A panel of {len(results.panel)} gene{'s' * (len(results.panel) > 1)} ({listed(results.panel, 3)})"
-    if nested.ci_low <= 0.5:
+    if nested.ci_low <= 0.5 and nested.value < _PROMISING:
         first = (
             f"Nothing was found that tells {positive} from {negative} lines clearly better than chance: the nested AUC "
             f"is {with_interval(nested)}."
+        )
+    elif "auc" not in external.index and nested.ci_low <= 0.5:
+        first = (
+            f"The lines are too few to show that any panel tells {positive} from {negative} better than chance, though "
+            f"the nested AUC is {with_interval(nested)}."
         )
     elif "auc" not in external.index:
         first = f"{panel} tells {positive} from {negative} lines with a nested AUC of {with_interval(nested)}."
@@ -68,7 +74,7 @@ def _limit(results: Results) -> str:
 def facts(results: Results) -> list[Fact]:
     samples, sizes = results.table("cell_lines"), groups(results).lines.map(len)
     return [
-        *answer.facts(results),
+        *auc_facts(results, {}),
         Fact("Cell lines", f"{samples.line.nunique():,}", f"in {len(samples):,} samples"),
         Fact("Groups of cancer lines", f"{len(sizes):,}", f"{(sizes == 1).sum():,} of a single line"),
     ]

@@ -10,7 +10,8 @@ from ov_assets.findings import Finding
 from ov_assets.studies.candidates import narrowed
 from ov_assets.studies.cell_lines.lines import line_samples, require_enough
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.diagnostic.data_steps import MIN_GENES, Genes, Merged, Samples
+from ov_assets.studies.outputs import Genes, Merged, Samples
+from ov_assets.studies.ranks import MIN_GENES
 from ov_assets.studies.samples import labels_of, shared_genes
 
 

@@ -13,9 +13,10 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.samples import MIN_PATIENTS, can_train, classified_samples, labels_of
+from ov_assets.studies.samples import MIN_PATIENTS, can_train, class_counts, classified_samples, labels_of
 
-_REPLICATE_NUMBER = re.compile(r"(?:[\W_]*rep(?:licate)?[\W_]*|[\W_]+r?)(?:\d{1,2}|[a-h])$", re.IGNORECASE)
+_GAP = r"(?:\s*[_.:#/-]\s*|\s+)"
+_REPLICATE_NUMBER = re.compile(rf"(?:{_GAP}?rep(?:licate)?{_GAP}?|{_GAP}r?)(?:\d{{1,2}}|[a-h])$", re.IGNORECASE)
 _SERIAL_NAME = re.compile(r"(s|x|p|c|l|n|t|sample|line|cancer|tumou?r|control|ctrl|normal)?[\W_]*\d+(\W|_|$).*", re.I)
 """Names that two laboratories give to different lines."""
 _ENOUGH_TO_CENTRE = 3
@@ -107,22 +108,27 @@ def centred(values: pd.DataFrame, samples: pd.DataFrame, is_reference: np.ndarra
         return np.asarray(values[rows].groupby(samples.patient[rows]).mean().mean())
 
     result = values.to_numpy() - mean(is_reference)
-    for stratum in samples.stratum.unique() if samples.stratum.nunique() > 1 else ():
-        inside = (samples.stratum == stratum).to_numpy()
-        if samples.patient[inside & is_reference].nunique() >= _ENOUGH_TO_CENTRE:
-            result[inside] = values.to_numpy()[inside] - mean(inside & is_reference)
+    batches = centred_batches(samples, is_reference)
+    for batch in np.unique(batches[batches != ""]):
+        inside = batches == batch
+        result[inside] = values.to_numpy()[inside] - mean(inside & is_reference)
     return pd.DataFrame(np.nan_to_num(result), values.index, values.columns, copy=False)
+
+
+def centred_batches(samples: pd.DataFrame, is_reference: np.ndarray) -> np.ndarray:
+    """Each sample's batch if `centred` takes that batch's own mean away, and else an empty string."""
+    lines = samples.patient.where(is_reference).groupby(samples.stratum).transform("nunique")
+    return samples.stratum.where((lines >= _ENOUGH_TO_CENTRE) & (samples.stratum.nunique() > 1), "").to_numpy(str)
 
 
 def require_enough(samples: pd.DataFrame, settings: CellLineSettings) -> None:
     """Of lines for the networks and, if there are controls, for folds that keep each line together."""
     positive, negative = settings.class_names
-    counts = samples.groupby(["stratum", "truth"], sort=False).line.nunique()
-    census = listed((f'{count} "{truth}" in {stratum}' for (stratum, truth), count in counts.items()), 12)
+    census = class_counts(samples.drop_duplicates(["stratum", "line"]))
     found = " If samples were wrongly found to be replicates, set find_replicates = false." * settings.find_replicates
     if samples.is_positive.all():
         if samples.line.nunique() < MIN_PATIENTS:
-            raise InputError(f"A network needs at least {MIN_PATIENTS} cell lines, and there are {census}.{found}")
+            raise InputError(f"A network needs at least {MIN_PATIENTS} cell lines, and the lines are {census}.{found}")
     elif samples.is_positive.any() and not labels_of(samples).is_comparable.any():
         raise InputError(
             f"Batch is confounded with class: the lines are {census}. A difference between the classes cannot be told "
@@ -131,6 +137,6 @@ def require_enough(samples: pd.DataFrame, settings: CellLineSettings) -> None:
     elif not can_train(labels_of(samples)):
         raise InputError(
             f"Folds that keep replicates together need at least {MIN_PATIENTS} cell lines of each class, "
-            f'"{positive}" and "{negative}", in cohorts and batches that hold both. There are {census}; replicates '
+            f'"{positive}" and "{negative}", in cohorts and batches that hold both. The lines are {census}; replicates '
             f"count once. Add lines, or leave the controls out with `where` to get the networks alone.{found}"
         )

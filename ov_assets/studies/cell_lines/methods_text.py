@@ -37,6 +37,9 @@ def methods(results: Results, settings: CellLineSettings) -> str:
         sentences.validation(results, settings, "line"),
         f"Lines were linked by Pearson's correlation over {basis}, and genes by theirs over the lines. Groups are "
         f"Louvain's communities, and their stability is the mean Jaccard index in {settings.resamples:,} resamples.",
+        "Communities were divided where they had clearly separate parts on the genes that vary within them, or where "
+        "their lines differed, over all genes, as much as lines of different groups."
+        * any(finding.kind == "divided_groups" for finding in results.findings),
         sentences.gene_sets(results, settings),
         f"Each group's alterations were compared with the other lines' by Fisher's test (FDR < {settings.fdr:g})."
         * bool(len(results.table("alteration_tests"))),

@@ -12,8 +12,8 @@ from ov_assets.errors import InputError, listed
 from ov_assets.methods.classifiers import THRESHOLD, Classifier
 from ov_assets.methods.normalization import RankReference, percentile_ranks
 from ov_assets.methods.pearson import correlations
-from ov_assets.studies.diagnostic.model import ENOUGH_GENES, NOTES
 from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
+from ov_assets.studies.ranks import ENOUGH_GENES, NOTES
 from ov_assets.studies.samples import labels_of
 
 _QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2

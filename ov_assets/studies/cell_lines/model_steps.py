@@ -12,8 +12,8 @@ from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.model import LineModel, Normalizer
 from ov_assets.studies.cell_lines.network_steps import Groups
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.diagnostic.data_steps import Genes, Samples
 from ov_assets.studies.evaluation import Protocol, fitted_in_folds, judged, patient_folds
+from ov_assets.studies.outputs import Genes, Samples
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.samples import labels_of
 

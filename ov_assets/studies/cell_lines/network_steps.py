@@ -3,16 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.linear_models import moderated_t, two_group_design
 from ov_assets.studies.cell_lines.data_steps import Lines
-from ov_assets.studies.cell_lines.lines import centred
+from ov_assets.studies.cell_lines.lines import centred_batches
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.diagnostic.data_steps import Genes, Samples
+from ov_assets.studies.cell_lines.similarities import (
+    above_chance,
+    cancer_means,
+    deviations_of,
+    most_variable,
+    neighbours_among,
+    rounded_up,
+    variable_genes,
+)
+from ov_assets.studies.outputs import Genes, Samples
 from ov_assets.studies.pathways import collections
 from ov_assets.studies.pathways.leading import ORA_UP, grouped
 from ov_assets.studies.references import GeneSetCollection
@@ -28,10 +36,8 @@ MOST_DESCRIBED = 12
 CONTRASTS = {"samples": "group {}", "genes": "gene community {}"}
 """What `enrichment` calls a community of each network."""
 
-_LEAST_LIKENESS, _LEAST_COEXPRESSION = 0.1, 0.5
-_CHANCE_EDGES = 0.001
-_FEWEST_NEIGHBOURS, _MOST_EDGES = 15, 15_000
-_FEWEST_GENES, _FEWEST_VARIABLE = 5, 100
+_LEAST_COEXPRESSION, _CHANCE_EDGES = 0.5, 0.001
+_FEWEST_GENES = 5
 _MOST_MARKERS, _MOST_NAMED = 100, 60
 
 
@@ -48,25 +54,15 @@ class Groups(Samples):
         return lines.sort_values(kind="stable")
 
 
-def _deviations(lines: Lines) -> pd.DataFrame:
-    """From the mean cancer line of each batch."""
-    return centred(lines.values, lines.samples, lines.samples.is_positive.to_numpy())
-
-
-def _most_variable(deviations: pd.DataFrame, samples: pd.DataFrame, count: int) -> list[str]:
-    means = deviations[samples.is_positive].groupby(samples.line).mean()
-    variances = means.var().round(9).sort_values(ascending=False, kind="stable")
-    return list(variances.index[:count])
-
-
 def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Groups:
     """Samples linked by correlation, and the communities of lines that they form, with their stability."""
     from ov_assets.methods.networks import Network
-    from ov_assets.methods.similarity import Similarity, shuffled_threshold
+    from ov_assets.methods.similarity import Similarity
+    from ov_assets.studies.cell_lines.division import Division, divided
 
-    samples, deviations = training_set.samples, _deviations(training_set)
-    count = min(settings.variable_genes, max(deviations.shape[1] // 4, _FEWEST_VARIABLE))
-    genes = panel.genes if settings.similarity_genes == "panel" else _most_variable(deviations, samples, count)
+    samples, deviations = training_set.samples, deviations_of(training_set)
+    means, is_on_panel = cancer_means(deviations, samples), settings.similarity_genes == "panel"
+    genes = panel.genes if is_on_panel else variable_genes(means, settings)
     if len(genes) < _FEWEST_GENES:
         raise InputError(
             f'similarity_genes = "panel" needs a panel of {_FEWEST_GENES} genes, and it has {len(genes)}. Remove that '
@@ -75,25 +71,34 @@ def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings
     by_node = samples.set_index("node")
     level = training_set.values.loc[samples.is_positive, genes].mean().fillna(0)
     lines, is_cancer, profiles = by_node.line, by_node.is_positive, (deviations[genes] + level).set_axis(by_node.index)
-    threshold = settings.sample_threshold or _rounded_up(
-        shuffled_threshold(profiles[is_cancer & ~lines.duplicated()].to_numpy(), settings.seed), _LEAST_LIKENESS
-    )
+    batches, is_first = centred_batches(samples, is_cancer.to_numpy()), (is_cancer & ~lines.duplicated()).to_numpy()
+    threshold = settings.sample_threshold or above_chance(profiles[is_first], settings.seed, batches[is_first])
     # Replicates are each other's nearest, and must not use up the neighbours.
-    neighbours = _neighbours(len(lines), settings) + int(lines.value_counts().max()) - 1
+    neighbours = neighbours_among(len(lines), settings) + int(lines.value_counts().max()) - 1
     # Controls stay apart: lacking every group's own genes, they resemble all groups, and would join them up.
     cancers, controls = (
         Similarity(profiles[rows], lines[rows], threshold, neighbours, settings.seed)
         for rows in (is_cancer, ~is_cancer)
     )
     graph = cancers.graph()
-    community = cancers.communities(graph)
+    linked = cancers.communities(graph)
+    groups = _with_stability(linked, cancers, settings)
+    may_divide = settings.divide_groups and not is_on_panel
+    groups, dividing, findings = divided(means, groups, settings) if may_divide else Division(groups, [], [])
+    community = lines[linked.index].map(groups.community).rename("community")
     if training_set.has_controls:
         graph.update(others := controls.graph())
         community = pd.concat([community, controls.communities(others) + community.max()])
     network = Network.of(graph, settings.seed, lines, community)
+    # Replicates give a line edges of its own, which make it no hub.
+    network.nodes["is_hub"] &= lines.groupby(community).transform("nunique") > 2
     named = network.nodes.assign(line=lines).sort_values("x", ascending=False, kind="stable")
     named = named if lines.nunique() <= _MOST_NAMED else named[named.is_hub]
-    results = _described("samples", network, cancers, settings, named.line.drop_duplicates())
+    results = _described("samples", network, cancers.sweep(linked), groups, named.line.drop_duplicates())
+    results.findings.extend(findings)
+    if (batches != "").any():
+        message = "Each batch's mean cancer line was taken away first, and with it any group that fills a batch."
+        results.findings.append(Finding("batch_means", "info", message))
 
     samples = samples.assign(community=samples.node.map(community))
     results.tables["cell_lines"] = samples[["cohort", "sample_id", "node", "line", "truth", "is_positive", "community"]]
@@ -101,7 +106,7 @@ def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings
     if len(shaky := several.community[several.stability < STABLE]):
         message = f"Groups of lines with a stability below {STABLE}: {listed(shaky, 12)}."
         results.findings.append(Finding("unstable_groups", "warning", message))
-    return Groups(**vars(results), samples=samples, genes=genes)
+    return Groups(**vars(results), samples=samples, genes=list(dict.fromkeys(genes + dividing)))
 
 
 def gene_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Results:
@@ -109,46 +114,40 @@ def gene_network(training_set: Lines, panel: Genes, settings: CellLineSettings) 
     from ov_assets.methods.networks import Network
     from ov_assets.methods.similarity import Similarity, critical_correlation
 
-    samples, deviations = training_set.samples, _deviations(training_set)
-    genes = list(dict.fromkeys(panel.genes + _most_variable(deviations, samples, settings.network_genes)))
+    samples, deviations = training_set.samples, deviations_of(training_set)
+    genes = list(dict.fromkeys(panel.genes + most_variable(cancer_means(deviations, samples), settings.network_genes)))
     profiles = deviations[genes[: max(settings.network_genes, len(panel.genes))]].groupby(samples.line).mean().T
     chance = critical_correlation(profiles.shape[1], _CHANCE_EDGES)
-    threshold = settings.gene_threshold or _rounded_up(chance, _LEAST_COEXPRESSION)
-    neighbours = _neighbours(len(profiles), settings)
+    threshold = settings.gene_threshold or rounded_up(chance, _LEAST_COEXPRESSION)
+    neighbours = neighbours_among(len(profiles), settings)
     similarity = Similarity(profiles, profiles.index.to_series(), threshold, neighbours, settings.seed)
     graph = similarity.graph()
     if graph.size():
         graph.remove_nodes_from([gene for gene in genes[len(panel.genes) :] if gene in graph and not graph[gene]])
         similarity = replace(similarity, profiles=profiles.loc[list(graph)], units=similarity.units[list(graph)])
-    return _described(
-        "genes", Network.of(graph, settings.seed, community=similarity.communities(graph)), similarity, settings
-    )
+    community = similarity.communities(graph)
+    network = Network.of(graph, settings.seed, community=community)
+    return _described("genes", network, similarity.sweep(community), _with_stability(community, similarity, settings))
 
 
-def _neighbours(nodes: int, settings: CellLineSettings) -> int:
-    """Thinning can split a large, uniform community, so only as much is done as keeps resampling quick."""
-    return settings.neighbours or max(_FEWEST_NEIGHBOURS, _MOST_EDGES // nodes)
-
-
-def _rounded_up(threshold: float, least: float) -> float:
-    return float(np.clip(np.ceil(threshold * 10_000) / 10_000, least, 0.9999))
+def _with_stability(community: pd.Series, similarity: "Similarity", settings: CellLineSettings) -> pd.DataFrame:
+    """By line or gene."""
+    own = community.groupby(similarity.units).first()
+    return pd.DataFrame({"community": own, "stability": own.map(similarity.stability(community, settings.resamples))})
 
 
 def _described(
-    name: str, network: "Network", similarity: "Similarity", settings: CellLineSettings, labels: pd.Series | None = None
+    name: str, network: "Network", sweep: pd.DataFrame, members: pd.DataFrame, labels: pd.Series | None = None
 ) -> Results:
     from ov_assets.reports.figures.network import network_plot
     from ov_assets.reports.figures.threshold import threshold_plot
 
-    community = network.nodes.community[similarity.units.index]
-    sweep = similarity.sweep(community)
-    sizes = similarity.units.groupby(community).nunique()
-    rows = pd.DataFrame({"size": sizes, "stability": similarity.stability(community, settings.resamples)})
+    rows = members.groupby("community").stability.agg(size="size", stability="first")
     return Results(
         tables=network.tables(name)
         | {
             "network_thresholds": sweep.assign(network=name),
-            "network_communities": rows.rename_axis("community").reset_index().assign(network=name),
+            "network_communities": rows.reset_index().assign(network=name),
         },
         pictures={
             f"network_{name}": network_plot(network.nodes, network.edges, name, labels),
@@ -162,7 +161,7 @@ def group_markers(training_set: Lines, sample_network: Groups, settings: CellLin
     community, samples = sample_network.community, training_set.samples
     if community.nunique() < 2:
         return Results()
-    means = _deviations(training_set).groupby(samples.line).mean().loc[community.index]
+    means = deviations_of(training_set).groupby(samples.line).mean().loc[community.index]
     means, parts = means.loc[:, means.std() > 1e-9], []
     for number in community.unique()[:MOST_DESCRIBED]:
         tests = moderated_t(means, two_group_design((community == number).to_numpy()))

@@ -19,7 +19,8 @@ from ov_assets.studies.sections import figures, findings_section, performance_ta
 _MOST_GROUPS, _MOST_ROWS = 30, 200
 _METRICS = {"accuracy": "Accuracy", "recall": "Sensitivity", "specificity": "Specificity", "f1": "F1", "auc": "AUC"}
 _NOTES = ("candidate_genes", "variance", "empty_consensus")
-_SWEEP = "Agreement is with the communities at the threshold that is used."
+_GROUP_NOTES = ("batch_means", "divided_groups")
+_SWEEP = "Agreement is with the network's communities at the threshold that is used."
 _CAPTIONS = {
     "network_samples": "The sample similarity network. A line's replicates lie together, under one name.",
     "thresholds_samples": f"How the threshold changes the network of cancer lines. {_SWEEP}",
@@ -91,17 +92,19 @@ def _groups(results: Results, settings: CellLineSettings) -> list[Block]:
         "communities, with a line's replicates held together. Stability is a group's mean overlap with its best match "
         f"when genes and lines are resampled; below {STABLE}, do not rely on it."
     )
+    text += "".join(f" {finding.message}" for finding in results.findings if finding.kind in _GROUP_NOTES)
     if len(controls := results.table("cell_lines", is_positive=False).community.sort_values().unique()):
         text += f" Controls are linked only with each other, and are no group: see community {listed(controls)}."
     rows = pd.DataFrame(columns, found.index).rename_axis("Group")
+    marked = _by_community(
+        pd.DataFrame({"Marker genes": markers, "Enriched in": _enriched(results, "samples", markers.index)}),
+        "The genes that are higher in each group. They come from the data that made it, and so prove nothing.",
+    )
     return [
         Paragraph(text),
         _by_community(rows, "The groups of cancer lines."),
         *_shown(results, "network_samples", "thresholds_samples"),
-        _by_community(
-            pd.DataFrame({"Marker genes": markers, "Enriched in": _enriched(results, "samples", markers.index)}),
-            "The genes that are higher in each group. They come from the data that made it, and so prove nothing.",
-        ),
+        marked if len(markers) else Paragraph(f"No gene marks a group with an FDR below {settings.fdr:g}."),
     ]
 
 
@@ -122,7 +125,7 @@ def _panel(results: Results) -> list[Block]:
     headings |= {"gene": "Stands for the pruned"} if len(stood_for) else {}
     notes = [finding.message for finding in results.findings if finding.kind in _NOTES]
     if any(finding.kind == "nothing_found" for finding in results.findings):
-        notes.append("The cascade returns genes on any data, and these were not shown to be better than chance.")
+        notes.append("The cascade returns genes on any data, and the nested AUC does not exclude chance.")
     return [
         Paragraph(" ".join(["The cascade works on each line's mean, so that replicates count once.", *notes])),
         *_shown(results, "funnel"),
@@ -206,11 +209,15 @@ def _alterations(results: Results, settings: CellLineSettings) -> list[Block]:
         return []
     tests = results.table("alteration_tests").sort_values("p_value", kind="stable")
     found = [f"{row.gene} {row.kind} in group {row.community}" for row in tests[tests.fdr < settings.fdr].itertuples()]
-    text = (
+    verdict = (
         f"Of {tests.fdr.count():,} exact tests of a group against the other lines that had enough lines to reach p = "
-        f"{settings.fdr:g}, {len(found) or 'none'} had an FDR below "
-        f"{settings.fdr:g}{f': {listed(found)}' * bool(found)}. A line that was not measured is unknown, and is left "
-        "out of the test. Any change of the protein counts as a mutation, whether or not it drives the cancer."
+        f"{settings.fdr:g}, {len(found) or 'none'} had an FDR below {settings.fdr:g}"
+        if tests.fdr.count()
+        else f"No exact test of a group against the other lines has enough lines to reach p = {settings.fdr:g}"
+    )
+    text = (
+        f"{verdict}{f': {listed(found)}' * bool(found)}. A line that was not measured is unknown, and is left out of "
+        "the test. Any change of the protein counts as a mutation, whether or not it drives the cancer."
     )
     rows = tests.assign(
         inside=[f"{row.altered} of {row.n}" for row in tests.itertuples()],
@@ -220,7 +227,7 @@ def _alterations(results: Results, settings: CellLineSettings) -> list[Block]:
     table = _table(
         rows[:20], headings | {"p_value": "p", "fdr": "FDR"}, "The smallest p-values of Fisher's test.", not found
     )
-    return [Paragraph(text), *_shown(results, "oncoprint"), table]
+    return [Paragraph(text), *_shown(results, "oncoprint"), *[table] * (len(tests) > 0)]
 
 
 def _ddpcr(results: Results) -> list[Block]:

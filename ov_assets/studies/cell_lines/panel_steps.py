@@ -10,7 +10,7 @@ from ov_assets.methods.differential import class_test
 from ov_assets.methods.pearson import correlations
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.settings import STAGES, CellLineSettings
-from ov_assets.studies.diagnostic.data_steps import Genes, Merged
+from ov_assets.studies.outputs import Genes, Merged
 from ov_assets.studies.results import Results
 from ov_assets.studies.samples import labels_of
 

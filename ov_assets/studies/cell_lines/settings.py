@@ -39,6 +39,7 @@ class CellLineSettings(PathwaySettings, TwoClassSettings):
 
     similarity_genes: Literal["variable", "panel"] = Field("variable", description="What samples are compared on.")
     variable_genes: int = Field(1000, ge=10, description="The most genes that samples are compared on.")
+    divide_groups: bool = Field(True, description="Whether communities with clearly separate parts are divided.")
     network_genes: int = Field(150, ge=2, le=2000, description="Variable genes fill the gene network up to so many.")
     sample_threshold: float | None = Field(None, gt=0, lt=1, description="By default, just above chance.")
     gene_threshold: float | None = Field(None, gt=0, lt=1, description="By default 0.5, or more with few lines.")

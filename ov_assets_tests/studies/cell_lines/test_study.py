@@ -8,13 +8,15 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from ov_assets.demo.cell_lines import simulate_lines
+from ov_assets.demo.simulator import simulate_biology
 from ov_assets.errors import InputError
 from ov_assets.methods.classifiers import TITLES
 from ov_assets.model import load_model
 from ov_assets.reports.page import render
 from ov_assets.studies.cell_lines import KIND, data_steps, model_steps
+from ov_assets.studies.cell_lines.answer import summary
 from ov_assets.studies.cell_lines.settings import STAGES
-from ov_assets.studies.diagnostic.data_steps import Genes
+from ov_assets.studies.outputs import Genes
 from ov_assets_tests.studies.cell_lines.lines import BIOLOGY, cohort, settings, study
 
 LINES = simulate_lines(BIOLOGY, groups=(3, 2, 1, 1), n_controls=5)
@@ -122,7 +124,7 @@ def test_without_controls_there_are_networks_and_new_samples_are_placed_in_group
 @pytest.mark.parametrize("n_controls", [1, 2])
 def test_too_few_lines_are_told_how_many_are_needed(tmp_path, n_controls, without):
     lines = cohort(tmp_path, simulate_lines(BIOLOGY, n_controls=n_controls), without)
-    with pytest.raises(InputError, match=f'at least 3 cell lines of each class.*{n_controls} "control"'):
+    with pytest.raises(InputError, match=f"at least 3 cell lines of each class.*7 cancer, {n_controls} control"):
         data_steps.training_set([lines], settings())
 
 
@@ -136,7 +138,7 @@ def test_the_fewest_lines_with_gaps_and_batches_are_enough(tmp_path):
         cohort(tmp_path, replace(lines, cohort=replace(lines.cohort, matrix=matrix, sheet=sheet))), settings()
     )
     assert outputs["whole"].overall("nested").value["auc"] > 0.8
-    assert "Nothing was found" in KIND.page("lines", outputs["whole"], settings()).summary[0]
+    assert KIND.page("lines", outputs["whole"], settings()).summary[0].startswith("The lines are too few to show")
 
 
 def test_a_dominant_group_and_its_genes_are_not_split(tmp_path):
@@ -151,3 +153,71 @@ def test_the_model_is_the_same_when_it_is_made_again(planted):
     again = model_steps.model(*(planted[name] for name in ("training_set", "panel", "sample_network", "settings")))
     assert json.loads(again.model) == json.loads(planted["model"].model)
     pd.testing.assert_frame_equal(again.table("predictions"), planted["model"].table("predictions"))
+
+
+def in_batches(lines, batch):
+    matrix, sheet = lines.cohort.matrix, lines.cohort.sheet.assign(batch=batch)
+    shifts = np.random.default_rng(0).normal(size=(len(matrix), batch.max() + 1))
+    return replace(lines, cohort=replace(lines.cohort, matrix=matrix * 2 ** shifts[:, batch], sheet=sheet))
+
+
+def grouped(folder, lines, panel=(), **keys):
+    only = ["training_set", "sample_network", *["model"] * (not panel)]
+    return study(cohort(folder, lines), settings(resamples=3, **keys), only, panel=Genes(genes=list(panel)))
+
+
+@pytest.mark.parametrize("groups", [(3, 2, 1, 1), (25, 20, 5, 4)])
+def test_rare_groups_whose_genes_are_not_among_the_variable_ones_are_told_apart(tmp_path, groups):
+    biology = simulate_biology(3000)
+    lines = simulate_lines(biology, groups=groups, n_controls=0, replicates=1, group_shift=3)
+    keys = {"variable_genes": 150, "find_replicates": False}
+    linked = grouped(tmp_path, lines, divide_groups=False, **keys)["whole"].table("cell_lines").community
+    assert linked.nunique() < len(groups)
+    outputs = grouped(tmp_path, lines, **keys)
+    assert outputs["whole"].table("cell_lines").community.tolist() == lines.truth.group.tolist()
+    assert outputs["whole"].table("network_communities")["size"].tolist() == list(groups)
+    assert "divided_groups" in [finding.kind for finding in outputs["whole"].findings]
+    new = simulate_lines(biology, groups=(1, 1, 1, 1), n_controls=0, replicates=1, group_shift=3, seed=9)
+    calls = load_model(outputs["model"].model).predict(new.cohort.matrix.T).call
+    assert calls.tolist() == ["group 1", "group 2", "group 3", "group 4"]
+
+
+def test_samples_can_be_compared_on_the_panel(tmp_path):
+    lines = simulate_lines(BIOLOGY, groups=(4, 4), n_controls=3, group_shift=4)
+    shifts = lines.log2.groupby(lines.truth.group).mean().diff().iloc[2].sort_values()
+    panel = [*shifts.index[:15], *shifts.index[-15:]]
+    network = grouped(tmp_path, lines, panel, similarity_genes="panel")["sample_network"]
+    assert network.genes == panel
+    assert network.community.tolist() == [1] * 4 + [2] * 4
+    with pytest.raises(InputError, match="needs a panel of 5 genes, and it has 2"):
+        grouped(tmp_path, lines, panel[:2], similarity_genes="panel")
+
+
+def test_batches_make_no_groups_of_unrelated_lines(tmp_path):
+    noise = simulate_lines(BIOLOGY, groups=[12], n_controls=0, group_shift=0)
+    whole = grouped(tmp_path, in_batches(noise, np.arange(36) // 12))["whole"]
+    assert whole.table("cell_lines").community.nunique() == 12
+    assert not whole.table("network_nodes").is_hub.any()
+
+
+@pytest.mark.parametrize("batch", [np.arange(36) % 3, np.arange(36) % 3 // 2])
+def test_replicates_are_found_across_batches_that_the_sheet_does_not_name(tmp_path, batch):
+    lines = cohort(tmp_path, in_batches(LINES, batch), ["patient_id", "batch"])
+    assert data_steps.training_set([lines], settings()).samples.line.tolist() == LINES.cohort.sheet.patient_id.tolist()
+
+
+def test_a_lines_name_loses_its_replicate_number_and_nothing_else(tmp_path):
+    names = {"A2780(cis)": "_", "CD133+": "_rep", "CD133-": "_", "SKOV3": " - ", "PEO1": "rep", "ES-2": "-R"}
+    lines = simulate_lines(BIOLOGY, groups=[6], n_controls=0).cohort
+    ids = [f"{name}{gap}{number}" for name, gap in names.items() for number in (1, 2, 3)]
+    lines = replace(lines, matrix=lines.matrix.set_axis(ids, axis=1), sheet=lines.sheet.assign(sample_id=ids))
+    training = data_steps.training_set([cohort(tmp_path, replace(LINES, cohort=lines), ["patient_id"])], settings())
+    assert list(training.samples.line.unique()) == list(names)
+
+
+@pytest.mark.parametrize(("nested", "opening"), [(0.95, "A panel of"), (0.6, "Nothing was found")])
+def test_validation_confirms_a_panel_that_the_training_lines_are_too_few_for(planted, nested, opening):
+    rows = planted["whole"].table("performance").copy()
+    rows.loc[rows.protocol == "nested", ["value", "ci_low"]] = nested, 0.3
+    results = replace(planted["whole"], tables=planted["whole"].tables | {"performance": rows})
+    assert summary(results, planted["settings"])[0].startswith(opening)
