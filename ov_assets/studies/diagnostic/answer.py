@@ -1,25 +1,16 @@
 """The report's opening: the panel, the honest figure, and what limits it."""
 
-import pandas as pd
-
 from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
 from ov_assets.studies.diagnostic.random_panels import MEDIAN
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
+from ov_assets.studies.headline import auc_facts, with_interval
 from ov_assets.studies.results import Results
 
 _FEW_PATIENTS = 20
 _EASY = 0.8
 _SOUND_CALLS = 0.85
-
-
-def with_interval(figure: pd.Series) -> str:
-    return f"{figure.value:.3f} (95% CI {_interval(figure)})"
-
-
-def _interval(figure: pd.Series) -> str:
-    return f"{figure.ci_low:.3f} to {figure.ci_high:.3f}"
 
 
 def summary(results: Results, settings: DiagnosticSettings) -> list[str]:
@@ -81,14 +72,4 @@ def _weak_calls(results: Results, model: str, protocol: str, opening: str) -> li
 
 
 def facts(results: Results) -> list[Fact]:
-    figures = {
-        "External AUC": results.overall("external"),
-        "Nested AUC": results.overall("nested"),
-        "AUC, a cohort left out": results.overall("nested", COHORT_LEFT_OUT),
-        "As published (optimistic)": results.overall("as_published"),
-    }
-    return [
-        Fact(label, f"{figure.value:.3f}", f"{_interval(figure)}; n = {figure.n}")
-        for label, by_metric in figures.items()
-        if "auc" in by_metric.index and (figure := by_metric.loc["auc"]) is not None
-    ]
+    return auc_facts(results, {"AUC, a cohort left out": COHORT_LEFT_OUT})

@@ -10,31 +10,15 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.differential import class_test
 from ov_assets.methods.pca import leading_components
+from ov_assets.studies.candidates import narrowed
 from ov_assets.studies.diagnostic.features import without_batches
-from ov_assets.studies.diagnostic.model import ENOUGH_GENES
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
+from ov_assets.studies.outputs import Genes, Merged, Samples
+from ov_assets.studies.ranks import MIN_GENES
 from ov_assets.studies.results import Results
-from ov_assets.studies.samples import labels_of, training_samples, validation_samples
+from ov_assets.studies.samples import labels_of, shared_genes, training_samples, validation_samples
 
-MIN_GENES = 20
 HEATMAP_GENES = 40
-
-
-@dataclass(frozen=True, kw_only=True)
-class Samples(Results):
-    samples: pd.DataFrame
-
-
-@dataclass(frozen=True, kw_only=True)
-class Merged(Samples):
-    """``expression`` has a row for each of ``samples``, in order."""
-
-    expression: pd.DataFrame
-
-    @property
-    def values(self) -> pd.DataFrame:
-        """``expression`` under the index of ``samples``."""
-        return self.expression.set_axis(self.samples.index)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,22 +27,11 @@ class Training(Merged):
     from_counts: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Genes(Results):
-    genes: list[str]
-
-
 def training_set(train: list[Cohort], settings: DiagnosticSettings) -> Training:
     """The training cohorts' samples of either class, merged on the genes that they all measure."""
     train, findings = _measuring_the_panel(train, settings.panel or ())
     samples, about_samples = training_samples(train, settings)
-    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
-    if len(genes) < MIN_GENES:
-        examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
-        raise InputError(
-            f"The training cohorts share {len(genes)} genes, and ranks within a sample need {MIN_GENES}: {examples}. "
-            "A cohort of probes needs its map, as `probes`."
-        )
+    genes = shared_genes(train, MIN_GENES)
     parts = [cohort.expression.loc[samples.sample_id[samples.cohort == cohort.name], genes] for cohort in train]
     probes = pd.concat([cohort.probes for cohort in train]).drop_duplicates()
     # A probe that two platforms give to different genes is of no use in a file of unknown origin.
@@ -99,12 +72,8 @@ def candidate_genes(training_set: Training, validation: list[Cohort], settings: 
     if settings.panel:
         spelled = dict(zip(genes.str.casefold(), genes, strict=True))
         return Genes(genes=list(dict.fromkeys(spelled[gene.casefold()] for gene in settings.panel)))
-    enough, shared = min(ENOUGH_GENES, len(genes) / 2), len(genes)
-    for cohort in sorted(validation, key=lambda cohort: -genes.isin(cohort.expression.columns).sum()):
-        if (measured := genes.isin(cohort.expression.columns)).sum() >= enough:
-            genes = genes[measured]
-    message = f"Of the {shared:,} genes in training, the {len(genes):,} that validation measures too are candidates."
-    return Genes(genes=list(genes), findings=[Finding("candidate_genes", "info", message)] * (len(genes) < shared))
+    genes, findings = narrowed(genes, validation)
+    return Genes(genes=list(genes), findings=findings)
 
 
 def batch_correction(training_set: Training, settings: DiagnosticSettings) -> Merged:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.studies.diagnostic.data_steps import Genes, Training
+from ov_assets.studies.diagnostic.data_steps import Training
 from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
 from ov_assets.studies.evaluation import judged
+from ov_assets.studies.outputs import Genes
 from ov_assets.studies.results import Results, Trained
 
 if TYPE_CHECKING:

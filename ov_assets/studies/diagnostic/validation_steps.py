@@ -9,7 +9,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.studies.diagnostic.data_steps import Genes, Samples, Training
+from ov_assets.studies.diagnostic.data_steps import Training
 from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.model import THRESHOLD, PanelModel
 from ov_assets.studies.diagnostic.panel_steps import Panels
@@ -24,6 +24,7 @@ from ov_assets.studies.evaluation import (
     patient_folds,
     roc_curves,
 )
+from ov_assets.studies.outputs import Genes, Samples
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.samples import class_counts, labels_of
 
