@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 from scipy.special import expit, logit
+from scipy.stats import rankdata
 
 from ov_assets.methods.metrics import Estimate, Z
 from ov_assets.methods.survival.risk_sets import members
@@ -13,22 +14,50 @@ def c_index(days: np.ndarray, events: np.ndarray, risk: np.ndarray, strata: np.n
 
     The interval is from the infinitesimal jackknife, on the logit scale. It has no value where all pairs agree.
     """
-    lead, pairs = np.zeros(len(days)), np.zeros(len(days))
+    lead, pairs = leads(days, events, risk[:, None], strata)
+    if not pairs.any():
+        return Estimate(np.nan, np.nan, np.nan, len(days))
+    somers, se = _with_error(lead[:, 0], pairs)
+    value = (1 + somers) / 2
+    half = Z * se / (value * (1 - value)) if se > 0 else np.nan
+    return Estimate(value, float(expit(logit(value) - half)), float(expit(logit(value) + half)), len(days))
+
+
+def c_index_gain(days: np.ndarray, events: np.ndarray, risks: np.ndarray, strata: np.ndarray | None = None) -> Estimate:
+    """The C-index of the first column of ``risks`` less that of the second, on the same pairs."""
+    lead, pairs = leads(days, events, risks, strata)
+    somers, se = _with_error(lead[:, 0] - lead[:, 1], pairs) if pairs.any() else (np.nan, np.nan)
+    return Estimate(somers / 2, somers / 2 - Z * se, somers / 2 + Z * se, len(days))
+
+
+def c_indices(days: np.ndarray, events: np.ndarray, risks: np.ndarray, strata: np.ndarray | None = None) -> np.ndarray:
+    """Of each column of ``risks``, without intervals."""
+    lead, pairs = leads(days, events, risks, strata)
+    return np.asarray((1 + lead.sum(axis=0) / (pairs.sum() or np.nan)) / 2)
+
+
+def leads(
+    days: np.ndarray, events: np.ndarray, risks: np.ndarray, strata: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each patient, by how many its pairs in order lead those out of order under each risk; and its pairs."""
+    lead, pairs = np.zeros(risks.shape), np.zeros(len(days))
     for rows in members(strata, len(days)):
         # A patient who was censored on the day of another's death outlived them.
         end = 2 * np.unique(days[rows], return_inverse=True)[1] + ~events[rows]
-        rank, order = np.unique(risk[rows], return_inverse=True)[1], np.argsort(end)
-        sweeps = ((order, events[rows], np.full(len(rows), True), 1), (order[::-1], end >= 0, events[rows], -1))
+        ranks, order = rankdata(risks[rows], "min", axis=0).astype(int) - 1, np.argsort(end)
+        sweeps = ((order, events[rows], end >= 0, 1), (order[::-1], end >= 0, events[rows], -1))
         for turns, is_partner, counts, sign in sweeps:
-            higher, partners = _sweep(end[turns], rank[turns], is_partner[turns])
-            lead[rows[turns]] += sign * higher * counts[turns]
-            pairs[rows[turns]] += partners * counts[turns]
-    if not pairs.any():
-        return Estimate(np.nan, np.nan, np.nan, len(days))
+            ends, partner = end[turns], is_partner[turns]
+            found = [_sweep(ends, rank, partner) for rank in np.ascontiguousarray(ranks[turns].T)]
+            lead[rows[turns]] += sign * np.transpose([higher for higher, _ in found]) * counts[turns, None]
+            pairs[rows[turns]] += found[0][1] * counts[turns]
+    return lead, pairs
+
+
+def _with_error(lead: np.ndarray, pairs: np.ndarray) -> tuple[float, float]:
+    """Somers' D, and the standard error of half of it."""
     somers = lead.sum() / pairs.sum()
-    value, se = (1 + somers) / 2, np.linalg.norm(lead - somers * pairs) / pairs.sum()
-    half = Z * se / (value * (1 - value)) if se > 0 else np.nan
-    return Estimate(float(value), float(expit(logit(value) - half)), float(expit(logit(value) + half)), len(days))
+    return float(somers), float(np.linalg.norm(lead - somers * pairs) / pairs.sum())
 
 
 @njit(cache=True)

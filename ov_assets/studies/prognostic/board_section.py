@@ -1,0 +1,81 @@
+"""The leaderboard in words, as tables and as a figure."""
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.reports.columns import MISSING
+from ov_assets.reports.page import Block, Figure, Paragraph, Table
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+
+_ALPHA = 0.05
+
+
+def ranked(rows: pd.DataFrame) -> pd.DataFrame:
+    """The pooled rows of ``leaderboard``, best first, with ``beats_chance``, ``adds`` and the ``common`` C-index."""
+    scored = rows[(rows.status == "scored") & (rows.cohort != "pooled")]
+    common = scored[scored.groupby("cohort").signature.transform("size") == scored.signature.nunique()]
+    index = (common.c_index * common.pairs).groupby(common.signature).sum() / common.pairs.groupby(common.signature).sum()
+    pooled = rows[rows.cohort == "pooled"].set_index("signature").assign(common=index)
+    pooled = pooled.reindex(columns=pooled.columns.union(["adjusted_hr", "adjusted_ci_low", "adjusted_ci_high"]))
+    verdicts = {"beats_chance": (pooled.random_p <= _ALPHA) & (pooled.ci_low > 0.5), "adds": pooled.adjusted_ci_low > 1}
+    return pooled.assign(**verdicts).sort_values(["common", "c_index"], ascending=False, kind="stable")
+
+
+def verdict(rows: pd.DataFrame) -> str:
+    best = ranked(rows)
+    unscored = [name for name in rows.signature.unique() if name not in best.index]
+    left = f" No cohort could score {listed(unscored)}." * bool(unscored)
+    if best.empty:
+        return left.strip()
+    winners, adding = best.index[best.beats_chance], best.index[best.adds]
+    chance = f"{listed(winners, 8)} beat{'s' * (len(winners) == 1)}" if len(winners) else "none beats"
+    adds = f"{listed(adding, 8)} add{'s' * (len(adding) == 1)}" if len(adding) else "none adds"
+    clinical = f", and {adds} to the clinical factors" * bool(best.adjusted_hr.notna().any())
+    unknown = best.index[(best.beats_chance | best.adds) & (best.independence == "unknown")]
+    doubt = f" Whether {listed(unknown, 8)} saw these patients in training is unknown." * bool(len(unknown))
+    count = f"{len(best)} signature{'s' * (len(best) > 1)}"
+    return f"Of {count}, {chance} random genes{clinical}.{doubt}{left}"
+
+
+def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block]:
+    from ov_assets.reports.figures import interval_plot
+
+    best, cohorts = ranked(rows), rows[rows.cohort != "pooled"]
+    text = (
+        f"{verdict(rows)} A score is the weighted sum of standardised genes, and leaves out the cohorts and patients "
+        "that it was trained on. A direction that ov.toml does not give, and the signs of unweighted genes, come from "
+        f"the other cohorts. Random p is the share of {settings.random_signatures:,} random signatures that do as well; "
+        "each has as many genes in each cohort, and is treated alike. No p-value allows for testing several signatures."
+    )
+    ratios = [
+        MISSING if pd.isna(row.adjusted_hr) else f"{row.adjusted_hr:.2f}\n{row.adjusted_ci_low:.2f}–{row.adjusted_ci_high:.2f}"
+        for row in best.itertuples()
+    ]
+    columns = {
+        "C-index": [f"{row.c_index:.3f}\n{row.ci_low:.2f}–{row.ci_high:.2f}" for row in best.itertuples()],
+        "n": best.n.astype(int),
+        "Shared cohorts": best.common,
+        "Random p": best.random_p,
+        "Beats chance": best.beats_chance,
+        "Adjusted HR": ratios,
+        "Adds": best.adds.astype(object).where(best.adjusted_hr.notna()),
+        "Training data": best.independence,
+    }
+    caption = (
+        "Each signature on all the cohorts that can judge it, and on those that all share. The hazard ratio is for one "
+        "standard deviation, beside the clinical risk."
+    )
+    cells = cohorts.genes_measured.astype(int).astype(str) + " of " + cohorts.genes.astype(str) + "\n"
+    cells += cohorts.c_index.map("{:.2f}".format).where(cohorts.status == "scored", cohorts.status)
+    grid = cohorts.assign(cell=cells).pivot(index="cohort", columns="signature", values="cell")
+    grid = grid.loc[cohorts.cohort.unique(), cohorts.signature.unique()].rename_axis(index="Cohort", columns=None)
+    blocks: list[Block] = [Paragraph(text)]
+    if len(best):
+        own = best.assign(label=best.index, kind="signature", value=best.c_index)
+        chance = pd.DataFrame({"label": " ", "kind": "median of its random signatures", "value": best.random_median})
+        points = pd.concat([own, chance]).loc[best.index]
+        blocks += [
+            Table(pd.DataFrame(columns, best.index.rename("Signature")), caption),
+            Figure("leaderboard", interval_plot(points, "C-index", 0.5), "Pooled C-indices, with 95% intervals."),
+        ]
+    return [*blocks, Table(grid, "The genes of each signature that each cohort measures, and its C-index there.")]

@@ -1,0 +1,135 @@
+"""The steps that assemble the patients, and test every gene."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.errors import InputError
+from ov_assets.findings import Finding
+from ov_assets.studies.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.standard import standardised
+from ov_assets.studies.results import Results
+from ov_assets.studies.survival.patients import each_record, primary_tumours, unseen
+from ov_assets.studies.survival.terms import CLINICAL, clinical_covariates
+
+MIN_EVENTS = 5
+CHECKS = {
+    "too_few_outcomes": "Every cohort has expression, and enough patients and events.",
+    "mislabelled": "No expression profile has two patients' outcomes.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patients(Results):
+    """One row each, with ``cohort``, ``sample_id``, ``patient``, ``days`` and ``event``; and their ``covariates``.
+
+    Attributes:
+        repeats: ``cohort`` and ``patient`` of every tumour, also those that count in another cohort.
+    """
+
+    samples: pd.DataFrame
+    covariates: pd.DataFrame
+    repeats: pd.DataFrame
+
+    def values(self, cohorts: list[Cohort]) -> dict[str, pd.DataFrame]:
+        """Each cohort's genes, standardised, under the index of ``samples``."""
+        matrices = {cohort.name: cohort.expression for cohort in cohorts}
+        return standardised_cohorts(self.samples, matrices)
+
+
+def standardised_cohorts(samples: pd.DataFrame, matrices: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    parts = samples.sample_id.groupby(samples.cohort, sort=False)
+    return {name: standardised(matrices[name].loc[ids].set_axis(ids.index)) for name, ids in parts if name in matrices}
+
+
+def outcome(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    return samples.days.to_numpy(float), samples.event.to_numpy(bool)
+
+
+def training_set(train: list[Cohort], settings: PrognosticSettings, sheet_columns: SheetColumns | None = None) -> Patients:
+    """Each training patient's primary tumour, outcome and covariates."""
+    samples, findings = primary_tumours(train, settings)
+    return _patients(samples, samples, train, findings, settings, sheet_columns)
+
+
+def patients(
+    train: list[Cohort], validation: list[Cohort], settings: PrognosticSettings, sheet_columns: SheetColumns | None = None
+) -> Patients:
+    """The same for all cohorts. A training patient is left out of validation."""
+    samples, findings = primary_tumours([*train, *validation], settings)
+    names = [cohort.name for cohort in train]
+    others, overlaps = unseen(samples, names)
+    kept = pd.concat([samples[samples.cohort.isin(names)], others])
+    found = _patients(kept, samples, [*train, *validation], findings + overlaps, settings, sheet_columns)
+    found.findings[:] = [finding for finding in found.findings if finding.cohort not in names]
+    return found
+
+
+def _patients(
+    samples: pd.DataFrame,
+    tumours: pd.DataFrame,
+    cohorts: list[Cohort],
+    findings: list[Finding],
+    settings: PrognosticSettings,
+    columns: SheetColumns | None,
+) -> Patients:
+    endpoint, measured = settings.endpoint, [cohort.name for cohort in cohorts if not cohort.expression.empty]
+    rows = samples.assign(days=samples[f"{endpoint}_days"].round(6), event=samples[f"{endpoint}_event"])
+    rows = each_record(rows[rows.cohort.isin(measured)].dropna(subset=["days", "event"]), ["days", "event"])
+    for cohort in cohorts:
+        name, own = cohort.name, rows.event[rows.cohort == cohort.name]
+        if len(own) < MIN_SAMPLES or own.sum() < MIN_EVENTS:
+            message = (
+                f"{name} was left out: it has {len(own)} patients of its own with expression, {endpoint}_time and "
+                f"{endpoint}_event, and {own.sum()} events. A cohort needs {MIN_SAMPLES} and {MIN_EVENTS}."
+            )
+            findings.append(Finding("too_few_outcomes", "warning", message, name))
+            rows = rows[rows.cohort != name]
+        elif lost := (samples.cohort == name).sum() - len(own):
+            message = f"{lost} tumours of {name} were left out: they have no outcome, or their patient counts already."
+            findings.append(Finding("left_out", "info", message, name))
+    if rows.empty:
+        raise InputError(" ".join(each.message for each in findings if each.kind == "too_few_outcomes"))
+    rows = rows.reset_index(drop=True)
+    covariates = clinical_covariates(rows, [name.casefold() for name in settings.covariates if name.casefold() in CLINICAL])
+    return Patients(
+        samples=rows[["cohort", "sample_id", "patient", "days", "event"]].astype({"days": float, "event": bool}),
+        covariates=covariates.assign(**{name: columns.of(rows, name) for name in settings.sheet_columns if columns}),
+        repeats=tumours[["cohort", "patient"]],
+        findings=findings,
+    )
+
+
+def gene_screen(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Results:
+    """A Cox model of every gene in each training cohort, for one standard deviation, and their meta-analyses."""
+    from scipy.stats import false_discovery_control
+
+    from ov_assets.methods.meta import meta_analyses, ratio_columns
+    from ov_assets.reports.figures import volcano_plot
+    from ov_assets.studies.prognostic.learner import screen
+
+    samples = training_set.samples
+    screens = {name: screen(values, samples) for name, values in training_set.values(train).items()}
+    parts = [
+        each.assign(**ratio_columns(each.log_hr.to_numpy(), each.se.to_numpy()), cohort=name, method="screen")
+        for name, each in screens.items()
+    ]
+    if len(screens) > 1:
+        wide = pd.concat(screens, axis=1).swaplevel(axis=1)
+        sizes = {column: wide[column].sum(axis=1).astype(int) for column in ("n", "events")}
+        both = meta_analyses(wide["log_hr"].to_numpy().T, wide["se"].to_numpy().T)
+        parts += [
+            rows.set_axis(wide.index).assign(**sizes, cohort="pooled", method=f"screen_{method}")
+            for method, rows in both.items()
+        ]
+    rows = pd.concat(each.assign(fdr=false_discovery_control(each.p_value)) for each in parts if len(each))
+    rows = rows.rename_axis("term").reset_index().assign(endpoint=settings.endpoint, variable="genes", population="all")
+    last = rows[rows.method == rows.method.iloc[-1]]
+    points = last.assign(gene=last.term, log2_fc=last.log_hr / np.log(2), significant=last.fdr < 0.05)
+    named = points[points.significant].nsmallest(16, "p_value").gene.tolist()
+    picture = volcano_plot(points, named, "for one standard deviation", "log2 hazard ratio")
+    return Results(tables={"hazard_ratios": rows.assign(analysis=rows.method)}, pictures={"screen": picture})

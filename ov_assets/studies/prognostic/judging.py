@@ -1,0 +1,73 @@
+"""Figures of merit of held-out risks. Importing this module imports lifelines and matplotlib."""
+
+import pandas as pd
+
+from ov_assets.methods import survival
+from ov_assets.methods.metrics import Estimate, Z
+from ov_assets.methods.survival.concordance import c_index_gain
+from ov_assets.methods.survival.horizon import calibration, time_aucs
+from ov_assets.reports.figures.calibration import calibration_plot
+from ov_assets.studies.evaluation import Protocol, cohort_parts, performance_rows
+from ov_assets.studies.prognostic.clinical import MODELS
+from ov_assets.studies.prognostic.data_steps import outcome
+from ov_assets.studies.prognostic.model import GROUPS, calls
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.results import Results, combined
+from ov_assets.studies.survival import pictures
+from ov_assets.studies.survival.comparison import Comparison
+
+
+def predictions(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: Protocol) -> Results:
+    rows = samples.loc[risks.index, ["cohort", "sample_id"]].assign(score=risks, call=calls(risks), truth=None)
+    return Results(tables={"predictions": rows.assign(model=model, protocol=protocol)})
+
+
+def judged(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: Protocol) -> Results:
+    """A score's predictions, and its C-index in each cohort and pooled."""
+    parts = cohort_parts(samples.loc[risks.index].assign(risk=risks), by_cohort=True)
+    estimates = {
+        name: {"c_index": survival.c_index(*outcome(rows), rows.risk.to_numpy(), rows.cohort.to_numpy())}
+        for name, rows in parts.items()
+    }
+    figures = Results(tables={"performance": performance_rows(estimates, model, protocol)})
+    return combined([predictions(samples, risks, model, protocol), figures])
+
+
+def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, settings: PrognosticSettings) -> Results:
+    """Survival of the high against the low group."""
+    endpoint = settings.endpoint
+    rows = samples.assign(**{f"{endpoint}_days": samples.days, f"{endpoint}_event": samples.event}, patient_id=samples.sample_id)
+    groups = calls(risks).astype(pd.CategoricalDtype(list(GROUPS))).reindex(samples.index).rename(f"{protocol} risk")
+    comparison = Comparison.of(rows, groups, endpoint, samples.cohort.unique())
+    found = combined([comparison.curves(), comparison.univariate()])
+    overall = list(comparison.parts)[-1]
+    found.pictures[f"groups_{protocol}"] = pictures.curves(found, {overall: overall})
+    return found
+
+
+def added_value(samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protocol, settings: PrognosticSettings) -> Results:
+    """The clinical, gene and combined models on the same patients, from `RiskModels.predict`."""
+    rows = samples.join(predicted, how="inner")
+    if rows.empty:
+        return Results()
+    estimates: dict[str, dict[str, dict[str, Estimate]]] = {model: {} for model in MODELS}
+    for name, part in cohort_parts(rows, by_cohort=True).items():
+        risks, strata = part[list(MODELS)].to_numpy(), part.cohort.to_numpy()
+        areas, gain = time_aucs(*outcome(part), risks, strata, settings.horizon, settings.seed)
+        for model, risk, area in zip(MODELS, risks.T, areas, strict=True):
+            estimates[model][name] = {"c_index": survival.c_index(*outcome(part), risk, strata), "time_auc": area}
+        gains = {"c_index_gain": c_index_gain(*outcome(part), risks[:, [0, -1]], strata), "time_auc_gain": gain}
+        estimates["combined"][name] |= gains
+    overall, bins, count = next(iter(estimates["combined"])), {}, min(5, max(2, len(rows) // 30))
+    for model in MODELS[::-1]:
+        fit = survival.cox(*outcome(rows), rows[[model]], rows.cohort.to_numpy()).terms.iloc[0]
+        slope = Estimate(fit.log_hr, fit.log_hr - Z * fit.se, fit.log_hr + Z * fit.se, len(rows))
+        estimates[model][overall]["calibration_slope"] = slope
+        bins[model] = calibration(*outcome(rows), rows[f"{model} survival"].to_numpy(), settings.horizon, count)
+    tables = {
+        "performance": pd.concat(performance_rows(each, model, protocol) for model, each in estimates.items()),
+        "calibration": pd.concat(each.assign(model=model, protocol=protocol, years=settings.years) for model, each in bins.items()),
+    }
+    picture = calibration_plot({model.capitalize(): each for model, each in bins.items()}, f"survival at {settings.years:g} years")
+    scored = [predictions(samples, rows[model], model, protocol) for model in MODELS]
+    return combined([*scored, Results(tables=tables, pictures={f"calibration_{protocol}": picture})])

@@ -1,0 +1,132 @@
+"""Any list of genes as a risk score: against chance, and beside the clinical factors.
+
+Importing this module imports numba and lifelines.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csc_array
+
+from ov_assets.methods import survival
+from ov_assets.methods.survival.concordance import leads
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome
+from ov_assets.studies.prognostic.learner import pooled_screen, screen
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.standard import as_terms
+
+_COLUMNS = ["cohort", "genes_measured", "status", "c_index", "ci_low", "ci_high", "n", "pairs", "random_median", "random_p"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A signature to judge.
+
+    Attributes:
+        weights: By gene, all NaN for a plain list.
+        direction: 1 if a higher score is riskier, -1 if it is safer, and 0 if other cohorts have to tell.
+        trained_on: The cohorts that it was learned from, if known.
+        seen: The rows of the patients who are in those cohorts too.
+    """
+
+    name: str
+    weights: pd.Series
+    direction: int
+    trained_on: Collection[str] | None
+    seen: Collection[int] = ()
+
+
+@dataclass(frozen=True)
+class Board:
+    """``samples`` are the rows of ``study_patients``, and ``values`` each cohort's standardised genes for them."""
+
+    samples: pd.DataFrame
+    values: dict[str, pd.DataFrame]
+    settings: PrognosticSettings
+
+    def rows(self, entry: Entry) -> pd.DataFrame:
+        """Rows of ``leaderboard``: each cohort, and ``pooled`` if any could be scored."""
+        counts = {name: int(entry.weights.index.isin(values.columns).sum()) for name, values in self.values.items()}
+        measured = [name for name, count in counts.items() if count >= self.settings.min_gene_share * len(entry.weights)]
+        status = {name: "scored" if name in measured else "too few genes" for name in counts}
+        if not entry.direction and len(measured) == 1:
+            status[measured[0]] = "no other cohort gives its direction"
+        status |= {name: "trained on" for name in counts if name in (entry.trained_on or ())}
+        scored = [name for name in counts if status[name] == "scored"]
+        risks = {name: each.drop(entry.seen, errors="ignore") for name, each in self._risks(entry, measured, scored).items()}
+        status |= {name: "trained on" for name, each in risks.items() if self.samples.event[each.index].sum() < MIN_EVENTS}
+        rows, tallies = [], {name: self._tally(risks[name]) for name in scored if status[name] == "scored"}
+        for name, count in counts.items():
+            rows.append((name, count, status[name], *(self._figures([risks[name]], [tallies[name]]) if name in tallies else ())))
+        added = {}
+        if tallies:
+            kept = [risks[name] for name in tallies]
+            rows.append(("pooled", None, "scored", *self._figures(kept, list(tallies.values()))))
+            added = self._added(kept)
+        table = pd.DataFrame([dict(zip(_COLUMNS, row, strict=False)) for row in rows], columns=_COLUMNS)
+        table = table.assign(**{key: np.where(table.cohort == "pooled", value, np.nan) for key, value in added.items()})
+        independence = "unknown" if entry.trained_on is None else "known"
+        return table.astype({"genes_measured": float}).assign(signature=entry.name, genes=len(entry.weights), independence=independence)
+
+    def _risks(self, entry: Entry, measured: list[str], scored: list[str]) -> dict[str, pd.DataFrame]:
+        """For each scored cohort, patients by signatures: the entry's, then the random ones, which are treated alike."""
+        genes, draws = self._drawn(entry.weights.index)
+        is_list, columns = entry.weights.isna().all(), np.repeat(np.arange(len(draws)), draws.shape[1])
+
+        def sums(cohort: str, weights: np.ndarray) -> pd.DataFrame:
+            entries = (np.broadcast_to(weights, draws.shape).ravel(), (draws.ravel(), columns))
+            terms = as_terms(self.values[cohort].reindex(columns=genes))
+            return pd.DataFrame(terms.to_numpy() @ csc_array(entries, (len(genes), len(draws))), terms.index)
+
+        if entry.direction:
+            return {name: sums(name, entry.direction * entry.weights.fillna(1).to_numpy()) for name in scored}
+        if is_list:
+            others = {name: pooled_screen([it for other, it in self._screens.items() if other != name]) for name in scored}
+            return {name: sums(name, np.sign(it.log_hr.reindex(genes).fillna(0).to_numpy())[draws]) for name, it in others.items()}
+        raw = {name: sums(name, entry.weights.to_numpy()) for name in measured if scored}
+        lead = {name: self._tally(risks)[0] for name, risks in raw.items()}
+        return {name: raw[name] * np.where(sum(lead.values()) - lead[name] < 0, -1, 1) for name in scored}
+
+    def _drawn(self, own: pd.Index) -> tuple[pd.Index, np.ndarray]:
+        """Genes, and a row of positions in them for each signature. A stand-in is in the same cohorts as its gene."""
+        rng, patterns = np.random.default_rng(self.settings.seed), self._patterns
+        draws = np.full((self.settings.random_signatures + 1, len(own)), len(patterns))
+        own_patterns = patterns.reindex(own).to_numpy()
+        for pattern in np.unique(own_patterns[~np.isnan(own_patterns)]):
+            pool, slots = np.flatnonzero(patterns == pattern), np.flatnonzero(own_patterns == pattern)
+            draws[0, slots] = patterns.index.get_indexer(own[slots])
+            draws[1:, slots] = [rng.choice(pool, len(slots), replace=False) for _ in draws[1:]]
+        return patterns.index.append(pd.Index([""])), draws
+
+    @cached_property
+    def _patterns(self) -> pd.Series:
+        """For each gene, a code for the cohorts that measure it."""
+        measured = pd.DataFrame({name: pd.Series(1, values.columns) for name, values in self.values.items()}).fillna(0)
+        return measured.sort_index().groupby(list(measured)).ngroup().astype(float)
+
+    @cached_property
+    def _screens(self) -> dict[str, pd.DataFrame]:
+        return {name: screen(values, self.samples) for name, values in self.values.items()}
+
+    def _tally(self, risks: pd.DataFrame) -> tuple[np.ndarray, float]:
+        lead, pairs = leads(*outcome(self.samples.loc[risks.index]), risks.to_numpy())
+        return lead.sum(axis=0) / 2, pairs.sum() / 2
+
+    def _figures(self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float]]) -> tuple[float, ...]:
+        own = pd.concat(each[0] for each in risks)
+        rows, pairs = self.samples.loc[own.index], sum(count for _, count in tallies)
+        indices = (1 + np.sum([lead for lead, _ in tallies], axis=0) / pairs) / 2
+        estimate = survival.c_index(*outcome(rows), own.to_numpy(), rows.cohort.to_numpy())
+        return (*estimate, pairs, float(np.median(indices[1:])), float(np.mean(indices >= indices[0] - 1e-12)))
+
+    def _added(self, risks: list[pd.DataFrame]) -> dict[str, float]:
+        """The hazard ratio for one standard deviation of the score, beside the clinical risk."""
+        own = pd.concat(each[0] / (each[0].std() or 1) for each in risks)
+        rows = self.samples.loc[own.index].assign(score=own)
+        fit = survival.cox(*outcome(rows), rows[["score", "clinical_risk"]], rows.cohort.to_numpy())
+        term = fit.terms.loc["score"]
+        figures = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
+        return {f"adjusted_{name}": float(value) for name, value in figures.items()}

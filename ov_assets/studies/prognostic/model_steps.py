@@ -1,0 +1,154 @@
+"""The steps that learn the risk model and judge it. What is slow to import is imported when they run."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.findings import Finding
+from ov_assets.progress import counted
+from ov_assets.studies.known_cohorts import fingerprints
+from ov_assets.studies.prognostic.clinical import RiskModels, recorded
+from ov_assets.studies.prognostic.data_steps import Patients, outcome
+from ov_assets.studies.prognostic.model import RiskModel
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.standard import Standard
+from ov_assets.studies.results import Results, Trained, combined
+
+if TYPE_CHECKING:
+    from ov_assets.studies.prognostic.learner import Learner
+
+_TELLING_GENES = 60
+_MIN_CLINICAL_EVENTS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(Results):
+    """``with_covariates`` is the JSON of `RiskModels`, or of nothing."""
+
+    weights: dict[str, float]
+    with_covariates: str
+
+
+def _learner(train: list[Cohort], patients: Patients, settings: PrognosticSettings) -> "Learner":
+    from ov_assets.studies.prognostic.learner import Learner
+
+    return Learner(patients.values(train), patients.samples, settings.max_genes, settings.folds, settings.seed)
+
+
+def _with_covariates(patients: Patients, genes: pd.Series, settings: PrognosticSettings) -> RiskModels | None:
+    """Fitted on the patients who have a score in ``genes``, if enough of them have covariates."""
+    covariates = recorded(patients.samples.loc[genes.index], patients.covariates.loc[genes.index])
+    if patients.samples.event[covariates.index].sum() < _MIN_CLINICAL_EVENTS or covariates.nunique().max() < 2:
+        return None
+    return RiskModels.fit(patients.samples, covariates, genes, settings.horizon)
+
+
+def risk_score(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Score:
+    """A meta-analysis score, ridge Cox or elastic-net Cox: whichever does best in the cohorts that it leaves out."""
+    from ov_assets.studies.prognostic.judging import predictions
+
+    learner = _learner(train, training_set, settings)
+    choices = learner.choices()
+    final, panels = choices["final"], []
+    for name, choice in choices.items():
+        weights = choice.weights.sort_values(key=abs, ascending=False, kind="stable")
+        panels.append(pd.DataFrame({"feature": weights.index, "weight": weights.array, "method": name, "rank": range(1, len(weights) + 1)}))
+    others = _with_covariates(training_set, final.held_out, settings)
+    folds = "cohorts" if learner.by_cohort else f"{settings.folds} folds of patients"
+    message = f"Leaving out {folds} in turn chose the {final.family.replace('_', ' ')} model of {len(final.weights)} genes."
+    fitted = predictions(training_set.samples, learner.risks(final.weights, training_set.samples.index), "final", "training")
+    return Score(
+        weights=final.weights.to_dict(),
+        with_covariates=json.dumps(others and asdict(others)),
+        tables=fitted.tables | {"panels": pd.concat(panels)},
+        findings=[Finding("risk_model", "info", message)],
+    )
+
+
+def model(
+    train: list[Cohort], validation: list[Cohort], patients: Patients, settings: PrognosticSettings, risk_score: Score | None = None
+) -> Trained:
+    """The risk score, with each cohort's means and standard deviations of its genes."""
+    if risk_score is None:
+        return Trained(model=RiskModel().to_json())
+    weights, cohorts = risk_score.weights, [*train, *validation]
+    standards = {each.name: found for each in cohorts if (found := _standard(each, patients, weights, settings))}
+    known = [cohort for cohort in cohorts if cohort.name in standards]
+    common = pd.Series([gene for cohort in known for gene in cohort.expression.columns]).value_counts().sort_index()
+    genes = list(dict.fromkeys([*weights, *common.nlargest(_TELLING_GENES).index]))
+    prints = {cohort.name: fingerprints(cohort.expression.reindex(columns=genes)) for cohort in known}
+    probes, others = agreed_probes(cohorts), json.loads(risk_score.with_covariates)
+    maps = probes[probes.gene.isin(genes)].set_index("probe").gene.to_dict()
+    whole = RiskModel(weights, genes, settings.min_gene_share, standards, prints, maps, others and RiskModels(**others))
+    return Trained(model=whole.to_json())
+
+
+def _standard(cohort: Cohort, patients: Patients, weights: dict[str, float], settings: PrognosticSettings) -> Standard | None:
+    ids = patients.samples.sample_id[patients.samples.cohort == cohort.name]
+    standard = Standard.of(cohort.expression.reindex(ids, columns=list(weights)))
+    return standard if len(standard.means) >= settings.min_gene_share * len(weights) else None
+
+
+def nested_validation(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Results:
+    """The whole procedure, from the screen to the choice of model, without each cohort in turn."""
+    from ov_assets.studies.prognostic import judging
+
+    learner, samples = _learner(train, training_set, settings), training_set.samples
+    covariates, risks, predicted = recorded(samples, training_set.covariates), [], []
+    for fold, rows in counted(list(samples.groupby(learner.folds)), "fold"):
+        choices = learner.choices(frozenset({fold}))
+        risks.append(pd.DataFrame({name: learner.risks(each.weights, rows.index) for name, each in choices.items()}))
+        if others := _with_covariates(training_set, choices["final"].held_out, settings):
+            predicted.append(others.predict(covariates[covariates.index.isin(rows.index)], risks[-1].final))
+    held_out = pd.concat(risks).sort_index()
+    parts = [judging.judged(samples, held_out[name], name, "nested") for name in held_out]
+    parts.append(judging.risk_groups(samples, held_out.final, "nested", settings))
+    parts += [judging.added_value(samples, pd.concat(predicted), "nested", settings)] if predicted else []
+    found = combined(parts)
+    if not found.overall("nested").ci_low.get("c_index", 0) > 0.5:
+        found.findings.append(Finding("nothing_found", "warning", "The nested C-index is not clearly above 0.5."))
+    return found
+
+
+def cohort_matrix(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Results:
+    """The C-index in each training cohort of a ridge model from each other one alone."""
+    from ov_assets.methods.survival.concordance import c_indices
+    from ov_assets.reports.figures.transfer import transfer_plot
+
+    learner, cohorts = _learner(train, training_set, settings), dict(list(training_set.samples.groupby("cohort", sort=False)))
+    if len(cohorts) < 2:
+        return Results()
+    weights = pd.concat({name: learner.ridge(rows.index) for name, rows in cohorts.items()}, axis=1).fillna(0)
+    tested = {name: c_indices(*outcome(rows), learner.risks(weights, rows.index).to_numpy()) for name, rows in cohorts.items()}
+    matrix = pd.DataFrame(tested, list(cohorts)).rename_axis(index="trained_on", columns="cohort")
+    matrix = matrix.mask(matrix.index.to_numpy()[:, None] == matrix.columns.to_numpy())
+    rows = matrix.stack().dropna().rename("c_index").reset_index()
+    return Results(tables={"cohort_matrix": rows}, pictures={"cohort_matrix": transfer_plot(matrix)})
+
+
+def external_validation(model: Trained, validation: list[Cohort], patients: Patients, settings: PrognosticSettings) -> Results:
+    """The registered score, and the clinical and combined models, in the validation cohorts."""
+    from ov_assets.studies.prognostic import judging
+
+    fitted, samples = RiskModel.from_fields(json.loads(model.model)), patients.samples
+    parts, findings = [], []
+    for cohort in validation if fitted.weights else ():
+        ids = samples.sample_id[samples.cohort == cohort.name]
+        if standard := _standard(cohort, patients, fitted.weights, settings):
+            parts.append(standard.risks(cohort.expression.loc[ids].set_axis(ids.index), fitted.weights).dropna())
+        elif len(ids):
+            count = cohort.expression.columns.isin(list(fitted.weights)).sum()
+            message = f"{cohort.name} was not scored: it measures {count} of the model's {len(fitted.weights)} genes."
+            findings.append(Finding("not_scored", "warning", message, cohort.name))
+    if not parts:
+        return Results(findings=findings)
+    risks = pd.concat(parts)
+    found = [Results(findings=findings), judging.judged(samples, risks, "final", "external")]
+    found.append(judging.risk_groups(samples, risks, "external", settings))
+    if fitted.with_covariates:
+        covariates = recorded(samples.loc[risks.index], patients.covariates.loc[risks.index])
+        found.append(judging.added_value(samples, fitted.with_covariates.predict(covariates, risks), "external", settings))
+    return combined(found)

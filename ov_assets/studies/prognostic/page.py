@@ -1,0 +1,139 @@
+"""The study's report, from its results alone."""
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.reports.columns import MISSING
+from ov_assets.reports.page import Block, Fact, Figure, Page, Paragraph, Section, Table
+from ov_assets.studies.prognostic.board_section import board_blocks, verdict
+from ov_assets.studies.prognostic.clinical import MODELS
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.results import Results
+from ov_assets.studies.sections import figures, findings_section
+from ov_assets.studies.survival.section import ENDPOINTS, hazard_table, ratio_text
+
+_PROTOCOLS = ("external", "nested")
+_TITLES = {"final": "Chosen in each fold", "meta_score": "Meta-analysis score", "ridge": "Ridge", "elastic_net": "Elastic net"}
+_TOP_GENES = 25
+
+
+def page(name: str, results: Results, settings: PrognosticSettings) -> Page:
+    board, sections = results.table("leaderboard"), []
+    if results.panel:
+        sections += [
+            Section("The risk score", _score(results)),
+            Section("What genes add to the clinical factors", _added(results, settings)),
+            Section("Every gene by itself", _screen(results)),
+        ]
+    elsewhere = Paragraph("The front page links to the leaderboard, which adds the panels of the project's other studies.")
+    sections += [Section("Signatures", [*(board_blocks(board, settings) if len(board) else []), elsewhere])]
+    sentences = [*(_answer(results, settings) if results.panel else []), verdict(board) if len(board) else ""]
+    summary = list(filter(None, sentences)) or ["The study has neither `train` nor `signatures`."]
+    subtitle = f"Prognostic study: {ENDPOINTS[settings.endpoint].lower()}"
+    return Page(name, subtitle, summary, _facts(results), [*sections, findings_section(results)])
+
+
+def _interval(figure: pd.Series, digits: int = 3) -> str:
+    return f"{figure.ci_low:z.{digits}f} to {figure.ci_high:z.{digits}f}"
+
+
+def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
+    nested, external = (results.overall(protocol).reindex(["c_index"]).iloc[0] for protocol in _PROTOCOLS[::-1])
+    endpoint = ENDPOINTS[settings.endpoint].lower()
+    inside = f"nested C-index is {nested.value:.3f} (95% CI {_interval(nested)})"
+    outside = f"external C-index is {external.value:.3f} (95% CI {_interval(external)})"
+    if not nested.ci_low > 0.5:
+        also = f", and the {outside}" * bool(pd.notna(external.value))
+        return [f"Nothing was found: no score of genes foretells {endpoint} clearly better than chance. The {inside}{also}."]
+    score = f"A score of {len(results.panel)} genes"
+    if pd.isna(external.value):
+        answer = f"{score} foretells {endpoint} better than chance: its {inside}, where 0.5 is chance and 1 is perfect."
+    elif external.ci_low > 0.5:
+        answer = f"{score} foretells {endpoint} better than chance: its {outside}, where 0.5 is chance and 1 is perfect."
+    else:
+        answer = f"{score} was not confirmed: its {outside}, though its {inside}."
+    for protocol in _PROTOCOLS:
+        if "c_index_gain" in (both := results.overall(protocol, "combined")).index:
+            gain, alone = both.loc["c_index_gain"], results.overall(protocol, "clinical").value["c_index"]
+            answer += (
+                f" It {'adds to' if gain.ci_low > 0 else 'does not clearly add to'} {listed(settings.covariates)}: the "
+                f"{protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (a gain of {_interval(gain)})."
+            )
+            break
+    limits = [each.message for each in results.findings if each.kind in ("not_scored", "frozen_model")][:2]
+    if pd.isna(external.value) and results.table("predictions", protocol="training").cohort.nunique() < 3:
+        limits.append("No independent cohort has tested it; expect less on one.")
+    return [answer, " ".join(limits)]
+
+
+def _facts(results: Results) -> list[Fact]:
+    wanted = [(f"{protocol.capitalize()} C-index", protocol, "final") for protocol in _PROTOCOLS]
+    lead = next((each for each in _PROTOCOLS if len(results.overall(each, "combined"))), "nested")
+    wanted += [(f"Clinical, {lead}", lead, "clinical"), (f"Combined, {lead}", lead, "combined")]
+    found = {label: results.overall(protocol, model) for label, protocol, model in wanted}
+    indices = {label: rows.loc["c_index"] for label, rows in found.items() if "c_index" in rows.index}
+    return [Fact(label, f"{it.value:.3f}", f"{_interval(it, 2)}; n = {it.n:,}") for label, it in indices.items()]
+
+
+def _cell(rows: pd.DataFrame, metric: str) -> str:
+    return f"{rows.value[metric]:z.3f}\n{_interval(rows.loc[metric])}" if metric in rows.index else MISSING
+
+
+def _score(results: Results) -> list[Block]:
+    from ov_assets.reports.figures import interval_plot
+
+    text = (
+        "Each gene is standardised within its cohort, and the C-index compares patients within one. A nested figure "
+        "repeats the screen, the fits and the choice between them without the patients that it scores."
+    )
+    notes = [finding.message for finding in results.findings if finding.kind == "risk_model"]
+    rows = results.table("performance", model="final", metric="c_index")
+    rows = rows.assign(label=rows.cohort + " (n = " + rows.n.astype(str) + ")", kind=rows.protocol)
+    families = [(title, _cell(results.overall("nested", model), "c_index")) for model, title in _TITLES.items()]
+    ratios = results.table("hazard_ratios", method="univariate")
+    ratios = ratios[(ratios.cohort == "pooled") | ~ratios.variable.duplicated(keep=False)]
+    captions = {f"groups_{each}": f"Patients above and below their cohort's mean risk, by {each} scores." for each in _PROTOCOLS}
+    captions["cohort_matrix"] = "C-indices of a ridge model with a fixed penalty, from one cohort alone."
+    genes = results.table("panels", method="final")[["feature", "weight"]].set_axis(["Gene", "Log hazard ratio"], axis=1)
+    return [
+        Paragraph(" ".join([*notes, text])),
+        Figure("c_index", interval_plot(rows, "C-index", 0.5), "The score's C-index in each cohort, with 95% intervals."),
+        Table(pd.DataFrame(families, columns=["Model", "Nested C-index"]), "Each family, tuned inside the folds.", [0]),
+        *figures(results, captions),
+        hazard_table(ratios, "The high against the low group."),
+        Table(genes, "The model's weights, for one standard deviation.", collapsed=True),
+    ]
+
+
+def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
+    rows = []
+    for protocol in _PROTOCOLS:
+        if len(both := results.overall(protocol, "combined")):
+            for model in MODELS[::-1]:
+                cells = [_cell(results.overall(protocol, model), it) for it in ("c_index", "time_auc", "calibration_slope")]
+                rows.append((protocol, model.capitalize(), both.n.max(), *cells))
+            rows.append((protocol, "Gain from genes", both.n.max(), _cell(both, "c_index_gain"), _cell(both, "time_auc_gain"), " "))
+    if not rows:
+        return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates) or 'none'}).")]
+    text = (
+        f"The covariates are {listed(settings.covariates, 10)}. All three models are judged on the same patients: those "
+        "who have every covariate that their cohort records. One that a cohort does not record counts as the training "
+        "mean. The combined model is fitted on held-out gene scores. A calibration slope of 1 is right."
+    )
+    headings = ["Protocol", "Model", "n", "C-index", f"AUC at {settings.years:g} years", "Calibration slope"]
+    caption = "Calibration of {} predictions: groups of patients, with Kaplan–Meier estimates and their 95% intervals."
+    plots = figures(results, {f"calibration_{protocol}": caption.format(protocol) for protocol in _PROTOCOLS})
+    return [Paragraph(text), Table(pd.DataFrame(rows, columns=headings), "Figures over their 95% intervals."), *plots]
+
+
+def _screen(results: Results) -> list[Block]:
+    pooled = results.table("hazard_ratios", method="screen_random_effects")
+    rows = pooled if len(pooled) else results.table("hazard_ratios", method="screen")
+    how = "The cohorts' Cox models are combined with random effects. " * bool(len(pooled))
+    text = f"{how}{(rows.fdr < 0.05).sum():,} of {len(rows):,} genes have an FDR below 0.05."
+    top = rows.nsmallest(_TOP_GENES, "p_value")
+    columns = {"Gene": top.term, "HR (95% CI)": [ratio_text(row) for row in top.itertuples()], "p": top.p_value}
+    columns |= {"FDR": top.fdr, "n": top.n} | ({"I²": top.i_squared} if len(pooled) else {})
+    caption = f"The {len(top)} smallest p-values, for one standard deviation. The warehouse's hazard_ratios has all."
+    plots = figures(results, {"screen": "Each gene's hazard ratio in the training cohorts."})
+    return [Paragraph(text), *plots, Table(pd.DataFrame(columns), caption, collapsed=True)]

@@ -1,0 +1,53 @@
+"""The keys of a study with ``kind = "prognostic"``."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ov_assets.project.settings import Settings
+from ov_assets.project.study_settings import Names
+from ov_assets.studies.survival.settings import TumourSettings
+from ov_assets.studies.survival.terms import CLINICAL
+
+
+class SignatureSettings(Settings):
+    """A published signature. A bare string is its path."""
+
+    path: str
+    direction: Literal["risk", "protective"] | None = Field(None, description="What a higher score means.")
+    trained_on: Names | None = Field(None, description="The cohorts that it was learned from; [] for none of these.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str) else given
+
+
+class PrognosticSettings(TumourSettings):
+    train: Names = Field((), description="Cohorts to learn a risk model from.")
+    endpoint: Literal["os", "rfs"] = "os"
+    covariates: Names = Field(("age", "stage", "debulking"), description="Standard fields or other columns.")
+    signatures: dict[str, SignatureSettings] = Field(default_factory=dict, max_length=200)
+    years: float = Field(3, gt=0, le=30, description="The time of the time-dependent AUC and of calibration.")
+    max_genes: int = Field(200, ge=5, le=2000, description="The screen's best genes, which the models choose from.")
+    folds: int = Field(5, ge=3, le=20, description="Folds of patients, with fewer than three training cohorts.")
+    random_signatures: int = Field(1000, ge=19, le=10_000, description="To compare each signature with.")
+    min_gene_share: float = Field(1 / 3, gt=0, le=1, description="The share of a score's genes that a cohort needs.")
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if not self.train and not self.validation:
+            raise ValueError("give `train`, or `validate` with `signatures`")
+        return self
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {f"signature_{number}": each.path for number, each in enumerate(self.signatures.values(), 1)}
+
+    @property
+    def sheet_columns(self) -> tuple[str, ...]:
+        return tuple(name for name in self.covariates if name.casefold() not in CLINICAL)
+
+    @property
+    def horizon(self) -> float:
+        return 365.25 * self.years
