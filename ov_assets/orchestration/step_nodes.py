@@ -1,5 +1,6 @@
 """The asset of one step of a study, and the assets that supply its parameters."""
 
+import re
 from types import UnionType
 from typing import Any, get_args, get_origin
 
@@ -29,6 +30,9 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
     ]
     nodes += [_columns_node(project, name, group, cohort_groups)] if settings.sheet_columns else []
     given = {node.key.step: [node.key] for node in nodes}
+    for key in settings.files:
+        if numbered := re.fullmatch(r"(.+)_\d+", key):
+            given.setdefault(f"{numbered[1]}_files", []).append(Key(group, f"{key}_file"))
     given |= {"model": [Key(group, "model")]} if settings.freeze else {}
     given |= {"gene_names": [GENE_NAMES]} if project.reference.genes else {}
     given |= {parameter: keys for parameter, keys in reference_keys(project).items() if keys}
@@ -51,17 +55,19 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
     settings, root = project.studies[name], project.folder.root
     types = {each: get_args(it)[0] if isinstance(it, UnionType) else it for each, it in step.types.items()}
     keys = {parameter: given[parameter] for parameter in step.parameters if parameter in given}
-    files = {parameter: at[0] for parameter, at in keys.items() if types[parameter] is StudyFile}
-
-    def argument(context: Context, parameter: str) -> Any:
-        if get_origin(types[parameter]) is list:
-            return [context.load(key, get_args(types[parameter])[0]) for key in keys[parameter]]
-        return settings if parameter == "settings" else context.load(keys[parameter][0], types[parameter])
+    files = {key.step: key for each, at in keys.items() if types[each] in (StudyFile, list[StudyFile]) for key in at}
 
     def compute(context: Context) -> Results:
-        arguments = {parameter: argument(context, parameter) for parameter in keys if parameter not in files}
+        def loaded(key: Key, kind: Any) -> Any:
+            return StudyFile(root, paths[key.step]) if kind is StudyFile else context.load(key, kind)
+
+        def argument(parameter: str) -> Any:
+            if get_origin(types[parameter]) is list:
+                return [loaded(key, get_args(types[parameter])[0]) for key in keys[parameter]]
+            return settings if parameter == "settings" else loaded(keys[parameter][0], types[parameter])
+
         with unchanged_paths(root, context, files) as paths:
-            return step.function(**arguments, **{each: StudyFile(root, path) for each, path in paths.items()})
+            return step.function(**{parameter: argument(parameter) for parameter in keys})
 
     inputs = tuple(key for at in keys.values() for key in at)
     # Cohorts count through the inputs alone, so that a new validation cohort refits nothing by itself.

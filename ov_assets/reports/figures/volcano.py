@@ -15,7 +15,7 @@ from ov_assets.reports.picture import Picture
 
 
 @styled()
-def volcano_plot(table: pd.DataFrame, labelled: Sequence[str], contrast: str) -> Picture:
+def volcano_plot(table: pd.DataFrame, labelled: Sequence[str], contrast: str, ratio: str = "fold change") -> Picture:
     """From ``gene, log2_fc, p_value, significant``. Where names crowd, the earlier ones in ``labelled`` win."""
     x, p = (table[column].to_numpy(float, na_value=np.nan) for column in ("log2_fc", "p_value"))
     tested = np.isfinite(x) & np.isfinite(p)
@@ -29,7 +29,7 @@ def volcano_plot(table: pd.DataFrame, labelled: Sequence[str], contrast: str) ->
     reach = 1.2 * np.abs(x).max(initial=0.5)
     top = 1.1 * y.max(initial=2)
     axes.set(xlim=(-reach, reach), ylim=(-0.015 * top, top), ylabel="−log10 p-value")
-    canvas.xlabel(axes, f"log2 fold change, {contrast}")
+    canvas.xlabel(axes, f"log2 {ratio}, {contrast}")
     axes.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     keys = []
     for name, colour, chosen in (

@@ -79,3 +79,12 @@ def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block
             Figure("leaderboard", interval_plot(points, "C-index", 0.5), "Pooled C-indices, with 95% intervals."),
         ]
     return [*blocks, Table(grid, "The genes of each signature that each cohort measures, and its C-index there.")]
+
+
+def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettings) -> Page:
+    """From the study's own rows of ``leaderboard``, and those of other studies' panels."""
+    title, subtitle, home = f"Leaderboard of {study}", ENDPOINTS[settings.endpoint], "../index.html"
+    if not parts:
+        return Page(title, subtitle, ["There is no signature, or panel of another study, to judge."], [], [], home=home)
+    rows = pd.concat(parts, ignore_index=True)
+    return Page(title, subtitle, [verdict(rows)], [], [Section("Signatures and panels", board_blocks(rows, settings))], home=home)

@@ -131,5 +131,5 @@ def gene_screen(train: list[Cohort], training_set: Patients, settings: Prognosti
     last = rows[rows.method == rows.method.iloc[-1]]
     points = last.assign(gene=last.term, log2_fc=last.log_hr / np.log(2), significant=last.fdr < 0.05)
     named = points[points.significant].nsmallest(16, "p_value").gene.tolist()
-    picture = volcano_plot(points, named, "for one standard deviation", "log2 hazard ratio")
+    picture = volcano_plot(points, named, "for one standard deviation", "hazard ratio")
     return Results(tables={"hazard_ratios": rows.assign(analysis=rows.method)}, pictures={"screen": picture})

@@ -130,3 +130,20 @@ class Board:
         term = fit.terms.loc["score"]
         figures = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
         return {f"adjusted_{name}": float(value) for name, value in figures.items()}
+
+
+def panel_entry(
+    study: str, results: Results, train: Collection[str], patients: pd.DataFrame, shared: pd.DataFrame
+) -> Entry:
+    """Another study's panel. ``shared`` is ``shared_patients``. A frozen model may have other cohorts than ``train``."""
+    panel = results.table("panels", method="final").sort_values("rank").set_index("feature")
+    sources = {*train, *results.table("predictions", protocol="training").cohort}
+    seen = {
+        (pair[f"{side}_cohort"], pair[f"{side}_sample"])
+        for _, pair in shared.iterrows()
+        for side, other in (("first", "second"), ("second", "first"))
+        if pair[f"{other}_cohort"] in sources
+    }
+    is_seen = [each in seen for each in zip(patients.cohort, patients.sample_id, strict=True)]
+    weights = panel.reindex(columns=["weight"]).weight.astype(float)
+    return Entry(f"panel of {study}", weights, 0, sources, patients.index[is_seen])

@@ -1,0 +1,40 @@
+"""A published signature, under the names that a study's cohorts have for its genes."""
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.genes import probe_key
+from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.findings import Finding
+from ov_assets.sources.gene_weights import read_weights
+from ov_assets.studies.references import StudyFile
+
+
+def signature_weights(
+    file: StudyFile, cohorts: list[Cohort], gene_names: GeneNames | None, needs_weights: bool = True
+) -> tuple[pd.Series, list[Finding]]:
+    """By gene, the largest first. A plain list's are NaN."""
+    rows = read_weights(file.root, file.path, needs_weights)
+    weights = rows.weight.groupby(pd.Series(_genes(rows, cohorts, gene_names)), sort=False).sum(min_count=1)
+    message = f"{file.path} has {len(rows)} rows for {len(weights)} genes. A gene's weights are added up."
+    findings = [Finding("signature", "info", message)] if len(weights) < len(rows) else []
+    return weights.sort_values(key=abs, ascending=False, kind="stable"), findings
+
+
+def _genes(rows: pd.DataFrame, cohorts: list[Cohort], gene_names: GeneNames | None) -> list[str]:
+    """Of each row's names, the first that a cohort measures, or else the first."""
+    measured = {gene.casefold(): gene for cohort in cohorts for gene in cohort.expression.columns}
+    probes = {probe_key(row.probe): row.gene for row in agreed_probes(cohorts).itertuples()}
+    # Any column may hold probes. But a number is taken for one only if so headed and alone: Entrez ids look the same.
+    written = [rows.gene, rows.id, rows.probe]
+    sure = [names.mask(names.str.isdigit(), "") for names in written]
+    sure[-1] = sure[-1].where(rows.gene + rows.id != "", rows.probe)
+    mapped = [[probes.get(probe_key(name), "") for name in names] for names in sure]
+    columns = [rows.gene.tolist(), *mapped, rows.id.tolist(), rows.probe.tolist()]
+    if gene_names:
+        match_all = Nomenclature(gene_names.names).match_all
+        columns[:0] = [[it.gene * it.is_known for it in match_all(rows[kind].tolist())] for kind in ("id", "gene")]
+    genes = []
+    for names in zip(*columns, strict=True):
+        genes.append(next(filter(None, [*(measured.get(name.casefold()) for name in names), *names])))
+    return genes
