@@ -41,8 +41,8 @@ def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = Fa
     behind = {owners[key] for key, status in outcome.statuses.items() if status.state != "fresh"}
     current = set(owners.values()) - behind if outcome.computed else set()
     for name, manifest in published(folder, "cohorts").items():
-        if manifest.cohort and name in current:
-            print(f"{name}: {manifest.cohort.summary}")
+        if manifest.page and name in current:
+            print(f"{name}: {manifest.page.summary}")
     for name, manifest in published(folder, "studies").items():
         if manifest.study and name in current:
             print(f"{name}: {manifest.study.summary}\nReport: {os.path.relpath(folder.reports / f'{name}.html')}\n")

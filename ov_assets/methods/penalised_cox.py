@@ -17,7 +17,9 @@ class CoxLikelihood:
             rows = np.flatnonzero(strata == stratum)
             rows = rows[np.argsort(-days[rows], kind="stable")]
             # Latest first, a risk set is a prefix.
-            ends, deaths = np.unique(np.searchsorted(-days[rows], -days[rows][events[rows]], "right"), return_counts=True)
+            ends, deaths = np.unique(
+                np.searchsorted(-days[rows], -days[rows][events[rows]], "right"), return_counts=True
+            )
             x = design[rows] - design[rows].mean(axis=0)
             self._strata.append((x, x[events[rows]].sum(axis=0), ends - 1, deaths))
 

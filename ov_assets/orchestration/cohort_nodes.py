@@ -11,7 +11,7 @@ from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.publishing import findings_table, publishing_node
 from ov_assets.orchestration.source_outputs import source_findings, source_tables
 from ov_assets.project.config import Project
-from ov_assets.warehouse.manifests import CohortOutputs, Manifest
+from ov_assets.warehouse.manifests import Manifest, PageOutputs
 from ov_assets.warehouse.store import Store
 
 MATRIX_STEP, COHORT_STEP = "measurements", "cohort"
@@ -50,7 +50,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         if cohort.expression.size:
             tables["expression"] = store.put_matrix(cohort.expression)
         page = context.load(report.key, CohortReport)
-        return Manifest(name, tables, cohort=CohortOutputs(page.summary, store.put_text(page.html, ".txt")))
+        return Manifest(name, tables, page=PageOutputs(page.summary, store.put_text(page.html, ".txt")))
 
     measurements = Node(
         matrix_key,

@@ -6,6 +6,7 @@ from ov_assets.errors import InputError
 from ov_assets.orchestration.cohort_nodes import cohort_nodes
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.gene_nodes import gene_nodes
+from ov_assets.orchestration.leaderboard_nodes import leaderboard_nodes
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
 from ov_assets.orchestration.overlap_node import overlap_node
 from ov_assets.orchestration.publishing import PUBLISHED_STEP
@@ -44,7 +45,8 @@ def build_graph(project: Project) -> Graph:
         node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
     ]
     publishers = [node.key for node in nodes if node.key.step == PUBLISHED_STEP]
-    nodes += [overlap, *warehouse_nodes(project, [*publishers, overlap.key])]
+    spanning = [overlap, *leaderboard_nodes(project, study_groups, publishers)]
+    nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)])]
     return {node.key: node for node in nodes}
 
 

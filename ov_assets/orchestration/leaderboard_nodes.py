@@ -40,7 +40,9 @@ def _node(project: Project, name: str, settings: PrognosticSettings, key: Key, p
         return studies, published(folder, "cohorts"), published(folder, "project")
 
     def observe() -> str:
-        return digest([(name, [it.tables.get(table) for table in _READ]) for of in sources() for name, it in of.items()])
+        return digest(
+            [(name, [it.tables.get(table) for table in _READ]) for of in sources() for name, it in of.items()]
+        )
 
     def tables(manifest: Manifest | None) -> Results:
         files = manifest.tables if manifest else {}
@@ -74,7 +76,11 @@ def _node(project: Project, name: str, settings: PrognosticSettings, key: Key, p
 
     def is_intact(context: Context) -> bool:
         manifest = published(folder, "leaderboards", name).get(name)
-        return manifest is not None and manifest.files == context.load(key, Leaderboard).files and manifest.is_whole(folder)
+        return (
+            manifest is not None
+            and manifest.files == context.load(key, Leaderboard).files
+            and manifest.is_whole(folder)
+        )
 
     return Node(
         key,

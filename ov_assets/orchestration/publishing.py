@@ -18,6 +18,7 @@ from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
 
 PUBLISHED_STEP = "published"
+WITH_PAGES: tuple[Section, ...] = ("cohorts", "leaderboards")
 
 
 @dataclass(frozen=True)
@@ -73,16 +74,20 @@ def _crown(folder: Folder, study: str, version: int) -> None:
         registry.crown(version)
 
 
-def cohort_report(name: str) -> str:
-    """Where a cohort's page lies among the reports. The folder keeps it apart from a study of the same name."""
-    return f"cohorts/{name}.html"
+def page_path(section: Section, name: str) -> str:
+    """Where a page lies among the reports. A folder keeps the others apart from a study of the same name."""
+    return f"{name}.html" if section == "studies" else f"{section}/{name}.html"
+
+
+def _declared(project: Project) -> dict[Section, list[str]]:
+    prognostic = [name for name, settings in project.studies.items() if settings.kind == "prognostic"]
+    return {"cohorts": list(project.cohorts), "studies": list(project.studies), "leaderboards": prognostic}
 
 
 def declared_manifests(project: Project) -> list[Manifest]:
-    sections: dict[Section, list[str]] = {"cohorts": list(project.cohorts), "studies": list(project.studies)}
     return [
         manifest
-        for section, names in sections.items()
+        for section, names in _declared(project).items()
         for name, manifest in published(project.folder, section).items()
         if name in names
     ] + list(published(project.folder, "project").values())
@@ -96,12 +101,10 @@ def missing_files(project: Project) -> list[str]:
 def follow_manifests(project: Project) -> None:
     """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index."""
     folder, store = project.folder, Store(project.folder)
-    for name in published(folder, "cohorts").keys() - project.cohorts.keys():
-        (folder.reports / cohort_report(name)).unlink(missing_ok=True)
-        manifest_path(folder, "cohorts", name).unlink()
-    for name in published(folder, "studies").keys() - project.studies.keys():
-        (folder.reports / f"{name}.html").unlink(missing_ok=True)
-        manifest_path(folder, "studies", name).unlink()
+    for section, names in _declared(project).items():
+        for name in published(folder, section).keys() - names:
+            (folder.reports / page_path(section, name)).unlink(missing_ok=True)
+            manifest_path(folder, section, name).unlink()
     settle(folder)
     entries = []
     for name, manifest in published(folder, "studies").items():
@@ -111,10 +114,15 @@ def follow_manifests(project: Project) -> None:
             folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
             entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
     cohorts = []
-    for name, manifest in published(folder, "cohorts").items():
-        if cohort := manifest.cohort:
-            folder.write(folder.reports / cohort_report(name), store.path(cohort.report).read_bytes())
-            cohorts.append(CohortEntry(name, cohort.summary, quote(cohort_report(name))))
+    for section in WITH_PAGES:
+        for name, manifest in published(folder, section).items():
+            if page := manifest.page:
+                folder.write(folder.reports / page_path(section, name), store.path(page.report).read_bytes())
+                link = quote(page_path(section, name))
+                if section == "cohorts":
+                    cohorts.append(CohortEntry(name, page.summary, link))
+                else:
+                    entries.append(StudyEntry(name, "leaderboard", page.summary, link))
     with reading(folder) as warehouse:
         overlap = warehouse.execute(
             'SELECT second_cohort AS Cohort, count(DISTINCT second_sample) AS Samples, first_cohort AS "Also in", '

@@ -8,7 +8,13 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import WAREHOUSE, Context, Key, Node
-from ov_assets.orchestration.publishing import cohort_report, declared_manifests, follow_manifests, missing_files
+from ov_assets.orchestration.publishing import (
+    WITH_PAGES,
+    declared_manifests,
+    follow_manifests,
+    missing_files,
+    page_path,
+)
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
@@ -49,9 +55,7 @@ def warehouse_nodes(project: Project, publishers: list[Key]) -> list[Node]:
 
     def is_intact(_: Context) -> bool:
         pages = [folder.reports / f"{name}.html" for name in ("index", *published(folder, "studies"))]
-        pages += [
-            folder.reports / cohort_report(name) for name, it in published(folder, "cohorts").items() if it.cohort
-        ]
+        pages += [folder.reports / page_path(of, name) for of in WITH_PAGES for name in published(folder, of)]
         return all(path.exists() for path in (folder.catalogue, folder.own_catalogue, *pages))
 
     catalogue = Node(

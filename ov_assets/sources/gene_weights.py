@@ -18,17 +18,21 @@ _NAMES = {
 _WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")
 
 
-def read_weights(root: Path, path: str) -> pd.DataFrame:
-    """``gene``, ``id`` and ``probe`` as written, or empty; and ``weight``."""
+def read_weights(root: Path, path: str, needs_weights: bool = True) -> pd.DataFrame:
+    """``gene``, ``id`` and ``probe`` as written, or empty; and ``weight``, which is NaN for a plain list."""
     table = read_table(root, path)
+    if len(table.header) == 1 and all(_column(table, names) is None for names in _NAMES.values()):
+        table = Table.of(table.path, ["gene"], [[*table.header, *table.text(0)]])
     weight, found = _column(table, _WEIGHTS), {kind: _column(table, names) for kind, names in _NAMES.items()}
-    if weight is None or all(column is None for column in found.values()):
+    if (weight is None and needs_weights) or all(column is None for column in found.values()):
         raise InputError(f'{path} needs the columns "gene" and "weight", but has {listed(table.header, 12)}.')
     names = pd.DataFrame({kind: "" if column is None else table.text(column) for kind, column in found.items()})
     is_total = names.map(is_summary).any(axis=1)
     # A column of Entrez ids with a gap is often written as floats.
     names = names.mask(names.map(is_missing), "").replace(r"^(\d+)\.0$", r"\1", regex=True)
-    rows = names.assign(weight=table.values([weight])[:, 0])[names.any(axis=1) & ~is_total]
+    rows = names.assign(weight=np.nan if weight is None else table.values([weight])[:, 0])[names.any(axis=1) & ~is_total]
+    if weight is None:
+        return rows.reset_index(drop=True)
     if len(blank := rows.index[~np.isfinite(rows.weight)]):
         raise InputError(f"{table.place(blank[0], weight)}: there is no weight. Give one, or remove the row.")
     if not rows.weight.any():

@@ -24,7 +24,8 @@ class Step:
 
     - an earlier step, or ``settings``;
     - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``;
-    - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; or their ``sheet_columns``;
+    - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for those named ``KEY_1`` and so on;
+    - the settings' ``sheet_columns``;
     - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
 
     Where something is not declared, a parameter with a default goes without. Otherwise the step is left out, with

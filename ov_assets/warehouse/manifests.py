@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 from ov_assets.project.folder import Folder
 
-Section = Literal["cohorts", "studies", "project"]
-"""``project`` holds what spans the cohorts."""
+Section = Literal["cohorts", "studies", "project", "leaderboards"]
+"""``project`` holds what spans the cohorts, and ``leaderboards`` what spans the studies."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class StudyOutputs:
 
 
 @dataclass(frozen=True)
-class CohortOutputs:
-    """What a cohort publishes besides tables. ``report`` is a name in the store."""
+class PageOutputs:
+    """What a cohort or a leaderboard publishes besides tables. ``report`` is a name in the store."""
 
     summary: str
     report: str
@@ -37,11 +37,11 @@ class Manifest:
     name: str
     tables: dict[str, str]
     study: StudyOutputs | None = None
-    cohort: CohortOutputs | None = None
+    page: PageOutputs | None = None
 
     @property
     def files(self) -> list[str]:
-        return [*self.tables.values(), *(outputs.report for outputs in (self.study, self.cohort) if outputs)]
+        return [*self.tables.values(), *(outputs.report for outputs in (self.study, self.page) if outputs)]
 
     def is_whole(self, folder: Folder) -> bool:
         return all((folder.store / name).exists() for name in self.files)
@@ -62,8 +62,8 @@ def published(folder: Folder, section: Section, name: str = "*") -> dict[str, Ma
     for path in sorted((folder.state / "published" / section).glob(f"{name}.json")):
         fields = json.loads(path.read_bytes())
         study = StudyOutputs(**fields["study"]) if fields["study"] else None
-        cohort = CohortOutputs(**fields["cohort"]) if fields.get("cohort") else None
-        manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study, cohort)
+        page = PageOutputs(**fields["page"]) if fields.get("page") else None
+        manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study, page)
     return manifests
 
 

@@ -25,7 +25,9 @@ def time_aucs(
         times = np.unique(days[rows])
         at_risk, censored = counts(days[rows], ~events[rows], times)
         # On one day, events come before censoring.
-        followed = np.cumprod(np.r_[1, 1 - censored / np.maximum(at_risk - counts(days[rows], events[rows], times)[1], 1)])
+        followed = np.cumprod(
+            np.r_[1, 1 - censored / np.maximum(at_risk - counts(days[rows], events[rows], times)[1], 1)]
+        )
         weights = draws[:, cases] / followed[times.searchsorted(days[cases])]
         pairs += weights.sum(axis=1) * draws[:, controls].sum(axis=1)
         for column, risk in enumerate(risks.T):
@@ -49,7 +51,9 @@ def baseline_hazard(days: np.ndarray, events: np.ndarray, log_risk: np.ndarray, 
     return float((1 / totals[events & (days <= horizon)]).sum())
 
 
-def calibration(days: np.ndarray, events: np.ndarray, predicted: np.ndarray, horizon: float, bins: int = 5) -> pd.DataFrame:
+def calibration(
+    days: np.ndarray, events: np.ndarray, predicted: np.ndarray, horizon: float, bins: int = 5
+) -> pd.DataFrame:
     """Patients in bins by ``predicted`` survival at the ``horizon``, beside Kaplan and Meier's ``observed`` one."""
     rows = []
     for chosen in np.array_split(np.argsort(predicted, kind="stable"), bins):

@@ -4,8 +4,9 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.columns import MISSING
-from ov_assets.reports.page import Block, Figure, Paragraph, Table
+from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
 from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.survival.section import ENDPOINTS
 
 _ALPHA = 0.05
 
@@ -14,7 +15,9 @@ def ranked(rows: pd.DataFrame) -> pd.DataFrame:
     """The pooled rows of ``leaderboard``, best first, with ``beats_chance``, ``adds`` and the ``common`` C-index."""
     scored = rows[(rows.status == "scored") & (rows.cohort != "pooled")]
     common = scored[scored.groupby("cohort").signature.transform("size") == scored.signature.nunique()]
-    index = (common.c_index * common.pairs).groupby(common.signature).sum() / common.pairs.groupby(common.signature).sum()
+    index = (common.c_index * common.pairs).groupby(common.signature).sum() / common.pairs.groupby(
+        common.signature
+    ).sum()
     pooled = rows[rows.cohort == "pooled"].set_index("signature").assign(common=index)
     pooled = pooled.reindex(columns=pooled.columns.union(["adjusted_hr", "adjusted_ci_low", "adjusted_ci_high"]))
     verdicts = {"beats_chance": (pooled.random_p <= _ALPHA) & (pooled.ci_low > 0.5), "adds": pooled.adjusted_ci_low > 1}
@@ -42,13 +45,15 @@ def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block
 
     best, cohorts = ranked(rows), rows[rows.cohort != "pooled"]
     text = (
-        f"{verdict(rows)} A score is the weighted sum of standardised genes, and leaves out the cohorts and patients "
+        "A score is the weighted sum of standardised genes, and leaves out the cohorts and patients "
         "that it was trained on. A direction that ov.toml does not give, and the signs of unweighted genes, come from "
         f"the other cohorts. Random p is the share of {settings.random_signatures:,} random signatures that do as well; "
         "each has as many genes in each cohort, and is treated alike. No p-value allows for testing several signatures."
     )
     ratios = [
-        MISSING if pd.isna(row.adjusted_hr) else f"{row.adjusted_hr:.2f}\n{row.adjusted_ci_low:.2f}–{row.adjusted_ci_high:.2f}"
+        MISSING
+        if pd.isna(row.adjusted_hr)
+        else f"{row.adjusted_hr:.2f}\n{row.adjusted_ci_low:.2f}–{row.adjusted_ci_high:.2f}"
         for row in best.itertuples()
     ]
     columns = {
@@ -87,4 +92,11 @@ def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettin
     if not parts:
         return Page(title, subtitle, ["There is no signature, or panel of another study, to judge."], [], [], home=home)
     rows = pd.concat(parts, ignore_index=True)
-    return Page(title, subtitle, [verdict(rows)], [], [Section("Signatures and panels", board_blocks(rows, settings))], home=home)
+    return Page(
+        title,
+        subtitle,
+        [verdict(rows)],
+        [],
+        [Section("Signatures and panels", board_blocks(rows, settings))],
+        home=home,
+    )

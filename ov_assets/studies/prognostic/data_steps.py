@@ -50,14 +50,19 @@ def outcome(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return samples.days.to_numpy(float), samples.event.to_numpy(bool)
 
 
-def training_set(train: list[Cohort], settings: PrognosticSettings, sheet_columns: SheetColumns | None = None) -> Patients:
+def training_set(
+    train: list[Cohort], settings: PrognosticSettings, sheet_columns: SheetColumns | None = None
+) -> Patients:
     """Each training patient's primary tumour, outcome and covariates."""
     samples, findings = primary_tumours(train, settings)
     return _patients(samples, samples, train, findings, settings, sheet_columns)
 
 
 def patients(
-    train: list[Cohort], validation: list[Cohort], settings: PrognosticSettings, sheet_columns: SheetColumns | None = None
+    train: list[Cohort],
+    validation: list[Cohort],
+    settings: PrognosticSettings,
+    sheet_columns: SheetColumns | None = None,
 ) -> Patients:
     """The same for all cohorts. A training patient is left out of validation."""
     samples, findings = primary_tumours([*train, *validation], settings)
@@ -95,7 +100,9 @@ def _patients(
     if rows.empty:
         raise InputError(" ".join(each.message for each in findings if each.kind == "too_few_outcomes"))
     rows = rows.reset_index(drop=True)
-    covariates = clinical_covariates(rows, [name.casefold() for name in settings.covariates if name.casefold() in CLINICAL])
+    covariates = clinical_covariates(
+        rows, [name.casefold() for name in settings.covariates if name.casefold() in CLINICAL]
+    )
     return Patients(
         samples=rows[["cohort", "sample_id", "patient", "days", "event"]].astype({"days": float, "event": bool}),
         covariates=covariates.assign(**{name: columns.of(rows, name) for name in settings.sheet_columns if columns}),

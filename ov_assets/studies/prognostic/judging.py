@@ -36,7 +36,9 @@ def judged(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: Protoc
 def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, settings: PrognosticSettings) -> Results:
     """Survival of the high against the low group."""
     endpoint = settings.endpoint
-    rows = samples.assign(**{f"{endpoint}_days": samples.days, f"{endpoint}_event": samples.event}, patient_id=samples.sample_id)
+    rows = samples.assign(
+        **{f"{endpoint}_days": samples.days, f"{endpoint}_event": samples.event}, patient_id=samples.sample_id
+    )
     groups = calls(risks).astype(pd.CategoricalDtype(list(GROUPS))).reindex(samples.index).rename(f"{protocol} risk")
     comparison = Comparison.of(rows, groups, endpoint, samples.cohort.unique())
     found = combined([comparison.curves(), comparison.univariate()])
@@ -45,7 +47,9 @@ def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, set
     return found
 
 
-def added_value(samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protocol, settings: PrognosticSettings) -> Results:
+def added_value(
+    samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protocol, settings: PrognosticSettings
+) -> Results:
     """The clinical, gene and combined models on the same patients, from `RiskModels.predict`."""
     rows = samples.join(predicted, how="inner")
     if rows.empty:
@@ -66,8 +70,12 @@ def added_value(samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protoc
         bins[model] = calibration(*outcome(rows), rows[f"{model} survival"].to_numpy(), settings.horizon, count)
     tables = {
         "performance": pd.concat(performance_rows(each, model, protocol) for model, each in estimates.items()),
-        "calibration": pd.concat(each.assign(model=model, protocol=protocol, years=settings.years) for model, each in bins.items()),
+        "calibration": pd.concat(
+            each.assign(model=model, protocol=protocol, years=settings.years) for model, each in bins.items()
+        ),
     }
-    picture = calibration_plot({model.capitalize(): each for model, each in bins.items()}, f"survival at {settings.years:g} years")
+    picture = calibration_plot(
+        {model.capitalize(): each for model, each in bins.items()}, f"survival at {settings.years:g} years"
+    )
     scored = [predictions(samples, rows[model], model, protocol) for model in MODELS]
     return combined([*scored, Results(tables=tables, pictures={f"calibration_{protocol}": picture})])

@@ -17,8 +17,20 @@ from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.prognostic.standard import as_terms
+from ov_assets.studies.results import Results
 
-_COLUMNS = ["cohort", "genes_measured", "status", "c_index", "ci_low", "ci_high", "n", "pairs", "random_median", "random_p"]
+_COLUMNS = [
+    "cohort",
+    "genes_measured",
+    "status",
+    "c_index",
+    "ci_low",
+    "ci_high",
+    "n",
+    "pairs",
+    "random_median",
+    "random_p",
+]
 
 
 @dataclass(frozen=True)
@@ -50,17 +62,25 @@ class Board:
     def rows(self, entry: Entry) -> pd.DataFrame:
         """Rows of ``leaderboard``: each cohort, and ``pooled`` if any could be scored."""
         counts = {name: int(entry.weights.index.isin(values.columns).sum()) for name, values in self.values.items()}
-        measured = [name for name, count in counts.items() if count >= self.settings.min_gene_share * len(entry.weights)]
+        measured = [
+            name for name, count in counts.items() if count >= self.settings.min_gene_share * len(entry.weights)
+        ]
         status = {name: "scored" if name in measured else "too few genes" for name in counts}
         if not entry.direction and len(measured) == 1:
             status[measured[0]] = "no other cohort gives its direction"
         status |= {name: "trained on" for name in counts if name in (entry.trained_on or ())}
         scored = [name for name in counts if status[name] == "scored"]
-        risks = {name: each.drop(entry.seen, errors="ignore") for name, each in self._risks(entry, measured, scored).items()}
-        status |= {name: "trained on" for name, each in risks.items() if self.samples.event[each.index].sum() < MIN_EVENTS}
+        risks = {
+            name: each.drop(entry.seen, errors="ignore") for name, each in self._risks(entry, measured, scored).items()
+        }
+        status |= {
+            name: "trained on" for name, each in risks.items() if self.samples.event[each.index].sum() < MIN_EVENTS
+        }
         rows, tallies = [], {name: self._tally(risks[name]) for name in scored if status[name] == "scored"}
         for name, count in counts.items():
-            rows.append((name, count, status[name], *(self._figures([risks[name]], [tallies[name]]) if name in tallies else ())))
+            rows.append(
+                (name, count, status[name], *(self._figures([risks[name]], [tallies[name]]) if name in tallies else ()))
+            )
         added = {}
         if tallies:
             kept = [risks[name] for name in tallies]
@@ -69,7 +89,9 @@ class Board:
         table = pd.DataFrame([dict(zip(_COLUMNS, row, strict=False)) for row in rows], columns=_COLUMNS)
         table = table.assign(**{key: np.where(table.cohort == "pooled", value, np.nan) for key, value in added.items()})
         independence = "unknown" if entry.trained_on is None else "known"
-        return table.astype({"genes_measured": float}).assign(signature=entry.name, genes=len(entry.weights), independence=independence)
+        return table.astype({"genes_measured": float}).assign(
+            signature=entry.name, genes=len(entry.weights), independence=independence
+        )
 
     def _risks(self, entry: Entry, measured: list[str], scored: list[str]) -> dict[str, pd.DataFrame]:
         """For each scored cohort, patients by signatures: the entry's, then the random ones, which are treated alike."""
@@ -84,8 +106,13 @@ class Board:
         if entry.direction:
             return {name: sums(name, entry.direction * entry.weights.fillna(1).to_numpy()) for name in scored}
         if is_list:
-            others = {name: pooled_screen([it for other, it in self._screens.items() if other != name]) for name in scored}
-            return {name: sums(name, np.sign(it.log_hr.reindex(genes).fillna(0).to_numpy())[draws]) for name, it in others.items()}
+            others = {
+                name: pooled_screen([it for other, it in self._screens.items() if other != name]) for name in scored
+            }
+            return {
+                name: sums(name, np.sign(it.log_hr.reindex(genes).fillna(0).to_numpy())[draws])
+                for name, it in others.items()
+            }
         raw = {name: sums(name, entry.weights.to_numpy()) for name in measured if scored}
         lead = {name: self._tally(risks)[0] for name, risks in raw.items()}
         return {name: raw[name] * np.where(sum(lead.values()) - lead[name] < 0, -1, 1) for name in scored}

@@ -25,7 +25,12 @@ def screen(values: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
     days, events = outcome(samples.loc[values.index])
     matrix = values.to_numpy()
     log_hr, se = cox_screen(matrix, days, events)
-    columns = {"log_hr": log_hr, "se": se, "n": np.isfinite(matrix).sum(axis=0), "events": np.isfinite(matrix[events]).sum(axis=0)}
+    columns = {
+        "log_hr": log_hr,
+        "se": se,
+        "n": np.isfinite(matrix).sum(axis=0),
+        "events": np.isfinite(matrix[events]).sum(axis=0),
+    }
     return pd.DataFrame(columns, values.columns).dropna()
 
 
@@ -56,7 +61,9 @@ class Learner:
     Folds are whole cohorts if there are three, and else patients.
     """
 
-    def __init__(self, values: dict[str, pd.DataFrame], samples: pd.DataFrame, max_genes: int, folds: int, seed: int) -> None:
+    def __init__(
+        self, values: dict[str, pd.DataFrame], samples: pd.DataFrame, max_genes: int, folds: int, seed: int
+    ) -> None:
         self.values, self.samples, self._max_genes = values, samples, max_genes
         self.by_cohort = len(values) >= 3
         if self.by_cohort:
@@ -85,7 +92,9 @@ class Learner:
             slope = max(fit.item(), _LEAST_SLOPE) / spread
             return Choice(str(FAMILIES[best]), slope * weights[weights != 0], slope * risks)
 
-        return {"final": choice(FAMILIES != "")} | {str(name): choice(name == FAMILIES) for name in dict.fromkeys(FAMILIES)}
+        return {"final": choice(FAMILIES != "")} | {
+            str(name): choice(name == FAMILIES) for name in dict.fromkeys(FAMILIES)
+        }
 
     def risks(self, weights: pd.DataFrame | pd.Series, rows: pd.Index) -> pd.DataFrame | pd.Series:
         return self._design(weights.index, rows) @ weights

@@ -58,7 +58,9 @@ class RiskModel:
             scores[rows.index] = standard.risks(rows, self.weights)
         notes = pd.Series(OWN_SCALE, values.index).where(cohorts == "")
         notes = notes.where(scores.notna(), "No score: over half of the genes' values are missing.")
-        return pd.DataFrame({"sample_id": matrix.index.astype(str), "score": scores, "call": calls(scores), "note": notes})
+        return pd.DataFrame(
+            {"sample_id": matrix.index.astype(str), "score": scores, "call": calls(scores), "note": notes}
+        )
 
     def to_json(self) -> str:
         return json.dumps({"kind": "prognostic", **asdict(self)}, separators=(",", ":"))

@@ -55,11 +55,19 @@ def risk_score(train: list[Cohort], training_set: Patients, settings: Prognostic
     final, panels = choices["final"], []
     for name, choice in choices.items():
         weights = choice.weights.sort_values(key=abs, ascending=False, kind="stable")
-        panels.append(pd.DataFrame({"feature": weights.index, "weight": weights.array, "method": name, "rank": range(1, len(weights) + 1)}))
+        panels.append(
+            pd.DataFrame(
+                {"feature": weights.index, "weight": weights.array, "method": name, "rank": range(1, len(weights) + 1)}
+            )
+        )
     others = _with_covariates(training_set, final.held_out, settings)
     folds = "cohorts" if learner.by_cohort else f"{settings.folds} folds of patients"
-    message = f"Leaving out {folds} in turn chose the {final.family.replace('_', ' ')} model of {len(final.weights)} genes."
-    fitted = predictions(training_set.samples, learner.risks(final.weights, training_set.samples.index), "final", "training")
+    message = (
+        f"Leaving out {folds} in turn chose the {final.family.replace('_', ' ')} model of {len(final.weights)} genes."
+    )
+    fitted = predictions(
+        training_set.samples, learner.risks(final.weights, training_set.samples.index), "final", "training"
+    )
     return Score(
         weights=final.weights.to_dict(),
         with_covariates=json.dumps(others and asdict(others)),
@@ -69,7 +77,11 @@ def risk_score(train: list[Cohort], training_set: Patients, settings: Prognostic
 
 
 def model(
-    train: list[Cohort], validation: list[Cohort], patients: Patients, settings: PrognosticSettings, risk_score: Score | None = None
+    train: list[Cohort],
+    validation: list[Cohort],
+    patients: Patients,
+    settings: PrognosticSettings,
+    risk_score: Score | None = None,
 ) -> Trained:
     """The risk score, with each cohort's means and standard deviations of its genes."""
     if risk_score is None:
@@ -86,7 +98,9 @@ def model(
     return Trained(model=whole.to_json())
 
 
-def _standard(cohort: Cohort, patients: Patients, weights: dict[str, float], settings: PrognosticSettings) -> Standard | None:
+def _standard(
+    cohort: Cohort, patients: Patients, weights: dict[str, float], settings: PrognosticSettings
+) -> Standard | None:
     ids = patients.samples.sample_id[patients.samples.cohort == cohort.name]
     standard = Standard.of(cohort.expression.reindex(ids, columns=list(weights)))
     return standard if len(standard.means) >= settings.min_gene_share * len(weights) else None
@@ -118,18 +132,25 @@ def cohort_matrix(train: list[Cohort], training_set: Patients, settings: Prognos
     from ov_assets.methods.survival.concordance import c_indices
     from ov_assets.reports.figures.transfer import transfer_plot
 
-    learner, cohorts = _learner(train, training_set, settings), dict(list(training_set.samples.groupby("cohort", sort=False)))
+    learner, cohorts = (
+        _learner(train, training_set, settings),
+        dict(list(training_set.samples.groupby("cohort", sort=False))),
+    )
     if len(cohorts) < 2:
         return Results()
     weights = pd.concat({name: learner.ridge(rows.index) for name, rows in cohorts.items()}, axis=1).fillna(0)
-    tested = {name: c_indices(*outcome(rows), learner.risks(weights, rows.index).to_numpy()) for name, rows in cohorts.items()}
+    tested = {
+        name: c_indices(*outcome(rows), learner.risks(weights, rows.index).to_numpy()) for name, rows in cohorts.items()
+    }
     matrix = pd.DataFrame(tested, list(cohorts)).rename_axis(index="trained_on", columns="cohort")
     matrix = matrix.mask(matrix.index.to_numpy()[:, None] == matrix.columns.to_numpy())
     rows = matrix.stack().dropna().rename("c_index").reset_index()
     return Results(tables={"cohort_matrix": rows}, pictures={"cohort_matrix": transfer_plot(matrix)})
 
 
-def external_validation(model: Trained, validation: list[Cohort], patients: Patients, settings: PrognosticSettings) -> Results:
+def external_validation(
+    model: Trained, validation: list[Cohort], patients: Patients, settings: PrognosticSettings
+) -> Results:
     """The registered score, and the clinical and combined models, in the validation cohorts."""
     from ov_assets.studies.prognostic import judging
 
@@ -150,5 +171,7 @@ def external_validation(model: Trained, validation: list[Cohort], patients: Pati
     found.append(judging.risk_groups(samples, risks, "external", settings))
     if fitted.with_covariates:
         covariates = recorded(samples.loc[risks.index], patients.covariates.loc[risks.index])
-        found.append(judging.added_value(samples, fitted.with_covariates.predict(covariates, risks), "external", settings))
+        found.append(
+            judging.added_value(samples, fitted.with_covariates.predict(covariates, risks), "external", settings)
+        )
     return combined(found)

@@ -13,7 +13,12 @@ from ov_assets.studies.sections import figures, findings_section
 from ov_assets.studies.survival.section import ENDPOINTS, hazard_table, ratio_text
 
 _PROTOCOLS = ("external", "nested")
-_TITLES = {"final": "Chosen in each fold", "meta_score": "Meta-analysis score", "ridge": "Ridge", "elastic_net": "Elastic net"}
+_TITLES = {
+    "final": "Chosen in each fold",
+    "meta_score": "Meta-analysis score",
+    "ridge": "Ridge",
+    "elastic_net": "Elastic net",
+}
 _TOP_GENES = 25
 
 
@@ -25,7 +30,9 @@ def page(name: str, results: Results, settings: PrognosticSettings) -> Page:
             Section("What genes add to the clinical factors", _added(results, settings)),
             Section("Every gene by itself", _screen(results)),
         ]
-    elsewhere = Paragraph("The front page links to the leaderboard, which adds the panels of the project's other studies.")
+    elsewhere = Paragraph(
+        "The front page links to the leaderboard, which adds the panels of the project's other studies."
+    )
     sections += [Section("Signatures", [*(board_blocks(board, settings) if len(board) else []), elsewhere])]
     sentences = [*(_answer(results, settings) if results.panel else []), verdict(board) if len(board) else ""]
     summary = list(filter(None, sentences)) or ["The study has neither `train` nor `signatures`."]
@@ -44,12 +51,16 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
     outside = f"external C-index is {external.value:.3f} (95% CI {_interval(external)})"
     if not nested.ci_low > 0.5:
         also = f", and the {outside}" * bool(pd.notna(external.value))
-        return [f"Nothing was found: no score of genes foretells {endpoint} clearly better than chance. The {inside}{also}."]
+        return [
+            f"Nothing was found: no score of genes foretells {endpoint} clearly better than chance. The {inside}{also}."
+        ]
     score = f"A score of {len(results.panel)} genes"
     if pd.isna(external.value):
         answer = f"{score} foretells {endpoint} better than chance: its {inside}, where 0.5 is chance and 1 is perfect."
     elif external.ci_low > 0.5:
-        answer = f"{score} foretells {endpoint} better than chance: its {outside}, where 0.5 is chance and 1 is perfect."
+        answer = (
+            f"{score} foretells {endpoint} better than chance: its {outside}, where 0.5 is chance and 1 is perfect."
+        )
     else:
         answer = f"{score} was not confirmed: its {outside}, though its {inside}."
     for protocol in _PROTOCOLS:
@@ -92,12 +103,18 @@ def _score(results: Results) -> list[Block]:
     families = [(title, _cell(results.overall("nested", model), "c_index")) for model, title in _TITLES.items()]
     ratios = results.table("hazard_ratios", method="univariate")
     ratios = ratios[(ratios.cohort == "pooled") | ~ratios.variable.duplicated(keep=False)]
-    captions = {f"groups_{each}": f"Patients above and below their cohort's mean risk, by {each} scores." for each in _PROTOCOLS}
+    captions = {
+        f"groups_{each}": f"Patients above and below their cohort's mean risk, by {each} scores." for each in _PROTOCOLS
+    }
     captions["cohort_matrix"] = "C-indices of a ridge model with a fixed penalty, from one cohort alone."
-    genes = results.table("panels", method="final")[["feature", "weight"]].set_axis(["Gene", "Log hazard ratio"], axis=1)
+    genes = results.table("panels", method="final")[["feature", "weight"]].set_axis(
+        ["Gene", "Log hazard ratio"], axis=1
+    )
     return [
         Paragraph(" ".join([*notes, text])),
-        Figure("c_index", interval_plot(rows, "C-index", 0.5), "The score's C-index in each cohort, with 95% intervals."),
+        Figure(
+            "c_index", interval_plot(rows, "C-index", 0.5), "The score's C-index in each cohort, with 95% intervals."
+        ),
         Table(pd.DataFrame(families, columns=["Model", "Nested C-index"]), "Each family, tuned inside the folds.", [0]),
         *figures(results, captions),
         hazard_table(ratios, "The high against the low group."),
@@ -110,9 +127,20 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     for protocol in _PROTOCOLS:
         if len(both := results.overall(protocol, "combined")):
             for model in MODELS[::-1]:
-                cells = [_cell(results.overall(protocol, model), it) for it in ("c_index", "time_auc", "calibration_slope")]
+                cells = [
+                    _cell(results.overall(protocol, model), it) for it in ("c_index", "time_auc", "calibration_slope")
+                ]
                 rows.append((protocol, model.capitalize(), both.n.max(), *cells))
-            rows.append((protocol, "Gain from genes", both.n.max(), _cell(both, "c_index_gain"), _cell(both, "time_auc_gain"), " "))
+            rows.append(
+                (
+                    protocol,
+                    "Gain from genes",
+                    both.n.max(),
+                    _cell(both, "c_index_gain"),
+                    _cell(both, "time_auc_gain"),
+                    " ",
+                )
+            )
     if not rows:
         return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates) or 'none'}).")]
     text = (
