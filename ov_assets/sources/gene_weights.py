@@ -30,7 +30,9 @@ def read_weights(root: Path, path: str, needs_weights: bool = True) -> pd.DataFr
     is_total = names.map(is_summary).any(axis=1)
     # A column of Entrez ids with a gap is often written as floats.
     names = names.mask(names.map(is_missing), "").replace(r"^(\d+)\.0$", r"\1", regex=True)
-    rows = names.assign(weight=np.nan if weight is None else table.values([weight])[:, 0])[names.any(axis=1) & ~is_total]
+    rows = names.assign(weight=np.nan if weight is None else table.values([weight])[:, 0])[
+        names.any(axis=1) & ~is_total
+    ]
     if weight is None:
         return rows.reset_index(drop=True)
     if len(blank := rows.index[~np.isfinite(rows.weight)]):

@@ -24,7 +24,7 @@ class Step:
 
     - an earlier step, or ``settings``;
     - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``;
-    - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for those named ``KEY_1`` and so on;
+    - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for ``KEY_1`` and so on;
     - the settings' ``sheet_columns``;
     - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
 

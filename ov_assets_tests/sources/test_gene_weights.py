@@ -24,6 +24,13 @@ def test_weights_as_people_save_them(tmp_path, text):
     assert dict(zip(rows.gene, rows.weight, strict=True)) == {"FAP": 0.5, "LUM": -1.25}
 
 
+@pytest.mark.parametrize("text", ["FAP\nLUM\n", "Gene Symbol\nFAP\n\nLUM\n", "rank,gene\n1,FAP\n2,LUM\n"])
+def test_a_plain_list_keeps_its_first_gene(tmp_path, text):
+    rows = read(lambda *place: read_weights(*place, needs_weights=False), tmp_path, text)
+    assert list(rows.gene) == ["FAP", "LUM"]
+    assert rows.weight.isna().all()
+
+
 def test_the_larger_component_comes_first(tmp_path):
     assert read(read_mixture, tmp_path, MIXTURE) == (["common", "rare"], Mixture([0.8, 0.2], [0.4, -0.7], 0.1))
 

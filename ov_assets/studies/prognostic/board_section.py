@@ -47,8 +47,8 @@ def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block
     text = (
         "A score is the weighted sum of standardised genes, and leaves out the cohorts and patients "
         "that it was trained on. A direction that ov.toml does not give, and the signs of unweighted genes, come from "
-        f"the other cohorts. Random p is the share of {settings.random_signatures:,} random signatures that do as well; "
-        "each has as many genes in each cohort, and is treated alike. No p-value allows for testing several signatures."
+        f"the other cohorts. Random p is the share of {settings.random_signatures:,} random ones that do as well; "
+        "each has as many genes in each cohort, and is treated alike. No p-value allows for testing several."
     )
     ratios = [
         MISSING

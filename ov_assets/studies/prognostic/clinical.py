@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.studies.prognostic.data_steps import outcome
+from ov_assets.studies.prognostic.data_steps import outcome, strata
 from ov_assets.studies.survival.terms import as_groups
 
 GENES = "gene score"
@@ -49,11 +49,11 @@ class RiskModels:
         levels = {str(name): list(as_groups(values).cat.categories) for name, values in words.items()}
         terms = _terms(covariates, levels).assign(**{GENES: genes})
         terms = terms.loc[:, terms.std() > 0]
-        design, strata = ((terms - terms.mean()) / terms.std()).fillna(0), pd.factorize(samples.cohort)[0]
+        design = ((terms - terms.mean()) / terms.std()).fillna(0)
         is_genes, log_hrs, baselines = terms.columns == GENES, {}, {}
         for name, used in zip(MODELS, (is_genes | True, is_genes, ~is_genes), strict=True):
             values = design.loc[:, used].to_numpy()
-            beta = CoxLikelihood(values, *outcome(samples), strata).path([_PENALTY])[:, 0]
+            beta = CoxLikelihood(values, *outcome(samples), strata(samples)).path([_PENALTY])[:, 0]
             log_hrs[name] = (beta / terms.std()[used]).to_dict()
             baselines[name] = baseline_hazard(*outcome(samples), values @ beta, horizon)
         return cls(levels, terms.mean().to_dict(), log_hrs, baselines, horizon)

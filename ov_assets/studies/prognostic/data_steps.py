@@ -17,6 +17,7 @@ from ov_assets.studies.survival.patients import each_record, primary_tumours, un
 from ov_assets.studies.survival.terms import CLINICAL, clinical_covariates
 
 MIN_EVENTS = 5
+_TERMS = set(CLINICAL) - {"batch"}
 CHECKS = {
     "too_few_outcomes": "Every cohort has expression, and enough patients and events.",
     "mislabelled": "No expression profile has two patients' outcomes.",
@@ -25,7 +26,9 @@ CHECKS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Patients(Results):
-    """One row each, with ``cohort``, ``sample_id``, ``patient``, ``days`` and ``event``; and their ``covariates``.
+    """One row each, with ``cohort``, ``sample_id``, ``patient``, ``stratum``, ``days`` and ``event``.
+
+    Patients are compared within a stratum, which is a cohort and batch.
 
     Attributes:
         repeats: ``cohort`` and ``patient`` of every tumour, also those that count in another cohort.
@@ -48,6 +51,10 @@ def standardised_cohorts(samples: pd.DataFrame, matrices: dict[str, pd.DataFrame
 
 def outcome(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return samples.days.to_numpy(float), samples.event.to_numpy(bool)
+
+
+def strata(samples: pd.DataFrame) -> np.ndarray:
+    return np.asarray(pd.factorize(samples.stratum)[0])
 
 
 def training_set(
@@ -95,16 +102,19 @@ def _patients(
             findings.append(Finding("too_few_outcomes", "warning", message, name))
             rows = rows[rows.cohort != name]
         elif lost := (samples.cohort == name).sum() - len(own):
-            message = f"{lost} tumours of {name} were left out: they have no outcome, or their patient counts already."
+            message = f"{name}: {lost} left out, for want of an outcome or since their patient counts already."
             findings.append(Finding("left_out", "info", message, name))
     if rows.empty:
         raise InputError(" ".join(each.message for each in findings if each.kind == "too_few_outcomes"))
     rows = rows.reset_index(drop=True)
+    rows["stratum"] = (rows.cohort + ", batch " + rows.batch.astype("str")).fillna(rows.cohort)
     covariates = clinical_covariates(
-        rows, [name.casefold() for name in settings.covariates if name.casefold() in CLINICAL]
+        rows, [name.casefold() for name in settings.covariates if name.casefold() in _TERMS]
     )
     return Patients(
-        samples=rows[["cohort", "sample_id", "patient", "days", "event"]].astype({"days": float, "event": bool}),
+        samples=rows[["cohort", "sample_id", "patient", "stratum", "days", "event"]].astype(
+            {"days": float, "event": bool}
+        ),
         covariates=covariates.assign(**{name: columns.of(rows, name) for name in settings.sheet_columns if columns}),
         repeats=tumours[["cohort", "patient"]],
         findings=findings,

@@ -9,7 +9,7 @@ from ov_assets.methods.survival.horizon import calibration, time_aucs
 from ov_assets.reports.figures.calibration import calibration_plot
 from ov_assets.studies.evaluation import Protocol, cohort_parts, performance_rows
 from ov_assets.studies.prognostic.clinical import MODELS
-from ov_assets.studies.prognostic.data_steps import outcome
+from ov_assets.studies.prognostic.data_steps import outcome, strata
 from ov_assets.studies.prognostic.model import GROUPS, calls
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results, combined
@@ -26,9 +26,13 @@ def judged(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: Protoc
     """A score's predictions, and its C-index in each cohort and pooled."""
     parts = cohort_parts(samples.loc[risks.index].assign(risk=risks), by_cohort=True)
     estimates = {
-        name: {"c_index": survival.c_index(*outcome(rows), rows.risk.to_numpy(), rows.cohort.to_numpy())}
+        name: {"c_index": survival.c_index(*outcome(rows), rows.risk.to_numpy(), strata(rows))}
         for name, rows in parts.items()
     }
+    for name, rows in parts.items():
+        if rows.stratum.nunique() > rows.cohort.nunique():  # Most papers give this figure, which batch can flatter.
+            across = survival.c_index(*outcome(rows), rows.risk.to_numpy(), rows.cohort.to_numpy())
+            estimates[name]["c_index_across_batches"] = across
     figures = Results(tables={"performance": performance_rows(estimates, model, protocol)})
     return combined([predictions(samples, risks, model, protocol), figures])
 
@@ -56,15 +60,15 @@ def added_value(
         return Results()
     estimates: dict[str, dict[str, dict[str, Estimate]]] = {model: {} for model in MODELS}
     for name, part in cohort_parts(rows, by_cohort=True).items():
-        risks, strata = part[list(MODELS)].to_numpy(), part.cohort.to_numpy()
-        areas, gain = time_aucs(*outcome(part), risks, strata, settings.horizon, settings.seed)
+        risks, within = part[list(MODELS)].to_numpy(), strata(part)
+        areas, gain = time_aucs(*outcome(part), risks, within, settings.horizon, settings.seed)
         for model, risk, area in zip(MODELS, risks.T, areas, strict=True):
-            estimates[model][name] = {"c_index": survival.c_index(*outcome(part), risk, strata), "time_auc": area}
-        gains = {"c_index_gain": c_index_gain(*outcome(part), risks[:, [0, -1]], strata), "time_auc_gain": gain}
+            estimates[model][name] = {"c_index": survival.c_index(*outcome(part), risk, within), "time_auc": area}
+        gains = {"c_index_gain": c_index_gain(*outcome(part), risks[:, [0, -1]], within), "time_auc_gain": gain}
         estimates["combined"][name] |= gains
     overall, bins, count = next(iter(estimates["combined"])), {}, min(5, max(2, len(rows) // 30))
     for model in MODELS[::-1]:
-        fit = survival.cox(*outcome(rows), rows[[model]], rows.cohort.to_numpy()).terms.iloc[0]
+        fit = survival.cox(*outcome(rows), rows[[model]], strata(rows)).terms.iloc[0]
         slope = Estimate(fit.log_hr, fit.log_hr - Z * fit.se, fit.log_hr + Z * fit.se, len(rows))
         estimates[model][overall]["calibration_slope"] = slope
         bins[model] = calibration(*outcome(rows), rows[f"{model} survival"].to_numpy(), settings.horizon, count)

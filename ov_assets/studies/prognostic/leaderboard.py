@@ -13,7 +13,7 @@ from scipy.sparse import csc_array
 
 from ov_assets.methods import survival
 from ov_assets.methods.survival.concordance import leads
-from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome, strata
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.prognostic.standard import as_terms
@@ -94,7 +94,7 @@ class Board:
         )
 
     def _risks(self, entry: Entry, measured: list[str], scored: list[str]) -> dict[str, pd.DataFrame]:
-        """For each scored cohort, patients by signatures: the entry's, then the random ones, which are treated alike."""
+        """For each scored cohort, patients by signatures: the entry's, then the random ones, all treated alike."""
         genes, draws = self._drawn(entry.weights.index)
         is_list, columns = entry.weights.isna().all(), np.repeat(np.arange(len(draws)), draws.shape[1])
 
@@ -139,21 +139,22 @@ class Board:
         return {name: screen(values, self.samples) for name, values in self.values.items()}
 
     def _tally(self, risks: pd.DataFrame) -> tuple[np.ndarray, float]:
-        lead, pairs = leads(*outcome(self.samples.loc[risks.index]), risks.to_numpy())
+        rows = self.samples.loc[risks.index]
+        lead, pairs = leads(*outcome(rows), risks.to_numpy(), strata(rows))
         return lead.sum(axis=0) / 2, pairs.sum() / 2
 
     def _figures(self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float]]) -> tuple[float, ...]:
         own = pd.concat(each[0] for each in risks)
         rows, pairs = self.samples.loc[own.index], sum(count for _, count in tallies)
-        indices = (1 + np.sum([lead for lead, _ in tallies], axis=0) / pairs) / 2
-        estimate = survival.c_index(*outcome(rows), own.to_numpy(), rows.cohort.to_numpy())
-        return (*estimate, pairs, float(np.median(indices[1:])), float(np.mean(indices >= indices[0] - 1e-12)))
+        indices = (1 + np.sum([lead for lead, _ in tallies], axis=0) / (pairs or np.nan)) / 2
+        estimate = survival.c_index(*outcome(rows), own.to_numpy(), strata(rows))
+        return (*estimate, pairs, float(np.median(indices[1:])), float(np.mean(~(indices < indices[0] - 1e-12))))
 
     def _added(self, risks: list[pd.DataFrame]) -> dict[str, float]:
         """The hazard ratio for one standard deviation of the score, beside the clinical risk."""
         own = pd.concat(each[0] / (each[0].std() or 1) for each in risks)
         rows = self.samples.loc[own.index].assign(score=own)
-        fit = survival.cox(*outcome(rows), rows[["score", "clinical_risk"]], rows.cohort.to_numpy())
+        fit = survival.cox(*outcome(rows), rows[["score", "clinical_risk"]], strata(rows))
         term = fit.terms.loc["score"]
         figures = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
         return {f"adjusted_{name}": float(value) for name, value in figures.items()}
@@ -162,7 +163,7 @@ class Board:
 def panel_entry(
     study: str, results: Results, train: Collection[str], patients: pd.DataFrame, shared: pd.DataFrame
 ) -> Entry:
-    """Another study's panel. ``shared`` is ``shared_patients``. A frozen model may have other cohorts than ``train``."""
+    """Another study's panel. ``shared`` is ``shared_patients``. A frozen model's cohorts may not be ``train``."""
     panel = results.table("panels", method="final").sort_values("rank").set_index("feature")
     sources = {*train, *results.table("predictions", protocol="training").cohort}
     seen = {

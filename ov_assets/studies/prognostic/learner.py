@@ -11,7 +11,7 @@ from ov_assets.methods.cox_screen import cox_screen
 from ov_assets.methods.meta import meta_analyses
 from ov_assets.methods.penalised_cox import CoxLikelihood
 from ov_assets.methods.survival.concordance import c_indices
-from ov_assets.studies.prognostic.data_steps import outcome
+from ov_assets.studies.prognostic.data_steps import outcome, strata
 from ov_assets.studies.prognostic.standard import as_terms
 
 SIZES, RIDGES, NETS = (10, 25, 60, 200), (10, 3, 1, 0.3), (0.6, 0.35, 0.2, 0.1)
@@ -74,21 +74,21 @@ class Learner:
         self._screen, self._candidates = cache(self._screened), cache(self._fitted)
 
     def choices(self, without: frozenset[int] = frozenset()) -> dict[str, Choice]:
-        """Each family's best candidate, and as ``final`` the best of all, by leaving out each remaining fold in turn."""
+        """Each family's best candidate, and as ``final`` the best of all, by leaving out each other fold in turn."""
         folds = self.folds[~self.folds.isin(without)]
         held_out = pd.concat(
             self.risks(self._candidates(without | {fold}), rows.index) for fold, rows in folds.groupby(folds)
         ).sort_index()
         rows = self.samples.loc[held_out.index]
         # Scores of different fits have different scales, so patients are compared within a fold.
-        strata = rows.groupby(["cohort", folds]).ngroup().to_numpy()
-        merits = np.nan_to_num(c_indices(*outcome(rows), held_out.to_numpy(), strata))
+        within = rows.groupby(["stratum", folds]).ngroup().to_numpy()
+        merits = np.nan_to_num(c_indices(*outcome(rows), held_out.to_numpy(), within))
 
         def choice(among: np.ndarray) -> Choice:
             best = int(np.where(among, merits, -1).argmax())
             risks, weights = held_out[best], self._candidates(without)[best]
             spread = risks.std() or 1
-            fit = CoxLikelihood((risks / spread).to_numpy()[:, None], *outcome(rows), strata).path([1e-6])
+            fit = CoxLikelihood((risks / spread).to_numpy()[:, None], *outcome(rows), within).path([1e-6])
             slope = max(fit.item(), _LEAST_SLOPE) / spread
             return Choice(str(FAMILIES[best]), slope * weights[weights != 0], slope * risks)
 
@@ -126,7 +126,7 @@ class Learner:
 
     def _likelihood(self, genes: pd.Index, rows: pd.Index) -> CoxLikelihood:
         patients = self.samples.loc[rows]
-        return CoxLikelihood(self._design(genes, rows).to_numpy(), *outcome(patients), pd.factorize(patients.cohort)[0])
+        return CoxLikelihood(self._design(genes, rows).to_numpy(), *outcome(patients), strata(patients))
 
     def _fitted(self, without: frozenset[int]) -> pd.DataFrame:
         """Genes by candidates."""

@@ -29,5 +29,5 @@ def methods(results: Results, settings: PrognosticSettings) -> str:
             f"{settings.random_signatures:,} random ones of the same size, and tested beside the clinical risk."
         )
         * bool(len(board)),
-        "C-indices compare patients within a cohort, with 95% intervals from the infinitesimal jackknife.",
+        "C-indices compare patients within a cohort and batch, with 95% intervals from the infinitesimal jackknife.",
     )

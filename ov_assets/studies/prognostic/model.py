@@ -53,7 +53,7 @@ class RiskModel:
         for cohort, rows in values.groupby(cohorts):
             standard = self.standards[cohort] if cohort else Standard.of(values[list(self.weights)])
             require_genes(self.weights, standard.means, self.min_gene_share)
-            if origin.cohort:
+            if cohort:
                 require_near(cohort, standard.deviations(rows).abs().median(axis=1), _USUAL_DEVIATION)
             scores[rows.index] = standard.risks(rows, self.weights)
         notes = pd.Series(OWN_SCALE, values.index).where(cohorts == "")

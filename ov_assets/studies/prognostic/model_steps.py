@@ -11,9 +11,9 @@ from ov_assets.findings import Finding
 from ov_assets.progress import counted
 from ov_assets.studies.known_cohorts import fingerprints
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
-from ov_assets.studies.prognostic.data_steps import Patients, outcome
+from ov_assets.studies.prognostic.data_steps import Patients, outcome, strata
 from ov_assets.studies.prognostic.model import RiskModel
-from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
 from ov_assets.studies.prognostic.standard import Standard
 from ov_assets.studies.results import Results, Trained, combined
 
@@ -63,7 +63,7 @@ def risk_score(train: list[Cohort], training_set: Patients, settings: Prognostic
     others = _with_covariates(training_set, final.held_out, settings)
     folds = "cohorts" if learner.by_cohort else f"{settings.folds} folds of patients"
     message = (
-        f"Leaving out {folds} in turn chose the {final.family.replace('_', ' ')} model of {len(final.weights)} genes."
+        f"Leaving out {folds} in turn chose the {FAMILY_TITLES[final.family].lower()} of {len(final.weights)} genes."
     )
     fitted = predictions(
         training_set.samples, learner.risks(final.weights, training_set.samples.index), "final", "training"
@@ -140,7 +140,8 @@ def cohort_matrix(train: list[Cohort], training_set: Patients, settings: Prognos
         return Results()
     weights = pd.concat({name: learner.ridge(rows.index) for name, rows in cohorts.items()}, axis=1).fillna(0)
     tested = {
-        name: c_indices(*outcome(rows), learner.risks(weights, rows.index).to_numpy()) for name, rows in cohorts.items()
+        name: c_indices(*outcome(rows), learner.risks(weights, rows.index).to_numpy(), strata(rows))
+        for name, rows in cohorts.items()
     }
     matrix = pd.DataFrame(tested, list(cohorts)).rename_axis(index="trained_on", columns="cohort")
     matrix = matrix.mask(matrix.index.to_numpy()[:, None] == matrix.columns.to_numpy())

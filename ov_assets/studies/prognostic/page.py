@@ -7,18 +7,14 @@ from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Fact, Figure, Page, Paragraph, Section, Table
 from ov_assets.studies.prognostic.board_section import board_blocks, verdict
 from ov_assets.studies.prognostic.clinical import MODELS
-from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.sections import figures, findings_section
+from ov_assets.studies.sentences import series
 from ov_assets.studies.survival.section import ENDPOINTS, hazard_table, ratio_text
 
 _PROTOCOLS = ("external", "nested")
-_TITLES = {
-    "final": "Chosen in each fold",
-    "meta_score": "Meta-analysis score",
-    "ridge": "Ridge",
-    "elastic_net": "Elastic net",
-}
+_TITLES = {"final": "Chosen in each fold"} | FAMILY_TITLES
 _TOP_GENES = 25
 
 
@@ -33,7 +29,7 @@ def page(name: str, results: Results, settings: PrognosticSettings) -> Page:
     elsewhere = Paragraph(
         "The front page links to the leaderboard, which adds the panels of the project's other studies."
     )
-    sections += [Section("Signatures", [*(board_blocks(board, settings) if len(board) else []), elsewhere])]
+    sections += [Section("Signatures", [*board_blocks(board, settings), elsewhere])] if len(board) else []
     sentences = [*(_answer(results, settings) if results.panel else []), verdict(board) if len(board) else ""]
     summary = list(filter(None, sentences)) or ["The study has neither `train` nor `signatures`."]
     subtitle = f"Prognostic study: {ENDPOINTS[settings.endpoint].lower()}"
@@ -41,7 +37,7 @@ def page(name: str, results: Results, settings: PrognosticSettings) -> Page:
 
 
 def _interval(figure: pd.Series, digits: int = 3) -> str:
-    return f"{figure.ci_low:z.{digits}f} to {figure.ci_high:z.{digits}f}"
+    return f"{figure.ci_low:z.{digits}f} to {figure.ci_high:z.{digits}f}".replace("-", "−")
 
 
 def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
@@ -67,8 +63,9 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
         if "c_index_gain" in (both := results.overall(protocol, "combined")).index:
             gain, alone = both.loc["c_index_gain"], results.overall(protocol, "clinical").value["c_index"]
             answer += (
-                f" It {'adds to' if gain.ci_low > 0 else 'does not clearly add to'} {listed(settings.covariates)}: the "
-                f"{protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (a gain of {_interval(gain)})."
+                f" It {'adds to' if gain.ci_low > 0 else 'does not clearly add to'} {series(settings.covariates)}: the "
+                f"{protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (95% CI of the gain, "
+                f"{_interval(gain)})."
             )
             break
     limits = [each.message for each in results.findings if each.kind in ("not_scored", "frozen_model")][:2]
@@ -94,8 +91,8 @@ def _score(results: Results) -> list[Block]:
     from ov_assets.reports.figures import interval_plot
 
     text = (
-        "Each gene is standardised within its cohort, and the C-index compares patients within one. A nested figure "
-        "repeats the screen, the fits and the choice between them without the patients that it scores."
+        "Each gene is standardised within its cohort, and the C-index compares patients within a cohort and batch. A "
+        "nested figure repeats the screen, the fits and the choice between them without the patients that it scores."
     )
     notes = [finding.message for finding in results.findings if finding.kind == "risk_model"]
     rows = results.table("performance", model="final", metric="c_index")
@@ -144,7 +141,7 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     if not rows:
         return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates) or 'none'}).")]
     text = (
-        f"The covariates are {listed(settings.covariates, 10)}. All three models are judged on the same patients: those "
+        f"The covariates are {series(settings.covariates)}. All three models are judged on the same patients: those "
         "who have every covariate that their cohort records. One that a cohort does not record counts as the training "
         "mean. The combined model is fitted on held-out gene scores. A calibration slope of 1 is right."
     )

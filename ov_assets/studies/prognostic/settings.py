@@ -9,6 +9,8 @@ from ov_assets.project.study_settings import Names
 from ov_assets.studies.survival.settings import TumourSettings
 from ov_assets.studies.survival.terms import CLINICAL
 
+FAMILY_TITLES = {"meta_score": "Meta-analysis score", "ridge": "Ridge model", "elastic_net": "Elastic net"}
+
 
 class SignatureSettings(Settings):
     """A published signature. A bare string is its path."""

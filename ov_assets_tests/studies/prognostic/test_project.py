@@ -1,0 +1,35 @@
+from ov_assets.demo.tumours import simulate_tumours
+from ov_assets_tests.projects import edit, not_fresh, query, refreshed, report, value
+from ov_assets_tests.studies.prognostic.test_study import PLANTED
+from ov_assets_tests.studies.subtypes.running import BIOLOGY
+
+JUDGE = """[studies.judge]
+kind = "prognostic"
+validate = ["a", "b", "c"]
+signatures."<b>known</b>" = "planted.csv"
+random_signatures = 49
+"""
+LEARN = '[studies.learn]\nkind = "prognostic"\ntrain = ["a"]\nmax_genes = 20\nrandom_signatures = 49\n'
+
+
+def test_another_studys_panel_joins_the_leaderboard_and_feeds_no_study(tmp_path):
+    tables = "".join(simulate_tumours(BIOLOGY, name, 120).declare(tmp_path) for name in "abc")
+    PLANTED.to_csv(tmp_path / "planted.csv")
+    (tmp_path / "ov.toml").write_text(tables + JUDGE)
+    refreshed(tmp_path)
+    edit(tmp_path / "ov.toml", JUDGE, JUDGE + LEARN)
+    assert not [step for step in refreshed(tmp_path) if step.startswith("judge/")]
+    assert not not_fresh(tmp_path)
+    rows = query(
+        tmp_path, "SELECT cohort, status FROM leaderboard WHERE study = 'judge' AND signature = 'panel of learn'"
+    )
+    assert dict(rows.to_numpy()) == {"a": "trained on", "b": "scored", "c": "scored", "pooled": "scored"}
+    page = report(tmp_path, "leaderboards/judge")
+    assert "panel of learn" in page
+    assert "&lt;b&gt;known" in page
+    assert 'href="leaderboards/judge.html"' in report(tmp_path, "index")
+
+    edit(tmp_path / "ov.toml", JUDGE, "")
+    refreshed(tmp_path)
+    assert value(tmp_path, "SELECT count(*) FROM leaderboard") == 0
+    assert not (tmp_path / "reports/leaderboards/judge.html").exists()

@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ov_assets.demo.tumours import simulate_tumours
+from ov_assets.errors import InputError
+from ov_assets.model import load_model
+from ov_assets.reports.page import render
+from ov_assets.studies.prognostic import KIND
+from ov_assets.studies.prognostic.board_section import ranked
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.references import StudyFile
+from ov_assets_tests.studies.cohorts import step_outputs
+from ov_assets_tests.studies.subtypes.running import BIOLOGY, NOISE, read
+
+PLATFORMS = {"a": "array", "b": "probes", "c": "rnaseq", "d": "two_colour"}
+SIMULATED = {name: simulate_tumours(BIOLOGY, name, 150, platform=it, gene_share=0.9) for name, it in PLATFORMS.items()}
+PLANTED, IDLE = (BIOLOGY.modules[module][lambda loadings: loadings > 0].rename("weight") for module in (0, 1))
+NESTED = {"training_set", "nested_validation"}
+
+
+def run(train, validation=(), only=None, given=None, **keys):
+    names = {"train": [each.name for each in train], "validate": [each.name for each in validation]}
+    settings = PrognosticSettings(kind="prognostic", **names, max_genes=40, random_signatures=99, **keys)
+    given = {"train": list(train), "validation": list(validation), "settings": settings} | (given or {})
+    outputs = step_outputs([step for step in KIND.steps(settings) if only is None or step.name in only], given)
+    return outputs if only else outputs | {"page": KIND.page("study", outputs["whole"], settings)}
+
+
+@pytest.fixture(scope="module")
+def cohorts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cohorts")
+    return [read(folder, each) for each in SIMULATED.values()]
+
+
+@pytest.fixture(scope="module")
+def study(cohorts):
+    # Each cohort lacks another covariate.
+    lacking = [
+        replace(it, samples=it.samples.assign(**{field: it.samples[field].where(np.full(150, False))}))
+        for it, field in zip(cohorts, ["age", "stage", "debulking", "age"], strict=True)
+    ]
+    return run(lacking[:3], lacking[3:])
+
+
+def test_planted_genes_foretell_survival_and_add_to_the_covariates(study):
+    whole = study["whole"]
+    assert np.isin(whole.panel, PLANTED.index).mean() > 0.7
+    assert whole.overall("nested").ci_low["c_index"] > 0.5 < whole.overall("external").ci_low["c_index"]
+    assert whole.overall("nested", "combined").ci_low["c_index_gain"] > 0
+    assert set(whole.table("performance", protocol="nested", cohort="pooled").n) == {450}
+    assert len(whole.table("cohort_matrix")) == 6
+    screen = whole.table("hazard_ratios", method="screen_random_effects")
+    assert screen.term[screen.fdr < 0.05].isin(PLANTED.index).mean() > 0.9
+    assert "foretells overall survival better than chance: its external C-index" in render(study["page"])
+
+
+def test_a_held_out_cohorts_outcomes_change_none_of_its_scores(cohorts):
+    first = cohorts[0]
+    changed = replace(first, samples=first.samples.assign(os_days=first.samples.os_days.array[::-1]))
+    before, after = (
+        run([it, *cohorts[1:3]], only=NESTED)["whole"].table("predictions", cohort="a") for it in (first, changed)
+    )
+    assert set(before.model) >= {"final", "ridge", "clinical", "combined"}
+    pd.testing.assert_frame_equal(before, after)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_noise_is_at_chance_though_batch_foretells_survival(tmp_path, count):
+    train = []
+    for name in "xyz"[:count]:
+        cohort = read(tmp_path, simulate_tumours(NOISE, name, 450 // count, shares=(), n_batches=2))
+        days = cohort.samples.os_days * np.where(cohort.samples.batch == "batch1", 1, 4)
+        train.append(replace(cohort, samples=cohort.samples.assign(os_days=days)))
+    found = run(train)
+    assert found["whole"].overall("nested").value["c_index"] == pytest.approx(0.5, abs=0.05)
+    assert found["page"].summary[0].startswith("Nothing was found")
+
+
+def test_a_known_sample_scores_the_same_alone_and_a_few_strangers_are_refused(study):
+    model = load_model(study["model"].model)
+    for name in "bd":
+        expected = study["whole"].table("predictions", model="final", cohort=name).query("protocol != 'nested'")
+        for rows in (slice(None), slice(3, 4)):
+            scored = model.predict(SIMULATED[name].matrix.T[rows])
+            np.testing.assert_allclose(scored.score, expected.score[rows], atol=1e-6)
+            assert list(scored.call) == list(expected.call[rows])
+    with pytest.raises(InputError, match="takes 20 samples"):
+        model.predict(simulate_tumours(BIOLOGY, "new", 5).matrix.T)
+
+
+def test_a_cohort_without_outcomes_is_left_out_with_a_finding(cohorts):
+    blank = replace(cohorts[0], samples=cohorts[0].samples.assign(os_event=False))
+    assert (
+        "a was left out: it has 150 patients"
+        in run([blank, cohorts[1]], only={"training_set"})["whole"].findings[0].message
+    )
+    with pytest.raises(InputError, match="rfs_time and rfs_event"):
+        run(cohorts[:1], endpoint="rfs")
+
+
+def test_signatures_get_directions_from_other_cohorts_and_skip_their_own(cohorts, tmp_path):
+    files = {
+        "reversed": -PLANTED,
+        "wrong_way": PLANTED,
+        "list": PLANTED.index.to_series(),
+        "idle": IDLE,
+        "absent": PLANTED.add_prefix("X"),
+    }
+    for name, values in files.items():
+        values.to_csv(tmp_path / name, index=name != "list")
+    declared = {name: {"path": name} for name in files}
+    declared["wrong_way"] |= {"direction": "protective"}
+    declared["list"] |= {"trained_on": "A"}
+    found = run(
+        [], cohorts, given={"signature_files": [StudyFile(tmp_path, name) for name in files]}, signatures=declared
+    )
+    rows = found["whole"].table("leaderboard")
+    best = ranked(rows)
+    assert set(best.index[best.beats_chance]) == set(best.index[best.adds]) == {"reversed", "list"}
+    assert best.c_index["wrong_way"] == pytest.approx(1 - best.c_index["reversed"])
+    assert (best.n["list"], best.independence["list"], best.independence["reversed"]) == (450, "known", "unknown")
+    assert set(rows.status[rows.signature == "absent"]) == {"too few genes"}
+    assert "Whether reversed saw these patients in training is unknown" in render(found["page"])
+
+
+def test_signs_from_other_cohorts_give_noise_no_head_start(tmp_path):
+    noise = [read(tmp_path, simulate_tumours(NOISE, name, 80, shares=())) for name in "xy"]
+    NOISE.baseline.index[:100].to_series().to_csv(tmp_path / "list", index=False)
+    keys = {"given": {"signature_files": [StudyFile(tmp_path, "list")]}, "signatures": {"list": "list"}}
+    assert ranked(run([], noise, **keys)["whole"].table("leaderboard")).random_median["list"] == pytest.approx(
+        0.5, abs=0.03
+    )
+    assert list(run([], noise[:1], **keys)["whole"].table("leaderboard").status) == [
+        "no other cohort gives its direction"
+    ]
