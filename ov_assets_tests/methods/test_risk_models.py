@@ -28,7 +28,8 @@ def test_the_gain_in_concordance_the_time_auc_and_the_baseline_equal_r(tmp_path)
     both <- concordance(a, b); contrast <- c(1, -1)
     sums <- sapply(split(d, d$cohort), function(p) {
         followed <- survfit(Surv(days + 0.1 * (1 - event), 1 - event) ~ 1, p)
-        cases <- p[p$event == 1 & p$days <= 700, ]; weight <- 1 / stepfun(followed$time, c(1, followed$surv))(cases$days)
+        cases <- p[p$event == 1 & p$days <= 700, ]
+        weight <- 1 / stepfun(followed$time, c(1, followed$surv))(cases$days)
         order <- (1 + sign(outer(round(cases$age), round(p$age[p$days > 700]), "-"))) / 2
         c(sum(weight * order), sum(weight) * ncol(order))
     })

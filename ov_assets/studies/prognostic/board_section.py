@@ -6,6 +6,7 @@ from ov_assets.errors import listed
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
 from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.sentences import series
 from ov_assets.studies.survival.section import ENDPOINTS
 
 _ALPHA = 0.05
@@ -31,11 +32,11 @@ def verdict(rows: pd.DataFrame) -> str:
     if best.empty:
         return left.strip()
     winners, adding = best.index[best.beats_chance], best.index[best.adds]
-    chance = f"{listed(winners, 8)} beat{'s' * (len(winners) == 1)}" if len(winners) else "none beats"
-    adds = f"{listed(adding, 8)} add{'s' * (len(adding) == 1)}" if len(adding) else "none adds"
+    chance = f"{series(winners)} beat{'s' * (len(winners) == 1)}" if len(winners) else "none beats"
+    adds = f"{series(adding)} add{'s' * (len(adding) == 1)}" if len(adding) else "none adds"
     clinical = f", and {adds} to the clinical factors" * bool(best.adjusted_hr.notna().any())
     unknown = best.index[(best.beats_chance | best.adds) & (best.independence == "unknown")]
-    doubt = f" Whether {listed(unknown, 8)} saw these patients in training is unknown." * bool(len(unknown))
+    doubt = f" Whether {series(unknown)} saw these patients in training is unknown." * bool(len(unknown))
     count = f"{len(best)} signature{'s' * (len(best) > 1)}"
     return f"Of {count}, {chance} random genes{clinical}.{doubt}{left}"
 
