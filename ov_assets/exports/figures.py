@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Collection
 from pathlib import Path
 
 import vl_convert
@@ -10,7 +11,7 @@ from ov_assets.exports.selection import Selection
 from ov_assets.progress import counted
 from ov_assets.reports.page import figures_in
 from ov_assets.sources.remote.downloads import safe_name
-from ov_assets.warehouse.manifests import published
+from ov_assets.warehouse.manifests import Section, published
 from ov_assets.warehouse.store import Store
 
 
@@ -42,7 +43,9 @@ def _pages(selection: Selection) -> dict[str, Path]:
     for name, manifest in published(folder, "studies").items():
         if manifest.study and (is_all or name in selection.studies):
             pages[f"studies/{name}"] = store.path(manifest.study.report)
-    for name, manifest in published(folder, "cohorts").items():
-        if manifest.cohort and (is_all or name in cohorts):
-            pages[f"cohorts/{name}"] = store.path(manifest.cohort.report)
+    sections: dict[Section, Collection[str]] = {"cohorts": cohorts, "leaderboards": selection.studies}
+    for section, chosen in sections.items():
+        for name, manifest in published(folder, section).items():
+            if manifest.page and (is_all or name in chosen):
+                pages[f"{section}/{name}"] = store.path(manifest.page.report)
     return pages | {f"genes/{page.stem}": page for page in sorted(folder.reports.glob("genes/*.html")) if is_all}
