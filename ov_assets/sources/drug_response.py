@@ -27,23 +27,30 @@ class Measure(NamedTuple):
 
 
 _DOSE = "(ic|ec|gi|gr|lc|ld)50"
+_NEGATIVE_LOG = "(neg(ative)?|minus)(ln|log(2|10)?)"
 _MEASURES = {
     "act(ivity)?area|aac": Measure("higher"),
-    f"(neg(ative)?|minus)(ln|log(2|10)?){_DOSE}|p{_DOSE}": Measure("higher"),
+    f"{_NEGATIVE_LOG}{_DOSE}|{_DOSE}.*{_NEGATIVE_LOG}|p{_DOSE}": Measure("higher"),
     f"(ln|log(2|10)?){_DOSE}": Measure("lower"),
     "ic50": Measure("lower", is_concentration=True),
     "auc": Measure("lower"),
     _DOSE: Measure("lower", is_concentration=True),
     "amax|maxactivity|viability": Measure("lower"),
-    "dss|inhibition": Measure("higher"),
+    "dss|inhibition(?!conc)": Measure("higher"),
 }
 """By what a header starts with, in the order of preference."""
+_TURNING = re.compile(f"neg|minus|invers|reduc|loss|decreas|inhibition|above|viability|{_DOSE}")
+"""Words after a measure's name that may turn it round, as in "viability loss" or "inhibition (IC50)"."""
 _LINE = (
     r"(ccle|primary|stripped)?(cell)?lines?(name|id)?|cell(name|id)?|ccle(name|id)|sample(name|id)?|"
     r"(sanger)?model(name|id)?|depmapid|cosmic(sample)?id"
 )
 _DRUG = "(drug|compound|agent|treatment)s?(name)?"
+_GDSC = "lnic50|cosmic(sample)?id|sangermodelid"
 _SCREEN = "dataset(version)?|drugid"
+_UNIT = f"({_DOSE}|conc(entration)?|dose)?units?"
+_MINUS = re.compile(r"(?i)((?<![^\W_])[-−–—]|(?<![^(\[])[-−–—]\s+)(?=log|ln)")
+"""A dash that joins two words, or stands between spaces, is no sign."""
 _BOUND = "<>≤≥= "
 
 
@@ -82,12 +89,16 @@ def read_drug_response(
     values = measured(table, column, rows)
     if values.isna().all():
         raise InputError(f'{table.path}: the column "{header}" has no value for {drug}.')
+    _require_one_unit(table, values.dropna().index.to_numpy(), drug)
+    # CCLE's Amax is the change in growth, and negative. Others give that name to the share that was killed.
+    if not sensitive and re.search("amax|maxactivity", _key(header).replace(name_key(drug), "")) and values.min() >= 0:
+        raise _unknown_direction(table, column)
     if bounds := sum(text.startswith(tuple(_BOUND)) for text in np.array(table.text(column))[rows]):
         message = f"{path}: {bounds:,} values of {drug} are bounds, such as >10, and were taken as the bound itself."
         findings.append(Finding("drug_response", "info", message))
     message = f'{path}: the response to {drug} is "{header}", of which {kind.sensitive} values are more sensitive.'
     # GDSC's AUC is of viability, but other sources give that name to the area of inhibition.
-    if is_doubtful := "auc" in name_key(header) and not sensitive and not columns_like(table, _SCREEN):
+    if is_doubtful := "auc" in name_key(header) and not sensitive and not columns_like(table, _GDSC):
         message += ' That holds under a viability curve. Confirm it with sensitive = "lower", or reverse it.'
     findings.append(Finding("drug_response", "warning" if is_doubtful else "info", message))
     values = values.dropna()
@@ -156,7 +167,10 @@ def _measure_of(table: Table, drug: str, asked: str | None, sensitive: Direction
             raise InputError(f'{table.path} has no column "{asked}" for `measure`. {suggestion(asked, table.header)}')
     for pattern, measure in _MEASURES.items():
         if found := [at for at, key in keys.items() if re.match(pattern, key)]:
-            return min(found, key=lambda at: len(keys[at])), measure._replace(sensitive=sensitive or measure.sensitive)
+            at = min(found, key=lambda at: len(keys[at]))
+            if not sensitive and _TURNING.search(re.sub(pattern, "", keys[at], count=1)):
+                raise _unknown_direction(table, at)
+            return at, measure._replace(sensitive=sensitive or measure.sensitive)
     if sensitive and len(keys) == 1:
         return next(iter(keys)), Measure(sensitive)
     raise InputError(
@@ -165,9 +179,27 @@ def _measure_of(table: Table, drug: str, asked: str | None, sensitive: Direction
     )
 
 
+def _unknown_direction(table: Table, column: int) -> InputError:
+    return InputError(
+        f'{table.path}, column "{table.header[column]}": it is not clear which values are sensitive. Say it in the '
+        'study: sensitive = "higher" or "lower".'
+    )
+
+
+def _require_one_unit(table: Table, rows: np.ndarray, drug: str) -> None:
+    for column in columns_like(table, _UNIT):
+        written = np.array(table.text(column))[rows]
+        units = {re.sub("[µμ]", "u", str(unit)).casefold(): str(unit) for unit in written if unit}
+        if len(units) > 1:
+            raise InputError(
+                f'{table.path}, column "{table.header[column]}": {drug} is given in {listed(units.values())}. Convert '
+                "its values to one unit."
+            )
+
+
 def _key(header: str) -> str:
     """The sign of -log10(IC50) must outlast the punctuation."""
-    return name_key(re.sub(r"(?i)(?<!\w)[-−](?=\s*(log|ln))", "neg", header))
+    return name_key(_MINUS.sub("neg", header))
 
 
 def _is_bare_measure(key: str) -> bool:

@@ -37,6 +37,13 @@ def test_gdsc_gives_its_largest_screen_or_the_one_named(tmp_path):
         ("Paclitaxel GI50 nM", {}, "lower", True),
         ("pIC50", {}, "higher", False),
         ("-log10(IC50)", {}, "higher", False),
+        ("–log10(IC50)", {}, "higher", False),
+        ("- log IC50", {}, "higher", False),
+        ("GI50 (-log10 M)", {}, "higher", False),
+        ("Paclitaxel_-logIC50", {}, "higher", False),
+        ("Paclitaxel - log IC50", {}, "lower", False),
+        ("Paclitaxel-logIC50", {}, "lower", False),
+        ("Viability loss", {"measure": "Viability loss", "sensitive": "higher"}, "higher", False),
         ("log10(IC50)", {}, "lower", False),
         ("AUC", {"sensitive": "higher"}, "higher", False),
         ("Paclitaxel", {"measure": "IC50"}, "lower", True),
@@ -55,6 +62,11 @@ def test_a_labs_table_says_which_way_is_sensitive(tmp_path, header, keys, sensit
 
 def test_a_labs_auc_could_go_either_way(tmp_path):
     assert 'sensitive = "lower"' in warnings(read(tmp_path, "line,AUC\nES-2,0.4\nHEY,0.6\n"))
+    assert 'sensitive = "lower"' in warnings(read(tmp_path, "line,drug_id,AUC\nES-2,7,0.4\nHEY,7,0.6\n"))
+
+
+def test_ccles_amax_is_a_change_in_growth(tmp_path):
+    assert read(tmp_path, "line,Amax\nES-2,-90\nHEY,3\n").measure.sensitive == "lower"
 
 
 @pytest.mark.parametrize(
@@ -65,6 +77,11 @@ def test_a_labs_auc_could_go_either_way(tmp_path):
         ("line,drug,effect\nES-2,Paclitaxel,1\n", "not known what is measured in effect.*sensitive ="),
         ("line,IC50\nES-2,1\nHEY,12 nM\n", 'line 3, column "IC50": "12 nM" is not a number'),
         ("line,drug,IC50\nES-2,Paclitaxel,NA\n", "no value for Paclitaxel"),
+        ("line,drug,Viability loss (%)\nES-2,Paclitaxel,80\n", "not clear which values are sensitive"),
+        ("line,drug,Inhibition (IC50)\nES-2,Paclitaxel,80\n", "not clear which values are sensitive"),
+        ("line,drug,Inhibition concentration\nES-2,Paclitaxel,80\n", "not known what is measured"),
+        ("line,Max activity\nES-2,90\nHEY,20\n", "not clear which values are sensitive"),
+        ("line,IC50,unit\nES-2,900,nM\nHEY,2,µM\nOV-90,3,uM\n", "is given in nM, uM"),
     ],
 )
 def test_faults_are_named(tmp_path, text, message):
