@@ -17,7 +17,14 @@ from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_
 from ov_assets.sources.geo.soft import read_platforms, read_soft, read_soft_samples
 from ov_assets.sources.orientation import table_matrix
 from ov_assets.sources.qpcr.comparative import comparative_ct
-from ov_assets.sources.qpcr.exports import first_rows, grid_plates, is_ct_grid, is_export, read_plates
+from ov_assets.sources.qpcr.exports import first_rows, is_export, read_plates
+from ov_assets.sources.qpcr.grids import (
+    grid_matrix,
+    grid_plates,
+    has_undetermined_wells,
+    require_reference,
+    resembles_cycles,
+)
 from ov_assets.sources.quantifications import lone_sample, read_folder, read_salmon, read_star
 from ov_assets.sources.tables import Table, read_tables
 from ov_assets.sources.text import open_text, require_decoded
@@ -36,8 +43,8 @@ _BY_START = {
 def read_matrix(
     root: Path, path: str, known_features: Collection[str] = (), known_samples: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The matrix of `read_assay`."""
-    return read_assay(root, path, known_features, known_samples).matrix
+    """The matrix of `read_assay`, where a plain table's values stay as they are written."""
+    return read_assay(root, path, known_features, known_samples, may_be_ct=False).matrix
 
 
 def read_assay(
@@ -54,9 +61,20 @@ def read_assay(
     Args:
         known_features: Genes or probes that the file may hold. They tell a plain table's orientation and id column.
         known_samples: Sample ids that it may hold, for the same purpose.
-        may_be_ct: A plain table is taken for Ct values if it looks so, and not only if ``qpcr`` has reference genes.
+        may_be_ct: A matrix that resembles Ct values is read as such or refused, even if ``qpcr`` names no reference.
     """
     assay = _read(root, path, known_features, known_samples, qpcr, may_be_ct)
+    if (
+        not assay.scale
+        and assay.matrix.size
+        and (qpcr.reference_genes or (may_be_ct and resembles_cycles(assay.matrix)))
+    ):
+        if not qpcr.reference_genes:
+            require_reference(path, assay.matrix)
+        relative = comparative_ct(path, grid_plates(path, assay.matrix), qpcr)
+        assay = replace(
+            relative, sheet=assay.sheet, annotation=assay.annotation, findings=assay.findings + relative.findings
+        )
     samples, features = assay.matrix.axes
     if not len(features):
         raise InputError(
@@ -144,8 +162,8 @@ def _read(
         return _read_export(root, path, qpcr)
     # A workbook may hold its sample sheet, its probe map and notes beside the matrix.
     table = max(tables, key=lambda table: len(table.cells))
-    if qpcr.reference_genes or (may_be_ct and is_ct_grid(table, features, samples)):
-        return comparative_ct(path, grid_plates(table, features, samples), qpcr)
+    if qpcr.reference_genes or (may_be_ct and has_undetermined_wells(table, features, samples)):
+        return comparative_ct(path, grid_plates(path, grid_matrix(table, features, samples)), qpcr)
     return _plain_matrix(table, path, features, samples)
 
 

@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.errors import InputError
+from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.qpcr_settings import QpcrSettings
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.workbooks import read_worksheets
@@ -98,10 +100,40 @@ def test_a_lightcycler_480_takes_its_names_from_a_layout_or_from_the_file(tmp_pa
     [
         "sample,GAPDH,CP\nP1,18,25.25\nP1,18.5,\nP2,20,\nP3,19,22.5\nTotal,75.5,47.75\n",
         "gene,P1,P2,P3\nGAPDH,18.25,20,19\nCP,25.25,Undetermined,22.5\n",
+        "gene,P1,P2,P3\nGAPDH,18.25,20,19\nCP,25.25,>40,22.5\n",
+        "sample,GAPDH Ct,CP (Ct)\nP1,18.25,25.25\nP2,20,999\nP3,19,22.5\n",
+        "#1.2\n2\t3\nName\tDescription\tP1\tP2\tP3\nGAPDH\t\t18.25\t20\t19\nCP\t\t25.25\t\t22.5\n",
     ],
 )
 def test_a_grid_of_cycles_is_not_taken_for_log_expression(tmp_path, text):
     assert read(tmp_path, {"ct.csv": text}).matrix.CP.to_dict() == pytest.approx(EXPECTED, nan_ok=True)
+
+
+def test_a_grid_of_many_patients_is_one_of_cycles_too(tmp_path):
+    text = "sample,GAPDH,CP\n" + "".join(f"P{n},18.5,25\n" for n in range(500))
+    assert read(tmp_path, {"ct.csv": text}).matrix.CP.tolist() == [-6.5] * 500
+
+
+@pytest.mark.parametrize(("gene", "values"), [("YWHAZ", (18.5, 19.5)), ("GAPDH", (33.5, 34.5))])
+def test_values_that_may_be_cycles_or_logs_are_refused_until_it_is_said_which(tmp_path, gene, values):
+    files = {"ct.csv": f"sample,{gene},CP\nP1,{values[0]},25.5\nP2,{values[1]},28.5\n"}
+    with pytest.raises(InputError, match=rf'ct\.csv.*reference_genes = .*{gene}, CP.*scale = "log2"'):
+        read(tmp_path, files)
+    assert read(tmp_path, files, reference_genes=gene).matrix.CP.tolist() == [values[0] - 25.5, values[1] - 28.5]
+    declared = CohortSettings(expression="ct.csv", scale="log2")
+    assert read_measurements(tmp_path, "lab", declared).expression.CP.tolist() == [25.5, 28.5]
+
+
+@pytest.mark.parametrize("rows", ["P1,13.5,7.5\nP2,13,5\nP3,12.5,\nP4,,6\nP5,,6\n", "P1,0,-6.5\nP2,0,1.5\n"])
+def test_reference_genes_do_not_turn_normalised_values_round(tmp_path, rows):
+    with pytest.raises(InputError, match="too low for Ct values"):
+        read(tmp_path, {"m.csv": "sample,GAPDH,CP\n" + rows}, reference_genes="GAPDH")
+
+
+def test_controls_are_told_from_patients_by_name(tmp_path):
+    names = ["NAC 1", "P1-RT", "P1 -RT", "P2 (RT-)", "-RT", "NAC", "NTC 2"]
+    assay = read(tmp_path, {"plate.csv": plain(*(f"{name},ACTB,20" for name in names))})
+    assert assay.matrix.index.tolist() == names[:2]
 
 
 def test_a_matrix_with_the_gene_cp_is_no_export(tmp_path):

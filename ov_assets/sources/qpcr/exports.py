@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -15,7 +15,6 @@ from ov_assets.errors import InputError
 from ov_assets.sources.cells import is_summary, name_key
 from ov_assets.sources.files import plain_name
 from ov_assets.sources.layout import Row, find_delimiter
-from ov_assets.sources.orientation import table_matrix
 from ov_assets.sources.tables import Table
 from ov_assets.sources.text import open_text, require_decoded
 from ov_assets.sources.workbooks import is_workbook, read_worksheets
@@ -35,14 +34,15 @@ _HEADERS = {
     "plate": ("(plate|run)(name|id|number)?",),
 }
 """For each field, patterns of its header in the order of preference."""
-_UNDETERMINED = r"(?i)^\s*(undet.*|no\s*c[tqp]|n\.?d\.?|not detected|no amp.*|neg(ative)?|invalid|>.*)\s*$"
+UNDETERMINED = r"(?i)^\s*(undet.*|no\s*c[tqp]|n\.?d\.?|not detected|no amp.*|neg(ative)?|invalid|>.*)\s*$"
 _WELL = re.compile(r"([A-Z]{0,2})0*(\d+)", re.IGNORECASE)
-_NEGATIVE = r"(ntc|nrt|nac|nec|neg(ative)?(ctrl|control)?|notemplate(control)?|h2o|water|blank)\d*|.*(nort|minusrt)\d*"
+# NAC 1 and NEC 1 are patients: after neoadjuvant chemotherapy, or with a neuroendocrine carcinoma.
+_NEGATIVE = r"(ntc|nrt|neg(ative)?(ctrl|control)?|notemplate(control)?|h2o|water|blank)\d*|n[ae]c|.*(nort|minusrt)\d*"
+_MINUS_RT = r"(?i)(?:^|[\s_(])(?:[-−–]\s?RT|RT\s?[-−–])\)?$"
 _OTHER_CONTROL = r"(std|standard|pos(itive)?(ctrl|control)|positive|ipc|blockedipc)\d*"
 _USUAL_REFERENCES = frozenset(
     {"GAPDH", "ACTB", "B2M", "HPRT1", "HPRT", "TBP", "GUSB", "RPLP0", "PPIA", "18S", "RNA18S", "U6", "RNU6B", "RNU48"}
 )
-_LARGEST_GRID = 400
 _YES = ("true", "checked", "1", "yes", "y", "x", "wahr", "vrai")
 
 
@@ -89,28 +89,12 @@ def read_plates(root: Path, paths: list[str]) -> Plates | None:
     return Plates(_spelled_alike(wells), list(dict.fromkeys(endogenous)))
 
 
-def is_ct_grid(table: Table, features: Collection[str], samples: Collection[str]) -> bool:
-    """Whether a small matrix says "Undetermined", or has a usual reference gene and values that only cycles have."""
-    if max(len(table.header), len(table.lines)) > _LARGEST_GRID or len(table.header) < 2:
-        return False
-    if pc.any(pc.starts_with(table.cells, "undet", ignore_case=True)).as_py():
-        return True
-    if not usual_references([*table.header, *table.text(0)]):
-        return False
-    values = table_matrix(_without_words(table), features, samples)[0].to_numpy()
-    values = values[np.isfinite(values) & (values != 0)]
-    return bool(len(values) and np.median(values) > 17 and ((values > 5) & (values <= 50)).mean() > 0.98)
-
-
 def usual_references(targets: Iterable[str]) -> list[str]:
     return [target for target in targets if target.upper() in _USUAL_REFERENCES]
 
 
-def grid_plates(table: Table, features: Collection[str], samples: Collection[str]) -> Plates:
-    """A table of samples by genes, either way round, as one plate. A name that repeats is a replicate."""
-    matrix = table_matrix(_without_words(table), features, samples)[0]
-    names = {"sample": matrix.index.repeat(matrix.shape[1]), "target": np.tile(matrix.columns, len(matrix))}
-    wells = pd.DataFrame(names).assign(ct=matrix.to_numpy().ravel(), delta_ct=np.nan, plate=table.path, well="")
+def plates_of(wells: pd.DataFrame) -> Plates:
+    """From wells that have no ``role`` yet."""
     return Plates(_spelled_alike(wells.assign(role=_roles(wells))), [])
 
 
@@ -177,7 +161,7 @@ def _wells(path: str, sheet: str, rows: list[Row], at: int, delimiter: str) -> p
     def numbers(field: str) -> np.ndarray:
         table = Table.of(place, [rows[at][columns[field]]], [cells[field].tolist()])
         table = replace(table, lines=cells.index.to_numpy(), usual_mark="," if delimiter == ";" else ".")
-        return _without_words(table).values([0])[:, 0]
+        return without_words(table).values([0])[:, 0]
 
     if cells.empty:
         raise InputError(f"{place} has no well below its header. Export the results again.")
@@ -186,8 +170,9 @@ def _wells(path: str, sheet: str, rows: list[Row], at: int, delimiter: str) -> p
     return cells.assign(**values, plate=plate)
 
 
-def _without_words(table: Table) -> Table:
-    return replace(table, cells=pc.replace_substring_regex(table.cells, _UNDETERMINED, ""))
+def without_words(table: Table) -> Table:
+    """The table with empty cells for what says that a well was undetermined."""
+    return replace(table, cells=pc.replace_substring_regex(table.cells, UNDETERMINED, ""))
 
 
 def _named(path: str, wells: pd.DataFrame, layouts: list[pd.DataFrame]) -> pd.DataFrame:
@@ -214,7 +199,9 @@ def _roles(wells: pd.DataFrame) -> np.ndarray:
     include = wells.get("include", blank).str.casefold()
     conditions = {
         "omitted": wells.get("omit", blank).str.casefold().isin(_YES) | ~include.isin([*_YES, ""]),
-        "negative": task.str.fullmatch(_NEGATIVE) | name.str.fullmatch(_NEGATIVE),
+        "negative": task.str.fullmatch(_NEGATIVE)
+        | name.str.fullmatch(_NEGATIVE)
+        | wells["sample"].str.contains(_MINUS_RT),
         "control": task.str.fullmatch(_OTHER_CONTROL) | name.str.fullmatch(_OTHER_CONTROL),
     }
     return np.select(list(conditions.values()), list(conditions), "sample")
