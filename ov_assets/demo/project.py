@@ -18,6 +18,7 @@ notice = "Simulated data"
 [reference]
 gene_sets = {{ simulated = "reference/{}" }}
 cell_signature = "reference/{}"
+interactions = "reference/simulated_interactions.csv"
 """
 
 
