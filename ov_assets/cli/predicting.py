@@ -28,7 +28,7 @@ def predict_file(
     version = champions.get(study) if version is None else version
     model = project.model(study, version)
 
-    matrix = _new_samples(folder, study, file, probes, model.features)
+    matrix = _new_samples(folder, study, file, probes, model.features, origin)
     try:
         scored = model.predict(matrix, origin)
     except InputError as error:
@@ -42,7 +42,9 @@ def predict_file(
         raise InputError(f"{file}: no sample could be scored.")
 
 
-def _new_samples(folder: Folder, study: str, file: str, probes: str | None, known: list[str]) -> pd.DataFrame:
+def _new_samples(
+    folder: Folder, study: str, file: str, probes: str | None, known: list[str], origin: Origin
+) -> pd.DataFrame:
     """Read the file with the gene names and the probe maps that the project's last run used."""
     project, records = last_valid_project(folder), Records(folder)
 
@@ -58,4 +60,5 @@ def _new_samples(folder: Folder, study: str, file: str, probes: str | None, know
     training = project.studies[study].train if study in project.studies else ()
     on_counts = any(project.cohorts[name].scale == "counts" for name in training)
     maps = read_annotations(Path(), probes) if probes else []
-    return read_new_samples(file, known, maps, project_maps, nomenclature, "counts" if on_counts else None)
+    cohort = project.cohorts.get(origin.cohort)
+    return read_new_samples(file, known, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)

@@ -10,8 +10,8 @@ from ov_assets.cohorts.genes import probe_key, to_genes
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
 from ov_assets.cohorts.scales import written_scale
-from ov_assets.project.cohort_settings import WrittenScale
-from ov_assets.project.qpcr_settings import QPCR_DEFAULTS, QpcrSettings
+from ov_assets.project.cohort_settings import CohortSettings, WrittenScale
+from ov_assets.project.qpcr_settings import QPCR_DEFAULTS
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.tables import Table
 
@@ -23,7 +23,7 @@ def read_new_samples(
     project_maps: Callable[[], list[Table]] = list,
     nomenclature: Nomenclature | None = None,
     salmon_scale: WrittenScale | None = None,
-    qpcr: QpcrSettings = QPCR_DEFAULTS,
+    cohort: CohortSettings | None = None,
 ) -> pd.DataFrame:
     """Samples by features, harmonised as a cohort's are. The values stay on their scale, each sample by itself.
 
@@ -32,10 +32,10 @@ def read_new_samples(
         maps: The probe map given for this file, if any.
         project_maps: The maps of the project's cohorts, which are read only if nothing else names the genes.
         salmon_scale: ``counts`` if the model learned from Salmon's estimated counts.
-        qpcr: Those of the cohort that the file is said to be of.
+        cohort: The one that the file is said to be of. Its keys say how to read Ct values, or that there are none.
     """
     names = possible_probes(maps) or {*known, *(nomenclature.known_names() if nomenclature else ())}
-    assay = read_assay(Path(), path, names, qpcr=qpcr)
+    assay = read_assay(Path(), path, names, qpcr=cohort or QPCR_DEFAULTS, may_be_ct=not (cohort and cohort.scale))
     features, wanted = assay.matrix.columns.tolist(), set(map(probe_key, known))
 
     def harmonised(tables: list[Table]) -> pd.DataFrame:

@@ -11,6 +11,8 @@ from ov_assets.cohorts.genes import probe_key, to_genes
 from ov_assets.cohorts.scales import to_log2, written_scale
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.ordered_rule import OrderedRule, votes
+from ov_assets.project.cohort_settings import WrittenScale
+from ov_assets.sources.qpcr.grids import resembles_cycles
 from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
 from ov_assets.studies.known_cohorts import OWN_SCALE, cohorts_of, fingerprints
 from ov_assets.studies.response.settings import GROUPS
@@ -18,6 +20,8 @@ from ov_assets.studies.response.settings import GROUPS
 MOST_MISSING = 0.2
 _FAR = 4.0
 """Standard deviations. No sample of a cohort has half of its genes so far out."""
+_ENOUGH_SIGNS = 30
+"""Fewer log ratios may all be positive, since a panel's genes rise together."""
 
 NOTES = {
     "sparse": f"No score: over {MOST_MISSING:.0%} of the panel's values are missing.",
@@ -47,11 +51,24 @@ def within_reach(svm: OrderedRule, values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class KnownCohort:
-    """The mean and standard deviation of each of the panel's genes, and the fingerprints of the samples."""
+    """The mean and standard deviation of each of the panel's genes, and the fingerprints of the samples.
+
+    Attributes:
+        is_relative: Its values are log ratios.
+        offset: What was added to its values before the logarithm.
+    """
 
     mean: list[float]
     sd: list[float]
     prints: list[str]
+    is_relative: bool = False
+    offset: float = 0.0
+
+    def fit_ratios_better(self, panel: np.ndarray) -> bool:
+        """Whether positive values are plausible as unlogged ratios of this cohort, and likelier than as their logs."""
+        plain, logged = ((values - self.mean) / self.sd for values in (panel, np.log2(panel)))
+        gain = np.nansum((plain**2 - logged**2) / 2 - np.log(panel * np.log(2)))
+        return bool(gain > 0 and np.nanmedian(np.abs(logged)) < _FAR / 2)
 
 
 @dataclass(frozen=True)
@@ -100,18 +117,51 @@ class ResponseModel:
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """Score samples by genes or probes, logged or not."""
-        values = self.values(to_log2(matrix, written_scale(matrix), "")[0])
+        written = written_scale(matrix)
+        values = self.values(to_log2(matrix, written, "")[0]).reset_index(drop=True)
         # In a file of a few samples, an undetermined well may leave a gene without any value.
         if absent := [gene for gene in self.absent(values) if gene not in matrix.columns]:
             raise InputError(
                 f"{len(absent)} of the panel's {len(self.panel)} genes are not among the features: "
                 f"{listed(absent, len(absent))}. If the features are probes, give their map."
             )
+        for name, rows in values.groupby(self._cohorts_of(values, origin)).indices.items():
+            if not name:
+                self._refuse_cycles(matrix)
+            elif written != "counts" and self._is_unlogged(matrix.iloc[rows], written, name):
+                # A few samples cannot show how their cohort was logged.
+                shifted = matrix.iloc[rows].clip(lower=0) + self.cohorts[name].offset
+                values.iloc[rows] = self.values(np.log2(shifted.where((shifted > 0) & (shifted < np.inf)))).to_numpy()
         return self.score(values, origin).set_axis(matrix.index.astype(str)).rename_axis("sample_id").reset_index()
+
+    def _cohorts_of(self, values: pd.DataFrame, origin: Origin) -> pd.Series:
+        return cohorts_of(values, {name: cohort.prints for name, cohort in self.cohorts.items()}, origin)
+
+    def _is_unlogged(self, matrix: pd.DataFrame, written: WrittenScale, name: str) -> bool:
+        cohort, is_positive = self.cohorts[name], not (matrix <= 0).any(axis=None)
+        if written == "linear":
+            return is_positive or bool(cohort.offset)
+        if not (
+            cohort.is_relative and is_positive and cohort.fit_ratios_better(self.values(matrix)[self.panel].to_numpy())
+        ):
+            return False
+        if (count := matrix.count().sum()) < _ENOUGH_SIGNS:
+            raise InputError(
+                f"All {count} values are positive, so they could be ratios or, as in {name}, their logarithms. Give "
+                f"{_ENOUGH_SIGNS} values or more, by adding samples or genes."
+            )
+        return True
+
+    def _refuse_cycles(self, matrix: pd.DataFrame) -> None:
+        """Z-scores within the file would hide that they run the other way."""
+        if resembles_cycles(matrix) and not any(
+            resembles_cycles(pd.DataFrame(it.mean)) for it in self.cohorts.values()
+        ):
+            raise InputError("The values resemble Ct values, of which a higher one means less. Give −ΔCt.")
 
     def score(self, values: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
         """``score``, ``call`` and ``note`` for each row of `values`."""
-        names = cohorts_of(values, {name: cohort.prints for name, cohort in self.cohorts.items()}, origin)
+        names = self._cohorts_of(values, origin)
         scales = self.cohorts | {"": self.statistics(values)}
         mean, sd = (np.array([getattr(scales[name], part) for name in names]) for part in ("mean", "sd"))
         scores = (values[self.panel].to_numpy() - mean) / sd

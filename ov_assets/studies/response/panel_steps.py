@@ -143,7 +143,10 @@ def model(
         values, among = trained.values(cohort.with_probes()), samples.sample_id[samples.cohort == cohort.name]
         is_training = cohort.name in set(lines.cohort)
         if is_training or (len(among) >= MIN_SAMPLES and not trained.absent(values)):
-            trained.cohorts[cohort.name] = trained.statistics(values, pd.Index(among))
+            is_relative, lowest = cohort.scale == "relative", np.nanmin(cohort.expression.to_numpy())
+            # Only log2(x + 1) has its floor at exactly zero.
+            offset, known = float(lowest == 0 and not is_relative), trained.statistics(values, pd.Index(among))
+            trained.cohorts[cohort.name] = replace(known, is_relative=is_relative, offset=offset)
         if is_training:
             calls.append(trained.score(values.loc[among], Origin(cohort=cohort.name)).set_axis(among.index))
     tables = {"predictions": predictions(lines, pd.concat(calls), "final", "training")}

@@ -45,7 +45,10 @@ def patients(validation: list[Cohort], settings: ResponseSettings) -> Patients:
     rules = {
         "one sample a patient": (~samples.index.isin(records), "its patient has an earlier sample"),
         "chemotherapy, or not recorded": (samples.chemotherapy.eq(False), "its patient had no chemotherapy"),
-        f"lived beyond {days}": (samples.os_days <= settings.min_survival_days, f"follow-up ended within {days}"),
+        f"lived beyond {days}, or not recorded": (
+            samples.os_days <= settings.min_survival_days,
+            f"follow-up ended within {days}",
+        ),
     }
     counts = {"all samples": pd.Series([len(cohort.samples) for cohort in validation], names)}
     counts["primary tumours"], kept = samples.cohort.value_counts(), samples

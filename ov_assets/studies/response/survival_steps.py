@@ -59,7 +59,7 @@ def cox_models(patient_groups: Grouped) -> Results:
         codes = (rows[field] >= from_value).astype("Int64").fillna(-1).astype(int)
         return pd.Series(pd.Categorical.from_codes(codes, names), rows.index, name=field)
 
-    stage, grade = split("stage", 3, ["I–II", "III–IV"]), split("grade", 2, ["1", "2–3"])
+    stage, grade = split("stage", 3, ["I–II", "III–IV"]), split("grade", 2, ["1", "2 or more"])
     covariates = clinical_covariates(rows, ["debulking"]).join([stage, grade, rows.histology])
     return combined(
         results

@@ -1,5 +1,6 @@
 """The response study in a project: stored between steps, registered, frozen, and asked by `ov predict`."""
 
+import numpy as np
 import pytest
 
 from ov_assets.demo.screen import DRUG, Screen, write_plates
@@ -50,3 +51,20 @@ def test_a_frozen_panel_is_confirmed_on_plates(tmp_path):
     scored = ov_table(tmp_path, "predict", "drug", "plates").set_index("sample_id")
     assert len(stored) > 30
     assert scored.score[stored.index].tolist() == pytest.approx(stored.score.tolist(), abs=1e-5)
+
+
+def test_a_file_is_normalised_as_the_cohort_that_it_is_said_to_be_of(tmp_path):
+    screen = Screen.of(n_genes=250)
+    lines, responses = screen.lines("lines", 18)
+    responses.to_csv(tmp_path / "screen.csv", index=False)
+    patients, genes = screen.patients("qpcr", 24), list(screen.biology.markers.index[:4])
+    cycles = (34 - patients.matrix.loc[genes].T).assign(YWHAZ=np.linspace(18, 21, 24), GAPDH=17.5)
+    cycles.rename_axis("sample").to_csv(tmp_path / "ct.csv")
+    cycles[:3].rename_axis("sample").to_csv(tmp_path / "few.csv")
+    cohort = f'[cohorts.qpcr]\nexpression = "ct.csv"\nreference_genes = "YWHAZ"\ncalibrator = "{cycles.index[0]}"\n'
+    study = STUDY[STUDY.index("[studies") :].replace("arrays", "qpcr") + f"panel = {genes}\n"
+    (tmp_path / "ov.toml").write_text(lines.declare(tmp_path) + cohort + study)
+    refreshed(tmp_path)
+    stored = query(tmp_path, "SELECT sample_id, score FROM predictions WHERE cohort = 'qpcr'").set_index("sample_id")
+    scored = ov_table(tmp_path, "predict", "drug", "few.csv", "--cohort", "qpcr")
+    assert scored.score.tolist() == pytest.approx(stored.score[cycles.index[:3]].tolist(), abs=1e-5)

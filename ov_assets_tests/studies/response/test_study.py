@@ -170,6 +170,37 @@ def test_files_that_cannot_be_scaled_are_refused(study):
         model.predict(strangers.drop(columns=study["whole"].panel[3]))
 
 
+def test_raw_cycles_are_not_scored_upside_down(study):
+    with pytest.raises(InputError, match="resemble Ct values"):
+        load_model(study["model"].model).predict(34 - SCREEN.patients("new", 25).matrix.T)
+
+
+def known_as(given, study, cohort):
+    """The model that knows this cohort, and the scores that the study gives its samples."""
+    kept = {name: study[name] for name in SEARCH}
+    outputs = run(given | kept | {"validation": [cohort]}, {"patients", "model", "patient_groups"})
+    return load_model(outputs["model"].model), outputs["patient_groups"].patients.set_index("sample_id").score
+
+
+def test_a_few_unlogged_ratios_are_scored_as_their_cohort_was(given, study, tmp_path):
+    logs = SCREEN.patients("ratios", 40).matrix
+    logs = logs.sub(logs.mean(axis=1), axis=0).add(np.linspace(-1.5, -0.5, len(logs)), axis=0) / 2
+    model, expected = known_as(given, study, read_frame(tmp_path, "ratios", logs, scale="relative"))
+    few, origin = logs.T[model.panel][:4], Origin(cohort="ratios")
+    for file, said in [(few, origin), (2**few, origin), (2 ** logs.T[list(model.genes)][:1], Origin())]:
+        np.testing.assert_allclose(model.predict(file, said).score, expected[file.index], atol=1e-6)
+    with pytest.raises(InputError, match="could be ratios or"):
+        model.predict(2 ** few[:1], origin)
+
+
+def test_a_file_without_zeros_is_logged_as_its_cohort_was(given, study, tmp_path):
+    linear = 2 ** (SCREEN.patients("tpm", 40).matrix - 3)
+    linear.iloc[~linear.index.isin(study["gene_filter"].features.gene), 0] = 0
+    model, expected = known_as(given, study, read_frame(tmp_path, "tpm", linear))
+    few = linear.T[model.panel][1:4]
+    np.testing.assert_allclose(model.predict(few, Origin(cohort="tpm")).score, expected[few.index], atol=1e-6)
+
+
 def test_validation_chooses_nothing(given, study):
     arrays = given["validation"][0]
     scrambled = replace(arrays, expression=arrays.expression[::-1].set_axis(arrays.expression.index) * 2)
