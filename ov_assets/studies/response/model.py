@@ -64,7 +64,7 @@ class KnownCohort:
     is_relative: bool = False
     offset: float = 0.0
 
-    def fit_ratios_better(self, panel: np.ndarray) -> bool:
+    def fits_as_ratios(self, panel: np.ndarray) -> bool:
         """Whether positive values are plausible as unlogged ratios of this cohort, and likelier than as their logs."""
         plain, logged = ((values - self.mean) / self.sd for values in (panel, np.log2(panel)))
         gain = np.nansum((plain**2 - logged**2) / 2 - np.log(panel * np.log(2)))
@@ -138,14 +138,16 @@ class ResponseModel:
         return cohorts_of(values, {name: cohort.prints for name, cohort in self.cohorts.items()}, origin)
 
     def _is_unlogged(self, matrix: pd.DataFrame, written: WrittenScale, name: str) -> bool:
-        cohort, is_positive = self.cohorts[name], not (matrix <= 0).any(axis=None)
+        cohort, positive = self.cohorts[name], matrix.where(matrix > 0)
+        count, has_zeros = positive.count().sum(), (matrix == 0).any(axis=None)
         if written == "linear":
-            return is_positive or bool(cohort.offset)
-        if not (
-            cohort.is_relative and is_positive and cohort.fit_ratios_better(self.values(matrix)[self.panel].to_numpy())
-        ):
+            return cohort.is_relative or bool(cohort.offset) or not (matrix <= 0).any(axis=None)
+        # In logs, zeros are a reference gene's or a calibrator's. In ratios, they were written for undetermined wells.
+        if not cohort.is_relative or (matrix < 0).any(axis=None) or (has_zeros and count < _ENOUGH_SIGNS):
             return False
-        if (count := matrix.count().sum()) < _ENOUGH_SIGNS:
+        if not cohort.fits_as_ratios(self.values(positive)[self.panel].to_numpy()):
+            return False
+        if count < _ENOUGH_SIGNS:
             raise InputError(
                 f"All {count} values are positive, so they could be ratios or, as in {name}, their logarithms. Give "
                 f"{_ENOUGH_SIGNS} values or more, by adding samples or genes."

@@ -189,6 +189,8 @@ def test_a_few_unlogged_ratios_are_scored_as_their_cohort_was(given, study, tmp_
     few, origin = logs.T[model.panel][:4], Origin(cohort="ratios")
     for file, said in [(few, origin), (2**few, origin), (2 ** logs.T[list(model.genes)][:1], Origin())]:
         np.testing.assert_allclose(model.predict(file, said).score, expected[file.index], atol=1e-6)
+    gap = few.mask(few == few.iloc[0, 0])
+    pd.testing.assert_frame_equal(model.predict((2**gap).fillna(0), origin), model.predict(gap, origin))
     with pytest.raises(InputError, match="could be ratios or"):
         model.predict(2 ** few[:1], origin)
 
