@@ -16,8 +16,10 @@ from ov_assets.orchestration.input_nodes import InputFile
 from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
+from ov_assets.sources.qpcr.grids import resembles_cycles
 from ov_assets.sources.tables import Table
 from ov_assets.studies.kind import Origin
+from ov_assets.warehouse.query import reading
 
 
 def predict_file(
@@ -60,5 +62,13 @@ def _new_samples(
     training = project.studies[study].train if study in project.studies else ()
     on_counts = any(project.cohorts[name].scale == "counts" for name in training)
     maps = read_annotations(Path(), probes) if probes else []
-    cohort = project.cohorts.get(origin.cohort)
+    # Logs that resemble Ct values, as a proteome's do, are not in doubt for a study that learned from such logs.
+    alike = (name for name in training if project.cohorts[name].scale == "log2" and _resembles_cycles(folder, name))
+    cohort = project.cohorts.get(origin.cohort or next(alike, ""))
     return read_new_samples(file, known, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)
+
+
+def _resembles_cycles(folder: Folder, cohort: str) -> bool:
+    with reading(folder) as warehouse:
+        query = "SELECT value FROM expression WHERE cohort = ? LIMIT 100000"
+        return resembles_cycles(warehouse.execute(query, [cohort]).df())
