@@ -18,6 +18,7 @@ _TIGHT = 0.5
 _TIGHT_FOR_A_CLASS = 0.25  # A whole class lies close together for being a class.
 _TIGHT_IF_COMMON = 0.8
 _COMMON = 0.6  # Where this share of the samples falls into sets, the experiment was done in replicate.
+_FEWEST_SETS = 3  # Among five or six lines, one or two sets of related ones make up that share by chance.
 _MOST_BATCHES = 12
 _GAIN = 0.1  # The share of samples that must gain a replicate, for leading components to be taken for batches.
 
@@ -75,7 +76,8 @@ def _usual_sets(candidates: list[_Set], count: int) -> np.ndarray:
     # Beside tight replicates, a much looser set is a group of lines.
     usual = np.median([each.within for each in fair] or [0])
     codes = _coded(tight + [each for each in fair if each.ratio >= _TIGHT and each.within < 2 * usual], count)
-    return codes if _share(codes) >= _COMMON else _coded(tight, count)
+    is_common = _share(codes) >= _COMMON and (np.bincount(codes) > 1).sum() >= _FEWEST_SETS
+    return codes if is_common else _coded(tight, count)
 
 
 def _share(codes: np.ndarray) -> float:

@@ -69,3 +69,9 @@ def test_lines_that_were_measured_once_stay_apart():
     rng, classes = np.random.default_rng(0), np.arange(15) < 3
     values = rng.normal(size=(15, 1000)) + np.outer(classes, rng.normal(size=1000))
     assert len(set(replicate_sets(values, classes))) == 15
+
+
+def test_related_lines_are_no_replicates_for_being_most_of_a_few():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5, 1000)) + np.outer(np.arange(5) < 3, rng.normal(size=1000))
+    assert len(set(replicate_sets(values, np.zeros(5)))) == 5
