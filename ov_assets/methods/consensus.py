@@ -1,0 +1,147 @@
+"""Consensus clustering, and whether its groups are more than any cloud of correlated genes would give.
+
+Resampled k-means cuts a long cloud in the same place every time, so agreement between resamples proves nothing. Groups
+count if they are steadier than those of a null with the same correlations, and if few samples lie between them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numba import njit
+from scipy.stats import binom
+
+from ov_assets.methods.agreement import best_matching, contingency
+from ov_assets.methods.kmeans import draws_for, partitions
+from ov_assets.methods.metrics import Estimate, proportion
+from ov_assets.methods.threads import in_threads
+
+SUBSET_SHARE, LARGEST_SUBSET = 0.8, 400
+COMPONENTS = 12
+"""The centres of k groups span k - 1 dimensions. The later components would only add noise and time."""
+_FLOOR = 0.002
+"""Disagreement below this is as good as none, and must not dominate on the log scale."""
+_WINDOW = 0.4
+"""The width in which samples are counted, as a share of the distance between two centres."""
+
+
+def components(values: np.ndarray) -> np.ndarray:
+    """Samples by their scores on the leading principal components."""
+    left, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    return np.ascontiguousarray((left * sizes)[:, :COMPONENTS])
+
+
+def rotated(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Gaussian samples with exactly the covariance of these `components`, and so with the genes' correlations.
+
+    If the real samples are one Gaussian cloud, they and this draw are equally likely, so a test against it is exact.
+    """
+    noise = rng.standard_normal(scores.shape)
+    axes, triangle = np.linalg.qr(noise - noise.mean(axis=0))
+    return np.ascontiguousarray(axes * np.sign(triangle.diagonal()) * np.linalg.norm(scores, axis=0))
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """Resampled partitions into k groups.
+
+    Attributes:
+        labels: Resamples by samples. A sample that a resample left out has the group of the nearest centre.
+        subsets: The positions that each resample clustered.
+    """
+
+    k: int
+    labels: np.ndarray
+    subsets: np.ndarray
+
+    @classmethod
+    def of(cls, scores: np.ndarray, k: int, resamples: int = 50, seed: int = 0) -> Self:
+        rng, size = np.random.default_rng(seed), min(round(SUBSET_SHARE * len(scores)), LARGEST_SUBSET)
+        subsets = np.ascontiguousarray(rng.random((resamples, len(scores))).argsort(axis=1)[:, :size])
+        return cls(k, partitions(scores, subsets, k, draws_for(rng, resamples, k)), subsets)
+
+    def matrix(self, samples: np.ndarray) -> np.ndarray:
+        """The share of resamples in which each two of the given samples are in one group."""
+        return np.asarray(sum(row[:, None] == row for row in self.labels[:, samples]) / len(self.labels))
+
+    def index(self) -> float:
+        """The adjusted Rand index between two resamples, with the pairs of samples counted over all of them."""
+        together, n = _together(self.labels, self.k), self.labels.shape[1]
+        one = together.diagonal().mean()
+        both = (together.sum() - together.trace()) / (len(together) * (len(together) - 1))
+        chance = one**2 / (n * (n - 1))
+        return float((both - chance) / (one - chance)) if one > chance else 0.0
+
+    def groups(self) -> tuple[np.ndarray, Estimate]:
+        """Each sample's group by vote, the largest first; and their stability.
+
+        That is how often a resample that left a sample out still puts it in its group, averaged over the groups.
+        """
+        together = _together(self.labels, self.k)
+        typical = self.labels[(2 * together.mean(axis=1) - together.diagonal()).argmax()]
+        shape = self.k, self.k
+        votes = np.array([best_matching(contingency(row, typical, shape))[1][row] for row in self.labels])
+        elected = (votes[..., None] == np.arange(self.k)).sum(axis=0).argmax(axis=1)
+        is_out = np.ones(votes.shape, dtype=bool)
+        np.put_along_axis(is_out, self.subsets, False, axis=1)
+        judged = is_out.any(axis=0)
+        hits = ((votes == elected) & is_out).sum(axis=0)[judged] / is_out.sum(axis=0)[judged]
+        _, codes, sizes = np.unique(elected[judged], return_inverse=True, return_counts=True)
+        # A mean of shares is as certain as one share of their count times their sizes' harmonic mean.
+        stability = proportion(hits, len(sizes) / (1 / sizes).sum() / sizes[codes])
+        return np.argsort(-np.bincount(elected), kind="stable").argsort()[elected], stability
+
+
+@njit(cache=True, nogil=True)
+def _together(labels: np.ndarray, k: int) -> np.ndarray:
+    """For each two resamples, the ordered pairs of samples that share a group in both. No pair is visited."""
+    pairs, counts = np.empty((len(labels), len(labels))), np.empty((k, k), np.int64)
+    for first in range(len(labels)):
+        for second in range(first + 1):
+            counts[:] = 0
+            for sample in range(labels.shape[1]):
+                counts[labels[first, sample], labels[second, sample]] += 1
+            pairs[first, second] = pairs[second, first] = (counts * counts).sum() - labels.shape[1]
+    return pairs
+
+
+def against_null(
+    scores: np.ndarray, counts: Sequence[int], resamples: int = 50, nulls: int = 99, seed: int = 0
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """For each number of groups its ``consensus`` index, ``z`` and ``p_value``; and nulls by numbers, their indices.
+
+    The p-value allows for trying several numbers: it is the share of data sets whose best z is as high.
+    """
+    rng = np.random.default_rng([seed, 1])
+    sets = [scores, *(rotated(scores, rng) for _ in range(nulls))]
+
+    def indices(values: np.ndarray) -> list[float]:
+        return [Consensus.of(values, k, resamples, seed).index() for k in counts]
+
+    found = np.array(in_threads(indices, sets, "data set"))
+    steadiness = -np.log(1 - found + _FLOOR)
+    z = (steadiness - steadiness.mean(axis=0)) / steadiness.std(axis=0).clip(min=1e-9)
+    p_values = (z.max(axis=1)[:, None] >= z[0]).mean(axis=0)
+    return pd.DataFrame({"consensus": found[0], "z": z[0], "p_value": p_values}, list(counts)), found[1:]
+
+
+def positions(scores: np.ndarray, groups: np.ndarray) -> dict[tuple[int, int], np.ndarray]:
+    """For each two groups, every sample's place on the line from the first one's centre, at 0, to the other's, at 1."""
+    centres = {int(group): scores[groups == group].mean(axis=0) for group in np.unique(groups)}
+    lines = {(a, b): centres[b] - centres[a] for a, b in combinations(centres, 2)}
+    return {(a, b): (scores - centres[a]) @ line / (line @ line) for (a, b), line in lines.items()}
+
+
+def gap_p_value(scores: np.ndarray, groups: np.ndarray) -> float:
+    """Whether each two groups have fewer samples halfway between them than at either centre. The worst pair counts.
+
+    A continuum with one peak, however skewed or flat, has at least as many halfway as at one of the centres.
+    """
+    p_values = []
+    for pair, places in positions(scores, groups).items():
+        first, halfway, second = (np.abs(places[np.isin(groups, pair)] - [[0], [0.5], [1]]) < _WINDOW / 2).sum(axis=1)
+        p_values.append(binom.cdf(halfway, halfway + min(first, second), 0.5))
+    return float(max(p_values, default=1.0))
