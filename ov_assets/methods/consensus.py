@@ -22,6 +22,7 @@ from ov_assets.methods.threads import in_threads
 SUBSET_SHARE, LARGEST_SUBSET = 0.8, 400
 COMPONENTS = 12
 """The centres of k groups span k - 1 dimensions. The later components would only add noise and time."""
+_FAR = 1.5
 _FLOOR = 0.002
 """Disagreement below this is as good as none, and must not dominate on the log scale."""
 _WINDOW = 0.4
@@ -29,7 +30,16 @@ _WINDOW = 0.4
 
 
 def components(values: np.ndarray) -> np.ndarray:
-    """Samples by their scores on the leading principal components."""
+    """Samples by their scores on the leading principal components.
+
+    A far outlier is drawn in, or k-means would spend a group on it.
+    """
+    scores = _principal(values)
+    distances = np.linalg.norm(scores, axis=1).clip(min=1e-12)
+    return _principal(scores * np.minimum(1, _FAR * np.quantile(distances, 0.95) / distances)[:, None])
+
+
+def _principal(values: np.ndarray) -> np.ndarray:
     left, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
     return np.ascontiguousarray((left * sizes)[:, :COMPONENTS])
 
@@ -85,6 +95,9 @@ class Consensus:
         shape = self.k, self.k
         votes = np.array([best_matching(contingency(row, typical, shape))[1][row] for row in self.labels])
         elected = (votes[..., None] == np.arange(self.k)).sum(axis=0).argmax(axis=1)
+        if len(np.unique(elected)) < self.k:
+            # A group that is somewhere else in each resample wins no vote. It must stay, to count as unstable.
+            elected = typical.astype(int)
         is_out = np.ones(votes.shape, dtype=bool)
         np.put_along_axis(is_out, self.subsets, False, axis=1)
         judged = is_out.any(axis=0)
@@ -128,20 +141,42 @@ def against_null(
     return pd.DataFrame({"consensus": found[0], "z": z[0], "p_value": p_values}, list(counts)), found[1:]
 
 
-def positions(scores: np.ndarray, groups: np.ndarray) -> dict[tuple[int, int], np.ndarray]:
-    """For each two groups, every sample's place on the line from the first one's centre, at 0, to the other's, at 1."""
-    centres = {int(group): scores[groups == group].mean(axis=0) for group in np.unique(groups)}
-    lines = {(a, b): centres[b] - centres[a] for a, b in combinations(centres, 2)}
-    return {(a, b): (scores - centres[a]) @ line / (line @ line) for (a, b), line in lines.items()}
+def centres_of(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Groups, which are numbered from 0, by their mean of each feature."""
+    return np.array([values[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
 
 
-def gap_p_value(scores: np.ndarray, groups: np.ndarray) -> float:
+def positions(values: np.ndarray, centres: np.ndarray) -> dict[tuple[int, int], np.ndarray]:
+    """For each two centres, every sample's place on the line from the first, at 0, to the second, at 1.
+
+    A sample is placed by the features that it has.
+    """
+    places = {}
+    for first, second in combinations(range(len(centres)), 2):
+        line = centres[second] - centres[first]
+        lengths = ~np.isnan(values) @ line**2
+        places[first, second] = np.nan_to_num(values - centres[first]) @ line / lengths.clip(min=1e-12)
+    return places
+
+
+def gap_p_value(values: np.ndarray, groups: np.ndarray, centres: np.ndarray) -> float:
     """Whether each two groups have fewer samples halfway between them than at either centre. The worst pair counts.
 
     A continuum with one peak, however skewed or flat, has at least as many halfway as at one of the centres.
     """
     p_values = []
-    for pair, places in positions(scores, groups).items():
+    for pair, places in positions(values, centres).items():
         first, halfway, second = (np.abs(places[np.isin(groups, pair)] - [[0], [0.5], [1]]) < _WINDOW / 2).sum(axis=1)
         p_values.append(binom.cdf(halfway, halfway + min(first, second), 0.5))
     return float(max(p_values, default=1.0))
+
+
+def markers(values: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of ``count`` features, which the groups pick in turn; and groups by features, their t statistics.
+
+    A group's t is of its mean against the other samples', with the variance pooled within all groups.
+    """
+    centres, sizes, n = centres_of(values, groups), np.bincount(groups)[:, None], len(groups)
+    variances = ((values - centres[groups]) ** 2).sum(axis=0) / (n - len(centres))
+    t = (centres - values.mean(axis=0)) * np.sqrt(n * sizes / (n - sizes) / variances.clip(min=1e-12))
+    return pd.unique(np.argsort(-np.abs(t), axis=1, kind="stable").T.ravel())[:count], t

@@ -28,7 +28,8 @@ def partitions(values: np.ndarray, subsets: np.ndarray, k: int, draws: np.ndarra
         points, least = np.ascontiguousarray(values[subsets[fit]].T), np.inf
         for start in draws[fit]:
             centres = _first_centres(points, start[:k])
-            if (inertia := lloyd(points, centres)) < least:
+            inertia = lloyd(points, centres)
+            if inertia < least:
                 least = inertia
                 _assign(everyone, centres, labels[fit])
     return labels

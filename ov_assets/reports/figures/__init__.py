@@ -1,5 +1,6 @@
 """Figures for every kind of study. Importing this package imports matplotlib."""
 
+from ov_assets.reports.figures.consensus import consensus_plot
 from ov_assets.reports.figures.enrichment import enrichment_bars, enrichment_dots
 from ov_assets.reports.figures.heatmap import heatmap
 from ov_assets.reports.figures.interval import interval_plot
@@ -20,6 +21,7 @@ from ov_assets.reports.figures.violin import violin_plot
 from ov_assets.reports.figures.volcano import volcano_plot
 
 __all__ = [
+    "consensus_plot",
     "enrichment_bars",
     "enrichment_dots",
     "heatmap",

@@ -1,0 +1,1 @@
+"""Subtypes with any number of groups, by consensus clustering: what differs from the search for two-way splits."""

@@ -1,0 +1,74 @@
+"""The steps that hold the groups against new patients and published subtypes. Nothing here feeds the model."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.methods.metrics import proportion
+from ov_assets.studies.results import Results
+from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
+from ov_assets.studies.subtypes.outcome_steps import Calls, published
+from ov_assets.studies.subtypes.scoring import scaled_patients
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.survival.patients import once
+
+CLEAR = f"{CONSENSUS} (clear)"
+
+
+def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings) -> Results:
+    """Heatmaps of the panel by group, and whether gaps part the groups in the validation patients too."""
+    from ov_assets.methods.consensus import gap_p_value
+    from ov_assets.reports import figures
+
+    fitted = calls.model.classifiers[CONSENSUS]
+    assert isinstance(fitted, Centroids)
+    scored = once(calls.of(CONSENSUS)).sort_values(["nearest", "score"], ascending=[True, False])
+    genes = np.lexsort((-fitted.matrix.max(axis=0), fitted.matrix.argmax(axis=0)))
+    pictures, gaps = {}, []
+    for role, cohorts in (("training", train), ("validation", validation)):
+        patients = scored[scored.cohort.isin([cohort.name for cohort in cohorts])]
+        if patients.empty:
+            continue
+        values = scaled_patients(cohorts, calls.samples, fitted, settings.min_gene_share).reindex(patients.index)
+        tracks = patients[["call", *["cohort"] * (patients.cohort.nunique() > 1)]].rename(columns=str.capitalize)
+        pictures[f"groups_{role}"] = figures.heatmap(values.iloc[:, genes].dropna(axis=1, how="all"), tracks)
+        for cohort, rows in _parts(patients, settings).items() if role == "validation" else ():
+            nearest = rows.nearest.map(fitted.groups.index).to_numpy(int)
+            gaps.append((cohort, gap_p_value(values.loc[rows.index].to_numpy(), nearest, fitted.matrix), len(rows)))
+    return Results(tables={"group_gaps": pd.DataFrame(gaps, columns=["cohort", "gap_p_value", "n"])}, pictures=pictures)
+
+
+def agreements(calls: Calls, sheet_columns: SheetColumns, settings: SubtypeSettings) -> Results:
+    """Agreement after the best matching of groups, and the adjusted Rand index: with and between published subtypes."""
+    others = published(calls.samples, settings, sheet_columns)
+    own = [calls.of(CONSENSUS).nearest.rename(CONSENSUS), calls.groups(CONSENSUS).rename(CLEAR)]
+    rows = []
+    for first, second in [*((ours, theirs) for ours in own for theirs in others), *combinations(others, 2)]:
+        patients = once(calls.samples[["cohort", "patient"]].assign(one=first, other=second).dropna())
+        rows += [
+            {"cohort": cohort, "first": first.name, "second": second.name} | _agreement(part.one, part.other)
+            for cohort, part in _parts(patients, settings).items()
+        ]
+    return Results(tables={"agreements": pd.DataFrame(rows)} if rows else {})
+
+
+def _agreement(first: pd.Series, second: pd.Series) -> dict[str, object]:
+    from ov_assets.methods.agreement import adjusted_rand, best_matching, contingency
+
+    (ones, names), (others, other_names) = (pd.factorize(each.astype(str), sort=True) for each in (first, second))
+    counts = contingency(ones, others, (len(names), len(other_names)))
+    matched = dict(zip(*best_matching(counts), strict=True))
+    share = proportion(np.array([matched.get(one) for one in ones]) == others, np.ones(len(ones)))
+    return dict(zip(("agreement", "ci_low", "ci_high", "n"), share, strict=True)) | {
+        "adjusted_rand": adjusted_rand(counts),
+        "matching": ", ".join(f"{names[one]} = {other_names[other]}" for one, other in matched.items()),
+    }
+
+
+def _parts(patients: pd.DataFrame, settings: SubtypeSettings) -> dict[str, pd.DataFrame]:
+    pooled = patients[patients.cohort.isin(settings.pooled)]
+    parts = {str(name): rows for name, rows in patients.groupby("cohort", sort=False)}
+    return parts | ({"pooled": pooled} if pooled.cohort.nunique() > 1 else {})

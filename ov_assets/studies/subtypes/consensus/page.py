@@ -1,0 +1,131 @@
+"""The report of consensus clustering, from its results alone."""
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.reports.page import Block, Page, Paragraph, Section, Table
+from ov_assets.studies.results import Results
+from ov_assets.studies.sections import figures, findings_section
+from ov_assets.studies.subtypes.answer import place_of, theme
+from ov_assets.studies.subtypes.consensus.answer import chosen, facts, overall, summary
+from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, UNCLEAR
+from ov_assets.studies.subtypes.consensus.group_steps import LEVEL
+from ov_assets.studies.subtypes.outcome_sections import association_section, survival_section
+from ov_assets.studies.subtypes.page import enrichment_section, notes
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.subtypes.split_steps import STABLE
+
+_ORDER = "Patients are in the order of their nearest centroid, and then of their margin. Grey is missing."
+
+
+def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
+    is_found = chosen(results).status == STABLE
+    sections = [
+        Section("How many groups", _counts(results)),
+        Section("The groups" if is_found else "The candidate groups", _groups(results)),
+        enrichment_section(results, settings, "group"),
+        Section("In each cohort", _cohorts(results)),
+        *([Section("Agreement with published subtypes", _agreements(results, settings))] * _compares(results)),
+        survival_section(results, CONSENSUS, settings),
+        association_section(results, CONSENSUS, settings),
+        findings_section(results),
+    ]
+    return Page(name, "Subtype study", summary(results, settings), facts(results, settings), sections)
+
+
+def _compares(results: Results) -> bool:
+    return not results.table("agreements").empty
+
+
+def _counts(results: Results) -> list[Block]:
+    rows = results.table("group_counts")
+    columns = {
+        "Groups": rows.groups,
+        "Status": rows.status,
+        "Consensus": rows.consensus,
+        "p, against the null": rows.p_value,
+        "p, of the gaps": rows.gap_p_value,
+        "Stability": rows.stability,
+        "Smallest group": rows.smallest_share.map("{:.0%}".format),
+        "Explained by batch": rows.batch_share.map("{:.0%}".format),
+    }
+    text = (
+        "Consensus is the agreement between k-means clusterings of resampled patients. It is high in any cloud of "
+        "correlated genes, so it is tested against data without groups that have the same correlations. A skewed "
+        "continuum can pass that too, so each two groups must also have fewer patients halfway between them than at "
+        f"their centres. Both tests are at {LEVEL:g}. The largest number that passes all tests is taken. Survival and "
+        "published subtypes had no part in it."
+    )
+    caption = "The number that is shown below stands out. A status other than stable is the first test that it fails."
+    captions = {"consensus": "Left: consensus against the null. Right: how often two patients share a group."}
+    return [
+        Table(pd.DataFrame(columns), caption, [list(rows.is_chosen).index(True)]),
+        Paragraph(" ".join([*notes(results, "variable_genes"), text])),
+        *figures(results, captions),
+    ]
+
+
+def _groups(results: Results) -> list[Block]:
+    centroids, calls = results.table("centroids"), results.table("predictions", model="final", protocol="training").call
+    rows = [
+        (
+            name,
+            (calls == name).sum(),
+            listed(genes[genes.t > 0].nlargest(6, "t").gene, 6),
+            listed(genes[genes.t < 0].nsmallest(6, "t").gene, 6),
+            theme(results, str(name)),
+        )
+        for name, genes in centroids.groupby("call")
+    ]
+    table = pd.DataFrame(rows, columns=["Group", "Samples", "Highest genes", "Lowest genes", "Gene set"])
+    centres = centroids.pivot(index="gene", columns="call", values="centre").loc[results.panel].rename_axis("Gene")
+    captions = {
+        "components": "The clustered groups on the first two principal components. Others may part them too.",
+        "groups_training": f"The panel in the training patients, whose groups chose it. {_ORDER}",
+    }
+    return [
+        Table(table, f"The training samples by call; {(calls == UNCLEAR).sum():,} more are unclear."),
+        *figures(results, captions),
+        Table(centres, f"The centroids, over {len(centres)} genes.", collapsed=True),
+    ]
+
+
+def _cohorts(results: Results) -> list[Block]:
+    cohorts, calls = results.table("split_cohorts").set_index("cohort"), results.table("predictions", model="final")
+    table = cohorts[["genes", "patients"]].rename(columns=str.capitalize).join(pd.crosstab(calls.cohort, calls.call))
+    table["Median margin"] = calls.groupby("cohort").score.median()
+    if len(gaps := results.table("group_gaps")):
+        table["p, of the gaps"] = gaps.set_index("cohort").gap_p_value
+    text = (
+        "In each cohort, every gene is centred, and scaled so that its central 95% spans a range of 2. This takes a "
+        "cohort to be an unselected mix of the groups. A sample goes to the nearest centroid. Its margin is 0 on the "
+        "border with another group, and 1 at its centroid. With a low margin it is unclear, and is left out of "
+        "survival and of the cross-tables."
+    )
+    caption = "The panel's genes that each cohort measures, and its samples' calls. Small cohorts seldom show gaps."
+    return [
+        Paragraph(" ".join([text, *notes(results, "not_scored")[:10]])),
+        Table(table.rename_axis("Cohort"), caption),
+        *figures(results, {"groups_validation": f"The panel in the validation patients. {_ORDER}"}),
+    ]
+
+
+def _agreements(results: Results, settings: SubtypeSettings) -> list[Block]:
+    rows = overall(results.table("agreements"), settings)
+    columns = {
+        "Classification": rows["first"],
+        "Against": rows.second,
+        "Agreement (95% CI)": [f"{it.agreement:.0%} ({it.ci_low:.0%} to {it.ci_high:.0%})" for it in rows.itertuples()],
+        "Adjusted Rand": rows.adjusted_rand,
+        "n": rows.n,
+        "Matched groups": rows.matching,
+    }
+    text = (
+        "Groups are matched one to one so that most patients agree. Those in a group without a partner disagree, so "
+        "unequal numbers of groups lower the figure. The adjusted Rand index needs no matching, and is about 0 by "
+        "chance. The rows that stand out put every patient with the nearest centroid. Those marked clear leave out "
+        "the unclear patients, who are the hardest, so they are not comparable with the others."
+    )
+    caption = f"In {place_of(rows.cohort.iloc[0], settings)}. The warehouse's agreements table has every cohort."
+    own = [at for at, name in enumerate(rows["first"]) if name == CONSENSUS]
+    return [Paragraph(text), Table(pd.DataFrame(columns), caption, own)]
