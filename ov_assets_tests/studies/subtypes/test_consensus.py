@@ -1,0 +1,131 @@
+"""Subtype studies by consensus clustering."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from pydantic import ValidationError
+from sklearn.metrics import adjusted_rand_score
+
+from ov_assets.demo.simulator import simulate_biology
+from ov_assets.demo.tumours import simulate_groups, simulate_tumours
+from ov_assets.errors import InputError
+from ov_assets.studies.subtypes import KIND
+from ov_assets.studies.subtypes.classifier import Scaling
+from ov_assets.studies.subtypes.consensus.centroids import Centroids
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets_tests.projects import edit, ov_table, query, refresh, refreshed, report, value
+from ov_assets_tests.studies.subtypes.running import NOISE, read, run
+
+BIOLOGY = simulate_biology(n_genes=1000, n_markers=0)
+QUICK = {"method": "consensus", "variable_genes": 300, "max_groups": 6, "resamples": 20, "nulls": 39}
+DISCOVERY = {"patients", "training_set", "variable_genes", "groups", "model", "calls"}
+FOUR = (0.35, 0.3, 0.2, 0.15)
+
+
+def discovered(folder, *cohorts, **keys):
+    return run([read(folder, each) for each in cohorts], only=DISCOVERY, **QUICK | keys)
+
+
+def chosen(outputs):
+    return outputs["whole"].table("group_counts", is_chosen=True).iloc[0]
+
+
+@pytest.mark.parametrize("shares", [(0.6, 0.4), (0.5, 0.3, 0.2), (0.2,) * 5])
+def test_planted_groups_are_found_with_their_number(tmp_path, shares):
+    bank = simulate_groups(BIOLOGY, "bank", 120, shares)
+    outputs = discovered(tmp_path, bank)
+    assert (chosen(outputs).groups, chosen(outputs).status) == (len(shares), "stable")
+    assert adjusted_rand_score(bank.sheet.planted, outputs["calls"].calls.call) > 0.97
+
+
+@pytest.mark.parametrize("biology", [NOISE, BIOLOGY, replace(BIOLOGY, modules=2 * BIOLOGY.modules.iloc[:, :1])])
+def test_noise_and_a_continuum_give_nothing(tmp_path, biology):
+    outputs = discovered(tmp_path, simulate_tumours(biology, "bank", 100, shares=()))
+    assert "stable" not in set(outputs["whole"].table("group_counts").status)
+    assert KIND.page("study", outputs["whole"], outputs["settings"]).summary[0].startswith("Nothing was found")
+    assert "may mean nothing" in outputs["calls"].model.caveat
+
+
+def test_groups_that_follow_batch_are_named_so(tmp_path):
+    outputs = discovered(tmp_path, simulate_tumours(NOISE, "bank", 90, shares=(), n_batches=3))
+    assert chosen(outputs).status == "follows batch"
+    opening = KIND.page("study", outputs["whole"], outputs["settings"]).summary[0]
+    assert opening.startswith("Nothing was found") and "merely follow cohort or batch" in opening
+
+
+def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
+    cohorts = [simulate_groups(BIOLOGY, name, 50, FOUR, platform=name) for name in ("array", "rnaseq")]
+    outputs = discovered(tmp_path, *cohorts)
+    assert adjusted_rand_score(pd.concat(it.sheet.planted for it in cohorts), outputs["calls"].calls.call) > 0.97
+    changed = [replace(it, sheet=it.sheet.assign(os_months=it.sheet.os_months.to_numpy()[::-1])) for it in cohorts]
+    assert discovered(tmp_path, *changed)["model"].model == outputs["model"].model
+
+
+def test_a_number_that_is_asked_for_is_still_judged(tmp_path):
+    row = chosen(discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.5, 0.5)), groups=4))
+    assert row.groups == 4 and row.status != "stable"
+
+
+def test_the_margin_runs_from_the_border_to_the_centroid():
+    rule = Centroids({"A": [1, -1, 0], "B": [1, -1, 0], "C": [0, 0, 3], "D": [0, 0, 3]}, ["c1", "c2", "c3"], 0.25)
+    unscaled = Scaling({}, dict.fromkeys("ABCD", 0.0), dict.fromkeys("ABCD", 2.0), [-1, 1])
+    rows = [[1, 1, 0, 0], [-0.1, -0.1, 0, 0], [-0.5, np.nan, 0, 0], [0, 0, 3, 3], [1, np.nan, np.nan, np.nan]]
+    scored = rule.scored(unscaled, pd.DataFrame(rows, columns=list("ABCD")))
+    np.testing.assert_allclose(scored.score, [1, 0.1, 0.5, 1, np.nan])
+    assert list(scored.call.fillna("")) == ["c1", "unclear", "c2", "c3", ""]
+
+
+def test_calls_hold_where_the_other_group_is_the_larger(tmp_path):
+    fields = discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.6, 0.4)))["model"].model
+    model, trial = KIND.load_model(json.loads(fields)), simulate_groups(BIOLOGY, "trial", 60, (0.35, 0.65), platform="rnaseq")
+    assert (model.predict(trial.matrix.T).call == trial.sheet.planted.map({"A": "c1", "B": "c2"})).mean() > 0.95
+    with pytest.raises(InputError, match="takes 20 samples"):
+        model.predict(trial.matrix.T[:5])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"groups": 4}, 'only method = "consensus" takes `groups`'),
+        ({"method": "consensus", "signature": "weights.csv"}, 'only method = "risis" takes `signature`'),
+        ({"method": "consensus", "train": []}, "give `train`, the cohorts to cluster"),
+    ],
+)
+def test_keys_of_the_other_method_are_refused(keys, message):
+    with pytest.raises(ValidationError, match=message):
+        SubtypeSettings(**{"kind": "subtypes", "train": "bank"} | keys)
+
+
+def test_a_project_compares_predicts_and_freezes(tmp_path):
+    bank, trial = simulate_groups(BIOLOGY, "bank", 100, FOUR), simulate_groups(BIOLOGY, "trial", 80, FOUR, gene_share=0.7)
+    merged = trial.sheet.planted.replace("D", "A")
+    trial = replace(trial, sheet=trial.sheet.assign(merged=merged))
+    keys = QUICK | {"kind": "subtypes", "train": "bank", "validate": "trial", "published_subtypes": ["planted", "merged"]}
+    study = "[studies.found]\n" + "".join(f"{key} = {json.dumps(given)}\n" for key, given in keys.items())
+    (tmp_path / "ov.toml").write_text(bank.declare(tmp_path) + trial.declare(tmp_path) + study)
+    refreshed(tmp_path)
+    assert "form 4 distinct groups" in report(tmp_path, "found")
+    assert value(tmp_path, "SELECT gap_p_value FROM group_gaps") < 0.05
+    assert value(tmp_path, "SELECT count(*) FROM hazard_ratios WHERE analysis = 'univariate: consensus' AND cohort = 'trial'") == 3
+    rows = query(tmp_path, "FROM agreements WHERE cohort = 'trial'").set_index(["first", "second"])
+    assert rows.agreement["consensus", "planted"] == 1
+    assert rows.agreement["planted", "merged"] == pytest.approx(1 - min((trial.sheet.planted == it).mean() for it in "AD"))
+    assert rows.adjusted_rand["planted", "merged"] == pytest.approx(adjusted_rand_score(trial.sheet.planted, merged))
+
+    calls = "FROM predictions WHERE model = 'final' AND cohort = 'trial' ORDER BY sample_id"
+    expected = query(tmp_path, calls)
+    trial.matrix.iloc[:, :3].to_csv(tmp_path / "three.csv")
+    scored = ov_table(tmp_path, "predict", "found", tmp_path / "three.csv")
+    np.testing.assert_allclose(scored.score, expected.score[:3], atol=1e-3)
+    assert list(scored.call) == list(expected.call[:3])
+
+    edit(tmp_path / "ov.toml", 'published_subtypes = ["planted", "merged"]', "freeze = 1\nmin_margin = 0.99")
+    assert "found/groups" not in refreshed(tmp_path)
+    pd.testing.assert_frame_equal(query(tmp_path, calls), expected)
+    assert "form 4 distinct groups" in report(tmp_path, "found")
+    edit(tmp_path / "ov.toml", study[study.index("method") : study.index("kind")], "")
+    edit(tmp_path / "ov.toml", "min_margin = 0.99", "")
+    assert 'was made with method = "consensus"' in " ".join(refresh(tmp_path).failed.values())
