@@ -37,7 +37,7 @@ def partitions(values: np.ndarray, subsets: np.ndarray, k: int, draws: np.ndarra
 
 @njit(cache=True, nogil=True)
 def lloyd(points: np.ndarray, centres: np.ndarray) -> float:
-    """Move the centres until no sample changes group, and give the sum of squares. ``points`` is features by samples."""
+    """Move the centres until no sample changes group. Gives the sum of squares. ``points`` is features by samples."""
     labels, before = np.zeros(points.shape[1], np.int8), np.full(points.shape[1], -1, np.int8)
     sums, sizes, inertia = np.zeros_like(centres), np.zeros(len(centres)), 0.0
     for _ in range(_MOST_ROUNDS):

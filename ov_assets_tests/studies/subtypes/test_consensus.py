@@ -53,7 +53,8 @@ def test_groups_that_follow_batch_are_named_so(tmp_path):
     outputs = discovered(tmp_path, simulate_tumours(NOISE, "bank", 90, shares=(), n_batches=3))
     assert chosen(outputs).status == "follows batch"
     opening = KIND.page("study", outputs["whole"], outputs["settings"]).summary[0]
-    assert opening.startswith("Nothing was found") and "merely follow cohort or batch" in opening
+    assert opening.startswith("Nothing was found")
+    assert "merely follow cohort or batch" in opening
 
 
 def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
@@ -66,7 +67,8 @@ def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
 
 def test_a_number_that_is_asked_for_is_still_judged(tmp_path):
     row = chosen(discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.5, 0.5)), groups=4))
-    assert row.groups == 4 and row.status != "stable"
+    assert row.groups == 4
+    assert row.status != "stable"
 
 
 def test_the_margin_runs_from_the_border_to_the_centroid():

@@ -31,7 +31,7 @@ def summary(results: Results, settings: SubtypeSettings) -> list[str]:
     else:
         found = (
             f"The training patients form {row.groups} distinct groups, with a stability of {row.stability:.0%} "
-            f"({p_text(row.p_value)} against data without groups that have the same correlations)."
+            f"({p_text(row.p_value)} against groupless data with the same correlations)."
         )
         answer = [found, _outcome(results, settings), _agreement(results, settings)]
         limits = [*untested(results, settings), *_limits(results, settings), *limits]

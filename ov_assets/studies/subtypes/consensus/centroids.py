@@ -19,7 +19,7 @@ def centred_scaling(expression: pd.DataFrame, weights: dict[str, float]) -> Scal
 
 @dataclass(frozen=True)
 class Centroids:
-    """Each gene's scaled mean in each of the ``groups``, the largest first. A margin below ``min_margin`` is unclear."""
+    """Each gene's scaled mean in each of the ``groups``, the largest first. Below ``min_margin`` a call is unclear."""
 
     centres: dict[str, list[float]]
     groups: list[str]

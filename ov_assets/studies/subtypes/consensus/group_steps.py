@@ -28,7 +28,7 @@ _MARKED = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Groups(Results):
-    """``members`` has each training ``patient``'s ``group``, from 0; ``t`` is the panel's genes by the groups' names."""
+    """``members`` has each training ``patient``'s ``group``, from 0; ``t`` is the panel's genes by the groups."""
 
     members: pd.DataFrame
     t: pd.DataFrame
@@ -102,7 +102,7 @@ def _findings(rows: pd.DataFrame, chosen: int, settings: SubtypeSettings) -> lis
     findings, row = [], rows.loc[chosen]
     if row.status != STABLE:
         reason = {
-            NOISE: f"are no steadier than in data without groups that have the same correlations (p = {row.p_value:.2f})",
+            NOISE: f"are no steadier than in groupless data with the same correlations (p = {row.p_value:.2f})",
             SMALL: f"include one with {row.smallest_share:.0%} of the patients, below `min_group`",
             BATCH: f"merely follow cohort or batch, which explains {row.batch_share:.0%} of a difference between them",
             NO_GAP: (
