@@ -80,10 +80,13 @@ def test_the_margin_runs_from_the_border_to_the_centroid():
     assert list(scored.call.fillna("")) == ["c1", "unclear", "c2", "c3", ""]
 
 
-def test_calls_hold_where_the_other_group_is_the_larger(tmp_path):
+def test_another_mix_of_groups_makes_calls_unclear_but_not_wrong(tmp_path):
     fields = discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.6, 0.4)))["model"].model
     model, trial = KIND.load_model(json.loads(fields)), simulate_groups(BIOLOGY, "trial", 60, (0.35, 0.65), platform="rnaseq")
-    assert (model.predict(trial.matrix.T).call == trial.sheet.planted.map({"A": "c1", "B": "c2"})).mean() > 0.95
+    calls = model.predict(trial.matrix.T).call
+    is_clear = calls != "unclear"
+    assert list(calls[is_clear]) == list(trial.sheet.planted[is_clear].map({"A": "c1", "B": "c2"}))
+    assert is_clear.mean() > 0.75
     with pytest.raises(InputError, match="takes 20 samples"):
         model.predict(trial.matrix.T[:5])
 

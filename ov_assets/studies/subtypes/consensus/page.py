@@ -19,22 +19,18 @@ _ORDER = "Patients are in the order of their nearest centroid, and then of their
 
 
 def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
-    is_found = chosen(results).status == STABLE
+    is_found, compares = chosen(results).status == STABLE, not results.table("agreements").empty
     sections = [
         Section("How many groups", _counts(results)),
         Section("The groups" if is_found else "The candidate groups", _groups(results)),
         enrichment_section(results, settings, "group"),
         Section("In each cohort", _cohorts(results)),
-        *([Section("Agreement with published subtypes", _agreements(results, settings))] * _compares(results)),
+        *([Section("Agreement with published subtypes", _agreements(results, settings))] if compares else []),
         survival_section(results, CONSENSUS, settings),
         association_section(results, CONSENSUS, settings),
         findings_section(results),
     ]
     return Page(name, "Subtype study", summary(results, settings), facts(results, settings), sections)
-
-
-def _compares(results: Results) -> bool:
-    return not results.table("agreements").empty
 
 
 def _counts(results: Results) -> list[Block]:
