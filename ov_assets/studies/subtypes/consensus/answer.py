@@ -26,7 +26,7 @@ def summary(results: Results, settings: SubtypeSettings) -> list[str]:
     row, notes = chosen(results), {finding.kind: finding.message for finding in results.findings}
     limits = [notes.get("batch_split", "") * (row.status != BATCH), notes.get("frozen_model", "")]
     if row.status != STABLE:
-        answer = [f"Nothing was found: t{notes['nothing_found'][1:]}", "They are shown below, but are not subtypes."]
+        answer = [f"Nothing was found: t{notes['nothing_found'][1:]}", "They are shown below only as candidates."]
         limits = [_agreement(results, settings), *limits]
     else:
         found = (
