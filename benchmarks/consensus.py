@@ -49,7 +49,9 @@ def main() -> None:
             if adjusted_rand_score(groups, peer.group) < 1:
                 sys.exit("The groups differ.")
             ratios.append(peer.seconds.iloc[0] / seconds)
-            print(f"{name}: ConsensusClusterPlus {peer.seconds.iloc[0]:.2f} s, ours {seconds:.3f} s, {ratios[-1]:.0f}×.")
+            print(
+                f"{name}: ConsensusClusterPlus {peer.seconds.iloc[0]:.2f} s, ours {seconds:.3f} s, {ratios[-1]:.0f}×."
+            )
         print(f"With 99 nulls, which it lacks: {best_time(lambda: against_null(components(values), COUNTS))[0]:.1f} s.")
     sys.exit(min(ratios) < RATIO)
 

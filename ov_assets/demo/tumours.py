@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import replace
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,32 @@ def simulate_tumours(
     """
     rng = np.random.default_rng([seed, zlib.crc32(name.encode()), 1])
     planted = rng.random((n, len(shares))) < shares
-    damped = replace(biology, modules=biology.modules * np.where(biology.modules.columns < len(shares), _WITHIN, 1))
+    columns = {f"planted_{number}": np.where(each, "yes", "no") for number, each in enumerate(planted.T, 1)}
+    return _with_subtypes(biology, name, planted, columns, rng, seed, options)
+
+
+def simulate_groups(
+    biology: Biology, name: str, n: int, shares: tuple[float, ...], seed: int = 0, **options: Any
+) -> SimulatedCohort:
+    """As `simulate_tumours`, but each patient is in one group: A, B and so on in the sheet's ``planted``."""
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode()), 1])
+    groups = rng.choice(len(shares), n, p=shares)
+    columns = {"planted": np.array(list(ascii_uppercase))[groups]}
+    return _with_subtypes(biology, name, np.eye(len(shares), dtype=bool)[groups], columns, rng, seed, options)
+
+
+def _with_subtypes(
+    biology: Biology,
+    name: str,
+    planted: np.ndarray,
+    columns: dict[str, np.ndarray],
+    rng: np.random.Generator,
+    seed: int,
+    options: dict[str, Any],
+) -> SimulatedCohort:
+    """``planted`` is patients by the modules that are raised in them, and ``columns`` are for the sheet."""
+    n, count = planted.shape
+    damped = replace(biology, modules=biology.modules * np.where(biology.modules.columns < count, _WITHIN, 1))
     cohort = simulate_cohort(damped, name, n, 0, module_shifts=planted * _CHANGE / _WITHIN, seed=seed, **options)
     patient = pd.factorize(cohort.sheet.patient_id)[0]
     ages, is_suboptimal = cohort.sheet.age.groupby(patient).first().to_numpy(), rng.random(n) < 0.35
@@ -35,7 +61,7 @@ def simulate_tumours(
         "debulking": np.where(is_suboptimal, "suboptimal", "optimal"),
         "os_months": np.minimum(death, last_seen).round(1),
         "vital_status": np.where(death < last_seen, "dead", "alive"),
-        **{f"planted_{number}": np.where(each, "yes", "no") for number, each in enumerate(planted.T, 1)},
+        **columns,
     }
     return replace(cohort, sheet=cohort.sheet.assign(**{field: values[patient] for field, values in fields.items()}))
 

@@ -40,7 +40,9 @@ def test_agreement_equals_scikit_learn_and_a_search_of_all_matchings():
     second = np.where(rng.random(200) < 0.6, (first + 2) % 4, rng.integers(4, size=200))
     counts = contingency(first, second, (3, 4))
     assert adjusted_rand(counts) == pytest.approx(adjusted_rand_score(first, second))
-    assert counts[best_matching(counts)].sum() == max((np.take(it, first) == second).sum() for it in permutations(range(4)))
+    assert counts[best_matching(counts)].sum() == max(
+        (np.take(it, first) == second).sum() for it in permutations(range(4))
+    )
     assert np.isnan(adjusted_rand(np.array([[7]])))
 
 
@@ -48,7 +50,9 @@ def test_the_index_is_the_adjusted_rand_index_of_all_pairs_of_resamples():
     fit = Consensus.of(components(continuum("normal", 3, 0)), 4, resamples=6)
     (neither, one), (_, both) = sum(pair_confusion_matrix(*two) for two in permutations(fit.labels, 2))
     assert fit.index() == pytest.approx((both * neither - one**2) / ((both + one) * (one + neither)))
-    assert fit.index() == pytest.approx(np.mean([adjusted_rand_score(*two) for two in combinations(fit.labels, 2)]), abs=0.02)
+    assert fit.index() == pytest.approx(
+        np.mean([adjusted_rand_score(*two) for two in combinations(fit.labels, 2)]), abs=0.02
+    )
 
 
 def test_groups_and_consensus_are_those_of_consensus_cluster_plus(tmp_path):

@@ -19,6 +19,11 @@ def overall_cohort(cohorts: Collection[str], settings: SubtypeSettings) -> str:
     return next(name for name in ("pooled", *settings.validation, *settings.train) if name in cohorts)
 
 
+def place_of(cohort: str, settings: SubtypeSettings) -> str:
+    role = "training" if cohort in settings.train or not settings.validation else "validation"
+    return f"the pooled {role} cohorts" if cohort == "pooled" else f"the {role} cohort {cohort}"
+
+
 def lead_of(results: Results) -> str:
     """The split whose genes are the registered panel."""
     panels = results.table("panels").groupby("method", sort=False).feature.agg(list).to_dict()
@@ -97,8 +102,7 @@ def _found(results: Results, splits: pd.DataFrame, lead: str) -> str:
 def _outcome(results: Results, settings: SubtypeSettings) -> str:
     if (ratio := headline_ratio(results, settings)) is None:
         return f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event, to compare survival by."
-    role = "training" if ratio.cohort in settings.train or not settings.validation else "validation"
-    place = f"the pooled {role} cohorts" if ratio.cohort == "pooled" else f"the {role} cohort {ratio.cohort}"
+    place = place_of(ratio.cohort, settings)
     if pd.isna(ratio.hr):
         return f"In {place}, {ratio.events:,} events in {ratio.n:,} patients give no hazard ratio."
     verdict = "is worse" if ratio.ci_low > 1 else "is better" if ratio.ci_high < 1 else "is not clearly different"
@@ -109,13 +113,17 @@ def _outcome(results: Results, settings: SubtypeSettings) -> str:
     )
 
 
-def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]:
-    limits, splits = [], results.table("splits").set_index("model")
+def untested(results: Results, settings: SubtypeSettings) -> list[str]:
+    """A sentence on the validation that is lacking, if any is."""
     scored = set(results.table("predictions", model="final").cohort)
     if not scored & set(settings.validation):
-        limits.append("No independent cohort has tested it.")
-    elif unscored := [name for name in settings.validation if name not in scored]:
-        limits.append(f"{listed(unscored)} could not be scored.")
+        return ["No independent cohort has tested it."]
+    unscored = [name for name in settings.validation if name not in scored]
+    return [f"{listed(unscored)} could not be scored."] * bool(unscored)
+
+
+def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]:
+    limits, splits = untested(results, settings), results.table("splits").set_index("model")
     if (ratio := headline_ratio(results, settings)) is not None and (ratio.ci_low > 1 or ratio.ci_high < 1):
         adjusted = results.table("hazard_ratios", cohort=ratio.cohort, method="multivariate", term=ratio.term)
         for _, row in adjusted[(adjusted.ci_low <= 1) & (adjusted.ci_high >= 1)].iterrows():

@@ -28,18 +28,31 @@ def enrichment(
     variable_genes: Searchable | None = None,
 ) -> Results:
     """Hypergeometric tests of each split's higher and lower genes, against the genes that it could have had."""
-    from ov_assets.studies.pathways import analyses
-
     background = variable_genes.expression.columns if variable_genes else _genes(train or validation)
     parts = []
     for name, classifier in classifiers.by_name.items():
-        changes = (pd.Series(classifier.weights) * classifier.direction).filter(background)
-        changes = changes.reindex(changes.index.union(background, sort=False), fill_value=0)
+        changes = pd.Series(classifier.weights) * classifier.direction
         larger, smaller = classifier.groups
-        found = analyses.over_representation(changes, measured_sets, (f"{name} {smaller}", larger), settings)
-        dots = {f"enrichment_{name}": picture for kind, picture in found.pictures.items() if kind == "ora_dots"}
-        parts.append(Results(tables={"enrichment": found.table("enrichment").assign(contrast=name)}, pictures=dots))
+        parts.append(named_by_sets(name, changes, background, (f"{name} {smaller}", larger), measured_sets, settings))
     return combined(parts)
+
+
+def named_by_sets(
+    name: str,
+    changes: pd.Series,
+    background: pd.Index,
+    classes: tuple[str, str],
+    sets: MeasuredSets,
+    settings: SubtypeSettings,
+) -> Results:
+    """The sets among the genes that are higher, or lower, in the first of the ``classes``."""
+    from ov_assets.studies.pathways import analyses
+
+    changes = changes.filter(background)
+    changes = changes.reindex(changes.index.union(background, sort=False), fill_value=0)
+    found = analyses.over_representation(changes, sets, classes, settings)
+    dots = {f"enrichment_{name}": picture for kind, picture in found.pictures.items() if kind == "ora_dots"}
+    return Results(tables={"enrichment": found.table("enrichment").assign(contrast=name)}, pictures=dots)
 
 
 def _genes(cohorts: list[Cohort]) -> pd.Index:

@@ -65,16 +65,30 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class Classifier:
-    """Weights by gene, and a mixture of the scores with a component for each of the ``groups``, the larger first."""
+class Signature:
+    """Weights by gene."""
 
     weights: dict[str, float]
+
+    scaling = staticmethod(Scaling.of)
+
+    def scored(self, scaling: Scaling, expression: pd.DataFrame) -> pd.DataFrame:
+        return scaling.scores(expression, self.weights).to_frame("score")
+
+
+@dataclass(frozen=True)
+class Classifier(Signature):
+    """A signature, and a mixture of its scores with a component for each of the ``groups``, the larger first."""
+
     groups: list[str]
     mixture: Mixture
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         return cls(fields["weights"], fields["groups"], Mixture(**fields["mixture"]))
+
+    def scored(self, scaling: Scaling, expression: pd.DataFrame) -> pd.DataFrame:
+        return super().scored(scaling, expression).assign(call=lambda rows: self.calls(rows.score))
 
     def calls(self, scores: pd.Series) -> pd.Series:
         known = scores.dropna()

@@ -31,9 +31,19 @@ class Searchable(Tumours):
 
     expression: pd.DataFrame
 
+    @property
+    def batches(self) -> np.ndarray:
+        """Each patient's cohort and batch, as one label."""
+        return (self.samples.cohort + "\t" + self.samples.batch.fillna("")).to_numpy(str)
+
+    @property
+    def cohort(self) -> str:
+        """What a figure of all these patients is filed under."""
+        return "pooled" if self.samples.cohort.nunique() > 1 else str(self.samples.cohort[0])
+
 
 def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
-    """The primary tumours of the training cohorts. Their patients are split into a training and a selection set."""
+    """The primary tumours of the training cohorts. For rISIS, some patients are held out as a selection set."""
     samples, findings = primary_tumours(train, settings)
     findings = [finding for finding in findings if finding.kind == "left_out"]
     is_repeat = samples.cohort != samples.groupby("patient").cohort.transform("first")
@@ -51,7 +61,7 @@ def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
             f"all. There are {listed(f'{size} in {name}' for name, size in sizes.items())}."
         )
     turns = patients.sample(frac=1, random_state=settings.seed).groupby("cohort").cumcount()
-    held_out = patients.patient[turns.sort_index() < (settings.selection_share * patients.cohort.map(sizes)).round()]
+    held_out = patients.patient[turns.sort_index() < (settings.held_out_share * patients.cohort.map(sizes)).round()]
     return Tumours(samples=samples.assign(is_selection=samples.patient.isin(held_out)), findings=findings)
 
 
@@ -74,10 +84,10 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     learned = values[~patients.is_selection].groupby(patients.cohort)
     means, spreads = learned.mean(), learned.std()
     is_usable = (spreads > 1e-9).all() & (values.notna().groupby(patients.cohort).mean() >= 0.8).all()
-    if is_usable.sum() < settings.split_genes:
+    if is_usable.sum() < settings.least_genes:
         examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
         raise InputError(
-            f"The training cohorts share {is_usable.sum()} genes that vary, and a split takes {settings.split_genes}: "
+            f"The training cohorts share {is_usable.sum()} genes that vary, and a split takes {settings.least_genes}: "
             f"{examples}. Lower `split_genes`, or give a cohort of probes its map, as `probes`."
         )
     # A platform with a wide range must not outvote the others.
@@ -88,10 +98,11 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     )
     chosen = variability[steady].sort_values(ascending=False, kind="stable").index[: settings.variable_genes]
     centres, scales = (table.loc[patients.cohort, chosen].to_numpy() for table in (means, spreads))
+    held_out = patients.is_selection.sum()
+    who = f"Of {len(patients)} patients, {len(patients) - held_out} are searched and {held_out} judge stability."
     message = (
-        f"Of {len(patients)} patients, {(~patients.is_selection).sum()} are searched and "
-        f"{patients.is_selection.sum()} judge stability. The search sees the {len(chosen):,} most variable of "
-        f"{is_usable.sum():,} genes. {about_duplicates}"
+        f"{who if held_out else f'All {len(patients)} patients are searched.'} The search sees the {len(chosen):,} "
+        f"most variable of {is_usable.sum():,} genes. {about_duplicates}"
     )
     return Searchable(
         samples=patients.reset_index(),

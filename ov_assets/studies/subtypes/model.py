@@ -1,4 +1,4 @@
-"""The registered model: each split's classifier, and the statistics of the study's cohorts."""
+"""The registered model: each split's classifier or the groups' centroids, and the statistics of the study's cohorts."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -12,6 +12,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
 from ov_assets.studies.known_cohorts import OWN_SCALE, cohorts_of
 from ov_assets.studies.subtypes.classifier import Classifier, Scaling
+from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
 
 _FAR = 1.5
 """Samples that lie so many times farther from a cohort than its own do were measured in another way."""
@@ -19,7 +20,7 @@ _FAR = 1.5
 
 @dataclass(frozen=True)
 class SubtypeModel:
-    """New samples are called by the leading split.
+    """New samples are called by the leading split, or by the centroids, which are then the only classifier.
 
     Attributes:
         caveat: Why the leading split is not to be relied on, if so.
@@ -29,7 +30,7 @@ class SubtypeModel:
         ratio_cohorts: Those of them whose values are log ratios.
     """
 
-    classifiers: dict[str, Classifier]
+    classifiers: dict[str, Classifier | Centroids]
     lead: str
     caveat: str
     min_gene_share: float
@@ -37,6 +38,10 @@ class SubtypeModel:
     fingerprints: dict[str, list[str]]
     probes: dict[str, str]
     ratio_cohorts: list[str]
+
+    @property
+    def splits(self) -> dict[str, Classifier]:
+        return {name: each for name, each in self.classifiers.items() if isinstance(each, Classifier)}
 
     @property
     def features(self) -> list[str]:
@@ -53,23 +58,23 @@ class SubtypeModel:
         classifier = self.classifiers[self.lead]
         values, weights = self._genes(matrix), classifier.weights
         cohorts = cohorts_of(values[list(weights)], self.fingerprints, origin)
-        scores = pd.Series(index=values.index, dtype=float)
+        parts = []
         for cohort, rows in values.groupby(cohorts):
             if cohort in self.ratio_cohorts:
                 # A few samples' unlogged ratios can pass for log values.
                 rows = self._genes(matrix.iloc[rows.index], is_two_channel=True).set_axis(rows.index)
-            scaling = self.scalings[cohort] if cohort else Scaling.of(values, weights)
+            scaling = self.scalings[cohort] if cohort else classifier.scaling(values, weights)
             self._require_genes(values.columns.intersection(list(scaling.centres)))
             if cohort and scaling.distances(rows).median() > _FAR * scaling.usual_distance:
                 raise InputError(
                     f"The values lie far from those of {cohort}, so its statistics do not apply. Process the samples "
                     "as that cohort was processed."
                 )
-            scores[rows.index] = scaling.scores(rows, weights)
+            parts.append(classifier.scored(scaling, rows))
+        scored = pd.concat(parts).sort_index()[["score", "call"]]
         notes = (cohorts == "").map({True: f"{OWN_SCALE} ", False: ""}) + self.caveat
-        notes = notes.str.strip().where(scores.notna(), "No score: over half of the genes' values are missing.")
-        scored = {"score": scores, "call": classifier.calls(scores), "note": notes.where(notes != "")}
-        return pd.DataFrame({"sample_id": matrix.index.astype(str)} | scored)
+        notes = notes.str.strip().where(scored.score.notna(), "No score: over half of the genes' values are missing.")
+        return pd.DataFrame({"sample_id": matrix.index.astype(str), **scored, "note": notes.where(notes != "")})
 
     def _genes(self, matrix: pd.DataFrame, is_two_channel: bool = False) -> pd.DataFrame:
         """The model's genes, on log2, with the samples numbered."""
@@ -98,7 +103,10 @@ class SubtypeModel:
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         """From what `to_json` wrote, parsed."""
-        classifiers = {name: Classifier.from_fields(each) for name, each in fields["classifiers"].items()}
+        classifiers = {
+            name: Centroids(**each) if name == CONSENSUS else Classifier.from_fields(each)
+            for name, each in fields["classifiers"].items()
+        }
         scalings = {cohort: Scaling(**each) for cohort, each in fields["scalings"].items()}
         plain = {key: value for key, value in fields.items() if key not in ("kind", "classifiers", "scalings")}
         return cls(classifiers=classifiers, scalings=scalings, **plain)

@@ -1,6 +1,7 @@
 """The steps that make classifiers of the splits, weigh a second assay's support, and pick the leading one."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -18,10 +19,11 @@ from ov_assets.studies.evaluation import performance_rows
 from ov_assets.studies.known_cohorts import MIN_SAMPLES, fingerprints
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.subtypes.classifier import GROUPS, Classifier
+from ov_assets.studies.subtypes.classifier import GROUPS, Classifier, Signature
+from ov_assets.studies.subtypes.consensus.centroids import Centroids
 from ov_assets.studies.subtypes.data_steps import Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel
-from ov_assets.studies.subtypes.scoring import called, scaling_of, scores_of
+from ov_assets.studies.subtypes.scoring import scaling_of, scores_of
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, UNSTABLE, Splits
 from ov_assets.studies.survival.patients import once, primary_tumours
@@ -58,7 +60,7 @@ def classifiers(
         if mixture_file:
             fitted[name] = Classifier(weights, *read_mixture(mixture_file.root, mixture_file.path))
         elif training_set:
-            scored, problems = scores_of(train, training_set.samples, name, weights, settings.min_gene_share)
+            scored, problems = scores_of(train, training_set.samples, name, Signature(weights), settings.min_gene_share)
             if scored.empty:
                 raise InputError(f"The mixture cannot be fitted. {problems[0].message}")
             fitted[name] = Classifier(weights, list(GROUPS), _mixture(once(scored), splits.members, name))
@@ -82,8 +84,8 @@ def mirna_support(
     values, findings = _by_patient(mirna[0], training_set.samples, settings)
     parts = [Results(findings=findings)]
     for name, classifier in classifiers.by_name.items():
-        scored = scores_of(train, training_set.samples, name, classifier.weights, settings.min_gene_share)[0]
-        patients = once(called(scored, name, classifier))
+        scored = scores_of(train, training_set.samples, name, classifier, settings.min_gene_share)[0]
+        patients = once(scored)
         patients = patients[patients.patient.isin(values.index)]
         labels = Labels.of(patients.call == classifier.groups[1])
         if labels.class_sizes.min() < _MIN_GROUP:
@@ -139,10 +141,27 @@ def model(
     support = (mirna_support or Results()).table("performance")
     support = support[support.model.isin(eligible) & (support.ci_low > 0.5)]
     lead = support.model.iloc[support.value.argmax()] if len(support) else eligible[0]
-    fitted, cohorts = classifiers.by_name, [*train, *validation]
+    caveat = _CAVEATS.get(rows.status[lead], "")
+    figures = combined([splits, mirna_support or Results()]).table("performance", model=lead)
+    tables = {
+        "panels": splits.table("panels", method=lead).assign(method="final"),
+        "performance": figures.assign(model="final"),
+    }
+    whole = registered(classifiers.by_name, lead, caveat, patients, [*train, *validation], settings)
+    return Trained(model=whole.to_json(), tables=tables)
 
+
+def registered(
+    fitted: Mapping[str, Classifier | Centroids],
+    lead: str,
+    caveat: str,
+    patients: Tumours,
+    cohorts: list[Cohort],
+    settings: SubtypeSettings,
+) -> SubtypeModel:
+    """The classifiers, with what the leading one needs to know of the cohorts."""
     weights, samples = fitted[lead].weights, patients.samples
-    found = {cohort.name: scaling_of(cohort, samples, weights, settings.min_gene_share) for cohort in cohorts}
+    found = {cohort.name: scaling_of(cohort, samples, fitted[lead], settings.min_gene_share) for cohort in cohorts}
     scalings = {name: scaling for name, scaling in found.items() if not isinstance(scaling, str)}
     if not scalings:
         reasons = "; ".join(f"{name}, since {reason}" for name, reason in found.items())
@@ -152,12 +171,5 @@ def model(
     probes = agreed_probes(known)
     genes = {*weights, *(gene for scaling in scalings.values() for gene in scaling.anchors)}
     maps = probes[probes.gene.isin(genes)].set_index("probe").gene.to_dict()
-    caveat = _CAVEATS.get(rows.status[lead], "")
-    figures = combined([splits, mirna_support or Results()]).table("performance", model=lead)
-    tables = {
-        "panels": splits.table("panels", method=lead).assign(method="final"),
-        "performance": figures.assign(model="final"),
-    }
     ratios = [cohort.name for cohort in known if cohort.scale == "relative"]
-    whole = SubtypeModel(fitted, lead, caveat, settings.min_gene_share, scalings, prints, maps, ratios)
-    return Trained(model=whole.to_json(), tables=tables)
+    return SubtypeModel(dict(fitted), lead, caveat, settings.min_gene_share, scalings, prints, maps, ratios)

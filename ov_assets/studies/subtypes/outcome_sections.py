@@ -10,7 +10,7 @@ from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.survival.patients import LATE_SEROUS
 from ov_assets.studies.survival.section import ENDPOINTS, hazard_table, p_text
 
-_CURVES = "Kaplan–Meier curves with 95% intervals. HR is the smaller group's hazard ratio."
+_CURVES = "Kaplan–Meier curves with 95% intervals. A hazard ratio (HR) is against the largest group."
 
 
 def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> Section:
@@ -30,21 +30,24 @@ def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> 
         "patients within a cohort; only the pooled curves ignore it."
     )
     for meta in own[(own.method == "random_effects") & (own.population == "all")].itertuples():
-        text += f" Between cohorts, I² is {meta.i_squared:.0%} ({p_text(meta.heterogeneity_p)})."
+        term = f" for {meta.term.partition(': ')[2]}" * settings.is_consensus
+        text += f" Between cohorts, I²{term} is {meta.i_squared:.0%} ({p_text(meta.heterogeneity_p)})."
     if len(own) and (own.population == "all").all():
         text += f" By their sheets' stage, grade and histology, none of these patients is {LATE_SEROUS}."
     text = " ".join([text, *(finding.message for finding in results.findings if finding.kind == "no_outcomes")])
+    forest = f"The hazard ratio of {lead} with 95% intervals. Pooled rows are of the {role} cohorts."
     captions = {
         "survival": f"The groups of {lead}. {_CURVES}",
-        "forest": f"The hazard ratio of {lead} with 95% intervals. Pooled rows are of the {role} cohorts.",
+        **{name: forest for name in sorted(results.pictures) if name.startswith("forest")},
         "survival_cohorts": f"Each cohort by itself, up to twelve. {_CURVES}",
     }
+    others = "Published subtypes" if settings.is_consensus else "Other splits and published subtypes"
     tables = [
         (own[own.method != "multivariate"], f"The groups of {lead}.", False),
         (own[own.method == "multivariate"], f"{lead} beside the covariates that most patients have.", False),
         (
             overall[(overall.variable != lead) & (overall.method == "univariate")],
-            "Other splits and published subtypes, with no allowance for testing several.",
+            f"{others}, with no allowance for testing several.",
             False,
         ),
         (rows[(rows.variable == lead) & (rows.cohort != "pooled")], f"All models of {lead} in single cohorts.", True),

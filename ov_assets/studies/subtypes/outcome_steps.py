@@ -7,13 +7,14 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.methods.mixtures import bics
 from ov_assets.studies.evaluation import performance_rows
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.subtypes.data_steps import Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel
-from ov_assets.studies.subtypes.scoring import called, scores_of
+from ov_assets.studies.subtypes.scoring import scores_of
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.survival.patients import LATE_SEROUS, is_late_serous, once
 from ov_assets.studies.survival.terms import CLINICAL, as_groups, clinical_covariates
@@ -34,21 +35,22 @@ class Calls(Tumours):
         return self.samples.join(self.calls[self.calls.model == name].set_index("row"), how="inner")
 
     def groups(self, name: str) -> pd.Series:
-        """A split's calls of all ``samples``, with the larger group as the reference."""
-        levels = pd.CategoricalDtype(self.model.classifiers[name].groups)
-        return self.of(name).call.astype(levels).reindex(self.samples.index).rename(name)
+        """A model's calls of all ``samples``, with the largest group as the reference. The unclear have none."""
+        levels, calls = self.model.classifiers[name].groups, self.of(name).call
+        return calls[calls.isin(levels)].astype(pd.CategoricalDtype(levels)).reindex(self.samples.index).rename(name)
 
 
 def calls(
     model: Trained, patients: Tumours, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings
 ) -> Calls:
-    """Every tumour's score and group under each split, with genes and scores scaled within its cohort."""
+    """Every tumour's score and group under each split or by the centroids, with genes scaled within its cohort."""
     fitted, parts, findings = SubtypeModel.from_fields(json.loads(model.model)), [], []
+    if settings.is_consensus == bool(fitted.splits):
+        method = "risis" if fitted.splits else "consensus"
+        raise InputError(f'The frozen version was made with method = "{method}". Set that, or remove `freeze`.')
     for name, classifier in fitted.classifiers.items():
-        scored, problems = scores_of(
-            [*train, *validation], patients.samples, name, classifier.weights, settings.min_gene_share
-        )
-        parts.append(called(scored, name, classifier))
+        scored, problems = scores_of([*train, *validation], patients.samples, name, classifier, settings.min_gene_share)
+        parts.append(scored)
         findings += problems
     rows = pd.concat(parts)
     leading = rows[rows.model == fitted.lead].assign(model="final")
@@ -59,7 +61,7 @@ def calls(
     sizes = cohorts.agg(genes=("genes", "first"), patients=("patient", "size")).reset_index()
     return Calls(
         samples=patients.samples,
-        calls=rows[["model", "score", "call"]].reset_index(names="row"),
+        calls=rows.filter(["model", "score", "call", "nearest"]).reset_index(names="row"),
         fields=model.model,
         tables={
             "predictions": predictions.assign(truth=None),
@@ -80,7 +82,7 @@ def score_distributions(calls: Calls, settings: SubtypeSettings) -> Results:
         parts = {"pooled": pooled.score} | parts
     rows = [(cohort, *fit) for cohort, scores in parts.items() for fit in bics(scores.to_numpy()).items()]
     fits = pd.DataFrame(rows, columns=["cohort", "groups", "bic"]).assign(model=model.lead)
-    drawn = pictures.distributions(parts, fits, model.classifiers[model.lead]) if parts else {}
+    drawn = pictures.distributions(parts, fits, model.splits[model.lead]) if parts else {}
     return Results(tables={"mixture_fits": fits}, pictures=drawn)
 
 
@@ -107,7 +109,7 @@ def survival(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumn
         rows = samples if population == "all" else samples[is_late_serous(samples)]
         return Comparison.of(rows, groups, settings.endpoint, settings.pooled, population)
 
-    variables = [*map(calls.groups, model.classifiers), *_published(samples, settings, sheet_columns)]
+    variables = [*map(calls.groups, model.classifiers), *published(samples, settings, sheet_columns)]
     found = {}
     for groups in variables:
         for population in ("all", LATE_SEROUS):
@@ -122,8 +124,9 @@ def survival(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumn
     others = [name for name in settings.covariates if name.casefold() not in CLINICAL]
     covariates = clinical_covariates(samples, standard)
     covariates = covariates.assign(**{name: sheet_columns.of(samples, name) for name in others if sheet_columns})
-    risk = calls.of(model.lead).score * model.classifiers[model.lead].direction
-    indices = lead.concordance(risk)
+    # A margin says how typical a patient is, which is no risk.
+    split = model.splits.get(model.lead)
+    indices = lead.concordance(calls.of(model.lead).score * split.direction) if split else {}
     external = {name: each for name, each in indices.items() if name not in settings.train and settings.validation}
     summary = Results(
         tables={"performance": performance_rows(external, "final", "external")},
@@ -151,7 +154,7 @@ def associations(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetCo
 
     samples, cut = calls.samples, settings.age_cut
     ages = (samples.age >= cut).map({False: f"under {cut:g}", True: f"{cut:g} or over"}, na_action="ignore")
-    variables = [samples.stage, samples.grade, samples.debulking, ages, *_published(samples, settings, sheet_columns)]
+    variables = [samples.stage, samples.grade, samples.debulking, ages, *published(samples, settings, sheet_columns)]
     rows = [
         cross_tables(samples, calls.groups(name), variable, settings.pooled, settings.seed)
         for name in calls.model.classifiers
@@ -160,6 +163,6 @@ def associations(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetCo
     return combined(Results(tables={"cross_tables": each}) for each in rows)
 
 
-def _published(samples: pd.DataFrame, settings: SubtypeSettings, columns: SheetColumns | None) -> list[pd.Series]:
+def published(samples: pd.DataFrame, settings: SubtypeSettings, columns: SheetColumns | None) -> list[pd.Series]:
     names = dict.fromkeys(settings.published_subtypes)
     return [as_groups(columns.of(samples, name, as_text=True).rename(name)) for name in names if columns]

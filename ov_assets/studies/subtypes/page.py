@@ -1,5 +1,7 @@
 """The study's report, from its results alone."""
 
+from typing import Literal
+
 import pandas as pd
 
 from ov_assets.errors import listed
@@ -23,7 +25,7 @@ def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
     sections = [
         Section("The signature" if lead == SIGNATURE else "The splits", _splits(results, lead, settings)),
         *([Section("Support from a second assay", _support(results))] if settings.mirna else []),
-        Section("What the genes do", _enrichment(results, settings)),
+        enrichment_section(results, settings, "split"),
         Section("On other platforms", _transfer(results, lead, settings)),
         survival_section(results, lead, settings),
         association_section(results, lead, settings),
@@ -32,7 +34,7 @@ def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
     return Page(name, "Subtype study", summary(results, settings), facts(results, settings), sections)
 
 
-def _notes(results: Results, *kinds: str) -> list[str]:
+def notes(results: Results, *kinds: str) -> list[str]:
     return [finding.message for finding in results.findings if finding.kind in kinds]
 
 
@@ -43,7 +45,7 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
     weights = Table(genes, f"The {len(genes)} genes of {lead}. The warehouse's panels table has all.", collapsed=True)
     if lead == SIGNATURE:
         given = "The genes and weights were given in ov.toml, and nothing was discovered here."
-        return [Paragraph(" ".join([given, *_notes(results, "signature")])), *heatmap, weights]
+        return [Paragraph(" ".join([given, *notes(results, "signature")])), *heatmap, weights]
     splits, calls = results.table("splits"), results.table("predictions", protocol="training")
     columns = {
         "Split": splits.model,
@@ -63,7 +65,7 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
     )
     caption = "The leading split stands out. g0 and g1 count the training samples in the larger and the smaller group."
     table = Table(pd.DataFrame(columns), caption, [list(splits.model).index(lead)])
-    return [table, Paragraph(" ".join([*_notes(results, "variable_genes"), text])), *heatmap, weights]
+    return [table, Paragraph(" ".join([*notes(results, "variable_genes"), text])), *heatmap, weights]
 
 
 def _support(results: Results) -> list[Block]:
@@ -82,21 +84,27 @@ def _support(results: Results) -> list[Block]:
         "fold. Of the splits whose interval lies above 0.5, the best leads; if there is none, the most stable one."
     )
     table = Table(pd.DataFrame(rows, columns=headings), "Confusion tables of nested cross-validation.")
-    return [Paragraph(" ".join([*_notes(results, "second_assay", "no_support"), text])), *[table] * bool(rows)]
+    return [Paragraph(" ".join([*notes(results, "second_assay", "no_support"), text])), *[table] * bool(rows)]
 
 
-def _enrichment(results: Results, settings: SubtypeSettings) -> list[Block]:
+def enrichment_section(results: Results, settings: SubtypeSettings, unit: Literal["split", "group"]) -> Section:
+    return Section("What the genes do", _enrichment(results, settings, unit))
+
+
+def _enrichment(results: Results, settings: SubtypeSettings, unit: str) -> list[Block]:
     if (rows := results.table("enrichment")).empty:
         hint = how_to_add('gene_sets = { go = "go_bp" }', "GO's biological processes", "any GMT file", settings)
-        return [Paragraph(f"No gene sets were tested. {' '.join(_notes(results, 'gene_sets')) or hint}")]
+        return [Paragraph(f"No gene sets were tested. {' '.join(notes(results, 'gene_sets')) or hint}")]
     top = leaders(rows).groupby(["contrast", "method"]).head(_TOP_SETS).sort_values("contrast", kind="stable")
     text = (
-        "A split's higher and lower genes are tested for over-representation, against the genes that it could have "
+        f"A {unit}'s higher and lower genes are tested for over-representation, against the genes that it could have "
         f"had. {'No set is significant' if top.empty else 'These sets are significant'} at FDR < {settings.ora_fdr:g}."
     )
     columns = {
-        "Split": top.contrast,
-        "In the smaller group": (top.method == ORA_UP).map({True: "higher", False: "lower"}),
+        unit.capitalize(): top.contrast,
+        "In the smaller group" if unit == "split" else "In it": (top.method == ORA_UP).map(
+            {True: "higher", False: "lower"}
+        ),
         "Set": top.gene_set,
         "Fold": top.score,
         "FDR": top.fdr,
@@ -129,7 +137,7 @@ def _transfer(results: Results, lead: str, settings: SubtypeSettings) -> list[Bl
         f"The genes of {lead} that each cohort measures, its samples' calls, and how much worse each number of groups "
         "fits than the best. In a cohort where the split was found, two groups fit by construction."
     )
-    unscored = [message for message in _notes(results, "not_scored") if message.startswith(f"{lead} ")]
+    unscored = [message for message in notes(results, "not_scored") if message.startswith(f"{lead} ")]
     captions = {
         "scores": "Scores by call, under the mixture that calls them.",
         "modules_validation": f"The genes of {lead} in the validation patients. {_ORDER}",

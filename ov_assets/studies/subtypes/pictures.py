@@ -24,10 +24,10 @@ def modules(
     patients = lead[lead.cohort.isin([cohort.name for cohort in cohorts])]
     if patients.empty:
         return {}
-    order = (patients.score * model.classifiers[model.lead].direction).sort_values(ascending=False).index
+    order = (patients.score * model.splits[model.lead].direction).sort_values(ascending=False).index
     panels = {}
     for split, rows in scored.items():
-        classifier, parts = model.classifiers[split], []
+        classifier, parts = model.splits[split], []
         genes = pd.Series(classifier.weights).mul(classifier.direction).sort_values(ascending=False).index
         for cohort in cohorts:
             ids = patients.sample_id[patients.cohort == cohort.name]
@@ -35,7 +35,7 @@ def modules(
             parts += [(values - values.mean()) / values.std().replace(0, np.nan)] if len(ids) else []
         is_smaller = (rows.call == classifier.groups[1]).reindex(order)
         panels[split] = (pd.concat(parts).loc[order].dropna(axis=1, how="all"), is_smaller)
-    return {name: figures.module_plot(panels, model.classifiers[model.lead].groups)}
+    return {name: figures.module_plot(panels, model.splits[model.lead].groups)}
 
 
 def distributions(scores: dict[str, pd.Series], fits: pd.DataFrame, classifier: Classifier) -> dict[str, Picture]:
@@ -50,7 +50,7 @@ def distributions(scores: dict[str, pd.Series], fits: pd.DataFrame, classifier: 
 
 
 def survival(everyone: Results, late_serous: Results, settings: SubtypeSettings) -> dict[str, Picture]:
-    """The overall curves of both populations, each cohort's curves, and the forest plot."""
+    """The overall curves of both populations, each cohort's curves, and a forest plot for each term."""
     panels, cohorts = {}, [str(name) for name in everyone.table("survival_curves").cohort.unique()]
     for population, results in (("all patients", everyone), (LATE_SEROUS, late_serous)):
         if present := set(results.table("survival_curves").cohort):
@@ -60,5 +60,6 @@ def survival(everyone: Results, late_serous: Results, settings: SubtypeSettings)
     if len(cohorts) > 1:
         roles = {name: "training" if name in settings.train else "validation" for name in cohorts if name != "pooled"}
         drawn["survival_cohorts"] = pictures.curves(everyone, {name: name for name in roles})
-        drawn["forest"] = pictures.forest(everyone, everyone.table("hazard_ratios").term.iloc[0], roles)
+        for number, term in enumerate(sorted(everyone.table("hazard_ratios").term.unique()), 1):
+            drawn["forest" + f"_{number}" * (number > 1)] = pictures.forest(everyone, term, roles)
     return drawn

@@ -1,10 +1,11 @@
 """The keys of a study with ``kind = "subtypes"``."""
 
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ov_assets.errors import listed
 from ov_assets.project.study_settings import Names
 from ov_assets.studies.pathways.settings import PathwaySettings
 from ov_assets.studies.survival.settings import TumourSettings
@@ -12,8 +13,16 @@ from ov_assets.studies.survival.terms import CLINICAL
 
 _OWN_NAMES = r"split_\d+|signature|stage|grade|debulking|age"
 
+_OWN_KEYS = {
+    "risis": ("mirna", "signature", "mixture", "splits", "selection_share", "starts", "folds"),
+    "consensus": ("groups", "max_groups", "nulls", "min_margin"),
+}
+_CONSENSUS_DEFAULTS = {"resamples": 50, "min_group": 0.05, "min_stability": 0.9}
+"""With more groups, each is smaller and has more borders."""
+
 
 class SubtypeSettings(PathwaySettings, TumourSettings):
+    method: Literal["risis", "consensus"] = Field("risis", description="Two-way splits, or any number of groups.")
     train: Names = Field((), description="Cohorts to discover splits in, or that a signature was learned from.")
     mirna: str | None = Field(None, description="A cohort with a second assay of the training patients.")
     signature: str | None = Field(None, description="A table of genes and weights, in place of discovery.")
@@ -33,6 +42,25 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
     resamples: int = Field(30, ge=2, le=1000, description="Repeated searches behind each stability.")
     folds: int = Field(10, ge=2, le=100, description="Of the second assay's nested cross-validation.")
     min_gene_share: float = Field(1 / 3, gt=0, le=1, description="The share of a split's genes that a cohort needs.")
+    groups: int | None = Field(None, ge=2, le=10, description="The number of groups, in place of choosing it.")
+    max_groups: int = Field(8, ge=2, le=10, description="The largest number of groups to try.")
+    nulls: int = Field(99, ge=39, le=9999, description="Data sets without groups, to test consensus against.")
+    min_margin: float = Field(0.25, ge=0, lt=1, description="A patient with a lower margin is unclear.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_method(cls, keys: Any) -> Any:
+        return _CONSENSUS_DEFAULTS | keys if isinstance(keys, dict) and keys.get("method") == "consensus" else keys
+
+    @model_validator(mode="after")
+    def _keys_are_of_the_method(self) -> Self:
+        for method, keys in _OWN_KEYS.items():
+            given = [f"`{key}`" for key in keys if getattr(self, key) != type(self).model_fields[key].default]
+            if given and method != self.method:
+                raise ValueError(f'only method = "{method}" takes {listed(given, 10)}')
+        if self.is_consensus and not self.train:
+            raise ValueError("give `train`, the cohorts to cluster")
+        return self
 
     @model_validator(mode="after")
     def _has_a_source_of_splits(self) -> Self:
@@ -42,7 +70,7 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
             raise ValueError("give `train`; or else `signature`, `mixture` and `validate`")
         if self.mirna and (not self.train or self.mirna in self.train + self.validation):
             raise ValueError("`mirna` is a further cohort, with a second assay of the patients in `train`")
-        if self.split_genes > self.variable_genes:
+        if self.least_genes > self.variable_genes:
             raise ValueError("`split_genes` is above `variable_genes`")
         if taken := [name for name in self.published_subtypes if re.fullmatch(_OWN_NAMES, name)]:
             raise ValueError(
@@ -50,6 +78,20 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
                 "names the same column"
             )
         return self
+
+    @property
+    def is_consensus(self) -> bool:
+        return self.method == "consensus"
+
+    @property
+    def least_genes(self) -> int:
+        """A split takes all of `split_genes`. Centroids take up to so many."""
+        return min(self.split_genes, 10) if self.is_consensus else self.split_genes
+
+    @property
+    def held_out_share(self) -> float:
+        """Consensus clustering leaves out other patients in each resample, so it needs no selection set."""
+        return 0 if self.is_consensus else self.selection_share
 
     @property
     def roles(self) -> dict[str, tuple[str, ...]]:

@@ -14,7 +14,7 @@ from ov_assets.studies.subtypes.settings import SubtypeSettings
 
 STABLE, UNSTABLE, BATCH, PUBLISHED = "stable", "unstable", "follows batch", "published"
 SIGNATURE = "signature"
-_FOLLOWS_BATCH = 0.4
+FOLLOWS_BATCH = 0.4
 """The share of a split's score that batch explains, from which on the split is taken to be no biology."""
 _MOST_BATCH_SPLITS = 2
 TWO_GROUPS = 2
@@ -66,9 +66,8 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     estimates, gene_shares = stabilities(training, selection, members, search, settings.resamples, settings.seed)
     rules = [Discriminant.of(training, split, settings.split_genes) for split in members]
     margins = np.array([rule.margins(values) for rule in rules])
-    batches = (patients.cohort + "\t" + patients.batch.fillna("")).to_numpy(str)
     rows = pd.DataFrame({"stability": [each.value for each in estimates], "isis_score": candidate_splits.scores})
-    rows["batch_share"] = [explained_share(scores, batches) for scores in margins]
+    rows["batch_share"] = [explained_share(scores, variable_genes.batches) for scores in margins]
     rows["status"] = np.where(rows.stability > settings.min_stability, STABLE, UNSTABLE)
 
     # Noise has high scores too, so the score only decides between stable variants.
@@ -86,8 +85,7 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
         rule = rules[at]
         panel = {"feature": genes[rule.genes], "stability": gene_shares[at, rule.genes], "weight": sign * rule.weights}
         panels.append(pd.DataFrame(panel).assign(method=name, rank=lambda rows: rows.index + 1))
-        cohort = "pooled" if patients.cohort.nunique() > 1 else patients.cohort[0]
-        figures.append(performance_rows({cohort: {"stability": estimates[at]}}, name, "nested"))
+        figures.append(performance_rows({variable_genes.cohort: {"stability": estimates[at]}}, name, "nested"))
     tables = {"splits": rows.reset_index(drop=True), "panels": pd.concat(panels), "performance": pd.concat(figures)}
     members_by_patient = pd.DataFrame(is_member).assign(patient=patients.patient)
     return Splits(members=members_by_patient, tables=tables, findings=_findings(rows, settings))
@@ -95,7 +93,7 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
 
 def _kept(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
     """The stable ones or else the best candidates, the most stable first; then any that follow batch."""
-    follows = rows.batch_share >= _FOLLOWS_BATCH
+    follows = rows.batch_share >= FOLLOWS_BATCH
     own = rows[~follows].sort_values("stability", ascending=False, kind="stable")
     own = own[own.status == STABLE] if (own.status == STABLE).any() else own
     return pd.concat([own.head(settings.splits), rows[follows].head(_MOST_BATCH_SPLITS).assign(status=BATCH)])

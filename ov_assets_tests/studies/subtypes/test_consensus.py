@@ -82,7 +82,10 @@ def test_the_margin_runs_from_the_border_to_the_centroid():
 
 def test_another_mix_of_groups_makes_calls_unclear_but_not_wrong(tmp_path):
     fields = discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.6, 0.4)))["model"].model
-    model, trial = KIND.load_model(json.loads(fields)), simulate_groups(BIOLOGY, "trial", 60, (0.35, 0.65), platform="rnaseq")
+    model, trial = (
+        KIND.load_model(json.loads(fields)),
+        simulate_groups(BIOLOGY, "trial", 60, (0.35, 0.65), platform="rnaseq"),
+    )
     calls = model.predict(trial.matrix.T).call
     is_clear = calls != "unclear"
     assert list(calls[is_clear]) == list(trial.sheet.planted[is_clear].map({"A": "c1", "B": "c2"}))
@@ -105,19 +108,34 @@ def test_keys_of_the_other_method_are_refused(keys, message):
 
 
 def test_a_project_compares_predicts_and_freezes(tmp_path):
-    bank, trial = simulate_groups(BIOLOGY, "bank", 100, FOUR), simulate_groups(BIOLOGY, "trial", 80, FOUR, gene_share=0.7)
+    bank, trial = (
+        simulate_groups(BIOLOGY, "bank", 100, FOUR),
+        simulate_groups(BIOLOGY, "trial", 80, FOUR, gene_share=0.7),
+    )
     merged = trial.sheet.planted.replace("D", "A")
     trial = replace(trial, sheet=trial.sheet.assign(merged=merged))
-    keys = QUICK | {"kind": "subtypes", "train": "bank", "validate": "trial", "published_subtypes": ["planted", "merged"]}
+    keys = QUICK | {
+        "kind": "subtypes",
+        "train": "bank",
+        "validate": "trial",
+        "published_subtypes": ["planted", "merged"],
+    }
     study = "[studies.found]\n" + "".join(f"{key} = {json.dumps(given)}\n" for key, given in keys.items())
     (tmp_path / "ov.toml").write_text(bank.declare(tmp_path) + trial.declare(tmp_path) + study)
     refreshed(tmp_path)
     assert "form 4 distinct groups" in report(tmp_path, "found")
     assert value(tmp_path, "SELECT gap_p_value FROM group_gaps") < 0.05
-    assert value(tmp_path, "SELECT count(*) FROM hazard_ratios WHERE analysis = 'univariate: consensus' AND cohort = 'trial'") == 3
+    assert (
+        value(
+            tmp_path, "SELECT count(*) FROM hazard_ratios WHERE analysis = 'univariate: consensus' AND cohort = 'trial'"
+        )
+        == 3
+    )
     rows = query(tmp_path, "FROM agreements WHERE cohort = 'trial'").set_index(["first", "second"])
     assert rows.agreement["consensus", "planted"] == 1
-    assert rows.agreement["planted", "merged"] == pytest.approx(1 - min((trial.sheet.planted == it).mean() for it in "AD"))
+    assert rows.agreement["planted", "merged"] == pytest.approx(
+        1 - min((trial.sheet.planted == it).mean() for it in "AD")
+    )
     assert rows.adjusted_rand["planted", "merged"] == pytest.approx(adjusted_rand_score(trial.sheet.planted, merged))
 
     calls = "FROM predictions WHERE model = 'final' AND cohort = 'trial' ORDER BY sample_id"

@@ -74,7 +74,9 @@ def facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
     return [
         Fact("Groups", f"{row.groups}" if row.status == STABLE else "None", f"{row.groups} groups: {row.status}"),
         Fact(
-            "Stability", f"{stability.value:.2f}", f"{stability.ci_low:.2f} to {stability.ci_high:.2f}; n = {stability.n:,}"
+            "Stability",
+            f"{stability.value:.2f}",
+            f"{stability.ci_low:.2f} to {stability.ci_high:.2f}; n = {stability.n:,}",
         ),
         Fact("Unclear", f"{(calls.call == UNCLEAR).mean():.0%}", f"of {len(calls):,} {role} samples"),
     ]

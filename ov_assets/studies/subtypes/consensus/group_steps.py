@@ -145,7 +145,9 @@ def model(
     centres = values.groupby(labels).mean().reindex(range(len(blank.groups))).dropna(axis=1).T
     if centres.empty:
         raise InputError("The genes of the groups hardly vary in the training cohorts, so they give no centroids.")
-    fitted = Centroids(dict(zip(centres.index, centres.to_numpy().tolist(), strict=True)), blank.groups, blank.min_margin)
+    fitted = Centroids(
+        dict(zip(centres.index, centres.to_numpy().tolist(), strict=True)), blank.groups, blank.min_margin
+    )
     status = groups.table("group_counts", is_chosen=True).status.iloc[0]
     caveats = {STABLE: "", BATCH: "The groups merely follow batch, so the calls mean nothing."}
     caveat = caveats.get(status, "No distinct groups were found, so the calls may mean nothing.")
