@@ -7,7 +7,7 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.sentences import series
 from ov_assets.studies.subtypes.answer import overall_cohort, place_of, untested
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, UNCLEAR
-from ov_assets.studies.subtypes.consensus.group_steps import LEVEL
+from ov_assets.studies.subtypes.consensus.group_steps import LEVEL, NO_GAP
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, STABLE
 from ov_assets.studies.survival.section import ENDPOINTS, p_text
@@ -27,7 +27,8 @@ def summary(results: Results, settings: SubtypeSettings) -> list[str]:
     limits = [notes.get("batch_split", "") * (row.status != BATCH), notes.get("frozen_model", "")]
     if row.status != STABLE:
         answer = [f"Nothing was found: t{notes['nothing_found'][1:]}", "They are shown below only as candidates."]
-        limits = [_agreement(results, settings), *limits]
+        # Cuts through a continuum can still carry a prognosis. Cuts through noise cannot.
+        limits = [_outcome(results, settings) * (row.status == NO_GAP), _agreement(results, settings), *limits]
     else:
         found = (
             f"The training patients form {row.groups} distinct groups, with a stability of {row.stability:.0%} "
@@ -71,12 +72,13 @@ def facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
     calls = results.table("predictions", model="final")
     calls = external if len(external := calls[calls.protocol == "external"]) else calls
     role = "validation" if len(external) else "training"
+    doubt = "; no sign of groups by itself" * (row.status != STABLE)
     return [
         Fact("Groups", f"{row.groups}" if row.status == STABLE else "None", f"{row.groups} groups: {row.status}"),
         Fact(
             "Stability",
             f"{stability.value:.2f}",
-            f"{stability.ci_low:.2f} to {stability.ci_high:.2f}; n = {stability.n:,}",
+            f"{stability.ci_low:.2f} to {stability.ci_high:.2f}; n = {stability.n:,}{doubt}",
         ),
         Fact("Unclear", f"{(calls.call == UNCLEAR).mean():.0%}", f"of {len(calls):,} {role} samples"),
     ]

@@ -67,8 +67,8 @@ def _groups(results: Results) -> list[Block]:
         (
             name,
             (calls == name).sum(),
-            listed(genes[genes.t > 0].nlargest(6, "t").gene, 6),
-            listed(genes[genes.t < 0].nsmallest(6, "t").gene, 6),
+            listed(genes[genes.t > 0].nlargest(4, "t").gene),
+            listed(genes[genes.t < 0].nsmallest(4, "t").gene),
             theme(results, str(name)),
         )
         for name, genes in centroids.groupby("call")
@@ -114,7 +114,6 @@ def _agreements(results: Results, settings: SubtypeSettings) -> list[Block]:
         "Agreement (95% CI)": [f"{it.agreement:.0%} ({it.ci_low:.0%} to {it.ci_high:.0%})" for it in rows.itertuples()],
         "Adjusted Rand": rows.adjusted_rand,
         "n": rows.n,
-        "Matched groups": rows.matching,
     }
     text = (
         "Groups are matched one to one so that most patients agree. Those in a group without a partner disagree, so "
@@ -124,4 +123,6 @@ def _agreements(results: Results, settings: SubtypeSettings) -> list[Block]:
     )
     caption = f"In {place_of(rows.cohort.iloc[0], settings)}. The warehouse's agreements table has every cohort."
     own = [at for at, name in enumerate(rows["first"]) if name == CONSENSUS]
-    return [Paragraph(text), Table(pd.DataFrame(columns), caption, own)]
+    table = pd.DataFrame(columns)
+    matched = table[["Classification", "Against"]].assign(Matched=rows.matching)
+    return [Paragraph(text), Table(table, caption, own), Table(matched, "The matched groups.", collapsed=True)]
