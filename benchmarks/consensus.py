@@ -83,7 +83,7 @@ def speed() -> None:
                 f"{name}: ConsensusClusterPlus {peer.seconds.iloc[0]:.2f} s, ours {seconds:.3f} s, {ratios[-1]:.0f}×."
             )
         print(f"With 99 nulls, which it lacks: {best_time(lambda: against_null(components(values), COUNTS))[0]:.1f} s.")
-    sys.exit(min(ratios) < RATIO)
+    sys.exit(bool(min(ratios) < RATIO))
 
 
 if __name__ == "__main__":
