@@ -55,7 +55,12 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     courses = pd.concat(course.assign(level=name(level)) for level in ("g0", "g1"))
     grid, calls = np.linspace(-1.7, 1.7, 120), pd.Series(kind)
     densities = pd.DataFrame({name("healthy"): np.exp(-(grid**2)), name("tumor"): np.exp(-((grid - 1) ** 2))}, grid)
+    bins = pd.DataFrame({"n": n_samples, "predicted": [0.3, 0.5, 0.7], "observed": [0.35, 0.5, 0.6]})
+    bins = bins.assign(ci_low=bins.observed - 0.1, ci_high=bins.observed + 0.1)
+    transfers = pd.DataFrame(0.4 + np.add.outer(*[np.linspace(0, 0.2, n_groups)] * 2), groups, groups)
     return {
+        "calibration_plot": (dict.fromkeys(methods, bins), name("survival at 3 years")),
+        "transfer_plot": (transfers.mask(np.eye(n_groups, dtype=bool)),),
         "mixture_plot": ({title: (pd.Series(scores), calls, name("2 groups")) for title in groups[:6]}, densities),
         "module_plot": ({title: (values, pd.Series(tumour)) for title in groups[:4]}, directions),
         "survival_plot": ({title: (courses, [name("log-rank p = 0.02")]) for title in groups[:3]}, name("Survival")),

@@ -1,5 +1,6 @@
 """Figures for every kind of study. Importing this package imports matplotlib."""
 
+from ov_assets.reports.figures.calibration import calibration_plot
 from ov_assets.reports.figures.consensus import consensus_plot
 from ov_assets.reports.figures.enrichment import enrichment_bars, enrichment_dots
 from ov_assets.reports.figures.heatmap import heatmap
@@ -16,11 +17,13 @@ from ov_assets.reports.figures.size import size_plot
 from ov_assets.reports.figures.spread import spread_plot
 from ov_assets.reports.figures.stability import stability_plot
 from ov_assets.reports.figures.survival import survival_plot
+from ov_assets.reports.figures.transfer import transfer_plot
 from ov_assets.reports.figures.venn import venn_plot
 from ov_assets.reports.figures.violin import violin_plot
 from ov_assets.reports.figures.volcano import volcano_plot
 
 __all__ = [
+    "calibration_plot",
     "consensus_plot",
     "enrichment_bars",
     "enrichment_dots",
@@ -38,6 +41,7 @@ __all__ = [
     "spread_plot",
     "stability_plot",
     "survival_plot",
+    "transfer_plot",
     "venn_plot",
     "violin_plot",
     "volcano_plot",
