@@ -55,7 +55,7 @@ def _node(project: Project, name: str, settings: PrognosticSettings, key: Key, p
         own, shared = tables(studies.pop(name, None)), tables(spanning.get(OVERLAP.step)).table("shared_patients")
         patients, panels = own.table("study_patients"), {study: tables(it) for study, it in studies.items()}
         entries = [
-            panel_entry(study, results, project.studies[study].train, patients, shared)
+            panel_entry(study, results, project.studies[study], patients, shared)
             for study, results in panels.items()
             if results.panel and len(patients)
         ]
@@ -68,7 +68,7 @@ def _node(project: Project, name: str, settings: PrognosticSettings, key: Key, p
         parts = [board.rows(entry).assign(source="panel") for entry in entries if matrices]
         added = {"leaderboard": pd.concat(parts, ignore_index=True).assign(study=name)} if parts else {}
         rows = [each for each in (own.table("leaderboard"), *added.values()) if len(each)]
-        page = replace(board_page(name, rows, settings), notice=project.notice)
+        page = replace(board_page(name, rows, settings, has_run=bool(len(patients))), notice=project.notice)
         outputs = PageOutputs(" ".join(page.summary), store.put_text(render(page), ".txt"))
         manifest = Manifest(name, {table: store.put_frame(each) for table, each in added.items()}, page=outputs)
         commit(folder, manifest, "leaderboards")

@@ -8,6 +8,10 @@ from ov_assets.studies.prognostic.page import page
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 
 _PATIENT_CHECKS = data_steps.CHECKS | {"training_patient": "No validation patient is in training too."}
+_NESTED_CHECKS = {
+    "nothing_found": "The nested C-index is clearly above chance.",
+    "few_genes": "Every training cohort measures enough of the genes that the others choose.",
+}
 
 
 def _steps(settings: PrognosticSettings) -> list[Step]:
@@ -15,14 +19,15 @@ def _steps(settings: PrognosticSettings) -> list[Step]:
         Step(data_steps.training_set, data_steps.CHECKS, is_quick=True),
         Step(data_steps.gene_screen),
         Step(model_steps.risk_score),
-        Step(model_steps.nested_validation, {"nothing_found": "The nested C-index is clearly above chance."}),
+        Step(model_steps.nested_validation, _NESTED_CHECKS),
         *[Step(model_steps.cohort_matrix)] * (len(settings.train) > 1),
     ]
-    scored = {"not_scored": "Every validation cohort measures enough of the model's genes."}
+    scored = {"not_scored": "Every validation cohort measures enough of the model's genes, and is new to it."}
+    is_validated = bool((settings.train or settings.freeze) and settings.validation)
     return [
         Step(data_steps.patients, _PATIENT_CHECKS, validates=True, is_quick=True),
         *([] if settings.freeze else [*training * bool(settings.train), Step(model_steps.model)]),
-        *[Step(model_steps.external_validation, scored, validates=True)] * bool(settings.train and settings.validation),
+        *[Step(model_steps.external_validation, scored, validates=True)] * is_validated,
         Step(signature_steps.clinical_risk, validates=True),
         Step(signature_steps.signatures, validates=True, is_quick=True),
         Step(signature_steps.leaderboard, validates=True),

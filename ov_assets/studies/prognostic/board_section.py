@@ -87,11 +87,13 @@ def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block
     return [*blocks, Table(grid, "The genes of each signature that each cohort measures, and its C-index there.")]
 
 
-def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettings) -> Page:
+def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettings, has_run: bool) -> Page:
     """From the study's own rows of ``leaderboard``, and those of other studies' panels."""
     title, subtitle, home = f"Leaderboard of {study}", ENDPOINTS[settings.endpoint], "../index.html"
     if not parts:
-        return Page(title, subtitle, ["There is no signature, or panel of another study, to judge."], [], [], home=home)
+        idle = "There is no signature, or panel of another study, to judge."
+        waiting = f"{study} has no results yet, so nothing was judged. `ov status` says why."
+        return Page(title, subtitle, [idle if has_run else waiting], [], [], home=home)
     rows = pd.concat(parts, ignore_index=True)
     return Page(
         title,

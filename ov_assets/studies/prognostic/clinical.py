@@ -59,8 +59,12 @@ class RiskModels:
         return cls(levels, terms.mean().to_dict(), log_hrs, baselines, horizon)
 
     def predict(self, covariates: pd.DataFrame, genes: pd.Series) -> pd.DataFrame:
-        """Each model's log risk, and as ``MODEL survival`` the chance of reaching the horizon without an event."""
+        """Each model's log risk, and as ``MODEL survival`` the chance of reaching the horizon without an event.
+
+        A patient with none of the clinical model's terms has no row: any score would seem to add to that.
+        """
         terms = _terms(covariates, self.levels).assign(**{GENES: genes}).reindex(columns=list(self.means))
+        terms = terms[terms[list(self.log_hrs["clinical"])].notna().any(axis=1)]
         centred = (terms - pd.Series(self.means, dtype=float)).fillna(0)
         risks = pd.DataFrame({name: centred[list(of)] @ np.array([*of.values()]) for name, of in self.log_hrs.items()})
         return risks.join(np.exp(-np.exp(risks) * pd.Series(self.baselines)).add_suffix(" survival"))

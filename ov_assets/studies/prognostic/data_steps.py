@@ -31,7 +31,7 @@ class Patients(Results):
     Patients are compared within a stratum, which is a cohort and batch.
 
     Attributes:
-        repeats: ``cohort`` and ``patient`` of every tumour, also those that count in another cohort.
+        repeats: ``cohort``, ``sample_id`` and ``patient`` of every tumour, also those that count in another cohort.
     """
 
     samples: pd.DataFrame
@@ -92,6 +92,8 @@ def _patients(
     endpoint, measured = settings.endpoint, [cohort.name for cohort in cohorts if not cohort.expression.empty]
     rows = samples.assign(days=samples[f"{endpoint}_days"].round(6), event=samples[f"{endpoint}_event"])
     rows = each_record(rows[rows.cohort.isin(measured)].dropna(subset=["days", "event"]), ["days", "event"])
+    rows = rows.assign(stratum=(rows.cohort + ", batch " + rows.batch.astype("str")).fillna(rows.cohort))
+    is_outlived = rows.event.astype(bool) & (rows.days < rows.groupby("stratum").days.transform("max"))
     for cohort in cohorts:
         name, own = cohort.name, rows.event[rows.cohort == cohort.name]
         if len(own) < MIN_SAMPLES or own.sum() < MIN_EVENTS:
@@ -101,13 +103,20 @@ def _patients(
             )
             findings.append(Finding("too_few_outcomes", "warning", message, name))
             rows = rows[rows.cohort != name]
+        elif (compared := is_outlived[own.index].sum()) < MIN_EVENTS:
+            message = (
+                f"{name} was left out: patients are compared within a batch, and only {compared} of its events have a "
+                f"patient of their batch who was followed for longer. It needs {MIN_EVENTS}. Check its `batch` and "
+                f"`{endpoint}_time`."
+            )
+            findings.append(Finding("too_few_outcomes", "warning", message, name))
+            rows = rows[rows.cohort != name]
         elif lost := (samples.cohort == name).sum() - len(own):
             message = f"{name}: {lost} left out, for want of an outcome or since their patient counts already."
             findings.append(Finding("left_out", "info", message, name))
     if rows.empty:
         raise InputError(" ".join(each.message for each in findings if each.kind == "too_few_outcomes"))
     rows = rows.reset_index(drop=True)
-    rows["stratum"] = (rows.cohort + ", batch " + rows.batch.astype("str")).fillna(rows.cohort)
     covariates = clinical_covariates(
         rows, [name.casefold() for name in settings.covariates if name.casefold() in _TERMS]
     )
@@ -116,7 +125,7 @@ def _patients(
             {"days": float, "event": bool}
         ),
         covariates=covariates.assign(**{name: columns.of(rows, name) for name in settings.sheet_columns if columns}),
-        repeats=tumours[["cohort", "patient"]],
+        repeats=tumours[["cohort", "sample_id", "patient"]],
         findings=findings,
     )
 

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from ov_assets.methods import survival
-from ov_assets.methods.metrics import Estimate, Z
+from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, Estimate, Z
 from ov_assets.methods.survival.concordance import c_index_gain
 from ov_assets.methods.survival.horizon import calibration, time_aucs
-from ov_assets.reports.figures.calibration import calibration_plot
+from ov_assets.reports.figures import calibration_plot
 from ov_assets.studies.evaluation import Protocol, cohort_parts, performance_rows
 from ov_assets.studies.prognostic.clinical import MODELS
 from ov_assets.studies.prognostic.data_steps import outcome, strata
@@ -22,6 +22,20 @@ def predictions(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: P
     return Results(tables={"predictions": rows.assign(model=model, protocol=protocol)})
 
 
+def _performance(estimates: dict[str, dict[str, Estimate]], model: str, protocol: Protocol) -> pd.DataFrame:
+    """Each fold's outcomes train the other folds' scores, so a nested figure varies more than a test set's.
+
+    Gains keep their intervals. A useless score costs the combined model a little, so they already err on the safe side.
+    """
+    rows = performance_rows(estimates, model, protocol)
+    if protocol == "nested":
+        is_share = rows.metric.isin(["c_index", "c_index_across_batches", "time_auc"])
+        for end in ("ci_low", "ci_high"):
+            wider = rows.value + (rows[end] - rows.value) * CROSS_VALIDATION_INFLATION**0.5
+            rows[end] = wider.mask(is_share, wider.clip(0, 1)).mask(rows.metric.str.endswith("_gain"), rows[end])
+    return rows
+
+
 def judged(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: Protocol) -> Results:
     """A score's predictions, and its C-index in each cohort and pooled."""
     parts = cohort_parts(samples.loc[risks.index].assign(risk=risks), by_cohort=True)
@@ -33,7 +47,7 @@ def judged(samples: pd.DataFrame, risks: pd.Series, model: str, protocol: Protoc
         if rows.stratum.nunique() > rows.cohort.nunique():  # Most papers give this figure, which batch can flatter.
             across = survival.c_index(*outcome(rows), rows.risk.to_numpy(), rows.cohort.to_numpy())
             estimates[name]["c_index_across_batches"] = across
-    figures = Results(tables={"performance": performance_rows(estimates, model, protocol)})
+    figures = Results(tables={"performance": _performance(estimates, model, protocol)})
     return combined([predictions(samples, risks, model, protocol), figures])
 
 
@@ -73,13 +87,13 @@ def added_value(
         estimates[model][overall]["calibration_slope"] = slope
         bins[model] = calibration(*outcome(rows), rows[f"{model} survival"].to_numpy(), settings.horizon, count)
     tables = {
-        "performance": pd.concat(performance_rows(each, model, protocol) for model, each in estimates.items()),
+        "performance": pd.concat(_performance(each, model, protocol) for model, each in estimates.items()),
         "calibration": pd.concat(
             each.assign(model=model, protocol=protocol, years=settings.years) for model, each in bins.items()
         ),
     }
-    picture = calibration_plot(
-        {model.capitalize(): each for model, each in bins.items()}, f"survival at {settings.years:g} years"
-    )
+    drawn = {model.capitalize(): each for model, each in bins.items() if len(each)}
+    what = f"survival at {settings.years:g} years"
+    plots = {f"calibration_{protocol}": calibration_plot(drawn, what)} if drawn else {}
     scored = [predictions(samples, rows[model], model, protocol) for model in MODELS]
-    return combined([*scored, Results(tables=tables, pictures={f"calibration_{protocol}": picture})])
+    return combined([*scored, Results(tables=tables, pictures=plots)])

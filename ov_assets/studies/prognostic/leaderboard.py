@@ -12,7 +12,10 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from ov_assets.methods import survival
+from ov_assets.methods.meta import ratio_columns
+from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION
 from ov_assets.methods.survival.concordance import leads
+from ov_assets.project.study_settings import StudySettings
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome, strata
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
 from ov_assets.studies.prognostic.settings import PrognosticSettings
@@ -50,6 +53,11 @@ class Entry:
     trained_on: Collection[str] | None
     seen: Collection[int] = ()
 
+    @property
+    def widening(self) -> float:
+        """Of pooled intervals. Where cohorts give each other every gene's sign, they are not independent tests."""
+        return float(CROSS_VALIDATION_INFLATION**0.5) if self.weights.isna().all() and not self.direction else 1.0
+
 
 @dataclass(frozen=True)
 class Board:
@@ -84,8 +92,8 @@ class Board:
         added = {}
         if tallies:
             kept = [risks[name] for name in tallies]
-            rows.append(("pooled", None, "scored", *self._figures(kept, list(tallies.values()))))
-            added = self._added(kept)
+            rows.append(("pooled", None, "scored", *self._figures(kept, list(tallies.values()), entry.widening)))
+            added = self._added(kept, entry.widening)
         table = pd.DataFrame([dict(zip(_COLUMNS, row, strict=False)) for row in rows], columns=_COLUMNS)
         table = table.assign(**{key: np.where(table.cohort == "pooled", value, np.nan) for key, value in added.items()})
         independence = "unknown" if entry.trained_on is None else "known"
@@ -143,29 +151,32 @@ class Board:
         lead, pairs = leads(*outcome(rows), risks.to_numpy(), strata(rows))
         return lead.sum(axis=0) / 2, pairs.sum() / 2
 
-    def _figures(self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float]]) -> tuple[float, ...]:
+    def _figures(
+        self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float]], widening: float = 1
+    ) -> tuple[float, ...]:
         own = pd.concat(each[0] for each in risks)
         rows, pairs = self.samples.loc[own.index], sum(count for _, count in tallies)
         indices = (1 + np.sum([lead for lead, _ in tallies], axis=0) / (pairs or np.nan)) / 2
-        estimate = survival.c_index(*outcome(rows), own.to_numpy(), strata(rows))
+        value, *ends, count = survival.c_index(*outcome(rows), own.to_numpy(), strata(rows))
+        estimate = value, *np.clip(value + widening * (np.array(ends) - value), 0, 1), count
         return (*estimate, pairs, float(np.median(indices[1:])), float(np.mean(~(indices < indices[0] - 1e-12))))
 
-    def _added(self, risks: list[pd.DataFrame]) -> dict[str, float]:
+    def _added(self, risks: list[pd.DataFrame], widening: float) -> dict[str, float]:
         """The hazard ratio for one standard deviation of the score, beside the clinical risk."""
         own = pd.concat(each[0] / (each[0].std() or 1) for each in risks)
         rows = self.samples.loc[own.index].assign(score=own)
         fit = survival.cox(*outcome(rows), rows[["score", "clinical_risk"]], strata(rows))
-        term = fit.terms.loc["score"]
+        term = pd.DataFrame(ratio_columns(fit.terms.log_hr.to_numpy(), widening * fit.terms.se.to_numpy())).iloc[0]
         figures = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
         return {f"adjusted_{name}": float(value) for name, value in figures.items()}
 
 
 def panel_entry(
-    study: str, results: Results, train: Collection[str], patients: pd.DataFrame, shared: pd.DataFrame
+    study: str, results: Results, settings: StudySettings, patients: pd.DataFrame, shared: pd.DataFrame
 ) -> Entry:
-    """Another study's panel. ``shared`` is ``shared_patients``. A frozen model's cohorts may not be ``train``."""
+    """Another study's panel. ``shared`` is ``shared_patients``. A frozen model's cohorts may not be in `train`."""
     panel = results.table("panels", method="final").sort_values("rank").set_index("feature")
-    sources = {*train, *results.table("predictions", protocol="training").cohort}
+    sources = {*settings.train, *results.table("predictions", protocol="training").cohort}
     seen = {
         (pair[f"{side}_cohort"], pair[f"{side}_sample"])
         for _, pair in shared.iterrows()
@@ -174,4 +185,5 @@ def panel_entry(
     }
     is_seen = [each in seen for each in zip(patients.cohort, patients.sample_id, strict=True)]
     weights = panel.reindex(columns=["weight"]).weight.astype(float)
-    return Entry(f"panel of {study}", weights, 0, sources, patients.index[is_seen])
+    direction = int(isinstance(settings, PrognosticSettings))  # Its weights are log hazard ratios.
+    return Entry(f"panel of {study}", weights, direction, sources, patients.index[is_seen])

@@ -133,7 +133,7 @@ class Learner:
         rows = self.folds.index[~self.folds.isin(without)]
         log_hr = self._best_genes(rows)
         likelihood = self._likelihood(log_hr.index, rows)
-        strongest = np.abs(likelihood.derivatives(np.zeros(len(log_hr)))[0]).max() / _L1_SHARE
+        strongest = np.abs(likelihood.derivatives(np.zeros(len(log_hr)))[0]).max() / _L1_SHARE or 1.0
         scores = log_hr.to_numpy()[:, None] * (np.arange(len(log_hr))[:, None] < SIZES)
         nets = likelihood.path([strongest * share for share in NETS], _L1_SHARE)
         return pd.DataFrame(np.hstack([scores, likelihood.path(RIDGES), nets]), log_hr.index)

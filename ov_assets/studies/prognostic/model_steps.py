@@ -11,9 +11,9 @@ from ov_assets.findings import Finding
 from ov_assets.progress import counted
 from ov_assets.studies.known_cohorts import fingerprints
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
-from ov_assets.studies.prognostic.data_steps import Patients, outcome, strata
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, outcome, strata
 from ov_assets.studies.prognostic.model import RiskModel
-from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
+from ov_assets.studies.prognostic.settings import FAMILY_TITLES, YEAR, PrognosticSettings
 from ov_assets.studies.prognostic.standard import Standard
 from ov_assets.studies.results import Results, Trained, combined
 
@@ -112,16 +112,25 @@ def nested_validation(train: list[Cohort], training_set: Patients, settings: Pro
 
     learner, samples = _learner(train, training_set, settings), training_set.samples
     covariates, risks, predicted = recorded(samples, training_set.covariates), [], []
+    findings = {}
     for fold, rows in counted(list(samples.groupby(learner.folds)), "fold"):
         choices = learner.choices(frozenset({fold}))
         risks.append(pd.DataFrame({name: learner.risks(each.weights, rows.index) for name, each in choices.items()}))
+        genes = choices["final"].weights.index
+        for cohort in rows.cohort.unique():
+            if (count := genes.isin(learner.values[cohort].columns).sum()) < settings.min_gene_share * len(genes):
+                message = (
+                    f"{cohort} measures only {count} of the {len(genes)} genes that were chosen to score it, which "
+                    "pulls the nested C-index towards 0.5."
+                )
+                findings[cohort] = Finding("few_genes", "warning", message, cohort)
         if others := _with_covariates(training_set, choices["final"].held_out, settings):
             predicted.append(others.predict(covariates[covariates.index.isin(rows.index)], risks[-1].final))
     held_out = pd.concat(risks).sort_index()
     parts = [judging.judged(samples, held_out[name], name, "nested") for name in held_out]
     parts.append(judging.risk_groups(samples, held_out.final, "nested", settings))
     parts += [judging.added_value(samples, pd.concat(predicted), "nested", settings)] if predicted else []
-    found = combined(parts)
+    found = combined([*parts, Results(findings=list(findings.values()))])
     if not found.overall("nested").ci_low.get("c_index", 0) > 0.5:
         found.findings.append(Finding("nothing_found", "warning", "The nested C-index is not clearly above 0.5."))
     return found
@@ -130,7 +139,7 @@ def nested_validation(train: list[Cohort], training_set: Patients, settings: Pro
 def cohort_matrix(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Results:
     """The C-index in each training cohort of a ridge model from each other one alone."""
     from ov_assets.methods.survival.concordance import c_indices
-    from ov_assets.reports.figures.transfer import transfer_plot
+    from ov_assets.reports.figures import transfer_plot
 
     learner, cohorts = (
         _learner(train, training_set, settings),
@@ -156,9 +165,18 @@ def external_validation(
     from ov_assets.studies.prognostic import judging
 
     fitted, samples = RiskModel.from_fields(json.loads(model.model)), patients.samples
+    # A frozen model may have learned from a cohort that is now in `validate`.
+    learned = model.table("predictions", protocol="training")[["cohort", "sample_id"]].astype("str")
+    is_new = ~samples.patient.isin(patients.repeats.merge(learned).patient)
     parts, findings = [], []
     for cohort in validation if fitted.weights else ():
-        ids = samples.sample_id[samples.cohort == cohort.name]
+        is_own = samples.cohort == cohort.name
+        ids = samples.sample_id[is_own & is_new]
+        if seen := (is_own & ~is_new).sum():
+            message = f"{seen} of the {is_own.sum()} patients of {cohort.name} trained the model, and judge nothing."
+            findings.append(Finding("not_scored", "warning", message, cohort.name))
+            if samples.event[ids.index].sum() < MIN_EVENTS:
+                continue
         if standard := _standard(cohort, patients, fitted.weights, settings):
             parts.append(standard.risks(cohort.expression.loc[ids].set_axis(ids.index), fitted.weights).dropna())
         elif len(ids):
@@ -170,9 +188,9 @@ def external_validation(
     risks = pd.concat(parts)
     found = [Results(findings=findings), judging.judged(samples, risks, "final", "external")]
     found.append(judging.risk_groups(samples, risks, "external", settings))
-    if fitted.with_covariates:
+    if others := fitted.with_covariates:
         covariates = recorded(samples.loc[risks.index], patients.covariates.loc[risks.index])
-        found.append(
-            judging.added_value(samples, fitted.with_covariates.predict(covariates, risks), "external", settings)
-        )
+        # A frozen model predicts survival at the time that it was trained for, whatever `years` says now.
+        as_trained = settings.model_copy(update={"years": round(others.horizon / YEAR, 9)})
+        found.append(judging.added_value(samples, others.predict(covariates, risks), "external", as_trained))
     return combined(found)

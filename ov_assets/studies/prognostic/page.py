@@ -31,13 +31,19 @@ def page(name: str, results: Results, settings: PrognosticSettings) -> Page:
     )
     sections += [Section("Signatures", [*board_blocks(board, settings), elsewhere])] if len(board) else []
     sentences = [*(_answer(results, settings) if results.panel else []), verdict(board) if len(board) else ""]
-    summary = list(filter(None, sentences)) or ["The study has neither `train` nor `signatures`."]
+    summary = list(filter(None, sentences)) or [
+        "The study has neither `train` nor `signatures`. Its leaderboard judges the panels of the other studies."
+    ]
     subtitle = f"Prognostic study: {ENDPOINTS[settings.endpoint].lower()}"
     return Page(name, subtitle, summary, _facts(results), [*sections, findings_section(results)])
 
 
 def _interval(figure: pd.Series, digits: int = 3) -> str:
     return f"{figure.ci_low:z.{digits}f} to {figure.ci_high:z.{digits}f}".replace("-", "−")
+
+
+def _covariates(results: Results, settings: PrognosticSettings) -> str:
+    return series(settings.covariates) + ", where recorded" * any(it.kind == "not_recorded" for it in results.findings)
 
 
 def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
@@ -63,12 +69,12 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
         if "c_index_gain" in (both := results.overall(protocol, "combined")).index:
             gain, alone = both.loc["c_index_gain"], results.overall(protocol, "clinical").value["c_index"]
             answer += (
-                f" It {'adds to' if gain.ci_low > 0 else 'does not clearly add to'} {series(settings.covariates)}: the "
-                f"{protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (95% CI of the gain, "
+                f" It {'adds to' if gain.ci_low > 0 else 'does not clearly add to'} {_covariates(results, settings)}: "
+                f"the {protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (95% CI of the gain, "
                 f"{_interval(gain)})."
             )
             break
-    limits = [each.message for each in results.findings if each.kind in ("not_scored", "frozen_model")][:2]
+    limits = [each.message for each in results.findings if each.kind in ("not_scored", "few_genes", "frozen_model")][:2]
     if pd.isna(external.value) and results.table("predictions", protocol="training").cohort.nunique() < 3:
         limits.append("No independent cohort has tested it; expect less on one.")
     return [answer, " ".join(limits)]
@@ -92,7 +98,8 @@ def _score(results: Results) -> list[Block]:
 
     text = (
         "Each gene is standardised within its cohort, and the C-index compares patients within a cohort and batch. A "
-        "nested figure repeats the screen, the fits and the choice between them without the patients that it scores."
+        "nested figure repeats the screen, the fits and the choice between them without the patients that it scores. "
+        "Its interval has twice the usual variance, since the folds train each other."
     )
     notes = [finding.message for finding in results.findings if finding.kind == "risk_model"]
     rows = results.table("performance", model="final", metric="c_index")
@@ -138,14 +145,19 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
                     " ",
                 )
             )
+    if not settings.covariates and not rows:
+        return [Paragraph("The study names no `covariates`.")]
     if not rows:
-        return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates) or 'none'}).")]
+        return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates)}).")]
     text = (
         f"The covariates are {series(settings.covariates)}. All three models are judged on the same patients: those "
         "who have every covariate that their cohort records. One that a cohort does not record counts as the training "
         "mean. The combined model is fitted on held-out gene scores. A calibration slope of 1 is right."
     )
-    headings = ["Protocol", "Model", "n", "C-index", f"AUC at {settings.years:g} years", "Calibration slope"]
+    years = next(iter(results.table("calibration").years), settings.years)  # A frozen model keeps its own.
+    if results.table("performance", metric="time_auc").empty:
+        text += f" An AUC needs an event by {years:g} years and a patient followed for longer: check `years`."
+    headings = ["Protocol", "Model", "n", "C-index", f"AUC at {years:g} years", "Calibration slope"]
     caption = "Calibration of {} predictions: groups of patients, with Kaplan–Meier estimates and their 95% intervals."
     plots = figures(results, {f"calibration_{protocol}": caption.format(protocol) for protocol in _PROTOCOLS})
     return [Paragraph(text), Table(pd.DataFrame(rows, columns=headings), "Figures over their 95% intervals."), *plots]

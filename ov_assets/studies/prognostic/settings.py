@@ -9,6 +9,7 @@ from ov_assets.project.study_settings import Names
 from ov_assets.studies.survival.settings import TumourSettings
 from ov_assets.studies.survival.terms import CLINICAL
 
+YEAR = 365.25
 FAMILY_TITLES = {"meta_score": "Meta-analysis score", "ridge": "Ridge model", "elastic_net": "Elastic net"}
 
 
@@ -52,4 +53,4 @@ class PrognosticSettings(TumourSettings):
 
     @property
     def horizon(self) -> float:
-        return 365.25 * self.years
+        return YEAR * self.years

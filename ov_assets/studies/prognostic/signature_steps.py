@@ -52,7 +52,14 @@ def clinical_risk(patients: Patients, settings: PrognosticSettings) -> Results:
     risks, none = pd.Series(np.nan, samples.index), pd.Series(0.0, samples.index)
     if len(covariates) and covariates.nunique().max() > 1:
         risks = RiskModels.fit(samples, covariates, none, settings.horizon).predict(covariates, none).clinical
-    return Results(tables={"study_patients": samples.drop(columns="patient").assign(clinical_risk=risks)})
+    has = covariates.notna().groupby(samples.cohort[covariates.index]).any().reindex(samples.cohort.unique())
+    findings = []
+    for name, is_recorded in has.fillna(False).astype(bool).items():
+        if len(lacking := is_recorded.index[~is_recorded]):
+            message = f'The covariate "{name}" is not recorded in {listed(lacking, 12)}.'
+            findings.append(Finding("not_recorded", "info" if is_recorded.any() else "warning", message))
+    table = samples.drop(columns="patient").assign(clinical_risk=risks)
+    return Results(tables={"study_patients": table}, findings=findings)
 
 
 def leaderboard(

@@ -1,5 +1,5 @@
 from ov_assets.demo.tumours import simulate_tumours
-from ov_assets_tests.projects import edit, not_fresh, query, refreshed, report, value
+from ov_assets_tests.projects import edit, not_fresh, query, refresh, refreshed, report, value
 from ov_assets_tests.studies.prognostic.test_study import PLANTED
 from ov_assets_tests.studies.subtypes.running import BIOLOGY
 
@@ -33,3 +33,16 @@ def test_another_studys_panel_joins_the_leaderboard_and_feeds_no_study(tmp_path)
     refreshed(tmp_path)
     assert value(tmp_path, "SELECT count(*) FROM leaderboard") == 0
     assert not (tmp_path / "reports/leaderboards/judge.html").exists()
+
+
+def test_a_failed_study_holds_back_no_leaderboard_and_a_signatures_folder_stays_private(tmp_path):
+    tables = "".join(simulate_tumours(BIOLOGY, name, 40).declare(tmp_path) for name in "abc")
+    PLANTED.to_csv(tmp_path / "planted.csv")
+    judge = JUDGE.replace('"planted.csv"', f'{{ path = "{tmp_path}/planted.csv", trained_on = "a" }}')
+    (tmp_path / "ov.toml").write_text(f'{tables}{judge}{LEARN}endpoint = "rfs"\n')
+    assert refresh(tmp_path).failed
+    assert "learn has no results yet" in report(tmp_path, "leaderboards/learn")
+    assert "Of 1 signature" in report(tmp_path, "leaderboards/judge")
+    text = value(tmp_path, "SELECT text FROM methods")
+    assert "planted.csv (SHA-256" in text
+    assert tmp_path.name not in text + query(tmp_path, "FROM provenance").to_csv() + report(tmp_path, "judge")

@@ -6,10 +6,13 @@ import pytest
 
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets.errors import InputError
+from ov_assets.methods.cox_screen import cox_screen
 from ov_assets.model import load_model
 from ov_assets.reports.page import render
 from ov_assets.studies.prognostic import KIND
-from ov_assets.studies.prognostic.board_section import ranked
+from ov_assets.studies.prognostic.board_section import board_page, ranked
+from ov_assets.studies.prognostic.judging import judged
+from ov_assets.studies.prognostic.leaderboard import Board, Entry, panel_entry
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.references import StudyFile
 from ov_assets_tests.studies.cohorts import step_outputs
@@ -136,3 +139,98 @@ def test_signs_from_other_cohorts_give_noise_no_head_start(tmp_path):
     assert list(run([], noise[:1], **keys)["whole"].table("leaderboard").status) == [
         "no other cohort gives its direction"
     ]
+
+
+def without(cohort, *fields):
+    return replace(
+        cohort, samples=cohort.samples.assign(**{it: cohort.samples[it].where(np.full(150, False)) for it in fields})
+    )
+
+
+def test_a_cohort_with_none_of_the_models_covariates_judges_no_gain(cohorts):
+    validation = [without(cohorts[1], "age", "stage", "debulking"), without(cohorts[2], "age", "stage"), cohorts[3]]
+    found = run([without(cohorts[0], "debulking")], validation)
+    rows = found["whole"].table("performance", protocol="external")
+    assert set(rows.cohort[rows.model == "final"]) == {"b", "c", "d", "pooled"}
+    assert set(rows.cohort[rows.model == "combined"]) == {"d"}
+    assert 'The covariate "debulking" is not recorded in a, b.' in [it.message for it in found["whole"].findings]
+    assert "debulking, where recorded: the external" in found["page"].summary[0]
+
+
+def test_batches_of_one_are_named_as_the_cause(cohorts):
+    alone = replace(cohorts[0], samples=cohorts[0].samples.assign(batch=cohorts[0].samples.index))
+    with pytest.raises(InputError, match=r"only 0 of its events .* Check its `batch`"):
+        run([alone])
+    assert set(run([alone, cohorts[1]], only={"training_set"})["training_set"].samples.cohort) == {"b"}
+
+
+def test_a_training_cohort_with_other_genes_is_named(cohorts):
+    other = replace(cohorts[0], expression=cohorts[0].expression.add_prefix("probe_"))
+    findings = run([other, *cohorts[1:3]], only=NESTED, covariates=[])["whole"].findings
+    assert [it.cohort for it in findings if it.kind == "few_genes"] == ["a"]
+
+
+def test_a_frozen_model_keeps_its_horizon_and_is_not_judged_by_its_own_patients(study, cohorts):
+    version = replace(study["model"], tables=study["risk_score"].tables)
+    keys = {"only": {"patients", "external_validation"}, "given": {"model": version}, "freeze": 1}
+    found = run([], [cohorts[0], without(cohorts[3], "age")], years=1, **keys)["external_validation"]
+    assert found.findings[0].message == "150 of the 150 patients of a trained the model, and judge nothing."
+    for table in ("performance", "calibration"):
+        pd.testing.assert_frame_equal(found.table(table), study["external_validation"].table(table))
+
+
+def test_the_methods_claim_only_what_ran(cohorts, tmp_path):
+    (tmp_path / "one").write_text(f"gene\n{PLANTED.index.intersection(cohorts[0].expression.columns)[0]}\n")
+    (tmp_path / "none").write_text("NOT1\nNOT2\n")
+    declared = {"one": {"path": "one", "direction": "risk"}, "none": "none"}
+    given = {"signature_files": [StudyFile(tmp_path, name) for name in declared]}
+    found = run(cohorts[:1], given=given, signatures=declared, covariates=[])
+    text = KIND.methods(found["whole"], found["settings"])
+    assert "1 signature was compared with 99 random ones of the same size. C-indices" in text
+    assert "Harrell" not in text
+    assert "The study names no" in render(found["page"])
+
+
+def test_a_horizon_beyond_all_follow_up_gives_no_auc(cohorts):
+    censored = cohorts[0].samples.assign(os_event=lambda it: it.os_event & (it.os_days < 1000))
+    found = run([replace(cohorts[0], samples=censored.assign(os_days=censored.os_days.clip(upper=1000)))])
+    assert "calibration_nested" not in found["whole"].pictures
+    assert "An AUC needs an event by 3 years" in render(found["page"])
+    assert "by Harrell's C-index. " in KIND.methods(found["whole"], found["settings"])
+
+
+def test_scores_learned_from_each_others_cohorts_rarely_pass_on_noise():
+    """2.5% should, and with a test set's intervals twice as many do."""
+    rng, cohort, passed = np.random.default_rng(0), np.repeat(list("abcde"), 40), []
+    for _ in range(150):
+        days, genes = rng.exponential(size=200), rng.normal(size=(200, 60))
+        samples = pd.DataFrame({"cohort": cohort, "stratum": cohort, "sample_id": "", "days": days, "event": True})
+        log_hrs = np.array(
+            [cox_screen(genes[cohort == it], days[cohort == it], np.full(40, True))[0] for it in "abcde"]
+        )
+        risks = pd.Series((genes * (log_hrs.sum(axis=0) - log_hrs).repeat(40, axis=0)).sum(axis=1))
+        passed.append(
+            [judged(samples, risks, "final", it).overall(it).ci_low["c_index"] > 0.5 for it in ("nested", "external")]
+        )
+    nested, as_test_set = np.mean(passed, axis=0)
+    assert nested <= 0.04 < as_test_set
+
+
+def test_a_list_signed_by_the_other_cohorts_gets_wider_pooled_intervals(study, cohorts):
+    board = Board(study["whole"].table("study_patients"), study["patients"].values(cohorts), study["settings"])
+    genes = pd.Series(np.nan, PLANTED.nlargest(5).index)
+    learned, given = (board.rows(Entry("list", genes, direction, ())).iloc[-1] for direction in (0, 1))
+    assert learned.c_index == given.c_index
+    assert learned.c_index - learned.ci_low == pytest.approx(2**0.5 * (given.c_index - given.ci_low))
+    widths = [np.log(it.adjusted_ci_high / it.adjusted_ci_low) for it in (learned, given)]
+    assert widths[0] == pytest.approx(2**0.5 * widths[1])
+
+
+def test_a_risk_models_panel_needs_no_other_cohort_for_its_direction(study):
+    whole = study["whole"]
+    entry = panel_entry("risk", whole, study["settings"], whole.table("study_patients"), pd.DataFrame())
+    assert (entry.direction, entry.trained_on) == (1, {"a", "b", "c"})
+
+
+def test_the_leaderboard_of_a_study_that_failed_says_so(study):
+    assert "has no results yet" in board_page("risk", [], study["settings"], has_run=False).summary[0]
