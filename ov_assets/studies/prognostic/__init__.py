@@ -23,10 +23,11 @@ def _steps(settings: PrognosticSettings) -> list[Step]:
         *[Step(model_steps.cohort_matrix)] * (len(settings.train) > 1),
     ]
     scored = {"not_scored": "Every validation cohort measures enough of the model's genes, and is new to it."}
+    frozen = [Step(model_steps.frozen_endpoint, validates=True, is_quick=True)]
     is_validated = bool((settings.train or settings.freeze) and settings.validation)
     return [
         Step(data_steps.patients, _PATIENT_CHECKS, validates=True, is_quick=True),
-        *([] if settings.freeze else [*training * bool(settings.train), Step(model_steps.model)]),
+        *(frozen if settings.freeze else [*training * bool(settings.train), Step(model_steps.model)]),
         *[Step(model_steps.external_validation, scored, validates=True)] * is_validated,
         Step(signature_steps.clinical_risk, validates=True),
         Step(signature_steps.signatures, validates=True, is_quick=True),

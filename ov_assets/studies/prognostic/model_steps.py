@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.progress import counted
 from ov_assets.studies.known_cohorts import fingerprints
@@ -156,6 +157,16 @@ def cohort_matrix(train: list[Cohort], training_set: Patients, settings: Prognos
     matrix = matrix.mask(matrix.index.to_numpy()[:, None] == matrix.columns.to_numpy())
     rows = matrix.stack().dropna().rename("c_index").reset_index()
     return Results(tables={"cohort_matrix": rows}, pictures={"cohort_matrix": transfer_plot(matrix)})
+
+
+def frozen_endpoint(model: Trained, settings: PrognosticSettings) -> Results:
+    """A frozen version brings its own figures, which must be of the endpoint that the report names."""
+    if others := set(model.table("hazard_ratios").endpoint) - {settings.endpoint}:
+        raise InputError(
+            f'Version {settings.freeze} learned the endpoint "{min(others)}", but `endpoint` is "{settings.endpoint}". '
+            "Change it back, or remove `freeze`. Another study's leaderboard can judge the panel on that endpoint."
+        )
+    return Results()
 
 
 def external_validation(

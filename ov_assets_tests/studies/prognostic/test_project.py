@@ -35,6 +35,17 @@ def test_another_studys_panel_joins_the_leaderboard_and_feeds_no_study(tmp_path)
     assert not (tmp_path / "reports/leaderboards/judge.html").exists()
 
 
+def test_a_frozen_model_is_not_validated_on_its_own_cohort_or_another_endpoint(tmp_path):
+    tables = "".join(simulate_tumours(BIOLOGY, name, 40).declare(tmp_path) for name in "ab")
+    (tmp_path / "ov.toml").write_text(tables + LEARN)
+    refreshed(tmp_path)
+    edit(tmp_path / "ov.toml", 'train = ["a"]', 'validate = ["a", "b"]\nfreeze = 1')
+    refreshed(tmp_path)
+    assert list(query(tmp_path, "SELECT DISTINCT cohort FROM predictions WHERE protocol = 'external'").cohort) == ["b"]
+    edit(tmp_path / "ov.toml", "freeze = 1", 'freeze = 1\nendpoint = "rfs"')
+    assert "learn/frozen_endpoint" in map(str, refresh(tmp_path).failed)
+
+
 def test_a_failed_study_holds_back_no_leaderboard_and_a_signatures_folder_stays_private(tmp_path):
     tables = "".join(simulate_tumours(BIOLOGY, name, 40).declare(tmp_path) for name in "abc")
     PLANTED.to_csv(tmp_path / "planted.csv")
