@@ -12,12 +12,14 @@ _FAR = 1.5
 """Samples that lie so many times farther from a cohort than its own do were measured in another way."""
 
 
-def logged_genes(matrix: pd.DataFrame, genes: Sequence[str], probes: Mapping[str, str]) -> pd.DataFrame:
+def logged_genes(
+    matrix: pd.DataFrame, genes: Sequence[str], probes: Mapping[str, str], is_two_channel: bool = False
+) -> pd.DataFrame:
     """Samples by ``genes`` on log2, from samples by genes or probes on any scale. Absent genes are missing."""
     known = {**probes, **{gene: gene for gene in genes}}
     matrix = matrix.rename(columns=lambda name: str(name).strip())
     if not set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):
-        logged = to_log2(matrix, written_scale(matrix), "")[0]
+        logged = to_log2(matrix, written_scale(matrix, is_two_channel), "")[0]
         matrix = to_genes(logged, pd.DataFrame({"probe": list(known), "gene": list(known.values())}))[0]
     return matrix.reindex(columns=list(genes))
 

@@ -6,16 +6,11 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ov_assets.cohorts.genes import probe_key, to_genes
-from ov_assets.cohorts.scales import to_log2, written_scale
-from ov_assets.errors import InputError, listed
 from ov_assets.studies.kind import UNKNOWN_ORIGIN, Origin
 from ov_assets.studies.known_cohorts import OWN_SCALE, cohorts_of
+from ov_assets.studies.model_genes import logged_genes, require_genes, require_near
 from ov_assets.studies.subtypes.classifier import Classifier, Scaling
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
-
-_FAR = 1.5
-"""Samples that lie so many times farther from a cohort than its own do were measured in another way."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +59,9 @@ class SubtypeModel:
                 # A few samples' unlogged ratios can pass for log values.
                 rows = self._genes(matrix.iloc[rows.index], is_two_channel=True).set_axis(rows.index)
             scaling = self.scalings[cohort] if cohort else classifier.scaling(values, weights)
-            self._require_genes(values.columns.intersection(list(scaling.centres)))
-            if cohort and scaling.distances(rows).median() > _FAR * scaling.usual_distance:
-                raise InputError(
-                    f"The values lie far from those of {cohort}, so its statistics do not apply. Process the samples "
-                    "as that cohort was processed."
-                )
+            require_genes(weights, scaling.centres, self.min_gene_share)
+            if cohort:
+                require_near(cohort, scaling.distances(rows), scaling.usual_distance)
             parts.append(classifier.scored(scaling, rows))
         scored = pd.concat(parts).sort_index()[["score", "call"]]
         notes = (cohorts == "").map({True: f"{OWN_SCALE} ", False: ""}) + self.caveat
@@ -78,24 +70,9 @@ class SubtypeModel:
 
     def _genes(self, matrix: pd.DataFrame, is_two_channel: bool = False) -> pd.DataFrame:
         """The model's genes, on log2, with the samples numbered."""
-        genes = self.genes
-        known = self.probes | {gene: gene for gene in genes}
-        matrix = matrix.rename(columns=lambda name: str(name).strip())
-        if set(map(probe_key, known)).isdisjoint(map(probe_key, matrix.columns)):
-            self._require_genes(pd.Index([]))
-        logged = to_log2(matrix, written_scale(matrix, is_two_channel), "")[0]
-        values = to_genes(logged, pd.DataFrame({"probe": list(known), "gene": list(known.values())}))[0]
-        self._require_genes(values.columns[values.notna().any()])
-        return values.reindex(columns=genes).reset_index(drop=True)
-
-    def _require_genes(self, measured: pd.Index) -> None:
-        genes = self.classifiers[self.lead].weights
-        absent = [gene for gene in genes if gene not in measured]
-        if len(genes) - len(absent) < self.min_gene_share * len(genes):
-            raise InputError(
-                f"{len(absent)} of the model's {len(genes)} genes are missing or constant, and it needs "
-                f"{self.min_gene_share:.0%}: {listed(absent, 100)}. If the features are probes, give their map."
-            )
+        values = logged_genes(matrix, self.genes, self.probes, is_two_channel)
+        require_genes(self.classifiers[self.lead].weights, values.columns[values.notna().any()], self.min_gene_share)
+        return values.reset_index(drop=True)
 
     def to_json(self) -> str:
         return json.dumps({"kind": "subtypes", **asdict(self)}, separators=(",", ":"))
