@@ -86,26 +86,29 @@ class Consensus:
         return float((both - chance) / (one - chance)) if one > chance else 0.0
 
     def groups(self) -> tuple[np.ndarray, Estimate]:
-        """Each sample's group by vote, the largest first; and their stability.
-
-        That is how often a resample that left a sample out still puts it in its group, averaged over the groups.
-        """
+        """Each sample's group by vote, the largest first; and their `stability`."""
         together = _together(self.labels, self.k)
         typical = self.labels[(2 * together.mean(axis=1) - together.diagonal()).argmax()]
-        shape = self.k, self.k
-        votes = np.array([best_matching(contingency(row, typical, shape))[1][row] for row in self.labels])
+        votes = self._matched(typical)
         elected = (votes[..., None] == np.arange(self.k)).sum(axis=0).argmax(axis=1)
         if len(np.unique(elected)) < self.k:
             # A group that is somewhere else in each resample wins no vote. It must stay, to count as unstable.
             elected = typical.astype(int)
-        is_out = np.ones(votes.shape, dtype=bool)
+        return np.argsort(-np.bincount(elected), kind="stable").argsort()[elected], self.stability(elected)
+
+    def stability(self, groups: np.ndarray) -> Estimate:
+        """How often a resample that left a sample out still puts it in its given group, averaged over the groups."""
+        is_out = np.ones(self.labels.shape, dtype=bool)
         np.put_along_axis(is_out, self.subsets, False, axis=1)
         judged = is_out.any(axis=0)
-        hits = ((votes == elected) & is_out).sum(axis=0)[judged] / is_out.sum(axis=0)[judged]
-        _, codes, sizes = np.unique(elected[judged], return_inverse=True, return_counts=True)
+        hits = ((self._matched(groups) == groups) & is_out).sum(axis=0)[judged] / is_out.sum(axis=0)[judged]
+        _, codes, sizes = np.unique(groups[judged], return_inverse=True, return_counts=True)
         # A mean of shares is as certain as one share of their count times their sizes' harmonic mean.
-        stability = proportion(hits, len(sizes) / (1 / sizes).sum() / sizes[codes])
-        return np.argsort(-np.bincount(elected), kind="stable").argsort()[elected], stability
+        return proportion(hits, len(sizes) / (1 / sizes).sum() / sizes[codes])
+
+    def _matched(self, groups: np.ndarray) -> np.ndarray:
+        """The ``labels``, each resample's renumbered to agree best with the groups."""
+        return np.array([best_matching(contingency(row, groups, (self.k, self.k)))[1][row] for row in self.labels])
 
 
 @njit(cache=True, nogil=True)

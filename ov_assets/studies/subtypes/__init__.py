@@ -70,7 +70,8 @@ def _consensus_steps() -> tuple[list[Step], list[Step]]:
         Step(group_steps.enrichment),
         Step(group_steps.model),
     ]
-    return learning, [Step(it, validates=True) for it in (judging_steps.separation, judging_steps.agreements)]
+    judging = judging_steps.separation, judging_steps.replication, judging_steps.agreements
+    return learning, [Step(it, validates=True) for it in judging]
 
 
 def _page(name: str, results: Results, settings: SubtypeSettings) -> Page:

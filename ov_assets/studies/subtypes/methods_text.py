@@ -46,6 +46,11 @@ def _consensus(results: Results, settings: SubtypeSettings) -> str:
         f"the nearest centroid over {number_of(len(results.panel), 'gene')}, or as unclear with a margin below "
         f"{settings.min_margin:g}, which left them out of survival and exact tests.",
         (
+            "Validation patients were also clustered afresh on those genes, and stability there is how often a "
+            "left-out patient fell in the group of their nearest centroid."
+        )
+        * bool(len(results.table("performance", protocol="external", metric="stability"))),
+        (
             f"Calls were compared with {series(settings.published_subtypes)} by their agreement under the best "
             "one-to-one matching of groups, and by the adjusted Rand index."
         )

@@ -16,9 +16,9 @@ _CURVES = "Kaplan–Meier curves with 95% intervals. A hazard ratio (HR) is agai
 def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> Section:
     title, rows = ENDPOINTS[settings.endpoint], results.table("hazard_ratios")
     if rows.empty:
-        return Section(
-            title, [Paragraph(f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event.")]
-        )
+        who = "patient with a clear call" if settings.is_consensus else "scored patient"
+        lack = f"{settings.endpoint}_time and {settings.endpoint}_event"
+        return Section(title, [Paragraph(f"No {who} has {lack}.")])
     overall = pd.concat(
         part[part.cohort == overall_cohort(list(part.cohort), settings)]
         for _, part in rows.groupby(["variable", "population"], sort=False)
@@ -70,9 +70,10 @@ def association_section(results: Results, lead: str, settings: SubtypeSettings) 
             caption = f"{variable if is_published else str(variable).capitalize()}, {cohort}. {said or 'No test'}."
             blocks.append(Table(counts.rename_axis(lead), caption))
     text = (
-        "Patients by group. Fisher's test of a pooled table, which the paper gives, can mistake a difference between "
-        "cohorts for one between groups; the test within cohorts cannot. The warehouse's cross_tables has every cohort "
-        "and split."
+        f"Patients by group. Fisher's test of a pooled table{', which the paper gives,' * (not settings.is_consensus)} "
+        "can mistake a difference between cohorts for one between groups; the test within cohorts cannot. The "
+        f"warehouse's cross_tables has every cohort{' and split' * (not settings.is_consensus)}."
     )
-    none = "The sheets give no stage, grade, debulking or age for the scored patients."
+    who = "patients with a clear call" if settings.is_consensus else "scored patients"
+    none = f"The sheets give no stage, grade, debulking or age for the {who}."
     return Section("Clinical features and published subtypes", [Paragraph(text if blocks else none), *blocks])

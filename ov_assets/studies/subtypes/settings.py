@@ -72,7 +72,8 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
             raise ValueError("`mirna` is a further cohort, with a second assay of the patients in `train`")
         if self.least_genes > self.variable_genes:
             raise ValueError("`split_genes` is above `variable_genes`")
-        if taken := [name for name in self.published_subtypes if re.fullmatch(_OWN_NAMES, name)]:
+        own = _OWN_NAMES + "|consensus" * self.is_consensus
+        if taken := [name for name in self.published_subtypes if re.fullmatch(own, name)]:
             raise ValueError(
                 f'`published_subtypes`: the study has a "{taken[0]}" of its own. Write "{taken[0].upper()}", which '
                 "names the same column"

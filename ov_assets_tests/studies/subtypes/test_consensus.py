@@ -9,12 +9,14 @@ import pytest
 from pydantic import ValidationError
 from sklearn.metrics import adjusted_rand_score
 
+from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.demo.simulator import simulate_biology
 from ov_assets.demo.tumours import simulate_groups, simulate_tumours
 from ov_assets.errors import InputError
 from ov_assets.studies.subtypes import KIND
 from ov_assets.studies.subtypes.classifier import Scaling
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
+from ov_assets.studies.subtypes.consensus.group_steps import _chosen
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets_tests.projects import edit, ov_table, query, refresh, refreshed, report, value
 from ov_assets_tests.studies.subtypes.running import NOISE, read, run
@@ -66,9 +68,47 @@ def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
 
 
 def test_a_number_that_is_asked_for_is_still_judged(tmp_path):
-    row = chosen(discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.5, 0.5)), groups=4))
-    assert row.groups == 4
-    assert row.status != "stable"
+    outputs = discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.5, 0.5)), groups=4)
+    assert chosen(outputs).groups == 4
+    assert chosen(outputs).status != "stable"
+    assert "But 2 groups are stable" in KIND.page("study", outputs["whole"], outputs["settings"]).summary[0]
+
+
+def test_a_candidate_has_no_small_group_whatever_else_it_fails():
+    rows = pd.DataFrame({"status": "as in noise", "z": [0.5, 1.0], "smallest_share": [0.4, 0.01]}, [2, 3])
+    assert _chosen(rows, 0.05) == 2
+
+
+def test_only_validation_patients_give_a_headline(tmp_path):
+    bank, alike = (simulate_groups(BIOLOGY, name, 60, (0.4, 0.3, 0.3)) for name in ("bank", "alike"))
+    cohorts = [read(tmp_path, each) for each in (bank, alike, simulate_tumours(NOISE, "noise", 60, shares=()))]
+    outputs = run(cohorts[:1], cohorts[1:], DISCOVERY | {"replication"}, **QUICK)
+    rows = outputs["whole"].table("performance").set_index("cohort")
+    assert rows.protocol.to_dict() == {"bank": "as_published"} | dict.fromkeys(["alike", "noise", "pooled"], "external")
+    assert rows.value["alike"] > 0.95
+    assert rows.value["noise"] < 0.7
+    assert outputs["whole"].headline("stability").cohort == "pooled"
+    assert outputs["groups"].headline("stability") is None
+    opening = KIND.page("study", outputs["whole"], outputs["settings"]).summary[0]
+    assert f"afresh, their stability in these groups is {rows.value['pooled']:.0%}" in opening
+
+
+def test_a_classification_of_one_cohort_is_reported_beside_pooled_ones(tmp_path):
+    cohorts = [simulate_groups(BIOLOGY, name, 40, (0.5, 0.5)) for name in ("bank", "first", "second")]
+    cells = [
+        it.sheet[["sample_id"]].assign(cohort=it.name, column=column, text=it.sheet.planted)
+        for column, recorded in (("everywhere", cohorts), ("again", cohorts), ("rare", cohorts[1:2]))
+        for it in recorded
+    ]
+    bank, *validation = (read(tmp_path, each) for each in cohorts)
+    keys = QUICK | {"published_subtypes": ["everywhere", "again", "rare"]}
+    given = {"sheet_columns": SheetColumns(values=pd.concat(cells))}
+    outputs = run([bank], validation, DISCOVERY | {"agreements"}, given, **keys)
+    page = KIND.page("study", outputs["whole"], outputs["settings"])
+    assert "Those agree with each other on 100%." in " ".join(page.summary)
+    table = next(it for it in page.sections if it.title.startswith("Agreement")).blocks[1].frame
+    own = table[table.Classification == "consensus"].set_index("Against")
+    assert own.Cohort.to_dict() == {"everywhere": "pooled", "again": "pooled", "rare": "first"}
 
 
 def test_the_margin_runs_from_the_border_to_the_centroid():
@@ -99,6 +139,7 @@ def test_another_mix_of_groups_makes_calls_unclear_but_not_wrong(tmp_path):
     [
         ({"groups": 4}, 'only method = "consensus" takes `groups`'),
         ({"method": "consensus", "signature": "weights.csv"}, 'only method = "risis" takes `signature`'),
+        ({"method": "consensus", "published_subtypes": "consensus"}, 'has a "consensus" of its own'),
         ({"method": "consensus", "train": []}, "give `train`, the cohorts to cluster"),
     ],
 )

@@ -27,16 +27,27 @@ def summary(results: Results, settings: SubtypeSettings) -> list[str]:
     limits = [notes.get("batch_split", "") * (row.status != BATCH), notes.get("frozen_model", "")]
     if row.status != STABLE:
         answer = [f"Nothing was found: t{notes['nothing_found'][1:]}", "They are shown below only as candidates."]
+        if len(stable := results.table("group_counts", status=STABLE)):
+            answer.append(f"But {stable.groups.max()} groups are stable: remove `groups` to take them.")
         # Cuts through a continuum can still carry a prognosis. Cuts through noise cannot.
         limits = [_outcome(results, settings) * (row.status == NO_GAP), _agreement(results, settings), *limits]
     else:
         found = (
-            f"The training patients form {row.groups} distinct groups, with a stability of {row.stability:.0%} "
-            f"({p_text(row.p_value)} against groupless data with the same correlations)."
+            f"The training patients form {row.groups} distinct groups ({p_text(row.p_value)} against groupless data "
+            "with the same correlations)."
         )
-        answer = [found, _outcome(results, settings), _agreement(results, settings)]
+        answer = [found, _replication(results, settings), _outcome(results, settings), _agreement(results, settings)]
         limits = [*untested(results, settings), *_limits(results, settings), *limits]
     return [text for sentences in (answer, limits) if (text := " ".join(filter(None, sentences)))]
+
+
+def _replication(results: Results, settings: SubtypeSettings) -> str:
+    if (row := results.headline("stability")) is None:
+        return ""
+    return (
+        f"When patients of {place_of(row.cohort, settings)} are clustered afresh, their stability in these groups is "
+        f"{row.value:.0%} (95% CI {row.ci_low:.0%} to {row.ci_high:.0%})."
+    )
 
 
 def _outcome(results: Results, settings: SubtypeSettings) -> str:
@@ -46,7 +57,7 @@ def _outcome(results: Results, settings: SubtypeSettings) -> str:
     return (
         f"In {place_of(row.cohort, settings)}, {ENDPOINTS[row.endpoint].lower()} "
         f"{'differs' if row.log_rank_p < LEVEL else 'does not clearly differ'} between them (log-rank "
-        f"{p_text(row.log_rank_p)}, from {row.events:,} events in {row.n:,} patients)."
+        f"{p_text(row.log_rank_p)}, from {row.events:,} events in {row.n:,} patients with a clear call)."
     )
 
 
@@ -54,7 +65,12 @@ def _agreement(results: Results, settings: SubtypeSettings) -> str:
     if (rows := overall(results.table("agreements", first=CONSENSUS), settings)).empty:
         return ""
     shares = series(f"{row.second} on {row.agreement:.0%}" for row in rows.itertuples())
-    return f"In {place_of(rows.cohort.iloc[0], settings)}, they agree with {shares} of the patients."
+    text = f"In {place_of(rows.cohort.iloc[0], settings)}, they agree with {shares} of the patients."
+    among = results.table("agreements", cohort=rows.cohort.iloc[0])
+    if len(among := among.agreement[among["first"].isin(rows.second)]):
+        ends = dict.fromkeys(f"{share:.0%}" for share in (among.min(), among.max()))
+        text += f" Those agree with each other on {' to '.join(ends)}."
+    return text
 
 
 def _limits(results: Results, settings: SubtypeSettings) -> list[str]:
@@ -68,17 +84,20 @@ def _limits(results: Results, settings: SubtypeSettings) -> list[str]:
 
 
 def facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
-    row, stability = chosen(results), results.overall("nested").loc["stability"]
+    row = chosen(results)
     calls = results.table("predictions", model="final")
     calls = external if len(external := calls[calls.protocol == "external"]) else calls
     role = "validation" if len(external) else "training"
-    doubt = "; no sign of groups by itself" * (row.status != STABLE)
+    stabilities = [
+        Fact(label, f"{it.value:.2f}", f"{it.ci_low:.2f} to {it.ci_high:.2f}; n = {it.n:,}{remark}")
+        for label, protocol, remark in (
+            ("Stability in validation", "external", "; no sign of groups by itself" * (row.status != STABLE)),
+            ("Stability in training", "as_published", "; optimistic"),
+        )
+        for it in results.overall(protocol).itertuples()
+    ]
     return [
         Fact("Groups", f"{row.groups}" if row.status == STABLE else "None", f"{row.groups} groups: {row.status}"),
-        Fact(
-            "Stability",
-            f"{stability.value:.2f}",
-            f"{stability.ci_low:.2f} to {stability.ci_high:.2f}; n = {stability.n:,}{doubt}",
-        ),
+        *stabilities,
         Fact("Unclear", f"{(calls.call == UNCLEAR).mean():.0%}", f"of {len(calls):,} {role} samples"),
     ]

@@ -54,7 +54,7 @@ def groups(variable_genes: Searchable, settings: SubtypeSettings) -> Groups:
         rows.loc[k, "gap_p_value"] = consensus.gap_p_value(scores, labels, centres)
         rows.loc[k, "batch_share"] = max(explained_share(places, variable_genes.batches) for places in lines)
     rows["status"] = _statuses(rows, settings)
-    chosen = settings.groups or _chosen(rows)
+    chosen = settings.groups or _chosen(rows, settings.min_group)
     rows = rows.assign(groups=rows.index, is_chosen=rows.index == chosen)
 
     labels, stability = voted[chosen]
@@ -64,13 +64,12 @@ def groups(variable_genes: Searchable, settings: SubtypeSettings) -> Groups:
     shares = scores[:, :2].var(axis=0) / values.var(axis=0).sum()
     plane = {"x": scores[:, 0], "y": scores[:, 1], "x_share": shares[0], "y_share": shares[1]}
     points = pd.DataFrame(plane).assign(group=names[labels], kind=names[labels])
+    # Not nested: the patients that a resample leaves out helped to choose the genes, the components and the number.
+    performance = performance_rows({variable_genes.cohort: {"stability": stability}}, "final", "as_published")
     return Groups(
         members=patients[["patient"]].assign(group=labels),
         t=pd.DataFrame(t.T, variable_genes.expression.columns, names).iloc[genes],
-        tables={
-            "group_counts": rows.reset_index(drop=True),
-            "performance": performance_rows({variable_genes.cohort: {"stability": stability}}, "final", "nested"),
-        },
+        tables={"group_counts": rows.reset_index(drop=True), "performance": performance},
         pictures={
             "consensus": figures.consensus_plot(rows, fits[chosen].matrix(drawn)),
             "components": figures.pca_plot({"Training patients": points}),
@@ -90,11 +89,11 @@ def _statuses(rows: pd.DataFrame, settings: SubtypeSettings) -> np.ndarray:
     return np.select(list(failures.values()), list(failures), STABLE)
 
 
-def _chosen(rows: pd.DataFrame) -> int:
+def _chosen(rows: pd.DataFrame, min_group: float) -> int:
     """The largest stable number, since merging true groups is stable too. Else the one farthest above the null."""
     if (rows.status == STABLE).any():
         return int(rows.index[rows.status == STABLE].max())
-    sizeable = rows[rows.status != SMALL]
+    sizeable = rows[rows.smallest_share >= min_group]
     return int((sizeable if len(sizeable) else rows).z.idxmax())
 
 

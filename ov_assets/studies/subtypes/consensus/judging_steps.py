@@ -8,6 +8,8 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.methods.metrics import proportion
+from ov_assets.studies.evaluation import performance_rows
+from ov_assets.studies.known_cohorts import MIN_SAMPLES
 from ov_assets.studies.results import Results
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
 from ov_assets.studies.subtypes.outcome_steps import Calls, published
@@ -39,6 +41,21 @@ def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], sett
             nearest = rows.nearest.map(fitted.groups.index).to_numpy(int)
             gaps.append((cohort, gap_p_value(values.loc[rows.index].to_numpy(), nearest, fitted.matrix), len(rows)))
     return Results(tables={"group_gaps": pd.DataFrame(gaps, columns=["cohort", "gap_p_value", "n"])}, pictures=pictures)
+
+
+def replication(calls: Calls, validation: list[Cohort], settings: SubtypeSettings) -> Results:
+    """Stability in the validation patients: whether clustering them afresh, on the panel, gives the model's groups."""
+    from ov_assets.methods.consensus import Consensus, components
+
+    fitted = calls.model.classifiers[CONSENSUS]
+    scored = once(calls.of(CONSENSUS))
+    values, estimates = scaled_patients(validation, calls.samples, fitted, settings.min_gene_share).fillna(0), {}
+    for cohort, rows in _parts(scored[scored.index.isin(values.index)], settings).items():
+        if len(rows) >= MIN_SAMPLES:
+            scores = components(values.loc[rows.index].to_numpy())
+            afresh = Consensus.of(scores, len(fitted.groups), settings.resamples, settings.seed)
+            estimates[cohort] = {"stability": afresh.stability(rows.nearest.map(fitted.groups.index).to_numpy(int))}
+    return Results(tables={"performance": performance_rows(estimates, "final", "external")})
 
 
 def agreements(calls: Calls, sheet_columns: SheetColumns, settings: SubtypeSettings) -> Results:

@@ -21,7 +21,7 @@ _ORDER = "Patients are in the order of their nearest centroid, and then of their
 def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
     is_found, compares = chosen(results).status == STABLE, not results.table("agreements").empty
     sections = [
-        Section("How many groups", _counts(results)),
+        Section("How many groups", _counts(results, settings)),
         Section("The groups" if is_found else "The candidate groups", _groups(results)),
         enrichment_section(results, settings, "group"),
         Section("In each cohort", _cohorts(results)),
@@ -33,7 +33,7 @@ def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
     return Page(name, "Subtype study", summary(results, settings), facts(results, settings), sections)
 
 
-def _counts(results: Results) -> list[Block]:
+def _counts(results: Results, settings: SubtypeSettings) -> list[Block]:
     rows = results.table("group_counts")
     columns = {
         "Groups": rows.groups,
@@ -45,12 +45,14 @@ def _counts(results: Results) -> list[Block]:
         "Smallest group": rows.smallest_share.map("{:.0%}".format),
         "Explained by batch": rows.batch_share.map("{:.0%}".format),
     }
+    taken = "The number was given as `groups`" if settings.groups else "The largest number that passes all is taken"
     text = (
         "Consensus is the agreement between k-means clusterings of resampled patients. It is high in any cloud of "
         "correlated genes, so it is tested against data without groups that have the same correlations. A skewed "
         "continuum can pass that too, so each two groups must also have fewer patients halfway between them than at "
-        f"their centres. Both tests are at {LEVEL:g}. The largest number that passes all tests is taken. Survival and "
-        "published subtypes had no part in it."
+        f"their centres. Both tests are at {LEVEL:g}. {taken}. Survival and published subtypes had no part in it. "
+        "Stability is how often a patient whom a resample leaves out keeps their group. Here it is optimistic, since "
+        "all these patients helped to choose the genes and the number."
     )
     caption = "The number that is shown below stands out. A status other than stable is the first test that it fails."
     captions = {"consensus": "Left: consensus against the null. Right: how often two patients share a group."}
@@ -92,11 +94,14 @@ def _cohorts(results: Results) -> list[Block]:
     table["Median margin"] = calls.groupby("cohort").score.median()
     if len(gaps := results.table("group_gaps")):
         table["p, of the gaps"] = gaps.set_index("cohort").gap_p_value
+    if len(stabilities := results.table("performance", protocol="external", metric="stability")):
+        table["Stability"] = stabilities.set_index("cohort").value
     text = (
         "In each cohort, every gene is centred, and scaled so that its central 95% spans a range of 2. This takes a "
         "cohort to be an unselected mix of the groups. A sample goes to the nearest centroid. Its margin is 0 on the "
         "border with another group, and 1 at its centroid. With a low margin it is unclear, and is left out of "
-        "survival and of the cross-tables."
+        "survival and of the cross-tables. A validation cohort's stability is how often clustering it afresh, on the "
+        "panel, puts a left-out patient in the group of their nearest centroid."
     )
     caption = "The panel's genes that each cohort measures, and its samples' calls. Small cohorts seldom show gaps."
     return [
@@ -107,10 +112,13 @@ def _cohorts(results: Results) -> list[Block]:
 
 
 def _agreements(results: Results, settings: SubtypeSettings) -> list[Block]:
-    rows = overall(results.table("agreements"), settings)
+    # A classification that few cohorts record has no pooled row.
+    pairs = results.table("agreements").groupby(["first", "second"], sort=False)
+    rows = pd.concat(overall(pair, settings) for _, pair in pairs)
     columns = {
         "Classification": rows["first"],
         "Against": rows.second,
+        "Cohort": rows.cohort,
         "Agreement (95% CI)": [f"{it.agreement:.0%} ({it.ci_low:.0%} to {it.ci_high:.0%})" for it in rows.itertuples()],
         "Adjusted Rand": rows.adjusted_rand,
         "n": rows.n,
@@ -121,7 +129,7 @@ def _agreements(results: Results, settings: SubtypeSettings) -> list[Block]:
         "chance. The rows that stand out put every patient with the nearest centroid. Those marked clear leave out "
         "the unclear patients, who are the hardest, so they are not comparable with the others."
     )
-    caption = f"In {place_of(rows.cohort.iloc[0], settings)}. The warehouse's agreements table has every cohort."
+    caption = f"Pooled rows are of {place_of('pooled', settings)}. The warehouse's agreements table has every cohort."
     own = [at for at, name in enumerate(rows["first"]) if name == CONSENSUS]
     table = pd.DataFrame(columns)
     matched = table[["Classification", "Against"]].assign(Matched=rows.matching)
