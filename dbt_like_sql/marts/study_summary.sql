@@ -16,7 +16,11 @@ panel AS (
     GROUP BY study
 )
 
-SELECT headline.*, published.value AS as_published, panel.panel
+SELECT
+    headline.*,
+    published.value AS as_published,
+    headline.study IN (SELECT study FROM findings WHERE kind = 'nothing_found') AS nothing_found,
+    panel.panel
 FROM headline
 LEFT JOIN panel USING (study)
 LEFT JOIN stg_final_performance AS published

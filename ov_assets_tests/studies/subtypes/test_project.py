@@ -36,7 +36,7 @@ def project(made, tmp_path):
 def test_a_signature_without_a_mixture_gets_one_from_training(made):
     calls = query(made, "FROM predictions WHERE study = 'given' AND model = 'signature' ORDER BY sample_id").call
     assert list(calls == "g1") == list(BANK.sheet.planted_1 == "yes")
-    assert value(made, "SELECT metric FROM study_summary WHERE study = 'found'") == "stability"
+    assert value(made, "SELECT metric FROM study_summary WHERE study = 'found' AND NOT nothing_found") == "stability"
 
 
 def test_the_command_and_mlflow_score_as_the_study_does(made, tmp_path):
