@@ -28,7 +28,10 @@ def changes(before: Results | None, after: Results, metric: str) -> list[str]:
     moves = [f"{verb}: {listed(genes, 20)}" for verb, genes in (("in", entered), ("out", left)) if genes]
     sentences.append(f"Panel genes {'; '.join(moves)}." if moves else "The panel is the same.")
     was, now = _headline(before, metric), _headline(after, metric)
-    sentences.append(f"The headline is still {now}." if was == now else f"The headline was {was}, and is {now}.")
+    if was != now:
+        sentences.append(f"The headline was {was}, and is {now}.")
+    elif after.headline(metric) is not None:
+        sentences.append(f"The headline is still {now}.")
     return sentences
 
 
