@@ -1,6 +1,6 @@
 """Parts of a report that all kinds of study share."""
 
-import textwrap
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -54,7 +54,8 @@ def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapp
 
 def _folded(name: str) -> str:
     """Rows are two lines high for their intervals, and names on one line would push the last figures off the page."""
-    return textwrap.fill(name, _WIDEST_NAME)
+    last, to_a_break, cut = f".{{1,{_WIDEST_NAME}}}$", f".{{1,{_WIDEST_NAME}}}[-_ ]", f".{{{_WIDEST_NAME}}}"
+    return "\n".join(line.strip() for line in re.findall(f"{last}|{to_a_break}|{cut}", name))
 
 
 def samples_table(results: Results) -> Table:

@@ -20,3 +20,10 @@ def test_the_performance_table_fits_the_page():
         page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.set_content(render(Page("t", "s", [], [], [Section("n", [table])])))
         assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
+def test_a_long_name_is_folded_between_its_words():
+    rows = pd.DataFrame({"cohort": ["screened_lines", "GSE51088"], "value": 1.0, "ci_low": 0.5, "ci_high": 1, "n": 9})
+    rows = rows.assign(protocol="nested", model="final", metric="auc")
+    table = performance_table(Results(tables={"performance": rows}), {"final": "Panel"}, {"auc": "AUC"})
+    assert list(table.frame.Cohort) == ["screened_\nlines", "GSE51088"]
