@@ -58,7 +58,9 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
     bins = pd.DataFrame({"n": n_samples, "predicted": [0.3, 0.5, 0.7], "observed": [0.35, 0.5, 0.6]})
     bins = bins.assign(ci_low=bins.observed - 0.1, ci_high=bins.observed + 0.1)
     transfers = pd.DataFrame(0.4 + np.add.outer(*[np.linspace(0, 0.2, n_groups)] * 2), groups, groups)
+    numbers = pd.DataFrame({"groups": range(2, 11), "consensus": 0.8, "null_low": 0.3, "null_high": 0.5})
     return {
+        "consensus_plot": (numbers.assign(is_chosen=numbers.groups == 4), (cohort[:, None] == cohort) * 1.0),
         "calibration_plot": (dict.fromkeys(methods, bins), name("survival at 3 years")),
         "transfer_plot": (transfers.mask(np.eye(n_groups, dtype=bool)),),
         "mixture_plot": ({title: (pd.Series(scores), calls, name("2 groups")) for title in groups[:6]}, densities),
