@@ -33,7 +33,7 @@ def interval_plot(rows: pd.DataFrame, xlabel: str, reference: float, ratios: boo
         axes.hlines(chosen, low[chosen], high[chosen], color=key.colour, linewidth=1.4)
         axes.plot(value[chosen], chosen, key.marker, color=key.colour, markersize=4.5)
     if ratios:
-        ends = np.nanmin([*low, reference / 1.5]) / 1.1, np.nanmax([*high, reference * 1.5]) * 1.1
+        ends = np.nanmin([*low, reference / 2]) / 1.1, np.nanmax([*high, reference * 2]) * 1.1
         axes.set(xscale="log", xlim=ends)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if ends[1] < 500 * ends[0] else (1,), numticks=9))
         axes.xaxis.set_major_formatter("{x:g}")
