@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.studies.candidates import narrowed
@@ -39,7 +39,7 @@ def training_set(train: list[Cohort], settings: CellLineSettings) -> Lines:
             message = f"{stratum} holds only {rows.truth.iloc[0]} lines. They are in the networks, but train nothing."
             findings.append(Finding("one_class_batch", "warning", message, rows.cohort.iloc[0]))
     parts = [cohort.expression.loc[samples.sample_id[samples.cohort == cohort.name], genes] for cohort in train]
-    probes = pd.concat([cohort.probes for cohort in train]).drop_duplicates().drop_duplicates("probe", keep=False)
+    probes = agreed_probes(train)
     return Lines(
         samples=samples,
         expression=pd.concat(parts).set_axis(pd.Index(samples.node, name="sample_id")),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.differential import class_test
@@ -33,9 +33,7 @@ def training_set(train: list[Cohort], settings: DiagnosticSettings) -> Training:
     samples, about_samples = training_samples(train, settings)
     genes = shared_genes(train, MIN_GENES)
     parts = [cohort.expression.loc[samples.sample_id[samples.cohort == cohort.name], genes] for cohort in train]
-    probes = pd.concat([cohort.probes for cohort in train]).drop_duplicates()
-    # A probe that two platforms give to different genes is of no use in a file of unknown origin.
-    probes = probes.drop_duplicates("probe", keep=False)
+    probes = agreed_probes(train)
     return Training(
         samples=samples,
         expression=pd.concat(parts),

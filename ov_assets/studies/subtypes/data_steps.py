@@ -10,7 +10,8 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.levels import anchors_of, levels
 from ov_assets.studies.known_cohorts import MIN_SAMPLES
-from ov_assets.studies.results import Results
+from ov_assets.studies.outputs import Samples
+from ov_assets.studies.samples import shared_genes
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.survival.patients import once, primary_tumours, unseen
 
@@ -19,10 +20,8 @@ MIN_DUPLICATES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tumours(Results):
+class Tumours(Samples):
     """``samples`` is as `primary_tumours` gives it."""
-
-    samples: pd.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +76,7 @@ def patients(train: list[Cohort], validation: list[Cohort], settings: SubtypeSet
 def variable_genes(train: list[Cohort], training_set: Tumours, settings: SubtypeSettings) -> Searchable:
     """The genes that vary most between the training patients, of those that are steady between duplicate arrays."""
     samples = training_set.samples
-    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
+    genes = shared_genes(train, 1)
     arrays = pd.concat(_levelled(cohort, samples)[genes] for cohort in train)
     patients = once(samples).set_index("patient")
     values = arrays.groupby(samples.patient).mean().loc[patients.index]

@@ -4,8 +4,9 @@ import pandas as pd
 
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Table
+from ov_assets.studies import sentences
 
-ENDPOINTS = {"os": "Overall survival", "rfs": "Recurrence-free survival"}
+ENDPOINTS = {key: name.capitalize() for key, name in sentences.ENDPOINTS.items()}
 METHODS = {
     "univariate": "Univariate",
     "covariate_alone": "Univariate",
