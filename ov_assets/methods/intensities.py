@@ -1,8 +1,8 @@
 """Make MRI's intensities comparable: within a scan by N4, and between scans by a standard score."""
 
 import numpy as np
-import SimpleITK as sitk
 
+from ov_assets.methods.n4 import log_field
 from ov_assets.methods.volumes import Volume
 
 SCALE = 100
@@ -46,20 +46,11 @@ def bias_field(image: Volume, tumour: np.ndarray | None = None) -> Volume:
     box = tuple(slice((n - 1) % by // 2, n, by) for n, by in zip(shape, strides, strict=True))
     coarse = image.part(box)
     inside = body(coarse.values, None if tumour is None else tumour[box]) & (coarse.values > 0)
-    relative = np.where(inside, coarse.values / np.median(coarse.values[inside]), 1).astype(np.float32)
+    relative = np.where(inside, coarse.values / np.median(coarse.values[inside]), 1).astype(float)
     levels = int(np.clip(1 + np.log2((shape * spacing).max() / _FINEST_SPAN_MM), 1, 3))
-
-    # N4's inner filters know only this setting, and the number of their threads would show in the features.
-    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
-    # N4 computes places in single precision, where the last digits of an origin would show too, so it gets none.
-    n4, sample = sitk.N4BiasFieldCorrectionImageFilter(), sitk.GetImageFromArray(relative)
-    n4.SetMaximumNumberOfIterations([_ITERATIONS] * levels)
-    n4.SetBiasFieldFullWidthAtHalfMaximum(_FIELD_FWHM)
-    # On real anatomy the first steps are small enough to pass for convergence.
-    n4.SetConvergenceThreshold(0)
-    n4.Execute(sample, sitk.GetImageFromArray(inside.astype(np.uint8)))
-    logs = sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(sample))
-    return Volume(np.exp(logs - logs[inside].mean()), coarse.grid)
+    # On real anatomy the first steps are small enough to pass for convergence, so there is no test of it.
+    logs = log_field(np.log(relative), inside, [_ITERATIONS] * levels, _FIELD_FWHM)
+    return Volume(np.exp(logs - logs[inside].mean()).astype(np.float32), coarse.grid)
 
 
 def normalised(values: np.ndarray, tumour: np.ndarray | None = None, with_air: bool = False) -> np.ndarray:

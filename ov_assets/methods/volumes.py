@@ -100,18 +100,16 @@ class Volume:
     def on(self, grid: Grid, nearest: bool = False, extend: bool = False) -> "Volume":
         """Interpolated linearly, or from the nearest voxel. Outside it is zero, unless its edges ``extend``."""
         origin, spacing, direction = grid.geometry()
-        resampled = sitk.Resample(
-            self.to_itk(),
-            list(map(int, grid.shape[::-1])),
-            sitk.Transform(),
-            sitk.sitkNearestNeighbor if nearest else sitk.sitkLinear,
-            origin,
-            spacing,
-            direction,
-            outputPixelType=sitk.sitkUnknown if nearest else sitk.sitkFloat32,
-            useNearestNeighborExtrapolator=extend,
-        )
-        values = sitk.GetArrayFromImage(resampled)
+        resample = sitk.ResampleImageFilter()
+        resample.SetNumberOfThreads(1)  # Patients run side by side, one on each core.
+        resample.SetSize(list(map(int, grid.shape[::-1])))
+        resample.SetOutputOrigin(origin)
+        resample.SetOutputSpacing(spacing)
+        resample.SetOutputDirection(direction)
+        resample.SetInterpolator(sitk.sitkNearestNeighbor if nearest else sitk.sitkLinear)
+        resample.SetOutputPixelType(sitk.sitkUnknown if nearest else sitk.sitkFloat32)
+        resample.SetUseNearestNeighborExtrapolator(extend)
+        values = sitk.GetArrayFromImage(resample.Execute(self.to_itk()))
         return Volume(values.astype(self.values.dtype, copy=False) if nearest else values, grid)
 
     def to_itk(self) -> sitk.Image:
