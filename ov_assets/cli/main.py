@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ov_assets.cli.output import DISK_FULL, is_disk_full, say
+from ov_assets.collector import collect_seldom
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.opening import open_folder
 
@@ -141,6 +142,7 @@ def export(
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app()
     except Exception as error:

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Thread
 
+from ov_assets.collector import collect_seldom
 from ov_assets.methods.parallel import keep_to_one_core
 from ov_assets.orchestration.digests import content_size
 from ov_assets.orchestration.executor import compute
@@ -107,6 +108,7 @@ def _end_with_the_run() -> None:
 
 def main(root: str, offers: str, *groups: str) -> None:
     Thread(target=_end_with_the_run, daemon=True).start()
+    collect_seldom()
     keep_to_one_core()
     folder = Folder(Path(root))
     Scout(build_graph(load_project(folder)), Records(folder, root=Path(offers))).work_through(list(groups))
