@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from ov_assets.errors import InputError
 from ov_assets.methods.parallel import in_parallel
+from ov_assets.methods.processes import keeping_processes
 from ov_assets.progress import listener
 
 
@@ -95,4 +96,23 @@ def test_processes_join_a_long_loop_and_end_with_it(monkeypatch, ending):
         psutil.Process(others[0]).kill()
         assert all(value == at % 10 for at, (value, _) in itertools.islice(results, 30))
     del results
+    assert psutil.Process().children() == before
+
+
+def test_kept_processes_serve_later_loops_with_their_own_tasks_and_end_with_the_block(monkeypatch):
+    monkeypatch.setattr("ov_assets.methods.processes.SECONDS_BETWEEN_LOOKS", 0.01)
+    here, before = os.getpid(), psutil.Process().children()
+
+    def work(item, factor):
+        threading.Event().wait(0.01)
+        return item * factor, os.getpid()
+
+    with keeping_processes():
+        first = in_parallel(work, range(10_000), "fold", 2, python_bound=True)
+        assert any(pid != here for _, pid in first)
+        first.close()
+        monkeypatch.setattr("ov_assets.methods.processes.SECONDS_BETWEEN_LOOKS", 600)
+        values, pids = zip(*in_parallel(work, range(6), "fold", 3, python_bound=True), strict=True)
+        assert values == (0, 3, 6, 9, 12, 15)
+        assert set(pids) - {here}
     assert psutil.Process().children() == before

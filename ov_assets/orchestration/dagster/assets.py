@@ -7,9 +7,10 @@ from typing import Any
 import dagster as dg
 
 from ov_assets.errors import InputError, explained
+from ov_assets.methods.processes import keeping_processes
 from ov_assets.orchestration.ahead import working_ahead
 from ov_assets.orchestration.cleanup import collect_garbage
-from ov_assets.orchestration.dagster.instance import RECHECK_TAG, forget_old_runs, logs_held_open
+from ov_assets.orchestration.dagster.instance import RECHECK_TAG, forget_old_runs
 from ov_assets.orchestration.dagster.metadata import check_results, described
 from ov_assets.orchestration.digests import code_version, digest, keep_digests
 from ov_assets.orchestration.executor import Executor
@@ -47,7 +48,7 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             made.rechecks = RECHECK_TAG in context.run.tags
             selection = [Key(*key.path) for key in context.run.asset_selection or ()] or made.graph
             with (
-                logs_held_open(folder, context.run.run_id),
+                keeping_processes(),
                 ThreadPoolExecutor(1) as background,
                 working_ahead(project, made.graph, selection) as made.offers,
             ):

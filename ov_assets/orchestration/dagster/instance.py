@@ -5,12 +5,13 @@ import shutil
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 import dagster as dg
+import yaml
 
+from ov_assets.orchestration.dagster.event_log import EventLog
 from ov_assets.orchestration.dagster.postgres_history import postgres_instance
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
@@ -64,24 +65,13 @@ def _sqlite_instance(folder: Folder) -> dg.DagsterInstance:
         (draft / "version").write_bytes(installed)
         home.rename(old)
         draft.rename(home)
-    folder.write(home / "dagster.yaml", _CONFIG)
+    log = {"module": EventLog.__module__, "class": "EventLog", "config": {"base_dir": str(_event_logs(folder))}}
+    folder.write(home / "dagster.yaml", _CONFIG + yaml.safe_dump({"event_log_storage": log}).encode())
     return dg.DagsterInstance.from_config(str(home))
 
 
 def _event_logs(folder: Folder) -> Path:
     return dagster_home(folder) / "history" / "runs"
-
-
-@contextmanager
-def logs_held_open(folder: Folder, run_id: str) -> Iterator[None]:
-    """Dagster connects anew for each event, and SQLite tidies a database whenever its last connection closes.
-
-    An idle connection spares that, which is most of Dagster's time in a run.
-    """
-    with ExitStack() as stack:
-        for path in filter(Path.exists, (_event_logs(folder) / f"{name}.db" for name in ("index", run_id))):
-            stack.enter_context(closing(sqlite3.connect(path))).execute("PRAGMA schema_version").fetchall()
-        yield
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.RunRecord]:

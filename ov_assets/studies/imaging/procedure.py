@@ -10,6 +10,7 @@ from ov_assets.errors import InputError
 from ov_assets.methods.classifiers import THRESHOLD
 from ov_assets.methods.folds import Labels
 from ov_assets.methods.metrics import auc
+from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.risks import prevalence
 from ov_assets.studies.imaging.agreement import agreed
 from ov_assets.studies.imaging.measured import TUMOUR
@@ -104,8 +105,8 @@ class ImagingClassifier(BaseEstimator):
         if not self.searches_:
             return
         first, search = next(iter(self.searches_.items()))
-        for name in self.settings.classifiers:
-            self.rivals_[name] = (tuned := search.tuned(name)), search.signature(tuned)
+        rivals = in_parallel(_rival, self.settings.classifiers, "classifier", search, python_bound=True)
+        self.rivals_ = {rival[0].name: rival for rival in rivals}
         best = max(self.rivals_.values(), key=lambda rival: round(self._merit(*rival), 9))[0]
         self.tuned_ = {name: best if name == first else it.tuned(best.name) for name, it in self.searches_.items()}
 
@@ -113,6 +114,10 @@ class ImagingClassifier(BaseEstimator):
         if self.test_set is None or not labels_of(self.test_set[1]).is_comparable.any():
             return tuned.auc
         return float(auc(signature.scores(self.test_set[0]), labels_of(self.test_set[1])))
+
+
+def _rival(name: str, search: Search) -> tuple[Tuned, Signature]:
+    return (tuned := search.tuned(name)), search.signature(tuned)
 
 
 def _comparable(labels: Labels, rows: np.ndarray) -> np.ndarray:
