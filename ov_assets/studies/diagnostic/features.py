@@ -75,8 +75,7 @@ class RankedSamples:
     def rule(self) -> LinearRule:
         return LinearRule.fit(self.corrected, self.labels)
 
-    @property
-    def filled(self) -> np.ndarray:
+    def filled(self, genes: list[str] | pd.Index) -> np.ndarray:
         """`corrected`, with a missing value midway between the classes. Rounding hides the processor's last digits."""
-        filled = np.where(np.isnan(self.corrected), self.rule.midpoint, self.corrected)
-        return filled.round(9, out=filled)
+        values = self.corrected[:, columns := self.ranks.columns.get_indexer(genes)]
+        return np.where(np.isnan(values), self.rule.midpoint[columns], values).round(9)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from ov_assets.methods.folds import Labels
 from ov_assets.methods.forest import Forest
 from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.model import Panel, PanelModel
@@ -17,20 +18,18 @@ BLUR = 0.5
 or 1. Shifting the genes for each tree, as a platform does, spreads the cuts."""
 
 
-def grow_forest(values: np.ndarray, ranked: RankedSamples, rows: np.ndarray) -> Forest:
-    """On some rows of ``values``, weighted so that a sample's stratum says nothing of its class."""
-    labels, settings = ranked.labels[rows], ranked.settings
-    return Forest.fit(values[rows], labels.is_positive, labels.balanced_weights, settings.trees, settings.seed, BLUR)
+def grow_forest(values: np.ndarray, labels: Labels, settings: DiagnosticSettings) -> Forest:
+    """Weighted so that a sample's stratum says nothing of its class."""
+    return Forest.fit(values, labels.is_positive, labels.balanced_weights, settings.trees, settings.seed, BLUR)
 
 
 def train_model(ranked: RankedSamples, panels: dict[str, list[str]]) -> PanelModel:
     """A forest for each panel, with all that scoring a new sample needs."""
-    genes, filled = ranked.ranks.columns, ranked.filled
     forests = {
-        name: Panel(panel, grow_forest(filled[:, genes.get_indexer(panel)], ranked, np.arange(len(filled))))
+        name: Panel(panel, grow_forest(ranked.filled(panel), ranked.labels, ranked.settings))
         for name, panel in panels.items()
     }
-    return PanelModel(ranked.settings.class_names, list(genes), ranked.reference, ranked.rule, forests)
+    return PanelModel(ranked.settings.class_names, list(ranked.ranks.columns), ranked.reference, ranked.rule, forests)
 
 
 class PanelClassifier(BaseEstimator):

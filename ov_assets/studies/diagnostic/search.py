@@ -94,7 +94,7 @@ class Search:
         def ordered(split: tuple[np.ndarray, list[str]]) -> list[str]:
             rows, genes = split
             part = self.ranked.subset(rows, genes)
-            values = StandardScaler().fit_transform(replicates_averaged(part.filled, part.labels))
+            values = StandardScaler().fit_transform(replicates_averaged(part.filled(genes), part.labels))
             if settings.denoise:
                 values = SvdDenoiser(settings.denoise_variance).fit_transform(values)
             classes = replicates_averaged(part.labels.is_positive[:, None], part.labels).ravel() > 0

@@ -75,13 +75,13 @@ def as_published(training_set: Training, panel: Panels, settings: DiagnosticSett
     from ov_assets.studies.diagnostic.procedure import grow_forest
 
     ranked = RankedSamples.fit(training_set.values, training_set.samples, settings)
-    samples, filled = training_set.samples[labels_of(training_set.samples).is_comparable], ranked.filled
+    samples = training_set.samples[labels_of(training_set.samples).is_comparable]
+    filled, labels = {name: ranked.filled(genes) for name, genes in panel.genes.items()}, ranked.labels
 
     def scored(rows: np.ndarray) -> dict[str, pd.DataFrame]:
         by_panel = {}
-        for name, genes in panel.genes.items():
-            values = filled[:, ranked.ranks.columns.get_indexer(genes)]
-            score = grow_forest(values, ranked, ~rows).scores(values[rows])
+        for name, values in filled.items():
+            score = grow_forest(values[~rows], labels[~rows], settings).scores(values[rows])
             fold = pd.DataFrame({"score": score, "call": np.where(score > THRESHOLD, *settings.class_names)})
             by_panel[name] = fold.set_axis(samples.index[rows])
         return by_panel
