@@ -1,5 +1,7 @@
 """Least squares of many genes on one design, each gene on the samples in which it was measured."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,8 +14,11 @@ _BLOCK_EQUATIONS = 2**21
 # With more levels in the first factor, as matched patients give, one dense factorisation is the slower way.
 _MOST_DENSE_LEVELS = 100
 _MOST_DENSE_ROWS = 30
+# A gene's own equations grow with the cube of the columns besides that factor, of which many cohorts give many.
+_MOST_COLUMNS_BY_GENE = 8
 # A column is redundant when the columns before it leave less than this share of its sum of squares.
 _REDUNDANT = 1e-10
+_LEAST_DETERMINANT = 1e-6
 
 
 class GeneFits(NamedTuple):
@@ -56,13 +61,20 @@ def fit_genes(values: np.ndarray, design: np.ndarray) -> GeneFits:
         is_plain = np.isfinite(values.sum(axis=0)) & (disjoint <= _MOST_DENSE_LEVELS)
     if is_plain.any():
         fits = _fit_complete(values, design)
-    if len(others := np.flatnonzero(~is_plain)):
-        products = _Products.of(design)
-        size = max(1, min(_BLOCK_EQUATIONS // max(columns * (columns - disjoint), 1), 2 * _BLOCK_VALUES // len(design)))
-        for start in range(0, len(others), size):
+    is_left, rest = ~is_plain, columns - disjoint
+
+    def refit(fit: Callable[[np.ndarray], GeneFits], size: int) -> None:
+        others = np.flatnonzero(is_left)
+        for start in range(0, len(others), size := max(1, min(size, 2 * _BLOCK_VALUES // len(design)))):
             some = others[start : start + size]
-            for whole, part in zip(fits, _fit_incomplete(values[:, some], products), strict=True):
+            for whole, part in zip(fits, fit(values[:, some]), strict=True):
                 whole[..., some] = part
+
+    if is_left.any() and rest > _MOST_COLUMNS_BY_GENE:
+        refit(_Inverse.of(design, most_gaps=2 * rest).fit, _BLOCK_EQUATIONS // (2 * rest * columns))
+        is_left &= np.isnan(fits.last_variance)
+    if is_left.any():
+        refit(partial(_fit_incomplete, design=_Products.of(design)), _BLOCK_EQUATIONS // max(columns * rest, 1))
     return fits
 
 
@@ -87,6 +99,52 @@ def _fit_complete(values: np.ndarray, design: np.ndarray) -> GeneFits:
 def _disjoint_columns(design: np.ndarray) -> int:
     """How many leading columns share no sample."""
     return int((np.cumsum(design != 0, axis=1).max(axis=0) <= 1).sum())
+
+
+class _Inverse(NamedTuple):
+    """One inverse of a design's normal equations, for all genes with few missing values.
+
+    A fit without some samples is that of all, once those are given their fitted values (Bartlett 1937). That takes one
+    equation for each missing value. ``rows`` is the design, and ``pulls`` each sample's weight in the coefficients;
+    both end in a row of zeros, which pads the lists of missing samples.
+    """
+
+    design: csr_array
+    inverse: np.ndarray
+    rows: np.ndarray
+    pulls: np.ndarray
+    most_gaps: int
+
+    @classmethod
+    def of(cls, design: np.ndarray, most_gaps: int) -> Self:
+        rows, inverse = np.pad(design, [(0, 1), (0, 0)]), np.linalg.inv(design.T @ design)
+        return cls(csr_array(design), inverse, rows, rows @ inverse, most_gaps)
+
+    def fit(self, values: np.ndarray) -> GeneFits:
+        """``last_variance`` is NaN for a gene with too many gaps, or with such as leave a column inestimable."""
+        (samples, columns), is_gap = self.design.shape, ~np.isfinite(values := np.ascontiguousarray(values))
+        values, counts = np.where(is_gap, 0.0, values), is_gap.sum(axis=0)
+        has_few = counts <= self.most_gaps
+        gene, sample = np.nonzero((is_gap & has_few).T)
+        gaps = np.full((len(counts), counts[has_few].max(initial=0)), samples)
+        gaps[gene, np.arange(len(gene)) - np.searchsorted(gene, gene)] = sample
+        rows, pulls, coefficients = self.rows[gaps], self.pulls[gaps], self.inverse @ (self.design.T @ values)
+        equations = np.eye(gaps.shape[1]) - rows @ pulls.mT
+        # No eigenvalue exceeds 1, so none is less than the determinant.
+        is_solved = has_few & (np.linalg.det(equations) > _LEAST_DETERMINANT)
+        equations[~is_solved] = np.eye(gaps.shape[1])
+        solved = np.linalg.solve(equations, np.concatenate([rows @ coefficients.T[..., None], pulls[..., -1:]], axis=2))
+        coefficients += np.einsum("gk,gkc->cg", solved[..., 0], pulls)
+        variance = self.inverse[-1, -1] + np.einsum("gk,gk->g", solved[..., 1], pulls[..., -1])
+        residuals = values - self.design @ coefficients
+        residuals[is_gap] = 0
+        return GeneFits(
+            coefficients=coefficients,
+            last_variance=np.where(is_solved, variance, np.nan),
+            residual_squares=np.einsum("sg,sg->g", residuals, residuals),
+            residual_df=samples - counts - columns,
+            mean=values.sum(axis=0) / np.maximum(samples - counts, 1),
+        )
 
 
 class _Products(NamedTuple):

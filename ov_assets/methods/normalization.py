@@ -7,6 +7,7 @@ import numpy as np
 
 from ov_assets.methods.arrays import Array
 from ov_assets.methods.least_squares import gene_blocks
+from ov_assets.methods.parallel import for_each_row
 
 # Abundances order genes much as the training profile does: Spearman 0.35 to 0.7 from another platform. Log ratios and
 # z-scores can reach 0.45 by chance, so a sample whose values lie around zero must agree more.
@@ -19,8 +20,16 @@ _BEYOND_CHANCE = 2.5
 
 def percentile_ranks(values: np.ndarray) -> np.ndarray:
     """Mid-ranks of a vector without missing values, scaled to lie between 0 and 1."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - sizes / 2)[group] / len(values)
+    order, ranks = np.argsort(values), np.empty(len(values))
+    ranks[order] = sorted_percentile_ranks(values[order])
+    return ranks
+
+
+def sorted_percentile_ranks(ordered: np.ndarray) -> np.ndarray:
+    """`percentile_ranks` of ascending values."""
+    ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, len(ordered))
+    sizes = np.diff(ends, prepend=0)
+    return np.repeat(ends - sizes / 2, sizes) / len(ordered)
 
 
 def mean_quantiles(values: np.ndarray) -> np.ndarray:
@@ -101,10 +110,11 @@ class RankReference:
         is_abundance = np.zeros(len(values), dtype=bool)
         places = None if self.profile is None else percentile_ranks(self.profile)
         order = None if places is None else np.argsort(places)
-        for row, sample in enumerate(values):
-            measured = np.isfinite(sample)
+
+        def rank(row: int) -> None:
+            measured = np.isfinite(sample := np.ascontiguousarray(values[row]))
             if not measured.any():
-                continue
+                return
             sample = sample[measured]
             own = percentile_ranks(sample)
             if self.profile is not None and places is not None and order is not None:
@@ -116,6 +126,8 @@ class RankReference:
                     held, twice = places[order[measured[order]]], np.rint(2 * len(own) * own).astype(int) - 1
                     own = (held[twice // 2] + held[(twice + 1) // 2]) / 2
             ranks[row, measured] = own
+
+        for_each_row(rank, values.shape)
         return ranks, is_abundance
 
     def is_reversed(self, sample: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import islice
+from math import prod
 from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -14,6 +15,8 @@ from ov_assets.progress import listener
 
 Result = TypeVar("Result")
 Task = Callable[[Any], Any]
+
+_VALUES_WORTH_THREADS = 2_000_000
 
 
 class Pool(NamedTuple):
@@ -63,6 +66,22 @@ def in_parallel(
             listener.get()(f"{noun} {number} of {total}" if total else f"{noun} {number}")
             yield waiting.popleft()()
             waiting.extend(islice(started, 1))
+
+
+def for_each_row(fill: Callable[[int], None], shape: tuple[int, ...]) -> None:
+    """``fill(row)`` for each row of a matrix. It is too little work to send anywhere, but shares the cores."""
+
+    def fill_all(rows: range) -> None:
+        for row in rows:
+            fill(row)
+
+    rows = range(shape[0])
+    if prod(shape) < _VALUES_WORTH_THREADS or elsewhere.get() is one_by_one:
+        fill_all(rows)
+        return
+    with _on_cores(fill_all, len(rows), python_bound=False) as pool:
+        for finished in [pool.start(rows[start :: pool.width]) for start in range(pool.width)]:
+            finished()
 
 
 def one_by_one(task: Task) -> AbstractContextManager[Pool]:

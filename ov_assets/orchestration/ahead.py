@@ -1,4 +1,4 @@
-"""A second process, which works through a run's studies from the last, on a core that would otherwise be idle.
+"""A second process, which works through a run's cohorts and studies from the last, on a core that would be idle.
 
 It records and publishes nothing. It stores outputs and offers them, and the run takes an offer whose basis is its own
 in place of computing the step. The run never waits for it, so its failure or its death costs only time.
@@ -27,25 +27,30 @@ from ov_assets.project.folder import Folder
 
 NICENESS = 10
 _SECONDS_BETWEEN_LOOKS = 0.5
+_COHORTS_DURING_A_START = 2
 MOST_BYTES = 100e6
 """Of a step's inputs. Larger ones are left to the run, so that its memory does not double."""
 
 
 @contextmanager
 def working_ahead(project: Project, graph: Graph, selection: Collection[Key]) -> Iterator[Records | None]:
-    """The offers, if the run has work in several studies and no cluster. The caller holds the write lock."""
+    """The offers, if the run has several cohorts or studies to do and no cluster. The caller holds the write lock."""
     from joblib import cpu_count
 
-    steps = [key for key in selection if graph[key].is_pure and graph[key].owner in project.studies]
+    steps = [key for key in selection if graph[key].is_pure]
     needed = with_ancestors(graph, steps)
     statuses = plan({key: node for key, node in graph.items() if key in needed}, Records(project.folder))
-    stale = {key.group for key in steps if statuses[key].state == "stale"}
-    groups = list(dict.fromkeys(key.group for key in reversed(graph) if key.group in stale))
-    if len(groups) < 2 or cpu_count() < 2 or project.cluster.scheduler:
+    owners = {key.group: graph[key].owner for key in steps if statuses[key].state == "stale"}
+    stale = [group for group in dict.fromkeys(key.group for key in graph) if group in owners]
+    studies = [group for group in stale if owners[group] in project.studies]
+    cohorts = [group for group in stale if owners[group] in project.cohorts and group not in studies]
+    # The run is through the first cohorts before a process has started, and the first study is its own.
+    groups = cohorts[_COHORTS_DURING_A_START:][::-1] + studies[1:][::-1]
+    if not groups or cpu_count() < 2 or project.cluster.scheduler:
         yield None
         return
     offers = Records(project.folder, root=project.folder.scratch / uuid.uuid4().hex)
-    command = [sys.executable, "-P", "-m", __name__, str(project.folder.root), str(offers.root), *groups[:-1]]
+    command = [sys.executable, "-P", "-m", __name__, str(project.folder.root), str(offers.root), *groups]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as it:
         try:
             os.setpriority(os.PRIO_PROCESS, it.pid, os.nice(0) + NICENESS)
@@ -65,7 +70,8 @@ class Scout(Records):
 
     def work_through(self, groups: list[str]) -> None:
         """From the last step, towards the run; and again whenever the run has made something that only it can."""
-        steps = [key for key, node in reversed(self._graph.items()) if key.group in groups and node.is_pure]
+        pure = [key for key, node in reversed(self._graph.items()) if node.is_pure]
+        steps = [key for group in groups for key in pure if key.group == group]
         while True:
             for key in steps:
                 self.success(key)

@@ -57,7 +57,8 @@ class Store:
             metadata={"samples": json.dumps(list(matrix.index))},
         )
         sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, row_group_size=GENES_PER_GROUP, use_dictionary=False)
+        quick = {"compression": "zstd", "compression_level": -1, "use_dictionary": False}
+        pq.write_table(table, sink, row_group_size=GENES_PER_GROUP, **quick)
         return self.put(memoryview(sink.getvalue()), ".parquet")
 
     def matrix(self, name: str) -> pd.DataFrame:

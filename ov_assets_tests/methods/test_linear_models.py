@@ -180,3 +180,17 @@ def test_wide_designs_give_each_genes_own_least_squares(pairs, batches):
         assert fits.residual_squares[gene] == pytest.approx(squares[0])
         assert fits.last_variance[gene] == pytest.approx(np.linalg.inv(design[rows].T @ design[rows])[-1, -1])
         assert fits.residual_df[gene] == rows.sum() - design.shape[1]
+
+
+def test_equals_limma_in_many_batches_with_few_or_many_values_missing(tmp_path):
+    sheet = pd.concat([sample_sheet().assign(cohort=name) for name in "uvwx"], ignore_index=True)
+    sheet["batch"], sheet["patient"] = sheet.cohort + sheet.batch, sheet.cohort + sheet.patient
+    sheet["block"] = sheet.patient.where(sheet.block != "unmatched", "unmatched")
+    expression = noise(128, 300).mask(np.random.default_rng(1).random((128, 300)) < np.linspace(0, 0.6, 300) ** 2)
+    expression.loc[sheet.patient == "upair1", "G1"] = np.nan
+    expression.loc[sheet.batch == "vc", "G2"] = np.nan
+    design = two_group_design(sheet["class"], sheet.batch.to_numpy())
+    assert_equals_limma(tmp_path, expression, sheet, design, "~ batch + class")
+    sheet["batch"] += np.arange(128).astype(str)[np.arange(128) // 2 % 2]
+    design = two_group_design(sheet["class"], sheet.batch.to_numpy(), sheet.patient.to_numpy())
+    assert_equals_limma(tmp_path, expression, sheet, design, "~ block + batch + class")

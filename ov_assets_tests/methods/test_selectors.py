@@ -115,6 +115,17 @@ def test_svm_rfe_equals_scikit_learn(class_weight, cost, effect):
     assert order(SvmRfe(C=cost, class_weight=class_weight), values, positive, 60) == expected.tolist()
 
 
+@pytest.mark.parametrize("effect", [0, 1, 3])
+def test_svm_rfe_that_only_watches_most_samples_equals_scikit_learn(effect, monkeypatch):
+    monkeypatch.setattr("ov_assets.methods.selectors.svm_rfe._FEWEST_IN_PLAY", 6)
+    rng = np.random.default_rng(effect)
+    positive = rng.random(150) < 0.7
+    values = rng.normal(size=(150, 20)) + effect * np.outer(positive, np.linspace(0, 1, 20))
+    svm = SVC(kernel="linear", class_weight="balanced", tol=1e-7)
+    expected = np.argsort(RFE(svm, n_features_to_select=1).fit(values, positive).ranking_)
+    assert order(SvmRfe(), values, positive, 20) == expected.tolist()
+
+
 def test_elimination_in_steps_and_to_a_number_equals_scikit_learn():
     values, positive = cohort()
     ranking = RFE(SVC(kernel="linear", tol=1e-7), n_features_to_select=10, step=7).fit(values, positive).ranking_

@@ -87,3 +87,17 @@ def test_one_study_starts_no_process(declared):
     graph = build_graph(declared)
     with ahead.working_ahead(declared, graph, [key for key in graph if key.group != "last"]) as offers:
         assert offers is None
+
+
+def test_later_cohorts_are_read_and_described_ahead_of_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr(ahead, "NICENESS", 0)
+    (tmp_path / "ov.toml").write_text("".join(write_cohort(tmp_path, name) for name in "abc"))
+    project, page = load_project(Folder(tmp_path)), Key("c", "report")
+    graph, before = build_graph(project), set(psutil.Process().children())
+    with ahead.working_ahead(project, graph, graph) as offers:
+        (process,) = set(psutil.Process().children()) - before
+        while process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.05)
+    assert not offers.success(Key("a", "measurements"))
+    assert offers.success(page) == Executor(graph, Records(project.folder)).refresh(page)

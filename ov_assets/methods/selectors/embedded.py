@@ -23,7 +23,7 @@ class ForestImportance(OrderedSelector):
     def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
         """The trees of ``RandomForestClassifier(class_weight="balanced")``, without the checks and copies for each,
         which take most of its time on few samples. On indicators of the classes, squared error is the Gini index."""
-        features, classes, sizes = values.astype(np.float32), indicators(codes).astype(float), np.bincount(codes)
+        features, classes, sizes = values.astype(np.float32, "F"), indicators(codes).astype(float), np.bincount(codes)
         rng, importances = np.random.RandomState(self.random_state), np.zeros(values.shape[1])
         grower = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
         with config_context(skip_parameter_validation=True, assume_finite=True):
@@ -31,7 +31,8 @@ class ForestImportance(OrderedSelector):
                 rng.seed(seed)
                 rows = rng.choice(len(codes), len(codes), p=1 / sizes[codes] / len(sizes))
                 rng.seed(seed)
-                importances += grower.fit(features[rows], classes[rows], check_input=False).feature_importances_
+                draws = np.bincount(rows, minlength=len(codes)).astype(float)
+                importances += grower.fit(features, classes, draws, check_input=False).feature_importances_
         return highest_first(importances)[:count]
 
 

@@ -8,6 +8,9 @@ from sklearn.utils import ClassifierTags, Tags
 from ov_assets.methods.selectors.base import OrderedSelector, require_count
 from ov_assets.methods.svm import TOLERANCE, add_scaled, dot, kernel, solve_svm
 
+_FEWEST_IN_PLAY = 400
+"""Only samples near the margin shape an SVM, so those of a large cohort that lie far from it are just watched."""
+
 
 class SvmRfe(OrderedSelector):
     """Fit a linear SVM, drop the feature with the smallest weight, and repeat until one is left. For two classes.
@@ -64,9 +67,28 @@ def elimination_order(
     features = np.ascontiguousarray((values - values.mean(axis=0)).T, dtype=float)
     signs, costs = np.where(is_positive, 1.0, -1.0), np.array(costs, dtype=float)
     order, dual, remaining = np.arange(len(features)), np.zeros(len(values)), len(features)
+    # At first, the samples that are most like the other class.
+    margins = signs * ((features @ (signs * costs)) @ features)
     while remaining > keep:
-        remaining = _eliminate(features, signs, costs, dual, order[:remaining], int(keep), int(step))
+        playing, watched = _in_play(margins, signs, dual)
+        own = dual[playing]
+        shown = (features.take(playing, axis=1), signs[playing], costs[playing], own)
+        left = _eliminate(
+            *shown, features.take(watched, axis=1), signs[watched], order[:remaining], int(keep), int(step)
+        )
+        dual[playing], remaining = own, left
+        margins = signs * ((features[order[:remaining]] @ dual) @ features[order[:remaining]])
     return order
+
+
+def _in_play(margins: np.ndarray, signs: np.ndarray, dual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The support vectors and, of each class, as many others that are nearest to the other class; and the rest."""
+    is_playing = (dual != 0) | (len(dual) <= _FEWEST_IN_PLAY)
+    more = max(is_playing.sum(), _FEWEST_IN_PLAY) // 2
+    for sign in (-1, 1):
+        others = np.flatnonzero((dual == 0) & (signs == sign))
+        is_playing[others[np.argsort(margins[others], kind="stable")[:more]]] = True
+    return np.flatnonzero(is_playing), np.flatnonzero(~is_playing)
 
 
 @kernel
@@ -75,6 +97,8 @@ def _eliminate(
     signs: np.ndarray,
     costs: np.ndarray,
     dual: np.ndarray,
+    watched: np.ndarray,
+    watched_signs: np.ndarray,
     order: np.ndarray,
     keep: int,
     step: int,
@@ -82,10 +106,12 @@ def _eliminate(
     """Move dropped features to the end of `order`, and return how many remain.
 
     Each fit starts from the last, on a Gram matrix less the dropped features' terms. Subtraction leaves the rounding
-    error of the larger matrix behind, so this returns early, to be called afresh, once the matrix has shrunk a lot.
+    error of the larger matrix behind, so this returns early, to be called afresh, once the matrix has shrunk a lot. It
+    also does when one of the `watched` samples comes within the margin, since the fit is then not that of all.
     """
     remaining, samples = len(order), len(signs)
     gram, weights, size = np.empty((samples, samples)), np.empty(len(features)), 0.0
+    scores = np.empty(len(watched_signs))
     for s in range(samples):
         for t in range(samples):
             gram[s, t] = 0.0
@@ -95,9 +121,16 @@ def _eliminate(
     smallest_size = 1e-4 * size
 
     while remaining > keep and size >= smallest_size:
-        solve_svm(gram, signs, costs, dual, TOLERANCE)
+        intercept = solve_svm(gram, signs, costs, dual, TOLERANCE)
+        for s in range(len(scores)):
+            scores[s] = intercept
         for position in range(remaining):
-            weights[order[position]] = abs(dot(features[order[position]], dual))
+            weight = dot(features[order[position]], dual)
+            add_scaled(scores, watched[order[position]], weight)
+            weights[order[position]] = abs(weight)
+        for s in range(len(scores)):
+            if watched_signs[s] * scores[s] < 1 - TOLERANCE:
+                return remaining
         for _ in range(min(step, remaining - keep)):
             weakest, least = 0, np.inf
             for position in range(remaining):

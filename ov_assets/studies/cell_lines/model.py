@@ -1,6 +1,7 @@
 """The registered model: the classifiers on their panel or, without control lines, the groups' profiles."""
 
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.classifiers import THRESHOLD, Classifier
-from ov_assets.methods.normalization import RankReference, percentile_ranks
+from ov_assets.methods.normalization import RankReference, sorted_percentile_ranks
+from ov_assets.methods.parallel import for_each_row
 from ov_assets.methods.pearson import correlations
 from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin, with_ids
 from ov_assets.studies.shared.samples import labels_of
@@ -17,6 +19,7 @@ from ov_assets.studies.shared.scoring.ranks import answers, ranked, require_expr
 
 _QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2
 """Dense at the ends, where values lie far apart."""
+_FEWEST_STEPS = 200_000
 
 
 @dataclass(frozen=True)
@@ -30,18 +33,28 @@ class Normalizer:
     @classmethod
     def fit(cls, values: pd.DataFrame, samples: pd.DataFrame) -> Self:
         labels, matrix, is_abundance = labels_of(samples), values.to_numpy(), ~samples.is_relative.to_numpy()
-        reference = RankReference.fit(
-            matrix[is_abundance], labels.patient_weights[is_abundance], labels.strata[is_abundance]
-        )
-        measured = (np.sort(row[np.isfinite(row)]) for row in (matrix[is_abundance] if is_abundance.any() else matrix))
-        curves = [np.interp(_QUANTILES, percentile_ranks(row), row) for row in measured if len(row)]
-        return cls(list(values.columns), reference, np.mean(curves, axis=0).round(6).tolist())
+        abundances = matrix if is_abundance.all() else matrix[is_abundance]
+        reference = RankReference.fit(abundances, labels.patient_weights[is_abundance], labels.strata[is_abundance])
+        matrix = abundances if len(abundances) else matrix
+        curves = np.full((len(matrix), len(_QUANTILES)), np.nan)
+
+        def draw(row: int) -> None:
+            ordered = np.sort(matrix[row])
+            if len(ordered := ordered[np.isfinite(ordered)]):
+                curves[row] = np.interp(_QUANTILES, sorted_percentile_ranks(ordered), ordered)
+
+        for_each_row(draw, matrix.shape)
+        return cls(list(values.columns), reference, np.nanmean(curves, axis=0).round(6).tolist())
 
     def transform(self, values: pd.DataFrame, same_reference: bool = True) -> tuple[pd.DataFrame, pd.Series]:
         """Samples by ``genes`` and, for each, a key of `NOTES` if it can have no call, or else an empty string."""
         ranks, doubts = ranked(self.reference, values.reindex(columns=self.genes).to_numpy(float), same_reference)
-        normalized = pd.DataFrame(np.interp(ranks, _QUANTILES, self.quantiles), values.index, self.genes, copy=False)
-        return normalized, pd.Series(doubts, values.index)
+        # Looking a rank up is far quicker than interpolating. Among these genes it is a whole number of quarter places.
+        steps = 4 * len(self.genes) * ceil(_FEWEST_STEPS / (4 * len(self.genes)))
+        table = np.append(np.interp(np.arange(steps + 1) / steps, _QUANTILES, self.quantiles), np.nan)
+        for row in ranks:
+            row[:] = table[np.rint(np.where(np.isnan(row), -1, row * steps)).astype(int)]
+        return pd.DataFrame(ranks, values.index, self.genes, copy=False), pd.Series(doubts, values.index)
 
 
 @dataclass(frozen=True)
