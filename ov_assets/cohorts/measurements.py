@@ -16,6 +16,7 @@ from ov_assets.cohorts.scales import to_log2, without_misfits, written_scale
 from ov_assets.cohorts.sheets import possible_ids
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.names import among
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.cells import name_key
@@ -106,8 +107,8 @@ def read_measurements(
 
 
 def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:
-    probes = probes[probes.probe.isin(matrix.columns) & ~probes.probe.isin(probes.gene)]
-    is_rival = matrix.columns.isin(probes.probe[probes.gene.duplicated(keep=False)]) & ~matrix.columns.duplicated()
+    probes = probes[among(probes.probe, matrix.columns) & ~among(probes.probe, probes.gene)]
+    is_rival = among(matrix.columns, probes.probe[probes.gene.duplicated(keep=False)]) & ~matrix.columns.duplicated()
     return ProbeValues(matrix.loc[:, is_rival]) if is_rival.any() else ProbeValues()
 
 

@@ -57,18 +57,23 @@ def fit_genes(values: np.ndarray, design: np.ndarray) -> GeneFits:
     """
     columns, disjoint, genes = design.shape[1], _disjoint_columns(design), values.shape[1]
     fits = GeneFits(np.empty((columns, genes)), np.empty(genes), np.empty(genes), np.empty(genes, int), np.empty(genes))
+
+    def keep(some: np.ndarray, found: GeneFits) -> None:
+        for whole, part in zip(fits, found, strict=True):
+            whole[..., some] = part
+
     with np.errstate(invalid="ignore"):
         is_plain = np.isfinite(values.sum(axis=0)) & (disjoint <= _MOST_DENSE_LEVELS)
-    if is_plain.any():
+    if 2 * is_plain.sum() > genes:  # Fitting the others in vain costs less than a copy without them.
         fits = _fit_complete(values, design)
+    elif is_plain.any():
+        keep(is_plain, _fit_complete(values[:, is_plain], design))
     is_left, rest = ~is_plain, columns - disjoint
 
     def refit(fit: Callable[[np.ndarray], GeneFits], size: int) -> None:
         others = np.flatnonzero(is_left)
         for start in range(0, len(others), size := max(1, min(size, 2 * _BLOCK_VALUES // len(design)))):
-            some = others[start : start + size]
-            for whole, part in zip(fits, fit(values[:, some]), strict=True):
-                whole[..., some] = part
+            keep(some := others[start : start + size], fit(values[:, some]))
 
     if is_left.any() and rest > _MOST_COLUMNS_BY_GENE:
         refit(_Inverse.of(design, most_gaps=2 * rest).fit, _BLOCK_EQUATIONS // (2 * rest * columns))
@@ -161,8 +166,16 @@ class _Products(NamedTuple):
     @classmethod
     def of(cls, design: np.ndarray) -> Self:
         blocks, rest = np.vsplit(np.asarray(design.T, dtype=float), [_disjoint_columns(design)])
-        pairs = ((left[:, None] * rest).reshape(-1, len(design)) for left in (blocks, rest))
-        return cls(*(csr_array(it) if len(it) > _MOST_DENSE_ROWS else it for it in (design.T, blocks**2, *pairs)))
+        singles = (csr_array(it) if len(it) > _MOST_DENSE_ROWS else it for it in (design.T, blocks**2))
+        return cls(*singles, _pairs(blocks, rest), _pairs(rest, rest))
+
+
+def _pairs(left: np.ndarray, right: np.ndarray) -> Any:
+    """The product of each row with each row of the other."""
+    first, second = np.divmod(np.arange(len(left) * len(right)), max(len(right), 1))
+    if len(first) > _MOST_DENSE_ROWS:
+        return csr_array(left)[first] * csr_array(right)[second]
+    return left[first] * right[second]
 
 
 def _fit_incomplete(values: np.ndarray, design: _Products) -> GeneFits:

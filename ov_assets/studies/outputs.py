@@ -7,6 +7,7 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.findings import Finding
+from ov_assets.methods.names import among
 from ov_assets.studies.results import Results
 
 
@@ -41,7 +42,7 @@ class Training(Merged):
         return cls(
             samples=samples,
             expression=pd.concat(parts),
-            probes=probes[probes.gene.isin(genes)],
+            probes=probes[among(probes.gene, genes)],
             from_counts=any(cohort.from_counts for cohort in train),
             findings=findings,
         )

@@ -27,7 +27,7 @@ def training_set(train: list[Cohort], settings: DiagnosticSettings) -> Training:
 
 
 def _measuring_the_panel(train: list[Cohort], panel: tuple[str, ...]) -> tuple[list[Cohort], list[Finding]]:
-    measured = {cohort.name: {gene.casefold() for gene in cohort.expression.columns} for cohort in train}
+    measured = {cohort.name: set(map(str.casefold, cohort.expression.columns.tolist())) for cohort in train}
     absent = {name: [gene for gene in panel if gene.casefold() not in genes] for name, genes in measured.items()}
     if all(absent.values()):
         gaps = "; ".join(f"{name} lacks {listed(genes, 20)}" for name, genes in absent.items())

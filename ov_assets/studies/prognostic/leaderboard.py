@@ -14,6 +14,7 @@ from scipy.sparse import csc_array
 from ov_assets.methods import survival
 from ov_assets.methods.meta import ratio_columns
 from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION
+from ov_assets.methods.names import among
 from ov_assets.methods.survival.concordance import leads
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome, strata
@@ -69,7 +70,7 @@ class Board:
 
     def rows(self, entry: Entry) -> pd.DataFrame:
         """Rows of ``leaderboard``: each cohort, and ``pooled`` if any could be scored."""
-        counts = {name: int(entry.weights.index.isin(values.columns).sum()) for name, values in self.values.items()}
+        counts = {name: int(among(entry.weights.index, values.columns).sum()) for name, values in self.values.items()}
         measured = [
             name for name, count in counts.items() if count >= self.settings.min_gene_share * len(entry.weights)
         ]

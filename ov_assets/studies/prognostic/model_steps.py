@@ -9,6 +9,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
+from ov_assets.methods.names import among
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.progress import counted
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
@@ -117,7 +118,7 @@ def nested_validation(train: list[Cohort], training_set: Patients, settings: Pro
         risks.append(pd.DataFrame({name: learner.risks(each.weights, rows.index) for name, each in choices.items()}))
         genes = choices["final"].weights.index
         for cohort in rows.cohort.unique():
-            if (count := genes.isin(learner.values[cohort].columns).sum()) < settings.min_gene_share * len(genes):
+            if (count := among(genes, learner.values[cohort].columns).sum()) < settings.min_gene_share * len(genes):
                 message = (
                     f"{cohort} measures only {count} of the {len(genes)} genes that were chosen to score it, which "
                     "pulls the nested C-index towards 0.5."

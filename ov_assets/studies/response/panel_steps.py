@@ -8,6 +8,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
+from ov_assets.methods.names import among
 from ov_assets.studies.kind import Origin
 from ov_assets.studies.response.folds import line_folds, predictions
 from ov_assets.studies.response.lines import Lines
@@ -48,7 +49,7 @@ def candidate_genes(cell_lines: Lines, validation: list[Cohort], settings: Respo
             "needs its map, as `probes`."
         )
     genes, findings = narrowed(genes, [] if settings.panel else validation, 2 * settings.size)
-    return Features(features=cell_lines.features[cell_lines.features.gene.isin(genes)], findings=findings)
+    return Features(features=cell_lines.features[among(cell_lines.features.gene, genes)], findings=findings)
 
 
 def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: ResponseSettings) -> Features:

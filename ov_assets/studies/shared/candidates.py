@@ -7,6 +7,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.names import among
 
 ENOUGH_GENES = 200
 """A shorter list, such as a qPCR plate's, may have been chosen on the training data, and would leak its labels."""
@@ -14,7 +15,7 @@ ENOUGH_GENES = 200
 
 def shared_genes(train: Sequence[Cohort], least: int) -> list[str]:
     """The genes that all training cohorts measure, sorted."""
-    genes = sorted(set.intersection(*(set(cohort.expression.columns) for cohort in train)))
+    genes = sorted(set.intersection(*(set(cohort.expression.columns.tolist()) for cohort in train)))
     if len(genes) < least:
         examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
         raise InputError(
@@ -27,8 +28,8 @@ def shared_genes(train: Sequence[Cohort], least: int) -> list[str]:
 def narrowed(genes: pd.Index, validation: list[Cohort], least: int = 0) -> tuple[pd.Index, list[Finding]]:
     """The genes that each cohort measures too, as long as `ENOUGH_GENES` or half remain, and ``least`` in any case."""
     enough, shared = max(min(ENOUGH_GENES, len(genes) / 2), least), len(genes)
-    for cohort in sorted(validation, key=lambda cohort: -genes.isin(cohort.expression.columns).sum()):
-        if (measured := genes.isin(cohort.expression.columns)).sum() >= enough:
+    for cohort in sorted(validation, key=lambda cohort: -among(genes, cohort.expression.columns).sum()):
+        if (measured := among(genes, cohort.expression.columns)).sum() >= enough:
             genes = genes[measured]
     message = f"Of the {shared:,} genes in training, the {len(genes):,} that validation measures too are candidates."
     return genes, [Finding("candidate_genes", "info", message)] * (len(genes) < shared)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
+from ov_assets.methods.names import among
 from ov_assets.studies.references import OTHER_IDENTIFIERS, GeneSetCollection, spelled_as
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways.settings import PathwaySettings
@@ -42,7 +43,7 @@ def measured_sets(collections: Sequence[GeneSetCollection], genes: pd.Index, set
         members = by_name[name].members
         written = members.gene.cat.categories
         symbols = spelled_as(written, genes)
-        is_measured, codes = symbols.isin(genes), members.gene.cat.codes.to_numpy()
+        is_measured, codes = among(symbols, genes), members.gene.cat.codes.to_numpy()
         sides = f"Its genes are {listed(written)}; the measured ones are {listed(genes)}. {OTHER_IDENTIFIERS}"
         if not is_measured.any():
             raise InputError(f'The gene sets "{name}" name no gene that the study measures. {sides}')
