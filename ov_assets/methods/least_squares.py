@@ -166,8 +166,8 @@ class _Products(NamedTuple):
     @classmethod
     def of(cls, design: np.ndarray) -> Self:
         blocks, rest = np.vsplit(np.asarray(design.T, dtype=float), [_disjoint_columns(design)])
-        singles = (csr_array(it) if len(it) > _MOST_DENSE_ROWS else it for it in (design.T, blocks**2))
-        return cls(*singles, _pairs(blocks, rest), _pairs(rest, rest))
+        columns, squares = (csr_array(it) if len(it) > _MOST_DENSE_ROWS else it for it in (design.T, blocks**2))
+        return cls(columns, squares, _pairs(blocks, rest), _pairs(rest, rest))
 
 
 def _pairs(left: np.ndarray, right: np.ndarray) -> Any:
