@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ov_assets.errors import InputError
-from ov_assets.methods.forest import Forest, Tree, tree_of
+from ov_assets.methods.forest import Forest, Tree, grown_trees, tree_of
 
 TITLES = {
     "logistic_regression": "Logistic regression",
@@ -116,8 +116,13 @@ class Classifier:
         standard, fitted = (values - centre) / spread, estimator(name, seed, trees).set_params(**parameters or {})
         if weights is None:
             standard, is_positive = oversampled(standard, is_positive, seed)
-        fitted.fit(standard, is_positive, sample_weight=weights)
-        return cls(name, centre.tolist(), spread.tolist(), _numbers(name, fitted))
+        if name in ("random_forest", "extra_trees"):
+            grower = fitted.estimator.set_params(**{key: getattr(fitted, key) for key in fitted.estimator_params})
+            grown = grown_trees(grower, standard, is_positive, weights, fitted.n_estimators, seed, fitted.bootstrap)
+            numbers = vars(Forest.of(list(map(tree_of, grown))))
+        else:
+            numbers = _numbers(name, fitted.fit(standard, is_positive, sample_weight=weights))
+        return cls(name, centre.tolist(), spread.tolist(), numbers)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """From 0 to 1 for each row: the library's probability or, for the SVM, the logistic of its margin."""

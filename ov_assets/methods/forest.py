@@ -21,6 +21,34 @@ def tree_of(grown: Any) -> Tree:
     return Tree(grown.feature, grown.threshold, grown.children_left, grown.children_right, grown.value[:, 0, -1])
 
 
+def grown_trees(
+    grower: Any,
+    values: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    trees: int,
+    seed: int,
+    bootstrap: bool = True,
+) -> list[Any]:
+    """The ``tree_`` of each tree in scikit-learn's forest of such ``grower``s.
+
+    That forest clones, seeds and checks each tree anew, which on a small cohort takes longer than growing it.
+    """
+    from sklearn import config_context
+
+    rng, features, count, grown = np.random.RandomState(seed), values.astype(np.float32, "F"), len(values), []
+    grower.set_params(random_state=rng)
+    chances = None if weights is None else weights / weights.sum()
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        for own_seed in rng.randint(np.iinfo(np.int32).max, size=trees):
+            if bootstrap:
+                rng.seed(own_seed)
+                weights = np.bincount(rng.choice(count, count, p=chances), minlength=count).astype(float)
+            rng.seed(own_seed)
+            grown.append(grower.fit(features, targets, weights, check_input=False).tree_)
+    return grown
+
+
 @dataclass(frozen=True)
 class Forest:
     """The nodes of all trees, end to end. A leaf is its own child.

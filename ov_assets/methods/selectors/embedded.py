@@ -1,10 +1,10 @@
 """Selectors that take their ranking from one fitted model."""
 
 import numpy as np
-from sklearn import config_context
 from sklearn.linear_model import Lasso
 from sklearn.tree import DecisionTreeRegressor
 
+from ov_assets.methods.forest import grown_trees
 from ov_assets.methods.least_squares import indicators
 from ov_assets.methods.selectors.base import OrderedSelector, highest_first, standardized
 
@@ -21,19 +21,10 @@ class ForestImportance(OrderedSelector):
         self.random_state = random_state
 
     def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-        """The trees of ``RandomForestClassifier(class_weight="balanced")``, without the checks and copies for each,
-        which take most of its time on few samples. On indicators of the classes, squared error is the Gini index."""
-        features, classes, sizes = values.astype(np.float32, "F"), indicators(codes).astype(float), np.bincount(codes)
-        rng, importances = np.random.RandomState(self.random_state), np.zeros(values.shape[1])
-        grower = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            for seed in rng.randint(np.iinfo(np.int32).max, size=self.trees):
-                rng.seed(seed)
-                rows = rng.choice(len(codes), len(codes), p=1 / sizes[codes] / len(sizes))
-                rng.seed(seed)
-                draws = np.bincount(rows, minlength=len(codes)).astype(float)
-                importances += grower.fit(features, classes, draws, check_input=False).feature_importances_
-        return highest_first(importances)[:count]
+        """As ``RandomForestClassifier(class_weight="balanced")``. On indicators, squared error is the Gini index."""
+        grower, weights = DecisionTreeRegressor(max_features="sqrt"), 1 / np.bincount(codes)[codes]
+        trees = grown_trees(grower, values, indicators(codes), weights, self.trees, self.random_state)
+        return highest_first(np.sum([tree.compute_feature_importances() for tree in trees], axis=0))[:count]
 
 
 class LassoSelector(OrderedSelector):
