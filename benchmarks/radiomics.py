@@ -1,4 +1,4 @@
-"""Radiomics and habitats beside their peers, on a simulated tumour and, with `--data`, on real scans of sarcomas."""
+"""Radiomics, habitats and N4 beside their peers, on simulated scans and, with `--data`, on real ones of sarcomas."""
 
 from functools import partial
 from pathlib import Path
@@ -8,9 +8,11 @@ import SimpleITK as sitk
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.arrays import Arrays
-from benchmarks.comparison import Case, Peer, compare
+from benchmarks.comparison import Case, Peer, compare, within
 from benchmarks.harness import Bench, environment
+from ov_assets.demo.scans import Protocol, simulate_scan
 from ov_assets.methods import habitats
+from ov_assets.methods.intensities import body
 from ov_assets.methods.radiomics import extract
 
 PEERS = partial(environment, "radiomics", "3.12")
@@ -53,6 +55,14 @@ def run(bench: Bench) -> None:
             # scikit-learn stops at a local optimum, so its index is a floor for ours.
             agrees=lambda ours, theirs: bool(np.all(ours >= theirs * (1 - 1e-6))),
         ),
+        Case(
+            "N4, 10,000 voxels, 3 levels of 50 iterations",
+            lambda _: shaded(),
+            "radiomics:n4",
+            [Peer("ITK", "radiomics:itk_n4")],
+            target=2,
+            agrees=within(1e-3),
+        ),
     ]
     for path in sorted(bench.data.glob("imaging/mri/sts_*_image.nii.gz")) if bench.data else []:
         for bins, bin_width in (("32 bins", 0), ("bins of 25", 25)):
@@ -84,6 +94,12 @@ def tumour(width: int) -> Arrays:
     radius = np.linalg.norm(np.indices((size,) * 3) - size / 2, axis=0)
     image = np.where(field(6) > 0.3, 150, 400) + 40 * field(2) + 20 * field(0.7)
     return _with_habitats(image, radius < width / 2 + 2 * field(8).clip(-2, 2), (1, 1, 1), 0)
+
+
+def shaded() -> Arrays:
+    protocol = Protocol((12, 29, 29), (13, 12, 12), (80, 100))
+    image = simulate_scan(np.random.default_rng(0), True, protocol).image.values
+    return {"image": image.clip(1), "inside": body(image)}
 
 
 def intensities(voxels: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.harness import OV, Bench, Cost, Table, Verdict, command, figure, scratch
 from benchmarks.simulated import KINDS, declare, write_laboratory, write_study
 
-SAMPLES, GENES, COHORTS, STUDIES = 360, 20_000, 50, 20
+SAMPLES, GENES, COHORTS, STUDIES, SCANS = 360, 20_000, 50, 20, 100
 MOST_TIMES, MOST_GIGABYTES, MOST_MEGABYTES = 12, 8, 10
 _COHORT = 72
 _LEARNING = {"shortlist", "candidate_splits", "groups", "risk_score", "panel", "nested_validation"}
@@ -23,12 +23,16 @@ def run(bench: Bench) -> None:
         _everyday(bench, table, root)
     table = bench.table("Study", "Usual", "Ten times", "Ratio", "GB", "Largest report, MB", "Slowest steps, s")
     usual, genes = bench.sized(SAMPLES, 120), bench.sized(GENES, 500)
+
+    def row(kind: str, size: int, unit: str, parted: Callable[[int], tuple[list[int], list[int]]]) -> None:
+        sizes = [parted(size), parted(10 * size)]
+        table.row(f"`{kind}`, {size} {unit}", partial(_tenfold, bench, kind, sizes, genes))
+
     for kind in KINDS:
-        sizes = [([n - n // 6], [n // 6]) for n in (usual, 10 * usual)]
-        table.row(f"`{kind}`, {usual} samples", partial(_tenfold, bench, kind, sizes, genes))
+        row(kind, usual, "samples", lambda n: ([n - n // 6], [n // 6]))
     for kind in ("diagnostic", "prognostic"):
-        sizes = [([_COHORT] * (3 * n // 5), [_COHORT] * (2 * n // 5)) for n in (COHORTS // 10, COHORTS)]
-        table.row(f"`{kind}`, {COHORTS // 10} cohorts", partial(_tenfold, bench, kind, sizes, genes))
+        row(kind, COHORTS // 10, "cohorts", lambda n: ([_COHORT] * (3 * n // 5), [_COHORT] * (2 * n // 5)))
+    row("imaging", bench.sized(SCANS, 36), "scans", lambda n: ([n - n // 6], [n // 6]))
 
 
 def _everyday(bench: Bench, table: Table, root: Path) -> None:

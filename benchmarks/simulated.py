@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ov_assets.demo.cell_lines import simulate_lines
+from ov_assets.demo.scans import SMALL, Protocol, write_patients
 from ov_assets.demo.screen import DRUG, Screen
 from ov_assets.demo.simulator import Biology, SimulatedCohort, simulate_biology, simulate_cohort
 from ov_assets.demo.tumours import simulate_tumours
 
 _MISSING, _DECIMALS = 0.002, 2
+_SCAN = Protocol((32, 256, 256), (4, 1, 1), (30, 70))
 
 
 def specimens(biology: Biology, name: str, n: int) -> SimulatedCohort:
@@ -77,12 +79,25 @@ def write_study(
 ) -> Path:
     """A project of one study, named after its kind, with cohorts of the given sizes."""
     sizes = {f"c{number}": size for number, size in enumerate([*train, *validate], 1)}
+    if kind == "imaging":
+        return _write_imaging(root, sizes, len(train), little_work)
     tables = [declare(root, kind, name, size, genes) for name, size in sizes.items()]
     tables += [declare_screen(root, genes)] if kind == "response" else []
     names = list(sizes)
     (root / "ov.toml").write_text(
         "".join(tables) + study(kind, kind, names[: len(train)], names[len(train) :], little_work)
     )
+    return root
+
+
+def _write_imaging(root: Path, sizes: dict[str, int], training: int, little_work: bool) -> Path:
+    for seed, (name, size) in enumerate(sizes.items()):
+        write_patients(root, name, size, seed, SMALL if little_work else _SCAN)
+    cohorts, names = "".join(f'[cohorts.{name}]\nsamples = "{name}.csv"\n' for name in sizes), list(sizes)
+    keys = 'kind = "imaging"\npositive = "malignant"\nnegative = "borderline"\nmarkers = "HE4"'
+    keys += '\nclassifiers = "naive_bayes"' * little_work
+    roles = f"train = {names[:training]}\nvalidate = {names[training:]}"
+    (root / "ov.toml").write_text(f"{cohorts}[studies.imaging]\n{keys}\n{roles}\n")
     return root
 
 

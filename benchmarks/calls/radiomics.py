@@ -1,4 +1,4 @@
-"""Radiomics and habitats, ours and the peers'. `labels` numbers the two habitats of a tumour in `image`."""
+"""Radiomics, habitats and N4, ours and the peers'. `labels` numbers the two habitats of a tumour in `image`."""
 
 import logging
 import os
@@ -117,3 +117,26 @@ def kmeans(values: ndarray) -> Call:
 
     column = values[:, None]
     return lambda: [calinski_harabasz_score(column, KMeans(k, random_state=0).fit(column).labels_) for k in COUNTS]
+
+
+def n4(image: ndarray, inside: ndarray) -> Call:
+    from ov_assets.methods.n4 import log_field
+
+    return lambda: log_field(np.log(image), inside > 0, [50] * 3, 0.3)
+
+
+def itk_n4(image: ndarray, inside: ndarray) -> Call:
+    import SimpleITK as sitk
+
+    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+    scan, mask = sitk.GetImageFromArray(image.astype(np.float32)), sitk.GetImageFromArray(inside.astype(np.uint8))
+    correction = sitk.N4BiasFieldCorrectionImageFilter()
+    correction.SetMaximumNumberOfIterations([50] * 3)
+    correction.SetBiasFieldFullWidthAtHalfMaximum(0.3)
+    correction.SetConvergenceThreshold(0)
+
+    def field() -> ndarray:
+        correction.Execute(scan, mask)
+        return sitk.GetArrayFromImage(correction.GetLogBiasFieldAsImage(scan))
+
+    return field

@@ -49,8 +49,7 @@ def corrected(image: sitk.Image, mask: sitk.Image) -> sitk.Image:
     n4.SetMaximumNumberOfIterations([50] * int(np.clip(1 + np.log2(extent.max() / 80), 1, 3)))
     n4.SetBiasFieldFullWidthAtHalfMaximum(0.3)
     n4.SetConvergenceThreshold(0)
-    with shared():
-        n4.Execute(coarse, body)
+    n4.Execute(coarse, body)
     field = sitk.Exp(n4.GetLogBiasFieldAsImage(coarse))
     image = sitk.Divide(image, sitk.Resample(field, image, useNearestNeighborExtrapolator=True))
     values = sitk.GetArrayFromImage(image)[in_body(image, near)]

@@ -12,6 +12,7 @@ import pandas as pd
 import SimpleITK as sitk
 from scipy import ndimage
 
+from ov_assets.methods.parallel import for_each_row
 from ov_assets.methods.volumes import Grid, Volume
 
 SCANNERS = {"scanner_a": (1.0, 0.025), "scanner_b": (3.2, 0.04)}
@@ -92,8 +93,9 @@ def write_patients(
     Patients are ``borderline`` and ``malignant`` in turn. ``HE4`` is a serum marker, and ``batch`` the scanner.
     """
     (folder / name).mkdir(parents=True, exist_ok=True)
-    rows = []
-    for number in range(count):
+    rows: list[dict[str, str]] = [{}] * count
+
+    def write(number: int) -> None:
         rng, is_malignant = np.random.default_rng([seed, number]), bool(number % 2)
         sample, scanner = f"{name}_{number + 1:03}", list(SCANNERS)[number // 2 % 2]
         row = {"sample_id": sample, "diagnosis": "malignant" if is_malignant else "borderline", "batch": scanner}
@@ -103,7 +105,9 @@ def write_patients(
         for role in ("image", "mask", "second_mask")[: 2 + (number < read_twice)]:
             row[role] = f"{name}/{sample}_{role}.nii.gz"
             sitk.WriteImage(getattr(scan, role).to_itk(), folder / row[role])
-        rows.append(row)
+        rows[number] = row
+
+    for_each_row(write, (count, *protocol.shape))
     sheet = pd.DataFrame(rows)
     sheet.to_csv(folder / f"{name}.csv", index=False)
     return sheet

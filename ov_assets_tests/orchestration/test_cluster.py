@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 
 import ov_assets
+from ov_assets.cohorts.scans import ROLES, Scans
+from ov_assets.demo.scans import write_patients
 from ov_assets.errors import InputError, explained
 from ov_assets.methods.parallel import elsewhere, in_parallel
 from ov_assets.orchestration import cluster
@@ -20,6 +22,9 @@ from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
+from ov_assets.studies.imaging.extraction import measure_all
+from ov_assets.studies.imaging.extraction_settings import Extraction
+from ov_assets.studies.workspace import Workspace
 from ov_assets_tests.projects import edit, not_fresh, refresh
 from ov_assets_tests.servers import dask_scheduler, dask_worker
 
@@ -71,6 +76,20 @@ def test_a_study_on_the_cluster_gives_the_same_bytes_and_the_address_makes_nothi
     executor = Executor(graph, records, forced=[Key("markers", step) for step in steps])
     assert [executor.refresh(key).version for key in executor.forced] == local
     assert tasks_done(staffed[0]) - before >= 2 * 3 + 2 * 3  # Two loops over resamples, and two over folds.
+
+
+def test_scans_are_measured_on_the_cluster_as_they_are_here(tmp_path, staffed):
+    sheet = write_patients(tmp_path, "lab", 3, read_twice=1).set_index("sample_id")
+    files = sheet[list(ROLES)].fillna("")
+    files.iloc[2, 1] = files.iloc[2, 0].replace("image", "lost")
+    arguments = [Scans("lab", files)], Extraction(filters=["wavelet"]), Workspace(tmp_path), True
+    before, (local, findings) = tasks_done(staffed[0]), measure_all(*arguments)
+    with on(staffed[0]):
+        remote, remote_findings = measure_all(*arguments)
+    assert tasks_done(staffed[0]) - before > 3
+    assert list(remote) == [("lab", "lab_001"), ("lab", "lab_002")]
+    assert [each.to_bytes() for each in remote.values()] == [each.to_bytes() for each in local.values()]
+    assert remote_findings == findings != []
 
 
 def test_a_cluster_that_only_the_environment_names_gets_nothing(project, staffed, monkeypatch):

@@ -8,6 +8,7 @@ from ov_assets.cohorts.assembly import SAMPLE_CHECKS, assemble_cohort
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS, Measurements, read_measurements
 from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohort_report import CohortReport, report_node
 from ov_assets.orchestration.nodes.genes import GENE_NAMES, GENES_FILE
@@ -27,6 +28,14 @@ class Members:
     """The output of that step, without its matrix."""
 
     samples: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class _Stored(Members):
+    """The same output, with the name of its matrix's file."""
+
+    expression: str
+    findings: list[Finding]
 
 
 def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
@@ -52,13 +61,13 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
             return assemble_cohort(root, name, *declared)
 
     def manifest(context: Context) -> Manifest:
-        cohort, store = context.load(cohort_key, Cohort), Store(project.folder)
+        cohort, store = context.load(cohort_key, _Stored), Store(project.folder)
         tables = {"samples": store.put_frame(cohort.samples.reset_index().assign(cohort=name))}
         tables |= source_tables(project.folder, context, further, name)
         if findings := source_findings(context, files.values(), name) + cohort.findings:
             tables["findings"] = store.put_frame(findings_table(findings))
-        if cohort.expression.size:
-            tables["expression"] = store.put_matrix(cohort.expression)
+        if len(cohort.samples) and store.rows(cohort.expression):
+            tables["expression"] = cohort.expression
         page = context.load(report.key, CohortReport)
         return Manifest(name, tables, page=PageOutputs(page.summary, store.put_text(page.html, ".txt")))
 
