@@ -65,10 +65,17 @@ def _facts(cohort: Cohort) -> list[Fact]:
 
 def _applicable(checks: Mapping[str, str], cohort: Cohort) -> dict[str, str]:
     """A check that had nothing to look at has not passed."""
-    samples = cohort.samples
+    samples, kinds = cohort.samples, {finding.kind for finding in cohort.findings}
     idle = set[str]() if cohort.expression.size else {"outliers", "repeated_patient", "unmatched_samples"}
     if samples["batch"].isna().all() or samples["diagnosis"].nunique() < 2:
         idle.add("batch_confounded")
+    if "qpcr" not in kinds:  # Wells are always counted in a finding.
+        idle.add("qpcr")
+    if cohort.probes.empty:
+        idle.add("unmapped_probes")
+    if samples.drop(columns="patient_id").isna().all(axis=None):
+        idle |= {"unmatched_samples", "clinical_values"}
+    idle -= {finding.kind for finding in cohort.findings if finding.severity == "warning"}
     return {kind: condition for kind, condition in checks.items() if kind not in idle}
 
 

@@ -1,6 +1,9 @@
+import re
+
 import pandas as pd
 
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS
+from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS
 from ov_assets.reports.cohort_page import cohort_page
 from ov_assets.reports.page import Table, render
 from ov_assets_tests.formats import load, log_matrix, write
@@ -8,6 +11,35 @@ from ov_assets_tests.formats import load, log_matrix, write
 
 def page_of(cohort):
     return render(cohort_page(cohort, Table(pd.DataFrame({"File": ["a"]}), "Files."), SAMPLE_CHECKS))
+
+
+def results_of(cohort):
+    page = cohort_page(cohort, Table(pd.DataFrame({"File": ["a"]}), "Files."), MEASUREMENT_CHECKS | SAMPLE_CHECKS)
+    return dict(re.findall(r"(\w+)\s+(passed|\d+ warning)", re.sub("<[^>]+>", " ", render(page))))
+
+
+def test_the_checks_of_wells_probes_and_fields_are_listed_only_where_there_are_some(tmp_path):
+    matrix = write(tmp_path, "m.tsv", log_matrix(3, 3))
+    probes = write(tmp_path, "p.csv", "probe,gene\nG0,PAX8\nG1,WT1\nG2,TP53\n")
+    wells = write(tmp_path, "ct.csv", "gene,S0,S1\nGAPDH,18.1,18.4\nPAX8,25.2,27.9\n")
+    cohorts = [
+        load(tmp_path, expression=matrix),
+        load(tmp_path, expression=wells, reference_genes=["GAPDH"]),
+        load(tmp_path, expression=matrix, probes=probes),
+        load(tmp_path, expression=matrix, samples=write(tmp_path, "s.csv", "id,age\nS0,50\nS1,60\nS2,70\n")),
+    ]
+    kinds = ["qpcr", "unmapped_probes", "unmatched_samples", "clinical_values"]
+    passed = [[kind for kind in kinds if results.get(kind) == "passed"] for results in map(results_of, cohorts)]
+    assert passed == [[], kinds[:1], kinds[1:2], kinds[2:]]
+
+
+def test_a_check_that_warns_is_always_listed(tmp_path):
+    cohort = load(
+        tmp_path,
+        expression=write(tmp_path, "m.tsv", log_matrix(3, 3)),
+        samples=write(tmp_path, "s.csv", "id,x\nS0,a\nS1,b\n"),
+    )
+    assert results_of(cohort)["unmatched_samples"] == "1 warning"
 
 
 def test_a_check_with_nothing_to_look_at_is_not_shown_as_passed(tmp_path):
