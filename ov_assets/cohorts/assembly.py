@@ -15,14 +15,14 @@ from ov_assets.cohorts.measurements import Measurements
 from ov_assets.cohorts.quality import QUALITY_CHECKS, check_cohort
 from ov_assets.cohorts.ready_features import feature_sheet
 from ov_assets.cohorts.scans import require_own_ids
-from ov_assets.cohorts.sheets import Sheet, find_column, match_sheet
+from ov_assets.cohorts.sheets import Sheet, find_column, lost_rows, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.matrices import read_sheets
 
 SAMPLE_CHECKS = {
-    "unmatched_samples": "Every sample of the matrix has a row in the sample sheet.",
+    "unmatched_samples": "Every sample of the matrix has a row in the sample sheet, and every row with data has an id.",
     "clinical_values": "Every outcome, and nine in ten values of each other field, could be read.",
     **QUALITY_CHECKS,
 }
@@ -89,9 +89,12 @@ def cohort_sheets(
     has_own = matrix and matrix.has_sheet and settings.expression != settings.samples
     own_path = described or (settings.expression if has_own else None)
     own = read_sheets(root, own_path)[0] if own_path else None
-    sheets = [match_sheet(own, None, samples)[0]] if own else []
+    sheets, lost = [], []
+    if own:
+        sheet, findings = match_sheet(own, None, samples)
+        sheets, lost = [sheet], lost_rows(findings)
     if settings.samples is None:
-        return sheets, []
+        return sheets, lost
     # A paper's supplement knows GEO's samples by their titles.
     titles = sheets[0].text(title) if own and (title := find_column(own, "title", "altsamplename")) else None
     namings = [None] if titles is None or titles.duplicated().any() else [None, titles]
@@ -108,7 +111,7 @@ def cohort_sheets(
             ids = dict(zip(names, names.index, strict=True))
             sheet = Sheet(table, sheet.rows.rename(ids))
             findings = [replace(it, sample_id=ids.get(it.sample_id, it.sample_id)) for it in findings]
-        return [sheet, *sheets], findings
+        return [sheet, *sheets], lost + findings
     raise errors[0]
 
 

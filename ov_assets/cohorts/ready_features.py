@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.fields import is_field_header
-from ov_assets.cohorts.sheets import Sheet, match_sheet
+from ov_assets.cohorts.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
@@ -29,7 +29,7 @@ def feature_sheet(root: Path, settings: CohortSettings, samples: list[str] | Non
     if samples is None:
         return match_sheet(table, ids, None)
     try:
-        sheet, _ = match_sheet(table, ids if ids and ids.column in table.header else None, samples)
+        sheet, findings = match_sheet(table, ids if ids and ids.column in table.header else None, samples)
     except InputError:
         raise InputError(
             f"{table.path} has no row for a sample of the sheet, such as {listed(samples, 3)}. Give it a column "
@@ -37,7 +37,7 @@ def feature_sheet(root: Path, settings: CohortSettings, samples: list[str] | Non
         ) from None
     surplus = [line for row, line in enumerate(table.lines) if row not in sheet.rows.array and any(table.row(row))]
     message = f"{table.path} has rows of no sample of the sheet, which were left out: lines {listed(surplus)}."
-    return sheet, [Finding("unmatched_samples", "info", message)] if surplus else []
+    return sheet, lost_rows(findings) + ([Finding("unmatched_samples", "info", message)] if surplus else [])
 
 
 def ready_features(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:

@@ -102,10 +102,7 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
     column = candidates[0] if samples is None else _matching_column(table, candidates, samples)
     written = table.text(column)
     has_id = np.array([not is_missing(text) and not is_summary(text) for text in written])
-    findings = []
-    if nameless := [row for row in np.flatnonzero(~has_id).tolist() if any(table.row(row))]:
-        message = f"{table.path} has rows without an id, which were left out: lines {listed(table.lines[nameless])}."
-        findings.append(Finding("unmatched_samples", "info", message))
+    findings = _about_nameless(table, column, np.flatnonzero(~has_id).tolist())
     # TCGA's Biotab files have three lines of header, of which the last names each column's data element.
     if len(written) > 2 and written[1].startswith("CDE_ID:"):
         has_id[:2] = False
@@ -131,6 +128,35 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
         findings.append(Finding("unmatched_samples", "info", message, sample_id=text))
     joined = pd.Series(pairs, name="id", dtype="str").to_frame().join(rows.rename("row"), on="id")
     return Sheet(table, joined["row"]), findings
+
+
+def lost_rows(findings: list[Finding]) -> list[Finding]:
+    """Of the findings of `match_sheet`, the warning that rows with data had no id."""
+    return [finding for finding in findings if finding.severity == "warning" and finding.sample_id is None]
+
+
+def _about_nameless(table: Table, column: int, rows: list[int]) -> list[Finding]:
+    """A row of totals is nobody's. Any other that holds a value may be a patient's."""
+    totals, lost = [], []
+    for row in rows:
+        cells, line = table.row(row), table.lines[row]
+        if not (filled := [cell for cell in cells if not is_missing(cell)]):
+            continue
+        if is_summary(cells[column]) or (not cells[column] and is_summary(filled[0])):
+            totals.append(line)
+        else:
+            lost.append(f'{line} ("{cells[column]}")' if cells[column] else str(line))
+    findings = []
+    if totals:
+        message = f"{table.path} has rows that sum up the others, which were left out: lines {listed(totals)}."
+        findings.append(Finding("unmatched_samples", "info", message))
+    if lost:
+        message = (
+            f"{table.path} has rows with data but without an id, which were left out: lines {listed(lost, 20)}. "
+            f'Give each an id in column "{table.header[column]}" that does not read as a missing value.'
+        )
+        findings.append(Finding("unmatched_samples", "warning", message))
+    return findings
 
 
 def _id_columns(table: Table) -> list[int]:

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from ov_assets_tests.formats import load, log_matrix, messages, write
+from ov_assets_tests.formats import load, log_matrix, messages, series_matrix, write
 
 
 def cohort_of(folder, samples, sheet=None):
@@ -37,6 +37,43 @@ def test_a_doubtful_match_is_not_made_and_both_sides_are_listed(tmp_path):
     assert cohort.samples["age"].tolist() == [pd.NA, pd.NA, 60]
     listed = [(it.sample_id, it.severity) for it in cohort.findings if it.kind == "unmatched_samples"]
     assert listed == [("A-1", "warning"), ("A_1", "warning"), ("A.1", "info")]
+
+
+@pytest.mark.parametrize("word", ["missing", "nan", "NA", "#N/A", "-", ""])
+def test_a_row_with_data_and_no_id_is_named_in_a_warning(tmp_path, word):
+    sheet = write(tmp_path, "s.csv", f"id,age\nA,50\n{word},60\nB,70\n")
+    plain = write(tmp_path, "plain.csv", "id,age\nA,50\nB,70\n")
+    for cohort in (
+        load(tmp_path, samples=sheet),
+        load(tmp_path, samples=sheet, expression=write(tmp_path, "m.tsv", log_matrix(3, ["A", "B"]))),
+        load(tmp_path, samples=plain, radiomics=sheet),
+    ):
+        assert cohort.samples["age"].to_dict() == {"A": 50, "B": 70}
+        [warning] = messages(cohort, "unmatched_samples", "warning")
+        assert warning.startswith("s.csv")
+        assert (f'lines 3 ("{word}").' if word else "lines 3.") in warning
+
+
+def test_rows_of_totals_or_of_nothing_give_no_warning(tmp_path):
+    cohort = load(
+        tmp_path, samples=write(tmp_path, "s.csv", "site,id,age\nx,A,50\nx,B,70\nNA,NA,NA\n,Mean,60\nTotal,,120\n")
+    )
+    assert list(cohort.samples.index) == ["A", "B"]
+    assert messages(cohort, "unmatched_samples", "warning") == []
+    assert "lines 5, 6." in messages(cohort, "unmatched_samples", "info")[0]
+
+
+@pytest.mark.parametrize("word", ["missing", "nan", "NA"])
+def test_a_matrix_keeps_a_sample_named_like_a_missing_value(tmp_path, word):
+    matrix = log_matrix(3, ["A", word, "B"])
+    for layout in (matrix, matrix.T.rename_axis("sample_id")):
+        assert (
+            load(tmp_path, expression=write(tmp_path, "m.tsv", layout)).expression.loc[word].tolist()
+            == matrix[word].tolist()
+        )
+    described = series_matrix(matrix, ("characteristics_ch1", "age: 50", "age: 60", "age: 70"))
+    cohort = load(tmp_path, expression=write(tmp_path, "series.txt", described))
+    assert f'("{word}")' in messages(cohort, "unmatched_samples", "warning")[0]
 
 
 ALIQUOTS = [
