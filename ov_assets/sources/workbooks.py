@@ -3,13 +3,20 @@
 import datetime
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ov_assets.sources import limits
 from ov_assets.sources.files import damaged, reading
 from ov_assets.sources.layout import Row
+
+_DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]{0,200}>')
+_BLOCK_BYTES = 2**20
+_TAG_BYTES = 256
 
 
 def is_workbook(path: str) -> bool:
@@ -20,7 +27,7 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     """The visible worksheets, by name."""
     worksheets, cells = {}, 0
     with reading(root, path) as file:
-        _check_declared_sizes(file, path)
+        _check_sizes(file, path)
         try:
             with CalamineWorkbook.from_path(file) as workbook:
                 for about in workbook.sheets_metadata:
@@ -35,7 +42,7 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     return worksheets
 
 
-def _check_declared_sizes(file: Path, path: str) -> None:
+def _check_sizes(file: Path, path: str) -> None:
     """The reader fills in a worksheet's whole rectangle, so one stray cell far away would exhaust the memory."""
     if not zipfile.is_zipfile(file):
         return
@@ -44,11 +51,21 @@ def _check_declared_sizes(file: Path, path: str) -> None:
         limits.check_limit(path, size, limits.MAX_WORKBOOK_BYTES, "bytes when unpacked")
         for name in archive.namelist():
             with archive.open(name) as member:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', member.read(4096))
-            if corner:
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-                unit = f"cells in a workbook (a worksheet reaches {(corner[1] + corner[2]).decode()})"
-                limits.check_limit(path, width * int(corner[2]), limits.MAX_WORKBOOK_CELLS, unit)
+                for letters, height in _corners(member):
+                    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+                    unit = f"cells in a workbook (a worksheet reaches {letters.decode()}{height})"
+                    limits.check_limit(path, width * height, limits.MAX_WORKBOOK_CELLS, unit)
+
+
+def _corners(member: IO[bytes]) -> Iterator[tuple[bytes, int]]:
+    """The furthest column and row so far, block by block. Some programs declare too small a size, or none."""
+    letters, height, block = b"", 0, b""
+    while more := member.read(_BLOCK_BYTES):
+        block = block[-_TAG_BYTES:] + more
+        if found := _DECLARED_CORNER.findall(block, 0, 4096) + _FILLED_CELL.findall(block):
+            letters = max({letters} | {column for column, _ in found}, key=lambda column: (len(column), column))
+            height = max(height, *map(int, {row for _, row in found}))
+            yield letters, height
 
 
 def _as_text(cell: object) -> str:
