@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, zoom
 
 from benchmarks.arrays import Arrays
 from benchmarks.comparison import Case, Peer, compare, within
@@ -20,7 +20,8 @@ PYRADIOMICS = [Peer("pyradiomics", "radiomics:pyradiomics", python=PEERS)]
 
 
 def run(bench: Bench) -> None:
-    width, large, voxels = bench.sized(80, 20), bench.sized(150, 20), bench.sized(200_000, 2000)
+    small, width, large = (bench.sized(millimetres, 20) for millimetres in (40, 80, 150))
+    voxels = bench.sized(200_000, 2000)
     cases = [
         Case(
             f"Radiomics, 12 images × 3 regions, {width} mm",
@@ -47,6 +48,14 @@ def run(bench: Bench) -> None:
             agrees=agree,
         ),
         Case(
+            f"Radiomics, 12 images × 3 regions, {small} mm",
+            lambda _: tumour(small),
+            "radiomics:ours_twelve_images",
+            [Peer("pictologics", "radiomics:pictologics", python=PEERS)],
+            target=2,
+            agrees=agree,
+        ),
+        Case(
             f"Habitats, k = 2 to 20, {voxels:,} voxels",
             lambda _: {"values": intensities(voxels)},
             "radiomics:habitats",
@@ -64,6 +73,10 @@ def run(bench: Bench) -> None:
             agrees=within(1e-3),
         ),
     ]
+    if bench.data and (path := bench.data / "imaging/mri/sts_003_t1_image.nii.gz").exists():
+        peers = [Peer("pictologics", "radiomics:pictologics", python=PEERS)]
+        name = "Sarcoma sts_003_t1 at 1 mm, 12 images × 3 regions"
+        cases.append(Case(name, partial(in_cubes, path), "radiomics:ours_twelve_images", peers, 2, agree))
     for path in sorted(bench.data.glob("imaging/mri/sts_*_image.nii.gz")) if bench.data else []:
         for bins, bin_width in (("32 bins", 0), ("bins of 25", 25)):
             name = f"Sarcoma {path.name.removesuffix('_image.nii.gz')}, {bins}"
@@ -111,6 +124,13 @@ def scan(path: Path, bin_width: float, _: Path) -> Arrays:
     image, mask = (sitk.ReadImage(path.with_name(path.name.replace("image", part))) for part in ("image", "mask"))
     values, inside = sitk.GetArrayFromImage(image), sitk.GetArrayFromImage(mask) > 0
     return _with_habitats(values, inside, image.GetSpacing()[::-1], bin_width) | {"as_pyradiomics": True}
+
+
+def in_cubes(path: Path, folder: Path) -> Arrays:
+    """Of 1 mm, with room for the filters round them."""
+    own = scan(path, 0, folder)
+    image, inside = (zoom(each.astype(float), own["spacing"], order=1) for each in (own["image"], own["labels"] > 0))
+    return _with_habitats(np.pad(image, 15, "edge"), np.pad(inside > 0.5, 15), (1, 1, 1), 0)
 
 
 def _with_habitats(image: np.ndarray, inside: np.ndarray, spacing: tuple[float, ...], bin_width: float) -> Arrays:

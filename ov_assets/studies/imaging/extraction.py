@@ -81,7 +81,7 @@ def _extracted(tasks: list[_Task], settings: Extraction, workspace: Workspace) -
             ):
                 raise InputError("A scan changed while the scans were being read. Run again when it is complete.")
 
-    for outcome in in_parallel(_measured, map(read, tasks), "scan", settings, total=len(tasks)):
+    for outcome in in_parallel(_measured, map(read, tasks), "scan", settings, total=len(tasks), python_bound=True):
         if isinstance(outcome, str):
             yield outcome
         else:

@@ -8,7 +8,7 @@ from ov_assets.cohorts.columns import Columns
 from ov_assets.cohorts.fields import known_headers
 from ov_assets.cohorts.other_columns import cells_of, require_one_unit
 from ov_assets.cohorts.scans import Scans, listed_scans, scan_cells
-from ov_assets.cohorts.sheets import Sheet, match_sheet
+from ov_assets.cohorts.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
@@ -28,7 +28,9 @@ def score_sheet(trained: Trained, root: Path, file: str, cohort: CohortSettings,
     table = max(read_tables(Path(), file), key=known_headers)
     headers = set(map(name_key, table.header))
     fields = {field: it for field, it in cohort.fields.items() if it.column and name_key(it.column) in headers}
-    sheet = match_sheet(table, fields.get("sample_id"), None)[0]
+    sheet, about_rows = match_sheet(table, fields.get("sample_id"), None)
+    if lost := lost_rows(about_rows):
+        raise InputError(lost[0].message.replace(", which were left out", ""))
     if len(twice := sheet.rows.index[sheet.rows.index.duplicated()].unique()):
         raise InputError(f"{file} has several rows for {listed(twice)}. Give each row its own id.")
     cohort = cohort.model_copy(update={"samples": str(Path(file).expanduser().absolute()), "fields": fields})

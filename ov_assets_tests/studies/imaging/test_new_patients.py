@@ -27,3 +27,5 @@ def test_a_model_of_ready_features_takes_a_table_of_them_and_no_scans(tmp_path):
     assert scores(sheet).note.str.contains("markers alone").all()
     with pytest.raises(InputError, match="learned from ready features"):
         scores(sheet.assign(image="a.nii", mask="b.nii"))
+    with pytest.raises(InputError, match=r'rows with data but without an id: lines 3 \("NA"\)'):
+        scores(table.assign(sample_id=table.sample_id.mask(table.index == table.index[1], "NA")))
