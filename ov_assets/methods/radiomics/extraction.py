@@ -44,14 +44,17 @@ def extract(
     image, steps = np.asarray(image), tuple(float(step) for step in spacing)
     masks = {name: np.asarray(mask, dtype=bool) for name, mask in regions.items()}
     _check(image, masks, steps, bin_count, bin_width, filters)
+    covered = np.zeros(image.shape, bool)
+    for mask in masks.values():
+        covered |= mask
+    if not as_pyradiomics and covered.any():
+        near = widened(bounding_box(covered), margin_voxels(filters, steps))[0]
+        image, covered, masks = image[near], covered[near], {name: mask[near] for name, mask in masks.items()}
     rows = {
         name: {f"original_shape_{key}": value for key, value in shape(mask, np.array(steps), as_pyradiomics).items()}
         for name, mask in masks.items()
         if mask.any()
     }
-    covered = np.zeros(image.shape, bool)
-    for mask in masks.values():
-        covered |= mask
     finite = np.isfinite(image)
     if not (covered & finite).any():
         one_voxel = np.ones((1, 1, 1))
