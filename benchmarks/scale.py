@@ -21,7 +21,7 @@ def run(bench: Bench) -> None:
     with scratch() as root:
         table = bench.table("What", "Seconds", "GB", "Target")
         _everyday(bench, table, root)
-    table = bench.table("Study", "Usual", "Ten times", "Ratio", "GB", "Largest report, MB", "Slowest steps, s")
+    table = bench.table("Study", "Usual", "Ten times", "Ratio", "Busy cores", "GB", "Report, MB", "Slowest steps, s")
     usual, genes = bench.sized(SAMPLES, 120), bench.sized(GENES, 500)
 
     def row(kind: str, size: int, unit: str, parted: Callable[[int], tuple[list[int], list[int]]]) -> None:
@@ -119,17 +119,19 @@ def _tenfold(bench: Bench, kind: str, sizes: list[tuple[list[int], list[int]]], 
         return Verdict(figure(value), value <= most or bench.scale != 1)
 
     _compile_kernels(kind)
-    costs = []
+    costs, steps = [], []
     for train, validate in sizes:
         with scratch() as root:
             costs.append(command([OV, "run"], write_study(root, kind, train, validate, genes)))
             megabytes = max(page.stat().st_size for page in (root / "reports").rglob("*.html")) / 1e6
-            steps = [(end - start, step) for (_, start), (step, end) in pairwise(_finished(root).items())]
-    usual, large = costs
+            steps.append({step: end - start for (_, start), (step, end) in pairwise(_finished(root).items())})
+    (usual, large), (before, after) = costs, steps
+    slowest = sorted(after.keys() & before.keys(), key=after.get, reverse=True)[:3]
     return [
         *(f"{figure(cost.seconds)} s" for cost in costs),
         held(large.seconds / usual.seconds, MOST_TIMES),
+        figure(large.cpu_seconds / large.seconds),
         held(large.gigabytes, MOST_GIGABYTES),
         held(megabytes, MOST_MEGABYTES),
-        ", ".join(f"{step.partition('/')[2]} {seconds:.0f}" for seconds, step in sorted(steps, reverse=True)[:3]),
+        ", ".join(f"{it.partition('/')[2]} {after[it]:.0f} ({figure(after[it] / before[it])}×)" for it in slowest),
     ]

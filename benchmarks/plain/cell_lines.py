@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from benchmarks.plain.common import drawing, heatmap, held_out, limma, read_cohorts, settings
-from benchmarks.plain.ledger import each, shared
+from benchmarks.plain.ledger import each, fit, shared
 from benchmarks.plain.pruning import pruned
 
 QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2
@@ -79,7 +79,7 @@ def classified(values: pd.DataFrame, sheet: pd.DataFrame, rows: np.ndarray) -> p
     ]
     with shared():
         balanced = SMOTE(random_state=0).fit_resample(scaler.transform(values[~rows]), sheet.case[~rows].astype(int))
-        fitted = [classifier.fit(*balanced) for classifier in classifiers]
+    fitted = [fit(classifier, *balanced) for classifier in classifiers]
     calls = [classifier.predict(scaler.transform(values)) for classifier in fitted]
     return pd.Series(np.where(calls[0], "cancer", "control"), values.index)[rows]
 

@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from benchmarks.plain.common import drawing, held_out, settings
-from benchmarks.plain.ledger import each, shared
+from benchmarks.plain.ledger import each, fit
 from benchmarks.plain.pruning import pruned
 
 BOOSTING = {"n_estimators": 60, "learning_rate": 0.1, "n_jobs": 1}
@@ -71,7 +71,7 @@ def measured(patient: pd.Series) -> pd.Series:
 
     values = sitk.GetArrayFromImage(crop)[inside, None]
     fits = [KMeans(count, random_state=0).fit(values) for count in range(2, 21)]
-    max(calinski_harabasz_score(values, fit.labels_) for fit in fits)
+    max(calinski_harabasz_score(values, it.labels_) for it in fits)
     bright = sitk.GetArrayFromImage(crop) >= KMeans(2, tol=0, random_state=0).fit(values).cluster_centers_.mean()
     extractor, found = RadiomicsFeatureExtractor(additionalInfo=False, binCount=32), {}
     extractor.enableImageTypes(Wavelet={}, LoG={"sigma": [1.0, 2.0, 3.0]}, **{name: {} for name in TRANSFORMS})
@@ -116,8 +116,8 @@ def lasso_choices(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]], classe
         lasso = partial(LogisticRegression, l1_ratio=1, solver="liblinear", random_state=0)
         costs = np.geomspace(1, 20, 25)[1:] / closeness.max()
         fits = [lasso(C=cost).fit(values[np.ix_(rows, columns)], classes[rows]) for cost in costs]
-        paths.append([columns[fit.coef_[0] != 0] if fit.coef_.any() else columns[:1] for fit in fits])
-        losses.append([log_loss(classes[tested], fit.predict_proba(values[np.ix_(tested, columns)])) for fit in fits])
+        paths.append([columns[it.coef_[0] != 0] if it.coef_.any() else columns[:1] for it in fits])
+        losses.append([log_loss(classes[tested], it.predict_proba(values[np.ix_(tested, columns)])) for it in fits])
     return [path[np.sum(losses[1:], axis=0).argmin()] for path in paths]
 
 
@@ -136,10 +136,9 @@ def risks(features: pd.DataFrame, sheet: pd.DataFrame, is_new: np.ndarray) -> pd
 
         def scored(classifier: BaseEstimator, part: int) -> np.ndarray:
             rows, tested, values = parts[part]
-            with shared():
-                fit = clone(classifier).fit(values[np.ix_(rows, kept[part])], classes[rows])
+            fitted = fit(clone(classifier), values[np.ix_(rows, kept[part])], classes[rows])
             new = values[np.ix_(tested, kept[part])]
-            return fit.decision_function(new) if isinstance(fit, SVC) else fit.predict_proba(new)[:, 1]
+            return fitted.decision_function(new) if isinstance(fitted, SVC) else fitted.predict_proba(new)[:, 1]
 
         for grid in rivals:
             scores = np.zeros((len(grid), len(sheet)))

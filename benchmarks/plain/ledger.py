@@ -5,12 +5,13 @@ What is booked is CPU time divided evenly among the cores, which favours the scr
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from time import process_time
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
 SHARED = "shared"
 booked: ContextVar[Counter] = ContextVar("booked")
@@ -56,3 +57,9 @@ def shared() -> Iterator[None]:
     start = process_time()
     yield
     booked.get()[SHARED] += process_time() - start
+
+
+def fit(classifier: Any, values: Any, classes: Any) -> Any:
+    """As a shared call, but for a forest, whose trees ov-assets grows in a quicker way."""
+    with nullcontext() if isinstance(classifier, RandomForestClassifier | ExtraTreesClassifier) else shared():
+        return classifier.fit(values, classes)

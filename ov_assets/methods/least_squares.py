@@ -75,7 +75,8 @@ def fit_genes(values: np.ndarray, design: np.ndarray) -> GeneFits:
         for start in range(0, len(others), size := max(1, min(size, 2 * _BLOCK_VALUES // len(design)))):
             keep(some := others[start : start + size], fit(values[:, some]))
 
-    if is_left.any() and rest > _MOST_COLUMNS_BY_GENE:
+    # An inverse would lose the digits of a covariate such as a year, and is exact enough for factors.
+    if is_left.any() and rest > _MOST_COLUMNS_BY_GENE and np.isin(design, (-1, 0, 1)).all():
         refit(_Inverse.of(design, most_gaps=2 * rest).fit, _BLOCK_EQUATIONS // (2 * rest * columns))
         is_left &= np.isnan(fits.last_variance)
     if is_left.any():
@@ -127,7 +128,7 @@ class _Inverse(NamedTuple):
 
     def fit(self, values: np.ndarray) -> GeneFits:
         """``last_variance`` is NaN for a gene with too many gaps, or with such as leave a column inestimable."""
-        (samples, columns), is_gap = self.design.shape, ~np.isfinite(values := np.ascontiguousarray(values))
+        (samples, columns), is_gap = self.design.shape, ~np.isfinite(values := np.ascontiguousarray(values, float))
         values, counts = np.where(is_gap, 0.0, values), is_gap.sum(axis=0)
         has_few = counts <= self.most_gaps
         gene, sample = np.nonzero((is_gap & has_few).T)

@@ -1,7 +1,7 @@
 """N4 (Tustison et al. 2010): the smooth field whose removal sharpens an image's histogram.
 
-It gives ITK's field, for a fixed number of iterations. ITK fits the spline to scattered points, one by one. Voxels lie
-on a grid, where the fit is a small product of matrices along each axis.
+ITK fits the spline to scattered points, one by one. Voxels lie on a grid, where the fit is a small product of matrices
+along each axis. The field is ITK's, unless the first voxel is the darkest, which ITK's histogram then misses.
 """
 
 import numpy as np

@@ -18,8 +18,9 @@ from ov_assets.collector import collect_seldom
 from ov_assets.methods.parallel import Task, keep_to_one_core
 
 SECONDS_BETWEEN_LOOKS = 1.0
-SECONDS_TO_START = 3.0
-"""About what a process takes, with its imports."""
+SECONDS_WORTH_A_PROCESS = 6.0
+"""Of work that is yet to be begun: about twice what a process takes to start."""
+SECONDS_WORTH_A_KEPT_ONE = 1.0
 
 _SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
 
@@ -60,10 +61,9 @@ class _Helper:
 
 
 class Crew:
-    """Processes, and those of them that are ``idle``. ``worth`` is the seconds of work that call for one more."""
+    """Processes, and those of them that are ``idle``."""
 
-    def __init__(self, worth: float) -> None:
-        self.worth = worth
+    def __init__(self) -> None:
         self.idle: SimpleQueue[_Helper] = SimpleQueue()
         self._started: list[tuple[_Helper, Thread]] = []
 
@@ -85,7 +85,7 @@ class Crew:
     def rest(self) -> None:
         """Free the memory of the task that they hold."""
         for _ in range(self.idle.qsize()):
-            with (helper := self.idle.get()).at_work(self.idle):
+            with suppress(Empty), (helper := self.idle.get_nowait()).at_work(self.idle):
                 helper.take_up(None)
 
     def end(self) -> None:
@@ -99,8 +99,8 @@ _kept: ContextVar[Crew | None] = ContextVar("kept", default=None)
 
 @contextmanager
 def keeping_processes() -> Iterator[None]:
-    """Within the block a process serves later loops too, so a shorter loop is reason enough to start one."""
-    token = _kept.set(crew := Crew(SECONDS_TO_START / 3))
+    """Within the block a process serves later loops too, so a shorter loop is reason enough for the first."""
+    token = _kept.set(crew := Crew())
     try:
         yield
     finally:
@@ -115,7 +115,7 @@ class Relieved(AbstractContextManager["Relieved"]):
         self._task, self._most, self._total = task, most, total
         self._begun = self._done = 0
         self._over, self._lock, self._kept = Event(), Lock(), _kept.get()
-        self._crew = Crew(2 * SECONDS_TO_START) if self._kept is None else self._kept
+        self._crew = Crew() if self._kept is None else self._kept
         self._recruiter = Thread(target=self._recruit, daemon=True)
         self._recruiter.start()
 
@@ -147,7 +147,9 @@ class Relieved(AbstractContextManager["Relieved"]):
         while added < self._most and not self._over.wait(SECONDS_BETWEEN_LOOKS):
             left = self._begun if self._total is None else self._total - self._begun
             seconds = left * (time.monotonic() - start) / max(self._done, 1)
-            for _ in range(min(self._most, left, int(seconds / self._crew.worth)) - len(self._crew)):
+            first = self._kept is not None and seconds >= SECONDS_WORTH_A_KEPT_ONE
+            wanted = min(self._most, left, max(int(seconds / SECONDS_WORTH_A_PROCESS), first))
+            for _ in range(wanted - len(self._crew)):
                 added += 1
                 with suppress(OSError):  # Without processes, the loop only takes longer.
                     self._crew.add(self._task)

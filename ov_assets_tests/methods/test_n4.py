@@ -3,8 +3,10 @@ import pytest
 import SimpleITK as sitk
 
 from ov_assets.demo.scans import Protocol, simulate_scan
-from ov_assets.methods.intensities import body
+from ov_assets.errors import InputError
+from ov_assets.methods.intensities import bias_field, body
 from ov_assets.methods.n4 import log_field
+from ov_assets.methods.volumes import Grid, Volume
 
 
 def by_itk(values, inside, iterations, fwhm):
@@ -35,6 +37,22 @@ def test_the_field_of_a_real_scan_equals_itks(reference_data):
         float
     )
     assert_equals_itk(values[tuple(slice(None, None, max(size // 16, 1)) for size in values.shape)], [50] * 3, 0.3)
+
+
+def test_where_the_first_voxel_is_the_darkest_the_field_is_itks_of_the_mirrored_scan():
+    scan = simulate_scan(np.random.default_rng(1), True, Protocol((9, 20, 24), (8.0, 6.0, 6.0), (30, 40)))
+    values = scan.image.values.astype(float).clip(1)
+    inside = body(values)
+    values.flat[inside.argmax()] = values[inside].min() / 2
+    expected = np.flip(by_itk(np.flip(values), np.flip(inside), [50], 0.3))
+    np.testing.assert_allclose(log_field(np.log(values), inside, [50], 0.3), expected, atol=1e-3)
+
+
+def test_an_image_without_tissue_is_refused():
+    values = np.zeros((20, 60, 60))
+    values[0, 0, 0] = 900
+    with pytest.raises(InputError, match="too little tissue"):
+        bias_field(Volume(values, Grid(values.shape, np.zeros(3), np.eye(3)[::-1])))
 
 
 def test_a_body_of_one_value_has_no_field_and_one_slice_has_its_own():
