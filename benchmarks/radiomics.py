@@ -1,5 +1,6 @@
 """Radiomics, habitats and N4 beside their peers, on simulated scans and, with `--data`, on real ones of sarcomas."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def run(bench: Bench) -> None:
             "N4, 10,000 voxels, 3 levels of 50 iterations",
             lambda _: shaded(),
             "radiomics:n4",
-            [Peer("ITK", "radiomics:itk_n4")],
+            [Peer("ITK", "radiomics:itk_n4", python=lambda: Path(sys.executable))],
             target=2,
             agrees=within(1e-3),
         ),

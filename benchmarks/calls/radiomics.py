@@ -122,21 +122,10 @@ def kmeans(values: ndarray) -> Call:
 def n4(image: ndarray, inside: ndarray) -> Call:
     from ov_assets.methods.n4 import log_field
 
-    return lambda: log_field(np.log(image), inside > 0, [50] * 3, 0.3)
+    return lambda: log_field(image, inside > 0, [50] * 3, 0.3)
 
 
 def itk_n4(image: ndarray, inside: ndarray) -> Call:
-    import SimpleITK as sitk
+    from ov_assets.methods.n4 import itk_log_field
 
-    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
-    scan, mask = sitk.GetImageFromArray(image.astype(np.float32)), sitk.GetImageFromArray(inside.astype(np.uint8))
-    correction = sitk.N4BiasFieldCorrectionImageFilter()
-    correction.SetMaximumNumberOfIterations([50] * 3)
-    correction.SetBiasFieldFullWidthAtHalfMaximum(0.3)
-    correction.SetConvergenceThreshold(0)
-
-    def field() -> ndarray:
-        correction.Execute(scan, mask)
-        return sitk.GetArrayFromImage(correction.GetLogBiasFieldAsImage(scan))
-
-    return field
+    return lambda: itk_log_field(image, inside > 0, [50] * 3, 0.3)

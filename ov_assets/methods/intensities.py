@@ -3,7 +3,7 @@
 import numpy as np
 
 from ov_assets.errors import InputError
-from ov_assets.methods.n4 import log_field
+from ov_assets.methods.n4 import itk_log_field, log_field
 from ov_assets.methods.volumes import Volume
 
 SCALE = 100
@@ -35,7 +35,7 @@ def body(values: np.ndarray, tumour: np.ndarray | None = None) -> np.ndarray:
     return above if above.any() else np.isfinite(values)
 
 
-def bias_field(image: Volume, tumour: np.ndarray | None = None) -> Volume:
+def bias_field(image: Volume, tumour: np.ndarray | None = None, by_itk: bool = False) -> Volume:
     """What to divide the image by, from N4 (Tustison et al. 2010), on a coarse grid. Its geometric mean is 1.
 
     A coil's shading is smooth, so a sample of the voxels shows it. The spline's knots stay far apart however small the
@@ -49,10 +49,10 @@ def bias_field(image: Volume, tumour: np.ndarray | None = None) -> Volume:
     inside = body(coarse.values, None if tumour is None else tumour[box]) & (coarse.values > 0)
     if not inside.any():
         raise InputError("its image shows too little tissue for N4. Check the file, or write bias_correction = false.")
-    relative = np.where(inside, coarse.values / np.median(coarse.values[inside]), 1).astype(float)
+    relative = np.where(inside, coarse.values / np.median(coarse.values[inside]), 1)
     levels = int(np.clip(1 + np.log2((shape * spacing).max() / _FINEST_SPAN_MM), 1, 3))
     # On real anatomy the first steps are small enough to pass for convergence, so there is no test of it.
-    logs = log_field(np.log(relative), inside, [_ITERATIONS] * levels, _FIELD_FWHM)
+    logs = (itk_log_field if by_itk else log_field)(relative, inside, [_ITERATIONS] * levels, _FIELD_FWHM)
     return Volume(np.exp(logs - logs[inside].mean()).astype(np.float32), coarse.grid)
 
 

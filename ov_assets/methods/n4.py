@@ -5,22 +5,23 @@ along each axis. The field is ITK's, unless the first voxel is the darkest, whic
 """
 
 import numpy as np
+import SimpleITK as sitk
 from scipy.fft import irfft, rfft
 
 _BINS, _PADDED = 200, 512
 _WIENER_NOISE = 0.01
 
 
-def log_field(logs: np.ndarray, inside: np.ndarray, iterations: list[int], fwhm: float) -> np.ndarray:
-    """What to take from the log intensities ``logs``, of which only those ``inside`` count.
+def log_field(values: np.ndarray, inside: np.ndarray, iterations: list[int], fwhm: float) -> np.ndarray:
+    """What to take from the logs of the ``values``. Only those ``inside`` count, and they must be positive.
 
     Args:
         iterations: For each level. The first has a cubic spline of one span an axis, and each next twice as many.
         fwhm: Of the blur that the field is taken to give the histogram.
     """
-    field, residuals, own = np.zeros(logs.shape), np.zeros(logs.shape), logs[inside].astype(float)
+    field, residuals, own = np.zeros(values.shape), np.zeros(values.shape), np.log(values[inside], dtype=float)
     for level, count in enumerate(iterations):
-        bases = [_basis(size, 2**level) for size in logs.shape]
+        bases = [_basis(size, 2**level) for size in values.shape]
         # Lee, Wolberg and Shin (1997): a knot averages what each voxel alone would make it, by the squared weights.
         shares = [basis**3 / (basis**2).sum(axis=0) for basis in bases]
         totals = _along_axes([basis**2 for basis in bases], inside.astype(float))
@@ -30,6 +31,19 @@ def log_field(logs: np.ndarray, inside: np.ndarray, iterations: list[int], fwhm:
             knots = _along_axes(shares, residuals) / np.where(totals > 0, totals, 1)
             field += _along_axes([basis.T for basis in bases], knots)
     return field
+
+
+def itk_log_field(values: np.ndarray, inside: np.ndarray, iterations: list[int], fwhm: float) -> np.ndarray:
+    """`log_field` by ITK itself."""
+    # Its inner filters know only this setting, and the number of their threads would show in the features.
+    sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+    # It computes places in single precision, where the last digits of an origin would show too, so it gets none.
+    n4, image = sitk.N4BiasFieldCorrectionImageFilter(), sitk.GetImageFromArray(values.astype(np.float32))
+    n4.SetMaximumNumberOfIterations(iterations)
+    n4.SetBiasFieldFullWidthAtHalfMaximum(fwhm)
+    n4.SetConvergenceThreshold(0)
+    n4.Execute(image, sitk.GetImageFromArray(inside.astype(np.uint8)))
+    return sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(image))
 
 
 def _basis(size: int, spans: int) -> np.ndarray:

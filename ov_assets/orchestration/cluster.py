@@ -102,7 +102,7 @@ class Cluster:
             try:
                 return Client(self._address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
             except (OSError, RuntimeError, TypeError) as error:  # The last is Dask's word for TLS without certificates.
-                self._unreachable = str(error.__cause__ or error).rpartition(">: ")[2].rstrip(".")
+                self._unreachable = str(error.__cause__ or error).rpartition(">: ")[2].rstrip(".") or "no answer"
         certificates = " and Dask's TLS settings" * self._address.startswith("tls")
         raise ClusterError(
             f"The Dask scheduler at {self._address} cannot be reached ({self._unreachable}). Start it, check its "

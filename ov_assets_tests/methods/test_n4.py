@@ -5,24 +5,15 @@ import SimpleITK as sitk
 from ov_assets.demo.scans import Protocol, simulate_scan
 from ov_assets.errors import InputError
 from ov_assets.methods.intensities import bias_field, body
-from ov_assets.methods.n4 import log_field
+from ov_assets.methods.n4 import itk_log_field, log_field
 from ov_assets.methods.volumes import Grid, Volume
-
-
-def by_itk(values, inside, iterations, fwhm):
-    n4, image = sitk.N4BiasFieldCorrectionImageFilter(), sitk.GetImageFromArray(values.astype(np.float32))
-    n4.SetMaximumNumberOfIterations(iterations)
-    n4.SetBiasFieldFullWidthAtHalfMaximum(fwhm)
-    n4.SetConvergenceThreshold(0)
-    n4.Execute(image, sitk.GetImageFromArray(inside.astype(np.uint8)))
-    return sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(image))
 
 
 def assert_equals_itk(values, iterations, fwhm):
     inside = body(values) & (values > 0)
-    expected = by_itk(values, inside, iterations, fwhm)
+    expected = itk_log_field(values, inside, iterations, fwhm)
     assert expected[inside].std() > 0.01
-    found = log_field(np.log(np.where(inside, values, 1)), inside, iterations, fwhm)
+    found = log_field(values, inside, iterations, fwhm)
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
@@ -44,8 +35,8 @@ def test_where_the_first_voxel_is_the_darkest_the_field_is_itks_of_the_mirrored_
     values = scan.image.values.astype(float).clip(1)
     inside = body(values)
     values.flat[inside.argmax()] = values[inside].min() / 2
-    expected = np.flip(by_itk(np.flip(values), np.flip(inside), [50], 0.3))
-    np.testing.assert_allclose(log_field(np.log(values), inside, [50], 0.3), expected, atol=1e-3)
+    expected = np.flip(itk_log_field(np.flip(values), np.flip(inside), [50], 0.3))
+    np.testing.assert_allclose(log_field(values, inside, [50], 0.3), expected, atol=1e-3)
 
 
 def test_an_image_without_tissue_is_refused():
@@ -60,4 +51,4 @@ def test_a_body_of_one_value_has_no_field_and_one_slice_has_its_own():
     assert not log_field(np.full(inside.shape, 2.0), inside, [5], 0.3).any()
     shading = np.broadcast_to(np.linspace(-0.2, 0.2, 30), inside.shape)
     tissue = np.random.default_rng(0).integers(2, size=inside.shape)
-    assert (log_field(tissue + shading, inside, [50], 0.3) - shading).std() < shading.std() / 4
+    assert (log_field(np.exp(tissue + shading), inside, [50], 0.3) - shading).std() < shading.std() / 4

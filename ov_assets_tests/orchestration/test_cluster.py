@@ -173,7 +173,9 @@ def test_a_scheduler_that_cannot_be_reached_is_named_and_tried_again(project, mo
     with pytest.raises(cluster.ClusterError):
         refresh(project)
     failed = Records(Folder(project)).failure(Key("markers", "shortlist"))
-    assert failed.message.startswith(f"The Dask scheduler at {address} cannot be reached (ConnectionRefusedError")
+    # Dask gives the error of its last try, which may have had no time left.
+    opening = f"The Dask scheduler at {address} cannot be reached ("
+    assert failed.message.startswith((f"{opening}ConnectionRefusedError", f"{opening}no answer"))
     assert not failed.is_lasting
 
 

@@ -1,8 +1,10 @@
 """Dagster's and MLflow's state in one database of a real PostgreSQL server."""
 
 import shutil
+from contextlib import suppress
 from urllib.parse import quote
 
+import psutil
 import pytest
 
 from ov_assets.errors import InputError, explained
@@ -55,7 +57,10 @@ def test_a_team_works_in_postgres_which_sees_no_patient_and_nothing_keeps_the_pa
         version = MlflowClient(ui.mlflow, ui.mlflow).get_model_version_by_alias(
             registered_name(Folder(team), "markers"), "champion"
         )
-        commands = [" ".join(member.cmdline()) for member in family(ui.process) if member.is_running()]
+        commands = []
+        for member in family(ui.process):
+            with suppress(psutil.NoSuchProcess):  # The run's own may just have ended.
+                commands.append(" ".join(member.cmdline()))
     assert int(version.version) == 1
     assert version.run_id in report(team)
     assert version.source.startswith(team.as_uri())

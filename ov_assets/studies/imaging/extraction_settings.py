@@ -35,7 +35,9 @@ def _as_habitats(given: Any) -> Any:
 class Extraction(Settings):
     """All that a patient's features depend on, besides the scan and its mask. A model keeps its own."""
 
-    bias_correction: bool = Field(True, description="Whether N4 removes the coil's shading.")
+    bias_correction: bool | Literal["itk"] = Field(
+        True, description="Whether N4 removes the coil's shading. With `\"itk\"` it is ITK's, which is far slower."
+    )
     spacing: Annotated[float | None, BeforeValidator(_as_spacing)] = Field(
         1.0, ge=0.1, le=20, description="The edge of the resampled voxels in mm; `false` keeps the scan's grid."
     )

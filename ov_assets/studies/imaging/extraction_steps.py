@@ -1,7 +1,6 @@
 """The steps that give each patient's image features."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,8 +18,9 @@ from ov_assets.reports.picture import PRIVATE, Picture
 from ov_assets.sources.cells import name_key
 from ov_assets.studies.imaging.agreement import reader_agreement
 from ov_assets.studies.imaging.extraction import long_table, measure_all
-from ov_assets.studies.imaging.extraction_settings import Extraction, ExtractionSettings
+from ov_assets.studies.imaging.extraction_settings import ExtractionSettings
 from ov_assets.studies.imaging.measured import TUMOUR, Measured
+from ov_assets.studies.imaging.model import ImagingModel
 from ov_assets.studies.imaging.same_scans import repeated_scans, row_fingerprints
 from ov_assets.studies.kind import Step
 from ov_assets.studies.results import Results, Trained, combined
@@ -89,7 +89,7 @@ def frozen_features(
     workspace: Workspace = NO_CACHE,
 ) -> Features:
     """The features of each validation patient's tumour and habitats, extracted as those of the frozen model were."""
-    then = Extraction(**json.loads(model.model)["extraction"])
+    then = ImagingModel.from_json(model.model).as_extracted
     return validation_features(validation, validation_scans, settings.model_copy(update=dict(then)), workspace)
 
 

@@ -48,6 +48,7 @@ class ImagingModel(Model):
         signatures: By region.
         region: The one whose radiomics score the registered model uses, if there are features.
         risks: Each model's last stage: ``combined``, ``markers``, and one for each of the signatures.
+        has_own_n4: Without it, as stored by 0.1.0, ``bias_correction = true`` stands for ITK's.
     """
 
     kind = "imaging"
@@ -58,6 +59,13 @@ class ImagingModel(Model):
     region: str
     risks: dict[str, Risk]
     threshold: float
+    has_own_n4: bool = False
+
+    @property
+    def as_extracted(self) -> Extraction:
+        """The settings that give a new scan the features that the training patients got."""
+        was_by_itk = self.extraction.bias_correction is True and not self.has_own_n4
+        return self.extraction.model_copy(update={"bias_correction": "itk"}) if was_by_itk else self.extraction
 
     @property
     def lead(self) -> str:

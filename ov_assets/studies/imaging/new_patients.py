@@ -86,7 +86,7 @@ def _extracted(
     with_scan = Sheet(sheet.table, sheet.rows[(cells != "").any(axis=1).to_numpy()])
     files, findings = listed_scans(root, with_scan, cohort)
     scans = Scans("", files, mask_labels=list(cohort.mask_labels), findings=findings)
-    measured, findings = measure_all([scans], model.extraction, Workspace(root))
+    measured, findings = measure_all([scans], model.as_extracted, Workspace(root))
     rows = long_table({sample: each.features for sample, each in measured.items()})
     features = wide(rows).droplevel("cohort") if measured else pd.DataFrame()
     return features, findings, list(with_scan.rows.index.difference(features.index))

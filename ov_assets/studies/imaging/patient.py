@@ -135,7 +135,8 @@ def _corrected(image: Volume, mask: np.ndarray, settings: Extraction, findings: 
         message = "much of its image is negative, so N4 was left out. For CT, write bias_correction = false."
         findings.append(Finding("doubtful_scan", "warning", message))
     elif settings.bias_correction:
-        values = values / bias_field(image, near.values).on(image.grid, extend=True).values
+        shading = bias_field(image, near.values, by_itk=settings.bias_correction == "itk")
+        values = values / shading.on(image.grid, extend=True).values
     if settings.normalize:
         values = normalised(values, near.values, settings.normalize == "image")
     return Volume(values, image.grid)

@@ -49,7 +49,7 @@ def extraction_text(results: Results, settings: ExtractionSettings) -> str:
     if _extracted(results).empty:
         return ""
     within = "the image" if settings.normalize == "image" else "the body round the tumour"
-    steps = ["corrected for bias by N4"] * settings.bias_correction
+    steps = ["corrected for bias by N4"] * bool(settings.bias_correction)
     steps += [f"standardised to a mean of 0 and a standard deviation of 100 within {within}"] * bool(settings.normalize)
     steps += [f"resampled linearly to cubes of {settings.spacing:g} mm"] if settings.spacing else []
     if settings.habitat_boundary is not None:
