@@ -11,7 +11,6 @@ from pathlib import Path
 import dagster as dg
 import yaml
 
-from ov_assets.orchestration.dagster.event_log import EventLog
 from ov_assets.orchestration.dagster.postgres_history import postgres_instance
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
@@ -65,7 +64,7 @@ def _sqlite_instance(folder: Folder) -> dg.DagsterInstance:
         (draft / "version").write_bytes(installed)
         home.rename(old)
         draft.rename(home)
-    log = {"module": EventLog.__module__, "class": "EventLog", "config": {"base_dir": str(_event_logs(folder))}}
+    log = {"module": f"{__package__}.event_log", "class": "EventLog", "config": {"base_dir": str(_event_logs(folder))}}
     folder.write(home / "dagster.yaml", _CONFIG + yaml.safe_dump({"event_log_storage": log}).encode())
     return dg.DagsterInstance.from_config(str(home))
 
