@@ -1,7 +1,8 @@
 """The parts of a report. All text is plain, and is escaped when the page is rendered."""
 
+import gzip
 import re
-from base64 import b64decode
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import unescape
@@ -11,6 +12,7 @@ import pandas as pd
 from ov_assets.reports.picture import Picture
 from ov_assets.reports.templating import fill
 
+_MOST_UNPACKED = 1_000_000
 _FIGURE = re.compile(
     r'svg\+xml;base64,([^"]*)"></div>\s*<figcaption[^>]*><b>Figure (\d+)\.</b> ([^<]*) <a download="([^"]*)\.svg"'
 )
@@ -67,6 +69,14 @@ class Explorer:
     box: Sequence[float]
     graphml: str
     caption: str
+
+    @property
+    def download(self) -> tuple[str, str]:
+        """The file's name and its data URL. A large network would outweigh the rest of the page, and is packed."""
+        name, kind, content = f"{self.name}.graphml", "graphml+xml", self.graphml.encode()
+        if len(content) > _MOST_UNPACKED:
+            name, kind, content = f"{name}.gz", "gzip", gzip.compress(content, compresslevel=6, mtime=0)
+        return name, f"data:application/{kind};base64,{b64encode(content).decode()}"
 
 
 Block = Paragraph | Bullets | Table | Figure | Explorer

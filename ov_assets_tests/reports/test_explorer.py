@@ -1,3 +1,4 @@
+import gzip
 import shutil
 from base64 import b64decode
 
@@ -18,6 +19,13 @@ def block():
     network = Network.of(GRAPH)
     nodes = network.nodes.assign(is_hub=network.nodes.index == "b")
     return explorer("genes", nodes, network.edges, pd.DataFrame({"line": [ODD]}, ["b"]), "A network.")
+
+
+def test_a_large_networks_graphml_is_packed(monkeypatch):
+    monkeypatch.setattr("ov_assets.reports.page._MOST_UNPACKED", 100)
+    name, address = (large := block()).download
+    assert name.endswith(".graphml.gz")
+    assert gzip.decompress(b64decode(address.partition(",")[2])).decode() == large.graphml
 
 
 def test_graphml_holds_the_whole_network():
