@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from ov_assets.methods.networks import Network
 from ov_assets.reports.explorer import explorer
+from ov_assets.reports.figures.network import strongest_edges
 from ov_assets.reports.page import Page, Section, render
 
 ODD = '"><img src=x onerror=alert(1)></script>&é'
@@ -26,6 +27,11 @@ def test_a_large_networks_graphml_is_packed(monkeypatch):
     name, address = (large := block()).download
     assert name.endswith(".graphml.gz")
     assert gzip.decompress(b64decode(address.partition(",")[2])).decode() == large.graphml
+
+
+def test_the_edges_that_are_drawn_are_spread_over_the_network():
+    pairs = pd.DataFrame({"source": range(400), "target": range(400, 800), "weight": 0.5})
+    assert 30 < (strongest_edges(pairs, 100).source < 200).sum() < 70
 
 
 def test_graphml_holds_the_whole_network():

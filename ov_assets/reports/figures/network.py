@@ -28,7 +28,9 @@ def strongest_edges(edges: pd.DataFrame, most: int = _MOST_EDGES) -> pd.DataFram
     ends = edges.reset_index(drop=True).assign(size=lambda rows: rows.weight.abs())
     ends = ends.melt("size", ["source", "target"], value_name="node", ignore_index=False)
     turns = ends.groupby("node")["size"].rank(method="first", ascending=False).groupby(level=0).min()
-    return edges.iloc[np.sort(np.argsort(turns.to_numpy(), kind="stable")[:most])]
+    # Edges come by community, and the last turn would otherwise all go to the first.
+    lots = np.random.default_rng(0).permutation(len(edges))
+    return edges.iloc[np.sort(np.lexsort((lots, turns.to_numpy()))[:most])]
 
 
 @styled()
