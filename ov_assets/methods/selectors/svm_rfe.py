@@ -126,7 +126,8 @@ def _eliminate(
             scores[s] = intercept
         for position in range(remaining):
             weight = dot(features[order[position]], dual)
-            add_scaled(scores, watched[order[position]], weight)
+            for s in range(len(scores)):
+                scores[s] += weight * watched[order[position], s]
             weights[order[position]] = abs(weight)
         for s in range(len(scores)):
             if watched_signs[s] * scores[s] < 1 - TOLERANCE:
