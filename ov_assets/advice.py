@@ -1,0 +1,41 @@
+"""Lines for ``ov.toml`` that messages advise. They are written here alone, so that each works when it is pasted."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+Value = str | bool | int | float | Sequence["Value"] | Mapping[str, "Value"]
+
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+
+
+def line(key: str, value: Value) -> str:
+    """One line of TOML.
+
+    >>> line("fields.os_event", {"column": "status", "values": {"1": False, "2": True}})
+    'fields.os_event = { column = "status", values = { "1" = false, "2" = true } }'
+    """
+    return f"{key} = {_written(value)}"
+
+
+def choices(readings: Mapping[str, str]) -> str:
+    """The end of a refusal: for each reading of a file, the line that chooses it, on a line of its own."""
+    return "".join(f"\n    {chosen}   # {' '.join(meaning.split())}" for meaning, chosen in readings.items())
+
+
+def sql_text(text: str) -> str:
+    """A string for a condition such as ``where``."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _written(value: Value) -> str:
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_key(key)} = {_written(each)}" for key, each in value.items()) + " }"
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return "[" + ", ".join(map(_written, value)) + "]"
+    # JSON's strings, numbers and booleans are TOML's too, but for the control character DEL.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _key(key: str) -> str:
+    return key if _BARE_KEY.fullmatch(key) and not key[0].isdigit() else _written(key)

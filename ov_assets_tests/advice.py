@@ -1,0 +1,19 @@
+"""Do with a message what a user does: paste one of its lines into ov.toml."""
+
+import re
+import tomllib
+
+
+def advised(message):
+    """What each line of `ov_assets.advice.choices` in a message declares, in their order."""
+    lines = re.findall(r"(?m)^    (\S.*)$", str(message))
+    assert lines, f"The message advises no line: {message}"
+    return [tomllib.loads(line) for line in lines]
+
+
+def pasted(settings, message, choice=0):
+    """The settings of a cohort or study, with one advised line added to its table."""
+    declared = settings.model_dump(exclude_unset=True)
+    for key, value in advised(message)[choice].items():
+        declared[key] = declared.get(key, {}) | value if key == "fields" else value
+    return type(settings).model_validate(declared)
