@@ -25,4 +25,4 @@ def test_each_choice_can_be_pasted_with_its_comment():
 
 
 def test_text_stays_text_in_sql():
-    assert duckdb.sql("SELECT " + sql_text("O'Neil\\r")).fetchone() == ("O'Neil\\r",)
+    assert duckdb.sql("SELECT " + sql_text("O'Neil\\r")).fetchall() == [("O'Neil\\r",)]
