@@ -1,14 +1,17 @@
 """The approved symbol behind any name of a gene."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 import pandas as pd
 
 from ov_assets.cohorts.identifiers import are_numbered, is_date, names_in, symbols_behind, unversioned
+
+PACKAGED_TABLE = files(__package__) / "hgnc.parquet"
 
 _ENTREZ = re.compile(r"(?:(?:geneid|entrez|ncbigene)[.:_]?)?(\d+)(?:_at|\.0)?", re.IGNORECASE)
 _ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+)?(?:_at|[|_:].+)?", re.IGNORECASE)
@@ -34,18 +37,32 @@ class GeneNames:
     names: pd.DataFrame
 
 
+class _Index(dict[str, dict[str, str]]):
+    """By kind, the genes of each name in capitals, joined by tabs. A kind is indexed when it is first asked for."""
+
+    def __init__(self, names: pd.DataFrame) -> None:
+        self._names = names
+
+    def __missing__(self, kind: str) -> dict[str, str]:
+        rows = self._names[self._names["kind"] == kind]
+        genes = self[kind] = {}
+        # Nearly every name has one gene, and a set for each would take several times as long to build.
+        for name, symbol in zip(rows["name"].str.upper().tolist(), rows["symbol"].tolist(), strict=True):
+            if (first := genes.setdefault(name, symbol)) != symbol:
+                genes[name] = f"{first}\t{symbol}"
+        return genes
+
+
 class Nomenclature:
     """A name is taken as an approved symbol, then a previous one, then an alias, and only if one gene has it."""
 
     def __init__(self, names: pd.DataFrame) -> None:
-        # Nearly every name has one gene, and a set for each would take several times as long to build.
-        self._genes: dict[str, dict[str, str]] = defaultdict(dict)
-        keyed = names.assign(name=names["name"].str.upper()).drop_duplicates()
-        shared = keyed.duplicated(["kind", "name"], keep=False)
-        for kind, rows in keyed[~shared].groupby("kind"):
-            self._genes[str(kind)] = dict(zip(rows["name"].tolist(), rows["symbol"].tolist(), strict=True))
-        for symbol, kind, name in keyed.loc[shared, ["symbol", "kind", "name"]].to_numpy().tolist():
-            self._genes[kind][name] = f"{self._genes[kind].get(name, '')}\t{symbol}".lstrip()
+        self.names = names
+        self._genes = _Index(names)
+
+    def symbols(self) -> list[str]:
+        """Every approved symbol, as HGNC spells it."""
+        return list(self.names["symbol"].unique().tolist())
 
     def known_names(self) -> set[str]:
         """Symbols and Ensembl ids, which tell a table's orientation. Entrez ids would match numbered samples."""
@@ -100,3 +117,10 @@ class Nomenclature:
             if genes := {gene for each in found for gene in each.split("\t") if gene}:
                 return Match(genes.pop(), tier) if len(genes) == 1 else Match(written, "ambiguous")
         return Match(written, "unknown")
+
+
+@cache
+def packaged_nomenclature() -> Nomenclature:
+    """HGNC's names as the package holds them. ``names.attrs`` gives their ``source``, and when it was ``released``."""
+    with PACKAGED_TABLE.open("rb") as table:
+        return Nomenclature(pd.read_parquet(table))
