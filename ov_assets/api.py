@@ -12,7 +12,7 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.model import load_model
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.folder import Folder
-from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
 from ov_assets.studies.versions import kept_versions, read_model
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import quoted, reading, relations, require_select

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ov_assets.studies.kind import Model, Origin, kinds
+from ov_assets.studies.kind import kinds
+from ov_assets.studies.shared.scoring.model import Model, Origin
 
 
 def load_model(text: str) -> Model:

@@ -106,7 +106,7 @@ def predict(
 ) -> None:
     """Score new samples with a study's registered model."""
     from ov_assets.cli.predicting import predict_file
-    from ov_assets.studies.kind import Origin
+    from ov_assets.studies.shared.scoring.model import Origin
 
     predict_file(open_folder(Path()), study, file, version, probes, Origin(same_reference, cohort))
 

@@ -4,7 +4,7 @@ from ov_assets.api import Project
 from ov_assets.cli.output import print_frame, say
 from ov_assets.errors import InputError, listed
 from ov_assets.project.folder import Folder
-from ov_assets.studies.kind import Origin
+from ov_assets.studies.shared.scoring.model import Origin
 
 
 def predict_file(

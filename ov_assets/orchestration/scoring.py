@@ -20,7 +20,8 @@ from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.qpcr.grids import resembles_cycles
 from ov_assets.sources.tables import Table
-from ov_assets.studies.kind import Origin, kinds
+from ov_assets.studies.kind import kinds
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.versions import read_model, read_version
 from ov_assets.warehouse.query import reading
 

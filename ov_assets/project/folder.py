@@ -11,7 +11,7 @@ from typing import Self
 
 from ov_assets.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 """The version of what a project stores under ``.ov/``. docs/architecture.md says what it covers."""
 
 
@@ -31,10 +31,10 @@ class Folder:
                 "`ov init DIR` or `ov demo`."
             )
         marker = folder.state / "format"
-        if marker.exists() and (found := marker.read_text().strip()) != str(FORMAT):
+        if marker.exists() and (found := marker.read_text().strip()) not in map(str, range(1, FORMAT + 1)):
             raise InputError(
-                f".ov/format: this project is stored in format {found}, and this release of ov-assets reads format "
-                f"{FORMAT}. Nothing was changed. Upgrade ov-assets to open it."
+                f".ov/format: this project is stored in format {found}, and this release of ov-assets reads formats "
+                f"up to {FORMAT}. Nothing was changed. Upgrade ov-assets to open it."
             )
         return folder
 

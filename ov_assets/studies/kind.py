@@ -1,25 +1,22 @@
 """What a kind of study supplies. A folder of this package is a kind if it defines ``KIND``."""
 
 import inspect
-import json
 import pkgutil
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Self, get_type_hints
+from typing import Any, get_type_hints
 
-import numpy as np
 import pandas as pd
-from pydantic import BaseModel, TypeAdapter
 
 import ov_assets.studies
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.reports.page import Page
 from ov_assets.studies.results import Results, Trained
+from ov_assets.studies.shared.scoring.model import Model, Origin
 
 
 @dataclass
@@ -69,59 +66,6 @@ class Step:
     def parameters(self) -> dict[str, bool]:
         """Whether each is required."""
         return {name: it.default is it.empty for name, it in inspect.signature(self.function).parameters.items()}
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What the user says of a file of new samples.
-
-    Attributes:
-        same_reference: Its log ratios are against the reference of those that the model learned from.
-        cohort: It was measured and processed as this cohort of the study was.
-    """
-
-    same_reference: bool = False
-    cohort: str = ""
-
-
-UNKNOWN_ORIGIN = Origin()
-
-
-class Model(ABC):
-    """A registered model, with its own preprocessing.
-
-    A subclass is a dataclass of numbers, names and other such dataclasses. It is stored as the JSON of its fields, and
-    read back by their annotations. Stored models must load in every later release, so a new field needs a default.
-    """
-
-    kind: ClassVar[str]
-
-    @property
-    @abstractmethod
-    def features(self) -> list[str]:
-        """Every identifier that it can read."""
-
-    @abstractmethod
-    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
-        """``sample_id``, ``score``, ``call`` and ``note`` for each row of a samples-by-features matrix."""
-
-    def to_json(self) -> str:
-        return json.dumps({"kind": self.kind, **vars(self)}, default=_plain, separators=(",", ":"))
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        return TypeAdapter(cls).validate_python(json.loads(text))
-
-
-def _plain(part: object) -> object:
-    if isinstance(part, BaseModel):
-        return part.model_dump(mode="json")
-    return part.tolist() if isinstance(part, np.ndarray) else vars(part)
-
-
-def with_ids(scored: pd.DataFrame, matrix: pd.DataFrame) -> pd.DataFrame:
-    """What `Model.predict` returns, from the other columns."""
-    return scored.set_axis(matrix.index.astype(str)).rename_axis("sample_id").reset_index()
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ import pandas as pd
 import pytest
 
 from ov_assets.api import open_project
-from ov_assets.project.folder import FORMAT
 from ov_assets_tests.projects import champion, mlflow_client, ov, ov_table, refreshed, report
 
-each_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
+STORED = Path(__file__).with_name("stored")
+each_format = pytest.mark.parametrize("number", sorted(re.findall(r"\d+", it.name)[0] for it in STORED.glob("whole-*")))
 
 
 def unpacked(name, folder):
-    with tarfile.open(Path(__file__).with_name("stored") / f"{name}.tar.xz") as archive:
+    with tarfile.open(STORED / f"{name}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder / "project"
 

@@ -12,8 +12,8 @@ from ov_assets.methods.classifiers import THRESHOLD, Classifier
 from ov_assets.methods.normalization import RankReference, sorted_percentile_ranks
 from ov_assets.methods.parallel import for_each_row
 from ov_assets.methods.pearson import correlations
-from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin, with_ids
 from ov_assets.studies.shared.samples import labels_of
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin, with_ids
 from ov_assets.studies.shared.scoring.model_genes import as_genes, with_transcripts_summed
 from ov_assets.studies.shared.scoring.ranks import answers, ranked, require_expression
 

@@ -10,7 +10,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.methods.forest import Forest
 from ov_assets.methods.linear_rule import LinearRule
 from ov_assets.methods.normalization import RankReference
-from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin, with_ids
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin, with_ids
 from ov_assets.studies.shared.scoring.model_genes import as_genes, with_transcripts_summed
 from ov_assets.studies.shared.scoring.ranks import answers, ranked, require_expression
 

@@ -89,7 +89,7 @@ def frozen_features(
     workspace: Workspace = NO_CACHE,
 ) -> Features:
     """The features of each validation patient's tumour and habitats, extracted as those of the frozen model were."""
-    then = ImagingModel.from_json(model.model).as_extracted
+    then = ImagingModel.from_json(model.model).extraction
     return validation_features(validation, validation_scans, settings.model_copy(update=dict(then)), workspace)
 
 

@@ -13,7 +13,7 @@ from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, SCANNER, region_of, scanner_keys
 from ov_assets.studies.imaging.risk import SCORE, Risk
 from ov_assets.studies.imaging.scaling import Scaling
-from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin, with_ids
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin, with_ids
 
 RADIOMICS_SCORE = "radiomics_score"
 NO_INPUT = "No score: the model's image features or markers are missing."
@@ -48,7 +48,6 @@ class ImagingModel(Model):
         signatures: By region.
         region: The one whose radiomics score the registered model uses, if there are features.
         risks: Each model's last stage: ``combined``, ``markers``, and one for each of the signatures.
-        has_own_n4: Without it, as stored by 0.1.0, ``bias_correction = true`` stands for ITK's.
     """
 
     kind = "imaging"
@@ -59,13 +58,6 @@ class ImagingModel(Model):
     region: str
     risks: dict[str, Risk]
     threshold: float
-    has_own_n4: bool = False
-
-    @property
-    def as_extracted(self) -> Extraction:
-        """The settings that give a new scan the features that the training patients got."""
-        was_by_itk = self.extraction.bias_correction is True and not self.has_own_n4
-        return self.extraction.model_copy(update={"bias_correction": "itk"}) if was_by_itk else self.extraction
 
     @property
     def lead(self) -> str:

@@ -17,8 +17,8 @@ from ov_assets.sources.tables import read_tables
 from ov_assets.studies.imaging.extraction import long_table, measure_all
 from ov_assets.studies.imaging.model import ImagingModel
 from ov_assets.studies.imaging.names import SCANNER, wide
-from ov_assets.studies.kind import Origin
 from ov_assets.studies.results import Trained
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.workspace import Workspace
 
 
@@ -86,7 +86,7 @@ def _extracted(
     with_scan = Sheet(sheet.table, sheet.rows[(cells != "").any(axis=1).to_numpy()])
     files, findings = listed_scans(root, with_scan, cohort)
     scans = Scans("", files, mask_labels=list(cohort.mask_labels), findings=findings)
-    measured, findings = measure_all([scans], model.as_extracted, Workspace(root))
+    measured, findings = measure_all([scans], model.extraction, Workspace(root))
     rows = long_table({sample: each.features for sample, each in measured.items()})
     features = wide(rows).droplevel("cohort") if measured else pd.DataFrame()
     return features, findings, list(with_scan.rows.index.difference(features.index))

@@ -87,9 +87,7 @@ class ImagingClassifier(BaseEstimator):
             )
         signatures = {name: self.searches_[name].signature(tuned) for name, tuned in self.tuned_.items()}
         threshold = settings.threshold or prevalence(labels[_comparable(labels, has_markers | has_scan)])
-        self.model_ = ImagingModel(
-            settings.class_names, settings.extraction, signatures, region, risks, threshold, has_own_n4=True
-        )
+        self.model_ = ImagingModel(settings.class_names, settings.extraction, signatures, region, risks, threshold)
         return self
 
     def scored(self, X: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin
 from ov_assets.studies.prognostic.clinical import RiskModels
 from ov_assets.studies.prognostic.standard import Standard
 from ov_assets.studies.shared.scoring.known_cohorts import OWN_SCALE, cohorts_of
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
 from ov_assets.studies.shared.scoring.model_genes import logged_genes, refuse_cycles, require_genes, require_near
 
 GROUPS = ("low", "high")

@@ -9,7 +9,6 @@ from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
-from ov_assets.studies.kind import Origin
 from ov_assets.studies.response.folds import line_folds, predictions
 from ov_assets.studies.response.lines import Lines
 from ov_assets.studies.response.model import ResponseModel
@@ -18,6 +17,7 @@ from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results, Trained, panel_rows
 from ov_assets.studies.shared.candidates import narrowed
 from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.model import Origin
 
 _RECOGNISING_GENES = 40
 _STABILITY_ROWS = 20

@@ -7,7 +7,6 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.studies.kind import Origin
 from ov_assets.studies.response.model import MOST_MISSING, NOTES, ResponseModel
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results, Trained
@@ -16,6 +15,7 @@ from ov_assets.studies.shared.evaluation import (
 )
 from ov_assets.studies.shared.patients import each_left_out
 from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.shared.survival.patients import each_record, primary_tumours
 
 

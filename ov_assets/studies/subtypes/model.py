@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ov_assets.studies.kind import UNKNOWN_ORIGIN, Model, Origin
 from ov_assets.studies.shared.scoring.known_cohorts import OWN_SCALE, cohorts_of
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
 from ov_assets.studies.shared.scoring.model_genes import logged_genes, refuse_cycles, require_genes, require_near
 from ov_assets.studies.subtypes.classifier import Classifier, Scaling
 from ov_assets.studies.subtypes.consensus.centroids import Centroids

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ov_assets.errors import InputError, listed, suggestion
-from ov_assets.studies.kind import Origin
+from ov_assets.studies.shared.scoring.model import Origin
 
 MIN_SAMPLES = 20
 OWN_SCALE = "Scaled by the statistics of this file, which must be a whole, unselected cohort."

@@ -1,0 +1,66 @@
+"""What every registered model is: JSON that can be stored, and a ``predict`` for new samples."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, TypeAdapter
+
+from ov_assets.project.folder import FORMAT
+from ov_assets.studies.migrations import up_to_date
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the user says of a file of new samples.
+
+    Attributes:
+        same_reference: Its log ratios are against the reference of those that the model learned from.
+        cohort: It was measured and processed as this cohort of the study was.
+    """
+
+    same_reference: bool = False
+    cohort: str = ""
+
+
+UNKNOWN_ORIGIN = Origin()
+
+
+class Model(ABC):
+    """A registered model, with its own preprocessing.
+
+    A subclass is a dataclass of numbers, names and other such dataclasses. It is stored as the JSON of its fields, and
+    read back by their annotations. Stored models must load in every later release: see `ov_assets.studies.migrations`.
+    """
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def features(self) -> list[str]:
+        """Every identifier that it can read."""
+
+    @abstractmethod
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
+        """``sample_id``, ``score``, ``call`` and ``note`` for each row of a samples-by-features matrix."""
+
+    def to_json(self) -> str:
+        return json.dumps({"kind": self.kind, "format": FORMAT, **vars(self)}, default=_plain, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return TypeAdapter(cls).validate_python(up_to_date(json.loads(text)))
+
+
+def _plain(part: object) -> object:
+    if isinstance(part, BaseModel):
+        return part.model_dump(mode="json")
+    return part.tolist() if isinstance(part, np.ndarray) else vars(part)
+
+
+def with_ids(scored: pd.DataFrame, matrix: pd.DataFrame) -> pd.DataFrame:
+    """What `Model.predict` returns, from the other columns."""
+    return scored.set_axis(matrix.index.astype(str)).rename_axis("sample_id").reset_index()
