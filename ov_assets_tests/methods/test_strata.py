@@ -70,7 +70,8 @@ def test_a_feature_found_in_one_sample_is_as_likely_as_that_sample():
     found = rank_sum_test(values, Labels.of(is_positive, None, strata)).p_value
     assert found["rare"] == pytest.approx(3 / 63, abs=0.005)
     assert np.isnan(found["never"])
-    assert found["common"] == rank_sum_test(values[["common"]], Labels.of(is_positive, None, strata)).p_value.item()
+    alone = rank_sum_test(values[["common"]], Labels.of(is_positive, None, strata)).p_value.item()
+    assert found["common"] == pytest.approx(alone, rel=1e-12, abs=0)
     p_values = rank_correlations(values, values[["rare"]], strata)[1].rare
     assert p_values[["rare", "common"]].tolist() == pytest.approx([1 / 63, 2 / 63], abs=0.004)
 

@@ -21,7 +21,7 @@ URL = "https://data.broadinstitute.org/table.txt.gz"
 FILE = Remote("table.txt.gz", URL)
 ROWS = "".join(f"p{row}\t{random.Random(row).random()}\t{row}\n" for row in range(40))
 MATRIX = f'!Series_title\t"T"\n!series_matrix_table_begin\nID_REF\tA\tB\n{ROWS}!series_matrix_table_end\n'.encode()
-PACKED = gzip.compress(MATRIX)
+PACKED = gzip.compress(MATRIX, mtime=0)
 
 
 def kept(downloads):
