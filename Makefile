@@ -4,7 +4,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 OPENMP := $(if $(filter Darwin,$(shell uname)),brew install libomp,$(SUDO) sh -c "apt-get update -qq && apt-get install -y libgomp1")
 
-.PHONY: install demo test lint docs bench
+.PHONY: install demo test r-answers lint docs bench
 
 install: .venv/installed .venv/openmp
 
@@ -14,6 +14,11 @@ demo: install
 # Each worker has a core, so libraries get one thread.
 test: .venv/installed-dev .venv/openmp
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+# Needs R and the packages that .ci/run lists.
+r-answers:
+	rm -rf ov_assets_tests/r_answers
+	$(MAKE) test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

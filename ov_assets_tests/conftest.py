@@ -7,10 +7,16 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from ov_assets_tests import rscript
 from ov_assets_tests.projects import make_project, ov
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    rscript.on_real_data = "reference_data" in item.fixturenames
 
 
 @pytest.fixture(scope="session")

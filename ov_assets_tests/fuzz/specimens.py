@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import shutil
-import subprocess
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,6 +30,7 @@ from ov_assets.sources.signatures import read_signature
 from ov_assets.sources.tables import read_table
 from ov_assets_tests import formats
 from ov_assets_tests.formats import load
+from ov_assets_tests.rscript import run_r
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,6 @@ signatures = { own = { path = "genes.txt", direction = "risk" } }
 
 
 def _binary(root):
-    """R's files are left out where there is no R."""
     workbook = io.BytesIO()
     MATRIX.to_excel(workbook, engine="xlsxwriter")
     yield Specimen("m.xlsx", workbook.getvalue(), matrix)
@@ -225,13 +224,13 @@ def _binary(root):
         yield Specimen(name, parts[name].replace("><", ">\n<") + "\n", repacked, ANY, parts)
     yield Specimen("m.tsv.gz", gzip.compress(MATRIX.to_csv(sep="\t").encode(), mtime=0), matrix)
     formats.write_h5ad(root / "m.h5ad", MATRIX, "csr", stage={"codes": [0, 1, -1], "categories": ["I", "IV"]})
-    if shutil.which("Rscript"):
-        code = """m <- matrix(1:12 + 0.5, 4, dimnames = list(paste0("G", 1:4), paste0("S", 1:3)))
-            saveRDS(m, "m.rds", compress = FALSE)
-            about <- data.frame(stage = factor(c("I", "IV", NA)), seen = as.Date("2020-01-31"), row.names = colnames(m))
-            set <- Biobase::ExpressionSet(m, Biobase::AnnotatedDataFrame(about))
-            save(set, file = "m.rda", compress = FALSE)"""
-        subprocess.run(["Rscript", "-e", code], cwd=root, check=True)
+    code = """m <- matrix(1:12 + 0.5, 4, dimnames = list(paste0("G", 1:4), paste0("S", 1:3)))
+        saveRDS(m, "m.rds", compress = FALSE)
+        about <- data.frame(stage = factor(c("I", "IV", NA)), seen = as.Date("2020-01-31"), row.names = colnames(m))
+        set <- Biobase::ExpressionSet(m, Biobase::AnnotatedDataFrame(about))
+        save(set, file = "m.rda", compress = FALSE)
+        m"""
+    run_r(root, code)
     # Without a checksum, one byte can move every value.
     yield from (Specimen(file.name, file.read_bytes(), matrix, ANY) for file in sorted(root.glob("m.*")))
 

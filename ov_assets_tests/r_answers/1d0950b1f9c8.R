@@ -1,0 +1,12 @@
+# For test_linear_models.py::test_equals_limma_when_most_genes_are_zero
+# Run by R 4.2.2, limma 3.54.1
+expression <- read.csv("expression.csv", row.names = 1, check.names = FALSE)
+sheet <- read.csv("sheet.csv", row.names = 1, check.names = FALSE)
+write.csv(local({
+
+fit <- limma::eBayes(limma::lmFit(t(expression), model.matrix(~ class, sheet)))
+p <- fit$p.value[, "class"]
+data.frame(log2_fc = fit$coefficients[, "class"], t = fit$t[, "class"], p_value = p, fdr = p.adjust(p, "BH"),
+           mean = fit$Amean, prior_df = fit$df.prior)
+
+}), "result.csv")
