@@ -37,14 +37,12 @@ class Scans:
     Attributes:
         files: By ``sample_id``, the path of each of `ROLES`, empty if it has none, and ``ROLE_sha256``.
         ready: Samples by the features of a ``radiomics`` table.
-        software: The versions of the libraries that read and filter scans.
     """
 
     cohort: str
     files: pd.DataFrame = field(default_factory=pd.DataFrame)
     ready: pd.DataFrame = field(default_factory=pd.DataFrame)
     mask_labels: list[str] = field(default_factory=list)
-    software: dict[str, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
 

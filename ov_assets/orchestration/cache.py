@@ -1,11 +1,12 @@
 """The pieces of work that steps keep between runs, such as one patient's features."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ov_assets.orchestration.digests import code_version, digest, file_digest
+from ov_assets.orchestration.code_versions import code_version
+from ov_assets.orchestration.digests import digest, file_digest
 from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
@@ -17,6 +18,9 @@ class Cache(Workspace):
     """All steps share the pieces. A step's claim lies among its records, and is removed with them."""
 
     step: Key
+
+    def code_version(self, function: Callable[..., object]) -> str:
+        return code_version(function)
 
     def claim(self, keys: Collection[str]) -> None:
         names, folder = sorted(self._path(key).name for key in keys), Folder(self.root)
@@ -32,7 +36,7 @@ class Cache(Workspace):
         return file_digest(self.root / path) != sha256
 
     def _path(self, key: str) -> Path:
-        return _pieces(Folder(self.root)) / digest(code_version(), key)
+        return _pieces(Folder(self.root)) / digest(key)
 
 
 def remove_unclaimed(records: Records) -> None:

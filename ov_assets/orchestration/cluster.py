@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from importlib.metadata import version
 from typing import Any
 
 import cloudpickle
 
 from ov_assets.methods.parallel import Pool, Task, elsewhere, keep_to_one_core
-from ov_assets.orchestration.digests import code_version
+from ov_assets.orchestration.code_versions import package_version
 from ov_assets.orchestration.node import Context, Node
 
 SECONDS_TO_CONNECT = 5
@@ -46,6 +46,7 @@ class Cluster:
     def behind(self, node: Node) -> Node:
         """The node, with its loops on the cluster."""
 
+        @wraps(node.compute)
         def compute(context: Context) -> Any:
             token = elsewhere.set(self.pool)
             try:
@@ -150,7 +151,7 @@ class Cluster:
 def software() -> str:
     """What has to agree for results to be equal, and for a task to be understood at all."""
     python = ".".join(platform.python_version_tuple()[:2])
-    return f"ov-assets {version('ov-assets')} (code {code_version()}) on Python {python}"
+    return f"ov-assets {version('ov-assets')} (code {package_version()}) on Python {python}"
 
 
 def _require_same(name: str, found: str, wanted: str) -> None:

@@ -1,4 +1,4 @@
-"""Digests of content: of users' files, and of the code that turns them into results."""
+"""Digests of the content of users' files."""
 
 import hashlib
 import json
@@ -6,15 +6,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
-import dbt_like_sql
-import ov_assets
 from ov_assets.project.folder import Folder
 
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "duckdb", "lifelines")
 UNREADABLE = "unreadable"
 _CLOCK_TICK = 3
 """Seconds, of the coarsest file systems. A file that changed more recently could change again and look the same."""
@@ -83,15 +78,3 @@ def keep_digests(folder: Folder) -> None:
     settled = {looks: found for looks, found in sorted(_seen.items()) if looks not in _unsettled}
     with suppress(OSError):  # They only save time, and a full disk must not fail a run for them.
         folder.write(folder.state / "digests.json", json.dumps(settled).encode())
-
-
-@cache
-def code_version() -> str:
-    """Covers the package's source and its numerical libraries, so that a fixed bug makes old results stale."""
-    sources = [
-        path.read_bytes()
-        for package in (ov_assets, dbt_like_sql)
-        for path in sorted(Path(package.__path__[0]).rglob("[!.]*.*"))
-        if "__pycache__" not in path.parts
-    ]
-    return digest(hashlib.sha256(b"".join(sources)).hexdigest(), *map(version, NUMERICAL_LIBRARIES))[:12]

@@ -3,6 +3,7 @@
 import re
 
 from ov_assets.errors import InputError
+from ov_assets.orchestration.code_versions import recall_versions
 from ov_assets.orchestration.digests import digest, recall_digests
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
 from ov_assets.orchestration.nodes.cohorts import cohort_nodes
@@ -38,6 +39,7 @@ def last_valid_project(folder: Folder) -> Project:
 
 def build_graph(project: Project) -> Graph:
     recall_digests(project.folder)
+    recall_versions(project.folder)
     taken = {WAREHOUSE, REFERENCE}
     study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
     cohort_groups = {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}

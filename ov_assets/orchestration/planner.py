@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from inspect import unwrap
 from typing import Literal
 
-from ov_assets.orchestration.digests import code_version, digest
+from ov_assets.orchestration.code_versions import Reaching, code_version
+from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import Graph, Key, Node
+from ov_assets.orchestration.outputs import save_output
 from ov_assets.orchestration.records import Basis, Records
 
 
@@ -17,9 +20,15 @@ class Status:
     reason: str = ""
 
 
+def code_of(node: Node) -> Reaching:
+    """With what loads its inputs and stores its output. A wrapper that only says where it runs does not count."""
+    return unwrap(node.compute), Records, save_output
+
+
 def current_basis(node: Node, records: Records) -> Basis:
     versions = {str(key): success.version for key in node.inputs if (success := records.success(key))}
-    return {"code": code_version(), "settings": digest(node.settings), "observed": node.observe(), **versions}
+    own = {"code": code_version(code_of(node)), "settings": digest(node.settings), "observed": node.observe()}
+    return own | versions
 
 
 def why_stale(node: Node, basis: Basis, records: Records) -> str | None:
@@ -29,7 +38,7 @@ def why_stale(node: Node, basis: Basis, records: Records) -> str | None:
         return "not made yet"
     if basis != last.basis:
         changed = next(part for part in (*basis, *last.basis) if basis.get(part) != last.basis.get(part))
-        causes = {"code": "ov-assets or a numerical library", "settings": "ov.toml", "observed": "what it reads"}
+        causes = {"code": "its code or a library", "settings": "ov.toml", "observed": "what it reads"}
         return f"{causes.get(changed, changed)} changed"
     if not all(records.store.path(name).exists() for name in last.files) or not node.is_intact(records):
         return "a stored file is missing"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ov_assets.errors import InputError, suggestion
+from ov_assets.orchestration.code_versions import keep_versions
 from ov_assets.orchestration.digests import keep_digests
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph, Key, Node
@@ -46,6 +47,7 @@ def run_project(
         selection = wanted if recheck else wanted & with_descendants(graph, forced | _not_fresh(graph, records))
         if not selection:
             keep_digests(folder)
+            keep_versions(folder)
             return Outcome(graph, 0, {key: Status("fresh") for key in wanted})
 
         from ov_assets.orchestration.dagster.launch import launch

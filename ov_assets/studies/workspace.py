@@ -1,6 +1,6 @@
 """What a step gets as ``workspace``: the project's files, and a cache for work that it does patient by patient."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,15 @@ class Workspace:
 
     root: Path = Path()
 
+    def code_version(self, function: Callable[..., object]) -> str:
+        """Of all that the function can reach. It belongs in the key of each piece that the function makes."""
+        return ""
+
     def claim(self, keys: Collection[str]) -> None:
         """Name all that the step needs now. What no step claims is removed."""
 
     def get(self, key: str) -> bytes | None:
-        """What any step of this code has put under the key."""
+        """What any step has put under the key."""
         return None
 
     def put(self, key: str, content: bytes) -> None:

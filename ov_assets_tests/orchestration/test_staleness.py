@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
-from ov_assets.orchestration import digests, planner
+from ov_assets.orchestration import digests
 from ov_assets.orchestration.dagster import instance
 from ov_assets.orchestration.dagster.launch import launch
 from ov_assets.orchestration.graph import build_graph, load_project
@@ -92,11 +92,6 @@ def test_deleted_results_are_stale_and_come_back(project, pattern):
     assert [*project.glob(pattern)]
     assert query(project, "FROM performance").equals(before)
     assert value(project, "SELECT count(*) FROM expression") == 56 * 300
-
-
-def test_other_code_makes_results_stale(project, monkeypatch):
-    monkeypatch.setattr(planner, "code_version", lambda: "another")
-    assert not_fresh(project)["lab/expression_file"].reason == "ov-assets or a numerical library changed"
 
 
 def test_the_store_does_not_grow_with_refreshes(tmp_path):

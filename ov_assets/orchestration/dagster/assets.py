@@ -10,15 +10,16 @@ from ov_assets.errors import InputError, explained
 from ov_assets.methods.processes import keeping_processes
 from ov_assets.orchestration.ahead import working_ahead
 from ov_assets.orchestration.cleanup import collect_garbage
+from ov_assets.orchestration.code_versions import code_version, keep_versions
 from ov_assets.orchestration.dagster.instance import RECHECK_TAG, forget_old_runs
 from ov_assets.orchestration.dagster.metadata import check_results, described
-from ov_assets.orchestration.digests import code_version, digest, keep_digests
+from ov_assets.orchestration.digests import digest, keep_digests
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, catch_up
 from ov_assets.orchestration.nodes.warehouse import CATALOGUE
-from ov_assets.orchestration.planner import with_ancestors
+from ov_assets.orchestration.planner import code_of, with_ancestors
 from ov_assets.project.config import Project
 from ov_assets.project.lock import writing
 from ov_assets.tracking.database import prepare_database
@@ -58,6 +59,7 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             if CATALOGUE not in made.computed and any(key.step == PUBLISHED_STEP for key in made.computed):
                 catch_up(project)
             keep_digests(folder)
+            keep_versions(folder)
             collect_garbage(made.graph, made.records)
             forget_old_runs(context.instance, project, [asset_key(key) for key in made.graph])
 
@@ -88,7 +90,7 @@ def _asset(project: Project, graph: Graph, node: Node, priority: int) -> dg.Asse
         group_name=node.key.group,
         description=node.description,
         kinds=set(node.tools),
-        code_version=digest(code_version(), node.settings)[:12],
+        code_version=digest(code_version(code_of(node)), node.settings)[:12],
         check_specs=[dg.AssetCheckSpec(kind, asset=key, description=text) for kind, text in node.checks.items()],
         required_resource_keys={"executor"},
         op_tags={"dagster/priority": priority},

@@ -9,9 +9,11 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.repeats import Comparable
 from ov_assets.findings import Finding
-from ov_assets.orchestration.digests import code_version, digest
+from ov_assets.orchestration.code_versions import code_version
+from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import WAREHOUSE, Context, Key, Node
 from ov_assets.orchestration.nodes.publishing import findings_table
+from ov_assets.orchestration.planner import code_of
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.warehouse.manifests import Manifest, commit, published
@@ -39,7 +41,7 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
         return {name: (files["samples"], files.get("expression")) for name, files in tables.items()}
 
     def compare(_: Context) -> Overlap:
-        files, (earlier, done) = cohort_files(), _earlier(Records(folder))
+        files, (earlier, done) = cohort_files(), _earlier(Records(folder), code_version(code_of(node)))
 
         @cache
         def cohort(name: str) -> Comparable:
@@ -51,7 +53,7 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
         parts, compared = [earlier.iloc[:0]], []
         by_cohorts = dict(list(earlier.groupby(["first_cohort", "second_cohort"])))
         for first, second in combinations(files, 2):
-            compared.append(digest(code_version(), first, files[first], second, files[second]))
+            compared.append(digest(first, files[first], second, files[second]))
             if compared[-1] in done:
                 parts += [by_cohorts[first, second]] if (first, second) in by_cohorts else []
             elif len(found := cohort(first).same_patients(cohort(second))):
@@ -66,7 +68,7 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
         manifest = published(folder, "project").get(OVERLAP.step)
         return manifest is not None and all(store.path(file).exists() for file in manifest.files)
 
-    return Node(
+    node = Node(
         OVERLAP,
         WAREHOUSE,
         "Patients who are in more than one cohort, by their id or their expression profile.",
@@ -77,11 +79,12 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
         is_intact=is_intact,
         checks={"shared_patient": "No patient is in two cohorts."},
     )
+    return node
 
 
-def _earlier(records: Records) -> tuple[pd.DataFrame, set[str]]:
+def _earlier(records: Records, code: str) -> tuple[pd.DataFrame, set[str]]:
     last = records.success(OVERLAP)
-    if last and last.basis["code"] == code_version() and all(records.store.path(it).exists() for it in last.files):
+    if last and last.basis["code"] == code and all(records.store.path(it).exists() for it in last.files):
         overlap = records.load(OVERLAP, Overlap)
         return overlap.pairs, set(overlap.compared["digest"])
     return pd.DataFrame(columns=_COLUMNS, dtype="str"), set()

@@ -3,12 +3,11 @@
 import json
 import platform
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
-from ov_assets.orchestration.digests import NUMERICAL_LIBRARIES, code_version
+from ov_assets.orchestration.code_versions import NUMERICAL_LIBRARIES, library_version, package_version
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
 from ov_assets.orchestration.nodes.genes import GENES_FILE
@@ -56,12 +55,16 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
         Results,
         (*cohorts.values(), *(key for keys in sources.values() for key in keys), *(key for key, _ in files.values())),
         settings=repr((settings.model_dump_json(), declared, files)),
+        observe=lambda: repr(software(NUMERICAL_LIBRARIES)),
     )
 
 
 def software(libraries: Iterable[str]) -> dict[str, str]:
-    own = {"ov-assets": f"{version('ov-assets')} (code {code_version()})", "Python": platform.python_version()}
-    return own | {library: version(library) for library in libraries}
+    own = {
+        "ov-assets": f"{library_version('ov-assets')} (code {package_version()})",
+        "Python": platform.python_version(),
+    }
+    return own | {library: library_version(library) for library in libraries}
 
 
 def _references(project: Project, read: set[Key]) -> dict[str, tuple[Key, str]]:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.formulas import inert
-from ov_assets.orchestration.digests import code_version, digest
+from ov_assets.orchestration.code_versions import package_version
+from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.orchestration.nodes.inputs import InputFile, cohort_inputs
@@ -67,7 +68,7 @@ def registration_node(
         params |= {f"sha256.{label}": context.load(at, InputFile).sha256 for label, at in files.items()}
         tags = {
             "dagster.run_id": context.run_id,
-            "ov.code_version": code_version(),
+            "ov.code_version": package_version(),
             "ov.panel": ", ".join(whole.panel),
             # Sample ids stand in brackets, and stay off a tracking server.
             "ov.what_changed": " ".join(each.partition(" (")[0].rstrip(".") + "." for each in sentences),

@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -29,8 +28,6 @@ from ov_assets.sources.remote.addresses import is_url
 
 SCANS_STEP = "scans"
 
-_LIBRARIES = ("SimpleITK", "pydicom", "PyWavelets")
-
 
 def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
     """One, if a study reads the cohort's scans."""
@@ -39,7 +36,6 @@ def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
     settings, root, records = project.cohorts[name], project.folder.root, Records(project.folder)
     key, cohort = Key(group, SCANS_STEP), Key(group, COHORT_STEP)
     inputs = SheetInputs(project, name, group)
-    software = {library: version(library) for library in _LIBRARIES}
 
     def declared(context: Context) -> Scans:
         samples, scans = context.load(cohort, Members).samples.index, Scans(name)
@@ -56,7 +52,7 @@ def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
             elif settings.samples:
                 sheet = replace(sheets[0], rows=sheets[0].rows[sheets[0].rows.index.isin(samples)])
                 listed, findings = listed_scans(root, sheet, local)
-                scans = Scans(name, listed, mask_labels=list(settings.mask_labels), software=software)
+                scans = Scans(name, listed, mask_labels=list(settings.mask_labels))
         return replace(scans, findings=[replace(finding, cohort=name) for finding in findings])
 
     def identify(context: Context) -> Scans:
@@ -100,7 +96,7 @@ def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
             identify,
             Scans,
             (cohort, *inputs.keys),
-            settings=repr((name, settings.model_dump_json(), software)),
+            settings=repr((name, settings.model_dump_json())),
             observe=lambda: digest([looks(path) for path in listed()]),
             listed=listed,
             tools=("file",),

@@ -32,12 +32,12 @@ def measure_all(
     cohorts: Sequence[Scans], settings: Extraction, workspace: Workspace = NO_CACHE, second_reader: bool = False
 ) -> tuple[dict[Sample, Measured], list[Finding]]:
     """What was measured of each patient with a usable scan, and the findings of all."""
-    keys, tasks = {}, {}
+    keys, tasks, code = {}, {}, workspace.code_version(_extracted)
     for scans in cohorts:
         for sample, files in scans.files.to_dict("index").items():
             files |= {} if second_reader else {"second_mask": "", "second_mask_sha256": ""}
             content = [files.get(f"{role}_sha256", files[role]) for role in ROLES]
-            key = json.dumps([content, scans.mask_labels, scans.software, settings.model_dump(mode="json")])
+            key = json.dumps([content, scans.mask_labels, code, settings.model_dump(mode="json")])
             keys[scans.cohort, sample], tasks[key] = key, _Task(files, scans.mask_labels)
     workspace.claim(tasks)
     # A copy of the project that was cut short leaves a file that is no archive.
