@@ -1,20 +1,28 @@
-"""The one loop through which folds, permutations, resamples and patients run: on all cores, or on a cluster."""
+"""The one loop through which folds, permutations, resamples and patients run, on one of joblib's backends.
 
+`joblib.Parallel` itself draws items in threads of its own, however far the caller lags, and raises errors out of turn.
+So the loop hands its items to the backend one at a time.
+"""
+
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
+from functools import lru_cache, partial
 from itertools import islice
 from math import prod
+from threading import Event
 from typing import Any, NamedTuple, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ov_assets.progress import listener
 
 Result = TypeVar("Result")
 Task = Callable[[Any], Any]
+Submit = Callable[..., Future[Any]]
 
 _VALUES_WORTH_THREADS = 2_000_000
 
@@ -47,10 +55,10 @@ def in_parallel(
     Args:
         work: It may run on another machine: it opens no file, changes nothing that it is given, and takes whatever is
             random from its item. It may be a closure.
-        shared: What all items need. With ``work``, it is sent to a worker once.
+        shared: What all items need. Its large arrays, and those of ``work``, are sent to a worker once.
         total: The number of items, if they have no length.
-        python_bound: Whether ``work`` mostly holds the interpreter's lock, so that threads would take turns. If the
-            loop proves long, processes then join in.
+        python_bound: Whether ``work`` mostly holds the interpreter's lock, so that threads would take turns. If such
+            loops prove long, processes take them over.
     """
     total = len(items) if isinstance(items, Sized) else total
 
@@ -85,25 +93,85 @@ def for_each_row(fill: Callable[[int], None], shape: tuple[int, ...]) -> None:
 
 
 def one_by_one(task: Task) -> AbstractContextManager[Pool]:
-    return nullcontext(Pool(1, lambda item: lambda: task(item)))
+    return nullcontext(Pool(1, lambda item: partial(task, item)))
 
 
-def keep_to_one_core() -> None:
-    """For a thread that does tasks. BLAS's threads would fight it for the cores, and show in the last digits."""
-    elsewhere.set(one_by_one)
-    threadpool_limits(1)
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """More would fight the loops for the cores, slow down small products, and show in the last digits."""
+    limit: AbstractContextManager[Any] = _libraries(len(sys.modules)).limit(limits=1)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """Finding them takes longer than many a task, and only an import adds one."""
+    return ThreadpoolController()
+
+
+def on_one_core(task: Task, item: Any) -> Any:
+    """How every worker does an item: the loops inside it run item by item, and are not announced."""
+    from joblib import parallel_config
+
+    context = Context()
+    context.run(elsewhere.set, one_by_one)
+    one_blas_thread()  # It is never lifted here, since other threads are still at work.
+    with parallel_config("sequential"):
+        return context.run(task, item)
+
+
+@contextmanager
+def submitting(backend: Any, width: int, **options: Any) -> Iterator[Submit]:
+    """Set up one of joblib's backends for a loop."""
+    from joblib.parallel import BatchedCalls, Parallel
+
+    def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        def finish(outcome: Any) -> None:
+            try:
+                future.set_result(backend.retrieve_result_callback(outcome)[0])
+            except BaseException as error:
+                future.set_exception(error)
+
+        future: Future[Any] = Future()
+        job = backend.submit(BatchedCalls([(function, arguments, {})], ("sequential", 1)), finish)
+        if isinstance(job, Future):  # Dask's backend does not call back when a task's workers have died.
+            job.add_done_callback(lambda _: job.exception() and not future.done() and finish(job.exception()))
+        return future
+
+    backend.configure(width, parallel=Parallel(), **options)
+    backend.start_call()
+    try:
+        yield submit
+    finally:
+        backend.stop_call()
+        backend.terminate()
 
 
 @contextmanager
 def _on_cores(task: Task, total: int | None, python_bound: bool) -> Iterator[Pool]:
     from joblib import cpu_count
+    from joblib.parallel import ThreadingBackend
 
-    from ov_assets.methods.processes import Relieved
+    from ov_assets.methods.processes import in_processes
 
-    width = min(cpu_count(), total or cpu_count())
-    with threadpool_limits(1), Relieved(task, width - 1, total) if python_bound else nullcontext(task) as do:
-        threads = ThreadPoolExecutor(width, initializer=keep_to_one_core)
+    width, do = min(cpu_count(), total or cpu_count()), partial(on_one_core, task)
+    if width == 1:
+        with one_blas_thread(), one_by_one(do) as pool:
+            yield pool
+        return
+    is_over, unfinished = Event(), set[Future[Any]]()
+
+    def start(item: Any) -> Callable[[], Any]:
+        unfinished.add(future := submit(lambda: None if is_over.is_set() else do_anywhere(item)))
+        future.add_done_callback(unfinished.discard)
+        return future.result
+
+    with (
+        one_blas_thread(),
+        in_processes(do) if python_bound else nullcontext(do) as do_anywhere,
+        submitting(ThreadingBackend(), width) as submit,
+    ):
         try:
-            yield Pool(width, lambda item: threads.submit(do, item).result)
+            yield Pool(width, start)
         finally:
-            threads.shutdown(cancel_futures=True)
+            is_over.set()
+            wait(unfinished.copy())

@@ -1,4 +1,4 @@
-"""A Dask cluster behind `in_parallel`. Only the scheduler that ``ov.toml`` names is ever connected to."""
+"""joblib's Dask backend behind `in_parallel`. Only the scheduler that ``ov.toml`` names is ever connected to."""
 
 import errno
 import logging
@@ -6,8 +6,8 @@ import pickle
 import platform
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from ov_assets.methods.parallel import Pool, Task, elsewhere, keep_to_one_core
+from ov_assets.methods.parallel import Pool, Task, elsewhere, on_one_core, submitting
 from ov_assets.orchestration.code_versions import package_version
 from ov_assets.orchestration.node import Context, Node
 
@@ -58,18 +58,19 @@ class Cluster:
 
     @contextmanager
     def pool(self, task: Task) -> Iterator[Pool]:
-        with self.connected() as client:
+        from joblib import parallel_config
+
+        def start(item: Any) -> Callable[[], Any]:
+            return partial(self._result, client, submit(_do, parcel, cloudpickle.dumps(item)))
+
+        with self.connected() as client, ExitStack() as stack:
             with self._explaining():
-                width = sum(client.nthreads().values())
+                width = max(sum(client.nthreads().values()), 1)
                 # Scattered data would be lost with the workers that hold it. The scheduler keeps a task's arguments.
                 parcel = client.submit(_Parcel, cloudpickle.dumps(task), software(), pure=False)
-
-            def start(item: Any) -> Callable[[], Any]:
-                with self._explaining():
-                    future = client.submit(_do, parcel, cloudpickle.dumps(item), pure=False)
-                return partial(self._result, client, future)
-
-            yield Pool(max(width, 1), start)
+                with parallel_config("dask", client=client, wait_for_workers_timeout=0) as config:
+                    submit = stack.enter_context(submitting(config["backend"], width))
+            yield Pool(width, start)
 
     @contextmanager
     def connected(self) -> Iterator[Any]:
@@ -110,23 +111,21 @@ class Cluster:
             f"address{certificates}, {_MEND}"
         )
 
-    def _result(self, client: Any, future: Any) -> Any:
+    def _result(self, client: Any, future: Future[bytes]) -> Any:
         from distributed import KilledWorker
 
         staffed = time.monotonic()
         with self._explaining():
-            while not future.done():
-                with suppress(TimeoutError):
-                    future.exception(timeout=2)
-                if future.done() or client.nthreads():
+            while wait([future], timeout=2).not_done:
+                if client.nthreads():
                     staffed = time.monotonic()
                 elif time.monotonic() - staffed > SECONDS_FOR_NEW_WORKERS:
                     raise self._without_workers()
-            if (error := future.exception()) is None:
-                return pickle.loads(future.result())
+            if isinstance(error := future.exception(), CancelledError):
+                raise error
         if isinstance(error, KilledWorker):
             raise ClusterError(f"Each Dask worker that took up one task died. Give the workers more memory, {_MEND}")
-        raise error
+        return pickle.loads(future.result())
 
     def _without_workers(self) -> ClusterError:
         return ClusterError(
@@ -181,6 +180,4 @@ class _Parcel:
 
 def _do(parcel: _Parcel, item: bytes) -> bytes:
     """Items and results travel as bytes, since Dask would look inside them for tasks, and make arrays read-only."""
-    task = parcel.task
-    keep_to_one_core()
-    return bytes(cloudpickle.dumps(task(pickle.loads(item))))
+    return bytes(cloudpickle.dumps(on_one_core(parcel.task, pickle.loads(item))))

@@ -1,14 +1,11 @@
 """Bring nodes up to date, reusing every output whose basis is unchanged."""
 
-import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-
-from threadpoolctl import ThreadpoolController
 
 from ov_assets.errors import InputError, explained
+from ov_assets.methods.parallel import one_blas_thread
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.outputs import save_output
 from ov_assets.orchestration.planner import current_basis, why_stale
@@ -17,18 +14,11 @@ from ov_assets.orchestration.records import Basis, Failure, Records, Success
 
 def compute(node: Node, basis: Basis, records: Records) -> Success:
     """Compute a node and store its output, without recording it."""
-    # Threads slow down the many small products of a fold, and their number would show in the last digits.
-    with _libraries(len(sys.modules)).limit(limits=1):
+    with one_blas_thread():
         output = node.compute(records)
     if node.watched and node.observe() != basis["observed"]:
         raise InputError(f"{node.watched[0].name} is still being written. Run again when it is complete.")
     return Success(basis, *save_output(records.store, output))
-
-
-@lru_cache(maxsize=1)
-def _libraries(_modules: int) -> ThreadpoolController:
-    """Finding them takes longer than many a step, and only an import adds one."""
-    return ThreadpoolController()
 
 
 @dataclass
@@ -38,7 +28,6 @@ class Executor:
     Attributes:
         forced: Nodes to compute even if their output would serve.
         rechecks: Whether a remote source is asked if it has changed, before its node is refreshed.
-        offers: Outputs that another process has made for this run.
         computed: Nodes that this run computed, in order, with the reason.
         failed: Nodes that failed in this run, with the message.
     """
@@ -48,7 +37,6 @@ class Executor:
     forced: Collection[Key] = ()
     on_start: Callable[[Node], None] = lambda _: None
     rechecks: bool = False
-    offers: Records | None = None
     computed: dict[Key, str] = field(default_factory=dict)
     failed: dict[Key, str] = field(default_factory=dict)
     _current: dict[Key, Success] = field(default_factory=dict)
@@ -77,8 +65,7 @@ class Executor:
             return last
         self.on_start(node)
         try:
-            offer = self.offers and self.offers.success(node.key)
-            success = offer if offer and offer.basis == basis else compute(node, basis, self.records)
+            success = compute(node, basis, self.records)
             self.records.write(node.key, success)
         except Exception as error:
             self.failed[node.key] = explained(error)

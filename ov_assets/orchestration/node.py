@@ -48,7 +48,6 @@ class Node:
         after: Nodes that run first, but whose failure does not hold this one back.
         checks: For each kind of warning, a description of the asset check.
         is_quick: ``ov check`` runs it.
-        is_pure: ``compute`` only reads and returns, so another process may do it ahead of the run.
         quickly: What ``ov check`` runs in place of ``compute``, for its findings.
     """
 
@@ -68,7 +67,6 @@ class Node:
     checks: Mapping[str, str] = field(default_factory=dict)
     tools: tuple[str, ...] = ("python",)
     is_quick: bool = False
-    is_pure: bool = False
     quickly: Callable[[Context], Any] | None = None
 
 

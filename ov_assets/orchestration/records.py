@@ -35,9 +35,9 @@ class Failure:
 class Records:
     """A failure is kept beside the last success, which serves again if the mistake is undone."""
 
-    def __init__(self, folder: Folder, run_id: str = "", root: Path | None = None) -> None:
+    def __init__(self, folder: Folder, run_id: str = "") -> None:
         self.folder, self.store, self.run_id = folder, Store(folder), run_id
-        self.root = root or folder.state / "steps"
+        self.root = folder.state / "steps"
 
     def success(self, key: Key) -> Success | None:
         return self._read(key, Success)

@@ -1,6 +1,11 @@
 import itertools
 import os
+import signal
+import subprocess
+import sys
 import threading
+import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -8,8 +13,10 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from ov_assets.errors import InputError
+from ov_assets.methods import processes
+from ov_assets.methods.compilation import compile_kernels
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.methods.processes import keeping_processes
+from ov_assets.methods.selectors.svm_rfe import _eliminate
 from ov_assets.progress import listener
 
 
@@ -67,14 +74,18 @@ def test_an_inner_loop_keeps_to_its_core_and_only_the_outer_is_announced():
 
 
 def test_a_short_python_bound_loop_starts_no_process(monkeypatch):
-    monkeypatch.setattr("ov_assets.methods.processes.SECONDS_BETWEEN_LOOKS", 600)
+    monkeypatch.setattr(processes, "SECONDS_WORTH_PROCESSES", 600)
     assert set(in_parallel(lambda _: os.getpid(), range(50), "fold", python_bound=True)) == {os.getpid()}
 
 
+def workers_of(process):
+    return [child for child in process.children() if "LokyProcess" in " ".join(child.cmdline())]
+
+
 @pytest.mark.parametrize("ending", ["stop", "error", "killed"])
-def test_processes_join_a_long_loop_and_end_with_it(monkeypatch, ending):
-    monkeypatch.setattr("ov_assets.methods.processes.SECONDS_BETWEEN_LOOKS", 0.01)
-    here, before, values = os.getpid(), psutil.Process().children(), np.arange(10)
+def test_processes_take_over_a_long_loop_and_end_with_it(monkeypatch, ending):
+    monkeypatch.setattr(processes, "SECONDS_WORTH_PROCESSES", 0.01)
+    here, values = os.getpid(), np.arange(10)
 
     def work(item):
         if item < 0:
@@ -83,12 +94,13 @@ def test_processes_join_a_long_loop_and_end_with_it(monkeypatch, ending):
         return values[item % 10], os.getpid()
 
     others = []
-    items = (-1 if others and ending == "error" else item for item in range(10_000))
-    results = enumerate(in_parallel(work, items, "fold", total=10_000, python_bound=True))
+    items = (-1 if others and ending == "error" else item for item in range(100_000))
+    results = enumerate(in_parallel(work, items, "fold", python_bound=True))
     while not others:
         at, (value, pid) = next(results)
         assert value == at % 10
         others += [pid] * (pid != here)
+    assert others[0] in [worker.pid for worker in workers_of(psutil.Process())]
     if ending == "error":
         with pytest.raises(InputError, match="Too few lines"):
             list(results)
@@ -96,23 +108,66 @@ def test_processes_join_a_long_loop_and_end_with_it(monkeypatch, ending):
         psutil.Process(others[0]).kill()
         assert all(value == at % 10 for at, (value, _) in itertools.islice(results, 30))
     del results
-    assert psutil.Process().children() == before
+    assert not workers_of(psutil.Process())
 
 
-def test_kept_processes_serve_later_loops_with_their_own_tasks_and_end_with_the_block(monkeypatch):
-    monkeypatch.setattr("ov_assets.methods.processes.SECONDS_BETWEEN_LOOKS", 0.01)
-    here, before = os.getpid(), psutil.Process().children()
+def test_kept_processes_serve_every_loop_with_the_same_results_and_end_with_the_block(monkeypatch):
+    matrix = np.random.default_rng(0).normal(size=(400, 500))
 
-    def work(item, factor):
-        threading.Event().wait(0.01)
-        return item * factor, os.getpid()
+    def work(seed, values):
+        rows = np.random.default_rng(seed).choice(400, 300)
+        return np.linalg.svd(values[rows], compute_uv=False).tobytes(), os.getpid(), isinstance(values, np.memmap)
 
-    with keeping_processes():
-        first = in_parallel(work, range(10_000), "fold", 2, python_bound=True)
-        assert any(pid != here for _, pid in first)
-        first.close()
-        monkeypatch.setattr("ov_assets.methods.processes.SECONDS_BETWEEN_LOOKS", 600)
-        values, pids = zip(*in_parallel(work, range(6), "fold", 3, python_bound=True), strict=True)
-        assert values == (0, 3, 6, 9, 12, 15)
-        assert set(pids) - {here}
-    assert psutil.Process().children() == before
+    def loop():
+        return zip(*in_parallel(work, range(6), "fold", matrix, python_bound=True), strict=True)
+
+    with processes.keeping_processes() as kept:
+        kept.prepare(int)
+        (there, first, is_mapped), (_, second, _) = loop(), loop()
+        assert {*first, *second} <= {worker.pid for worker in workers_of(psutil.Process())}
+        assert all(is_mapped)
+    assert not workers_of(psutil.Process())
+    monkeypatch.setattr(processes, "SECONDS_WORTH_PROCESSES", 600)
+    in_threads = next(loop())
+    monkeypatch.setattr("joblib.cpu_count", lambda: 1)
+    assert there == in_threads == next(loop())
+
+
+KILLED = """
+import joblib, numpy, time
+from ov_assets.methods import parallel, processes
+
+def work(item, values):
+    open(f"{item}.begun", "w").close()
+    time.sleep(600)
+
+joblib.cpu_count = lambda: 3
+with processes.keeping_processes() as kept:
+    kept.prepare(int)
+    list(parallel.in_parallel(work, range(2), "fold", numpy.ones(200_000), python_bound=True))
+"""
+
+
+def test_no_worker_and_no_file_of_data_outlives_a_killed_run(tmp_path):
+    """Two workers are busy, and one is idle."""
+    (mapped := tmp_path / "mapped").mkdir()
+    variables = os.environ | {"JOBLIB_TEMP_FOLDER": str(mapped)}
+    with psutil.Popen([sys.executable, "-c", KILLED], cwd=tmp_path, env=variables, stderr=subprocess.DEVNULL) as run:
+        while len([*tmp_path.glob("*.begun")]) < 2:
+            assert run.poll() is None
+            time.sleep(0.05)
+        children, workers, files = run.children(recursive=True), workers_of(run), [*mapped.glob("*/*")]
+        run.send_signal(signal.SIGKILL)
+    assert (len(workers), len(files)) == (3, 1)
+    deadline = time.monotonic() + 30
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            while child.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+    assert not [*mapped.iterdir()]
+
+
+def test_the_calls_that_compile_the_kernels_still_fit_them():
+    compile_kernels()
+    assert _eliminate.signatures

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pandas.testing import assert_frame_equal
 
 import ov_assets
 from ov_assets.cohorts.scans import ROLES, Scans
@@ -24,6 +25,7 @@ from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
 from ov_assets.studies.imaging.extraction import measure_all
 from ov_assets.studies.imaging.extraction_settings import Extraction
+from ov_assets.studies.results import Results, combined
 from ov_assets.studies.workspace import Workspace
 from ov_assets_tests.projects import edit, not_fresh, refresh
 from ov_assets_tests.servers import dask_scheduler, dask_worker
@@ -66,15 +68,25 @@ def tasks_done(address):
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
-def test_a_study_on_the_cluster_gives_the_same_bytes_and_the_address_makes_nothing_stale(project, staffed):
+def assert_close(remote, local):
+    """The workers may use another of BLAS's kernels, as on other processors, which shows in the last digits."""
+    assert_frame_equal(remote, local, rtol=1e-7, atol=1e-9)
+
+
+def test_a_study_on_the_cluster_gives_the_same_results_and_the_address_makes_nothing_stale(project, staffed):
     refresh(project)
     records, steps = Records(Folder(project)), ("shortlist", "svm_rfe", "nested_validation", "as_published", "model")
-    local, before = [records.success(Key("markers", step)).version for step in steps], tasks_done(staffed[0])
+    keys, before = [Key("markers", step) for step in steps], tasks_done(staffed[0])
+    local = combined(records.load(key, Results) for key in keys).tables
     name_cluster(project, staffed[0])
     assert not not_fresh(project)
-    graph = build_graph(load_project(Folder(project)))
-    executor = Executor(graph, records, forced=[Key("markers", step) for step in steps])
-    assert [executor.refresh(key).version for key in executor.forced] == local
+    executor = Executor(build_graph(load_project(Folder(project))), records, forced=keys)
+    for key in keys:
+        executor.refresh(key)
+    remote = combined(records.load(key, Results) for key in keys).tables
+    assert remote.keys() == local.keys() >= {"panels", "predictions", "performance"}
+    for name in local:
+        assert_close(remote[name], local[name])
     assert tasks_done(staffed[0]) - before >= 2 * 3 + 2 * 3  # Two loops over resamples, and two over folds.
 
 
@@ -88,7 +100,11 @@ def test_scans_are_measured_on_the_cluster_as_they_are_here(tmp_path, staffed):
         remote, remote_findings = measure_all(*arguments)
     assert tasks_done(staffed[0]) - before > 3
     assert list(remote) == [("lab", "lab_001"), ("lab", "lab_002")]
-    assert [each.to_bytes() for each in remote.values()] == [each.to_bytes() for each in local.values()]
+    for there, here in zip(remote.values(), local.values(), strict=True):
+        assert_close(there.features, here.features)
+        assert_close(there.second, here.second)
+        assert there.facts == pytest.approx(here.facts, nan_ok=True)
+        assert there.habitats == here.habitats
     assert remote_findings == findings != []
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import dagster as dg
 
 from ov_assets.errors import InputError, explained
+from ov_assets.methods.compilation import compile_kernels
 from ov_assets.methods.processes import keeping_processes
-from ov_assets.orchestration.ahead import working_ahead
 from ov_assets.orchestration.cleanup import collect_garbage
 from ov_assets.orchestration.code_versions import code_version, keep_versions
 from ov_assets.orchestration.dagster.instance import RECHECK_TAG, forget_old_runs
@@ -48,11 +48,10 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             made.records.run_id = context.run.run_id
             made.rechecks = RECHECK_TAG in context.run.tags
             selection = [Key(*key.path) for key in context.run.asset_selection or ()] or made.graph
-            with (
-                keeping_processes(),
-                ThreadPoolExecutor(1) as background,
-                working_ahead(project, made.graph, selection) as made.offers,
-            ):
+            studies = {made.graph[key].owner for key in selection} & project.studies.keys()
+            with keeping_processes() as processes, ThreadPoolExecutor(1) as background:
+                if len(studies) > 1 and not project.cluster.scheduler:
+                    processes.prepare(compile_kernels)
                 if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
                     background.submit(prepare_database, folder)
                 yield made

@@ -37,5 +37,4 @@ def report_node(project: Project, name: str, cohort: Key, files: Mapping[str, Ke
         (cohort, *files.values()),
         settings=repr(project.notice),
         tools=("html",),
-        is_pure=True,
     )

@@ -81,7 +81,6 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         settings=name + settings.model_dump_json(exclude={"where"}),
         checks=MEASUREMENT_CHECKS,
         is_quick=True,
-        is_pure=True,
     )
     cohort = Node(
         cohort_key,
@@ -93,7 +92,6 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         settings=name + settings.model_dump_json(),
         checks=SAMPLE_CHECKS,
         is_quick=True,
-        is_pure=True,
     )
     return [
         *(inputs | further).values(),

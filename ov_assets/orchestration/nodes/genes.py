@@ -21,5 +21,5 @@ def gene_nodes(project: Project) -> list[Node]:
     description = "Each approved symbol, with its ids, previous symbols and aliases."
     return [
         input_node(project, GENES_FILE, REFERENCE, "[reference]: genes", project.reference.genes),
-        Node(GENE_NAMES, REFERENCE, description, read, GeneNames, (GENES_FILE,), is_quick=True, is_pure=True),
+        Node(GENE_NAMES, REFERENCE, description, read, GeneNames, (GENES_FILE,), is_quick=True),
     ]

@@ -80,5 +80,5 @@ def _nodes(
         with unchanged_paths(project.folder.root, context, {"file": file.key}) as paths:
             return read(paths["file"], approve)
 
-    parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=setting, is_quick=True, is_pure=True)
+    parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=setting, is_quick=True)
     return [file, parsed]

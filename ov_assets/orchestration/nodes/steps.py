@@ -88,7 +88,6 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         settings=own_settings + repr(keys),
         checks=step.checks,
         is_quick=step.is_quick,
-        is_pure="workspace" not in keys,
     )
 
 
@@ -113,5 +112,4 @@ def _columns_node(project: Project, name: str, group: str, cohort_groups: dict[s
         tuple(key for each in inputs.values() for key in each.keys),
         settings=repr((settings.sheet_columns, {cohort: project.cohorts[cohort].fields for cohort in inputs})),
         is_quick=True,
-        is_pure=True,
     )

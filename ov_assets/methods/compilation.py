@@ -1,0 +1,29 @@
+"""Small calls that make numba compile the slowest kernels and cache them on disk, before a study asks for them."""
+
+
+def compile_kernels() -> None:
+    """Each argument has the type that studies give it, since a kernel is compiled anew for every other."""
+    import numpy as np
+    import pandas as pd
+
+    from ov_assets.methods.cox_screen import cox_screen
+    from ov_assets.methods.enrichment.gene_sets import GeneSets
+    from ov_assets.methods.enrichment.gsea import phenotype_gsea, preranked_gsea
+    from ov_assets.methods.isis import isis
+    from ov_assets.methods.ordered_svm import leave_one_out
+    from ov_assets.methods.radiomics import extract
+    from ov_assets.methods.selectors.svm_rfe import elimination_order
+    from ov_assets.methods.svr import nu_svr
+
+    rng, samples = np.random.default_rng(0), np.arange(12)
+    values, is_even = rng.normal(size=(12, 12)), samples % 2 == 0
+    expression = pd.DataFrame(values, columns=samples.astype(str))
+    sets = GeneSets.of({"first": expression.columns[:5]})
+    elimination_order(values, is_even, np.ones(12))
+    nu_svr(values[:3], values[3], 0.5)
+    preranked_gsea(expression.mean(), sets, permutations=10)
+    phenotype_gsea(expression, is_even, sets, permutations=10)
+    isis(values, n_genes=4, starts=2, min_size=3)
+    leave_one_out(values, samples % 3, np.array([[0, 1]]), 1, 1)
+    cox_screen(values, samples + 1.0, is_even)
+    extract(rng.normal(size=(6, 6, 6)), {"all": np.ones((6, 6, 6), bool)}, (1, 1, 1))
