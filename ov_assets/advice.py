@@ -23,6 +23,11 @@ def choices(readings: Mapping[str, str]) -> str:
     return "".join(f"\n    {chosen}   # {' '.join(meaning.split())}" for meaning, chosen in readings.items())
 
 
+def dotted(table: str, name: str) -> str:
+    """The key of one entry of a table, whatever its name."""
+    return f"{table}.{_key(name)}"
+
+
 def sql_text(text: str) -> str:
     """A string for a condition such as ``where``."""
     return "'" + text.replace("'", "''") + "'"

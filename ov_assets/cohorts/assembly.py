@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.cohorts.barcodes import surplus_samples
+from ov_assets.cohorts.cell_line_names import line_aliases
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.expectations import require_expected
 from ov_assets.cohorts.fields import known_headers, read_fields, standard_samples
@@ -73,6 +74,7 @@ def assemble_cohort(
     require_expected(name, samples, settings.expect)
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort)]
+    cohort = replace(cohort, line_aliases=line_aliases(sheets))
     return replace(cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe)
 
 

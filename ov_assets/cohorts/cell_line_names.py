@@ -3,8 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from ov_assets.errors import InputError, listed
+import pandas as pd
 
+from ov_assets.cohorts.sheets import Sheet
+from ov_assets.errors import InputError, listed
+from ov_assets.sources.exports import columns_like
+
+_ALIASES = "(stripped)?cellline(name)? ccle(name|id) depmapid sanger(model)?id cosmic(sample)?id"
+"""As DepMap's and Sanger's lists of models head them."""
 _TISSUES = (
     "adrenal cortex|autonomic ganglia|biliary tract|bone|breast|central nervous system|cervix|endometrium|eye|"
     "fibroblast|haematopoietic and lymphoid tissue|kidney|large intestine|liver|lung|oesophagus|ovary|pancreas|"
@@ -26,6 +32,14 @@ def _parts(name: str) -> tuple[str, str]:
     found = _WITH_TISSUE.fullmatch(name.strip())
     line, tissue = found.groups() if found else (name, "")
     return _OPTIONAL_PREFIX.sub("", _letters(line)), _letters(tissue)
+
+
+def line_aliases(sheets: Iterable[Sheet]) -> pd.DataFrame:
+    """Samples by the columns that give their line's name or id in a catalogue."""
+    columns = {sheet.table.header[at]: sheet.text(at) for sheet in sheets for at in columns_like(sheet.table, _ALIASES)}
+    # A column of ids with a gap is often written as floats.
+    aliases = {header: names[~names.index.duplicated()].str.removesuffix(".0") for header, names in columns.items()}
+    return pd.DataFrame(aliases, dtype="str")
 
 
 def line_key(name: str) -> str:

@@ -28,6 +28,7 @@ class Cohort:
         samples: Indexed by ``sample_id``, with every column of the warehouse's ``samples`` table but ``cohort``.
         probes: ``probe`` and ``gene`` for each probe, transcript, id or old symbol that stands for one gene.
         from_counts: The values come from sequencing, so their variance falls as their mean rises.
+        line_aliases: By ``sample_id``, what a sheet of cell lines says that other catalogues call them.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Cohort:
     findings: list[Finding]
     from_counts: bool = False
     by_probe: ProbeValues = field(default_factory=ProbeValues)
+    line_aliases: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""

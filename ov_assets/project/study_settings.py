@@ -13,6 +13,8 @@ def _as_names(given: Any) -> Any:
     return [str(name) if type(name) is int else name for name in names]
 
 
+RowChoice = dict[str, Annotated[str, Field(coerce_numbers_to_str=True)] | list[str]]
+"""Some rows of a file: by header, the value or values that they have there."""
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 """A list of names; a single one may stand without brackets."""
 

@@ -1,57 +1,33 @@
-"""A drug screen as CCLE or GDSC publishes it, or as a lab keeps it: a row for each line and drug, or for each line."""
+"""One drug's response in cell lines: which columns of a screen hold it, and what their values mean."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
-from ov_assets.sources.cells import is_summary, name_key
-from ov_assets.sources.exports import columns_like
-from ov_assets.sources.tables import Table, read_tables
+from ov_assets.sources.cells import is_number, name_key
+from ov_assets.sources.drug_measures import Direction, Heading, Measure, heading, with_true_replicates
+from ov_assets.sources.drug_screens import Screen, find_screen
+from ov_assets.sources.exports import Rows, columns_like
+from ov_assets.sources.tables import Table
 from ov_assets.sources.text import require_decoded
 
-Direction = Literal["higher", "lower"]
+Missing = Literal["resistant", "untested"]
 
-
-class Measure(NamedTuple):
-    """``sensitive`` says which values mean sensitive. Concentrations are averaged and modelled as logs."""
-
-    sensitive: Direction
-    is_concentration: bool = False
-
-
-_DOSE = "(ic|ec|gi|gr|lc|ld)50"
-_NEGATIVE_LOG = "(neg(ative)?|minus)(ln|log(2|10)?)"
-_MEASURES = {
-    "act(ivity)?area|aac": Measure("higher"),
-    f"{_NEGATIVE_LOG}{_DOSE}|{_DOSE}.*{_NEGATIVE_LOG}|p{_DOSE}": Measure("higher"),
-    f"(ln|log(2|10)?){_DOSE}": Measure("lower"),
-    "ic50": Measure("lower", is_concentration=True),
-    "auc": Measure("lower"),
-    _DOSE: Measure("lower", is_concentration=True),
-    "amax|maxactivity|viability": Measure("lower"),
-    "dss|inhibition(?!conc)": Measure("higher"),
-}
-"""By what a header starts with, in the order of preference."""
-_TURNING = re.compile(f"neg|minus|invers|reduc|loss|decreas|inhibition|above|viability|{_DOSE}")
-"""Words after a measure's name that may turn it round, as in "viability loss" or "inhibition (IC50)"."""
-_LINE = (
-    r"(ccle|primary|stripped)?(cell)?lines?(name|id)?|cell(name|id)?|ccle(name|id)|sample(name|id)?|"
-    r"(sanger)?model(name|id)?|depmapid|cosmic(sample)?id"
-)
-_DRUG = "(drug|compound|agent|treatment)s?(name)?"
-_GDSC = "lnic50|cosmic(sample)?id|sangermodelid"
-_SCREEN = "dataset(version)?|drugid"
-_UNIT = f"({_DOSE}|conc(entration)?|dose)?units?"
-_MINUS = re.compile(r"(?i)((?<![^\W_])[-−–—]|(?<![^(\[])[-−–—]\s+)(?=log|ln)")
-"""A dash that joins two words, or stands between spaces, is no sign."""
+_UNIT = "((ic|ec|gi|gr|lc|ld)50|conc(entration)?|dose)?units?"
 _BOUND = "<>≤≥= "
+_AFTER_VALUE = re.compile(r"\s*(%|(±|\+/?-).*)$")
+_UNREACHED = re.compile(r"(?i)n\.?r\.?|not (reached|achieved)|resistant|inactive|no effect|>\s*max.*|\+?inf(inity)?")
+_UNTESTED = re.compile(r"(?i)n\.?t\.?|not (tested|done|measured)|untested")
+_UNDETERMINED = re.compile(r"(?i)n[./]?[dc]\.?|not (determined|calculable|converged)|no fit")
+_MOST_CHOICES = 12
 
 
 @dataclass(frozen=True)
@@ -60,7 +36,7 @@ class DrugResponse:
 
     Attributes:
         names: Each column that could name the lines.
-        column: The measure's header.
+        column: The measure's header, or those of its replicates.
     """
 
     drug: str
@@ -72,121 +48,195 @@ class DrugResponse:
 
 
 def read_drug_response(
-    root: Path, path: str, drug: str, measure: str | None = None, sensitive: Direction | None = None
+    root: Path,
+    path: str,
+    drug: str,
+    measure: str | None = None,
+    sensitive: Direction | None = None,
+    screen_rows: Rows | None = None,
+    missing_response: Missing | None = None,
 ) -> DrugResponse:
-    """Read one drug's response.
+    """Read one drug's response. The arguments are the keys of a response study.
 
     Args:
-        drug: Its name, or GDSC's id.
-        measure: The column to read or, where the columns are drugs, what they hold. By default the best known one.
+        drug: Its name, or its id in GDSC or PRISM.
+        measure: The column to read or, where the headers do not say, what they hold. By default the best known one.
         sensitive: Which values of it mean sensitive, if that is not the usual way or there is none.
+        screen_rows: The rows to read, where a line was measured in several screens or conditions.
+        missing_response: What it means that a line has no value.
     """
-    table = max(read_tables(root, path), key=lambda it: (bool(columns_like(it, _LINE)), len(it.cells)))
-    names = line_names(table)
-    rows, drug, findings = _rows_of(table, drug)
-    column, kind = _measure_of(table, drug, measure, sensitive)
-    header, rows = table.header[column], rows[[bool(name) and not is_summary(name) for name in names.iloc[rows, 0]]]
-    values = measured(table, column, rows)
+    screen = find_screen(root, path, drug, measure, screen_rows or {})
+    table, rows = screen.table, screen.names.index.to_numpy()
+    columns, kind = _columns_of(screen, measure or screen.producer.measure)
+    header = ", ".join(dict.fromkeys(table.header[at] for at in columns))
+    texts = pd.concat([pd.Series(table.text(at), dtype="str")[rows] for at in columns], ignore_index=True)
+    values = pd.concat([measured(table, at, rows) for at in columns], ignore_index=True)
+    names = pd.concat([screen.names] * len(columns), ignore_index=True)
     if values.isna().all():
-        raise InputError(f'{table.path}: the column "{header}" has no value for {drug}.')
-    _require_one_unit(table, values.dropna().index.to_numpy(), drug)
-    # CCLE's Amax is the change in growth, and negative. Others give that name to the share that was killed.
-    if not sensitive and re.search("amax|maxactivity", _key(header).replace(name_key(drug), "")) and values.min() >= 0:
-        raise _unknown_direction(table, column)
-    # GDSC's AUC is of viability, but other sources give that name to the area of inhibition.
-    if not sensitive and "auc" in _key(header).replace(name_key(drug), "") and not columns_like(table, _GDSC):
-        raise InputError(
-            f'{table.path}, column "{header}": it is not clear which curve this is the area under. Say it in the '
-            'study: sensitive = "lower" for viability, as is usual, or "higher" for inhibition.'
-        )
-    if bounds := sum(text.startswith(tuple(_BOUND)) for text in np.array(table.text(column))[rows]):
-        message = f"{path}: {bounds:,} values of {drug} are bounds, such as >10, and were taken as the bound itself."
-        findings.append(Finding("drug_response", "info", message))
-    message = f'{path}: the response to {drug} is "{header}", of which {kind.sensitive} values are more sensitive.'
-    findings.append(Finding("drug_response", "info", message))
+        raise InputError(f'{table.path}: the column "{header}" has no value for {screen.drug}.')
+    _require_one_unit(table, np.tile(rows, len(columns))[values.notna()], screen.drug)
+    # Only a logarithm can be negative.
+    if kind.is_half_dose and not kind.logarithm and (screen.producer.is_logged or (values <= 0).any()):
+        kind = replace(kind, logarithm="ln")
+    meaning = Measure(sensitive or _direction(screen, kind, header, values), kind.is_half_dose and not kind.logarithm)
+
+    aside = [name for at, name in enumerate(table.header) if name and at not in (*columns, *screen.names)]
+    notes = [
+        f'read as {screen.producer.name}. The response to {screen.drug} is "{header}", of which {meaning.sensitive} '
+        f"values are more sensitive.{f' Its other columns: {listed(aside, 20)}.' * bool(aside)}"
+    ]
+    if bounds := int((texts.str.startswith(tuple(_BOUND)) & values.notna()).sum()):
+        notes.append(f"{bounds:,} values of {screen.drug} are bounds, such as >10, and were taken as the bound itself.")
+    is_resistant = _too_resistant(screen, kind, header, names, texts, values, missing_response)
+    if is_resistant.any():
+        values = values.mask(is_resistant, beyond := _beyond(values, texts, meaning))
+        lines = listed(names[is_resistant].iloc[:, 0].unique())
+        notes.append(f'{lines} are too resistant to have a value of "{header}", and count as {beyond:.4g}.')
     values = values.dropna()
     require_decoded(table.path, names.iloc[values.index, 0].tolist())
-    # GDSC's web site heads its logarithms "IC50".
-    kind = kind._replace(is_concentration=kind.is_concentration and bool((values > 0).all()))
-    return DrugResponse(drug, header, kind, names.loc[values.index], values, findings)
-
-
-def line_names(table: Table) -> pd.DataFrame:
-    """The columns whose headers say that they name cell lines, or else the first that is not the drug's."""
-    columns = columns_like(table, _LINE) or [int(columns_like(table, _DRUG)[:1] == [0])]
-    return pd.DataFrame({column: table.text(column) for column in columns}, dtype="str")
+    findings = screen.findings + [Finding("drug_response", "info", f"{table.path}: {note}") for note in notes]
+    return DrugResponse(screen.drug, header, meaning, names.loc[values.index], values, findings)
 
 
 def measured(table: Table, column: int, rows: np.ndarray) -> pd.Series:
-    """Some rows of a measure, by their positions. A bound stands for itself, and other text is refused."""
+    """Some rows of a measure, by their positions. A bound stands for itself, and a word for no value gives NaN."""
     texts = table.text(column)
-    cells = pa.chunked_array([[texts[row].lstrip(_BOUND).removesuffix("%") for row in rows]], pa.string())
-    values = Table(table.path, [table.header[column]], table.lines[rows], cells, table.usual_mark).values([0])[:, 0]
+    cells = [
+        ""
+        if any(words.fullmatch(texts[row]) for words in (_UNREACHED, _UNTESTED, _UNDETERMINED))
+        else _AFTER_VALUE.sub("", texts[row].lstrip(_BOUND))
+        for row in rows
+    ]
+    part = replace(
+        table, header=[table.header[column]], lines=table.lines[rows], cells=pa.chunked_array([cells], pa.string())
+    )
+    values = part.values([0])[:, 0]
     return pd.Series(values, rows).where(np.isfinite(values))
 
 
-def _rows_of(table: Table, drug: str) -> tuple[np.ndarray, str, list[Finding]]:
-    """The drug's rows, and its name as the table spells it."""
-    if not (columns := columns_like(table, _DRUG)):
-        return np.arange(len(table.lines)), drug, []
-    drugs = pd.Series(table.text(columns[0]), dtype="str")
-    screens = pd.DataFrame({table.header[at]: table.text(at) for at in columns_like(table, _SCREEN)}, drugs.index)
-    chosen = drugs.isin([name for name in drugs.unique() if name_key(name) == name_key(drug)])
-    if not chosen.any() and drug.isdigit():
-        chosen = (screens == drug).any(axis=1)
-    if not chosen.any():
-        raise _unknown_drug(table, drug, sorted(set(drugs) - {""}, key=str.casefold))
-    drug, findings = drugs[chosen].iloc[0], []
-    if screens.size and len(sizes := screens[chosen].value_counts()) > 1:
-        chosen &= (screens == np.array(sizes.index[0])).all(axis=1)
-        each = listed(f"{' '.join(screen)} (n = {size:,})" for screen, size in sizes.items())
-        message = (
-            f"{table.path} has {len(sizes)} screens of {drug}, whose values do not compare: {each}. The first was "
-            "used. For another, give its id as `drug`."
+def _columns_of(screen: Screen, asked: str) -> tuple[list[int], Heading]:
+    """The column of the measure, or those of its replicates, and what they hold."""
+    table = screen.table
+    found = _asked_for(screen, asked) if asked else {at: it for at, it in screen.headings.items() if not it.is_spread}
+    if known := {at: it for at, it in found.items() if it.measure}:
+        best = min(it.preference for it in known.values())
+        found = {at: it for at, it in known.items() if it.preference == best}
+    elif not asked:
+        found = {at: it for at, it in found.items() if table.header[at] and _holds_numbers(screen, at)}
+    if not found:
+        raise InputError(f'{table.path} has no column of responses to {screen.drug}. Add one, such as "IC50".')
+    found = with_true_replicates(found)
+    found = {at: it for at, it in found.items() if not it.qualifier} or found
+    averaged = {it.qualifier for it in found.values() if it.average}
+    groups: dict[tuple[str, ...], list[int]] = {}
+    units = {it.unit for it in found.values()} - {""}
+    for at, it in found.items():
+        if it.average or it.qualifier not in averaged:
+            groups.setdefault((it.qualifier, it.unit * (len(units) > 1), it.average), []).append(at)
+    if len(groups) > 1:
+        readings = {
+            listed(table.header[at] for at in group): line("measure", _name_of(table, group, found[group[0]]))
+            for group in list(groups.values())[:_MOST_CHOICES]
+        }
+        raise InputError(
+            f"{table.path}: several columns may hold the response to {screen.drug}. Say which in the study:"
+            f"{choices(readings)}"
         )
-        findings.append(Finding("drug_response", "warning", message))
-    return np.flatnonzero(chosen), drug, findings
+    (columns,) = groups.values()
+    if (after := columns[-1] + 1) < len(table.header) and not table.header[after] and _holds_numbers(screen, after):
+        raise InputError(
+            f'{table.path}: the numbers after the column "{table.header[columns[-1]]}" have no header. Give them the '
+            'same one if they are replicates, or else one of their own, such as "SD".'
+        )
+    return columns, found[columns[0]]
 
 
-def _unknown_drug(table: Table, drug: str, known: list[str]) -> InputError:
-    nearest = hint + " " if (hint := suggestion(drug, known)).endswith("?") else ""
-    return InputError(f'{table.path} has no drug "{drug}". {nearest}Set `drug` to one of: {listed(known, 400)}.')
+def _name_of(table: Table, columns: list[int], it: Heading) -> str:
+    """What `measure` calls a column, or a set of replicates."""
+    words = (it.logarithm, it.measure, it.unit, it.qualifier)
+    return table.header[columns[0]] if len(columns) == 1 else " ".join(filter(None, words))
 
 
-def _measure_of(table: Table, drug: str, asked: str | None, sensitive: Direction | None) -> tuple[int, Measure]:
-    others = {*line_names(table), *columns_like(table, _DRUG), *columns_like(table, _SCREEN)}
-    keys = {at: _key(name) for at, name in enumerate(table.header) if name and at not in others}
-    if not columns_like(table, _DRUG):
-        if own := {at: key.replace(name_key(drug), "") for at, key in keys.items() if name_key(drug) in key}:
-            keys = own
-        elif not (asked and _key(asked) in keys.values()) and not any(map(_is_bare_measure, keys.values())):
-            raise _unknown_drug(table, drug, [table.header[at] for at in keys])
-    if asked:
-        named = [at for at in keys if _key(table.header[at]) == _key(asked)]
-        named = named or [at for at, key in keys.items() if key.startswith(_key(asked))]
-        # A column that is headed by the drug alone holds whatever `measure` says.
-        keys = {at: keys[at] for at in named} or {at: _key(asked) for at, key in keys.items() if not key}
-        if not keys:
-            raise InputError(f'{table.path} has no column "{asked}" for `measure`. {suggestion(asked, table.header)}')
-    for pattern, measure in _MEASURES.items():
-        if found := [at for at, key in keys.items() if re.match(pattern, key)]:
-            at = min(found, key=lambda at: len(keys[at]))
-            if not sensitive and _TURNING.search(re.sub(pattern, "", keys[at], count=1)):
-                raise _unknown_direction(table, at)
-            return at, measure._replace(sensitive=sensitive or measure.sensitive)
-    if sensitive and len(keys) == 1:
-        return next(iter(keys)), Measure(sensitive)
+def _asked_for(screen: Screen, asked: str) -> dict[int, Heading]:
+    header, wanted = screen.table.header, heading(asked)
+    named = {at: it for at, it in screen.headings.items() if header[at] == asked}
+    named = named or {at: it for at, it in screen.headings.items() if name_key(header[at]) == name_key(asked)}
+    if named:
+        return {at: it for at, it in screen.headings.items() if replace(it, replicate="") in named.values()} | named
+    usable = {at: it for at, it in screen.headings.items() if not it.is_spread}
+    fitting = {
+        at: it
+        for at, it in usable.items()
+        if (it.measure, it.logarithm) == (wanted.measure, wanted.logarithm)
+        and wanted.unit in ("", it.unit)
+        and set(wanted.qualifier.split()) <= set(it.qualifier.split())
+    }
+    # A column that is headed by the drug, "value" or "replicate 1" holds whatever `measure` says.
+    fitting = fitting or {
+        at: replace(wanted, average=it.average, replicate=it.replicate, qualifier=it.qualifier)
+        for at, it in usable.items()
+        if header[at] and not it.measure and (not it.qualifier or screen.drug.casefold() in header[at].casefold())
+        if _holds_numbers(screen, at)
+    }
+    if not fitting:
+        raise InputError(f'{screen.table.path} has no column "{asked}" for `measure`. {suggestion(asked, header)}')
+    return fitting
+
+
+def _holds_numbers(screen: Screen, column: int) -> bool:
+    texts = screen.table.text(column)
+    return any(is_number(_AFTER_VALUE.sub("", texts[row].lstrip(_BOUND))) for row in screen.names.index)
+
+
+def _direction(screen: Screen, kind: Heading, header: str, values: pd.Series) -> Direction:
+    direction = screen.producer.auc if kind.measure == "AUC" and not kind.may_be_turned else kind.sensitive
+    # CCLE's Amax is the change in growth, and negative. Others give that name to the share that was killed.
+    if direction and not (kind.measure == "Amax" and values.min() >= 0):
+        return direction
+    readings = {
+        "as for a viability, the area under its curve, or an IC50": line("sensitive", "lower"),
+        "as for an inhibition, or the area above the curve of viability": line("sensitive", "higher"),
+    }
     raise InputError(
-        f"{table.path}: it is not known what is measured in {listed((table.header[at] for at in keys), 12) or 'it'}. "
-        'Give the study the column as `measure`, and which values are sensitive: sensitive = "higher" or "lower".'
+        f'{screen.table.path}, column "{header}": it is not clear which values are sensitive. Say it in the study:'
+        f"{choices(readings)}"
     )
 
 
-def _unknown_direction(table: Table, column: int) -> InputError:
-    return InputError(
-        f'{table.path}, column "{table.header[column]}": it is not clear which values are sensitive. Say it in the '
-        'study: sensitive = "higher" or "lower".'
-    )
+def _too_resistant(
+    screen: Screen,
+    kind: Heading,
+    header: str,
+    names: pd.DataFrame,
+    texts: pd.Series,
+    values: pd.Series,
+    missing: Missing | None,
+) -> pd.Series:
+    """The cells without a value that stand for resistance. To drop them would leave only the lines that respond."""
+    is_said = texts.str.fullmatch(_UNREACHED)
+    has_value = (values.notna() | is_said).groupby([names[at] for at in names]).transform("any")
+    is_open = ~has_value & ~texts.str.fullmatch(_UNTESTED)
+    # GDSC, whose measure ln IC50 is, extrapolates one for every line that it has tested.
+    if is_open.any() and not missing and kind.is_half_dose and kind.logarithm != "ln":
+        readings = {
+            "they never reached half the effect": line("missing_response", "resistant"),
+            "they were not measured, and are left out": line("missing_response", "untested"),
+        }
+        lines = names[is_open].iloc[:, 0].unique()
+        raise InputError(
+            f'{screen.table.path}: {len(lines):,} lines have no "{header}" for {screen.drug}: {listed(lines)}. Say '
+            f"why in the study:{choices(readings)}"
+        )
+    return is_said | (is_open & (missing == "resistant"))
+
+
+def _beyond(values: pd.Series, texts: pd.Series, meaning: Measure) -> float:
+    """A value past the most resistant one, unless that is a bound already."""
+    sign = 1 if meaning.sensitive == "lower" else -1
+    last = sign * (sign * values).max()
+    if texts[values == last].str.startswith(tuple(_BOUND)).any():
+        return float(last)
+    return float(2 * last if meaning.is_concentration else last + sign * np.ptp(values.dropna()) / values.count())
 
 
 def _require_one_unit(table: Table, rows: np.ndarray, drug: str) -> None:
@@ -198,13 +248,3 @@ def _require_one_unit(table: Table, rows: np.ndarray, drug: str) -> None:
                 f'{table.path}, column "{table.header[column]}": {drug} is given in {listed(units.values())}. Convert '
                 "its values to one unit."
             )
-
-
-def _key(header: str) -> str:
-    """The sign of -log10(IC50) must outlast the punctuation."""
-    return name_key(_MINUS.sub("neg", header))
-
-
-def _is_bare_measure(key: str) -> bool:
-    """Whether a header names a measure and perhaps its unit, and so no other drug."""
-    return any(re.fullmatch(rf"({pattern})(\w?m|\w?gml|\w?moll|percent)?", key) for pattern in _MEASURES)

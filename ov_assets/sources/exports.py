@@ -1,18 +1,55 @@
-"""Exports of other programs: columns whose names differ between versions, and folders of several files."""
+"""Exports of other programs: columns whose names differ between versions, choices of rows, and folders of files."""
 
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ov_assets.errors import InputError
+import numpy as np
+
+from ov_assets.advice import choices, dotted, line
+from ov_assets.errors import InputError, suggestion
 from ov_assets.sources.cells import name_key
 from ov_assets.sources.files import locate
 from ov_assets.sources.tables import Table
+
+Rows = Mapping[str, str | Sequence[str]]
+"""Some rows of a table: by header, the value or values that they have there."""
+
+_MOST_CHOICES = 20
 
 
 def columns_like(table: Table, patterns: str) -> list[int]:
     """The columns whose `name_key` fits one of some patterns, which spaces divide, in the order of the patterns."""
     keys = [name_key(name) for name in table.header]
     return [at for pattern in patterns.split() for at, key in enumerate(keys) if re.fullmatch(pattern, key)]
+
+
+def named_column(table: Table, name: str, key: str) -> int:
+    """The column that the setting ``key`` names."""
+    if name in table.header:
+        return table.header.index(name)
+    if len(found := columns_like(table, re.escape(name_key(name)))) != 1:
+        raise InputError(f'{table.path} has no column "{name}" for `{key}`. {suggestion(name, table.header)}')
+    return found[0]
+
+
+def rows_with(table: Table, rows: Rows, key: str) -> np.ndarray:
+    """Whether each row is among those that the setting ``key`` chooses. Case does not count."""
+    is_chosen = np.ones(len(table.lines), dtype=bool)
+    for name, values in rows.items():
+        cells = table.text(named_column(table, name, key))
+        folded, wanted = [cell.casefold() for cell in cells], [values] if isinstance(values, str) else values
+        if absent := [value for value in wanted if value.casefold() not in folded]:
+            raise InputError(f'{table.path}, column "{name}" has no "{absent[0]}". {suggestion(absent[0], cells)}')
+        is_chosen &= np.isin(folded, [value.casefold() for value in wanted])
+    return is_chosen
+
+
+def row_choices(key: str, header: str, cells: Iterable[str], together: str) -> str:
+    """The lines that choose the rows of each value in a column, or all of them, which means ``together``."""
+    values, key = list(dict.fromkeys(cells)), dotted(key, header)
+    readings = {f'the rows of "{value}"': line(key, value) for value in values[:_MOST_CHOICES]}
+    return choices(readings | ({together: line(key, values)} if len(values) <= _MOST_CHOICES else {}))
 
 
 def files_in(root: Path, path: str) -> list[str]:

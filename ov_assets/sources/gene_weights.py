@@ -1,56 +1,224 @@
 """A published signature: genes with weights, and the Gaussian mixture that turns its score into calls."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from ov_assets.advice import choices, dotted, line
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.mixtures import Mixture
-from ov_assets.sources.cells import is_missing, is_number, is_summary, name_key
+from ov_assets.sources.cells import is_missing, is_number, is_summary, is_word, name_key
+from ov_assets.sources.exports import Rows, columns_like, named_column, row_choices, rows_with
 from ov_assets.sources.tables import NoTable, Table, read_table
 
+Weights = str | Sequence[str] | Literal[False] | None
+"""The column of weights; columns whose product they are; False for none; or None for what the headers say."""
+
 _NAMES = {
-    "gene": ("hgncsymbol", "genesymbol", "symbol", "gene", "genename", "genes"),
-    "id": ("entrezgene", "entrezgeneid", "entrezid", "entrez", "ensemblgeneid", "ensembl", "geneid"),
-    "probe": ("probe", "probeid", "probeset", "probesetid", "feature"),
+    "gene": "(hgnc|hugo)symbols? (official)?genesymbols? symbols? gene genenames? genes",
+    "id": "entrezgene entrezgeneid entrezid entrez ensemblgeneid ensembl(id|gene)? geneid",
+    "probe": "probe probeid probeset probesetid feature",
 }
-_WEIGHTS = ("weight", "weights", "coefficient", "coef", "beta")
+_ROLES = {
+    "annotation": r"\b(se|sd|std|stderr|err(or)?|[lu]ci|lower|upper|low|high|95[lhu]|[pq]|pr|[pq] ?val(ue)?|padj|fdr"
+    r"|rank|order|index|n[or]?|number|id|entrez\w*|chr\w*|start|end|position|strand|band|length|pmid|year|molecular)\b"
+    r"|^(95 )?(ci|conf)|^(unnamed \d+)?$",
+    "weight": r"\b(ln|log ?(2|10|e)?) ?(hr|or|(hazard|odds)( ratios?)?)\b|^(?!.*\bexp\b).*"
+    r"(\b(weights?|betas?|b|β|estimate|loadings?)\b|coef)",
+    "ratio": r"\b(a?hr|or|rr|exp)\b|(hazard|odds|risk) ?ratio|relative risk",
+    "direction": r"\b(direction|sign|regulation)\b",
+}
+"""What a column holds, by the words of its header. The first that fits counts."""
+_SIGNS = {
+    1: r"up(regulated)?|over(expressed)?|high(er)?(risk)?|risky?|(poor|bad|worse)(prognosis)?|unfavou?rable|adverse"
+    r"|pos(itive)?|increased?|induced|\+|\+?1|↑",
+    -1: r"down(regulated)?|dn|under(expressed)?|low(er)?(risk)?|protect(ive)?|(good|better)(prognosis)?|favou?rable"
+    r"|neg(ative)?|decreased?|repressed|[-−–]1?|↓",
+}
+_SETS = "signature(name)? subtype (gene)?set(name)? cell(type|population) model"
+_GROUPS = "pathway cluster module group class category cohort dataset endpoint"
+"""These may only describe the genes of one signature. They part several if a gene stands in more than one."""
+_INTERVAL = re.compile(r"\s*[(\[].*|\*+$")
+_MOST_CHOICES = 12
 
 
-def read_weights(root: Path, path: str, needs_weights: bool = True) -> pd.DataFrame:
-    """``gene``, ``id`` and ``probe`` as written, or empty; and ``weight``, which is NaN for a plain list."""
-    try:
-        table = read_table(root, path)
-    except NoTable as line:
-        genes = [gene for cell in line.cells for gene in cell.split()]
-        headings = {*_WEIGHTS, *(name for names in _NAMES.values() for name in names)}
-        if (
-            needs_weights
-            or not genes
-            or any(name_key(name) in headings or is_number(name) for name in genes + line.cells)
-        ):
-            raise
-        table = Table.of(path, ["gene"], [genes])
-    if len(table.header) == 1 and all(_column(table, names) is None for names in _NAMES.values()):
-        table = Table.of(table.path, ["gene"], [[*table.header, *table.text(0)]])
-    weight, found = _column(table, _WEIGHTS), {kind: _column(table, names) for kind, names in _NAMES.items()}
-    if (weight is None and needs_weights) or all(column is None for column in found.values()):
-        raise InputError(f'{path} needs the columns "gene" and "weight", but has {listed(table.header, 12)}.')
-    names = pd.DataFrame({kind: "" if column is None else table.text(column) for kind, column in found.items()})
-    is_total = names.map(is_summary).any(axis=1)
+def read_weights(
+    root: Path, path: str, needs_weights: bool = True, weights: Weights = None, rows: Rows | None = None, name: str = ""
+) -> pd.DataFrame:
+    """``gene``, ``id`` and ``probe`` as written, or empty; and ``weight``, which is NaN for a plain list.
+
+    ``attrs["reading"]`` says in a sentence what was used, and what was not.
+
+    Args:
+        weights: The study's ``signature_weights``.
+        rows: Its ``signature_rows``.
+        name: The signature's entry in those two, if the study has several signatures.
+    """
+    weights_key, rows_key = (dotted(key, name) if name else key for key in ("signature_weights", "signature_rows"))
+    table = _table(root, path, needs_weights)
+    found = {kind: columns[0] for kind, patterns in _NAMES.items() if (columns := columns_like(table, patterns))}
+    found = found or {"gene": _first_of_names(table)}
+    names = pd.DataFrame({kind: table.text(found[kind]) if kind in found else "" for kind in _NAMES})
+    is_no_gene = names.map(lambda cell: is_summary(cell) or name_key(cell) in ("intercept", "constant")).any(axis=1)
     # A column of Entrez ids with a gap is often written as floats.
     names = names.mask(names.map(is_missing), "").replace(r"^(\d+)\.0$", r"\1", regex=True)
-    rows = names.assign(weight=np.nan if weight is None else table.values([weight])[:, 0])[
-        names.any(axis=1) & ~is_total
-    ]
-    if weight is None:
-        return rows.reset_index(drop=True)
-    if len(blank := rows.index[~np.isfinite(rows.weight)]):
-        raise InputError(f"{table.place(blank[0], weight)}: there is no weight. Give one, or remove the row.")
-    if not rows.weight.any():
+    names = names[names.any(axis=1) & ~is_no_gene & rows_with(table, rows or {}, rows_key)]
+    cells = {at: pd.Series(table.text(at), dtype="str")[names.index] for at in range(len(table.header))}
+    others = {at: column for at, column in cells.items() if at not in found.values()}
+    _require_one_signature(table, names, others, rows or {}, rows_key)
+
+    if weights is None:
+        columns = _weight_columns(table, others, needs_weights, weights_key)
+    else:
+        asked = [weights] if isinstance(weights, str) else weights or []
+        columns = [named_column(table, each, weights_key) for each in asked]
+    names["weight"] = np.prod([_weights(table, at, cells[at]) for at in columns], axis=0) if columns else np.nan
+    if columns and not names.weight.any():
         raise InputError(f"{path} has no gene with a weight other than 0.")
-    return rows[rows.weight != 0].reset_index(drop=True)
+    signature = names[names.weight != 0].reset_index(drop=True)
+    used = " times ".join(
+        f'{"the log of " * (_role(table.header[at]) == "ratio")}"{table.header[at]}"' for at in columns
+    )
+    aside = [table.header[at] for at in others if at not in columns and table.header[at]]
+    reading = f"{path}: the weights are {used}." if columns else f"{path} is a list of genes without weights."
+    signature.attrs["reading"] = reading + f" Not used: {listed(aside, 20)}." * bool(aside)
+    return signature
+
+
+def _table(root: Path, path: str, needs_weights: bool) -> Table:
+    """With a header, which a list of genes need not have, and with the genes in one column."""
+    try:
+        table = read_table(root, path)
+    except NoTable as one_line:
+        genes = [gene for cell in one_line.cells for gene in cell.split()]
+        if needs_weights or not genes or any(_heads_genes(name) or is_number(name) for name in genes + one_line.cells):
+            raise
+        return Table.of(path, ["gene"], [genes])
+    if len(table.header) == 2 and {_sign(name) for name in table.header} == {1, -1}:
+        signs = [name for name in table.header for _ in table.lines]
+        return Table.of(table.path, ["gene", "direction"], [table.text(0) + table.text(1), signs])
+    first, *rest = table.header
+    if first and not _heads_genes(first) and all(is_number(cell) or _sign(cell) for cell in rest):
+        header = ["gene", *(f"column {at}" for at in range(2, len(rest) + 2))]
+        columns = [[cell, *table.text(at)] for at, cell in enumerate(table.header)]
+        return replace(Table.of(table.path, header, columns), usual_mark=table.usual_mark)
+    return table
+
+
+def _heads_genes(header: str) -> bool:
+    patterns = [*" ".join(_NAMES.values()).split(), "id|name|x|variable|term|marker|weights?|coef(ficient)?"]
+    return any(re.fullmatch(pattern, name_key(header)) for pattern in patterns)
+
+
+def _first_of_names(table: Table) -> int:
+    """R writes the genes as row names, and models call them terms or variables."""
+    for at, header in enumerate(table.header):
+        cells = list(filter(None, table.text(at)))
+        if (not header or _heads_genes(header)) and any(map(is_word, cells)) and not all(map(_sign, cells)):
+            return at
+    if _heads_genes(table.header[0]) and _role(table.header[0]) != "weight":
+        return 0
+    raise InputError(f'{table.path} needs a column "gene", but has {listed(table.header, 12)}.')
+
+
+def _role(header: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    words = " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    return next((role for role, pattern in _ROLES.items() if re.search(pattern, words)), "")
+
+
+def _sign(cell: str) -> int:
+    word = name_key(cell) if cell[1:2].isalpha() else cell
+    return next((sign for sign, pattern in _SIGNS.items() if re.fullmatch(pattern, word)), 0)
+
+
+def _holds_numbers(cells: pd.Series) -> bool:
+    filled = cells[~cells.map(is_missing).astype(bool)]
+    return bool(filled.map(lambda cell: is_number(_INTERVAL.sub("", cell))).sum() > len(filled) / 2)
+
+
+def _holds_directions(header: str, cells: pd.Series) -> bool:
+    """Whether a column has both directions. One alone says nothing of how the genes combine."""
+    signs = cells[cells != ""].map(_sign)
+    is_told = _role(header) == "direction" or (_role(header) != "annotation" and not _holds_numbers(cells))
+    return is_told and {1, -1} <= set(signs) and (_role(header) == "direction" or (signs != 0).mean() > 0.5)
+
+
+def _require_one_signature(
+    table: Table, names: pd.DataFrame, others: dict[int, pd.Series], rows: Rows, key: str
+) -> None:
+    genes, sets = names.groupby(list(names)).ngroup(), columns_like(table, _SETS)
+    for at in sets + columns_like(table, _GROUPS):
+        header, cells = table.header[at], others[at]
+        if name_key(header) in map(name_key, rows) or cells.nunique() < 2 or _holds_directions(header, cells):
+            continue
+        if at in sets or (cells.groupby(genes).nunique() > 1).any():
+            raise InputError(
+                f'{table.path}: the column "{header}" may part several signatures. Say in the study which rows are '
+                f"meant:{row_choices(key, header, cells, 'all are one signature')}"
+            )
+
+
+def _weight_columns(table: Table, others: dict[int, pd.Series], needs_weights: bool, key: str) -> list[int]:
+    """The column that gives the weights, or none for a plain list. No column that could give them is passed over."""
+    header = table.header
+    roles = {at: _role(header[at]) for at in others}
+    directions = [at for at, cells in others.items() if _holds_directions(header[at], cells)]
+    numeric = [at for at, cells in others.items() if _holds_numbers(cells) and at not in directions]
+    named = (
+        columns_like(table, "weights?")
+        or [at for at in numeric if roles[at] == "weight"]
+        or [at for at in numeric if roles[at] == "ratio"]
+    )
+    # Whole numbers without a header count the rows.
+    unknown = [
+        at for at in numeric if roles[at] in ("", "direction") or not (header[at] or others[at].str.isdigit().all())
+    ]
+
+    def is_signed(column: int) -> bool:
+        return bool((_weights(table, column, others[column]) < 0).any())
+
+    readings: dict[str, Weights]
+    if len(named) == 1 and (not directions or named == directions or roles[named[0]] == "ratio" or is_signed(*named)):
+        return named
+    if len(named) == 1:
+        signed = [header[named[0]], header[directions[0]]]
+        readings = {f'"{signed[1]}" gives each weight its sign': signed, "the weights are as written": signed[0]}
+    elif not named and not unknown and len(directions) < 2 and (directions or not needs_weights):
+        return directions
+    elif not named and not directions and len(unknown) == 1 and needs_weights and is_signed(*unknown):
+        return unknown
+    elif candidates := (named or directions + unknown)[:_MOST_CHOICES]:
+        readings = {f'"{header[at]}" gives the weights': header[at] for at in candidates}
+        readings |= {} if needs_weights or named else {"a list of genes without weights": False}
+    else:
+        raise InputError(f'{table.path} needs the columns "gene" and "weight", but has {listed(header, 12)}.')
+    lines = {meaning: line(key, value or False) for meaning, value in readings.items()}
+    raise InputError(f"{table.path}: it is not clear what the genes' weights are. Say it in the study:{choices(lines)}")
+
+
+def _weights(table: Table, column: int, cells: pd.Series) -> np.ndarray:
+    """A direction counts as 1 or -1, and a ratio of hazards or odds as its logarithm, which is the coefficient."""
+    header, rows = table.header[column], cells.index.to_numpy()
+    if _holds_directions(header, cells):
+        values = cells.map(_sign).replace(0, np.nan).to_numpy(float)
+    else:
+        # glmnet prints a coefficient of zero as a dot.
+        texts = pa.chunked_array([["0" if cell == "." else _INTERVAL.sub("", cell) for cell in cells]], pa.string())
+        values = replace(table, header=[header], lines=table.lines[rows], cells=texts).values([0])[:, 0]
+    if len(blank := rows[~np.isfinite(values)]):
+        raise InputError(f"{table.place(blank[0], column)}: there is no weight. Give one, or remove the row.")
+    if _role(header) != "ratio":
+        return values
+    if len(wrong := rows[values <= 0]):
+        raise InputError(f'{table.place(wrong[0], column)}: a ratio is above 0. If these are logs, head them "weight".')
+    return np.log(values)
 
 
 def read_mixture(root: Path, path: str) -> tuple[list[str], Mixture]:
@@ -67,8 +235,3 @@ def read_mixture(root: Path, path: str) -> tuple[list[str], Mixture]:
         )
     proportions = (rows.proportion / rows.proportion.sum()).tolist()
     return rows.index.tolist(), Mixture(proportions, rows["mean"].tolist(), float(rows.variance.iloc[0]))
-
-
-def _column(table: Table, names: tuple[str, ...]) -> int | None:
-    keys = [name_key(header) for header in table.header]
-    return next((keys.index(name) for name in names if name in keys), None)

@@ -1,8 +1,13 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
 from ov_assets.methods.mixtures import Mixture
 from ov_assets.sources.gene_weights import read_mixture, read_weights
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets_tests.advice import advised, pasted
 
 MIXTURE = "component,proportion,mean,variance\nrare,0.2,-0.7,0.1\ncommon,0.8,0.4,0.1\n"
 
@@ -63,3 +68,86 @@ def test_a_header_or_a_weight_is_no_gene(tmp_path, text):
     (tmp_path / "list.txt").write_text(text)
     with pytest.raises(InputError, match="holds no table"):
         read_weights(tmp_path, "list.txt", needs_weights=False)
+
+
+def weights_in(folder, text, **keys):
+    rows = read(lambda *place: read_weights(*place, needs_weights=False, **keys), folder, text)
+    return rows.weight.fillna(0).groupby(rows.gene).sum().to_dict()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,direction\nFAP,up\nLUM,Down\n",
+        "gene,role\nFAP,Risk\nLUM,protective\n",
+        "gene,sign\nFAP,+\nLUM,-\n",
+        "gene,sign\nFAP,1\nLUM,-1\n",
+        "up,down\nFAP,LUM\n",
+        "FAP,up\nLUM,down\n",
+        "term,estimate\n(Intercept),4\nFAP,1\nDCN,.\nLUM,-1\n",
+    ],
+)
+def test_directions_are_signs(tmp_path, text):
+    assert weights_in(tmp_path, text) == {"FAP": 1, "LUM": -1}
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("gene,logFC\nA,2\nB,-3\n", [{"A": 2, "B": -3}, {"A": 0, "B": 0}]),
+        ("A,2.5\nB,-3\n", [{"A": 2.5, "B": -3}, {"A": 0, "B": 0}]),
+        ("gene,OS coef,PFS coef\nA,2,1\nB,-3,4\n", [{"A": 2, "B": -3}, {"A": 1, "B": 4}]),
+        ("gene,weight,direction\nA,2,up\nB,3,down\n", [{"A": 2, "B": -3}, {"A": 2, "B": 3}]),
+        ("gene,pathway,weight\nA,p53,2\nA,WNT,3\n", [{"A": 2}, {"A": 3}, {"A": 5}]),
+    ],
+)
+def test_each_advised_line_gives_its_reading(tmp_path, text, readings):
+    with pytest.raises(InputError) as refusal:
+        weights_in(tmp_path, text, name="Lee 2020")
+    assert len(advised(refusal.value)) == len(readings)
+    study = PrognosticSettings(kind="prognostic", train=["lab"], signatures={"Lee 2020": "file.csv"})
+    for choice, expected in enumerate(readings):
+        told = pasted(study, refusal.value, choice)
+        keys = {"weights": told.signature_weights.get("Lee 2020"), "rows": told.signature_rows.get("Lee 2020")}
+        assert weights_in(tmp_path, text, **keys) == expected
+
+
+def test_a_subtypes_study_takes_its_advised_line(tmp_path):
+    with pytest.raises(InputError) as refusal:
+        read(read_weights, tmp_path, "gene,C1,C2\nA,1,2\nB,-3,4\n")
+    told = pasted(SubtypeSettings(kind="subtypes", train=["lab"], signature="file.csv"), refusal.value, 1)
+    assert read_weights(tmp_path, "file.csv", weights=told.signature_weights).weight.tolist() == [2, 4]
+
+
+def test_planted_weights_survive_any_layout(tmp_path):
+    rng, genes = np.random.default_rng(0), ["HR", "FAP", "SET", "LUM", "NRAS"]
+    for _ in range(80):
+        truth = rng.permutation(rng.uniform(0.1, 1, 5) * [1, -1, 1, -1, 1])
+        ratios, noise = np.exp(truth), rng.uniform(size=5)
+        telling = [
+            *[(name, truth) for name in ("Cox coefficient", "coef", "β", "LASSO.Coefficients", "log(HR)", "lnHR")],
+            *[(name, ratios) for name in ("HR", "Hazard ratio", "exp(coef)", "Odds Ratio", "Exp(B)")],
+            ("HR (95% CI)", [f"{ratio} (0.1-9.0)" for ratio in ratios]),
+        ]
+        others = [(name, noise) for name in ("se(coef)", "HR.95L", "P value", "FDR", "lower .95", "Pr(>|z|)", "z")]
+        others += [("rank", range(5)), ("strand", list("+-+-+")), ("effect", np.where(truth > 0, "risk", "protective"))]
+        columns = [telling[rng.integers(len(telling))], *(others[at] for at in rng.choice(len(others), 3, False))]
+        table = pd.DataFrame(dict(columns[at] for at in rng.permutation(4)), genes)
+        text = table.rename_axis(rng.choice(["gene", "", "id", "Symbol", "Variable"])).to_csv(
+            sep=rng.choice([",", "\t"])
+        )
+        assert weights_in(tmp_path, text) == pytest.approx(dict(zip(genes, truth, strict=True))), text
+
+
+@pytest.mark.parametrize(
+    ("path", "column"),
+    [
+        ("signatures/sigOvcTCGA.tsv", "beta"),
+        ("signatures/bentink2012_angiogenic.csv", "weights"),
+        ("classifiers/Riester2014/final_signature.csv", "Pooled.Cox.Coefficient"),
+        ("classifiers/Riester2014/final_signature_debulking.csv", "Pooled.LogIt.Coefficient"),
+    ],
+)
+def test_published_tables(reference_data, path, column):
+    expected = pd.read_csv(reference_data / path, sep="," if path.endswith("csv") else "\t")[column]
+    assert read_weights(reference_data, path, needs_weights=False).weight.tolist() == pytest.approx(expected.tolist())

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from ov_assets.project.settings import Settings
-from ov_assets.project.study_settings import Names
+from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
 
@@ -33,6 +33,12 @@ class PrognosticSettings(TumourSettings):
     signatures: dict[str, SignatureSettings] = Field(
         default_factory=dict, max_length=200, description="Published signatures to judge, by name."
     )
+    signature_weights: dict[str, Literal[False] | Names] = Field(
+        default_factory=dict, description="By signature, its column of weights, or false for a plain list."
+    )
+    signature_rows: dict[str, RowChoice] = Field(
+        default_factory=dict, description="By signature, its rows in a file of several, by column and value."
+    )
     years: float = Field(3, gt=0, le=30, description="The time of the time-dependent AUC and of calibration.")
     max_genes: int = Field(200, ge=5, le=2000, description="The screen's best genes, which the models choose from.")
     folds: int = Field(5, ge=3, le=20, description="Folds of patients, with fewer than three training cohorts.")
@@ -43,6 +49,8 @@ class PrognosticSettings(TumourSettings):
     def _has_work(self) -> Self:
         if not self.train and not self.validation:
             raise ValueError("give `train`, or `validate` with `signatures`")
+        if others := sorted({*self.signature_weights, *self.signature_rows} - set(self.signatures)):
+            raise ValueError(f'`signatures` has none named "{others[0]}"')
         return self
 
     @property

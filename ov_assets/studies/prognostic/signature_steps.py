@@ -10,6 +10,7 @@ from ov_assets.cohorts.nomenclature import GeneNames
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.progress import counted
+from ov_assets.sources.gene_weights import read_weights
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
 from ov_assets.studies.prognostic.data_steps import Patients
 from ov_assets.studies.prognostic.settings import PrognosticSettings
@@ -37,7 +38,10 @@ def signatures(
     """Each signature's genes and weights, under the cohorts' names of its genes."""
     parts, findings, cohorts = [], [], [*train, *validation]
     for (name, declared), file in zip(settings.signatures.items(), signature_files, strict=True):
-        weights = signature_weights(file, cohorts, gene_names, needs_weights=False)[0]
+        columns, rows = settings.signature_weights.get(name), settings.signature_rows.get(name)
+        written = read_weights(file.root, file.path, False, columns, rows, name)
+        weights, notes = signature_weights(written, file.path, cohorts, gene_names)
+        findings += notes
         parts.append(weights.rename_axis("gene").reset_index().assign(signature=name))
         known = [cohort.name.casefold() for cohort in cohorts]
         if others := [each for each in declared.trained_on or () if each.casefold() not in known]:

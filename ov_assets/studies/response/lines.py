@@ -43,7 +43,7 @@ class Lines(Results):
 def cell_lines(train: list[Cohort], drug_response_file: StudyFile, settings: ResponseSettings) -> Lines:
     """The lines that have both expression and a response to the drug, in groups of low, medium and high response."""
     path = drug_response_file.path
-    screen = read_drug_response(drug_response_file.root, path, settings.drug, settings.measure, settings.sensitive)
+    screen = read_screen(drug_response_file, settings)
     parts, notes = zip(*(_matched(cohort, screen, path, settings) for cohort in train), strict=True)
     samples, findings = pd.concat(parts, ignore_index=True), [each for part in notes for each in part]
     samples["patient"] = patient_codes(samples, train)
@@ -75,6 +75,11 @@ def cell_lines(train: list[Cohort], drug_response_file: StudyFile, settings: Res
     )
 
 
+def read_screen(file: StudyFile, settings: ResponseSettings) -> DrugResponse:
+    keys = settings.model_dump(include={"drug", "measure", "sensitive", "screen_rows", "missing_response"})
+    return read_drug_response(file.root, file.path, **keys)
+
+
 def thirds(values: np.ndarray) -> tuple[float, float]:
     """Cut-offs for three groups that are as equal as ties allow. A line that is left over goes to the lowest."""
     levels, counts = np.unique(values, return_counts=True)
@@ -103,20 +108,22 @@ def _matched(
     def found(ours: pd.Series, theirs: pd.Series) -> pd.Series:
         return ours.map(line_key).isin(set(map(line_key, theirs.unique())) - {""})
 
-    names = max(
-        (screen.names[column] for column in screen.names),
-        key=lambda names: (found(sheet.sample_id, names) | found(sheet.patient_id, names)).sum(),
-    )
-    # Lines of one patient share a patient_id, as replicates do, but each is in the screen under its own name.
-    is_own = found(sheet.sample_id, names) & (sheet.sample_id.map(line_key) != sheet.patient_id.map(line_key))
-    own = sheet.sample_id.where(is_own, sheet.patient_id)
+    def ids(names: pd.Series) -> pd.Series:
+        # Lines of one patient share a patient_id, as replicates do, but each is in the screen under its own name.
+        is_own = found(sheet.sample_id, names) & (sheet.sample_id.map(line_key) != sheet.patient_id.map(line_key))
+        return sheet.sample_id.where(is_own, sheet.patient_id)
+
+    aliases = [sheet.sample_id.map(column).fillna("") for _, column in cohort.line_aliases.items()]
+    namings = [(ids(names), names) for _, names in screen.names.items()]
+    namings += [(own, names) for own in aliases for _, names in screen.names.items()]
+    own, names = max(namings, key=lambda pair: found(*pair).sum())
     sheet = sheet.assign(cell_line=own.map(match_lines(own, names, f'cohort "{cohort.name}"', path)))
     matched = sheet.dropna(subset="cell_line").sort_values(["cell_line", "sample_id"])
     if matched.cell_line.nunique() < 2 * MIN_LINES:
         raise InputError(
             f'Only {matched.cell_line.nunique()} lines of cohort "{cohort.name}" have a response to {screen.drug}. It '
-            f"has {listed(own.unique())}; {path} has {listed(names.unique())}. Lines are matched by sample_id, or else "
-            "by patient_id. `train` takes cohorts of cell lines, and `validate` those of patients."
+            f"has {listed(own.unique())}; {path} has {listed(names.unique())}. Lines are matched by sample_id, "
+            "patient_id or CellLineName. `train` takes cohorts of cell lines, and `validate` those of patients."
         )
     is_log = screen.measure.is_concentration
     means = (np.log(screen.values) if is_log else screen.values).groupby(names).mean()

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ov_assets.project.study_settings import Names
+from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.sources.remote.addresses import CCLE_DRUGS
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
@@ -19,6 +19,10 @@ class ResponseSettings(TumourSettings):
     drug: str = Field(min_length=1, coerce_numbers_to_str=True, description="Its name in the screen, or GDSC's id.")
     measure: str | None = Field(None, min_length=1, description="The screen's column of response.")
     sensitive: Literal["higher", "lower"] | None = Field(None, description="Which values of it are more sensitive.")
+    screen_rows: RowChoice = Field(default_factory=dict, description="The screen's rows to read, by column and value.")
+    missing_response: Literal["resistant", "untested"] | None = Field(
+        None, description="What it means that a line has no IC50 or other value."
+    )
     cutoffs: tuple[float, float] | None = Field(None, description="The ends of the medium group; by default, thirds.")
 
     quantile_normalize: bool = Field(

@@ -6,18 +6,16 @@ from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.cohorts.genes import probe_key
 from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.findings import Finding
-from ov_assets.sources.gene_weights import read_weights
-from ov_assets.studies.references import StudyFile
 
 
 def signature_weights(
-    file: StudyFile, cohorts: list[Cohort], gene_names: GeneNames | None, needs_weights: bool = True
+    rows: pd.DataFrame, path: str, cohorts: list[Cohort], gene_names: GeneNames | None
 ) -> tuple[pd.Series, list[Finding]]:
-    """By gene, the largest first. A plain list's are NaN."""
-    rows = read_weights(file.root, file.path, needs_weights)
+    """The rows of `read_weights` by gene, the largest first. A plain list's are NaN."""
     weights = rows.weight.groupby(pd.Series(_genes(rows, cohorts, gene_names)), sort=False).sum(min_count=1)
-    message = f"{file.path} has {len(rows)} rows for {len(weights)} genes. A gene's weights are added up."
-    findings = [Finding("signature", "info", message)] if len(weights) < len(rows) else []
+    message = f"{path} has {len(rows)} rows for {len(weights)} genes. A gene's weights are added up."
+    notes = [rows.attrs["reading"], *[message] * (len(weights) < len(rows))]
+    findings = [Finding("signature", "info", note) for note in notes]
     return weights.sort_values(key=abs, ascending=False, kind="stable"), findings
 
 

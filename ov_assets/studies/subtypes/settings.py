@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from ov_assets.errors import listed
-from ov_assets.project.study_settings import Names
+from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.studies.shared.pathways.settings import PathwaySettings
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
@@ -26,6 +26,8 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
     train: Names = Field((), description="Cohorts to discover splits in, or that a signature was learned from.")
     mirna: str | None = Field(None, description="A cohort with a second assay of the training patients.")
     signature: str | None = Field(None, description="A table of genes and weights, in place of discovery.")
+    signature_weights: Names | None = Field(None, min_length=1, description="Its column of weights.")
+    signature_rows: RowChoice = Field(default_factory=dict, description="Its rows in a file of several, by column.")
     mixture: str | None = Field(None, description="The signature's two Gaussians; else they are fitted on `train`.")
     published_subtypes: Names = Field(
         (), description="Columns of the sheets with calls. Each gets cross-tables and survival."

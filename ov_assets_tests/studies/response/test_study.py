@@ -341,3 +341,15 @@ def test_linking_genes_join_the_most_and_are_the_most_specific():
 
     whole = nx.Graph(map(tuple, ["xA", "xB", "xC", "yA", "yB", "yq", "zA", "zB", "wA", "AB", "zr", "ys"]))
     assert set(linked(whole, ["A", "B", "C", "D"], 2)) == {"A", "B", "C", "D", "x", "z"}
+
+
+def test_depmaps_ids_meet_gdscs_names_through_the_sheet(tmp_path):
+    ids, names = [f"ACH-{at:06}" for at in range(15)], [f"Q-{at}" for at in range(15)]
+    sheet = {"ModelID": ids, "PatientID": [f"PT-{at}" for at in range(15)], "CellLineName": names}
+    pd.DataFrame(sheet).to_csv(tmp_path / "Model.csv", index=False)
+    screen = {"CELL_LINE_NAME": names[::-1], "DRUG_NAME": DRUG, "LN_IC50": range(15)}
+    pd.DataFrame(screen).to_csv(tmp_path / "screen.csv", index=False)
+    matrix = pd.DataFrame(np.random.default_rng(0).normal(6, 1, (30, 15)), [f"G{at}" for at in range(30)], ids)
+    cohort = read_frame(tmp_path, "lines", matrix, samples="Model.csv")
+    lines = cell_lines([cohort], StudyFile(tmp_path, "screen.csv"), settings()).lines
+    assert lines.set_index("sample_id").value.to_dict() == dict(zip(ids[::-1], range(15), strict=True))

@@ -11,10 +11,12 @@ from ov_assets.model import load_model
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.gene_sets import read_gene_sets
 from ov_assets.studies.references import GeneSetCollection, StudyFile
+from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.signature_steps import published_signature
 from ov_assets_tests.studies.subtypes.running import DISCOVERY, agreement, local, run
 
 CALLS = "Bentink.subtypes"
+BY_SIGNATURE = SubtypeSettings(kind="subtypes", train="lab", signature="weights.csv")
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +93,7 @@ def test_the_published_calls_hazard_ratio_in_nine_cohorts(reference_data, bentin
 def test_probes_stand_for_their_genes_under_any_heading(tmp_path, bentink, heading):
     probes = bentink[0].probes.drop_duplicates("gene").head(5)
     pd.DataFrame({heading: probes.probe, "weight": 1}).to_csv(tmp_path / "weights.csv", index=False)
-    splits = published_signature(StudyFile(tmp_path, "weights.csv"), [bentink[0]], [])
+    splits = published_signature(StudyFile(tmp_path, "weights.csv"), [bentink[0]], [], BY_SIGNATURE)
     assert list(splits.weights["signature"]) == list(probes.gene)
 
 
@@ -116,6 +118,6 @@ def test_unlogged_ratios_of_a_known_cohort_score_as_its_log_ratios(reference_dat
 def test_an_entrez_id_is_not_taken_for_a_numbered_probe(tmp_path, bentink, text, genes):
     cohort = replace(bentink[0], probes=pd.DataFrame({"probe": ["59"], "gene": ["POSTN"]}))
     (tmp_path / "weights.csv").write_text(text)
-    assert published_signature(StudyFile(tmp_path, "weights.csv"), [cohort], []).weights == {
+    assert published_signature(StudyFile(tmp_path, "weights.csv"), [cohort], [], BY_SIGNATURE).weights == {
         "signature": dict.fromkeys(genes, 1)
     }
