@@ -1,7 +1,9 @@
 """An RTSTRUCT's contours, filled on the slices that they were drawn on."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pydicom
@@ -11,8 +13,13 @@ from ov_assets.methods.volumes import Volume
 from ov_assets.sources.scans.guards import DAMAGED, checked
 from ov_assets.sources.scans.images import Scan
 
+if TYPE_CHECKING:
+    from matplotlib.path import Path as Polygon
+
 _OFF_PLANE = 0.25
 """Of a slice's thickness."""
+_TOUCH = 0.02
+"""Of a voxel."""
 
 
 def read_contours(path: Path, image: Scan, names: Collection[str]) -> Volume:
@@ -48,16 +55,19 @@ def read_contours(path: Path, image: Scan, names: Collection[str]) -> Volume:
     points = np.vstack([outline for outlines in structures for outline in outlines])
     low, high = np.floor(points.min(axis=0)).astype(int), np.ceil(points.max(axis=0)).astype(int) + 1
     grid = checked(image.grid.part(tuple(map(slice, low, high))))
-    filled = [_filled([outline - low for outline in outlines], grid.shape) for outlines in structures]
+    are_xor = [any(it.ContourGeometricType == "CLOSEDPLANAR_XOR" for it in outlines) for outlines in drawn.values()]
+    filled = [
+        _filled([outline - low for outline in outlines], grid.shape, is_xor)
+        for outlines, is_xor in zip(structures, are_xor, strict=True)
+    ]
     return Volume(np.logical_or.reduce(filled), grid)
 
 
-def _filled(outlines: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """An outline within another is a hole."""
+def _filled(outlines: list[np.ndarray], shape: tuple[int, ...], is_xor: bool) -> np.ndarray:
     from matplotlib.path import Path as Polygon
 
     axis = int(np.max([np.ptp(outline, axis=0) for outline in outlines], axis=0).argmin())
-    mask = np.zeros(shape, bool)
+    mask, by_plane = np.zeros(shape, bool), defaultdict(list)
     planes = np.moveaxis(mask, axis, 0)
     centres = np.indices(planes.shape[1:]).reshape(2, -1).T
     for outline in outlines:
@@ -65,5 +75,30 @@ def _filled(outlines: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
         if np.abs(outline[:, axis] - plane).max() > _OFF_PLANE:
             raise InputError("has contours that do not lie on the image's slices. Export it as a label image.")
         if len(outline) > 2:
-            planes[plane] ^= Polygon(np.delete(outline, axis, 1)).contains_points(centres).reshape(planes.shape[1:])
+            by_plane[plane].append(Polygon(np.delete(outline, axis, 1)))
+    for plane, polygons in by_plane.items():
+        areas = [polygon.contains_points(centres) for polygon in polygons]
+        planes[plane] = (np.logical_xor.reduce(areas) if is_xor else _joined(polygons, areas)).reshape(planes.shape[1:])
     return mask
+
+
+def _joined(polygons: list["Polygon"], areas: list[np.ndarray]) -> np.ndarray:
+    """Outlines that overlap are united. One that lies wholly within another is a hole, and within a hole an island."""
+    sizes = [int(area.sum()) for area in areas]
+
+    def is_within(inner: int, outer: int) -> bool:
+        if sizes[inner] == sizes[outer] or (areas[inner] & ~areas[outer]).any():
+            return False
+        # A hole may touch the edge. Which sign widens a polygon depends on the way round that it was drawn.
+        inside = (polygons[outer].contains_points(polygons[inner].vertices, radius=it) for it in (_TOUCH, -_TOUCH))
+        return bool(np.logical_or(*inside).all())
+
+    solids, earlier = dict[int, np.ndarray](), list[int]()
+    for at in sorted(range(len(areas)), key=lambda at: -sizes[at]):
+        around = [outer for outer in earlier if is_within(at, outer)]
+        if around and around[-1] in solids:
+            solids |= {outer: solids[outer] & ~areas[at] for outer in around if outer in solids}
+        else:
+            solids[at] = areas[at]
+        earlier.append(at)
+    return np.logical_or.reduce(list(solids.values()))

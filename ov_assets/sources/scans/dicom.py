@@ -33,7 +33,7 @@ _UNEVEN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class _Slice:
+class Slice:
     """``steps`` lead to the next row and the next column."""
 
     file: Path
@@ -48,7 +48,7 @@ class Series:
     """``space`` is the frame of reference, which contours that were drawn on it share."""
 
     grid: Grid
-    slices: list[_Slice]
+    slices: list[Slice]
     space: str
 
     def values(self) -> np.ndarray:
@@ -85,10 +85,10 @@ def series_of(found: dict[Path, pydicom.Dataset]) -> Series:
     slices = {
         file: of
         for file, header in found.items()
-        if header.get("Modality") not in ("SEG", "RTDOSE") and (of := list(_slices(file, header)))
+        if header.get("Modality") not in ("SEG", "RTDOSE") and (of := list(slices_in(file, header)))
     }
     if not slices and "SEG" in modalities:
-        raise InputError("is a DICOM segmentation object. Export it as a label image in NIfTI or NRRD.")
+        raise InputError("is a DICOM segmentation object. Are the columns swapped?")
     if not slices:
         raise InputError("holds no slices of a scan." if found else DAMAGED)
     if (count := len({found[file].get("SeriesInstanceUID") for file in slices})) > 1:
@@ -100,11 +100,13 @@ def series_of(found: dict[Path, pydicom.Dataset]) -> Series:
     )
 
 
-def _slices(file: Path, header: pydicom.Dataset) -> Iterator[_Slice]:
+def slices_in(file: Path, header: pydicom.Dataset) -> Iterator[Slice]:
     """An enhanced file has many, each described by its own groups of tags, or by those that all share."""
     shared, scalings = header.get("SharedFunctionalGroupsSequence", []), set()
     for frame, own in enumerate(header.get("PerFrameFunctionalGroupsSequence") or [[]]):
-        groups = [header, *(it.value[0] for of in (*shared, own) for it in of if it.VR == "SQ" and it.value)]
+        # Philips repeats the tags in a private sequence, with the corner of the first voxel for its centre.
+        sequences = (it for of in (*shared, own) for it in of if it.VR == "SQ" and not it.is_private)
+        groups = [header, *(it.value[0] for it in sequences if it.value)]
         position, cosines, spacing, slope, intercept = (
             next((group[tag].value for group in reversed(groups) if tag in group), None)
             for tag in (
@@ -120,10 +122,10 @@ def _slices(file: Path, header: pydicom.Dataset) -> Iterator[_Slice]:
             raise InputError("is one file whose slices have different scales. Convert it to NIfTI.")
         if position and cosines and spacing:
             steps = np.array(cosines, float).reshape(2, 3)[::-1] * np.array(spacing, float)[:, None]
-            yield _Slice(file, frame, (header.Rows, header.Columns), np.array(position, float), steps)
+            yield Slice(file, frame, (header.Rows, header.Columns), np.array(position, float), steps)
 
 
-def _stacked(slices: list[_Slice], space: str) -> Series:
+def _stacked(slices: list[Slice], space: str) -> Series:
     first = slices[0]
     if len(slices) == 1:
         raise InputError("is a single slice. Name the folder that holds its whole series.")

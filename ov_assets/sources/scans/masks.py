@@ -1,4 +1,4 @@
-"""A tumour's mask, from a label image or an RTSTRUCT, laid over its image in physical space."""
+"""A tumour's mask, from a label image, an RTSTRUCT or a SEG, laid over its image in physical space."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -14,6 +14,7 @@ from ov_assets.sources.scans.contours import read_contours
 from ov_assets.sources.scans.dicom import headers, series_of
 from ov_assets.sources.scans.guards import discreetly
 from ov_assets.sources.scans.images import Scan, is_volume_file, open_volume
+from ov_assets.sources.scans.segments import read_segments
 
 MIN_VOXELS = 8
 _MOST_OUTSIDE = 0.1
@@ -25,16 +26,18 @@ def read_mask(path: Path, image: Scan, labels: Collection[str] = ()) -> tuple[np
     """True for each of the image's voxels in the tumour. The findings go on from the patient's name.
 
     Args:
-        labels: The tumour's numbers in a label image, and its names in an RTSTRUCT.
+        labels: The tumour's numbers in a label image, and its names in an RTSTRUCT. A SEG takes both.
     """
     numbers, findings = [int(label) for label in labels if label.isdecimal()], []
     with discreetly("its mask"):
         found = {} if is_volume_file(path) else headers(path)
-        contours = [file for file, header in found.items() if header.get("Modality") == "RTSTRUCT"]
-        if len(contours) > 1:
-            raise InputError(f"is a folder of {len(contours)} RTSTRUCT files. Name one.")
-        if contours:
-            mask = read_contours(contours[0], image, [label for label in labels if not label.isdecimal()])
+        drawn = [file for file, header in found.items() if header.get("Modality") in ("RTSTRUCT", "SEG")]
+        if len(drawn) > 1:
+            raise InputError(f"is a folder of {len(drawn)} RTSTRUCT or SEG files. Name one.")
+        if drawn and found[drawn[0]].Modality == "SEG":
+            mask = read_segments(drawn[0], image, labels)
+        elif drawn:
+            mask = read_contours(drawn[0], image, [label for label in labels if not label.isdecimal()])
         else:
             source = open_volume(path) if is_volume_file(path) else series_of(found)
             mask = _labelled(Volume(source.values(), source.grid), numbers)

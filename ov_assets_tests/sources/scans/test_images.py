@@ -153,3 +153,12 @@ def test_a_header_that_breaks_the_standard_is_read_in_silence(tmp_path, capfd, c
     assert capfd.readouterr() == ("", "")
     assert not caplog.records
     assert not recwarn
+
+
+def test_philips_is_placed_by_the_standards_groups(tmp_path, reference_data):
+    packed = reference_data / "formats" / "dicom" / "philips_mprage.dcm.gz"
+    (path := tmp_path / "mr.dcm").write_bytes(gzip.decompress(packed.read_bytes()))
+    grid = open_image(path).grid
+    # The first voxel of the last slice, as nibabel 5.5's affine has it.
+    expected = [-82.1908302, -125.12767, 142.421648]
+    np.testing.assert_allclose(grid.points(np.array([grid.shape[0] - 1, 0, 0])), expected, atol=0.01)

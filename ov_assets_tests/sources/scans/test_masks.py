@@ -15,6 +15,7 @@ from ov_assets_tests.sources.scans.written import (
     mask,
     save,
     save_contours,
+    save_segments,
     save_series,
     square,
 )
@@ -115,3 +116,46 @@ def test_faulty_contours_are_refused_without_their_names(tmp_path, structures, s
     with pytest.raises(InputError, match=message) as caught:
         read_mask(file, open_image(tmp_path / "series"))
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "voxels"),
+    [
+        ([(2, 8), (5, 11)], 36 + 36 - 9),
+        ([(2, 8), (2, 8)], 36),
+        ([(2, 12), (2, 5)], 100 - 9),
+        ([(6, 8), (2, 12), (4, 10)], 100 - 36 + 4),
+        ([(0, 10), (4, 14), (6, 8)], 100 + 100 - 36 - 4),
+    ],
+    ids=["overlap", "twice", "hole at the edge", "island", "hole in an overlap"],
+)
+def test_only_a_contour_wholly_within_another_is_a_hole(tmp_path, boxes, voxels):
+    save_series(image(), tmp_path)
+    save_contours(tmp_path / "RS.dcm", {"GTV": [square(AXIAL, 3, (low, low), (high, high)) for low, high in boxes]})
+    assert read_mask(tmp_path / "RS.dcm", open_image(tmp_path))[0].sum() == voxels
+
+
+def test_contours_that_say_xor_cut_their_overlap_out(tmp_path):
+    save_series(image(), tmp_path)
+    squares = [square(AXIAL, 3, (2, 2), (8, 8)), square(AXIAL, 3, (5, 5), (11, 11))]
+    save_contours(tmp_path / "RS.dcm", {"GTV": squares}, kind="CLOSEDPLANAR_XOR")
+    assert read_mask(tmp_path / "RS.dcm", open_image(tmp_path))[0].sum() == 2 * (36 - 9)
+
+
+@pytest.mark.parametrize("grid", [AXIAL, OBLIQUE])
+def test_a_seg_leaves_out_its_empty_slices(tmp_path, grid):
+    save_series(image(grid), tmp_path)
+    tumour = mask(grid, np.s_[1, 4:12, 5:16], np.s_[5, 2:6, 3:9])
+    path, scan = save_segments(tmp_path / "seg.dcm", {"GTV": tumour, "Body": mask(grid)}), open_image(tmp_path)
+    with pytest.raises(InputError, match=r"2 segments.*mask_labels = \[1\]"):
+        read_mask(path, scan)
+    for label in ("1", "gtv"):
+        np.testing.assert_array_equal(read_mask(path, scan, [label])[0], tumour.values)
+
+
+@pytest.mark.parametrize(("segment", "copy"), [("1", 1), ("2", 2), ("3", 3), ("4", 1), ("5", 1)])
+def test_a_real_seg_equals_its_nrrd_copies(reference_data, segment, copy):
+    folder = reference_data / "formats" / "dicom"
+    scan = open_image(folder / "ct-3slice")
+    expected = read_mask(folder / f"partial_overlaps-{copy}.nrrd", scan, [segment])[0]
+    np.testing.assert_array_equal(read_mask(folder / "partial_overlaps.dcm", scan, [segment])[0], expected)

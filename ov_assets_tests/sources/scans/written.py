@@ -3,7 +3,7 @@
 import numpy as np
 import SimpleITK as sitk
 from pydicom import Dataset
-from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, RTStructureSetStorage, generate_uid
+from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, RTStructureSetStorage, SegmentationStorage, generate_uid
 from scipy.spatial.transform import Rotation
 
 from ov_assets.methods.volumes import Grid, Volume
@@ -84,12 +84,35 @@ def square(grid, z, low, high):
     return grid.points(np.array([[z, top, left], [z, top, right], [z, bottom, right], [z, bottom, left]]))
 
 
-def save_contours(path, structures, space=SPACE):
+def save_contours(path, structures, space=SPACE, kind="CLOSED_PLANAR"):
     described, drawn = [], []
     for number, (name, outlines) in enumerate(structures.items(), 1):
         described.append(item(ROINumber=number, ROIName=name, ReferencedFrameOfReferenceUID=space))
-        contours = [item(ContourGeometricType="CLOSED_PLANAR", ContourData=decimals(each)) for each in outlines]
+        contours = [item(ContourGeometricType=kind, ContourData=decimals(each)) for each in outlines]
         drawn.append(item(ReferencedROINumber=number, ContourSequence=contours))
     tags = {"StructureSetROISequence": described, "ROIContourSequence": drawn, "RTROIObservationsSequence": []}
     _dataset(RTStructureSetStorage, Modality="RTSTRUCT", **tags).save_as(path, enforce_file_format=True)
+    return path
+
+
+def save_segments(path, masks):
+    """A binary SEG of some named masks, which share a grid."""
+    frames, groups = [], []
+    for number, volume in enumerate(masks.values(), 1):
+        grid = volume.grid
+        for at in np.flatnonzero(volume.values.any(axis=(1, 2))):
+            frames.append(volume.values[at])
+            place = item(ImagePositionPatient=decimals(grid.points(np.array([at, 0, 0]))))
+            which = item(ReferencedSegmentNumber=number)
+            groups.append(item(PlanePositionSequence=[place], SegmentIdentificationSequence=[which]))
+    shared = item(
+        PlaneOrientationSequence=[item(ImageOrientationPatient=cosines(grid))],
+        PixelMeasuresSequence=[item(PixelSpacing=decimals(grid.spacing[1:]))],
+    )
+    bits = {"BitsAllocated": 1, "BitsStored": 1, "HighBit": 0, "PixelRepresentation": 0, "NumberOfFrames": len(frames)}
+    content = mr(np.array(frames), Modality="SEG", SOPClassUID=SegmentationStorage, SegmentationType="BINARY", **bits)
+    content.PixelData = np.packbits(frames, bitorder="little").tobytes()
+    content.SegmentSequence = [item(SegmentNumber=at, SegmentLabel=name) for at, name in enumerate(masks, 1)]
+    content.SharedFunctionalGroupsSequence, content.PerFrameFunctionalGroupsSequence = [shared], groups
+    content.save_as(path, enforce_file_format=True)
     return path
