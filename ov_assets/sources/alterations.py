@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
 from ov_assets.sources.cells import is_number, is_summary, name_key
 from ov_assets.sources.exports import columns_like, files_in
 from ov_assets.sources.files import locate
@@ -23,7 +24,9 @@ Matcher = Callable[[list[str], str], dict[str, str]]
 
 _GENE = "hugosymbol hugogenesymbol genesymbol symbol genename gene"
 _SAMPLE = "tumorsamplebarcode.* sample(id|name)? (cell)?line(name)? ccle(name|id) depmapid model(id|name)"
-_CLASS = "variantclassification mutationtype variantinfo consequence effect alteration(type)?"
+_CLASS = (
+    "variantclassification mutationtype variantinfo (one|molecular)?consequence effect exonicfunc.* alteration(type)?"
+)
 _CHANGE = "hgvspshort proteinchange aminoacidchange aachange hgvsp mutation variant"
 _NO_GENE = "(study|patient|case)id remarks? notes? comments? histology tissue (sub)?type source"
 _LEVELS = {-2.0: "deletion", -1.5: "deletion", -1.0: WILD_TYPE, 0.0: WILD_TYPE, 1.0: WILD_TYPE, 2.0: "amplification"}
@@ -49,6 +52,7 @@ class Profile:
 
     events: pd.DataFrame
     known: dict[str, pd.DataFrame]
+    findings: list[Finding] = field(default_factory=list)
 
 
 def read_alterations(root: Path, path: str, match: Matcher) -> list[Profile]:
@@ -97,7 +101,7 @@ def _best(candidates: Iterable[list[str]], path: str, match: Matcher) -> list[st
 
 def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | None:
     """One row a variant. A line or gene that it never names may not have been sequenced."""
-    described = columns_like(table, _CLASS)[:1] + columns_like(table, _CHANGE)[:1]
+    described = columns_like(table, _CLASS) + columns_like(table, _CHANGE)[:1]
     if not columns_like(table, _SAMPLE):
         raise InputError(f'{table.path} does not say whose each variant is. Add a column "Tumor_Sample_Barcode".')
     if not columns_like(table, _GENE):
@@ -108,7 +112,6 @@ def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | No
         {
             "line": _best(map(table.text, columns_like(table, _SAMPLE)), table.path, match),
             "gene": table.text(columns_like(table, _GENE)[0]),
-            "text": table.text(described[0]),
             "change": table.text(described[-1]),
         },
         dtype="str",
@@ -119,8 +122,9 @@ def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | No
         return None
     if genes.empty:
         raise InputError(f"{table.path} names no gene. Fill in the column of gene symbols.")
-    rows = rows.assign(text=rows.text.mask(rows.text == "", rows.change))[rows.gene.isin(genes)]
-    rows = rows.assign(kind=_kinds(rows.text, lambda row: table.place(row, described[0]))).explode("kind")
+    rows = rows[rows.gene.isin(genes)]
+    kinds, findings = _described(table, described, rows.index)
+    rows = rows.assign(kind=kinds).explode("kind")
     assays = set(rows.kind.map(ASSAY_OF).dropna()) or {MUTATION}
     if filters := columns_like(table, "filter"):
         is_doubted = ~pd.Series(table.text(filters[0]), dtype="str").str.fullmatch(_PASSED)[rows.index].to_numpy()
@@ -128,7 +132,37 @@ def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | No
     known = pd.DataFrame(True, genes, lines)
     for row in rows[rows.kind == UNKNOWN].itertuples():
         known.loc[row.gene, row.line] = False
-    return Profile(rows[rows.kind.isin(list(ASSAY_OF))][_EVENT_COLUMNS], dict.fromkeys(assays, known))
+    return Profile(rows[rows.kind.isin(list(ASSAY_OF))][_EVENT_COLUMNS], dict.fromkeys(assays, known), findings)
+
+
+def _described(table: Table, columns: list[int], rows: pd.Index) -> tuple[pd.Series, list[Finding]]:
+    """Each variant's kinds, by the first of the columns that tells. One that none explains is unknown."""
+    kinds, strange = dict[int, list[str]](), dict[int, tuple[int, str]]()
+    for column in columns:
+        texts, left = table.text(column), [row for row in rows if row not in kinds]
+        understood = {text: kinds_in(text) for text in {texts[row] for row in left}}
+        for row in left:
+            if (found := understood[texts[row]]) is None:
+                strange.setdefault(row, (column, texts[row]))
+            elif found != [UNKNOWN]:
+                kinds[row] = found
+    strange = {row: cell for row, cell in strange.items() if row not in kinds}
+    if len(strange) > len(kinds):
+        row, (column, text) = next(iter(strange.items()))
+        raise _not_understood(table.place(row, column), text)
+    terms = listed(dict.fromkeys(f'"{text[:40]}"' for _, text in strange.values()))
+    message = (
+        f"{table.path}: {len(strange):,} variants are of no known kind, so their genes stay unknown there: {terms}."
+    )
+    findings = [Finding("not_sequenced", "warning", message)] if strange else []
+    return pd.Series([kinds.get(row, [UNKNOWN]) for row in rows], rows, dtype=object), findings
+
+
+def _not_understood(place: str, text: str) -> InputError:
+    return InputError(
+        f'{place}: "{text[:40]}" is no alteration that is known here. Write a protein change such as R273H, a class '
+        "such as Missense_Mutation, AMP or HOMDEL, WT for none, or NA if it was not measured."
+    )
 
 
 def _of_grid(table: Table, match: Matcher) -> Profile | None:
@@ -163,7 +197,8 @@ def _of_grid(table: Table, match: Matcher) -> Profile | None:
 
     codes, texts = pd.factorize(cells.ravel())
     written = pd.Series(texts, np.unique(codes, return_index=True)[1], dtype="str")
-    kinds, assays = _levels(written, table.path, place) if written.map(is_number).any() else _words(written, place)
+    is_numeric = written.map(is_number).any()
+    kinds, assays = _levels(written, np.bincount(codes), table.path, place) if is_numeric else _words(written, place)
     codes = codes.reshape(cells.shape)
     is_known = np.array([each != [UNKNOWN] for each in kinds])[codes] & (cells != "").any(axis=0)
     gene, line = np.nonzero(np.array([each[0] in ASSAY_OF for each in kinds])[codes])
@@ -176,10 +211,7 @@ def _kinds(texts: pd.Series, place: Callable[[int], str]) -> pd.Series:
     understood = {text: kinds_in(text) for text in texts.unique()}
     for at, text in texts.drop_duplicates().items():
         if understood[text] is None:
-            raise InputError(
-                f'{place(at)}: "{text[:40]}" is no alteration that is known here. Write a protein change such as '
-                "R273H, a class such as Missense_Mutation, AMP or HOMDEL, WT for none, or NA if it was not measured."
-            )
+            raise _not_understood(place(at), text)
     return pd.Series([understood[text] for text in texts], texts.index, dtype=object)
 
 
@@ -191,7 +223,9 @@ def _words(written: pd.Series, place: Callable[[int], str]) -> tuple[pd.Series, 
     return kinds, set(kinds.explode().map(ASSAY_OF).dropna()) or {MUTATION}
 
 
-def _levels(written: pd.Series, path: str, place: Callable[[int], str]) -> tuple[pd.Series, set[str]]:
+def _levels(
+    written: pd.Series, counts: np.ndarray, path: str, place: Callable[[int], str]
+) -> tuple[pd.Series, set[str]]:
     """Five levels of copy number or, if there are only 0 and 1, whether a gene is mutated."""
     numbers = pd.to_numeric(written.str.replace("−", "-").str.replace(",", "."), errors="coerce")
     for at, text in written[~numbers.isin(list(_LEVELS))].items():
@@ -200,6 +234,12 @@ def _levels(written: pd.Series, path: str, place: Callable[[int], str]) -> tuple
                 f'{place(at)}: "{text[:40]}" is no level of copy number. Give discrete calls, from -2 (deep deletion) '
                 "to 2 (amplification), such as GISTIC's thresholded table or cBioPortal's data_cna.txt."
             )
-    is_binary = numbers.dropna().isin([0, 1]).all() and not re.search("cn[av]|copy", Path(path).name, re.IGNORECASE)
+    name = Path(path).name.casefold()
+    if numbers.min() >= 0 and 2 * counts[numbers == 2].sum() > counts[numbers.notna()].sum() and "gistic" not in name:
+        raise InputError(
+            f"{path}: most values are 2, and none is negative. If they count copies, subtract 2, so that 0 is diploid. "
+            'If 2 means amplified, put "gistic" in the name of the file.'
+        )
+    is_binary = numbers.dropna().isin([0, 1]).all() and not re.search("cn[av]|copy|gistic|threshold", name)
     levels = {0.0: WILD_TYPE, 1.0: "mutation"} if is_binary else _LEVELS
     return numbers.map(lambda number: [levels.get(number, UNKNOWN)]), {MUTATION if is_binary else COPY_NUMBER}

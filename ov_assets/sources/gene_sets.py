@@ -31,8 +31,10 @@ def read_gene_sets(root: Path, path: str, approve: Approve = list) -> tuple[pd.D
     are told apart by their descriptions.
     """
     sets: dict[tuple[str, str], tuple[int, Row]] = {}
-    empty = []
-    for line, (name, *rest) in _rows(root, path):
+    empty, lines = [], list(_rows(root, path))
+    if is_bare := _lacks_descriptions([row for _, row in lines]):
+        lines = [(line, [row[0], "", *row[1:]]) for line, row in lines]
+    for line, (name, *rest) in lines:
         genes = list(filter(None, rest[1:]))
         if not genes or (not sets and name_key(genes[0]) in _GENE_HEADERS):
             empty.append(name)
@@ -57,10 +59,16 @@ def read_gene_sets(root: Path, path: str, approve: Approve = list) -> tuple[pd.D
         findings.append(Finding("gene_sets", "info", f"{path}: {repeats:,} repeats of a gene in a set count once."))
     if empty:
         findings.append(Finding("gene_sets", "info", f"{path}: lines without genes were skipped: {listed(empty)}."))
-    if descriptions.isin(list(bare.values())).mean() > 0.5:
-        message = f"{path}: the descriptions look like genes, and were not read as such: {listed(descriptions)}."
-        findings.append(Finding("gene_sets", "warning", f"{message} {_SHAPE}"))
+    if is_bare:
+        findings.append(Finding("gene_sets", "info", f"{path} has no descriptions: its genes follow each set's name."))
     return rows, findings
+
+
+def _lacks_descriptions(rows: list[Row]) -> bool:
+    """Whether most second cells are genes of other sets. One that the set is named after describes it."""
+    genes = {cell for row in rows for cell in row[2:] if not is_missing(cell)}
+    are_genes = [row[1] in genes and row[1] not in (*re.split(r"[\s_]", row[0]), *row[2:]) for row in rows if row[1:]]
+    return sum(are_genes) > len(are_genes) / 2
 
 
 def approved_genes(names: Sequence[str], approve: Approve, kind: str, path: str) -> tuple[list[str], list[Finding]]:

@@ -72,7 +72,14 @@ def _weights(table: Table, column: int | None) -> np.ndarray:
     scores = table.values([column])[:, 0]
     if (is_odd := (scores < 0) | (scores > 1000)).any():
         raise InputError(f"{table.place(int(is_odd.argmax()), column)}: a score must lie from 0 to 1, or to 1000.")
-    return scores / 1000 if (scores > 1).any() else scores
+    if not (scores > 1).any():
+        return scores
+    if (scores % 1 > 0).any() or not (np.nanmax(scores) > 100 or column in columns_like(table, "combinedscore")):
+        raise InputError(
+            f'{table.path}, column "{table.header[column]}": the scores reach {np.nanmax(scores):g}, and are not '
+            "STRING's thousandths. Scale them to lie from 0 to 1."
+        )
+    return scores / 1000
 
 
 def _bulk_files(root: Path, path: str) -> tuple[Table, dict[str, str]]:

@@ -6,6 +6,7 @@ import pytest
 from ov_assets.errors import InputError
 from ov_assets.sources.alterations import read_alterations
 from ov_assets.sources.variants import kinds_in
+from ov_assets.studies.cell_lines.names import lines_named
 
 MAF = (
     "Hugo_Symbol\tTumor_Sample_Barcode\tVariant_Classification\tHGVSp_Short\n"
@@ -101,6 +102,8 @@ def test_numbers_are_levels_of_copy_number_or_flags_of_mutation(tmp_path):
     [
         ("gene,a,b\nTP53,WT,WT\nPTEN,WT,pending\n", r'line 3, column "b": "pending" is no alteration'),
         ("line,MYC,PTEN\na,0,2\nb,0.37,1\n", r'line 3, column "MYC": "0.37" is no level of copy number'),
+        ("gene,a,b\nMYC,2,2\nPTEN,2,0\n", "most values are 2"),
+        ("gene,sample,effect\nTP53,a,strong\n", r'line 2, column "effect": "strong" is no alteration'),
         ("a,b\n0,2\n1,0\n", "names no gene"),
         ("gene,x,y\nTP53,WT,WT\n", "names none of the study's lines: it has x, y"),
         ("Hugo_Symbol,Tumor_Sample_Barcode\nTP53,a\n", "does not say what each variant is"),
@@ -138,3 +141,43 @@ def test_a_variant_that_fails_its_filter_is_unknown(tmp_path):
         f"TP53,{it},R273H,{flag}\n" for it, flag in flags.items()
     )
     assert states(tmp_path, text) == dict.fromkeys(["A TP53", "C TP53", "D TP53"], "missense")
+
+
+CONSEQUENCES = {
+    "truncating": "transcript_ablation stop_gained frameshift_variant stop_lost start_lost stoploss",
+    "splice": "splice_acceptor_variant splice_donor_variant splicing splice_donor_variant&coding_sequence_variant",
+    "in frame": "inframe_insertion inframe_deletion disruptive_inframe_deletion nonframeshift_deletion",
+    "missense": "missense_variant nonsynonymous_SNV missense_variant,a_future_variant",
+    "mutation": "protein_altering_variant transcript_amplification feature_elongation feature_truncation",
+    "unknown": "coding_sequence_variant sequence_variant Targeted_Region",
+    "wild type": "splice_donor_5th_base_variant splice_region_variant splice_donor_region_variant "
+    "splice_polypyrimidine_tract_variant splice_polypyrimidine_tract_variant&intron_variant start_retained_variant "
+    "incomplete_terminal_codon_variant stop_retained_variant synonymous_variant mature_miRNA_variant "
+    "5_prime_UTR_variant 3_prime_UTR_variant non_coding_transcript_exon_variant NMD_transcript_variant "
+    "non_coding_transcript_variant coding_transcript_variant upstream_gene_variant downstream_gene_variant "
+    "TFBS_ablation TFBS_amplification TF_binding_site_variant regulatory_region_ablation intergenic_variant "
+    "regulatory_region_amplification regulatory_region_variant 5_prime_UTR_premature_start_codon_gain_variant",
+}
+
+
+@pytest.mark.parametrize("kind", CONSEQUENCES)
+def test_every_consequence_of_ensembls_has_its_kind(kind):
+    terms = CONSEQUENCES[kind].split()
+    assert {term: kinds_in(term) for term in terms} == {term: [kind] for term in terms}
+
+
+def test_a_variant_is_told_by_the_first_column_that_can(tmp_path):
+    rows = [
+        "Hugo_Symbol,Tumor_Sample_Barcode,Variant_Classification,Consequence,HGVSp_Short",
+        "TP53,a,Targeted_Region,splice_polypyrimidine_tract_variant,",
+        "PTEN,a,A_New_Class,,p.R130Q",
+        "TP53,b,A_New_Class,,",
+    ]
+    assert states(tmp_path, "\n".join(rows)) == {"A TP53": "", "A PTEN": "missense", "B PTEN": ""}
+
+
+def test_aliquots_belong_to_their_samples():
+    ids = ["TCGA-AA-0001-01A", "TCGA-AA-0002"]
+    samples = pd.DataFrame({"sample_id": ids, "alias": ids, "line": ["one", "two"]})
+    names = [f"TCGA-AA-000{patient}-0{kind}A-11D-A001-10" for patient in (1, 2) for kind in (1, 2)]
+    assert lines_named(samples, names, "cohort.maf") == {names[0]: "one", names[2]: "two"}

@@ -45,9 +45,9 @@ def test_sets_of_one_name_are_told_apart_by_their_descriptions(tmp_path):
     assert read(tmp_path, "a\tWP1\tA\na\tWP2\tB\nb\tWP3\tC\n")[0] == {"a (WP1)": ["A"], "a (WP2)": ["B"], "b": ["C"]}
 
 
-def test_a_file_without_descriptions_gets_a_warning(tmp_path):
-    (finding,) = read(tmp_path, "a\tA\tB\tC\nb\tB\tA\tD\n")[1]
-    assert (finding.severity, "look like genes" in finding.message) == ("warning", True)
+def test_a_file_without_descriptions_keeps_each_first_gene(tmp_path):
+    assert read(tmp_path, "a\tA\tB\tC\nb\tB\tA\tD\n")[0] == {"a": ["A", "B", "C"], "b": ["B", "A", "D"]}
+    assert read(tmp_path, "A_targets\tA\tB\nB_targets\tB\tA\n")[0] == {"A_targets": ["B"], "B_targets": ["A"]}
 
 
 @pytest.mark.parametrize(

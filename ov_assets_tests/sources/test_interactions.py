@@ -33,3 +33,10 @@ def test_strings_ids_need_its_file_of_names(tmp_path):
         f"#string_protein_id\tpreferred_name\tprotein_size\tannotation\n{names}"
     )
     assert read_interactions(tmp_path, ".")[0].to_numpy().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize("score", ["85", "4.5", "412.5"])
+def test_scores_on_another_scale_are_not_taken_for_thousandths(tmp_path, score):
+    (tmp_path / "edges.csv").write_text(f"gene_a,gene_b,score\nTP53,MDM2,{score}\n")
+    with pytest.raises(InputError, match="Scale them"):
+        read_interactions(tmp_path, "edges.csv")

@@ -41,6 +41,7 @@ def alterations(
             mend = "Give each sample its line's name as `patient_id` in the sample sheet."
             raise InputError(f"{error} The study's lines are {listed(lines)}. {mend}") from None
     approved = symbols((gene for each in profiles for known in each.known.values() for gene in known.index), gene_names)
+    findings = [finding for profile in profiles for finding in profile.findings]
     profiles = [_renamed(profile, approved) for profile in profiles]
     events = pd.concat([profile.events for profile in profiles]).astype("str")
     events = events.assign(assay=events.kind.map(ASSAY_OF), gravity=events.kind.map(list(ASSAY_OF).index))
@@ -50,7 +51,7 @@ def alterations(
     else:
         genes = _most_telling(events, covered)
 
-    parts, findings = [], []
+    parts = []
     for assay in (MUTATION, COPY_NUMBER):
         if tables := [profile.known[assay] for profile in profiles if assay in profile.known]:
             is_known = np.any([table.reindex(index=genes, columns=lines, fill_value=False) for table in tables], axis=0)
