@@ -84,8 +84,12 @@ def ov_table(root, *arguments, **options):
 def refresh(root):
     """What a run does, without the seconds that Dagster takes. Returns its executor."""
     folder = open_folder(root)
+    return refresh_graph(folder, build_graph(load_project(folder)))
+
+
+def refresh_graph(folder, graph, **options):
     with writing(folder):
-        executor = Executor(build_graph(load_project(folder)), Records(folder))
+        executor = Executor(graph, Records(folder), **options)
         for key in executor.graph:
             with suppress(InputError):
                 executor.refresh(key)

@@ -6,19 +6,22 @@ import dagster as dg
 import pytest
 
 from ov_assets.orchestration.arrival import arriving
+from ov_assets.orchestration.dagster import automation, code_location
 from ov_assets.orchestration.dagster.code_location import build_definitions
 from ov_assets.orchestration.dagster.instance import COMMAND_TAG, RECHECK_TAG
 from ov_assets.orchestration.opening import open_folder
-from ov_assets_tests.projects import edit, refresh, write_cohort
+from ov_assets_tests.projects import edit, write_cohort
+
+BELOW_A = {"a/file", "a/word", "study/joined", "warehouse/last"}
 
 
 class Sensor:
-    """The project's sensor, ticked by hand."""
+    """A project's sensor, ticked by hand."""
 
-    def __init__(self, root, quiet_seconds=0):
-        edit(root / "ov.toml", "[cohorts.lab]", f"[refresh]\nquiet_seconds = {quiet_seconds}\n[cohorts.lab]")
-        refresh(root)
-        self.definitions, self.instance = build_definitions(open_folder(root)), dg.DagsterInstance.ephemeral()
+    def __init__(self, folder, quiet_seconds=0):
+        with folder.config.open("a") as config:
+            config.write(f"\n[refresh]\nquiet_seconds = {quiet_seconds}\n")
+        self.definitions, self.instance = build_definitions(folder), dg.DagsterInstance.ephemeral()
         self.cursor = None
 
     def tick(self):
@@ -29,8 +32,19 @@ class Sensor:
         return tick.skip_message or {key.to_user_string() for key in tick.run_requests[0].asset_selection}
 
 
-def test_it_asks_for_what_depends_on_a_changed_file_and_not_for_a_touched_one(project):
-    sensor = Sensor(project)
+@pytest.fixture
+def trivial(trivial, monkeypatch):
+    monkeypatch.setattr(code_location, "build_graph", lambda _: trivial.graph)
+    return trivial
+
+
+@pytest.fixture
+def sensor(trivial):
+    return Sensor(trivial.folder)
+
+
+def test_in_a_real_project_it_asks_for_what_depends_on_a_changed_file_and_not_for_a_touched_one(project):
+    sensor = Sensor(open_folder(project))
     (project / "data" / "lab_samples.csv").touch()
     assert sensor.tick() == "All is fresh."
     write_cohort(project, "other", seed=1)
@@ -39,20 +53,21 @@ def test_it_asks_for_what_depends_on_a_changed_file_and_not_for_a_touched_one(pr
     assert not {"lab/cohort", "markers/differential_expression"} & asked
 
 
-def test_it_waits_until_a_file_has_been_at_rest(project):
-    sensor = Sensor(project, quiet_seconds=1)
-    write_cohort(project, "other", seed=1)
+def test_it_waits_until_a_file_has_been_at_rest(trivial):
+    sensor = Sensor(trivial.folder, quiet_seconds=1)
+    trivial.a.write_text("three")
     assert "Waiting for" in sensor.tick()
     time.sleep(1)
-    assert "other/cohort" in sensor.tick()
+    assert sensor.tick() == BELOW_A
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells how a file is open")
-def test_it_waits_for_a_copy_that_has_stalled(project):
-    sensor, sheet = Sensor(project), project / "data" / "lab_samples.csv"
-    with sheet.open("w") as file, subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file):
-        assert "Waiting for lab_samples.csv" in sensor.tick()
-    assert "lab/cohort" in sensor.tick()
+def test_it_waits_for_a_copy_that_has_stalled(trivial, sensor):
+    with trivial.a.open("w") as file, subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file):
+        assert "Waiting for a.txt" in sensor.tick()
+        trivial.b.write_text("four")
+        assert sensor.tick() == {"b/file", "b/word"}
+    assert sensor.tick() >= BELOW_A
 
 
 def test_a_file_that_grows_behind_a_link_is_still_arriving(tmp_path):
@@ -66,25 +81,34 @@ def test_a_file_that_grows_behind_a_link_is_still_arriving(tmp_path):
     assert arriving([folder], sightings, 60) == {folder}
 
 
-def test_it_does_not_retry_a_failing_input(project):
-    sensor = Sensor(project)
-    (project / "data" / "lab_samples.csv").write_text("sample_id,diagnosis\nX,tumor\n")
-    assert "lab/cohort" in sensor.tick()
-    refresh(project)
-    assert "failed, and waits for a change" in sensor.tick()
-    write_cohort(project, "lab", seed=1)
-    assert "lab/cohort" in sensor.tick()
+def test_it_does_not_retry_a_failing_input(trivial, sensor):
+    trivial.a.write_text(" ")
+    assert sensor.tick() == BELOW_A
+    trivial.run()
+    assert sensor.tick() == "a/word failed, and waits for a change."
+    trivial.a.write_text("three")
+    assert sensor.tick() == BELOW_A
 
 
-def test_it_waits_longer_after_a_run_that_died(project):
-    sensor = Sensor(project)
-    write_cohort(project, "lab", seed=1)
-    assert "lab/cohort" in sensor.tick()
+def test_it_retries_a_failure_whose_cause_lies_outside_the_inputs(trivial, sensor):
+    def compute(_):
+        raise OSError("No space left on device")
+
+    trivial.change("a/file", compute=compute, settings="other")
+    with pytest.raises(OSError, match="No space"):
+        trivial.run()
+    assert sensor.tick() == BELOW_A
+
+
+def test_it_waits_longer_after_a_run_that_died(trivial, sensor, monkeypatch):
+    trivial.a.write_text("three")
+    assert sensor.tick() == BELOW_A
     assert "waits longer" in sensor.tick()
+    monkeypatch.setattr(automation, "_FIRST_RETRY_SECONDS", 0)
+    assert sensor.tick() == BELOW_A
 
 
-def test_a_killed_command_does_not_hold_it_up(project):
-    sensor = Sensor(project)
+def test_a_killed_command_does_not_hold_it_up(sensor):
     dead = sensor.instance.add_run(
         dg.DagsterRun("refresh", status=dg.DagsterRunStatus.STARTED, tags={COMMAND_TAG: "true"})
     )
@@ -92,20 +116,19 @@ def test_a_killed_command_does_not_hold_it_up(project):
     assert sensor.instance.get_run_by_id(dead.run_id).is_failure
 
 
-def test_with_a_broken_edit_it_goes_on_under_the_last_valid_settings(project):
-    sensor = Sensor(project)
-    (project / ".ov" / "last-valid.toml").write_text((project / "ov.toml").read_text())
-    edit(project / "ov.toml", "trees", "tres")
-    assert 'unknown key "tres"' in sensor.tick()
-    write_cohort(project, "lab", seed=1)
-    sensor.definitions = build_definitions(open_folder(project))
-    assert "markers/published" in sensor.tick()
+def test_with_a_broken_edit_it_goes_on_under_the_last_valid_settings(trivial, sensor):
+    trivial.folder.last_valid_config.write_text(trivial.folder.config.read_text())
+    edit(trivial.folder.config, "quiet_seconds", "quite_seconds")
+    assert 'unknown key "refresh.quite_seconds"' in sensor.tick()
+    trivial.a.write_text("three")
+    sensor.definitions = build_definitions(trivial.folder)
+    assert sensor.tick() == BELOW_A
 
 
-def test_the_schedule_is_weekly_and_on_unless_ov_toml_says_otherwise(project):
-    schedule = build_definitions(open_folder(project)).resolve_schedule_def("recheck_sources")
+def test_the_schedule_is_weekly_and_on_unless_ov_toml_says_otherwise(trivial):
+    schedule = build_definitions(trivial.folder).resolve_schedule_def("recheck_sources")
     assert (schedule.cron_schedule, schedule.default_status.value) == ("0 3 * * 1", "RUNNING")
     assert RECHECK_TAG in schedule.tags
-    edit(project / "ov.toml", "[cohorts.lab]", '[refresh]\nschedule = "never"\nsensor = false\n[cohorts.lab]')
-    definitions = build_definitions(open_folder(project))
+    trivial.folder.config.write_text('[refresh]\nschedule = "never"\nsensor = false\n')
+    definitions = build_definitions(trivial.folder)
     assert not [*definitions.schedules, *definitions.sensors]
