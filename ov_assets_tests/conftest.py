@@ -2,14 +2,19 @@ import os
 import shutil
 import socket
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from ov_assets.collector import collect_seldom
+from ov_assets.project.folder import Folder
+from ov_assets.tracking import database
 from ov_assets_tests import rscript
 from ov_assets_tests.projects import make_project, ov
 
+collect_seldom()
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -20,14 +25,26 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory, worker_id):
-    """A small project after `ov run`, made once for all workers. Tests only read it."""
-    shared = tmp_path_factory.getbasetemp()
-    root = (shared if worker_id == "master" else shared.parent) / "finished"
-    with FileLock(root.with_suffix(".lock")):
-        if not root.exists():
-            ov(make_project(root), "run")
-    return root
+def made_once(tmp_path_factory, worker_id):
+    """`made_once(name, make)` is a folder that `make(folder)` has filled, once for all workers."""
+    own = tmp_path_factory.getbasetemp()
+
+    def made(name, make):
+        folder = (own if worker_id == "master" else own.parent) / name
+        with FileLock(folder.with_suffix(".lock")):
+            if not (mark := folder.with_suffix(".whole")).exists():
+                folder.mkdir()  # It fails if an earlier try did, since another would only fail as slowly.
+                make(folder)
+                mark.touch()
+        return folder
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def finished(made_once):
+    """A small project after `ov run`. Tests only read it."""
+    return made_once("finished", lambda root: ov(make_project(root), "run", own_process=True))
 
 
 @pytest.fixture
@@ -54,4 +71,23 @@ def _no_live_service():
             patch.delenv(name)
         patch.setenv("OV_MIRROR", f"http://127.0.0.1:{held.getsockname()[1]}")
         patch.setenv("no_proxy", "127.0.0.1")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_empty_registry(made_once):
+    """MLflow takes seconds to make its database, so projects that are run in this process start from a copy of one."""
+    upgrade = database._upgrade
+
+    def make(root):
+        Folder(root).prepare()
+        upgrade(Folder(root))
+
+    def copy_or_upgrade(folder):
+        if database.database(folder).exists():
+            upgrade(folder)
+        else:
+            folder.write(database.database(folder), database.database(Folder(made_once("registry", make))).read_bytes())
+
+    with patch.object(database, "_upgrade", copy_or_upgrade):
         yield

@@ -103,7 +103,7 @@ def main():
             if seed % 10 == 1:  # A project's first run makes its databases, so it is cut short too.
                 root = make_project(Path(folder) / f"timed{seed}")
                 began = time.monotonic()
-                ov(root, "run")
+                ov(root, "run", own_process=True)
                 seconds = time.monotonic() - began
                 root = make_project(Path(folder) / f"project{seed}")
             if options.disk:

@@ -2,13 +2,17 @@
 
 import io
 import os
+import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
+import pytest
 
+from ov_assets.cli.main import main
 from ov_assets.demo.simulator import simulate_biology, simulate_cohort
 from ov_assets.errors import InputError
 from ov_assets.orchestration.cleanup import collect_garbage
@@ -24,6 +28,7 @@ OV = str(Path(sys.executable).with_name("ov"))
 BIOLOGY = simulate_biology(n_genes=300, n_markers=12, effect=2.5)
 QUICK = "trees = 40\nresamples = 2\nfolds = 3\nmax_panel = 6\nshortlist = 20\nrandom_panels = 50\n"
 STUDY = f'[studies.markers]\nkind = "diagnostic"\ntrain = ["lab"]\nvalidate = ["other"]\n{QUICK}'
+_TAKE_OVER_THEIR_PROCESS = ("gene", "ui")  # One turns numba off, and the other handles signals.
 
 
 def write_cohort(root, name, n_tumor=16, n_normal=12, **options):
@@ -67,14 +72,42 @@ def start(root, *arguments, program=(OV,), **options):
     return subprocess.Popen([*program, *map(str, arguments)], cwd=root, env=environment(root), text=True, **output)
 
 
-def ov(root, *arguments, fails=False, **options):
-    """Run the command, and hold it to what every command promises."""
-    process = start(root, *arguments, **options)
-    stdout, stderr = process.communicate(timeout=600)
-    assert (process.returncode != 0) == fails, stdout + stderr
+def ov(root, *arguments, fails=False, own_process=False, **options):
+    """Run the command, and hold it to what every command promises.
+
+    It runs in this process, which saves seconds of imports, unless `own_process` or an option of `start` is given.
+    """
+    if own_process or options or arguments[0] in _TAKE_OVER_THEIR_PROCESS:
+        process = start(root, *arguments, **options)
+        stdout, stderr = process.communicate()
+        status = process.returncode
+    else:
+        status, stdout, stderr = _in_this_process(root, arguments)
+    assert (status != 0) == fails, stdout + stderr
     assert "Traceback" not in stdout + stderr, stderr
     assert not connections(root).exists(), connections(root).read_text()
-    return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+    return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+
+def _in_this_process(root, arguments):
+    look_up = socket.getaddrinfo
+
+    def only_loopback(host, *rest, **options):
+        if host not in ("127.0.0.1", "::1", "localhost", None):
+            connections(root).write_text(f"{host}\n")
+            raise OSError(f"{host} is not this machine")
+        return look_up(host, *rest, **options)
+
+    with (
+        chdir(root),
+        patch("sys.argv", ["ov", *map(str, arguments)]),
+        patch("socket.getaddrinfo", only_loopback),
+        redirect_stdout(io.StringIO()) as stdout,
+        redirect_stderr(io.StringIO()) as stderr,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return ended.value.code or 0, stdout.getvalue(), stderr.getvalue()
 
 
 def ov_table(root, *arguments, **options):

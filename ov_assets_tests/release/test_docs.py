@@ -9,7 +9,8 @@ from ov_assets.project.config import Document
 from ov_assets.studies.kind import kinds
 from ov_assets_tests.release.manual import PAGES, REPOSITORY, anchors, examples
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+TOML = examples("toml")
 
 
 def test_the_reference_is_what_make_docs_writes():
@@ -18,9 +19,9 @@ def test_the_reference_is_what_make_docs_writes():
         assert not re.search(r"^\| `.*\|  \|$", text, re.MULTILINE), "A key has no description."
 
 
-@each_page
+@pytest.mark.parametrize("page", [it for it in PAGES if LINK.search(it.read_text())], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in LINK.findall(page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
@@ -31,11 +32,10 @@ def test_the_readme_leads_to_every_page():
     assert {str(page.relative_to(REPOSITORY)) for page in PAGES[1:]} <= linked
 
 
-@each_page
-def test_examples_of_ov_toml_are_valid(page):
-    for example in examples(page, "toml"):
-        document = Document.model_validate(tomllib.loads(example))
-        for cohort in document.cohorts.values():
-            CohortSettings.model_validate({"samples": "left out of the example"} | cohort)
-        for study in document.studies.values():
-            kinds()[study["kind"]].settings.model_validate(study)
+@pytest.mark.parametrize("name", TOML)
+def test_an_example_of_ov_toml_is_valid(name):
+    document = Document.model_validate(tomllib.loads(TOML[name]))
+    for cohort in document.cohorts.values():
+        CohortSettings.model_validate({"samples": "left out of the example"} | cohort)
+    for study in document.studies.values():
+        kinds()[study["kind"]].settings.model_validate(study)

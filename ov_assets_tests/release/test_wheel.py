@@ -13,9 +13,12 @@ import pytest
 from ov_assets.studies.kind import kinds
 from ov_assets_tests.orchestration.browser import serving
 from ov_assets_tests.projects import ov, ov_table, report
-from ov_assets_tests.release.manual import PAGES, REPOSITORY, examples
+from ov_assets_tests.release.manual import REPOSITORY, examples
 
 UV = Path(sys.executable).with_name("uv")
+# A `console` block is a transcript, and `make` needs the repository.
+EXAMPLES = {name: ["sh", "-ec", code] for name, code in examples("sh").items() if code.startswith("ov ")}
+EXAMPLES |= {name: ["python", "-c", code] for name, code in examples("python").items()}
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +30,7 @@ def installed(tmp_path_factory):
     subprocess.run(
         [UV, "venv", "--quiet", "--python", os.environ.get("OV_WHEEL_PYTHON", sys.executable), venv], check=True
     )
-    subprocess.run(
-        [UV, "pip", "install", "--quiet", "--compile-bytecode", "--python", venv, *folder.glob("*.whl")], check=True
-    )
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", venv, *folder.glob("*.whl")], check=True)
     # Folders only: the files may be links into uv's cache.
     folders = [Path(at) for at, _, _ in os.walk(venv)]
     for each in folders:
@@ -37,6 +38,8 @@ def installed(tmp_path_factory):
     # Root writes anywhere, unless it gives that up.
     humbled = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
     prefix = [*humbled, "env", f"PATH={venv / 'bin'}:{os.defpath}", f"HOME={tmp_path_factory.mktemp('home')}"]
+    # Python then compiles only what is imported, which is a small part of what is installed.
+    prefix.append(f"PYTHONPYCACHEPREFIX={folder / 'bytecode'}")
     assert subprocess.run([*prefix, "touch", venv / "probe"], capture_output=True).returncode
     yield prefix
     for each in folders:
@@ -73,14 +76,9 @@ def test_the_demo_finds_its_planted_markers_and_calls_new_samples(demo, program)
     assert scored.call.tolist() == pd.read_csv(demo / "data" / "planted_new_samples.csv").diagnosis.tolist()
 
 
-@pytest.mark.parametrize("page", [it for it in PAGES if it.stem != "tutorial"], ids=lambda page: page.stem)
-def test_the_examples_of_the_manual_run_in_the_demo(demo, installed, page):
-    """A `console` block is a transcript, and `make` needs the repository."""
-    for script in examples(page, "sh"):
-        if script.startswith("ov "):
-            ov(demo, script, program=[*installed, "sh", "-ec"])
-    for code in examples(page, "python"):
-        ov(demo, code, program=[*installed, "python", "-c"])
+@pytest.mark.parametrize("name", [it for it in EXAMPLES if not it.startswith("tutorial-")])
+def test_an_example_of_the_manual_runs_in_the_demo(demo, installed, name):
+    ov(demo, EXAMPLES[name][-1], program=[*installed, *EXAMPLES[name][:-1]])
 
 
 def test_ov_ui_serves_the_demo(demo, program):

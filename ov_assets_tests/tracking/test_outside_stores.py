@@ -49,7 +49,7 @@ def test_a_frozen_study_moves_to_a_server_with_its_version_and_no_patient_does(p
     samples = list(query(project, "FROM samples").sample_id)
     edit(project / "ov.toml", "trees =", f"freeze = 1\nwhere = \"sample_id <> '{samples[-1]}'\"\ntrees =")
     before = set(served[1].rglob("*"))
-    assert server not in ov(project, "run").stdout
+    assert server not in ov(project, "run", own_process=True).stdout
     version = champion(project)
     assert version.name.startswith("our lab_s données-")
     assert int(version.version) == 1

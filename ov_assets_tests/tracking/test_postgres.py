@@ -48,7 +48,7 @@ def test_a_team_works_in_postgres_which_sees_no_patient_and_nothing_keeps_the_pa
     samples, sheet = list(query(team, "FROM samples").sample_id), team / "data" / "other_samples.csv"
     whole = sheet.read_text()
     sheet.write_text(whole + whole.splitlines()[1].replace("tumor", "healthy") + "\n")
-    failed = ov(team, "run", fails=True).stderr
+    failed = ov(team, "run", fails=True, own_process=True).stderr
     assert any(sample in failed for sample in samples)
     sheet.write_text(whole)
 

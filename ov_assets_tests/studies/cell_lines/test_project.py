@@ -49,7 +49,7 @@ def test_a_study_is_run_tracked_refreshed_frozen_and_used(tmp_path):
     refreshed(tmp_path)
     assert champion(tmp_path, "groups").version == 1
     assert all(text in report(tmp_path, "groups") for text in ("external AUC", "samples.graphml", "oncoprint.svg"))
-    scores = ov_table(tmp_path, "predict", "groups", "data/new_expression.tsv.gz").score
+    scores = ov_table(tmp_path, "predict", "groups", "data/new_expression.tsv.gz", own_process=True).score
     stored = "SELECT list(score ORDER BY sample_id) FROM predictions WHERE protocol = 'external' AND model = 'final'"
     assert sorted(scores.round(4)) == sorted(value(tmp_path, stored).round(4))
 

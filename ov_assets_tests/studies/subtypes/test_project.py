@@ -47,7 +47,7 @@ def test_the_command_and_mlflow_score_as_the_study_does(made, tmp_path):
     )
     TRIAL.matrix.iloc[:, :3].to_csv(tmp_path / "three.csv")
     by_mlflow = load_model(champion(made, "found").source).predict(TRIAL.matrix.iloc[:, :3])
-    for scored in (ov_table(made, "predict", "found", tmp_path / "three.csv"), by_mlflow):
+    for scored in (ov_table(made, "predict", "found", tmp_path / "three.csv", own_process=True), by_mlflow):
         np.testing.assert_allclose(scored.score, expected.score[:3], atol=1e-3)
         assert list(scored.call) == list(expected.call[:3])
     assert (
