@@ -7,7 +7,7 @@ from scipy import sparse
 
 from ov_assets.cohorts.assembly import assemble_cohort
 from ov_assets.cohorts.measurements import read_measurements
-from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.nomenclature import Nomenclature, packaged_nomenclature
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.hgnc import read_hgnc
 
@@ -23,10 +23,12 @@ def write(folder, name, content):
     return name
 
 
-def load(folder, genes=None, **keys):
+def load(folder, genes=True, **keys):
     """The cohort that these keys of ov.toml declare."""
     settings = CohortSettings(**keys)
-    nomenclature = Nomenclature(read_hgnc(folder, genes)) if genes else None
+    nomenclature = packaged_nomenclature() if genes else None
+    if isinstance(genes, str):
+        nomenclature = Nomenclature(read_hgnc(folder, genes))
     measurements = read_measurements(folder, "lab", settings, nomenclature) if settings.expression else None
     return assemble_cohort(folder, "lab", settings, measurements)
 

@@ -1,9 +1,11 @@
 """From a matrix's features to one column for each gene."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.identifiers import are_numbered, is_date, names_in_each, unversioned
+from ov_assets.cohorts.identifiers import are_numbered, is_date, is_par_y, names_in_each, unversioned
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 
@@ -14,7 +16,7 @@ _SET_ASIDE = {
     "date_symbols": "have a date for a symbol, as spreadsheets make of SEPT9 or MARCH1,",
     "superseded_rows": "have another name of a gene that has a row under its own,",
 }
-_DATE_MEND = " A date is repaired only where [reference] genes knows exactly one gene that could have given it."
+_DATE_MEND = " Only a date that fits exactly one gene of [reference] genes is repaired. Export the symbols as text."
 
 
 def to_genes(
@@ -33,7 +35,7 @@ def to_genes(
     features = [str(feature).strip() for feature in matrix.columns]
     labels = features if probes is None or probes.empty else mapped(features, probes)
     symbols = names_in_each(labels)
-    faults = _faults(symbols)
+    faults = _faults(features, symbols)
     own = {names[0] for feature, names in zip(features, symbols, strict=True) if names == [feature]}
     for at, names in enumerate(symbols if own else []):
         if not faults[at] and names[0] in own and unversioned(features[at]).upper() != names[0].upper():
@@ -62,7 +64,8 @@ def single_gene_probes(probes: pd.DataFrame) -> pd.DataFrame:
     """The probes of a map that name exactly one gene, each once. A gene's own name is no probe."""
     names = list(dict.fromkeys(probes["probe"].tolist()))
     symbols = names_in_each(mapped(names, probes))
-    usable = [(name, of[0]) for name, of, fault in zip(names, symbols, _faults(symbols), strict=True) if fault is None]
+    faults = _faults(names, symbols)
+    usable = [(name, of[0]) for name, of, fault in zip(names, symbols, faults, strict=True) if fault is None]
     return pd.DataFrame([pair for pair in usable if pair[0] != pair[1]], columns=["probe", "gene"], dtype="str")
 
 
@@ -72,23 +75,32 @@ def probe_key(name: str) -> str:
 
 
 def mapped(features: list[str], probes: pd.DataFrame) -> list[str]:
-    """What the map gives for each feature, or nothing."""
-    genes = probes["gene"].fillna("").astype(str).tolist()
+    """What the map gives for each feature, or nothing. Its own spelling goes first: GAPDH may stand beside Gapdh."""
+    names, genes = probes["probe"].astype(str).tolist(), probes["gene"].fillna("").astype(str).tolist()
+    exact = _joined(map(unversioned, names), genes)
+    found = [exact.get(unversioned(feature)) for feature in features]
+    known = {}
+    if None in found:
+        known = {probe_key(gene): gene for gene in dict.fromkeys(genes)} | _joined(map(probe_key, names), genes)
+    return [known.get(probe_key(it), "") if gene is None else gene for it, gene in zip(features, found, strict=True)]
+
+
+def _joined(probes: Iterable[str], genes: list[str]) -> dict[str, str]:
     by_probe: dict[str, str] = {}
-    for probe, gene in zip(map(probe_key, probes["probe"].astype(str).tolist()), genes, strict=True):
+    for probe, gene in zip(probes, genes, strict=True):
         by_probe[probe] = f"{by_probe[probe]}///{gene}" if probe in by_probe else gene
-    known = {probe_key(gene): gene for gene in dict.fromkeys(genes)} | by_probe
-    return [known.get(probe_key(feature), "") for feature in features]
+    return by_probe
 
 
-def _faults(symbols: list[list[str]]) -> list[str | None]:
+def _faults(features: list[str], symbols: list[list[str]]) -> list[str | None]:
     """For each feature, the kind of finding that sets it aside, if any."""
-    numbered = are_numbered(symbols)
+    # Among Entrez ids, one that has no symbol is no date either.
+    numbered = are_numbered(symbols) or are_numbered([[feature] for feature in features])
 
     def fault(names: list[str]) -> str | None:
         if len(names) != 1:
             return "multi_gene_rows" if names else "unmapped_probes"
-        if names[0].endswith("_PAR_Y"):
+        if is_par_y(names[0]):
             return "par_y_rows"
         return "date_symbols" if is_date(names[0], numbered) else None
 

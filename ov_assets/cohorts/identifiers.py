@@ -10,6 +10,8 @@ from ov_assets.sources.cells import is_missing
 
 _SEPARATOR = re.compile(r"\s*(?:/{2,}|[;,])\s*")
 _VERSION = re.compile(r"(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+(_PAR_Y|)")
+_ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d{11}(\.\d+)?")
+_MIRNA = re.compile(r"([a-z]{3,4}[-._])?(mir|let)[-._]\d", re.IGNORECASE)
 _MONTHS = (
     "jan",
     "feb",
@@ -87,6 +89,20 @@ def symbols_behind(date: str) -> set[str]:
             for number in {day, year % 100} if day == 1 and year else {day}:
                 symbols |= {f"{stem}{number}" for stem in _SYMBOL_STEMS[month]}
     return symbols
+
+
+def is_ensembl_gene(name: str) -> bool:
+    return bool(_ENSEMBL_GENE.fullmatch(name))
+
+
+def is_mirna(name: str) -> bool:
+    """As miRBase names them. HGNC names only their genes, of which each gives two mature forms."""
+    return bool(_MIRNA.match(name))
+
+
+def is_par_y(name: str) -> bool:
+    """GENCODE's copy, on the Y chromosome, of a gene of the X."""
+    return "_PAR_Y" in name
 
 
 def are_transcript_ids(names: pd.Index) -> bool:

@@ -26,7 +26,6 @@ MEASUREMENT_CHECKS = {
     "scale": "Every sample fits the cohort's scale.",
     "missing_values": "No sample is empty, and at most 5% of the values are missing.",
     "unmapped_probes": "The probe map lists at least half of the matrix's features.",
-    "gene_names": "The reference knows at least half of the genes.",
     "date_symbols": "No gene was lost because a spreadsheet turned its symbol into a date.",
     "qpcr": "In qPCR, replicates agree, negative controls are clear, and every sample has its reference genes.",
 }

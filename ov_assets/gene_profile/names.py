@@ -6,10 +6,9 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.errors import InputError, listed
-from ov_assets.orchestration.node import REFERENCE, Key
-from ov_assets.orchestration.records import Records
+from ov_assets.orchestration.graph import last_valid_project
+from ov_assets.orchestration.nodes.genes import last_nomenclature
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.store import Store
@@ -40,14 +39,14 @@ class Measured:
             raise InputError("No cohort with expression is published yet. `ov run` reads those of ov.toml.")
         if found := self._spelling(typed := typed.strip()):
             return found
-        records, key = Records(self.folder), Key(REFERENCE, "gene_names")
-        if not records.success(key):
-            aliases = 'Aliases and ids need `genes = "hgnc"` under [reference].'
+        project = last_valid_project(self.folder)
+        if not (nomenclature := last_nomenclature(project)):
+            aliases = "Aliases and ids are known after the next `ov run`."
+            if not project.reference.genes:
+                aliases = "For aliases and ids, remove `genes = false` from [reference], and run again."
             raise InputError(f'No cohort measures "{typed}". {self._near(typed)}{aliases}')
-        names = records.load(key, GeneNames).names
+        names, match = nomenclature.names, nomenclature.match_all([typed])[0]
         same = names[names["name"].str.upper() == typed.upper()]
-        # The whole table takes half a second to index, and is needed only for a name that must be mended first.
-        match = Nomenclature(same if len(same) else names).match_all([typed])[0]
         if match.how == "ambiguous" and len(same):
             raise InputError(f'"{typed}" names several genes: {listed(same.symbol.unique(), 12)}. Give one of them.')
         if found := self._spelling(match.gene):

@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.cohorts.new_samples import read_new_samples
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.errors import InputError, suggestion
 from ov_assets.model import load_model
 from ov_assets.orchestration.graph import build_graph, last_valid_project
-from ov_assets.orchestration.nodes.genes import GENE_NAMES
+from ov_assets.orchestration.nodes.genes import last_nomenclature
 from ov_assets.orchestration.nodes.inputs import InputFile
 from ov_assets.orchestration.records import Records
 from ov_assets.project.cohort_settings import CohortSettings
@@ -59,7 +58,7 @@ def _new_samples(
                 tables += read_annotations(folder.root, path)
         return tables
 
-    nomenclature = Nomenclature(records.load(GENE_NAMES, GeneNames).names) if records.success(GENE_NAMES) else None
+    nomenclature = last_nomenclature(project)
     on_counts = any(project.cohorts[name].scale == "counts" for name in training)
     maps = read_annotations(Path(), probes) if probes else []
     # Logs that resemble Ct values, as a proteome's do, are not in doubt for a study that learned from such logs.

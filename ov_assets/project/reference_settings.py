@@ -6,8 +6,10 @@ from ov_assets.project.settings import Settings
 
 
 class ReferenceSettings(Settings):
-    genes: str | None = Field(
-        None, description='HGNC\'s complete set, or "hgnc" to download it. Without it, identifiers are taken as given.'
+    genes: str | bool = Field(
+        True,
+        description="By default the package's table of HGNC's names. \"hgnc\" downloads the newest complete set, "
+        "a path gives your own copy, and false takes names as written.",
     )
     gene_sets: dict[str, str] = Field(
         default_factory=dict, description="By name, a GMT file or the short name of an MSigDB collection."
@@ -18,3 +20,8 @@ class ReferenceSettings(Settings):
     interactions: str | None = Field(
         None, description="Protein interactions, such as STRING's, for the response study's network."
     )
+
+    @property
+    def genes_file(self) -> str | None:
+        """The table that takes the place of the package's, if any."""
+        return self.genes if isinstance(self.genes, str) else None

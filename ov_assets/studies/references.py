@@ -8,7 +8,10 @@ import pandas as pd
 from ov_assets.findings import Finding
 from ov_assets.project.study_settings import StudySettings
 
-OTHER_IDENTIFIERS = 'If one side has Entrez ids or old symbols, add genes = "hgnc" under [reference] in ov.toml.'
+OTHER_IDENTIFIERS = (
+    "A cohort of probes needs its map, as `probes`. Ids and old symbols meet approved symbols unless [reference] has "
+    "genes = false."
+)
 
 
 @dataclass(frozen=True)

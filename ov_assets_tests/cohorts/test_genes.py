@@ -51,8 +51,8 @@ def test_row_numbers_are_not_entrez_ids(tmp_path):
     table = "symbol,entrez_id\n" + "".join(f"G{at},{at}\n" for at in range(1, 100))
     matrix = write(tmp_path, "m.tsv", log_matrix([str(at) for at in range(1, 61)], 3))
     cohort = load(tmp_path, write(tmp_path, "genes.csv", table), expression=matrix)
-    assert "G1" not in cohort.expression
-    assert "add `probes`" in messages(cohort, "gene_names", "warning")[0]
+    assert list(cohort.expression) == [str(at) for at in range(1, 61)]
+    assert "not taken for human genes, not changed (60)" in messages(cohort, "gene_names", "info")[0]
 
 
 def test_dates_are_repaired_or_set_aside_and_never_averaged(tmp_path, genes):
@@ -61,16 +61,19 @@ def test_dates_are_repaired_or_set_aside_and_never_averaged(tmp_path, genes):
     assert cohort.expression.to_dict("list") == {"PAX8": [9, 4.5], "SEPTIN9": [7.25, 7], "MARCHF7": [6, 6.25]}
     assert "(2): 9-Sep → SEPTIN9, 7-Mar → MARCHF7" in messages(cohort, "date_symbols", "info")[0]
     assert "1-Mar, 1-Mar" in messages(cohort, "date_symbols", "warning")[0]
-    assert list(load(tmp_path, expression="m.csv").expression) == ["PAX8"]
+    assert list(load(tmp_path, False, expression="m.csv").expression) == ["PAX8"]
 
 
-def test_a_genes_own_row_goes_before_one_under_another_name(tmp_path, genes):
-    cohort = load(tmp_path, genes, expression=write(tmp_path, "m.csv", "gene,S1\nWAGR,12.5\nWT1,5.5\nSEPT9,3\nMSF,4\n"))
-    assert cohort.expression.loc["S1"].to_dict() == {"WT1": 5.5, "SEPTIN9": 4}
-    assert "WAGR" in messages(cohort, "superseded_rows")[0]
+def test_of_two_names_of_a_gene_the_better_takes_its_symbol_and_the_other_stays(tmp_path):
+    text = "gene,S1\nAWT1,12.5\nWT1,5.5\nSEPT9,3\nPNUTL4,4\nPAX8,6\n"
+    cohort = load(tmp_path, expression=write(tmp_path, "m.csv", text))
+    assert cohort.expression.loc["S1"].to_dict() == {"AWT1": 12.5, "WT1": 5.5, "SEPTIN9": 3, "PNUTL4": 4, "PAX8": 6}
+    assert "kept apart under their own names (2): AWT1, PNUTL4." in messages(cohort, "gene_names")[1]
+    equals = load(tmp_path, expression=write(tmp_path, "m.csv", text.replace("PNUTL4", "MSF")))
+    assert list(equals.expression) == ["AWT1", "WT1", "SEPT9", "MSF", "PAX8"]
 
 
-def test_a_maps_id_goes_before_its_symbol_and_nameless_ids_are_set_aside(tmp_path, genes):
+def test_a_maps_id_goes_before_its_symbol_and_probes_without_one_are_set_aside(tmp_path, genes):
     probes = "probe,gene,entrez\np1,GUD,47\np2,MSF,\np3,,11\np4,PAX8///WT1,11\np5,,999\n"
     matrix = write(tmp_path, "m.tsv", log_matrix(["p1", "p2", "p3", "p4", "p5"], 2))
     cohort = load(tmp_path, genes, expression=matrix, probes=write(tmp_path, "map.csv", probes))

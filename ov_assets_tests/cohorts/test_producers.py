@@ -169,4 +169,4 @@ def test_several_characteristics_in_one_cell(tmp_path):
 def test_mirnas_keep_their_names_without_a_warning(tmp_path):
     genes, names = write(tmp_path, "g.csv", "symbol,alias_symbol\nMIR21,hsa-mir-21\n"), ["hsa-miR-21", "hsa-let-7a-5p"]
     cohort = load(tmp_path, genes, expression=write(tmp_path, "m.tsv", log_matrix(names, 2)))
-    assert (cohort.expression.columns.tolist(), messages(cohort, "gene_names")) == (names, [])
+    assert (cohort.expression.columns.tolist(), messages(cohort, "gene_names", "warning")) == (names, [])

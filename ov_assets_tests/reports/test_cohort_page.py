@@ -49,8 +49,8 @@ def test_a_check_with_nothing_to_look_at_is_not_shown_as_passed(tmp_path):
 
 
 def test_every_renamed_gene_and_every_sample_left_out_is_on_the_page(tmp_path):
-    genes = write(tmp_path, "hgnc.csv", "symbol,prev_symbol\n" + "".join(f"NEW{at},G{at}\n" for at in range(9)))
-    matrix = write(tmp_path, "m.tsv", log_matrix(9, 9))
+    genes = write(tmp_path, "hgnc.csv", "symbol,prev_symbol\n" + "".join(f"NEW{at},OLD{at}\n" for at in range(9)))
+    matrix = write(tmp_path, "m.tsv", log_matrix([f"OLD{at}" for at in range(9)], 9))
     page = page_of(load(tmp_path, genes, expression=matrix, where="sample_id = 'S0'"))
     assert [f"NEW{at}" in page for at in range(9)] == [True] * 9
     assert [f"Sample S{at} does not meet" in page for at in range(9)] == [False] + [True] * 8

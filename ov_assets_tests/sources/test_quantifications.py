@@ -82,7 +82,7 @@ def test_real_salmon_output_equals_tximport(reference_data, tmp_path):
         cbind(tpm = data.frame(genes$abundance[kept, ]), cpm = data.frame(counts))
         """,
     ).rename(index=lambda gene: gene.partition(".")[0])
-    abundances, counts = (load(folder, expression=".", scale=scale).expression.T for scale in (None, "counts"))
+    abundances, counts = (load(folder, False, expression=".", scale=scale).expression.T for scale in (None, "counts"))
     assert set(abundances.index) == set(expected.index)
     assert abundances.shape[1] == 4
     np.testing.assert_allclose(2 ** abundances.loc[expected.index] - 1, expected.filter(like="tpm"), 1e-9, 1e-9)

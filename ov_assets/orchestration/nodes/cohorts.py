@@ -7,11 +7,10 @@ import pandas as pd
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS, assemble_cohort
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS, Measurements, read_measurements
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohort_report import CohortReport, report_node
-from ov_assets.orchestration.nodes.genes import GENE_NAMES, GENES_FILE
+from ov_assets.orchestration.nodes.genes import GENES_FILE, gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import cohort_inputs, table_inputs, unchanged_paths
 from ov_assets.orchestration.nodes.publishing import findings_table, publishing_node
 from ov_assets.orchestration.nodes.sheet_inputs import MATRIX_STEP, SheetInputs
@@ -44,15 +43,14 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     inputs, further = cohort_inputs(project, name, group), table_inputs(project, name, group)
     matrix_files = {role: node.key for role, node in inputs.items() if role in ("expression", "probes")}
     sheets = SheetInputs(project, name, group)
-    gene_names = [GENE_NAMES] if project.reference.genes and matrix_files else []
+    gene_names = gene_inputs(project) if matrix_files else []
     files = {role: node.key for role, node in (inputs | further).items()}
     files |= {"genes": GENES_FILE} if gene_names else {}
     checks = (MEASUREMENT_CHECKS if matrix_files else {}) | SAMPLE_CHECKS
-    checks = {kind: condition for kind, condition in checks.items() if kind != "gene_names" or gene_names}
     report = report_node(project, name, cohort_key, files, checks)
 
     def measure(context: Context) -> Measurements:
-        nomenclature = Nomenclature(context.load(GENE_NAMES, GeneNames).names) if gene_names else None
+        nomenclature = load_nomenclature(project, context.load)
         with unchanged_paths(root, context, matrix_files) as paths:
             return read_measurements(root, name, settings.model_copy(update=paths), nomenclature)
 
@@ -78,7 +76,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         measure,
         Measurements,
         inputs=(*matrix_files.values(), *gene_names),
-        settings=name + settings.model_dump_json(exclude={"where"}),
+        settings=name + settings.model_dump_json(exclude={"where"}) + gene_setting(project),
         checks=MEASUREMENT_CHECKS,
         is_quick=True,
     )

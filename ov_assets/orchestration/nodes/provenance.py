@@ -10,7 +10,7 @@ import pandas as pd
 from ov_assets.orchestration.code_versions import NUMERICAL_LIBRARIES, library_version, package_version
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
-from ov_assets.orchestration.nodes.genes import GENES_FILE
+from ov_assets.orchestration.nodes.genes import GENES_FILE, gene_setting
 from ov_assets.orchestration.nodes.input_file import InputFile
 from ov_assets.orchestration.nodes.inputs import cohort_inputs
 from ov_assets.orchestration.nodes.references import reference_keys
@@ -30,6 +30,7 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
     sources = {cohort: [it.key for it in cohort_inputs(project, cohort, groups[cohort]).values()] for cohort in cohorts}
     files = {key.replace("_", " "): (Key(group, f"{key}_file"), path) for key, path in settings.files.items()}
     files |= _references(project, {key for step in steps for key in step.inputs})
+    packaged = "" if settings.reads_scans else gene_setting(project)
 
     def record(context: Context) -> Results:
         def cohort_text(cohort: str) -> str:
@@ -42,6 +43,7 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
             "cohort": {cohort: cohort_text(cohort) for cohort in cohorts},
             "file": {label: _file(path, context.load(key, InputFile)) for label, (key, path) in files.items()},
         }
+        parts["file"] |= {"gene names": packaged} if packaged else {}
         run = "validation" if settings.freeze else "training"
         rows = [(run, kind, *item) for kind, items in parts.items() for item in items.items()]
         return Results(tables={"provenance": pd.DataFrame(rows, columns=["run", "kind", "name", "value"])})
@@ -54,7 +56,7 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
         record,
         Results,
         (*cohorts.values(), *(key for keys in sources.values() for key in keys), *(key for key, _ in files.values())),
-        settings=repr((settings.model_dump_json(), declared, files)),
+        settings=repr((settings.model_dump_json(), declared, files, packaged)),
         observe=lambda: repr(software(NUMERICAL_LIBRARIES)),
     )
 
@@ -70,7 +72,7 @@ def software(libraries: Iterable[str]) -> dict[str, str]:
 def _references(project: Project, read: set[Key]) -> dict[str, tuple[Key, str]]:
     """The node and the declared path of each reference file behind the study, by what it is for."""
     reference = project.reference
-    found = {"gene names": (GENES_FILE, reference.genes)} if reference.genes else {}
+    found = {"gene names": (GENES_FILE, reference.genes_file)} if reference.genes_file else {}
     for parameter, keys in reference_keys(project).items():
         given = getattr(reference, parameter)
         paths = given if isinstance(given, dict) else {"": given} if given else {}

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.cohorts.symbols import approved_names
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
-from ov_assets.orchestration.nodes.genes import GENE_NAMES
+from ov_assets.orchestration.nodes.genes import gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.project.config import Project
 from ov_assets.sources.gene_sets import Approve, read_gene_sets
@@ -69,16 +69,16 @@ def _nodes(
 ) -> list[Node]:
     """The file, and what is read from it."""
     file = input_node(project, Key(REFERENCE, f"{key.step}_file"), REFERENCE, f"[reference]: {setting}", declared)
-    inputs = (file.key, GENE_NAMES) if project.reference.genes else (file.key,)
+    inputs = (file.key, *gene_inputs(project))
 
     def compute(context: Context) -> Any:
         def approve(names: list[str]) -> list[str]:
-            if not project.reference.genes:
-                return names
-            return [match.gene for match in Nomenclature(context.load(GENE_NAMES, GeneNames).names).match_all(names)]
+            # A signature's rows are measurements, like a cohort's. Sets and pairs only mention their genes.
+            return approved_names(names, load_nomenclature(project, context.load), distinct=output is CellSignature)
 
         with unchanged_paths(project.folder.root, context, {"file": file.key}) as paths:
             return read(paths["file"], approve)
 
-    parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=setting, is_quick=True)
+    settings = setting + gene_setting(project)
+    parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=settings, is_quick=True)
     return [file, parsed]

@@ -9,7 +9,7 @@ from ov_assets.cohorts.other_columns import SheetColumns, read_columns
 from ov_assets.orchestration.cache import Cache
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
-from ov_assets.orchestration.nodes.genes import GENE_NAMES
+from ov_assets.orchestration.nodes.genes import gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.orchestration.nodes.references import reference_keys
 from ov_assets.orchestration.nodes.scans import SCANS_STEP
@@ -36,7 +36,7 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
         if numbered := re.fullmatch(r"(.+)_\d+", key):
             given.setdefault(f"{numbered[1]}_files", []).append(Key(group, f"{key}_file"))
     given |= {"model": [Key(group, "model")]} if settings.freeze else {}
-    given |= {"gene_names": [GENE_NAMES]} if project.reference.genes else {}
+    given |= {"gene_names": gene_inputs(project)} if project.reference.genes else {}
     given |= {parameter: keys for parameter, keys in reference_keys(project).items() if keys}
     given |= {role: [Key(cohort_groups[each], COHORT_STEP) for each in names] for role, names in settings.roles.items()}
     for role, names in settings.roles.items() if settings.reads_scans else ():
@@ -68,6 +68,8 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         def argument(parameter: str) -> Any:
             if parameter == "workspace":
                 return Cache(root, step=Key(group, step.name))
+            if parameter == "gene_names":
+                return load_nomenclature(project, context.load)
             if get_origin(types[parameter]) is list:
                 return [loaded(key, get_args(types[parameter])[0]) for key in keys[parameter]]
             return settings if parameter == "settings" else loaded(keys[parameter][0], types[parameter])
@@ -85,7 +87,7 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         compute,
         types["return"],
         tuple(dict.fromkeys(inputs)),
-        settings=own_settings + repr(keys),
+        settings=own_settings + repr(keys) + gene_setting(project) * ("gene_names" in keys),
         checks=step.checks,
         is_quick=step.is_quick,
     )

@@ -5,17 +5,18 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.nomenclature import GeneNames
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.symbols import approved_names, as_measured
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.linear_models import benjamini_hochberg
 from ov_assets.sources.alterations import NoLines, Profile, read_alterations
 from ov_assets.sources.variants import ASSAY_OF, COPY_NUMBER, MUTATION, UNKNOWN, WILD_TYPE
 from ov_assets.studies.cell_lines.data_steps import Lines
-from ov_assets.studies.cell_lines.names import lines_named, symbols
+from ov_assets.studies.cell_lines.names import lines_named
 from ov_assets.studies.cell_lines.network_steps import MOST_DESCRIBED, Groups
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.references import StudyFile, spelled_as
+from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results
 
 DRIVERS = "TP53 BRCA1 BRCA2 ARID1A PIK3CA PTEN AKT1 KRAS ERBB2 MYC CDK12 ATM CTNNB1 APC KMT2D RB1"
@@ -29,7 +30,7 @@ def alterations(
     settings: CellLineSettings,
     alterations_2_file: StudyFile | None = None,
     alterations_3_file: StudyFile | None = None,
-    gene_names: GeneNames | None = None,
+    gene_names: Nomenclature | None = None,
 ) -> Results:
     """Whether each cancer line is altered, wild type or unknown, in genes chosen without regard to its group."""
     samples = training_set.samples[training_set.samples.is_positive]
@@ -40,14 +41,15 @@ def alterations(
         except NoLines as error:
             mend = "Give each sample its line's name as `patient_id` in the sample sheet."
             raise InputError(f"{error} The study's lines are {listed(lines)}. {mend}") from None
-    approved = symbols((gene for each in profiles for known in each.known.values() for gene in known.index), gene_names)
+    written = [gene for each in profiles for known in each.known.values() for gene in known.index]
+    approved = dict(zip(written, approved_names(written, gene_names), strict=True))
     findings = [finding for profile in profiles for finding in profile.findings]
     profiles = [_renamed(profile, approved) for profile in profiles]
     events = pd.concat([profile.events for profile in profiles]).astype("str")
     events = events.assign(assay=events.kind.map(ASSAY_OF), gravity=events.kind.map(list(ASSAY_OF).index))
     covered = pd.Index([gene for each in profiles for known in each.known.values() for gene in known.index]).unique()
     if settings.alteration_genes:
-        genes = spelled_as(pd.Index(list(symbols(settings.alteration_genes, gene_names).values())), covered).unique()
+        genes = pd.Index(as_measured(settings.alteration_genes, [covered], gene_names)).unique()
     else:
         genes = _most_telling(events, covered)
 

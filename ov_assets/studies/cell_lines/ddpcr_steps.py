@@ -5,14 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.nomenclature import GeneNames
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.symbols import as_measured
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.sources.ddpcr import read_ddpcr
 from ov_assets.studies.cell_lines.data_steps import Lines
-from ov_assets.studies.cell_lines.names import lines_named, symbols
+from ov_assets.studies.cell_lines.names import lines_named
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.references import StudyFile, spelled_as
+from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results
 
 _NANOLITRES = (0.85, 0.91)
@@ -24,7 +25,7 @@ _DYE = re.compile(r"[\W_]+(FAM|HEX|VIC|ROX|Cy5(\.5)?|EvaGreen)\)?$", re.IGNORECA
 
 
 def ddpcr(
-    training_set: Lines, ddpcr_file: StudyFile, settings: CellLineSettings, gene_names: GeneNames | None = None
+    training_set: Lines, ddpcr_file: StudyFile, settings: CellLineSettings, gene_names: Nomenclature | None = None
 ) -> Results:
     """Each well's concentration with its Poisson interval, from the droplet counts."""
     from ov_assets.methods.droplets import concentrations
@@ -35,8 +36,7 @@ def ddpcr(
     wells = wells.join(concentrations(*(wells[each].to_numpy() for each in ("positives", "droplets", "nanolitres"))))
     lines = lines_named(training_set.samples, list(wells["sample"][~wells.is_blank].unique()), ddpcr_file.path)
     targets = [_DYE.sub("", target) for target in wells.target]
-    approved = symbols(targets, gene_names)
-    named = spelled_as(pd.Index([approved[target] for target in targets]), genes)
+    named = pd.Index(as_measured(targets, [genes], gene_names))
     wells = wells.assign(line=wells["sample"].map(lines.get).astype("str"), gene=named.where(named.isin(genes)))
 
     names, is_sample = wells.plate + " " + wells.well, ~wells.is_blank

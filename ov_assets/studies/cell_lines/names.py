@@ -1,12 +1,9 @@
-"""The study's lines and genes, under the names that other files give them."""
-
-from collections.abc import Iterable
+"""The study's lines, under the names that other files give them."""
 
 import pandas as pd
 
 from ov_assets.cohorts.barcodes import barcode, pair_barcodes
 from ov_assets.cohorts.cell_line_names import match_lines
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
 
 
 def lines_named(samples: pd.DataFrame, names: list[str], path: str) -> dict[str, str]:
@@ -21,12 +18,3 @@ def lines_named(samples: pd.DataFrame, names: list[str], path: str) -> dict[str,
     aliases = samples.alias[~samples.alias.str.casefold().duplicated()]
     spelled = match_lines([name for name in names if name not in by_id], aliases, path, "the study's cohorts")
     return {name: by_id[name] for name in names if name in by_id} | {name: by_alias[it] for name, it in spelled.items()}
-
-
-def symbols(names: Iterable[str], gene_names: GeneNames | None) -> dict[str, str]:
-    """Each name's approved symbol, if the project has the nomenclature and it knows one, and else the name."""
-    approved = {name: name for name in names}
-    if gene_names is not None:
-        matches = Nomenclature(gene_names.names).match_all(words := [name for name in approved if not name.isdigit()])
-        approved |= {name: match.gene for name, match in zip(words, matches, strict=True)}
-    return approved

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.symbols import as_measured
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.differential import class_test
@@ -19,14 +21,15 @@ from ov_assets.studies.shared.scoring.ranks import MIN_GENES
 HEATMAP_GENES = 40
 
 
-def training_set(train: list[Cohort], settings: DiagnosticSettings) -> Training:
+def training_set(train: list[Cohort], settings: DiagnosticSettings, gene_names: Nomenclature | None = None) -> Training:
     """The training cohorts' samples of either class, merged on the genes that they all measure."""
-    train, findings = _measuring_the_panel(train, settings.panel or ())
+    panel = as_measured(settings.panel or (), [cohort.expression.columns for cohort in train], gene_names)
+    train, findings = _measuring_the_panel(train, panel)
     samples, about_samples = training_samples(train, settings)
     return Training.of(train, samples, shared_genes(train, MIN_GENES), findings + about_samples)
 
 
-def _measuring_the_panel(train: list[Cohort], panel: tuple[str, ...]) -> tuple[list[Cohort], list[Finding]]:
+def _measuring_the_panel(train: list[Cohort], panel: list[str]) -> tuple[list[Cohort], list[Finding]]:
     measured = {cohort.name: set(map(str.casefold, cohort.expression.columns.tolist())) for cohort in train}
     absent = {name: [gene for gene in panel if gene.casefold() not in genes] for name, genes in measured.items()}
     if all(absent.values()):
@@ -47,12 +50,16 @@ def validation_set(train: list[Cohort], validation: list[Cohort], settings: Diag
     return Samples(samples=samples, findings=findings)
 
 
-def candidate_genes(training_set: Training, validation: list[Cohort], settings: DiagnosticSettings) -> Genes:
+def candidate_genes(
+    training_set: Training,
+    validation: list[Cohort],
+    settings: DiagnosticSettings,
+    gene_names: Nomenclature | None = None,
+) -> Genes:
     """The genes that a panel may hold: those that the validation cohorts measure too, as long as enough remain."""
     genes = training_set.expression.columns
     if settings.panel:
-        spelled = dict(zip(genes.str.casefold(), genes, strict=True))
-        return Genes(genes=list(dict.fromkeys(spelled[gene.casefold()] for gene in settings.panel)))
+        return Genes(genes=list(dict.fromkeys(as_measured(settings.panel, [genes], gene_names))))
     genes, findings = narrowed(genes, validation)
     return Genes(genes=list(genes), findings=findings)
 

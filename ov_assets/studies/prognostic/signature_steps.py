@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.nomenclature import GeneNames
+from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.progress import counted
@@ -33,7 +33,7 @@ def signatures(
     train: list[Cohort],
     validation: list[Cohort],
     settings: PrognosticSettings,
-    gene_names: GeneNames | None = None,
+    gene_names: Nomenclature | None = None,
 ) -> Signatures:
     """Each signature's genes and weights, under the cohorts' names of its genes."""
     parts, findings, cohorts = [], [], [*train, *validation]

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.symbols import as_measured
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
@@ -37,10 +39,13 @@ class Panel(Features):
     scores: pd.DataFrame
 
 
-def candidate_genes(cell_lines: Lines, validation: list[Cohort], settings: ResponseSettings) -> Features:
+def candidate_genes(
+    cell_lines: Lines, validation: list[Cohort], settings: ResponseSettings, gene_names: Nomenclature | None = None
+) -> Features:
     """The genes that a panel may hold: those that the validation cohorts measure too, as long as enough remain."""
     genes = pd.Index(cell_lines.features.gene.unique())
-    if absent := [gene for gene in settings.panel or () if gene.casefold() not in genes.str.casefold()]:
+    given = as_measured(settings.panel or (), [genes], gene_names)
+    if absent := [gene for gene in given if gene not in genes]:
         nearest = hint if (hint := suggestion(absent[0], genes)).endswith("?") else ""
         raise InputError(f"The cell lines do not measure {listed(absent, 20)} of `panel`. {nearest}")
     if len(genes) < settings.size:
@@ -49,7 +54,8 @@ def candidate_genes(cell_lines: Lines, validation: list[Cohort], settings: Respo
             "needs its map, as `probes`."
         )
     genes, findings = narrowed(genes, [] if settings.panel else validation, 2 * settings.size)
-    return Features(features=cell_lines.features[among(cell_lines.features.gene, genes)], findings=findings)
+    features = cell_lines.features[among(cell_lines.features.gene, genes)]
+    return Features(features=features.assign(is_given=features.gene.isin(given)), findings=findings)
 
 
 def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: ResponseSettings) -> Features:
@@ -60,6 +66,7 @@ def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: Response
 
     scaled = Scaled.fit(cell_lines.expression.to_numpy(), cell_lines.lines, settings)
     tests = gene_tests(scaled, cell_lines.lines.group.to_numpy(), candidate_genes.features, settings)
+    tests = tests.drop(columns="is_given")
     tests["fdr"] = false_discovery_control(tests.p_value)
     passing, pool = tests.gene[tests.p_value < settings.p_value].nunique(), tests[tests.in_pool]
     message = (
@@ -80,7 +87,7 @@ def panel(cell_lines: Lines, candidate_genes: Features, gene_filter: Features, s
     lines, pictures = cell_lines.lines, {}
     scaled = Scaled.fit(cell_lines.expression.to_numpy(), lines, settings)
     if settings.panel:
-        chosen = cell_lines.features.loc[given_panel(scaled, candidate_genes.features, settings)].sort_values("gene")
+        chosen = cell_lines.features.loc[given_panel(scaled, candidate_genes.features)].sort_values("gene")
         stability = pd.Series(dtype=float)
     else:
         found = search(scaled, lines.group.to_numpy(), gene_filter.features, settings, settings.seed)

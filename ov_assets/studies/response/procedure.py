@@ -118,9 +118,8 @@ def search(scaled: Scaled, groups: np.ndarray, pool: pd.DataFrame, settings: Res
     return found._replace(panel=pool.index.to_numpy()[found.panel])
 
 
-def given_panel(scaled: Scaled, candidates: pd.DataFrame, settings: ResponseSettings) -> np.ndarray:
-    names = [gene.casefold() for gene in settings.panel or ()]
-    return _most_variable(candidates[candidates.gene.str.casefold().isin(names)], scaled)
+def given_panel(scaled: Scaled, candidates: pd.DataFrame) -> np.ndarray:
+    return _most_variable(candidates[candidates.is_given], scaled)
 
 
 class PanelSvm(BaseEstimator):
@@ -140,7 +139,7 @@ class PanelSvm(BaseEstimator):
             )
         self.scaled_ = Scaled.fit(values, lines, settings)
         if settings.panel:
-            self.panel_ = given_panel(self.scaled_, self.candidates, settings)
+            self.panel_ = given_panel(self.scaled_, self.candidates)
         else:
             tests = gene_tests(self.scaled_, groups, self.candidates, settings)
             self.panel_ = search(self.scaled_, groups, tests[tests.in_pool], settings, self.seed).panel

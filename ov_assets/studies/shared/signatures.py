@@ -4,12 +4,13 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.cohorts.genes import probe_key
-from ov_assets.cohorts.nomenclature import GeneNames, Nomenclature
+from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.symbols import approved_names, as_measured
 from ov_assets.findings import Finding
 
 
 def signature_weights(
-    rows: pd.DataFrame, path: str, cohorts: list[Cohort], gene_names: GeneNames | None
+    rows: pd.DataFrame, path: str, cohorts: list[Cohort], gene_names: Nomenclature | None
 ) -> tuple[pd.Series, list[Finding]]:
     """The rows of `read_weights` by gene, the largest first. A plain list's are NaN."""
     weights = rows.weight.groupby(pd.Series(_genes(rows, cohorts, gene_names)), sort=False).sum(min_count=1)
@@ -19,7 +20,7 @@ def signature_weights(
     return weights.sort_values(key=abs, ascending=False, kind="stable"), findings
 
 
-def _genes(rows: pd.DataFrame, cohorts: list[Cohort], gene_names: GeneNames | None) -> list[str]:
+def _genes(rows: pd.DataFrame, cohorts: list[Cohort], gene_names: Nomenclature | None) -> list[str]:
     """Of each row's names, the first that a cohort measures, or else the first."""
     measured = {gene.casefold(): gene for cohort in cohorts for gene in cohort.expression.columns}
     probes = {probe_key(row.probe): row.gene for row in agreed_probes(cohorts).itertuples()}
@@ -28,11 +29,14 @@ def _genes(rows: pd.DataFrame, cohorts: list[Cohort], gene_names: GeneNames | No
     sure = [names.mask(names.str.isdigit(), "") for names in written]
     sure[-1] = sure[-1].where(rows.gene + rows.id != "", rows.probe)
     mapped = [[probes.get(probe_key(name), "") for name in names] for names in sure]
-    columns = [rows.gene.tolist(), *mapped, rows.id.tolist(), rows.probe.tolist()]
-    if gene_names:
-        match_all = Nomenclature(gene_names.names).match_all
-        columns[:0] = [[it.gene * it.is_known for it in match_all(rows[kind].tolist())] for kind in ("id", "gene")]
+    by_id = [it.gene * it.is_known for it in gene_names.match_all(rows.id.tolist())] if gene_names else [""] * len(rows)
+    matrices, symbols = [cohort.expression.columns for cohort in cohorts], rows.gene.tolist()
+    by_name = as_measured(symbols, matrices, gene_names)
+    by_feature = as_measured(rows.probe.mask(rows.probe.str.isdigit(), ""), matrices, gene_names)
+    unmeasured = approved_names(symbols, gene_names, distinct=True)
+    columns = [by_id, by_name, *mapped, rows.id.tolist(), by_feature, rows.probe.tolist()]
     genes = []
-    for names in zip(*columns, strict=True):
-        genes.append(next(filter(None, [*(measured.get(name.casefold()) for name in names), *names])))
+    for approved, *names in zip(unmeasured, *columns, strict=True):
+        found = (measured.get(name.casefold()) for name in names)
+        genes.append(next(filter(None, [*found, names[0], approved, *names])))
     return genes

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.nomenclature import GeneNames
+from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.sources.gene_weights import read_weights
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import panel_rows
@@ -17,7 +17,7 @@ def published_signature(
     train: list[Cohort],
     validation: list[Cohort],
     settings: SubtypeSettings,
-    gene_names: GeneNames | None = None,
+    gene_names: Nomenclature | None = None,
 ) -> Splits:
     """A published signature's weights, under the cohorts' names of its genes."""
     root, path = signature_file.root, signature_file.path
