@@ -18,6 +18,13 @@ _NO_FEATURE = re.compile(
     r"|x|unnamed\d+|index|row|n[or]|(.*(patient|sample|case|subject|study))?(id|number)|diagnostics.*|generalinfo.*"
     r"|y|(mask)?labels?|targets?|class|group|outcome|status|split|fold|reader|scanner|site|cent(er|re)"
 )
+_OUTCOME = re.compile(
+    r"(?<![a-z])(os|[prd]fs|dss|pfi|crs|surv(ival)?|censor(ed|ing)?|dea(d|th)|deceased|alive|recurrence|relapse"
+    r"|progression|follow.?up|outcome|event|status|debulk(ing)?|(non.?)?responder|(treatment|chemo|recist).?response)"
+    r"(?![a-z])",
+    re.IGNORECASE,
+)
+"""A word anywhere in a header, as in ``os_or_censored_days``."""
 _PYRADIOMICS = re.compile(r"_(shape(2d)?|firstorder|glcm|glrlm|glszm|gldm|ngtdm)_", re.IGNORECASE)
 _MOSTLY = 0.9
 
@@ -50,6 +57,7 @@ def ready_features(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame
         column
         for column, name in enumerate(table.header)
         if not (name_key(name) in fields or _NO_FEATURE.fullmatch(name_key(name)) or is_field_header(name))
+        and (_PYRADIOMICS.search(name) or not _OUTCOME.search(name))
     ]
     standard = [column for column in named if _PYRADIOMICS.search(table.header[column])]
     columns = standard if len(standard) >= _MOSTLY * len(named) else named

@@ -6,10 +6,12 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
+from xml.parsers import expat
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ov_assets.sources import limits
+from ov_assets.sources.cells import is_count
 from ov_assets.sources.files import damaged, reading
 from ov_assets.sources.layout import Row
 
@@ -27,9 +29,10 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     """The visible worksheets, by name."""
     worksheets, cells = {}, 0
     with reading(root, path) as file:
-        _check_sizes(file, path)
         try:
-            with CalamineWorkbook.from_path(file) as workbook:
+            _check_sizes(file, path)
+            # From a stream, the format is told by the content: an .xlsx is often named .xls.
+            with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
                 for about in workbook.sheets_metadata:
                     if about.visible == SheetVisibleEnum.Visible:
                         sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
@@ -37,7 +40,7 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
                         limits.check_limit(path, cells, limits.MAX_WORKBOOK_CELLS, "cells in a workbook")
                         rows = sheet.to_python(skip_empty_area=False)
                         worksheets[about.name] = [[_as_text(cell) for cell in row] for row in rows]
-        except CalamineError as error:
+        except (CalamineError, expat.ExpatError) as error:
             raise damaged(path, error) from None
     return worksheets
 
@@ -51,10 +54,40 @@ def _check_sizes(file: Path, path: str) -> None:
         limits.check_limit(path, size, limits.MAX_WORKBOOK_BYTES, "bytes when unpacked")
         for name in archive.namelist():
             with archive.open(name) as member:
+                if name == "content.xml":
+                    _check_open_document(member, path)
                 for letters, height in _corners(member):
                     width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
                     unit = f"cells in a workbook (a worksheet reaches {letters.decode()}{height})"
                     limits.check_limit(path, width * height, limits.MAX_WORKBOOK_CELLS, unit)
+
+
+def _check_open_document(member: IO[bytes], path: str) -> None:
+    """OpenDocument gives no addresses. It repeats rows and cells, so a few bytes can stand for millions of them."""
+    earlier = row = column = height = width = 0
+
+    def on_element(name: str, attributes: dict[str, str]) -> None:
+        nonlocal earlier, row, column, height, width
+        kind, told = name.rpartition(":")[2], {key.rpartition(":")[2]: value for key, value in attributes.items()}
+        if kind == "table":
+            earlier, row, height, width = earlier + height * width, 0, 0, 0
+        elif kind == "table-row":
+            row, column = row + repeats(told.get("number-rows-repeated", "1")), 0
+        elif kind.endswith("table-cell"):
+            column += repeats(told.get("number-columns-repeated", "1"))
+            if any(key.endswith(("value", "value-type", "formula")) for key in told):
+                height, width = row, max(width, column)
+                unit = f"cells in a workbook (a worksheet reaches row {row:,}, column {width:,})"
+                limits.check_limit(path, earlier + height * width, limits.MAX_WORKBOOK_CELLS, unit)
+
+    def repeats(text: str) -> int:
+        if not is_count(text):
+            raise expat.ExpatError("a count of repeats is no number")
+        return int(text)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = on_element
+    parser.ParseFile(member)
 
 
 def _corners(member: IO[bytes]) -> Iterator[tuple[bytes, int]]:

@@ -31,6 +31,7 @@ def test_a_real_table_holds_its_own_labels(reference_data, name, shape, cases):
 
 def test_no_label_outcome_or_id_becomes_a_feature(tmp_path):
     others = {"Target": [0, 1, 2] * 2, "malignant": [0, 1] * 3, "os_days": range(6), "age": range(40, 46), "note": "x"}
+    others |= {"tidied_pfs_ct_days": range(100, 106), "CRS": [1, 2, 3] * 2}
     FEATURES.assign(ID=IDS, **others).to_csv(tmp_path / "features.csv")
     pd.DataFrame({"sample_id": IDS[::-1][:5], "diagnosis": list("ababa")}).to_csv(tmp_path / "sheet.csv", index=False)
     cohort, features = read(tmp_path, samples="sheet.csv")

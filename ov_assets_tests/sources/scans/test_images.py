@@ -1,6 +1,7 @@
 import gzip
 import shutil
 
+import nibabel
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -162,3 +163,19 @@ def test_philips_is_placed_by_the_standards_groups(tmp_path, reference_data):
     # The first voxel of the last slice, as nibabel 5.5's affine has it.
     expected = [-82.1908302, -125.12767, 142.421648]
     np.testing.assert_allclose(grid.points(np.array([grid.shape[0] - 1, 0, 0])), expected, atol=0.01)
+
+
+@pytest.mark.parametrize(("version", "shear"), [(nibabel.Nifti2Image, 0), (nibabel.Nifti1Image, 0.0003)])
+def test_nifti_2_and_a_slight_shear_equal_the_plain_file(tmp_path, version, shear):
+    plain = nibabel.load(save(image(OBLIQUE), tmp_path / "plain.nii"))
+
+    def sheared(amount):
+        affine = plain.affine @ (np.eye(4) + amount * np.eye(4, k=1) * [0, 1, 0, 0])
+        nibabel.save(version(np.asarray(plain.dataobj), affine), tmp_path / "other.nii.gz")
+        return tmp_path / "other.nii.gz"
+
+    scan = open_image(sheared(shear)).read()
+    np.testing.assert_array_equal(scan.values, image(OBLIQUE).values)
+    np.testing.assert_allclose(scan.grid.corners, OBLIQUE.corners, atol=0.01)
+    with pytest.raises(InputError, match="right angles"):
+        open_image(sheared(0.1))
