@@ -9,7 +9,18 @@ from time import perf_counter
 
 from benchmarks.harness import Bench
 
-PARTS = ("methods", "readers", "radiomics", "interfaces", "kinds", "public", "studies", "imaging_size", "scale")
+PARTS = [
+    "methods",
+    "libraries",
+    "readers",
+    "radiomics",
+    "interfaces",
+    "kinds",
+    "public",
+    "studies",
+    "imaging_size",
+    "scale",
+]
 """Modules of this package, each with a function `run(bench: Bench) -> None`."""
 
 
