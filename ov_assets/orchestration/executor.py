@@ -1,4 +1,4 @@
-"""Bring nodes up to date, reusing every output whose basis is unchanged."""
+"""Bring nodes up to date, reusing every output whose cache key is unchanged."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -8,17 +8,17 @@ from ov_assets.errors import InputError, explained
 from ov_assets.methods.parallel import one_blas_thread
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.outputs import save_output
-from ov_assets.orchestration.planner import current_basis, why_stale
-from ov_assets.orchestration.records import Basis, Failure, Records, Success
+from ov_assets.orchestration.planner import current_cache_key, why_stale
+from ov_assets.orchestration.records import CacheKey, Failure, Records, Success
 
 
-def compute(node: Node, basis: Basis, records: Records) -> Success:
+def compute(node: Node, cache_key: CacheKey, records: Records) -> Success:
     """Compute a node and store its output, without recording it."""
     with one_blas_thread():
         output = node.compute(records)
-    if node.watched and node.observe() != basis["observed"]:
+    if node.watched and node.observe() != cache_key["observed"]:
         raise InputError(f"{node.watched[0].name} is still being written. Run again when it is complete.")
-    return Success(basis, *save_output(records.store, output))
+    return Success(cache_key, *save_output(records.store, output))
 
 
 @dataclass
@@ -59,18 +59,18 @@ class Executor:
         return self._current[key]
 
     def _reused_or_computed(self, node: Node) -> Success:
-        basis = current_basis(node, self.records)
-        reason = "forced" if node.key in self.forced else why_stale(node, basis, self.records)
+        cache_key = current_cache_key(node, self.records)
+        reason = "forced" if node.key in self.forced else why_stale(node, cache_key, self.records)
         if reason is None and (last := self.records.success(node.key)):
             return last
         self.on_start(node)
         try:
-            success = compute(node, basis, self.records)
+            success = compute(node, cache_key, self.records)
             self.records.write(node.key, success)
         except Exception as error:
             self.failed[node.key] = explained(error)
             with suppress(OSError):  # A full disk may be the very failure.
-                self.records.write(node.key, Failure(basis, explained(error), isinstance(error, InputError)))
+                self.records.write(node.key, Failure(cache_key, explained(error), isinstance(error, InputError)))
             raise
         self.computed[node.key] = reason or ""
         return success

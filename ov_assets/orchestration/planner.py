@@ -9,7 +9,7 @@ from ov_assets.orchestration.code_versions import Reaching, code_version
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.outputs import save_output
-from ov_assets.orchestration.records import Basis, Records
+from ov_assets.orchestration.records import CacheKey, Records
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,19 @@ def code_of(node: Node) -> Reaching:
     return unwrap(node.compute), Records, save_output
 
 
-def current_basis(node: Node, records: Records) -> Basis:
+def current_cache_key(node: Node, records: Records) -> CacheKey:
     versions = {str(key): success.version for key in node.inputs if (success := records.success(key))}
     own = {"code": code_version(code_of(node)), "settings": digest(node.settings), "observed": node.observe()}
     return own | versions
 
 
-def why_stale(node: Node, basis: Basis, records: Records) -> str | None:
-    """Why the node's last output does not serve for this basis; None if it does."""
+def why_stale(node: Node, cache_key: CacheKey, records: Records) -> str | None:
+    """Why the node's last output does not serve for this cache key; None if it does."""
     last = records.success(node.key)
     if last is None:
         return "not made yet"
-    if basis != last.basis:
-        changed = next(part for part in (*basis, *last.basis) if basis.get(part) != last.basis.get(part))
+    if cache_key != (then := last.cache_key):
+        changed = next(part for part in (*cache_key, *then) if cache_key.get(part) != then.get(part))
         causes = {"code": "its code or a library", "settings": "ov.toml", "observed": "what it reads"}
         return f"{causes.get(changed, changed)} changed"
     if not all(records.store.path(name).exists() for name in last.files) or not node.is_intact(records):
@@ -61,11 +61,11 @@ def _status(node: Node, earlier: dict[Key, Status], records: Records) -> Status:
     for key in node.inputs + node.after:
         if earlier[key].state == "stale":
             return Status("stale", f"{key} is stale")
-    basis = current_basis(node, records)
-    if (reason := why_stale(node, basis, records)) is None:
+    cache_key = current_cache_key(node, records)
+    if (reason := why_stale(node, cache_key, records)) is None:
         return Status("fresh")
     failure = records.failure(node.key)
-    return Status("failed", failure.message) if failure and failure.basis == basis else Status("stale", reason)
+    return Status("failed", failure.message) if failure and failure.cache_key == cache_key else Status("stale", reason)
 
 
 def with_ancestors(graph: Graph, keys: Iterable[Key]) -> set[Key]:

@@ -12,13 +12,13 @@ from ov_assets.warehouse.store import Store
 
 T = TypeVar("T")
 
-Basis = dict[str, str]
+CacheKey = dict[str, str]
 """Versions of all that an output depends on: ``code``, ``settings``, ``observed``, and each input by its key."""
 
 
 @dataclass(frozen=True)
 class Success:
-    basis: Basis
+    cache_key: CacheKey
     version: str
     files: list[str]
 
@@ -27,7 +27,7 @@ class Success:
 class Failure:
     """``is_lasting`` if the inputs are at fault, so that trying again is of no use; not so a full disk."""
 
-    basis: Basis
+    cache_key: CacheKey
     message: str
     is_lasting: bool
 
@@ -63,7 +63,8 @@ class Records:
         return self.note(key, kind.__name__.lower())
 
     def _read(self, key: Key, kind: type[T]) -> T | None:
+        """Fields are known by their order, so a stored record does not depend on their names."""
         try:
-            return kind(**json.loads(self._path(key, kind).read_bytes()))
+            return kind(*json.loads(self._path(key, kind).read_bytes()).values())
         except FileNotFoundError:
             return None

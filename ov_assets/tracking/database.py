@@ -83,7 +83,7 @@ def has_run(folder: Folder, run_id: str) -> bool:
     return row is not None and any((folder.state / "artifacts").glob(f"*/{run_id}/artifacts"))
 
 
-def lost_crown(folder: Folder, study: str, model_version: int) -> bool:
+def lost_champion(folder: Folder, study: str, model_version: int) -> bool:
     """Whether the embedded database holds this version of a study, but has another for its champion."""
     if outside_uri() or not database(folder).exists():
         return False

@@ -127,7 +127,7 @@ class Registry:
         source = f"{self._client.get_run(run_id).info.artifact_uri}/{artifact}"
         return int(self._client.create_model_version(self.name, source, run_id, {"ov.digest": digest}).version)
 
-    def crown(self, model_version: int) -> None:
+    def set_champion(self, model_version: int) -> None:
         self._client.set_registered_model_alias(self.name, "champion", str(model_version))
 
     def versions_judged_by(self, cohort: str) -> int:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chisquare, kruskal
+from scipy.stats import chisquare
 from sklearn.svm import SVC
 
 from ov_assets.methods.genetic import evolve, random_panels
@@ -88,10 +88,10 @@ def test_merit_decides_between_equally_fit_panels():
     assert found.panel.tolist() == [26, 27, 28]
 
 
-def test_kruskal_wallis_equals_scipy_with_ties():
-    values = VALUES.round()
-    expected = kruskal(*(values[group == CLASSES] for group in range(3)))
-    np.testing.assert_allclose(kruskal_wallis(values, CLASSES), expected)
+def test_kruskal_wallis_gives_rs_answer_and_nothing_for_a_constant():
+    """Hollander and Wolfe's rates of mucociliary clearance, the example of R's `kruskal.test`."""
+    rates = np.array([[2.9, 3.0, 2.5, 2.6, 3.2, 3.8, 2.7, 4.0, 2.4, 2.8, 3.4, 3.7, 2.2, 2.0]]).T
+    np.testing.assert_allclose(kruskal_wallis(rates, np.repeat(range(3), [5, 4, 5])), [[0.77143], [0.68]], atol=5e-5)
     assert np.ravel(kruskal_wallis(np.ones((25, 1)), CLASSES)).tolist() == [0, 1]
 
 

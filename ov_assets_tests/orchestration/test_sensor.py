@@ -5,10 +5,10 @@ import time
 import dagster as dg
 import pytest
 
-from ov_assets.orchestration.arrival import arriving
 from ov_assets.orchestration.dagster import automation, code_location
 from ov_assets.orchestration.dagster.code_location import build_definitions
 from ov_assets.orchestration.dagster.instance import COMMAND_TAG, RECHECK_TAG
+from ov_assets.orchestration.file_watch import arriving
 from ov_assets.orchestration.opening import open_folder
 from ov_assets_tests.projects import edit, write_cohort
 

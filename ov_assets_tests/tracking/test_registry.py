@@ -62,7 +62,7 @@ def test_in_a_moved_project_mlflow_scores_as_ov_predict_does(project):
     assert value(moved, "SELECT count(*) FROM expression") == 56 * 300
 
 
-def test_new_data_crowns_a_new_version_and_a_copy_leaves_its_original_alone(project, tmp_path):
+def test_new_data_gives_a_new_champion_and_a_copy_leaves_its_original_alone(project, tmp_path):
     refresh(project)
     before = {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
     copy = shutil.copytree(project, tmp_path / "copy")

@@ -70,7 +70,7 @@ def build_assets(project: Project, graph: Graph) -> list[dg.AssetsDefinition]:
 
 
 def refresh_job() -> Any:
-    return dg.define_asset_job(JOB, description="Everything. A step whose basis is unchanged reuses its result.")
+    return dg.define_asset_job(JOB, description="Everything. A step whose cache key is unchanged reuses its result.")
 
 
 def build_job(project: Project, graph: Graph, resource: dg.ResourceDefinition) -> dg.JobDefinition:

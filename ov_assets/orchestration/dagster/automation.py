@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass, field
 import dagster as dg
 
 from ov_assets.errors import InputError, explained
-from ov_assets.orchestration.arrival import Sighting, arriving
 from ov_assets.orchestration.dagster.assets import JOB, asset_key
 from ov_assets.orchestration.dagster.instance import RECHECK_TAG, close_dead_runs, unfinished_runs
 from ov_assets.orchestration.digests import digest
+from ov_assets.orchestration.file_watch import Sighting, arriving
 from ov_assets.orchestration.graph import definition_digest, load_project
 from ov_assets.orchestration.node import Graph, Key
-from ov_assets.orchestration.planner import current_basis, plan, with_descendants
+from ov_assets.orchestration.planner import current_cache_key, plan, with_descendants
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.project.lock import is_busy
@@ -80,7 +80,7 @@ def _next_work(project: Project, graph: Graph, memory: Memory, instance: dg.Dags
         return " ".join(reasons) or "All is fresh."
 
     # The same work again means that its run died, or failed for a cause outside its inputs.
-    work = digest([(key, current_basis(graph[key], records)) for key in due])
+    work = digest([(key, current_cache_key(graph[key], records)) for key in due])
     attempts = memory.attempts if work == memory.work else 0
     if attempts and time.time() < memory.asked_at + _FIRST_RETRY_SECONDS * 4 ** (attempts - 1):
         return f"This work was tried {attempts} times. Each try waits longer than the last."

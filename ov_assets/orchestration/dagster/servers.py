@@ -16,8 +16,8 @@ import psutil
 from filelock import FileLock, Timeout
 
 from ov_assets.errors import InputError, explained
-from ov_assets.orchestration.arrival import Sighting, arriving
 from ov_assets.orchestration.dagster import instance
+from ov_assets.orchestration.file_watch import Sighting, arriving
 from ov_assets.orchestration.graph import build_graph, definition_digest, last_valid_project, load_project
 from ov_assets.project.addresses import HOST, Ports, address
 from ov_assets.project.config import Project

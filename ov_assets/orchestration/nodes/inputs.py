@@ -35,13 +35,13 @@ def table_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
 
 def _source_nodes(project: Project, name: str, group: str) -> dict[str, Node]:
     settings = project.cohorts[name]
-    basis = repr((settings.model_dump(include={settings.source, "platform"}), "expression" in settings.files))
+    declared = repr((settings.model_dump(include={settings.source, "platform"}), "expression" in settings.files))
     nodes: dict[str, Node] = {}
     for role, supply in source_supplies(settings).items():
         # The others follow the first, so that a source that is down is tried, and reported, once.
         first = tuple(node.key for node in nodes.values())[:1]
         place = f"ov.toml, [cohorts.{name}]"
-        nodes[role] = remote_node(project.folder, Key(group, f"{role}_file"), name, place, supply, basis, first)
+        nodes[role] = remote_node(project.folder, Key(group, f"{role}_file"), name, place, supply, declared, first)
     return nodes
 
 

@@ -25,7 +25,7 @@ class Leaderboard(Results):
 
 def leaderboard_nodes(project: Project, name: str, group: str, publishers: list[Key]) -> list[Node]:
     folder, store, settings = project.folder, Store(project.folder), project.studies[name]
-    if (judge := kinds()[settings.kind].leaderboard) is None:
+    if (compare := kinds()[settings.kind].leaderboard) is None:
         return []
     key = Key(WAREHOUSE, f"leaderboard_{group}")
 
@@ -51,7 +51,7 @@ def leaderboard_nodes(project: Project, name: str, group: str, publishers: list[
 
         results = {study: (project.studies[study], tables(manifest)) for study, manifest in studies.items()}
         shared = tables(spanning.get(OVERLAP.step)).table("shared_patients")
-        page, found = judge(name, settings, ProjectResults(results, shared, expression))
+        page, found = compare(name, settings, ProjectResults(results, shared, expression))
         page = replace(page, notice=project.notice)
         outputs = PageOutputs(" ".join(page.summary), store.put_text(render(page), ".txt"))
         manifest = Manifest(name, stored_tables(store, name, found), page=outputs)

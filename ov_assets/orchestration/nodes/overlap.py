@@ -84,7 +84,7 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
 
 def _earlier(records: Records, code: str) -> tuple[pd.DataFrame, set[str]]:
     last = records.success(OVERLAP)
-    if last and last.basis["code"] == code and all(records.store.path(it).exists() for it in last.files):
+    if last and last.cache_key["code"] == code and all(records.store.path(it).exists() for it in last.files):
         overlap = records.load(OVERLAP, Overlap)
         return overlap.pairs, set(overlap.compared["digest"])
     return pd.DataFrame(columns=_COLUMNS, dtype="str"), set()

@@ -14,7 +14,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results
-from ov_assets.tracking.database import lost_crown
+from ov_assets.tracking.database import lost_champion
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
@@ -64,7 +64,7 @@ def publishing_node(
         manifest = make_manifest(context)
         commit(folder, manifest, section)
         if manifest.study:
-            _crown(folder, name, manifest.study.version)
+            _set_champion(folder, name, manifest.study.version)
         if section != "cohorts":
             catch_up(project)
         return Published(manifest.files, {table: store.rows(file) for table, file in manifest.tables.items()})
@@ -81,11 +81,11 @@ def publishing_node(
     )
 
 
-def _crown(folder: Folder, study: str, version: int) -> None:
+def _set_champion(folder: Folder, study: str, version: int) -> None:
     from ov_assets.tracking.registry import open_registry
 
     with open_registry(folder, study) as registry:
-        registry.crown(version)
+        registry.set_champion(version)
 
 
 def page_path(section: Section, name: str) -> str:
@@ -135,8 +135,8 @@ def follow_manifests(project: Project) -> None:
     entries = []
     for name, manifest in published(folder, "studies").items():
         if study := manifest.study:
-            if lost_crown(folder, name, study.version):  # A run died just after it had committed the manifest.
-                _crown(folder, name, study.version)
+            if lost_champion(folder, name, study.version):  # A run died just after it had committed the manifest.
+                _set_champion(folder, name, study.version)
             folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
             entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
     cohorts = []

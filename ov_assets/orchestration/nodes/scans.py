@@ -14,8 +14,8 @@ from ov_assets.cohorts.scans import ROLES, Scans, listed_scans, of_sample, surve
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
-from ov_assets.orchestration.arrival import looks
 from ov_assets.orchestration.digests import UNREADABLE, digest, file_digest
+from ov_assets.orchestration.file_watch import looks
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
 from ov_assets.orchestration.nodes.input_file import InputFile

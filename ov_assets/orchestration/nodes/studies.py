@@ -80,7 +80,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
 
 
 def _frozen_node(project: Project, name: str, group: str, number: int, training: list[Key]) -> Node:
-    def thaw(context: Context) -> Version:
+    def load(context: Context) -> Version:
         version = read_version(project.folder, name, number)
         now = {(cohort := context.load(key, Cohort)).name: cohort_digest(cohort) for key in training}
         changed = [each for each in now | version.learned_from if now.get(each) != version.learned_from.get(each)]
@@ -92,7 +92,7 @@ def _frozen_node(project: Project, name: str, group: str, number: int, training:
         Key(group, "model"),
         name,
         f"Version {number}, pinned by `freeze`, with the results of its training.",
-        thaw,
+        load,
         Version,
         tuple(training),
         settings=repr((name, number)),
