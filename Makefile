@@ -4,16 +4,21 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 OPENMP := $(if $(filter Darwin,$(shell uname)),brew install libomp,$(SUDO) sh -c "apt-get update -qq && apt-get install -y libgomp1")
 
-.PHONY: install demo test r-answers lint docs bench
+.PHONY: install demo test test-fast r-answers lint docs bench
 
 install: .venv/installed .venv/openmp
 
 demo: install
 	$(BIN)/ov demo
 
-# Each worker has a core, so libraries get one thread.
+# Each worker has a core, so libraries get one thread. A file stays on one worker, so its fixtures are made once.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
 test: .venv/installed-dev .venv/openmp
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+test-fast: .venv/installed-dev .venv/openmp
+	$(PYTEST) -m "not slow"
 
 # Needs R and the packages that .ci/run lists.
 r-answers:
@@ -42,7 +47,7 @@ $(BIN)/uv:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
 	touch $@ .venv/installed
 
 # LightGBM's wheel does not bring the OpenMP library.

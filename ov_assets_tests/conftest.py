@@ -14,9 +14,21 @@ from ov_assets.tracking import database
 from ov_assets_tests import rscript
 from ov_assets_tests.projects import make_project, ov
 
+LONGEST = ("test_ui.py", "test_wheel.py", "test_postgres.py")
+
 collect_seldom()
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Workers take whole files in this order, so the long ones go first and the short ones even out the end."""
+    for item in items:
+        if {"project", "reference_data"} & set(item.fixturenames):
+            item.add_marker("slow")
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (item.path.name not in LONGEST, item.path not in slow))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -14,6 +14,7 @@ from ov_assets_tests.formats import write
 from ov_assets_tests.projects import QUICK, query, refreshed
 from ov_assets_tests.rscript import run_r
 
+pytestmark = pytest.mark.slow
 SIZE = 250
 GENES = pd.DataFrame(
     {

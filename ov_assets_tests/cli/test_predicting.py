@@ -1,6 +1,9 @@
 import pandas as pd
+import pytest
 
 from ov_assets_tests.projects import BIOLOGY, QUICK, ov_table, refreshed, write_cohort
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_study_of_logs_that_resemble_cycles_scores_such_logs(tmp_path):

@@ -2,6 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_damaged_files_give_a_clear_error_or_their_sound_values(tmp_path):
     """In a process of its own, which caps its memory and may crash."""

@@ -13,6 +13,7 @@ from ov_assets.warehouse.store import Store
 from ov_assets_tests.projects import ov_table, refreshed, start
 from ov_assets_tests.rscript import run_r
 
+pytestmark = pytest.mark.slow
 GENES = ["MUC16", "WFDC2", "CDKN2A", "H3P10", *(f"G{number}" for number in range(30))]
 HGNC = (
     "symbol\talias_symbol\tentrez_id\nMUC16\tCA125\t94025\nWFDC2\tHE4\t\nCDKN2A\tp16\t\nH3P10\tp16\t\nERBB2\tHER2\t\n"

@@ -30,6 +30,7 @@ from ov_assets.studies.workspace import Workspace
 from ov_assets_tests.projects import edit, not_fresh, refresh
 from ov_assets_tests.servers import dask_scheduler, dask_worker
 
+pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed")
 
 

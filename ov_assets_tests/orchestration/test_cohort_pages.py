@@ -6,6 +6,7 @@ from ov_assets.cohorts.repeats import Comparable
 from ov_assets_tests.formats import log_matrix, series_matrix, write
 from ov_assets_tests.projects import edit, not_fresh, ov, ov_table, query, refreshed, report
 
+pytestmark = pytest.mark.slow
 CONFIG = """
 [cohorts.first]
 expression = "first_series_matrix.txt"

@@ -103,6 +103,7 @@ def test_the_store_does_not_grow_with_refreshes(tmp_path):
     assert max(counts) <= counts[0] + 1
 
 
+@pytest.mark.slow
 def test_dagsters_history_does_not_grow_with_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(instance, "KEPT_RUNS", 1)
     logs, sizes = tmp_path / ".ov" / "dagster" / "history" / "runs", []

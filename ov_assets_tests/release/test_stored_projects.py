@@ -12,6 +12,7 @@ import pytest
 from ov_assets.api import open_project
 from ov_assets_tests.projects import champion, mlflow_client, ov, ov_table, refreshed, report
 
+pytestmark = pytest.mark.slow
 STORED = Path(__file__).with_name("stored")
 each_format = pytest.mark.parametrize("number", sorted(re.findall(r"\d+", it.name)[0] for it in STORED.glob("whole-*")))
 

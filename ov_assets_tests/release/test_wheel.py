@@ -15,6 +15,7 @@ from ov_assets_tests.orchestration.browser import serving
 from ov_assets_tests.projects import ov, ov_table, report
 from ov_assets_tests.release.manual import REPOSITORY, examples
 
+pytestmark = pytest.mark.slow
 UV = Path(sys.executable).with_name("uv")
 # A `console` block is a transcript, and `make` needs the repository.
 EXAMPLES = {name: ["sh", "-ec", code] for name, code in examples("sh").items() if code.startswith("ov ")}

@@ -19,6 +19,7 @@ from ov_assets_tests.orchestration.browser import family, serving, wait_until
 from ov_assets_tests.projects import connections, edit, not_fresh, ov, ov_table, query, report
 from ov_assets_tests.servers import PASSWORD, POSTGRES, postgres
 
+pytestmark = pytest.mark.slow
 pytest.importorskip("dagster_postgres")
 needs_postgres = pytest.mark.skipif(not POSTGRES, reason="PostgreSQL is not installed")
 

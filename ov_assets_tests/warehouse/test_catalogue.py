@@ -10,6 +10,7 @@ import pytest
 from ov_assets.warehouse.schema import TABLES
 from ov_assets_tests.projects import not_fresh, ov, query, refresh, refreshed, value, write_cohort
 
+pytestmark = pytest.mark.slow
 NOTEBOOK = """
 import duckdb, sys
 connection = duckdb.connect("ov.duckdb")

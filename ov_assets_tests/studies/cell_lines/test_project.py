@@ -3,11 +3,14 @@
 import subprocess
 import sys
 
+import pytest
+
 from ov_assets.demo.cell_lines import simulate_ddpcr, simulate_lines, simulate_maf
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, STAGES
 from ov_assets_tests.projects import champion, edit, mlflow_client, ov_table, refresh, refreshed, report, value
 from ov_assets_tests.studies.cell_lines.lines import BIOLOGY
 
+pytestmark = pytest.mark.slow
 STUDY = """
 [studies.groups]
 kind = "cell_lines"

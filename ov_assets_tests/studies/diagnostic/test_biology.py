@@ -21,6 +21,7 @@ from ov_assets_tests.projects import (
     value,
 )
 
+pytestmark = pytest.mark.slow
 REFERENCE = (
     '[reference]\ngene_sets = { "my sets" = "simulated_sets.gmt" }\ncell_signature = "simulated_signature.tsv"\n'
 )

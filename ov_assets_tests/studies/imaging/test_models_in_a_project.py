@@ -7,6 +7,7 @@ from ov_assets.exports.export import export_results
 from ov_assets_tests.projects import BIOLOGY, champion, edit, query, refresh, refreshed, report, value, write_cohort
 from ov_assets_tests.studies.imaging.patients import simulate
 
+pytestmark = pytest.mark.slow
 GENE = BIOLOGY.markers.index[0]
 STUDY = """[studies.mri]
 kind = "imaging"

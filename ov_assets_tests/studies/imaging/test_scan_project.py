@@ -19,6 +19,7 @@ from ov_assets.studies.imaging import patient
 from ov_assets_tests.projects import not_fresh, query, refresh, refreshed, report, value
 from ov_assets_tests.sources.scans.written import SECRET, image, mask, save, save_series
 
+pytestmark = pytest.mark.slow
 TINY = Protocol((8, 20, 20), (3.0, 2.0, 2.0), (12, 15))
 CONFIG = """
 [cohorts.lab]

@@ -1,8 +1,11 @@
+import pytest
+
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets_tests.projects import edit, not_fresh, query, refresh, refreshed, report, value
 from ov_assets_tests.studies.prognostic.test_study import PLANTED
 from ov_assets_tests.studies.subtypes.running import BIOLOGY
 
+pytestmark = pytest.mark.slow
 JUDGE = """[studies.judge]
 kind = "prognostic"
 validate = ["a", "b", "c"]

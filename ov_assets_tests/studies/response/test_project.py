@@ -6,6 +6,7 @@ import pytest
 from ov_assets.demo.screen import DRUG, Screen, write_plates
 from ov_assets_tests.projects import edit, ov_table, query, refreshed, report, value
 
+pytestmark = pytest.mark.slow
 STUDY = f"""
 [reference]
 interactions = "edges.csv"

@@ -148,6 +148,7 @@ def test_keys_of_the_other_method_are_refused(keys, message):
         SubtypeSettings(**{"kind": "subtypes", "train": "bank"} | keys)
 
 
+@pytest.mark.slow
 def test_a_project_compares_predicts_and_freezes(tmp_path):
     bank, trial = (
         simulate_groups(BIOLOGY, "bank", 100, FOUR),

@@ -10,6 +10,7 @@ from ov_assets.demo.tumours import simulate_tumours
 from ov_assets_tests.projects import champion, edit, ov, ov_table, query, refresh, refreshed, report, value
 from ov_assets_tests.studies.subtypes.running import BIOLOGY, QUICK
 
+pytestmark = pytest.mark.slow
 BANK, TRIAL = simulate_tumours(BIOLOGY, "bank", 70), simulate_tumours(BIOLOGY, "trial", 60, platform="rnaseq")
 KEYS = "".join(f"{key} = {size}\n" for key, size in QUICK.items())
 FOUND = f'[studies.found]\nkind = "subtypes"\ntrain = ["bank"]\nvalidate = ["trial"]\n{KEYS}'
