@@ -4,7 +4,7 @@ from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.imaging.names import wide
 from ov_assets.studies.imaging.new_patients import score_sheet
-from ov_assets.studies.kind import UNKNOWN_ORIGIN
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN
 from ov_assets_tests.studies.imaging.patients import run, simulate
 
 JUDGING = ("nested_validation", "scanner_left_out", "as_published", "feature_pca")
