@@ -36,7 +36,8 @@ _PARTS = {
     "average": r"\b(mean|average|avg|geomean|geometric|median)\b",
     "spread": r"\b(sem?|s e m|s [de]|sd|std(ev|err)?|stddev|dev(iation)?|err(or)?|[lu]?ci ?\d*|[lu]cl|conf\w*|low(er)?"
     r"|upper|high|min|max|var(iance)?|cv|iqr|range|n|count|p ?val(ue)?|p|rmse|units?|flag|qualifier|relation)\b",
-    "replicate": r"\b(rep(l|licate|eat)?|exp(t|eriment)?|run|trial|plate|bio ?rep|r|n(?=\d))( ?\d+| [a-h])?\b",
+    "replicate": r"\b(rep(l|licate|eat)?|exp(t|eriment)?|run|trial|plate|bio ?rep|r|n(?=\d))( ?\d+| [a-h])?\b"
+    r"|\b(1st|2nd|3rd|\dth|first|second|third|fourth)\b",
 }
 _FILLER = re.compile(r"\b(values?|of|in|the|for|response|cell)\b|@")
 _TURNING = re.compile(r"neg|minus|invers|recipro|reduc|loss|decreas|above|sensitivity")
@@ -100,10 +101,21 @@ def heading(header: str) -> Heading:
         parts[part] = "".join(name_key(found[0]) for found in re.finditer(pattern, text)).replace("μ", "u")
         text = re.sub(pattern, " ", text)
     words = _FILLER.sub(" ", text).split()
-    if words and not is_inverse and not parts["replicate"] and re.fullmatch(r"\d{1,2}|[a-c]|i{1,3}", words[-1]):
-        parts["replicate"] = words.pop()
+    if words and not is_inverse and not parts["replicate"] and re.fullmatch(r"\d{1,2}|[a-h]|i{1,3}|iv", words[-1]):
+        # The letter of "72 h" is a unit.
+        parts["replicate"] = "" if words[-1] in "dh" and "".join(words[-2:-1]).isdigit() else words.pop()
     is_turned = is_inverse or len(measures) > 1 or bool(_TURNING.search(" ".join(words)))
     return Heading(next(iter(measures), ""), **parts, qualifier=" ".join(words), may_be_turned=is_turned)
+
+
+def with_carried_measures(headings: dict[int, Heading]) -> dict[int, Heading]:
+    """In "IC50 rep 1, rep 2, mean", the measure goes on to the columns that follow."""
+    carried = dict(headings)
+    for at, it in headings.items():
+        goes_on = not (it.measure or it.qualifier or it.spread) and (it.average or it.replicate[-1:].isdigit())
+        if goes_on and (before := carried.get(at - 1)) and before.measure and not before.spread:
+            carried[at] = replace(before, average=it.average, replicate=it.replicate)
+    return carried
 
 
 def with_true_replicates(headings: dict[int, Heading]) -> dict[int, Heading]:

@@ -13,7 +13,14 @@ from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.sources.cells import is_number, name_key
-from ov_assets.sources.drug_measures import Direction, Heading, Measure, heading, with_true_replicates
+from ov_assets.sources.drug_measures import (
+    Direction,
+    Heading,
+    Measure,
+    heading,
+    with_carried_measures,
+    with_true_replicates,
+)
 from ov_assets.sources.drug_screens import Screen, find_screen
 from ov_assets.sources.exports import Rows, columns_like
 from ov_assets.sources.tables import Table
@@ -24,6 +31,7 @@ Missing = Literal["resistant", "untested"]
 _UNIT = "((ic|ec|gi|gr|lc|ld)50|conc(entration)?|dose)?units?"
 _BOUND = "<>≤≥= "
 _AFTER_VALUE = re.compile(r"\s*(%|(±|\+/?-).*)$")
+_WITH_UNIT = re.compile(r"([^a-z]*\d)\s*([^\W\d][^\d\s]*)")
 _UNREACHED = re.compile(r"(?i)n\.?r\.?|not (reached|achieved)|resistant|inactive|no effect|>\s*max.*|\+?inf(inity)?")
 _UNTESTED = re.compile(r"(?i)n\.?t\.?|not (tested|done|measured)|untested")
 _UNDETERMINED = re.compile(r"(?i)n[./]?[dc]\.?|not (determined|calculable|converged)|no fit")
@@ -75,7 +83,12 @@ def read_drug_response(
     if values.isna().all():
         raise InputError(f'{table.path}: the column "{header}" has no value for {screen.drug}.')
     _require_one_unit(table, np.tile(rows, len(columns))[values.notna()], screen.drug)
-    # Only a logarithm can be negative.
+    # Only a logarithm can be negative, or else a code.
+    if kind.is_half_dose and not kind.logarithm and len(codes := values[values < 0].unique()) == 1 and not codes[0] % 1:
+        raise InputError(
+            f'{table.path}, column "{header}": {codes[0]:g} is no concentration. If it is a code, write "not reached" '
+            'or "not tested" for it. If the values are logarithms, put "log" in the header.'
+        )
     if kind.is_half_dose and not kind.logarithm and (screen.producer.is_logged or (values <= 0).any()):
         kind = replace(kind, logarithm="ln")
     meaning = Measure(sensitive or _direction(screen, kind, header, values), kind.is_half_dose and not kind.logarithm)
@@ -100,7 +113,11 @@ def read_drug_response(
 
 def measured(table: Table, column: int, rows: np.ndarray) -> pd.Series:
     """Some rows of a measure, by their positions. A bound stands for itself, and a word for no value gives NaN."""
-    texts = table.text(column)
+    texts, unit = table.text(column), heading(table.header[column]).unit
+    # A cell may repeat its header's unit, as in ">10 µM".
+    for row in rows if unit else ():
+        if (found := _WITH_UNIT.fullmatch(texts[row])) and heading(found[2]).unit == unit:
+            texts[row] = found[1]
     cells = [
         ""
         if any(words.fullmatch(texts[row]) for words in (_UNREACHED, _UNTESTED, _UNDETERMINED))
@@ -116,7 +133,7 @@ def measured(table: Table, column: int, rows: np.ndarray) -> pd.Series:
 
 def _columns_of(screen: Screen, asked: str) -> tuple[list[int], Heading]:
     """The column of the measure, or those of its replicates, and what they hold."""
-    table = screen.table
+    table, screen = screen.table, replace(screen, headings=with_carried_measures(screen.headings))
     found = _asked_for(screen, asked) if asked else {at: it for at, it in screen.headings.items() if not it.is_spread}
     if known := {at: it for at, it in found.items() if it.measure}:
         best = min(it.preference for it in known.values())
@@ -217,7 +234,8 @@ def _too_resistant(
     has_value = (values.notna() | is_said).groupby([names[at] for at in names]).transform("any")
     is_open = ~has_value & ~texts.str.fullmatch(_UNTESTED)
     # GDSC, whose measure ln IC50 is, extrapolates one for every line that it has tested.
-    if is_open.any() and not missing and kind.is_half_dose and kind.logarithm != "ln":
+    is_gdscs = kind.logarithm == "ln" and (screen.producer.auc or len(columns_like(screen.table, ".*lnic50.*")) > 1)
+    if is_open.any() and not missing and kind.is_half_dose and not is_gdscs:
         readings = {
             "they never reached half the effect": line("missing_response", "resistant"),
             "they were not measured, and are left out": line("missing_response", "untested"),

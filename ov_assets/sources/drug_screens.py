@@ -32,6 +32,7 @@ class Producer:
     measure: str = ""
     auc: Direction | None = None
     is_logged: bool = False
+    has_lines_across: bool = False
 
 
 PRODUCERS = (
@@ -42,7 +43,7 @@ PRODUCERS = (
     Producer("GDSC's web table", "cosmic(sample)?id drugname drugid ic50 auc", auc="lower", is_logged=True),
     Producer("a table of GDSC's", "cosmic(sample)?id|sangermodelid|lnic50 auc", auc="lower"),
     Producer("CTRP's table", "cclname cpdname areaundercurve", "cpdname", "area_under_curve", "lower"),
-    Producer("cBioPortal's table", "entitystableid name", "name"),
+    Producer("cBioPortal's table", "entitystableid name", "name", has_lines_across=True),
     Producer("a plain table"),
 )
 
@@ -60,6 +61,7 @@ _REPEAT = (
     " (run|exp|trial|well)(no|id|number)? .*(slope|hill|fit).*"
 )
 """Columns in which the repeats of one measurement may differ."""
+_CONDITION = "(time|duration|exposure|dose|conc).*"
 _SAMPLED_ROWS = 200
 
 
@@ -116,7 +118,11 @@ def _screen_in(table: Table, drug: str, measure: str | None, chosen: Rows) -> Sc
     headings = {at: heading(name) for at, name in enumerate(table.header)}
     drugs = _drug_column(table, producer, drug, headings)
     lines = [at for at in columns_like(table, _LINE) if at != drugs]
-    if drugs is not None and not lines and _has_lines_across(table, drugs, headings, measure):
+    if (
+        drugs is not None
+        and not lines
+        and (producer.has_lines_across or _has_lines_across(table, drugs, headings, measure))
+    ):
         return _by_header(_turned(table, drugs, drug, chosen), producer, drug, measure, [0], {})
     labels = [at for at in headings if at != drugs and not headings[at].measure]
     lines = lines or [at for at in labels if _holds_words(table, at)][:1] or labels[:1]
@@ -255,7 +261,8 @@ def _comparable(screen: Screen, chosen: Rows) -> Screen:
     settled |= {*names, *columns_like(table, _REPEAT)}
     for at, name in enumerate(table.header) if repeats > 1 else ():
         it = screen.headings.get(at) or heading(name)
-        if at in settled or it.measure or it.spread or it.replicate or it.average or (name and not it.qualifier):
+        is_result = it.measure or (name and not it.qualifier) or it.spread or it.average
+        if at in settled or (is_result and at not in columns_like(table, _CONDITION)):
             continue
         levels = cells(at).str.casefold()
         most = max(repeats, len(names) // 2) if _holds_words(table, at) else repeats

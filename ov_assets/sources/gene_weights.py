@@ -28,13 +28,14 @@ _NAMES = {
 _ROLES = {
     "annotation": r"\b(se|sd|std|stderr|err(or)?|[lu]ci|lower|upper|low|high|95[lhu]|[pq]|pr|[pq] ?val(ue)?|padj|fdr"
     r"|rank|order|index|n[or]?|number|id|entrez\w*|chr\w*|start|end|position|strand|band|length|pmid|year|molecular)\b"
+    r"|\b(abs|confidence|evidence|priority|quality)\b"
     r"|^(95 )?(ci|conf)|^(unnamed \d+)?$",
     "weight": r"\b(ln|log ?(2|10|e)?) ?(hr|or|(hazard|odds)( ratios?)?)\b|^(?!.*\bexp\b).*"
-    r"(\b(weights?|betas?|b|β|estimate|loadings?)\b|coef)",
-    "ratio": r"\b(a?hr|or|rr|exp)\b|(hazard|odds|risk) ?ratio|relative risk",
+    r"(\b(weights?|betas?|β|estimate|loadings?)\b|coef)",
+    "ratio": r"\b(a?hr|or|rr|exp (b|β|beta|coef\w*|estimate))\b|(hazard|odds|risk) ?ratio|relative risk",
     "direction": r"\b(direction|sign|regulation)\b",
 }
-"""What a column holds, by the words of its header. The first that fits counts."""
+"""What a column holds, by the words of its header. A header may fit several."""
 _SIGNS = {
     1: r"up(regulated)?|over(expressed)?|high(er)?(risk)?|risky?|(poor|bad|worse)(prognosis)?|unfavou?rable|adverse"
     r"|pos(itive)?|increased?|induced|\+|\+?1|↑",
@@ -83,7 +84,7 @@ def read_weights(
         raise InputError(f"{path} has no gene with a weight other than 0.")
     signature = names[names.weight != 0].reset_index(drop=True)
     used = " times ".join(
-        f'{"the log of " * (_role(table.header[at]) == "ratio")}"{table.header[at]}"' for at in columns
+        f'{"the log of " * _is_ratio(table.header[at], cells[at])}"{table.header[at]}"' for at in columns
     )
     aside = [table.header[at] for at in others if at not in columns and table.header[at]]
     reading = f"{path}: the weights are {used}." if columns else f"{path} is a list of genes without weights."
@@ -127,10 +128,20 @@ def _first_of_names(table: Table) -> int:
     raise InputError(f'{table.path} needs a column "gene", but has {listed(table.header, 12)}.')
 
 
-def _role(header: str) -> str:
+def _roles(header: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     words = " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
-    return next((role for role, pattern in _ROLES.items() if re.search(pattern, words)), "")
+    return [role for role, pattern in _ROLES.items() if re.search(pattern, words)]
+
+
+def _role(header: str) -> str:
+    """Empty if it is in doubt: "HR low" may be the end of an interval, and "HR high vs low" the ratio."""
+    first, *others = _roles(header) or [""]
+    return "" if first == "annotation" and others else first
+
+
+def _is_ratio(header: str, cells: pd.Series) -> bool:
+    return "ratio" in _roles(header) and "weight" not in _roles(header) and not _holds_directions(header, cells)
 
 
 def _sign(cell: str) -> int:
@@ -176,9 +187,11 @@ def _weight_columns(table: Table, others: dict[int, pd.Series], needs_weights: b
         or [at for at in numeric if roles[at] == "weight"]
         or [at for at in numeric if roles[at] == "ratio"]
     )
-    # Whole numbers without a header count the rows.
+    # No id, count or p-value is a negative fraction, and whole numbers without a header count the rows.
     unknown = [
-        at for at in numeric if roles[at] in ("", "direction") or not (header[at] or others[at].str.isdigit().all())
+        at
+        for at in numeric
+        if roles[at] != "annotation" or others[at].str.match(r"[-−]\d*[.,]" if header[at] else r".*\D").any()
     ]
 
     def is_signed(column: int) -> bool:
@@ -214,7 +227,7 @@ def _weights(table: Table, column: int, cells: pd.Series) -> np.ndarray:
         values = replace(table, header=[header], lines=table.lines[rows], cells=texts).values([0])[:, 0]
     if len(blank := rows[~np.isfinite(values)]):
         raise InputError(f"{table.place(blank[0], column)}: there is no weight. Give one, or remove the row.")
-    if _role(header) != "ratio":
+    if not _is_ratio(header, cells):
         return values
     if len(wrong := rows[values <= 0]):
         raise InputError(f'{table.place(wrong[0], column)}: a ratio is above 0. If these are logs, head them "weight".')

@@ -23,7 +23,7 @@ _WORDS = {
     "truncating": "nonsense.*|frameshift.*|nonstop.*|trunc.*|stop(gain|los[st]|codon).*|translationstartsite"
     "|start(los[st]|codon).*|initiatorcodon|denovostartoutofframe|transcriptablation|exonloss",
     "splice": "(essential)?splic(e|ing)(site)?(acceptor|donor)?(mutation|snp|ins|del)?",
-    "in frame": "(disruptive|conservative)?inframe.*|nonframeshift.*|denovostartinframe",
+    "in frame": "(disruptive|conservative)?inframe.*|nonframeshift.*|itd|denovostartinframe",
     "missense": "(conservative)?missense.*|nonsynonymous(snv|coding)?|rareaminoacid",
     "mutation": "mut|mutant|mutated|mutation|yes|true|(gene)?fusion|indel|proteinaltering"
     "|feature(elongation|truncation)|transcriptamplification",

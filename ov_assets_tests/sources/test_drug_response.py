@@ -87,6 +87,8 @@ def test_ccles_amax_is_a_change_in_growth(tmp_path):
         (",ES-2,HEY\nCisplatin,1,2\nOlaparib,3,4\n", "no drug .*Cisplatin, Olaparib"),
         ("line,drug,IC50 SEM\nES-2,Paclitaxel,1\n", "no column of responses"),
         ("line,drug,IC50\nES-2,Paclitaxel,1\nHEY,,2\n", 'line 3, column "drug" is empty'),
+        ("line,IC50\nES-2,1.5\nHEY,-99\n", "-99 is no concentration"),
+        ("line,IC50 (µM)\nES-2,1.5\nHEY,9 nM\n", "is not a number"),
         ("line,IC50\nES-2,1\n,2\nHEY,3\n", 'line 3, column "line" is empty'),
         ("line,drug,IC50,,\nES-2,Paclitaxel,1,2,3\n", "have no header"),
         ("line,IC50\nES-2,1\nHEY,12 nM\n", 'line 3, column "IC50": "12 nM" is not a number'),
@@ -158,6 +160,8 @@ def test_prism_is_read_by_its_auc(tmp_path):
             [{"A": 1, "B": 2}, {"A": 4, "B": 8}, {"A": 2, "B": 4}],
         ),
         ("line,what,IC50\nA,x,1\nA,y,4\n", [{"A": 1}, {"A": 4}, {"A": 2}]),
+        ("line,ln IC50\nA,1\nB,NA\nC,3\n", [{"A": 1, "B": 4, "C": 3}, {"A": 1, "C": 3}]),
+        ("line,IC50 48 h,IC50 72 h\nA,4,1\n", [{"A": 4}, {"A": 1}]),
         ("line,AUC\nA,0.5\n", [{"A": 0.5}, {"A": 0.5}]),
     ],
 )
@@ -173,6 +177,23 @@ def test_each_advised_line_gives_its_reading(tmp_path, text, readings):
 @pytest.mark.parametrize("word", ["NR", "not reached", "Inf", "> max dose"])
 def test_a_line_that_is_said_to_resist_stays(tmp_path, word):
     assert by_line(read(tmp_path, f"line,IC50\nA,1\nB,{word}\n")) == pytest.approx({"A": 1, "B": 2})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "line,IC50 rep 1,rep 2,SD\nA,1,4,9\n",
+        "line,IC50 A,IC50 B,IC50 C,IC50 D\nA,1,1,1,16\n",
+        "line,IC50 1st,IC50 2nd\nA,1,4\n",
+        "line,IC50,IC50\nA,1,4\n",
+        "line,IC50,IC50 R2,R2\nA,2,0.9,0.9\n",
+        "line,IC50 (µM)\nA,>2 uM\n",
+        "line,IC50 (mean ± SD)\nA,2 ± 0.5\n",
+        "ENTITY_STABLE_ID,NAME,URL,A\nx1,Paclitaxel IC50,here,2\nx2,Olaparib IC50,there,3\n",
+    ],
+)
+def test_ways_of_writing_one_value(tmp_path, text):
+    assert by_line(read(tmp_path, text)) == pytest.approx({"A": 2})
 
 
 def test_a_workbook_gives_the_drugs_own_worksheet(tmp_path):

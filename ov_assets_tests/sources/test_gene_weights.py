@@ -82,6 +82,7 @@ def weights_in(folder, text, **keys):
         "gene,role\nFAP,Risk\nLUM,protective\n",
         "gene,sign\nFAP,+\nLUM,-\n",
         "gene,sign\nFAP,1\nLUM,-1\n",
+        "gene,Up or down\nFAP,up\nLUM,down\n",
         "up,down\nFAP,LUM\n",
         "FAP,up\nLUM,down\n",
         "term,estimate\n(Intercept),4\nFAP,1\nDCN,.\nLUM,-1\n",
@@ -95,6 +96,9 @@ def test_directions_are_signs(tmp_path, text):
     ("text", "readings"),
     [
         ("gene,logFC\nA,2\nB,-3\n", [{"A": 2, "B": -3}, {"A": 0, "B": 0}]),
+        ("gene,prognostic index\nA,2\nB,-0.5\n", [{"A": 2, "B": -0.5}, {"A": 0, "B": 0}]),
+        ("gene,HR high vs low\nA,2\nB,1\n", [{"A": np.log(2)}, {"A": 0, "B": 0}]),
+        ("gene,logFC,P.Value,B\nA,2,0.1,5\n", [{"A": 2}, {"A": 5}, {"A": 0}]),
         ("A,2.5\nB,-3\n", [{"A": 2.5, "B": -3}, {"A": 0, "B": 0}]),
         ("gene,OS coef,PFS coef\nA,2,1\nB,-3,4\n", [{"A": 2, "B": -3}, {"A": 1, "B": 4}]),
         ("gene,weight,direction\nA,2,up\nB,3,down\n", [{"A": 2, "B": -3}, {"A": 2, "B": 3}]),
