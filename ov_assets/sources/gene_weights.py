@@ -45,7 +45,8 @@ _SIGNS = {
 _SETS = "signature(name)? subtype (gene)?set(name)? cell(type|population) model"
 _GROUPS = "pathway cluster module group class category cohort dataset endpoint"
 """These may only describe the genes of one signature. They part several if a gene stands in more than one."""
-_INTERVAL = re.compile(r"\s*[(\[].*|\*+$")
+_NUMBER_FIRST = re.compile(r"(?i)\W*\d[\d.,]*(e[+\-−]?\d+)?([^\w.,]|$)")
+_INTERVAL = re.compile(r"(?<=\d)\s*[(\[].*|\*+$")
 _MOST_CHOICES = 12
 
 
@@ -150,8 +151,9 @@ def _sign(cell: str) -> int:
 
 
 def _holds_numbers(cells: pd.Series) -> bool:
-    filled = cells[~cells.map(is_missing).astype(bool)]
-    return bool(filled.map(lambda cell: is_number(_INTERVAL.sub("", cell))).sum() > len(filled) / 2)
+    """However they are written, so that a column of weights that cannot be read is refused, and not passed over."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return sum(bool(_NUMBER_FIRST.match(cell)) for cell in filled) > len(filled) / 2
 
 
 def _holds_directions(header: str, cells: pd.Series) -> bool:
