@@ -16,6 +16,7 @@ from ov_assets.cohorts.measurements import Measurements
 from ov_assets.cohorts.quality import QUALITY_CHECKS, check_cohort
 from ov_assets.cohorts.ready_features import feature_sheet
 from ov_assets.cohorts.scans import require_own_ids
+from ov_assets.cohorts.sheet_summary import how_read
 from ov_assets.cohorts.sheets import Sheet, find_column, lost_rows, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
@@ -24,7 +25,7 @@ from ov_assets.sources.matrices import read_sheets
 
 SAMPLE_CHECKS = {
     "unmatched_samples": "Every sample of the matrix has a row in the sample sheet, and every row with data has an id.",
-    "clinical_values": "Every outcome, and nine in ten values of each other field, could be read.",
+    "clinical_values": "Every outcome, and nine in ten values of each other field, could be read; none was overlooked.",
     **QUALITY_CHECKS,
 }
 """The kinds of finding that `assemble_cohort` adds as warnings, each with what holds when it adds none."""
@@ -39,18 +40,18 @@ def assemble_cohort(
         described: A source's sheet, which gives the fields that the declared one lacks.
     """
     sheets, findings = cohort_sheets(root, settings, measurements, described)
-    if settings.fields and not sheets:
+    if any(mapping.use for mapping in settings.fields.values()) and not sheets:
         raise InputError(f'ov.toml, cohorts.{name}.fields names columns, but there is no sheet. Add samples = "PATH".')
-    fields, about_values = read_fields(sheets, settings)
+    fields = read_fields(sheets, settings)
     if measurements is None:
         require_own_ids(sheets[0], settings)
         no_probes = pd.DataFrame(columns=["probe", "gene"], dtype="str")
         measurements = Measurements(
-            pd.DataFrame(index=fields.index, columns=pd.Index([], dtype="str")), "log2", no_probes, []
+            pd.DataFrame(index=fields.values.index, columns=pd.Index([], dtype="str")), "log2", no_probes, []
         )
-    samples = standard_samples(measurements.expression.index, fields)
+    samples = standard_samples(measurements.expression.index, fields.values)
     expression = measurements.expression.set_axis(samples.index)
-    findings += about_values
+    findings += fields.findings
     if surplus := surplus_samples(samples["diagnosis"]):
         left_out = {finding.sample_id for finding in surplus}
         findings = [finding for finding in findings if finding.sample_id not in left_out] + surplus
@@ -72,8 +73,9 @@ def assemble_cohort(
             samples, expression = samples[kept], expression[kept]
 
     require_expected(name, samples, settings.expect)
+    findings = [*how_read(fields.readings, samples), *findings]
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
-    findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort)]
+    findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]
     cohort = replace(cohort, line_aliases=line_aliases(sheets))
     return replace(cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe)
 
@@ -111,7 +113,7 @@ def cohort_sheets(
             continue
         if names is not None:
             ids = dict(zip(names, names.index, strict=True))
-            sheet = Sheet(table, sheet.rows.rename(ids))
+            sheet = replace(sheet, rows=sheet.rows.rename(ids))
             findings = [replace(it, sample_id=ids.get(it.sample_id, it.sample_id)) for it in findings]
         return [sheet, *sheets], lost + findings
     raise errors[0]

@@ -1,18 +1,33 @@
 """One column of a sample sheet, read as one standard field."""
 
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.sheets import Sheet, declared_column, find_column
-from ov_assets.cohorts.vocabulary import code, is_unknown
-from ov_assets.errors import listed
+from ov_assets.advice import choices, line
+from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.sheets import Sheet, declared_column, find_columns
+from ov_assets.cohorts.vocabulary import UNKNOWN, code, is_unknown
+from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
 from ov_assets.sources.text import require_decoded
+
+_MOST_TRANSLATIONS = 12
+
+
+class Unclear(InputError):
+    """A column has several readings. The message ends with the line of ov.toml for each."""
+
+    def __init__(self, problem: str, readings: Mapping[str, str] | None = None) -> None:
+        super().__init__(
+            f"{problem} Say which in the cohort's table of ov.toml:{choices(readings)}" if readings else problem
+        )
 
 
 @dataclass(frozen=True)
@@ -33,18 +48,12 @@ class Column:
     def place(self) -> str:
         return self.sheet.place(self.position)
 
-    def untranslated(self) -> set[str]:
-        """The codes of which ov.toml says nothing."""
-        return set(map(code, self.text()[self._recoded().isna().to_numpy()].dropna()))
+    @cached_property
+    def written(self) -> pd.Series:
+        return self.sheet.text(self.position).map(lambda text: " ".join(text.split())).astype(object)
 
-    def text(self) -> pd.Series:
-        """The cells after the `values` and `patterns` of ov.toml, missing where they say that there is no value."""
-        written, recoded = self.sheet.text(self.position).map(lambda text: " ".join(text.split())), self._recoded()
-        cells = recoded.where(recoded.notna().to_numpy(), written.to_numpy())
-        require_decoded(self.place, cells.tolist())
-        return cells.mask(cells.map(is_unknown).astype(bool)).astype("string")
-
-    def _recoded(self) -> pd.Series:
+    @cached_property
+    def recoded(self) -> pd.Series:
         """What ov.toml makes of each cell, where it makes anything of it."""
         mapping = self.mapping or FieldMapping(column="-")
         values = {code(written): str(meant) for written, meant in (mapping.values or {}).items()}
@@ -55,38 +64,84 @@ class Column:
                     return found.expand(str(meant))
             return values.get(code(text))
 
-        written = self.sheet.text(self.position)
-        return pd.Series([recode(" ".join(text.split())) for text in written], written.index, dtype=object)
+        meant = {text: recode(text) for text in self.written.unique()}
+        return pd.Series([meant[text] for text in self.written], self.written.index, dtype=object)
+
+    @cached_property
+    def _cells(self) -> pd.Series:
+        cells = self.recoded.where(self.recoded.notna().to_numpy(), self.written.to_numpy())
+        return cells.mask(cells.isin([cell for cell in cells.unique() if is_unknown(cell)])).astype("string")
+
+    @property
+    def is_filled(self) -> bool:
+        return bool(self._cells.notna().any())
+
+    def text(self) -> pd.Series:
+        """The cells after the `values` and `patterns` of ov.toml, missing where they say that there is no value."""
+        require_decoded(self.place, self._cells.dropna().unique().tolist())
+        return self._cells.copy()
+
+    def with_stated_codes(self) -> "Column":
+        """The column with the codes that its header states, as in ``Debulking (0=optimal, 1=suboptimal)``."""
+        codes = {written: meant for written, meant in heading(self.name).codes.items() if meant}
+        mapping = self.mapping or FieldMapping(column=self.name)
+        is_open = codes and not mapping.values and not mapping.patterns
+        return replace(self, mapping=mapping.model_copy(update={"values": codes})) if is_open else self
 
     def read(self, reader: Callable[[str], object], dtype: str) -> pd.Series:
         text = self.text()
-        values = [None if pd.isna(cell) else reader(cell) for cell in text]
-        return self._reported(pd.Series(values, index=text.index, dtype=dtype), text)
+        meant = {cell: reader(cell) for cell in text.dropna().unique()}
+        return self.reported(pd.Series([meant.get(cell) for cell in text], index=text.index, dtype=dtype))
 
-    def numbers(self, low: float, high: float, with_unit: Callable[[str], float | None] | None = None) -> pd.Series:
+    def numbers(self, with_unit: Callable[[str], float | None]) -> pd.Series:
         """``with_unit`` reads the cells that are more than a number, such as ``13 months``."""
-        text = self.text()
-        recoded = self._recoded()
-        meant = pd.to_numeric(recoded, errors="coerce").to_numpy(dtype=float)
-        values = self.sheet.numbers(self.position).mask(recoded.notna().to_numpy(), meant)
-        if with_unit:
-            spelt = [None if pd.isna(cell) else with_unit(cell) for cell in text]
-            values = values.where(values.notna().to_numpy(), np.array(spelt, dtype=float))
-        return self._reported(values.where(values.between(low, high)).astype("Float64"), text)
+        meant = pd.to_numeric(self.recoded, errors="coerce").to_numpy(dtype=float)
+        values = self.sheet.numbers(self.position).mask(self.recoded.notna().to_numpy(), meant)
+        spelt = [None if pd.isna(cell) else with_unit(cell) for cell in self.text()]
+        return values.where(values.notna().to_numpy(), np.array(spelt, dtype=float))
 
-    def _reported(self, values: pd.Series, text: pd.Series) -> pd.Series:
-        lost = text[values.isna() & text.notna()]
-        if len(lost):
+    def advice(self, **keys: Any) -> str:
+        """The line of ov.toml for this column, with these keys added to what it has."""
+        declared = self.mapping.model_dump(exclude_defaults=True) if self.mapping else {"column": self.name}
+        if "values" in keys:
+            kept = {cell: it for cell, it in declared.get("values", {}).items() if code(cell) not in keys["values"]}
+            keys["values"] = kept | keys["values"]
+        declared |= keys
+        return line(f"fields.{self.field}", self.name if list(declared) == ["column"] else declared)
+
+    def note(self, decision: str) -> None:
+        self.findings.append(Finding("source", "info", f"{self.place}: {decision}"))
+
+    def reported(self, values: pd.Series) -> pd.Series:
+        """The values that were read, after a finding on the cells that gave none."""
+        text = self.text()
+        is_lost = (values.isna() & text.notna()).to_numpy()
+        if is_lost.any():
+            lost, cells = text[is_lost], dict.fromkeys(map(code, self.written[is_lost]), UNKNOWN)
             examples = listed(f'"{cell[:30]}" ({sample})' for sample, cell in lost.drop_duplicates().items())
+            mend = {"do without the column": line(f"fields.{self.field}", False)}
+            if len(cells) <= _MOST_TRANSLATIONS and max(map(len, cells)) <= 60:
+                mend = {f'or what each means, in place of "{UNKNOWN}"': self.advice(values=cells)}
             message = (
                 f"{self.place}: {len(lost):,} values cannot be read as {self.field}, and were taken as missing: "
-                f'{examples}. Mend them, or translate them in ov.toml: {self.field} = {{ column = "{self.name}", '
-                "values = { … } }"
+                f"{examples}. Mend them, or write in the cohort's table of ov.toml:{choices(mend)}"
             )
             # A stray grade limits nothing. A lost outcome does, and so does a column that is largely unreadable.
             limits = self.field.endswith(("_time", "_event")) or len(lost) > 0.1 * text.count()
             self.findings.append(Finding("clinical_values", "warning" if limits else "info", message))
         return values
+
+
+class Reading(NamedTuple):
+    """A field's values, the columns that gave them, and how, as in ``"OS (M)" in months``."""
+
+    values: pd.Series
+    columns: list[Column]
+    origin: str
+
+    @classmethod
+    def of(cls, values: pd.Series, column: Column, unit: str = "") -> "Reading":
+        return cls(values, [column], f'"{column.name}"' + f" in {unit}" * bool(unit))
 
 
 @dataclass(frozen=True)
@@ -104,20 +159,42 @@ class Columns:
 
     def find(self, field: str, *headers: str) -> Column | None:
         """The column that ov.toml gives, or else the one that `named` finds."""
-        return self.given(field)[0] if field in self.declared else self.named(field, *headers)
+        return next(iter(self.given(field)), None) if field in self.declared else self.named(field, *headers)
 
     def given(self, field: str) -> list[Column]:
-        """The columns that ov.toml gives: one, or a start and its ends."""
+        """The columns that ov.toml gives: one, a start and its ends, or none for ``false``."""
         mapping = self.declared[field]
         positions = [declared_column(self.sheet.table, field, name) for name in mapping.columns]
         return [Column(self.sheet, position, field, mapping, self.findings) for position in positions]
 
-    def named(self, field: str, *headers: str) -> Column | None:
-        """The first column whose name matches a pattern, unless ov.toml gives that column another meaning."""
-        others = [other for other, it in self.declared.items() if other != "sample_id" and it.column]
-        taken = {self.given(other)[0].position for other in others}
-        for header in () if field in self.elsewhere else headers:
-            position = find_column(self.sheet.table, header)
-            if position is not None and position not in taken:
-                return Column(self.sheet, position, field, None, self.findings)
-        return None
+    def is_open(self, field: str) -> bool:
+        """Whether a field is still to be found by its header."""
+        return field not in self.declared and field not in self.elsewhere
+
+    def named(self, field: str, *headers: str, fits: Callable[[Column], bool] | None = None) -> Column | None:
+        """The first column whose name matches a pattern, unless ov.toml gives that column another meaning.
+
+        An empty column is taken only if there is no other.
+
+        Args:
+            fits: For headers that could mean something else, whether the column's values bear this meaning out.
+        """
+        if field in self.elsewhere or (field in self.declared and not self.declared[field].use):
+            return None
+        empty = None
+        for column in self.matching(field, *headers):
+            if column.position in self._taken:
+                continue
+            if column.is_filled and (fits is None or fits(column)):
+                return column
+            empty = empty or (None if fits else column)
+        return empty
+
+    def matching(self, field: str, *headers: str) -> Iterator[Column]:
+        return (Column(self.sheet, at, field, None, self.findings) for at in find_columns(self.sheet.table, *headers))
+
+    @cached_property
+    def _taken(self) -> set[int]:
+        return {
+            self.given(field)[0].position for field, it in self.declared.items() if field != "sample_id" and it.column
+        }

@@ -7,15 +7,27 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ov_assets.cohorts.columns import Column
+from ov_assets.cohorts.columns import Column, Unclear
 from ov_assets.cohorts.identifiers import SPREADSHEET_EPOCH, month_named
-from ov_assets.errors import InputError
+from ov_assets.cohorts.vocabulary import is_unknown
+from ov_assets.sources.cells import is_missing, name_key
 
 _TIME = r"(?:[ T]+\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-./]?(\d\d?)[-./]?(\d\d?){_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-./]) ?(\d\d?)\2 ?(\d\d|\d{{4}}){_TIME}")
 _NAMED_MONTH = re.compile(rf"(?:(\d\d?)\W*([^\W\d]{{3,}})|([^\W\d]{{3,}})\W+(\d\d?)\b)\W*(\d\d|\d{{4}}){_TIME}")
 _DAY_NUMBER = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")
+_NO_DATE = re.compile(r"[09\W]+|-?1|2958465|alive|living|no|notapplicable|.*\b(1899|1900|9999)\b.*")
+"""2958465 is a spreadsheet's last day."""
+_EPOCHS = {datetime.date(year, 1, 1).toordinal() for year in (1, 1753, 1800, 1901, 1904, 1960, 1970)}
+_FAR_FUTURE = datetime.date(2099, 1, 1).toordinal()
+
+
+class Dates(NamedTuple):
+    """Day numbers, and which cells say that there was such a day, even if it cannot be read."""
+
+    days: pd.Series
+    is_given: pd.Series
 
 
 class _Numeric(NamedTuple):
@@ -27,14 +39,49 @@ class _Numeric(NamedTuple):
     second: int
 
 
-def read_dates(columns: list[Column], order: str | None) -> list[pd.Series]:
+def read_dates(columns: list[Column], order: str | None) -> list[Dates]:
     """Each column as day numbers. All are taken to share one order of day and month.
 
     Args:
         order: ``dmy`` or ``mdy``, where ov.toml gives it.
     """
     is_day_first = order == "dmy" if order else _is_day_first(columns)
-    return [column.read(lambda text: _day(text, is_day_first), "Float64") for column in columns]
+    start = _dates(columns[0], is_day_first)
+    return [start, *(_dates(column, is_day_first, start.days.min()) for column in columns[1:])]
+
+
+def holds_dates(column: Column) -> bool:
+    """Whether most filled cells are written as dates. A spreadsheet's day numbers could be anything."""
+    cells = [cell for cell in column.written.unique() if not is_unknown(cell)]
+    return sum(not cell.isdigit() and bool(_day(cell, True) or _day(cell, False)) for cell in cells) > len(cells) / 2
+
+
+def _dates(column: Column, is_day_first: bool, first_start: float | None = None) -> Dates:
+    """Databases fill an empty date with their first or last day. Such a placeholder is no date."""
+    text = column.text()
+    counts = text.value_counts()
+    days = {cell: _day(cell, is_day_first) for cell in counts.index}
+
+    def is_placeholder(cell: str) -> bool:
+        if (day := days[cell]) is None or _is_no_date(cell):
+            return _is_no_date(cell)
+        return (
+            day in _EPOCHS or day >= _FAR_FUTURE or (counts[cell] > 2 and pd.notna(first_start) and day < first_start)
+        )
+
+    is_filler = text.isin(list(filter(is_placeholder, days)))
+    if is_filler.any():
+        column.note(f"{is_filler.sum():,} cells hold a placeholder, such as {text[is_filler].iloc[0]}, and no date.")
+    today = datetime.date.today().toordinal()
+    read = text.map({cell: day for cell, day in days.items() if day and day <= today}).astype("Float64")
+    read = column.reported(read.mask(is_filler, 0)).mask(is_filler)
+    # "Unknown" for a date of death does not say that the patient lives.
+    is_withheld = column.written.map(lambda cell: is_unknown(cell) and not is_missing(cell) and not _is_no_date(cell))
+    return Dates(read, (text.notna() & ~is_filler) | (is_withheld.astype(bool) & column.recoded.isna()))
+
+
+def _is_no_date(cell: str) -> bool:
+    return any(map(_NO_DATE.fullmatch, (cell, name_key(cell))))
 
 
 def _is_day_first(columns: list[Column]) -> bool:
@@ -42,18 +89,19 @@ def _is_day_first(columns: list[Column]) -> bool:
         _Numeric(text, int(found[1]), found[2], int(found[3]))
         for column in columns
         for text in column.text().dropna()
-        if (found := _YEAR_LAST.fullmatch(text))
+        if (found := _YEAR_LAST.fullmatch(text)) and not _is_no_date(text)
     ]
     # Nobody who writes the month first uses full stops.
     day_first = any(date.first > 12 or (date.mark == "." and date.second <= 12) for date in dates)
     month_first = any(date.second > 12 for date in dates)
     doubtful = [date.text for date in dates if date.first != date.second and max(date.first, date.second) <= 12]
     if day_first == month_first and (doubtful or day_first):
-        start, *ends = (f'"{column.name}"' for column in columns)
-        raise InputError(
-            f'{columns[0].place}: "{(doubtful or [dates[0].text])[0]}" could start with the day or with the month.\n'
-            f"Say which in ov.toml: {columns[0].field} = "
-            f'{{ start = {start}, end = [{", ".join(ends)}], date_order = "dmy" }}'
+        raise Unclear(
+            f'{columns[0].place}: "{(doubtful or [dates[0].text])[0]}" could start with the day or with the month.',
+            {
+                meaning: columns[0].advice(date_order=order)
+                for meaning, order in (("the day comes first", "dmy"), ("the month comes first", "mdy"))
+            },
         )
     return not month_first
 

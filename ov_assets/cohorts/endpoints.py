@@ -1,234 +1,296 @@
-"""Survival times in days, and their events. A unit or a coding is never guessed."""
+"""The endpoints, and the columns that give each its times and events."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts import vocabulary
-from ov_assets.cohorts.columns import Column, Columns
+from ov_assets.cohorts.columns import Column, Columns, Reading, Unclear
 from ov_assets.cohorts.dates import read_dates
-from ov_assets.cohorts.vocabulary import DAYS, UNITS
-from ov_assets.errors import InputError, listed
+from ov_assets.cohorts.durations import read_days
+from ov_assets.cohorts.events import Reader, either_way, holds_events, read_events
+from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.vocabulary import UNITS
+from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.sources.cells import is_number, name_key
+from ov_assets.project.cohort_settings import FieldMapping
 
 _UNIT = f"(in)?({'|'.join(UNITS.values())})"
-_TO_DEATH = f"{_UNIT}todeath"
-_TO_RECURRENCE = f"{_UNIT}to(tumou?r)?(recurrence|relapse)"
-_TO_LAST_CONTACT = (f"{_UNIT}tolast(followup|contact)", "lastcontactdaysto")
-_NO_EVENT_HEADER = re.compile(r"(is|os|rfs)?(alive|living|survived|censored|(disease|recurrence|relapse)free)")
-_ALIVE, _DEAD = "(alive|living|censored)", "(dead|death|deceased|died)"
-_LONGEST_DAYS = 100 * DAYS["years"]
-_LONGEST_LIKELY_MONTHS = 400
+_LAST_CONTACT = "last(known)?(follow|followup|fu|contact|seen|visit|alive)"
+_TO_LAST_CONTACT = (
+    f"{_UNIT}(to)?{_LAST_CONTACT}",
+    "lastcontactdaysto|intervaloflastfollowup",
+    f"(timeto)?({_LAST_CONTACT}|followup(time)?){_UNIT}",
+)
+_INDICATOR = "event|status|ind|indicator|flag"
+_CENSORING = "censor|censored|censoring|cens|cnsr"
+
+
+def _dated(occasion: str) -> str:
+    return f"date(of)?({occasion})|({occasion})(date|dt)"
+
+
+_START_HEADERS = (_dated("(initial)?(pathologic)?diagnosis|dx"), _dated("(primary)?(surgery|operation)"))
+_LAST_CONTACT_HEADER = _dated(f"{_LAST_CONTACT}|followup")
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """An endpoint, with patterns for the headers of its columns."""
+    """An endpoint, with the patterns from which the headers of its columns are made.
+
+    Attributes:
+        survival: Its names, as in ``OS months`` and ``OS status``.
+        occasion: The names of its event, as in ``days to death`` and ``date of death``.
+    """
 
     name: str
     outcome: str
-    read_event: Callable[[str], bool | None]
-    time_headers: tuple[str, ...]
-    event_headers: tuple[str, ...]
-    event_date_header: str
+    read_event: Reader
+    survival: str
+    occasion: str
+    other_time_headers: tuple[str, ...] = ()
+    other_event_headers: tuple[str, ...] = ()
 
+    @property
+    def time_field(self) -> str:
+        return f"{self.name}_time"
 
-def _dated(occasion: str) -> str:
-    return f"date(of)?({occasion})|({occasion})date"
+    @property
+    def event_field(self) -> str:
+        return f"{self.name}_event"
 
+    @property
+    def to_event_header(self) -> str:
+        """Of a time that the censored may lack."""
+        occasion = f"({self.occasion})"
+        return f"{_UNIT}to{occasion}|timeto{occasion}({_UNIT})?|{occasion}(time)?{_UNIT}(to)?"
 
-_START_HEADERS = (_dated("(initial)?(pathologic)?diagnosis"), _dated("(primary)?(surgery|operation)"))
-_LAST_CONTACT_HEADER = _dated("last(follow|followup|contact|seen|visit)|followup")
+    @property
+    def time_headers(self) -> tuple[str, ...]:
+        survival = f"({self.survival})+"
+        with_unit = (f"{self.name}(time)?{_UNIT}", f"{survival}(time)?{_UNIT}|{_UNIT}(of)?{survival}")
+        return (*with_unit, self.to_event_header, f"{survival}time|time{survival}", *self.other_time_headers)
+
+    @property
+    def event_headers(self) -> tuple[str, ...]:
+        survival = f"({self.survival})+"
+        named = (f"{self.name}event", f"{self.name}status", *self.other_event_headers)
+        return (*named, f"{survival}({_INDICATOR})", f"({self.occasion})({_INDICATOR})?")
+
+    @property
+    def possible_event_headers(self) -> tuple[str, ...]:
+        """These count only above values that are events."""
+        survival = f"({self.survival})+"
+        return (f"(e|{_INDICATOR}){survival}", survival, f"{survival}({_CENSORING})|({_CENSORING}){survival}")
+
 
 OVERALL = Endpoint(
     "os",
     "death",
     vocabulary.death,
-    (
-        rf"os(time)?{_UNIT}",
-        rf"(overall)?survival(time)?{_UNIT}",
-        _TO_DEATH,
-        "ostime|(overall)?survivaltime",
-        "deathdaysto",
-    ),
-    (
-        "osevent",
-        "osstatus",
-        "vitalstatus",
-        "(overall)?survival(event|status)",
-        "eventindicator",
-        "dead|death|deceased",
-        f"(os|vital|survival)?(status|event)(0{_ALIVE}1{_DEAD}|1{_DEAD}0{_ALIVE})",
-    ),
-    _dated("death"),
+    "os|(overall)?surv(ival)?",
+    "death",
+    ("futime",),
+    ("(patients?)?vitalstatus", "eventindicator", "(is|patient)?(dead|deceased|died)|fustat"),
 )
 RECURRENCE_FREE = Endpoint(
     "rfs",
     "recurrence",
     vocabulary.recurrence,
-    (rf"(rfs|(recurrence|relapse)freesurvival)(time)?{_UNIT}", _TO_RECURRENCE, "rfstime"),
-    ("rfsevent", "rfsstatus", "(recurrence|relapse)(status|event)?"),
-    _dated("(first)?(recurrence|relapse)"),
+    "rfs|(recurrence|relapse)free(survival)?",
+    "(first)?(tumou?r)?(recurrence|relapse)",
+    other_event_headers=("recurred|relapsed",),
 )
+PROGRESSION_FREE = Endpoint(
+    "pfs",
+    "progression",
+    vocabulary.progression,
+    "pfs|progressionfree(survival)?",
+    "(first)?(tumou?r|disease)?progression",
+    other_event_headers=("progressed",),
+)
+ENDPOINTS = (OVERALL, RECURRENCE_FREE, PROGRESSION_FREE)
+_OTHER_WORDS = {
+    "os": "(is|still)?(alive|living)|survived|mortality|(dead|alive)(or)?(alive|dead)|(life|living|patient)status",
+    "rfs": "rec|recur",
+    "pfs": "prog",
+}
 
 
-def read_endpoint(columns: Columns, endpoint: Endpoint) -> dict[str, pd.Series]:
-    """``os_days`` and ``os_event``, or those of ``rfs``, as far as the sheet has them."""
-    time, event = _find(columns, endpoint)
-    events = _events(event, endpoint) if event else None
-    days = None
-    if dated := _date_columns(columns, endpoint, time):
-        has_event_dates = len(dated) == 3 and re.fullmatch(endpoint.event_date_header, name_key(dated[1].name))
-        days = _between(dated, events if has_event_dates else None, endpoint, columns.findings)
-        if events is None and has_event_dates and f"{endpoint.name}_event" not in columns.elsewhere:
-            events = dated[1].text().notna().astype("boolean").mask(days.isna())
-            message = f"{dated[1].place}: a date here was taken as {endpoint.outcome}, and none as censored."
-            columns.findings.append(Finding("clinical_values", "info", message))
+def read_endpoints(columns: Columns) -> dict[str, Reading]:
+    """``os_time``, ``os_event`` and their like, as far as the sheet has them. Times are in days."""
+    found = {endpoint: _find(columns, endpoint) for endpoint in ENDPOINTS}
+    (pfs_time, pfs_event), (rfs_time, rfs_event) = found[PROGRESSION_FREE], found[RECURRENCE_FREE]
+    # Papers' tables pair "PFS" with "recurrence", which then has no time of its own.
+    if pfs_time and not pfs_event and not rfs_time and columns.is_open("pfs_event") and rfs_event:
+        is_shared = holds_events(rfs_event, vocabulary.progression)
+        found[PROGRESSION_FREE] = pfs_time, replace(rfs_event, field="pfs_event") if is_shared else None
+    readings = {}
+    for endpoint, (time, event) in found.items():
+        try:
+            readings |= _read(columns, endpoint, time, event)
+        except Unclear as unclear:
+            # Half an endpoint serves no study, and few studies are of pfs. Neither stops a cohort unless it is named.
+            is_needed = time and event and endpoint is not PROGRESSION_FREE
+            if is_needed or {endpoint.time_field, endpoint.event_field} & columns.declared.keys():
+                raise
+            columns.findings.append(Finding("clinical_values", "warning", f"{endpoint.name} was not read. {unclear}"))
+            nothing = pd.Series(pd.NA, columns.sheet.rows.index, dtype=object)
+            readings |= {it[0].field: Reading(nothing, it, "") for it in (time, [event] if event else []) if it}
+    return readings
+
+
+def _find(columns: Columns, endpoint: Endpoint) -> tuple[list[Column], Column | None]:
+    """The columns of the time, which are one or some dates, and that of the event."""
+    time_field, event_field = endpoint.time_field, endpoint.event_field
+    are_events = partial(holds_events, read=endpoint.read_event)
+
+    def are_times(column: Column) -> bool:
+        return not are_events(column) and column.numbers(vocabulary.duration).count() > column.text().count() / 2
+
+    time, event = columns.find(time_field, *endpoint.time_headers), columns.find(event_field, *endpoint.event_headers)
+    # A column named just "OS" holds times in some sheets and events in others.
+    time = time or columns.named(time_field, f"t?({endpoint.survival})+", fits=are_times)
+    possible = (_OTHER_WORDS[endpoint.name], *endpoint.possible_event_headers)
+    event = event or columns.named(event_field, *possible, fits=are_events)
+    times = (
+        columns.given(time_field) if time_field in columns.declared else [time] if time else _dates(columns, endpoint)
+    )
+    # "time" and "status" could mean anything: they count only together, and where ov.toml gives no other endpoint.
+    if endpoint is OVERALL and not any(
+        it.use and field[:4] in ("rfs_", "pfs_") for field, it in columns.declared.items()
+    ):
+        vague_time = time or columns.named(
+            time_field, rf"(t|time|(followup|fu)(time)?)?{_UNIT}", "time|(followup|fu)time|time(followup|fu)"
+        )
+        vague_event = event or columns.named(event_field, "status", "event", "outcome", _CENSORING, fits=are_events)
+        if (vague_time or times) and vague_event:
+            return times if time or not vague_time else [vague_time], vague_event
+    return times, event
+
+
+def _dates(columns: Columns, endpoint: Endpoint) -> list[Column]:
+    """A start and its ends, as their headers say."""
+    field = endpoint.time_field
+    start, last = columns.named(field, *_START_HEADERS), columns.named(field, _LAST_CONTACT_HEADER)
+    reached = columns.named(field, _dated(endpoint.occasion))
+    if not (start and last and (reached or endpoint is OVERALL)):
+        return []
+    ends = [reached, last] if reached else [last]
+    mapping = FieldMapping(start=start.name, end=tuple(end.name for end in ends))
+    return [replace(column, mapping=mapping) for column in (start, *ends)]
+
+
+def _read(columns: Columns, endpoint: Endpoint, time: list[Column], event: Column | None) -> dict[str, Reading]:
+    found: dict[str, Reading] = {}
+    last = _last_contact(columns, time[0]) if len(time) == 1 and event else None
+    ends = [*(time[1:] or time), *([last] if last else [])]
+    events = None
+    if event:
+        is_followed = np.any(
+            [np.zeros(len(event.written), bool), *(it.text().notna().to_numpy() for it in ends)], axis=0
+        )
+        events = Reading.of(read_events(event, endpoint.read_event, endpoint.outcome, pd.Series(is_followed)), event)
+        found[endpoint.event_field] = events
+    if len(time) > 1:
+        found |= _between(columns, endpoint, time, events)
     elif time:
-        days = _days(time)
-        if events is not None and (last := _last_contact(columns, time, days, events)):
-            days = _with_follow_up(days, _days(last), events, endpoint, columns.findings)
-    if days is not None and events is not None and days.notna().any() and events.notna().any():
-        lacking = np.where(days.isna(), f"{endpoint.name}_time", f"{endpoint.name}_event")
+        days, unit = read_days(time[0])
+        found[endpoint.time_field] = Reading.of(days, time[0], unit)
+        if last and events and (whole := _with_last_contact(found[endpoint.time_field], last, unit, events, endpoint)):
+            found[endpoint.time_field] = whole
+    if len(found) == 2:
+        _report_halves(
+            endpoint, found[endpoint.time_field].values, found[endpoint.event_field].values, columns.findings
+        )
+    return found
+
+
+def _is_censored(events: Reading) -> np.ndarray:
+    return (~events.values).fillna(False).to_numpy(dtype=bool)
+
+
+def _last_contact(columns: Columns, time: Column) -> Column | None:
+    """The column that may have the times of the censored. It shares the line of ov.toml with the time's own."""
+    last = columns.named(time.field, *_TO_LAST_CONTACT)
+    is_other = last and last.position != time.position
+    return replace(last, mapping=time.mapping or FieldMapping(column=time.name)) if last and is_other else None
+
+
+def _with_last_contact(time: Reading, last: Column, unit: str, events: Reading, endpoint: Endpoint) -> Reading | None:
+    """The times with those of the censored, or None where the time's own column has them."""
+    days, is_censored, key = time.values, _is_censored(events), heading(time.columns[0].name).key
+    # curatedOvarianData's days_to_tumor_recurrence has the times of the censored too.
+    is_to_death = endpoint is OVERALL and (re.fullmatch(endpoint.to_event_header, key) or key.endswith("todeath"))
+    is_lacking = days[is_censored].isna()
+    if not is_to_death and not (is_lacking.any() if endpoint is OVERALL else is_lacking.all()):
+        return None
+    to_last, last_unit = read_days(last, heading(last.name).unit or (unit if unit in UNITS else None))
+    whole = (
+        _with_follow_up(days, to_last, events, endpoint)
+        if is_to_death
+        else days.mask(is_censored & days.isna(), to_last)
+    )
+    return Reading(whole, [*time.columns, last], f'{time.origin} or else "{last.name}" in {last_unit}')
+
+
+def _report_halves(endpoint: Endpoint, days: pd.Series, events: pd.Series, findings: list[Finding]) -> None:
+    if days.notna().any() and events.notna().any():
+        lacking = np.where(days.isna(), endpoint.time_field, endpoint.event_field)
         for sample, field in zip(days.index, np.where(days.isna() != events.isna(), lacking, ""), strict=True):
             if field:
                 message = f"Sample {sample} has no usable {field}, and cannot count in survival analyses."
-                columns.findings.append(Finding("clinical_values", "info", message, sample_id=sample))
-    found = {f"{endpoint.name}_days": days, f"{endpoint.name}_event": events}
-    return {field: values for field, values in found.items() if values is not None}
+                findings.append(Finding("clinical_values", "info", message, sample_id=sample))
 
 
-def _find(columns: Columns, endpoint: Endpoint) -> tuple[Column | None, Column | None]:
-    time_field, event_field = f"{endpoint.name}_time", f"{endpoint.name}_event"
-    time, event = columns.find(time_field, *endpoint.time_headers), columns.find(event_field, *endpoint.event_headers)
-    # A column named just "OS" holds times in some sheets and events in others.
-    if bare := columns.named(event_field, endpoint.name):
-        if _holds_events(bare, endpoint):
-            event = event or bare
-        else:
-            time = time or columns.named(time_field, endpoint.name)
-    # "time" and "status" could mean anything: they count only together, and where no other endpoint could claim them.
-    if endpoint is OVERALL and not any(columns.declared.get(field) for field in ("rfs_time", "rfs_event")):
-        vague_time = time or columns.named(time_field, rf"(time|followup(time)?)?{_UNIT}", "time")
-        vague_event = event or columns.named(event_field, "status", "event")
-        is_timed = vague_time or _date_columns(columns, endpoint, None)
-        if is_timed and vague_event and (event or _holds_events(vague_event, endpoint)):
-            return vague_time, vague_event
-    return time, event
-
-
-def _last_contact(columns: Columns, time: Column, days: pd.Series, events: pd.Series) -> Column | None:
-    """The column that has the times of the censored, where the time's own column is for those with an event."""
-    key, of_censored = name_key(time.name), days[(~events).fillna(False)]
-    is_to_death = re.search("todeath$|^deathdaysto$", key)
-    # curatedOvarianData's days_to_tumor_recurrence has the times of the censored too.
-    is_to_recurrence = re.fullmatch(_TO_RECURRENCE, key) and of_censored.isna().all()
-    return columns.named(time.field, *_TO_LAST_CONTACT) if is_to_death or is_to_recurrence else None
-
-
-def _holds_events(column: Column, endpoint: Endpoint) -> bool:
-    known = [endpoint.read_event(text) is not None or vocabulary.code(text) == "2" for text in column.text().dropna()]
-    return sum(known) > 0.8 * len(known)
-
-
-def _events(column: Column, endpoint: Endpoint) -> pd.Series:
-    open_codes, events = column.untranslated(), column.read(endpoint.read_event, "boolean")
-    written = set(map(vocabulary.code, column.sheet.text(column.position))) & {"0", "1", "2"}
-    # Translating only one of two codes can leave both with the same meaning.
-    is_merged = len(written) > 1 and open_codes & written and events.nunique() == 1
-    flags = {code for code in open_codes if vocabulary.yes_or_no(code) is not None}
-    if flags and _NO_EVENT_HEADER.fullmatch(name_key(column.name)):
-        mend = ", ".join(f'"{code}" = {str(not vocabulary.yes_or_no(code)).lower()}' for code in sorted(flags))
-        raise InputError(
-            f"{column.place}: by its name, a yes or 1 here could mean that there was no {endpoint.outcome}.\n"
-            f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", values = {{ {mend} }} }}'
-        )
-    if "2" in open_codes or is_merged:
-        codes = sorted(written | {"1"})
-        meanings = {"0": "false", "1": "true", "2": "false"} if "0" in codes else {"1": "false", "2": "true"}
-        problem = "0, 1 and 2, and 1 or 2" if len(codes) == 3 else f"{codes[0]} and {codes[1]}, and either"
-        mend = ", ".join(f'"{code}" = {meanings[code]}' for code in codes)
-        raise InputError(
-            f"{column.place}: the values are {problem} could mean {endpoint.outcome}.\n"
-            f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", values = {{ {mend} }} }}'
-        )
-    return events
-
-
-def _days(column: Column) -> pd.Series:
-    unit = (column.mapping and column.mapping.unit) or _unit_in(column.name)
-    if unit is None and column.text().dropna().map(is_number).any():
-        longest = column.sheet.numbers(column.position).max()
-        raise InputError(
-            f"{column.place}: the times have no unit, and could be days, weeks, months or years.\n"
-            f'Say which in ov.toml: {column.field} = {{ column = "{column.name}", '
-            f'unit = "{"days" if longest > _LONGEST_LIKELY_MONTHS else "months"}" }}'
-        )
-    days_each = DAYS[unit or "days"]
-
-    def with_unit(text: str) -> float | None:
-        days = vocabulary.duration(text)
-        return None if days is None else days / days_each
-
-    return column.numbers(0, _LONGEST_DAYS / days_each, with_unit) * days_each
-
-
-def _unit_in(header: str) -> str | None:
-    """A short form counts only as a word of its own, since "tumour" holds a "mo"."""
-    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)
-    units = [
-        unit
-        for unit, spellings in UNITS.items()
-        if unit.removesuffix("s") in name_key(header) or any(re.fullmatch(spellings, it.lower()) for it in words)
-    ]
-    return units[0] if len(units) == 1 else None
-
-
-def _date_columns(columns: Columns, endpoint: Endpoint, time: Column | None) -> list[Column]:
-    """A start and its ends, as ov.toml gives them or, where the sheet has no times, as their headers say."""
-    field = f"{endpoint.name}_time"
-    if time:
-        return columns.given(field) if time.mapping and time.mapping.start else []
-    start, last = columns.named(field, *_START_HEADERS), columns.named(field, _LAST_CONTACT_HEADER)
-    reached = columns.named(field, endpoint.event_date_header)
-    if start and last and (reached or endpoint is OVERALL):
-        return [start, reached, last] if reached else [start, last]
-    return []
-
-
-def _between(dated: list[Column], events: pd.Series | None, endpoint: Endpoint, findings: list[Finding]) -> pd.Series:
-    """``events`` is given where the two ends are the event's date and the last contact, which it must agree with."""
+def _between(columns: Columns, endpoint: Endpoint, dated: list[Column], events: Reading | None) -> dict[str, Reading]:
+    """The time from a start to its ends. Where the sheet has no status, the event's date stands for the event."""
     first = dated[0]
     start, *ends = read_dates(dated, first.mapping.date_order if first.mapping else None)
-    end = ends[-1]
-    for column, dates in zip(dated[-2:0:-1], ends[-2::-1], strict=True):
+    end = ends[-1].days
+    for dates in ends[-2::-1]:
         # A date that cannot be read must not let the next column's stand in for it.
-        end = dates.where(column.text().notna(), end)
-    if events is not None:
-        end = _with_follow_up(ends[0], ends[1], events, endpoint, findings)
-    days = end - start
+        end = dates.days.where(dates.is_given, end)
+    has_event_dates = len(ends) == 2 and re.fullmatch(_dated(endpoint.occasion), heading(dated[1].name).key)
+    if events and has_event_dates:
+        end = _with_follow_up(ends[0].days, ends[1].days, events, endpoint)
+    days = end - start.days
     if (backwards := (days < 0).fillna(False)).any():
         message = f"{first.place}: the end comes before the start for {listed(days.index[backwards])}. Mend the dates."
-        findings.append(Finding("clinical_values", "warning", message))
+        columns.findings.append(Finding("clinical_values", "warning", message))
+    days = days.mask(backwards)
     ending = " or else ".join(f'"{column.name}"' for column in dated[1:])
-    findings.append(Finding("clinical_values", "info", f'{first.field} runs from "{first.name}" to {ending}.'))
-    return days.mask(backwards)
+    found = {endpoint.time_field: Reading(days, dated, f'the dates of "{first.name}" to {ending}')}
+    if not events and has_event_dates and columns.is_open(endpoint.event_field):
+        had_event = ends[0].is_given.astype("boolean").mask(days.isna())
+        found[endpoint.event_field] = Reading(had_event, [dated[1]], f'whether "{dated[1].name}" has a date')
+    return found
 
 
-def _with_follow_up(
-    to_event: pd.Series, to_last: pd.Series, events: pd.Series, endpoint: Endpoint, findings: list[Finding]
-) -> pd.Series:
+def _with_follow_up(to_event: pd.Series, to_last: pd.Series, events: Reading, endpoint: Endpoint) -> pd.Series:
     """For sheets that keep the times of the censored in a second column, as TCGA's do."""
-    is_censored = (~events).fillna(False)
-    contradictory = is_censored & to_event.notna()
+    column, is_censored = events.columns[0], _is_censored(events)
+    # The censored may repeat their last contact here, or all have one filler, such as 0.
+    of_censored = to_event[is_censored]
+    is_filler = (
+        of_censored.notna().all() and of_censored.nunique() == 1 and (len(of_censored) > 2 or not of_censored.any())
+    )
+    contradictory = is_censored & (to_event != to_last).fillna(to_event.notna()).to_numpy(dtype=bool) & (not is_filler)
+    codes = sorted(set(map(vocabulary.code, column.text().dropna())))
+    if (
+        codes == ["0", "1"]
+        and column.recoded.isna().all()
+        and contradictory.any()
+        and to_event[~is_censored].isna().all()
+    ):
+        raise either_way(column, codes, endpoint.outcome)
     for sample in to_event.index[contradictory]:
         message = f"Sample {sample} has a time of {endpoint.outcome}, though its status says that there was none."
-        findings.append(Finding("clinical_values", "warning", message, sample_id=sample))
-    for sample in to_event.index[events.isna() & to_event.isna() & to_last.notna()]:
-        message = f"Sample {sample} has no usable {endpoint.name}_event, so its last contact is no survival time."
-        findings.append(Finding("clinical_values", "info", message, sample_id=sample))
+        column.findings.append(Finding("clinical_values", "warning", message, sample_id=sample))
+    for sample in to_event.index[events.values.isna() & to_event.isna() & to_last.notna()]:
+        message = f"Sample {sample} has no usable {endpoint.event_field}, so its last contact is no survival time."
+        column.findings.append(Finding("clinical_values", "info", message, sample_id=sample))
     return to_event.mask(is_censored, to_last).mask(contradictory)

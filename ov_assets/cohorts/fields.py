@@ -1,17 +1,26 @@
 """The standard fields of a sample sheet."""
 
+import hashlib
 import re
 import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import pandas as pd
 
-from ov_assets.cohorts import vocabulary
 from ov_assets.cohorts.barcodes import barcode
-from ov_assets.cohorts.columns import Column, Columns
-from ov_assets.cohorts.endpoints import OVERALL, RECURRENCE_FREE, read_endpoint
-from ov_assets.cohorts.outcomes import doubts
+from ov_assets.cohorts.columns import Column, Columns, Reading
+from ov_assets.cohorts.durations import read_age
+from ov_assets.cohorts.endpoints import ENDPOINTS, read_endpoints
+from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.near_misses import near_misses
+from ov_assets.cohorts.outcomes import outcome_flags
+from ov_assets.cohorts.personal import holds_names
+from ov_assets.cohorts.sheet_formats import format_of
 from ov_assets.cohorts.sheets import Sheet
+from ov_assets.cohorts.specimens import PRIMARY, agreed_type, type_of_diagnosis
+from ov_assets.cohorts.vocabulary import READERS, UNITS
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings, FieldMapping
@@ -32,8 +41,12 @@ SAMPLE_DTYPES = {
     "os_event": "boolean",
     "rfs_days": "Float64",
     "rfs_event": "boolean",
+    "pfs_days": "Float64",
+    "pfs_event": "boolean",
+    "specimen_type": "string",
 }
 
+_UNIT = f"((in)?({'|'.join(UNITS.values())}|y))?"
 # Patterns for `name_key`, the standard name first. They include the columns of curatedOvarianData.
 _HEADERS = {
     "patient_id": ("patientid", "uniquepatientid", "patient", "(case)?submitterid", "(case|subject|donor)id"),
@@ -42,34 +55,71 @@ _HEADERS = {
     "stage": ("stage", "figo(stage)?", "tumou?rstage", "clinicalstage"),
     "grade": ("grade", "grading", "tumou?rgrade", "(neoplasm)?histologic(al)?grade"),
     "debulking": ("debulking", "debulkingstatus", "tumou?rresidualdisease"),
-    "age": ("age", "ageatindex", "age(at(initialpathologic)?diagnosis)?((in)?(years|yrs?|y))?"),
+    "age": ("age", "ageatindex", f"(age((at)?((initialpathologic)?diagnosis|dx))?|diagnosisage){_UNIT}"),
     "chemotherapy": ("chemotherapy", "chemo", "pltx"),
     "batch": ("batch", "batchid"),
 }
+# These could head something else, and count only where the values are those of the field.
+_POSSIBLE_HEADERS = {
+    "diagnosis": ("(tissue|specimen)(type)?|disease(state|status)?|condition|group|type",),
+    "grade": ("(figo|who|histo|pathologic(al)?|consolidated)grade",),
+    "stage": (".*figo.*", "(ajcc)?(pathologic(al)?|clinical|disease)(tumou?r)?stage|stage(code|atdiagnosis)"),
+    "debulking": (
+        ".*(debulk|cytoreduc).*|residual(disease|tumou?r)(size|cm)?|(surgery|surgical)(status|outcome|result)",
+    ),
+}
+_SPECIMEN_HEADERS = (
+    "diagnosis|class|(sample|specimen|tissue|tumou?r)?type|tissue|disease(state|status)|primaryormetastasis"
+    "|(tumou?r)?behaviou?r"
+)
 _PATTERNS = [
     re.compile("|".join(names))
-    for names in (*_HEADERS.values(), *(it.time_headers + it.event_headers for it in (OVERALL, RECURRENCE_FREE)))
+    for names in (*_HEADERS.values(), *(it.time_headers + it.event_headers for it in ENDPOINTS))
 ]
-_READERS = {
-    "stage": vocabulary.stage,
-    "grade": vocabulary.grade,
-    "debulking": vocabulary.debulking,
-    "chemotherapy": vocabulary.yes_or_no,
-}
 
 
-def read_fields(sheets: list[Sheet], settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:
-    """The fields that the sheets have, one row for each sample. A field comes from the first sheet that has it."""
+@dataclass(frozen=True)
+class Fields:
+    """``values`` has a row for each sample, and the fields that the sheets have. ``readings`` says whence each came."""
+
+    values: pd.DataFrame
+    readings: list[tuple[Sheet, Mapping[str, Reading]]]
+    findings: list[Finding]
+
+
+def read_fields(sheets: list[Sheet], settings: CohortSettings) -> Fields:
+    """A field comes from the first sheet that has it: by ov.toml, by the sheet's format, or by its header."""
     declared = {str(field): mapping for field, mapping in settings.fields.items() if field != "sample_id"}
-    source = {field: _sheet_with(sheets, mapping) for field, mapping in declared.items()}
-    parts: list[pd.DataFrame] = []
+    source = {field: _sheet_with(sheets, mapping) for field, mapping in declared.items() if mapping.use}
+    read: list[tuple[Columns, dict[str, Reading]]] = []
     findings: list[Finding] = []
     for sheet in sheets:
-        own = {field: mapping for field, mapping in declared.items() if source[field] is sheet}
-        taken = {field.replace("_days", "_time") for part in parts for field in part}
-        parts.append(_of_sheet(Columns(sheet, own, findings, taken | (declared.keys() - own.keys()))))
-    fields = pd.concat(parts, axis=1, sort=False) if parts else pd.DataFrame()
-    return fields, findings + [it for endpoint in (OVERALL, RECURRENCE_FREE) for it in doubts(fields, endpoint)]
+        own = {field: mapping for field, mapping in declared.items() if source.get(field, sheet) is sheet}
+        elsewhere = {field for _, readings in read for field in readings} | (declared.keys() - own.keys())
+        columns = _with_format(Columns(replace(sheet, is_merged=True), own, findings, elsewhere))
+        read.append((columns, _of_sheet(columns)))
+    parts = [_one_row_each(columns, readings) for columns, readings in read]
+    values = pd.concat(parts, axis=1, sort=False) if parts else pd.DataFrame()
+    found = {field for _, readings in read for field, it in readings.items() if it.origin} | declared.keys()
+    for columns, readings in read:
+        used = {columns.sheet.id_column, *(column.position for it in readings.values() for column in it.columns)}
+        findings += near_misses(columns, used, found)
+    findings += [finding for endpoint in ENDPOINTS for finding in outcome_flags(values, endpoint)]
+    return Fields(values, [(columns.sheet, readings) for columns, readings in read], list(dict.fromkeys(findings)))
+
+
+def _with_format(columns: Columns) -> Columns:
+    """With the columns that the sheet's format gives, for the fields and columns of which ov.toml says nothing."""
+    named = {name_key(name) for mapping in columns.declared.values() for name in mapping.columns}
+    by_format = {
+        field: mapping
+        for field, mapping in format_of(columns.sheet.table).fields.items()
+        if columns.is_open(field)
+        and mapping.column in columns.sheet.table.header
+        and name_key(mapping.column) not in named
+        and replace(columns, declared={field: mapping}).given(field)[0].is_filled
+    }
+    return replace(columns, declared=by_format | columns.declared)
 
 
 def _sheet_with(sheets: list[Sheet], mapping: FieldMapping) -> Sheet | None:
@@ -84,25 +134,68 @@ def _sheet_with(sheets: list[Sheet], mapping: FieldMapping) -> Sheet | None:
 
 def known_headers(table: Table) -> int:
     """How many of a table's headers name a standard field."""
-    keys = list(map(name_key, table.header))
+    keys = [heading(name).key for name in table.header]
     return sum(any(map(pattern.fullmatch, keys)) for pattern in _PATTERNS)
 
 
 def is_field_header(name: str) -> bool:
-    return any(pattern.fullmatch(name_key(name)) for pattern in _PATTERNS)
+    return any(pattern.fullmatch(heading(name).key) for pattern in _PATTERNS)
 
 
-def _of_sheet(columns: Columns) -> pd.DataFrame:
+def _of_sheet(columns: Columns) -> dict[str, Reading]:
+    found = {field: columns.find(field, *headers) for field, headers in _HEADERS.items()}
+    for field, headers in _POSSIBLE_HEADERS.items():
+        if columns.is_open(field) and not ((column := found[field]) and column.is_filled):
+            taken = {it.position for it in found.values() if it}
+            fitting = columns.named(field, *headers, fits=_bears_out)
+            found[field] = fitting if fitting and fitting.position not in taken else column
+    readings = {field: _read(column) for field, column in found.items() if column} | read_endpoints(columns)
+    readings |= _specimens(columns, found["diagnosis"])
+    return {field: it if it.values.notna().any() else it._replace(origin="") for field, it in readings.items()}
+
+
+def _bears_out(column: Column) -> bool:
+    """Whether the values are plainly the field's. Were only one level readable, the others would be lost unseen."""
+    cells = column.with_stated_codes().text().dropna() if all(map(str.isascii, column.written)) else column.written
+    if column.field == "diagnosis":
+        types = set(map(type_of_diagnosis, cells.unique()))
+        return None not in types and PRIMARY in types and len(types) > 1
+    read = cells.map({cell: READERS[column.field](cell) for cell in cells.unique()})
+    has_none = column.field == "debulking" and (column.written.str.casefold() == "none").any()
+    return bool(read.notna().all() or (read.notna().mean() >= 0.9 and read.nunique() > 1)) and not has_none
+
+
+def _specimens(columns: Columns, diagnosis: Column | None) -> dict[str, Reading]:
+    """What each sample is of, by the sheet's own words, whatever ov.toml makes of `diagnosis`."""
+    field = "specimen_type"
+    if field in columns.declared:
+        given = columns.given(field)
+        descriptions = [column.text() for column in given]
+    else:
+        given = [*columns.matching(field, _SPECIMEN_HEADERS), *([diagnosis] if diagnosis else [])]
+        given = list({column.position: column for column in given}.values())
+        descriptions = [column.written for column in given]
+    if field in columns.elsewhere or (field in columns.declared and not given):
+        return {}
+    ids = columns.sheet.rows.index
+    types = agreed_type(descriptions, ids)
+    telling = [it for it, cells in zip(given, descriptions, strict=True) if agreed_type([cells]).notna().any()]
+    origin = " and ".join(f'"{column.name}"' for column in telling) or "the barcodes"
+    return {field: Reading(types, telling, origin)} if types.notna().any() else {}
+
+
+def _one_row_each(columns: Columns, readings: Mapping[str, Reading]) -> pd.DataFrame:
     sheet = columns.sheet
-    found = {field: _read(column) for field, names in _HEADERS.items() if (column := columns.find(field, *names))}
-    found |= read_endpoint(columns, OVERALL) | read_endpoint(columns, RECURRENCE_FREE)
-    fields = pd.DataFrame({field: values.array for field, values in found.items()}, index=sheet.rows.index)
+    values = {field.replace("_time", "_days"): it.values.array for field, it in readings.items()}
+    fields = pd.DataFrame(values, index=sheet.rows.index).astype({field: SAMPLE_DTYPES[field] for field in values})
     repeated = fields.index.duplicated()
     if repeated.any():
         _refuse_conflicts(sheet, fields)
-        message = f"{sheet.table.path} repeats the rows of {listed(fields.index[repeated].unique())}; each counts once."
+        message = (
+            f"{sheet.table.path} has several rows for {listed(fields.index[repeated].unique())}, which were merged."
+        )
         columns.findings.append(Finding("clinical_values", "info", message))
-    return fields[~repeated]
+    return fields.groupby(level=0, sort=False).first() if repeated.any() else fields
 
 
 def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
@@ -117,15 +210,33 @@ def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
     return samples.assign(patient_id=by_barcode.fillna(samples["patient_id"]).fillna(ids.to_series()))
 
 
-def _read(column: Column) -> pd.Series:
-    if column.field in _READERS:
-        return column.read(_READERS[column.field], SAMPLE_DTYPES[column.field])
-    return column.numbers(0, 120, _years) if column.field == "age" else with_one_spelling(column)
+def _read(column: Column) -> Reading:
+    field = column.field
+    if column.mapping is None or field in ("debulking", "chemotherapy"):
+        column = column.with_stated_codes()
+    if field in READERS:
+        return Reading.of(column.read(READERS[field], SAMPLE_DTYPES[field]), column)
+    if field == "age":
+        ages, unit = read_age(column)
+        return Reading.of(ages, column, unit)
+    if (
+        field == "patient_id"
+        and column.position != column.sheet.id_column
+        and holds_names(column.name, column.text().dropna())
+    ):
+        return Reading(_coded(column), [column], f'"{column.name}", with codes in place of its names')
+    return Reading.of(with_one_spelling(column), column)
 
 
-def _years(text: str) -> float | None:
-    days = vocabulary.duration(text)
-    return None if days is None else days / vocabulary.DAYS["years"]
+def _coded(names: Column) -> pd.Series:
+    """A code for each person, made from where she first stands in the sheet, so that it gives no name away."""
+    table = names.sheet.table
+    people = names.text().str.casefold().to_numpy(dtype=object, na_value=None)
+    lines = pd.Series(table.lines[names.sheet.rows]).groupby(people).transform("min")
+    sheet = hashlib.sha256(table.path.encode()).hexdigest()[:6]
+    return pd.Series(
+        [None if pd.isna(it) else f"{sheet}-{it:.0f}" for it in lines], names.written.index, dtype="string"
+    )
 
 
 def with_one_spelling(column: Column) -> pd.Series:
@@ -144,7 +255,7 @@ def with_one_spelling(column: Column) -> pd.Series:
 
 
 def _refuse_conflicts(sheet: Sheet, fields: pd.DataFrame) -> None:
-    differing = fields.groupby(level=0, sort=False).nunique(dropna=False) > 1
+    differing = fields.groupby(level=0, sort=False).nunique() > 1
     if differing.any(axis=None):
         sample = differing.any(axis=1).idxmax()
         raise InputError(

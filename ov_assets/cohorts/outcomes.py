@@ -9,18 +9,11 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 
 
-def doubts(fields: pd.DataFrame, endpoint: Endpoint) -> Iterator[Finding]:
+def outcome_flags(fields: pd.DataFrame, endpoint: Endpoint) -> Iterator[Finding]:
     """``fields`` has a row for each sample, and only the fields that the sheets gave."""
     name = endpoint.name
     days, events = (fields.get(f"{name}_{part}") for part in ("days", "event"))
     if days is None or events is None:
-        given, has, lacks = (events, "event", "time") if days is None else (days, "time", "event")
-        if given is not None and given.notna().any():
-            message = (
-                f"The sheet gives {name}_{has} but no {name}_{lacks}, so it cannot serve survival analyses. "
-                f'If it has that column, name it in ov.toml: fields.{name}_{lacks} = "COLUMN"'
-            )
-            yield Finding("clinical_values", "info", message)
         return
     if _lacks_censored_times(days, events):
         message = (

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ov_assets.advice import choices, line, sql_text
 from ov_assets.findings import Finding
 
 _GENES = 2_000
@@ -13,11 +14,14 @@ _MIN_RATIO = 1.8
 _MIN_SHIFT = 1.0
 
 
-def outliers(expression: pd.DataFrame, diagnosis: pd.Series) -> list[Finding]:
+def outliers(expression: pd.DataFrame, diagnosis: pd.Series, where: str | None = None) -> list[Finding]:
     """A warning for each sample that is far from its class's median profile, in its shape or in its level.
 
     Far is five robust standard deviations, and also 1.8 times the usual distance or one log2 unit of level, so that
     a uniform cohort does not make outliers of slight differences. They stay in the cohort: it may be biology.
+
+    Args:
+        where: The cohort's condition, which the advised one must keep.
     """
     values = expression.iloc[:, :: 1 + expression.shape[1] // _GENES].dropna(axis=1, thresh=len(expression) // 2 + 1)
     if len(values) < _MIN_PEERS or values.shape[1] < _MIN_GENES:
@@ -37,8 +41,11 @@ def outliers(expression: pd.DataFrame, diagnosis: pd.Series) -> list[Finding]:
             fault = f"lies {abs(shift):.1f} log2 units {'above' if shift > 0 else 'below'} its peers throughout"
         else:
             continue
-        mend = f"where = \"sample_id <> '{sample}'\""
-        message = f"Sample {sample} {fault}. It was kept. If the array failed, leave it out in ov.toml: {mend}"
+        condition = f"{f'({where}) AND ' if where else ''}sample_id <> {sql_text(sample)}"
+        mend = choices({"leave it out": line("where", condition)})
+        message = (
+            f"Sample {sample} {fault}. It was kept. If the array failed, write in the cohort's table of ov.toml:{mend}"
+        )
         findings.append(Finding("outliers", "warning", message, sample_id=sample))
     return findings
 

@@ -16,9 +16,9 @@ QUALITY_CHECKS = {
 """The kinds of finding that `check_cohort` gives as warnings, each with what holds when it gives none."""
 
 
-def check_cohort(cohort: Cohort) -> list[Finding]:
+def check_cohort(cohort: Cohort, where: str | None = None) -> list[Finding]:
     return [
-        *outliers(cohort.expression, cohort.samples["diagnosis"]),
+        *outliers(cohort.expression, cohort.samples["diagnosis"], where),
         *_confounding(cohort.samples),
         *_repeats(cohort),
     ]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import product
@@ -11,7 +12,11 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.cohorts.barcodes import pair_barcodes
+from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.personal import identifies_people, is_identifier_header
+from ov_assets.cohorts.sheet_formats import format_of, upright
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
@@ -23,13 +28,12 @@ _ID_HEADERS = (
     re.compile(r"samples?(id|name)?"),
     re.compile(r"id|geoaccession|gsm|barcode|(array|specimen)(id|name)?|(model|depmap)id|ccle(id|name)"),
     re.compile(r"(case)?submitterid"),
-    re.compile(r"(unique)?(patient|case|subject)(id)?|bcrpatientbarcode"),
+    re.compile(r"(unique)?(patient|case|subject)(id)?|(record|participant)id|bcrpatientbarcode"),
 )
 _FILE_ENDING = re.compile(
     r"[._]?aligned\.(sortedbycoord\.)?out\.bam$|([._](sorted|sort|markdup|dedup))+\.bam$|\.avg_signal$"
     r"|(\.(cel|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$"
 )
-_GDC_ENTITY = re.compile(r"^(cases|demographic|diagnoses)\.(?=[a-z_]+$)")
 
 
 @dataclass(frozen=True)
@@ -38,42 +42,55 @@ class Sheet:
 
     Attributes:
         rows: Positions in the table, indexed by sample id. An id repeats if its row does.
+        is_merged: Whether an empty cell takes its value from another row of its sample.
     """
 
     table: Table
     rows: pd.Series
+    id_column: int = 0
+    is_merged: bool = False
 
     def text(self, column: int) -> pd.Series:
-        return pd.Series(self.table.text(column), dtype=object).iloc[self.rows].set_axis(self.rows.index)
+        return pd.Series(self.table.text(column), dtype=object).iloc[self._rows(column)].set_axis(self.rows.index)
 
     def numbers(self, column: int) -> pd.Series:
         values, _ = self.table.numbers([column])
-        return pd.Series(values[self.rows, 0], index=self.rows.index)
+        return pd.Series(values[self._rows(column), 0], index=self.rows.index)
+
+    def _rows(self, column: int) -> np.ndarray:
+        rows = self.rows.to_numpy()
+        if not self.is_merged or self.rows.index.is_unique:
+            return rows
+        is_filled = ~np.array(list(map(is_missing, self.table.text(column))))[rows]
+        first_filled = self.rows.where(is_filled).groupby(level=0).transform("first").to_numpy()
+        return np.where(is_filled | np.isnan(first_filled), rows, first_filled).astype(int)
 
     def place(self, column: int) -> str:
         return f'{self.table.path}, column "{self.table.header[column]}"'
 
 
+def find_columns(table: Table, *patterns: str) -> Iterator[int]:
+    """The columns whose header, or its subject, matches a pattern for `name_key`: those of the earliest first."""
+    headings = list(map(heading, table.header))
+    keys = list(map(name_key, table.header))
+    # With two channels, GEO's first may describe the reference.
+    channels = (False,) if any(key.endswith("ch2") for key in keys) else (False, True)
+    for pattern, is_of_channel in product(map(re.compile, patterns), channels):
+        for column, (key, it) in enumerate(zip(keys, headings, strict=True)):
+            if (not is_of_channel and pattern.fullmatch(key)) or (
+                it.is_of_channel == is_of_channel and pattern.fullmatch(it.key)
+            ):
+                yield _only(table, [other for other, same in enumerate(keys) if same == keys[column]])
+
+
 def find_column(table: Table, *patterns: str) -> int | None:
-    """The column whose `name_key` matches the earliest pattern."""
-    keys = [_header_key(name) for name in table.header]
-    # GEOquery names a characteristic "stage:ch1". With two channels, the first may describe the reference.
-    suffixes = ("",) if any(key.endswith("ch2") for key in keys) else ("", "ch1")
-    for pattern, suffix in product(patterns, suffixes):
-        if found := [column for column, key in enumerate(keys) if re.fullmatch(f"(?:{pattern}){suffix}", key)]:
-            return _only(table, [column for column in found if keys[column] == keys[found[0]]])
-    return None
-
-
-def _header_key(name: str) -> str:
-    """The GDC's exports put an entity before each name, as in ``demographic.vital_status``."""
-    return name_key(_GDC_ENTITY.sub("", name))
+    return next(find_columns(table, *patterns), None)
 
 
 def declared_column(table: Table, field: str, name: str) -> int:
     """The column that ov.toml names for a field."""
     exact = [column for column, header in enumerate(table.header) if header == name]
-    column = _only(table, exact) if exact else find_column(table, re.escape(_header_key(name)))
+    column = _only(table, exact) if exact else find_column(table, re.escape(name_key(name)))
     if column is None:
         require_decoded(table.path, get_close_matches(name, table.header, n=1))
         raise InputError(
@@ -92,26 +109,37 @@ def _only(table: Table, columns: list[int]) -> int:
 def possible_ids(tables: list[Table]) -> set[str]:
     """The values of the likeliest id column, for telling a matrix's orientation before its samples are known."""
     # In a workbook that holds the matrix too, the sheet is the smaller.
-    table = min(tables, key=lambda table: (_id_rank(table, _id_columns(table)[0]), len(table.cells)))
+    table = min(map(upright, tables), key=lambda table: (_id_rank(table, _id_columns(table)[0]), len(table.cells)))
     return set(filter(None, table.text(_id_columns(table)[0])))
 
 
 def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] | None) -> tuple[Sheet, list[Finding]]:
     """Find the id column, and pair its rows with the matrix's samples. Without a matrix, every row is a sample."""
+    table = upright(table)
     candidates = [declared_column(table, "sample_id", declared.column)] if declared else _id_columns(table)
-    column = candidates[0] if samples is None else _matching_column(table, candidates, samples)
+    if declared:
+        column = candidates[0] if samples is None else _matching_column(table, candidates, samples)
+    else:
+        column = _own_ids(table, candidates) if samples is None else _matching_column(table, candidates, samples)
+        _refuse_people(table, column)
     written = table.text(column)
     has_id = np.array([not is_missing(text) and not is_summary(text) for text in written])
-    findings = _about_nameless(table, column, np.flatnonzero(~has_id).tolist())
+    notes = [row for row in np.flatnonzero(has_id) if _is_footnote(table, row, written[row])]
+    has_id[notes] = False
+    findings = _about_nameless(table, column, sorted({*np.flatnonzero(~has_id).tolist()} - {*notes}))
+    if notes:
+        message = f"{table.path} has notes in place of rows, which were set aside: lines {listed(table.lines[notes])}."
+        findings.append(Finding("source", "info", message))
     # TCGA's Biotab files have three lines of header, of which the last names each column's data element.
     if len(written) > 2 and written[1].startswith("CDE_ID:"):
         has_id[:2] = False
     rows = pd.Series(range(len(written)), index=pd.Index(written, dtype="str"))[has_id]
+    rows = _main_rows(table, rows, findings)
     if samples is None:
         if rows.empty:
             raise InputError(f'{table.path}, column "{table.header[column]}" holds no sample ids.')
         require_decoded(table.path, written)
-        return Sheet(table, rows), findings
+        return Sheet(table, rows, column), findings
 
     pairs = _pair(rows.index.tolist(), samples)
     if respelled := [f"{text} = {sample}" for sample, text in pairs.items() if text != sample]:
@@ -127,7 +155,62 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
         message = f"Sample {text} of {table.path} has no expression values, and was left out."
         findings.append(Finding("unmatched_samples", "info", message, sample_id=text))
     joined = pd.Series(pairs, name="id", dtype="str").to_frame().join(rows.rename("row"), on="id")
-    return Sheet(table, joined["row"]), findings
+    return Sheet(table, joined["row"], column), findings
+
+
+def _is_footnote(table: Table, row: int, text: str) -> bool:
+    """A sentence or a marked remark, alone in its row."""
+    is_prose = len(text.split()) > 3 or bool(re.match(r"[*†‡]|(notes?|abbreviations?)\b", text, re.IGNORECASE))
+    return is_prose and len(table.header) > 2 and sum(map(bool, table.row(row))) == 1
+
+
+def _main_rows(table: Table, rows: pd.Series, findings: list[Finding]) -> pd.Series:
+    """Without the rows that the format gives to something else, as the GDC does to a patient's other diagnoses."""
+    header, value = format_of(table).main_rows or (None, None)
+    if header not in table.header:
+        return rows
+    is_main = pd.Series(np.char.lower(table.text(table.header.index(header)))[rows] == value, rows.index)
+    is_kept = (is_main | ~is_main.groupby(level=0).transform("any")).to_numpy()
+    if not is_kept.all():
+        message = f'{table.path}: {(~is_kept).sum():,} rows whose "{header}" is not {value} were set aside.'
+        findings.append(Finding("source", "info", message))
+    return rows[is_kept]
+
+
+def _is_personal(table: Table, column: int) -> bool:
+    return identifies_people(table.header[column], table.text(column))
+
+
+def _own_ids(table: Table, candidates: list[int]) -> int:
+    """The ids of a sheet without a matrix. Only a column that is plainly of codes can replace names."""
+    if not _is_personal(table, candidates[0]):
+        return candidates[0]
+
+    def holds_codes(column: int) -> bool:
+        cells = [cell for cell in table.text(column) if not is_missing(cell)]
+        are_codes = len(set(cells)) == len(cells) and all(
+            re.fullmatch(r"[A-Za-z]+[-_.]?\d{2}[\w.-]*", it) for it in cells
+        )
+        is_named = _id_rank(table, column) < len(_ID_HEADERS) or heading(table.header[column]).words[-1:] in [
+            ("id",),
+            ("code",),
+        ]
+        return (is_named or are_codes) and not _is_personal(table, column)
+
+    return next(filter(holds_codes, candidates), candidates[0])
+
+
+def _refuse_people(table: Table, column: int) -> None:
+    if _is_personal(table, column):
+        header = table.header[column]
+        is_sure = is_identifier_header(header) or not header
+        otherwise = choices({"they identify no one": line("fields.sample_id", header)})
+        raise InputError(
+            f'{table.path}, column "{header}" would give the sample ids, but seems to identify people, and ids appear '
+            'in reports. Give the samples codes, in a column named "sample_id" and in any matrix.'
+            + f" Or write in the cohort's table of ov.toml:{otherwise}"
+            * (not is_sure)
+        )
 
 
 def lost_rows(findings: list[Finding]) -> list[Finding]:
@@ -139,13 +222,13 @@ def _about_nameless(table: Table, column: int, rows: list[int]) -> list[Finding]
     """A row of totals is nobody's. Any other that holds a value may be a patient's."""
     totals, lost = [], []
     for row in rows:
-        cells, line = table.row(row), table.lines[row]
+        cells, number = table.row(row), table.lines[row]
         if not (filled := [cell for cell in cells if not is_missing(cell)]):
             continue
         if is_summary(cells[column]) or (not cells[column] and is_summary(filled[0])):
-            totals.append(line)
+            totals.append(number)
         else:
-            lost.append(f'{line} ("{cells[column]}")' if cells[column] else str(line))
+            lost.append(f'{number} ("{cells[column]}")' if cells[column] else str(number))
     findings = []
     if totals:
         message = f"{table.path} has rows that sum up the others, which were left out: lines {listed(totals)}."
@@ -163,11 +246,14 @@ def _id_columns(table: Table) -> list[int]:
     """The columns that hold anything, those named like an id first."""
     columns = range(len(table.header))
     filled = [column for column in columns if not all(map(is_missing, table.text(column)))]
-    return sorted(filled or columns, key=lambda column: _id_rank(table, column))
+    own = format_of(table).ids
+    return sorted(
+        filled or columns, key=lambda column: -1 if own and table.header[column] == own else _id_rank(table, column)
+    )
 
 
 def _id_rank(table: Table, column: int) -> float:
-    key = _header_key(table.header[column])
+    key = heading(table.header[column]).key
     # R writes a data frame's row names under no header. They name its samples, unless they are row numbers.
     if not key and not column and not all(map(str.isdigit, filter(None, table.text(column)))):
         return 0.5
@@ -187,7 +273,9 @@ def _matching_column(table: Table, candidates: list[int], samples: list[str]) ->
     if not most:
         # A column that is not named like an id may hold patients' names, which must not reach a log.
         likeliest = candidates[0]
-        is_id = _id_rank(table, likeliest) < len(_ID_HEADERS) or len(candidates) == 1
+        is_id = (_id_rank(table, likeliest) < len(_ID_HEADERS) or len(candidates) == 1) and not _is_personal(
+            table, likeliest
+        )
         seen = f'its column "{table.header[likeliest]}" has {listed(filter(None, table.text(likeliest)), 3)}, and '
         raise InputError(
             f"{table.path} matches no sample of the matrix: {seen * is_id}the matrix has {listed(samples, 3)}. "

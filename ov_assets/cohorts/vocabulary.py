@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from ov_assets.sources.cells import is_missing, name_key
 
 DAYS = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
-UNITS = {"days": "days?", "weeks": "weeks?|wks?", "months": "months?|mths?|mos?", "years": "years?|yrs?"}
+UNITS = {"days": "days?", "weeks": "weeks?|wks?", "months": "months?|mn?ths?|mos?|mons?", "years": "years?|yrs?"}
+UNKNOWN = "unknown"
+LOGICAL = ("true", "t", "wahr", "waar", "vrai", "vero", "verdadero", "false", "f", "falsch", "onwaar", "faux", "falso")
+"""Excel writes TRUE and FALSE in its own language."""
 
 _NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
 _LEVEL = r"(iv|i{1,3}|[1-4])(?:[.,]0)?"
@@ -14,31 +18,23 @@ _STAGE = re.compile(rf"(?:figo)?(?:stage)?{_LEVEL}(?:-?[abc][1-3]?(?:\(?i{{1,2}}
 _GRADE = re.compile(rf"(?:figo)?(?:grade|g)?{_LEVEL}(?:[-(](?:well|moderate|poor|undiff)[a-z]*\)?)?")
 _DIFFERENTIATION = {"well": 1, "moderate": 2, "poor": 3}
 _DURATION = re.compile(r"(\d+(?:\.\d+|,\d\d?)?) ?([a-z]+)\.?")
-# Excel writes TRUE and FALSE in its own language.
 _YES_NO = {
-    **dict.fromkeys(("1", "yes", "y", "true", "t", "ja", "oui", "wahr", "waar", "vrai", "vero", "verdadero"), True),
-    **dict.fromkeys(("0", "no", "n", "false", "f", "nein", "non", "falsch", "onwaar", "faux", "falso"), False),
+    **dict.fromkeys(("1", "yes", "y", "ja", "oui", *LOGICAL[: LOGICAL.index("false")]), True),
+    **dict.fromkeys(("0", "no", "n", "nein", "non", *LOGICAL[LOGICAL.index("false") :]), False),
 }
-_EVENT = _YES_NO | {"event": True, "censored": False, "noevent": False}
-_DEATH = (
-    _EVENT
-    | dict.fromkeys(("dead", "deceased", "died", "death", "dod", "deadofdisease", "diedofdisease"), True)
-    | dict.fromkeys(("doc", "deadofothercause", "deadofothercauses", "diedofothercause", "diedofothercauses"), True)
-    | dict.fromkeys(("alive", "living", "ned", "awd", "alivewithdisease", "noevidenceofdisease"), False)
-)
-_RECURRENCE = (
-    _EVENT
-    | dict.fromkeys(("recurrence", "recurred", "relapse", "relapsed", "progression", "recurredprogressed"), True)
-    | dict.fromkeys(("norecurrence", "norelapse", "noprogression", "diseasefree", "recurrencefree"), False)
-)
+_CENSORED = "censor(ed|ing)?|noevent|lost(tofollowup|tofu)?|ltfu"
+_ALIVE = r"(still)?(alive|living|noevidenceofdisease)(?!ordead|dead)[a-z]*|a|ned|awd|surviv(ed|or|al|ing)|notdead"
+_DEAD = r"(dead|deceased|died)(?!oralive|alive)[a-z]*|death|d|dod|doc|dwd|expired"
+_RECURRED = "(recurrence|recurred|recurrent|relapsed?|progression|progressed)"
+_FREE = f"(no|not|non){_RECURRED}|(disease|recurrence|relapse|progression)free|ned"
 _DEBULKING = {
     "optimal": re.compile(
         r"(optimal|complete)(ly)?(debulked|debulking|resection)?|r0|nil|microscopic|no(macroscopic|gross)(disease|residual)?"
-        r"|(<=?|≤)(1cm|10mm)|1-10mm|0[cm]m"
+        r"|(<=?|≤)(1(cm)?|10mm)|1-10mm|0[cm]m"
     ),
-    "suboptimal": re.compile(r"(sub|non|not)-?optimal(ly)?(debulked|debulking)?|>([12]cm|[12]0mm)|11-20mm"),
+    "suboptimal": re.compile(r"(sub|non|not)-?optimal(ly)?(debulked|debulking)?|>([12](cm)?|[12]0mm)|11-20mm"),
 }
-_UNKNOWN = {"unknown", "unk", "notavailable", "notapplicable", "notreported", "notevaluated", "notknown", "gx"}
+_UNKNOWN = {UNKNOWN, "unk", "nk", "notavailable", "notapplicable", "notreported", "notevaluated", "notknown", "gx"}
 
 
 def is_unknown(text: str) -> bool:
@@ -73,15 +69,33 @@ def duration(text: str) -> float | None:
 
 
 def yes_or_no(text: str) -> bool | None:
-    return _flag(_YES_NO, text)
+    return _YES_NO.get(_bare(text))
 
 
 def death(text: str) -> bool | None:
-    return _flag(_DEATH, text)
+    return _event(text, _DEAD, _ALIVE)
 
 
 def recurrence(text: str) -> bool | None:
-    return _flag(_RECURRENCE, text)
+    return _event(text, f"{_RECURRED}(or)?{_RECURRED}?", _FREE)
+
+
+def progression(text: str) -> bool | None:
+    """A death ends progression-free survival too."""
+    return _event(text, f"{_RECURRED}(or)?({_RECURRED}|death|died)?|{_DEAD}", _FREE)
+
+
+def is_outcome(text: str) -> bool:
+    return any(read(text) is not None for read in (death, recurrence))
+
+
+READERS: dict[str, Callable[[str], object]] = {
+    "stage": stage,
+    "grade": grade,
+    "debulking": debulking,
+    "chemotherapy": yes_or_no,
+}
+"""The fields that have a vocabulary of their own."""
 
 
 def code(text: str) -> str:
@@ -94,7 +108,14 @@ def _level(pattern: re.Pattern[str], text: str) -> int | None:
     return _NUMERALS[found[1]] if found else None
 
 
-def _flag(words: dict[str, bool], text: str) -> bool | None:
-    value = re.sub(r"^[01]:(?=\D)", "", code(text))  # cBioPortal writes 1:DECEASED.
+def _event(text: str, event: str, none: str) -> bool | None:
+    word = _bare(text)
+    if re.fullmatch(f"{none}|{_CENSORED}", word):
+        return False
+    return True if re.fullmatch(f"{event}|event", word) else _YES_NO.get(word)
+
+
+def _bare(text: str) -> str:
+    value = re.sub(r"^[01] ?[:=] ?(?=\D)", "", code(text))  # cBioPortal writes 1:DECEASED.
     value = re.sub(r"(?<=[a-z])\s*\([a-z ]+\)$", "", value)  # As in "DOD (dead of disease)".
-    return words.get(value if re.search(r"\d", value) else name_key(value))
+    return value if re.search(r"\d", value) else name_key(value)

@@ -6,16 +6,12 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts import specimens
 from ov_assets.cohorts.filters import matching
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.studies.shared.patients import linked_codes
-from ov_assets.studies.shared.survival.patients import primary_tumours
-from ov_assets.studies.shared.survival.settings import TumourSettings
 
 TUMOUR, NORMAL = "tumour", "normal"
-_NORMAL = r"(?i)(?<![a-z])(?:normal|healthy|controls?|non[ _-]?(?:tumou?r|cancer))(?![a-z])|^(?:n|nat|h?ose|fte)$"
-_CELL_LINE = r"(?i)cell[ _-]?line"
 _COHORTS_OF_LINES = """
     SELECT cohort FROM drug_response UNION SELECT cohort FROM response_groups UNION SELECT cohort FROM cell_lines
     UNION SELECT name FROM provenance WHERE kind = 'cohort'
@@ -44,18 +40,18 @@ def classified(
     named_normal, named_tumour = (
         diagnosis.str.casefold().isin(map(str.casefold, it)) for it in (choice.normal, choice.tumour)
     )
-    is_normal = named_normal if choice.normal else diagnosis.astype(object).str.contains(_NORMAL) & ~named_tumour
+    is_normal = named_normal if choice.normal else _say(diagnosis, specimens.NORMAL) & ~named_tumour
     samples["tissue"] = pd.Series(NORMAL, samples.index).where(is_normal)
     samples["patient"] = _patients(warehouse, samples)
     is_wanted = matching(samples, choice.where, "where") if choice.where else True
 
     words = samples.assign(diagnosis=diagnosis.mask(is_normal, NORMAL))[samples.cohort.isin(values.cohort.unique())]
-    # The rule reads only diagnosis and histology, so cohorts with the same diagnoses are judged at once.
+    # The rule reads each sample by itself, so cohorts with the same diagnoses are decided at once.
     vocabulary, notes = words.groupby("cohort").diagnosis.transform(lambda own: repr(sorted(own.unique()))), []
     is_primary = pd.Series(False, samples.index)
     for _, sheet in words.groupby(vocabulary):
         try:
-            is_primary[sheet.index] = _are_primary(sheet, choice)
+            is_primary[sheet.index] = specimens.why_not_primary(sheet, "", choice.tumour or None).isna()
         except InputError:
             cohorts = listed(sheet.cohort.unique())
             notes.append(
@@ -98,17 +94,12 @@ def _check(choice: Choice, known: set[str]) -> None:
 def _are_lines(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> pd.Series:
     """Those whose sheet says so, and the cohorts that a drug screen or a study takes for cell lines."""
     cohorts = [name for (name,) in warehouse.execute(_COHORTS_OF_LINES).fetchall()]
-    words = samples.diagnosis.astype("str").fillna("") + " " + samples.histology.astype("str").fillna("")
-    return samples.cohort.isin(cohorts) | words.str.contains(_CELL_LINE)
+    is_line = _say(samples.diagnosis, specimens.CELL_LINE) | _say(samples.histology, specimens.CELL_LINE)
+    return samples.cohort.isin(cohorts) | is_line
 
 
-def _are_primary(sheet: pd.DataFrame, choice: Choice) -> np.ndarray:
-    """By the rule of every study of tumours, tried on one sample of each wording."""
-    wording = sheet.groupby(["diagnosis", "histology"], dropna=False).ngroup().astype("str")
-    examples = sheet.assign(sample_id=wording, patient_id=wording).drop_duplicates("sample_id").set_index("sample_id")
-    cohort = Cohort("", pd.DataFrame(index=examples.index), examples, "log2", pd.DataFrame(), [])
-    settings = TumourSettings(kind="", train=("",), diagnoses=choice.tumour or None)
-    return np.asarray(wording.isin(primary_tumours([cohort], settings)[0].sample_id))
+def _say(texts: pd.Series, kind: str) -> pd.Series:
+    return texts.isin([text for text in texts.dropna().unique() if specimens.type_of_diagnosis(text) == kind])
 
 
 def _patients(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> np.ndarray:

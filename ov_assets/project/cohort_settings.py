@@ -28,6 +28,9 @@ StandardField = Literal[
     "os_event",
     "rfs_time",
     "rfs_event",
+    "pfs_time",
+    "pfs_event",
+    "specimen_type",
     "image",
     "mask",
     "second_mask",
@@ -35,10 +38,11 @@ StandardField = Literal[
 
 
 class FieldMapping(Settings):
-    """Where a standard field stands in the sheet, and how to read it. A bare string is the column's name."""
+    """Where a standard field stands in the sheet, and how to read it. A bare string is the column's name, and
+    `false` leaves the field empty."""
 
     column: str = Field("", description="Its header.")
-    unit: Literal["days", "weeks", "months", "years"] | None = Field(None, description="Of a time.")
+    unit: Literal["days", "weeks", "months", "years"] | None = Field(None, description="Of a time or an age.")
     values: dict[str, bool | int | float | str] | None = Field(
         None, description="What each value in the column stands for."
     )
@@ -50,15 +54,20 @@ class FieldMapping(Settings):
     date_order: Literal["dmy", "mdy"] | None = Field(
         None, description="With `start`, where the dates could be read either way."
     )
+    use: bool = Field(True, description="False leaves the field empty, whatever the sheet has.")
 
     @model_validator(mode="before")
     @classmethod
     def _from_column_name(cls, given: Any) -> Any:
+        if given is False:
+            return {"use": False}
         return {"column": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if bool(self.start) != bool(self.end) or bool(self.start) == bool(self.column):
+        if not self.use and (self.column or self.start):
+            raise ValueError("a field that is not used takes no column")
+        if self.use and (bool(self.start) != bool(self.end) or bool(self.start) == bool(self.column)):
             raise ValueError("give `column` or, for a time between two dates, `start` and `end`")
         for pattern, meant in (self.patterns or {}).items():
             try:
@@ -69,7 +78,7 @@ class FieldMapping(Settings):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (self.start, *self.end) if self.start else (self.column,)
+        return (self.start, *self.end) if self.start else (self.column,) * self.use
 
 
 class CohortSettings(QpcrSettings, SourceSettings):
@@ -112,10 +121,12 @@ class CohortSettings(QpcrSettings, SourceSettings):
     @classmethod
     def _keys_fit_their_fields(cls, fields: dict[StandardField, FieldMapping]) -> dict[StandardField, FieldMapping]:
         if dated := [field for field, mapping in fields.items() if mapping.start and not field.endswith("_time")]:
-            raise ValueError(f"{dated[0]} takes a `column`; `start` and `end` are for os_time and rfs_time")
-        if timed := [field for field, mapping in fields.items() if mapping.unit and not field.endswith("_time")]:
-            raise ValueError(f"{timed[0]} takes no `unit`, which is for os_time and rfs_time")
-        if (ids := fields.get("sample_id")) and (ids.values or ids.patterns):
+            raise ValueError(f"{dated[0]} takes a `column`; `start` and `end` are for times")
+        if timed := [
+            field for field, mapping in fields.items() if mapping.unit and not re.fullmatch("age|.*_time", field)
+        ]:
+            raise ValueError(f"{timed[0]} takes no `unit`, which is for times and age")
+        if (ids := fields.get("sample_id")) and (ids.values or ids.patterns or not ids.use):
             raise ValueError("sample_id takes only a column's name; rename the samples in the sheet")
         return fields
 

@@ -17,12 +17,14 @@ _CATEGORIES = {
     "chemotherapy": "Chemotherapy",
     "os_event": "Died",
     "rfs_event": "Recurred",
+    "pfs_event": "Progressed",
     "batch": "Batch",
 }
 _MEASURES = {
     "age": ("Age, years", 1.0),
     "os_days": ("Follow-up, months", DAYS["months"]),
     "rfs_days": ("Recurrence-free, months", DAYS["months"]),
+    "pfs_days": ("Progression-free, months", DAYS["months"]),
 }
 
 

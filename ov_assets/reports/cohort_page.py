@@ -55,7 +55,7 @@ def _facts(cohort: Cohort) -> list[Fact]:
     facts = [Fact("Samples", f"{len(samples):,}", _counted(samples["patient_id"].nunique(), "patient"))]
     if values.size:
         facts.append(Fact("Genes", f"{values.shape[1]:,}", f"{np.isnan(values).mean():.1%} of values missing"))
-    for endpoint, label in (("os", "Deaths"), ("rfs", "Recurrences")):
+    for endpoint, label in (("os", "Deaths"), ("rfs", "Recurrences"), ("pfs", "Progressions")):
         followed = samples.dropna(subset=[f"{endpoint}_days", f"{endpoint}_event"]).drop_duplicates("patient_id")
         if len(followed):
             note = f"of {_counted(len(followed), 'patient')} with a time"

@@ -28,7 +28,7 @@ def cohort_of(folder, samples, sheet=None):
     ],
 )
 def test_ids_match_as_programs_change_them(tmp_path, in_matrix, in_sheet):
-    cohort = cohort_of(tmp_path, [in_matrix, "other"], f"age,name\n30,other\n60,{in_sheet}\n")
+    cohort = cohort_of(tmp_path, [in_matrix, "other"], f"age,code\n30,other\n60,{in_sheet}\n")
     assert cohort.samples["age"].to_dict() == {in_matrix: 60, "other": 30}
 
 

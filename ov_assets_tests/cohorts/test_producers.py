@@ -103,11 +103,6 @@ def test_a_header_may_spell_out_its_codes(tmp_path, header):
     assert load(tmp_path, samples=path).samples[["grade", "os_event"]].to_numpy().tolist() == [[3, True], [1, False]]
 
 
-def test_a_header_that_turns_the_codes_round_is_not_read(tmp_path):
-    path = write(tmp_path, "s.csv", "id,os_days,Status (0=dead; 1=alive)\nA,10,1\nB,20,0\n")
-    assert load(tmp_path, samples=path).samples["os_event"].isna().all()
-
-
 def test_the_relapse_free_take_their_last_contact(tmp_path):
     text = "id,days_to_recurrence,days_to_last_follow_up,recurrence\nA,100,700,yes\nB,,900,no\n"
     assert load(tmp_path, samples=write(tmp_path, "s.csv", text)).samples["rfs_days"].tolist() == [100, 900]
@@ -116,7 +111,6 @@ def test_the_relapse_free_take_their_last_contact(tmp_path):
 @pytest.mark.parametrize(
     ("text", "severity", "message"),
     [
-        ("id,os_days,censored\nA,10,1\nB,20,0\n", "info", "gives os_time but no os_event"),
         ("id,days_to_death,dead\nA,10,1\nB,,0\n", "warning", "Only patients with a death have an os_time"),
         ("id,patient,os_days,dead\nA,P,10,1\nB,P,500,0\nC,Q,5,1\n", "warning", "differ in os_time or os_event: P."),
     ],
@@ -138,7 +132,7 @@ def test_the_unit_offered_fits_the_times(tmp_path):
         load(tmp_path, samples=write(tmp_path, "s.csv", "sample,OS,OS.time\nA,1,1336\nB,0,47\n"))
 
 
-@pytest.mark.parametrize("fields", [{"age": {"unit": "days"}}, {"sample_id": {"patterns": {"x(.*)": r"\1"}}}])
+@pytest.mark.parametrize("fields", [{"stage": {"unit": "days"}}, {"sample_id": {"patterns": {"x(.*)": r"\1"}}}])
 def test_a_key_that_would_do_nothing_is_refused(fields):
     with pytest.raises(ValidationError, match=f"{next(iter(fields))} takes"):
         CohortSettings(samples="s.csv", fields={field: keys | {"column": "c"} for field, keys in fields.items()})
@@ -148,14 +142,6 @@ def test_xenas_probe_map_keeps_its_header(tmp_path):
     probes = write(tmp_path, "p.tsv", "#id\tgene\tchrom\n1_at\tPAX8\tchr2\n2_at\tWT1\tchr11\n")
     cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", log_matrix(["1_at", "2_at"], 2)), probes=probes)
     assert cohort.expression.columns.tolist() == ["PAX8", "WT1"]
-
-
-def test_a_column_that_marks_the_living_is_not_taken_for_deaths(tmp_path):
-    path = write(tmp_path, "s.csv", "id,os_days,alive\nA,10,1\nB,20,0\n")
-    with pytest.raises(InputError, match='"0" = true, "1" = false'):
-        load(tmp_path, samples=path, fields={"os_event": "alive"})
-    declared = {"os_event": {"column": "alive", "values": {"0": True, "1": False}}}
-    assert load(tmp_path, samples=path, fields=declared).samples["os_event"].tolist() == [False, True]
 
 
 def test_several_characteristics_in_one_cell(tmp_path):

@@ -44,7 +44,7 @@ def test_only_primary_malignant_samples_count(kept, others):
 
 def test_unclear_diagnoses_must_be_named():
     cohort = sheet("a", diagnosis=["1", "0", "1"])
-    with pytest.raises(InputError, match=r"not clear whether the diagnoses '1', '0'.*diagnoses = \["):
+    with pytest.raises(InputError, match=r"(?s)not clear whether the diagnoses '1', '0'.*diagnoses = \["):
         tumours(cohort)
     assert len(tumours(cohort, diagnoses=1)[0]) == 2
 

@@ -28,7 +28,9 @@ class SignatureSettings(Settings):
 
 class PrognosticSettings(TumourSettings):
     train: Names = Field((), description="Cohorts to learn a risk model from. Without any, only signatures are judged.")
-    endpoint: Literal["os", "rfs"] = Field("os", description="Overall or recurrence-free survival.")
+    endpoint: Literal["os", "rfs", "pfs"] = Field(
+        "os", description="Overall, recurrence-free or progression-free survival."
+    )
     covariates: Names = Field(("age", "stage", "debulking"), description="Standard fields or other columns.")
     signatures: dict[str, SignatureSettings] = Field(
         default_factory=dict, max_length=200, description="Published signatures to judge, by name."

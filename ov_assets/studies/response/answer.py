@@ -13,7 +13,7 @@ from ov_assets.studies.shared.reporting.headline import (
 )
 from ov_assets.studies.shared.survival.section import headline_ratios, p_text, ratio_text, within
 
-_EVENTS = {"rfs": "recurrence", "os": "death"}
+_EVENTS = {"rfs": "recurrence", "pfs": "progression", "os": "death"}
 
 
 def is_found(results: Results) -> bool:

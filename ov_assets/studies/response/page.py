@@ -42,7 +42,7 @@ def page(name: str, results: Results, settings: ResponseSettings) -> Page:
         Section("The panel", [_panel_table(results), *shown("stability", "heatmap")]),
         Section("How well it does", [*_accuracy(results, settings), *shown("permutation", "random_panel")]),
         Section("Patients", [*_flow(results), *notes("treatment_unknown"), *_characteristics(results)]),
-        Section("Survival", [*shown("rfs", "os"), *_shares(results), *_cox_tables(results)]),
+        Section("Survival", [*shown("rfs", "pfs", "os"), *_shares(results), *_cox_tables(results)]),
         Section("Size of a validation cohort", [_sizes(results)]),
         Section("Cell lines", [*notes("response_groups"), _waterfall(results), *notes("unmatched_lines")]),
         Section(

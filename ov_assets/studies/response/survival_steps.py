@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.endpoints import DAYS
+from ov_assets.cohorts.vocabulary import DAYS
 from ov_assets.findings import Finding
 from ov_assets.methods.sample_size import cohort_size
 from ov_assets.reports.picture import Picture
@@ -40,7 +40,7 @@ def survival(patient_groups: Grouped) -> Results:
             if variable == EXTREMES:
                 parts.append(comparison.within_batches())
             else:
-                metric = "c_index" if comparison.endpoint == "os" else "c_index_rfs"
+                metric = "c_index" if comparison.endpoint == "os" else f"c_index_{comparison.endpoint}"
                 estimates = performance_rows(comparison.concordance(-rows.score), "final", "external")
                 results.tables["performance"] = estimates.assign(metric=metric)
                 results.tables["survival_shares"] = _shares(results.table("survival_curves"))
@@ -48,7 +48,7 @@ def survival(patient_groups: Grouped) -> Results:
     for endpoint in whole.table("survival_curves").endpoint.unique():
         whole.pictures[endpoint] = _picture(whole, endpoint)
     for cohort in sorted(set(rows.cohort) - set(whole.table("survival_curves").cohort)):
-        message = f"{cohort} has no survival: give it os_time and os_event, or rfs_time and rfs_event."
+        message = f"{cohort} has no survival: give it os_time and os_event, or those of rfs or pfs."
         whole.findings.append(Finding("no_estimate", "warning", message, cohort))
     return whole
 
@@ -94,7 +94,7 @@ def _comparisons(patients: pd.DataFrame, variable: str) -> Iterator["Comparison"
 
     levels = _LEVELS[variable]
     groups = patients.call.map(levels).astype(pd.CategoricalDtype(list(dict.fromkeys(levels.values()))))
-    for endpoint in ("rfs", "os"):
+    for endpoint in ("rfs", "pfs", "os"):
         if (comparison := Comparison.of(patients, groups.rename(variable), endpoint, set(patients.cohort))).parts:
             yield comparison
 

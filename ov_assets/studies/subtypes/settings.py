@@ -32,7 +32,9 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
     published_subtypes: Names = Field(
         (), description="Columns of the sheets with calls. Each gets cross-tables and survival."
     )
-    endpoint: Literal["os", "rfs"] = Field("os", description="Overall or recurrence-free survival.")
+    endpoint: Literal["os", "rfs", "pfs"] = Field(
+        "os", description="Overall, recurrence-free or progression-free survival."
+    )
     covariates: Names = Field(CLINICAL[:4], description="Standard fields or other columns, for multivariate models.")
     age_cut: float = Field(60, gt=0, description="Divides ages in the exact test.")
     variable_genes: int = Field(1000, ge=10, le=5000, description="Genes that the search sees.")

@@ -20,7 +20,7 @@ from ov_assets.studies.shared.survival.patients import each_record
 from ov_assets.studies.shared.survival.section import WITHIN_BATCHES
 from ov_assets.studies.shared.survival.terms import MOST_LEVELS, as_groups, can_be_terms, terms_of
 
-Endpoint = Literal["os", "rfs"]
+Endpoint = Literal["os", "rfs", "pfs"]
 POOLED, EVERYONE = "pooled", "all"
 _EVENTS_A_TERM = 5
 _BATCH = "batch"

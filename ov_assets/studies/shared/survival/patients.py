@@ -8,22 +8,13 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.filters import matching
+from ov_assets.cohorts.specimens import why_not_primary
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.shared.patients import left_out, patient_codes
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
 LATE_SEROUS = "late-stage high-grade serous"
-
-_NOT_MALIGNANT = r"normal|healthy|benign|borderline|\blmp\b|low malignant|adenoma\b|fibroma\b|\bcyst\b"
-_NOT_PRIMARY = (
-    rf"{_NOT_MALIGNANT}|control|adjacent|\bnon ?(tumou?r|malignan|cancer)|cell ?line|xenograft|ascites"
-    r"|(?<!non )(?<!non)(?<!no )(metasta|recurr|relaps)|^(n|nat|h?ose|fte|met)$"
-)
-_MALIGNANT = (
-    r"tumou?r|cancer|carcinoma|sarcoma|malignan|primary|serous|endometrioid|mucinous|clear cell"
-    r"|\b([hl]gso?c?|e?oc|ovca|t|cases?)\b"
-)
 
 
 def primary_tumours(cohorts: Sequence[Cohort], settings: TumourSettings) -> tuple[pd.DataFrame, list[Finding]]:
@@ -33,8 +24,9 @@ def primary_tumours(cohorts: Sequence[Cohort], settings: TumourSettings) -> tupl
     still there: `once` leaves one sample of each patient.
     """
     parts, findings = [], []
+    diagnoses = [text for cohort in cohorts for text in cohort.samples["diagnosis"].dropna().unique()]
     for cohort in cohorts:
-        sheet, reasons = cohort.samples, _reasons(cohort, settings)
+        sheet, reasons = cohort.samples, _reasons(cohort, settings, diagnoses)
         if reasons.notna().all():
             counts = listed(f"{count} since {reason}" for reason, count in reasons.value_counts().items())
             raise InputError(
@@ -56,34 +48,14 @@ def primary_tumours(cohorts: Sequence[Cohort], settings: TumourSettings) -> tupl
     return samples, findings
 
 
-def _reasons(cohort: Cohort, settings: TumourSettings) -> pd.Series:
+def _reasons(cohort: Cohort, settings: TumourSettings, diagnoses: list[str]) -> pd.Series:
     """Why each sample is left out, if it is."""
     sheet = cohort.samples
-    diagnosis, histology = (sheet[field].fillna("").astype(str) for field in ("diagnosis", "histology"))
-    reasons = pd.Series(index=sheet.index, dtype="str")
-    if settings.diagnoses is None:
-        reasons = reasons.mask(_says(histology, _NOT_MALIGNANT), 'its histology is "' + histology + '"')
-    if diagnosis.any():
-        wording = ('its diagnosis is "' + diagnosis + '"').where(diagnosis != "", "its diagnosis is not given")
-        reasons = reasons.where(_is_chosen(diagnosis, cohort.name, settings), wording)
+    reasons = why_not_primary(sheet, cohort.name, settings.diagnoses, diagnoses)
     if settings.where:
         meets = matching(sheet, settings.where, "ov.toml, the study's where")
         reasons = reasons.where(meets, "it does not meet the study's `where`")
     return reasons
-
-
-def _is_chosen(diagnosis: pd.Series, cohort: str, settings: TumourSettings) -> pd.Series:
-    if settings.diagnoses is not None:
-        return diagnosis.str.casefold().isin([name.casefold() for name in settings.diagnoses])
-    possible = (diagnosis != "") & ~_says(diagnosis, _NOT_PRIMARY)
-    unknown = diagnosis[possible & ~_says(diagnosis, _MALIGNANT)].unique()
-    if len(unknown) and diagnosis[possible].nunique() > 1:
-        raise InputError(
-            f'Cohort "{cohort}": it is not clear whether the diagnoses {listed(map(repr, unknown))} are primary '
-            f"malignant tumours. Name those that are in the study, as diagnoses = [...], out of "
-            f"{listed(map(repr, diagnosis[diagnosis != ''].unique()), 12)}."
-        )
-    return possible
 
 
 def _says(texts: pd.Series, pattern: str) -> pd.Series:

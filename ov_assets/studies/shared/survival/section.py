@@ -7,7 +7,7 @@ from ov_assets.reports.page import Table
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
 
-ENDPOINTS = {"os": "Overall survival", "rfs": "Recurrence-free survival"}
+ENDPOINTS = {"os": "Overall survival", "rfs": "Recurrence-free survival", "pfs": "Progression-free survival"}
 WITHIN_BATCHES = "within_batches"
 METHODS = {
     "univariate": "Univariate",

@@ -1,0 +1,61 @@
+import pytest
+
+from ov_assets.cohorts.specimens import type_of_diagnosis, why_not_primary
+from ov_assets.errors import InputError
+from ov_assets_tests.advice import advised
+from ov_assets_tests.formats import load, write
+
+WORDS = {
+    "primary": "Tumor; Primary solid Tumor; HGSOC; high-grade serous carcinoma, stage IIIC; non-metastatic cancer; T",
+    "normal": "paracancerous tissue; no cancer; non-tumor; NonTumour; adjacentnormal; cancer-free; peritumoral; "
+    "tumor-adjacent; no evidence of malignancy; negative for carcinoma; non-malignant; Healthy control; N",
+    "benign": "benign tumor; serous cystadenoma; endometriosis",
+    "borderline": "serous borderline tumour; LMP; tumor of low malignant potential",
+    "metastatic": "Metastatic; omental metastasis; ascites",
+    "recurrent": "Recurrent Tumor; Ovarian cancer relapse",
+    "stroma": "tumor stroma; cancer-associated fibroblasts",
+    "precursor": "precancerous lesion; carcinoma in situ",
+    None: "tumour margin; suspected cancer; tissue near carcinoma; abnormal; Gewebe; 1; tumor-educated platelets",
+}
+
+
+@pytest.mark.parametrize("kind", WORDS)
+def test_what_words_say(kind):
+    words = WORDS[kind].split("; ")
+    assert {word: type_of_diagnosis(word) for word in words} == dict.fromkeys(words, kind)
+
+
+def kept(folder, text, diagnoses=None, **keys):
+    reasons = why_not_primary(load(folder, samples=write(folder, "s.csv", text), **keys).samples, "lab", diagnoses)
+    return "".join(reasons.index[reasons.isna()])
+
+
+def test_an_unknown_word_is_refused_with_both_lines(tmp_path):
+    text = "id,diagnosis\nA,tumor\nB,tumor margin\nC,normal\n"
+    with pytest.raises(InputError, match="tumor margin") as refusal:
+        kept(tmp_path, text)
+    assert [kept(tmp_path, text, **line) for line in advised(refusal.value)] == ["A", "AB"]
+    with pytest.raises(InputError, match="not clear"):
+        kept(tmp_path, "id,diagnosis\nA,Gewebe\nB,normal\n")
+
+
+SHEET = "id,sample_type,arm\nA,tumor,x\nB,borderline,x\nC,metastatic,x\nD,tumor,y\n"
+
+
+@pytest.mark.parametrize(
+    ("fields", "diagnoses", "expected"),
+    [
+        ({"diagnosis": "arm"}, None, "AD"),
+        ({"diagnosis": "arm"}, ["x"], "A"),
+        ({"diagnosis": {"column": "arm", "values": {"x": "tumor", "y": "tumor"}}}, None, "AD"),
+        ({"diagnosis": {"column": "sample_type", "patterns": {".*": "cancer"}}}, None, "AD"),
+        ({}, ["tumor", "borderline"], "ABD"),
+        ({"diagnosis": "arm", "specimen_type": False}, ["x"], "ABC"),
+    ],
+)
+def test_remapping_the_diagnosis_lets_no_other_specimen_in(tmp_path, fields, diagnoses, expected):
+    assert kept(tmp_path, SHEET, diagnoses, fields=fields) == expected
+
+
+def test_a_patients_diagnosis_does_not_make_her_normal_tissue_a_tumour(tmp_path):
+    assert kept(tmp_path, "id,diagnosis,tissue\nA,HGSOC,ovary\nB,HGSOC,adjacent normal\nC,HGSOC,metastasis\n") == "A"
