@@ -7,8 +7,8 @@ So the loop hands its items to the backend one at a time.
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import Context, ContextVar
 from functools import lru_cache, partial
 from itertools import islice
@@ -158,20 +158,19 @@ def _on_cores(task: Task, total: int | None, python_bound: bool) -> Iterator[Poo
         with one_blas_thread(), one_by_one(do) as pool:
             yield pool
         return
-    is_over, unfinished = Event(), set[Future[Any]]()
+    is_over = Event()
 
     def start(item: Any) -> Callable[[], Any]:
-        unfinished.add(future := submit(lambda: None if is_over.is_set() else do_anywhere(item)))
-        future.add_done_callback(unfinished.discard)
-        return future.result
+        return submit(lambda: None if is_over.is_set() else do_anywhere(item)).result
 
     with (
         one_blas_thread(),
-        in_processes(do) if python_bound else nullcontext(do) as do_anywhere,
-        submitting(ThreadingBackend(), width) as submit,
+        in_processes(do, width) if python_bound else nullcontext(do) as do_anywhere,
+        ExitStack() as afterwards,
+        submitting(threads := ThreadingBackend(), width) as submit,
     ):
+        afterwards.callback(threads._get_pool().join)  # joblib tells its threads to end, and does not wait.
         try:
             yield Pool(width, start)
         finally:
             is_over.set()
-            wait(unfinished.copy())

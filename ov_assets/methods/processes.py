@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock, Thread
 from typing import Any
 
@@ -20,33 +20,43 @@ from ov_assets.methods.parallel import Submit, Task, submitting
 SECONDS_WORTH_PROCESSES = 2.0
 """That such loops have taken in threads: about what a process takes to start."""
 _SECONDS_BETWEEN_LOOKS = 0.2
+_USUAL_FOLDS = 5
 
 
 @dataclass
 class Processes:
-    """One for each core. ``backend`` is None until they are started, and ``seconds`` counts towards that."""
+    """As many as the widest loop so far has needed.
 
-    backend: Any = None
+    Attributes:
+        seconds: That loops have taken, towards `SECONDS_WORTH_PROCESSES`.
+        preparations: While one is under way no process is added, since joblib would first wait for it.
+    """
+
+    count: int = 0
     seconds: float = 0
+    preparations: list[Future[Any]] = field(default_factory=list)
+    _backend: Any = None
 
-    def opened(self) -> AbstractContextManager[Submit]:
+    def opened(self, width: int) -> AbstractContextManager[Submit]:
         """A task's large arrays go to all of them as one mapped file, which a process copies only if it writes."""
-        from joblib import cpu_count
         from joblib.parallel import LokyBackend
 
-        self.backend = LokyBackend(nesting_level=0, initializer=_settle_in, initargs=(os.getpid(),), mmap_mode="c")
-        return submitting(self.backend, cpu_count())
+        if all(future.done() for future in self.preparations):
+            self.count = max(self.count, width)
+        self._backend = LokyBackend(nesting_level=0, initializer=_settle_in, initargs=(os.getpid(),), mmap_mode="c")
+        return submitting(self._backend, self.count)
 
-    def prepare(self, function: Callable[[], None]) -> None:
-        """Start them now, and have one call the function. Nothing waits for it, or learns how it went."""
-        with suppress(Exception), self.opened() as submit:
-            submit(function)
-            self.seconds = SECONDS_WORTH_PROCESSES
+    def prepare(self, *functions: Callable[[], None]) -> None:
+        """Start some now, and have each function called once. Nothing waits for that, or learns how it went."""
+        from joblib import cpu_count
+
+        with suppress(Exception), self.opened(min(cpu_count(), _USUAL_FOLDS)) as submit:
+            self.preparations, self.seconds = list(map(submit, functions)), SECONDS_WORTH_PROCESSES
 
     def end(self) -> None:
-        if self.backend:
-            with suppress(Exception), self.opened():
-                self.backend.abort_everything(ensure_ready=False)
+        if self.count:
+            with suppress(Exception), self.opened(self.count):
+                self._backend.abort_everything(ensure_ready=False)
 
 
 _kept: ContextVar[Processes | None] = ContextVar("kept", default=None)
@@ -64,7 +74,7 @@ def keeping_processes() -> Iterator[Processes]:
 
 
 @contextmanager
-def in_processes(task: Task) -> Iterator[Task]:
+def in_processes(task: Task, width: int) -> Iterator[Task]:
     """The task for a loop's threads, each of which hands its item to a process once they are ready."""
     processes, began, lock = _kept.get() or Processes(), time.monotonic(), Lock()
     ready: list[tuple[Submit, Future[Any]]] = []
@@ -74,7 +84,7 @@ def in_processes(task: Task) -> Iterator[Task]:
         with suppress(Exception):
             with lock:
                 if not ready and processes.seconds + time.monotonic() - began >= SECONDS_WORTH_PROCESSES:
-                    submit = stack.enter_context(processes.opened())
+                    submit = stack.enter_context(processes.opened(width))
                     ready.append((submit, submit(callable, task)))  # Receiving the task imports what it needs.
             if ready and (processes.seconds >= SECONDS_WORTH_PROCESSES or ready[0][1].done()):
                 return ready[0][0](_do, task, cloudpickle.dumps(item)).result()

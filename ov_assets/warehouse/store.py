@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pyarrow.parquet as pq
 from ov_assets.project.folder import Folder
 
 GENES_PER_GROUP = 1024
+_SMALL_BYTES = 50_000
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,9 @@ class Store:
         return self.put(frame.to_parquet(compression="zstd"), ".parquet")
 
     def frame(self, name: str) -> pd.DataFrame:
-        with pq.ParquetFile(self.path(name)) as file:
-            return file.read(use_threads=False).to_pandas(use_threads=False)
+        """A run reads each step's tables several times, so small ones stay in memory."""
+        is_small = self.path(name).stat().st_size < _SMALL_BYTES
+        return _cached_frame(self.path(name)).copy() if is_small else _frame(self.path(name))
 
     def rows(self, name: str) -> int:
         return int(pq.read_metadata(self.path(name)).num_rows)
@@ -86,6 +89,14 @@ class Store:
             samples = _samples(file)
         values = rows["values"].combine_chunks().flatten().to_numpy().reshape(len(rows), len(samples))
         return _labelled(values.copy(), samples, rows["gene"].to_pylist())
+
+
+def _frame(path: Path) -> pd.DataFrame:
+    with pq.ParquetFile(path) as file:
+        return file.read(use_threads=False).to_pandas(use_threads=False)
+
+
+_cached_frame = lru_cache(maxsize=256)(_frame)
 
 
 def _samples(file: pq.ParquetFile) -> list[str]:

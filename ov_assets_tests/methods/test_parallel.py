@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from ov_assets.errors import InputError
 from ov_assets.methods import processes
-from ov_assets.methods.compilation import compile_kernels
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.selectors.svm_rfe import _eliminate
+from ov_assets.methods.warm_up import compile_kernels
 from ov_assets.progress import listener
 
 
@@ -45,6 +45,21 @@ def test_items_are_drawn_as_needed_and_no_thread_outlives_a_loop_that_stops_earl
             break
     assert next(items) <= 5 + 2 * 3
     assert threading.active_count() == before
+
+
+def test_a_loop_that_stops_early_waits_for_the_items_under_way():
+    begun, finished = [], []
+
+    def work(item):
+        begun.append(item)
+        time.sleep(0.2 * bool(item))
+        finished.append(item)
+
+    results = in_parallel(work, range(100), "fold")
+    next(results)
+    results.close()
+    assert sorted(finished) == sorted(begun)
+    assert len(begun) <= 2 * 3
 
 
 def test_the_first_error_arrives_as_itself_after_the_results_before_it():

@@ -7,8 +7,8 @@ from typing import Any
 import dagster as dg
 
 from ov_assets.errors import InputError, explained
-from ov_assets.methods.compilation import compile_kernels
 from ov_assets.methods.processes import keeping_processes
+from ov_assets.methods.warm_up import compile_kernels, import_libraries
 from ov_assets.orchestration.cleanup import collect_garbage
 from ov_assets.orchestration.code_versions import code_version, keep_versions
 from ov_assets.orchestration.dagster.instance import RECHECK_TAG, forget_old_runs
@@ -51,7 +51,7 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             studies = {made.graph[key].owner for key in selection} & project.studies.keys()
             with keeping_processes() as processes, ThreadPoolExecutor(1) as background:
                 if len(studies) > 1 and not project.cluster.scheduler:
-                    processes.prepare(compile_kernels)
+                    processes.prepare(compile_kernels, import_libraries)
                 if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
                     background.submit(prepare_database, folder)
                 yield made

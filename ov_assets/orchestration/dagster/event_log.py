@@ -16,6 +16,7 @@ class EventLog(SqliteEventLogStorage):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._kept: dict[str | None, Engine] = {}
+        self._tables: set[str] = set()
         super().__init__(*arguments, **options)
 
     @classmethod
@@ -35,6 +36,12 @@ class EventLog(SqliteEventLogStorage):
 
     def index_connection(self) -> AbstractContextManager[Connection]:
         return engine.begin() if (engine := self._kept.get(_INDEX)) else super().index_connection()
+
+    def has_table(self, table_name: str) -> bool:
+        """Dagster asks for most events, and never drops a table."""
+        if table_name not in self._tables and super().has_table(table_name):
+            self._tables.add(table_name)
+        return table_name in self._tables
 
     def dispose(self) -> None:
         self._close()

@@ -1,8 +1,14 @@
-"""Small calls that make numba compile the slowest kernels and cache them on disk, before a study asks for them."""
+"""What idle processes can do before a study asks for it: import libraries, and fill numba's cache on disk."""
+
+
+def import_libraries() -> None:
+    import sklearn.ensemble  # noqa: F401
+
+    import ov_assets.methods.selectors  # noqa: F401
 
 
 def compile_kernels() -> None:
-    """Each argument has the type that studies give it, since a kernel is compiled anew for every other."""
+    """Small calls of the slowest. Arguments have the types that studies give, since others would compile anew."""
     import numpy as np
     import pandas as pd
 
