@@ -10,12 +10,10 @@ from ov_assets.cohorts.identifiers import are_transcript_ids
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import own_map, probe_map
 from ov_assets.cohorts.symbols import approved_map
-from ov_assets.errors import InputError, listed
+from ov_assets.errors import InputError
 from ov_assets.findings import Finding
-from ov_assets.project.cohort_settings import WrittenScale
+from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.sources.assay import Assay
-
-_TALLY = r"__[a-z_]+$|N_(unmapped|multimapping|noFeature|ambiguous)$"
 
 
 def find_features(
@@ -25,23 +23,15 @@ def find_features(
 
     Args:
         declared: A `probe_map`, which takes the place of the file's own annotation.
-        scale: ``counts`` takes Salmon's estimated counts in place of its TPM.
+        scale: ``counts`` takes the estimated counts in place of TPM, where a format has both.
     """
     if assay.scale and scale not in (None, assay.scale, "counts"):
         raise InputError(f'{assay.format} cannot have scale = "{scale}". Remove `scale` from ov.toml.')
     matrix, findings = assay.reads if assay.reads is not None and scale == "counts" else assay.matrix, []
-    # HTSeq and STAR put their tallies of unassigned reads among the genes.
-    if (is_tally := matrix.columns.str.match(_TALLY)).any():
-        message = (
-            f"{is_tally.sum()} rows count unassigned reads, and were set aside: {listed(matrix.columns[is_tally])}."
-        )
-        matrix, findings = matrix.loc[:, ~is_tally], [Finding("unmapped_probes", "info", message)]
     features = [feature.strip() for feature in matrix.columns.tolist()]
     probes = declared if declared is not None else _own_probes(assay, features)
-    if probes is None and assay.reads is not None:
-        raise InputError(
-            "Salmon measures transcripts. Give `probes` a table of each transcript and its gene (tx2gene)."
-        )
+    if probes is None and assay.has_transcripts:
+        raise InputError("It measures transcripts. Give `probes` a table of each transcript and its gene (tx2gene).")
     if probes is not None and (covered := coverage(features, probes)) < 0.5:
         message = f"The probe map lists only {covered:.0%} of the features: check that it is this platform's."
         findings.append(Finding("unmapped_probes", "warning", message))
@@ -53,7 +43,7 @@ def find_features(
 
 def are_transcripts(assay: Assay) -> bool:
     """Whether a gene's features are its parts, which add up, and not several probes of the whole."""
-    return assay.reads is not None or are_transcript_ids(assay.matrix.columns)
+    return assay.has_transcripts or are_transcript_ids(assay.matrix.columns)
 
 
 def coverage(features: list[str], probes: pd.DataFrame) -> float:
@@ -73,7 +63,7 @@ def faults_of(path: str) -> Iterator[None]:
 
 def _own_probes(assay: Assay, features: list[str]) -> pd.DataFrame | None:
     """Where the features are symbols already, their annotation's ids may correct them but must not replace them."""
-    if assay.annotation and assay.reads is not None:
+    if assay.annotation and assay.has_transcripts:
         return probe_map([assay.annotation], features, "the folder")
     if (probes := own_map(assay.annotation)) is None:
         return None

@@ -10,9 +10,10 @@ import pandas as pd
 from ov_assets.cohorts.cohort import ProbeValues, Scale
 from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes import single_gene_probes, to_genes
+from ov_assets.cohorts.meaning import as_expression, scale_of
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
-from ov_assets.cohorts.scales import to_log2, without_misfits, written_scale
+from ov_assets.cohorts.scales import to_log2, without_misfits
 from ov_assets.cohorts.sheets import possible_ids
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
@@ -61,15 +62,15 @@ def read_measurements(
         with suppress(InputError):  # The sheet's faults are reported when the cohort is assembled.
             known_samples = possible_ids(read_sheets(root, settings.samples))
     known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
-    assay = read_assay(root, path, known_features, known_samples, settings, may_be_ct=not settings.scale)
+    assay = read_assay(root, path, known_features, known_samples, settings)
     if settings.samples == path and assay.sheet is None:
         assay = _without_fields(assay, settings)
     declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
+    assay = as_expression(path, assay, settings, declared)
+    written, basis = scale_of(path, assay, settings)
 
     with faults_of(path):
         matrix, probes, about_names = find_features(assay, declared, nomenclature, settings.scale)
-        written = settings.scale or assay.scale or written_scale(matrix, assay.is_two_channel)
-        basis = "As ov.toml declares, they are" if settings.scale else "They are" if assay.scale else "They seem to be"
         is_tpm, about_genes = assay.reads is not None and written == "linear", list[Finding]()
         infinite = int(np.isinf(matrix.to_numpy()).sum())
         matrix, about_misfits = (matrix, []) if settings.scale or assay.scale else without_misfits(matrix, written)
@@ -114,7 +115,7 @@ def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:
 def _without_fields(assay: Assay, settings: CohortSettings) -> Assay:
     """In one table of samples with both their fields and their genes, an outcome must not pass for a gene."""
     names = {name_key(name) for mapping in settings.fields.values() for name in mapping.columns}
-    return replace(assay, matrix=assay.matrix.loc[:, ~assay.matrix.columns.map(name_key).isin(names)])
+    return assay.without_features(assay.matrix.columns.map(name_key).isin(names), "columns that `fields` names")
 
 
 def _without_empty(expression: pd.DataFrame, infinite: int) -> tuple[pd.DataFrame, list[Finding]]:

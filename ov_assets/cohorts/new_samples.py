@@ -7,11 +7,12 @@ import pandas as pd
 
 from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes import probe_key, to_genes
+from ov_assets.cohorts.meaning import as_expression
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
-from ov_assets.cohorts.scales import written_scale
-from ov_assets.project.cohort_settings import CohortSettings, WrittenScale
-from ov_assets.project.qpcr_settings import QPCR_DEFAULTS
+from ov_assets.cohorts.scale_evidence import written_scale
+from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.project.matrix_settings import UNDECLARED, WrittenScale
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.tables import Table
 
@@ -35,7 +36,9 @@ def read_new_samples(
         cohort: The one that the file is said to be of. Its keys say how to read Ct values, or that there are none.
     """
     names = possible_probes(maps) or {*known, *(nomenclature.known_names() if nomenclature else ())}
-    assay = read_assay(Path(), path, names, qpcr=cohort or QPCR_DEFAULTS, may_be_ct=not (cohort and cohort.scale))
+    # The cohort's keys say what such values mean. How its own file is laid out says nothing of this one.
+    settings = (cohort or UNDECLARED).model_copy(update=dict.fromkeys(("worksheet", "samples_in", "ignore_columns")))
+    assay = as_expression(path, read_assay(Path(), path, names, settings=settings), settings, None)
     features, wanted = assay.matrix.columns.tolist(), set(map(probe_key, known))
 
     if are_transcripts(assay):  # The project's maps come first: a model may know its own genes' transcripts only.
@@ -55,7 +58,9 @@ def read_new_samples(
     if maps:
         return harmonised(maps)
     # The file as it is comes first: the model knows the probes that it was trained on.
-    choices = [] if assay.reads is not None else [assay.matrix]
+    choices = (
+        [] if assay.has_transcripts else [assay.reads if assay.reads is not None and salmon_scale else assay.matrix]
+    )
     if assay.annotation or (choices and nomenclature):
         choices.append(harmonised([]))
     if max((recognised(it.columns) for it in choices), default=-1) < min(len(features), len(wanted)) / 20:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ov_assets.cohorts.cycles import resembles_cycles
 from ov_assets.cohorts.new_samples import read_new_samples
 from ov_assets.errors import InputError, suggestion
 from ov_assets.model import load_model
@@ -17,7 +18,6 @@ from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
-from ov_assets.sources.qpcr.grids import resembles_cycles
 from ov_assets.sources.tables import Table
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.shared.scoring.model import Origin

@@ -5,13 +5,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ov_assets.project.qpcr_settings import QpcrSettings
+from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.project.settings import Settings
 from ov_assets.project.source_settings import SourceSettings
 from ov_assets.project.study_settings import Names
-
-WrittenScale = Literal["linear", "counts", "log2", "relative"]
-"""The scale of the values as they stand in a file."""
 
 StandardField = Literal[
     "sample_id",
@@ -81,17 +78,16 @@ class FieldMapping(Settings):
         return (self.start, *self.end) if self.start else (self.column,) * self.use
 
 
-class CohortSettings(QpcrSettings, SourceSettings):
+class CohortSettings(MatrixSettings, SourceSettings):
     """A cohort of local files. Paths are relative to the project folder."""
 
-    expression: str | None = Field(None, description="A matrix, or a folder of Salmon or qPCR files.")
+    expression: str | None = Field(None, description="A matrix, or a folder with a file for each sample or plate.")
     probes: str | None = Field(
         None, description="The gene of each probe or transcript, in place of the annotation that a format brings."
     )
     samples: str | None = Field(
         None, description="The sample sheet. Its fields come before those that the matrix's file or the source has."
     )
-    scale: WrittenScale | None = Field(None, description="In place of the decision from the values.")
     where: str | None = Field(None, description="A SQL condition on the standard fields. Text compares without case.")
     fields: dict[StandardField, FieldMapping] = Field(
         default_factory=dict, description="The sheet's column for a standard field, where the names differ."
@@ -107,14 +103,6 @@ class CohortSettings(QpcrSettings, SourceSettings):
             raise ValueError('a cohort needs `expression = "PATH"`, `samples = "PATH"`, or a source such as `geo`')
         if self.expression is None and self.probes is not None:
             raise ValueError("`probes` maps the rows of `expression`, which is not given")
-        return self
-
-    @model_validator(mode="after")
-    def _has_one_scale(self) -> Self:
-        if self.delta_ct and (self.scale or self.reference_genes or self.calibrator):
-            raise ValueError(
-                "`delta_ct` is for normalised values, and takes no `scale`, `reference_genes` or `calibrator`"
-            )
         return self
 
     @field_validator("fields")

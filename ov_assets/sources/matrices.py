@@ -1,4 +1,4 @@
-"""Read expression values, sample sheets and probe maps, whatever their format."""
+"""Read expression values, sample sheets and probe maps. A file's format is known by its signature, never by a value."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -7,46 +7,42 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
-from ov_assets.findings import Finding
-from ov_assets.project.qpcr_settings import QPCR_DEFAULTS, QpcrSettings
+from ov_assets.project.matrix_settings import UNDECLARED, MatrixSettings
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay
+from ov_assets.sources.controls import without_controls
 from ov_assets.sources.files import locate, plain_name
 from ov_assets.sources.gct import read_gct
 from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_samples
 from ov_assets.sources.geo.soft import read_platforms, read_soft, read_soft_samples
-from ov_assets.sources.orientation import table_matrix
+from ov_assets.sources.orientation import KnownNames
+from ov_assets.sources.plain_tables import table_assay
+from ov_assets.sources.producer_tables import producer_assay
 from ov_assets.sources.qpcr.comparative import comparative_ct
-from ov_assets.sources.qpcr.exports import first_rows, is_export, read_plates, without_words
-from ov_assets.sources.qpcr.grids import (
-    from_delta_ct,
-    grid_matrix,
-    grid_plates,
-    has_undetermined_wells,
-    refuse_delta_ct,
-    require_reference,
-    resembles_cycles,
-)
-from ov_assets.sources.quantifications import lone_sample, read_folder, read_salmon, read_star
+from ov_assets.sources.qpcr.exports import first_rows, is_export, read_plates
+from ov_assets.sources.rcc import read_code_summary
+from ov_assets.sources.sample_files import lone_sample, read_folder
 from ov_assets.sources.tables import Table, read_tables
 from ov_assets.sources.text import open_text, require_decoded
 from ov_assets.sources.workbooks import is_workbook
+from ov_assets.sources.worksheets import matrix_worksheet
 
 _BY_SUFFIX = {".rda": "r", ".rdata": "r", ".rds": "r", ".h5ad": "anndata"}
 _BY_START = {
     "series_matrix": ("!series_", "!sample_"),
     "soft": ("^database", "^series", "^platform", "^sample", "^dataset", "^annotation"),
     "gct": ("#1.2", "#1.3"),
-    "star": ("# gene-model", "gene_id\tgene_name\tgene_type\tunstranded"),
-    "salmon": ("name\tlength\teffectivelength\ttpm",),
+    "rcc": ("<header>",),
 }
 
 
 def read_matrix(
     root: Path, path: str, known_features: Collection[str] = (), known_samples: Collection[str] = ()
 ) -> pd.DataFrame:
-    """The matrix of `read_assay`, where a plain table's values stay as they are written."""
-    return read_assay(root, path, known_features, known_samples, may_be_ct=False).matrix
+    """The matrix of `read_assay`, with no two samples of one name."""
+    matrix = read_assay(root, path, known_features, known_samples).matrix
+    require_distinct_samples(path, matrix)
+    return matrix
 
 
 def read_assay(
@@ -54,38 +50,15 @@ def read_assay(
     path: str,
     known_features: Collection[str] = (),
     known_samples: Collection[str] = (),
-    qpcr: QpcrSettings = QPCR_DEFAULTS,
-    *,
-    may_be_ct: bool = True,
+    settings: MatrixSettings = UNDECLARED,
 ) -> Assay:
-    """Read expression values.
+    """Read expression values as they are written. What they mean is decided later, unless the format fixes it.
 
     Args:
         known_features: Genes or probes that the file may hold. They tell a plain table's orientation and id column.
         known_samples: Sample ids that it may hold, for the same purpose.
-        may_be_ct: A matrix that resembles Ct values is read as such or refused, even if ``qpcr`` names no reference.
     """
-    assay = _read(root, path, known_features, known_samples, qpcr, may_be_ct)
-    if qpcr.delta_ct:
-        if assay.scale:
-            raise InputError(f"{path} is {assay.format}, and no grid of ΔCt. Remove `delta_ct` from ov.toml.")
-        assay = replace(
-            assay,
-            matrix=from_delta_ct(assay.matrix),
-            format=f"{assay.format} of ΔCt, with its sign changed",
-            scale="relative",
-        )
-    if (
-        not assay.scale
-        and assay.matrix.size
-        and (qpcr.reference_genes or (may_be_ct and resembles_cycles(assay.matrix)))
-    ):
-        if not qpcr.reference_genes:
-            require_reference(path, assay.matrix)
-        relative = comparative_ct(path, grid_plates(path, assay.matrix), qpcr)
-        assay = replace(
-            relative, sheet=assay.sheet, annotation=assay.annotation, findings=assay.findings + relative.findings
-        )
+    assay = without_controls(_read(root, path, KnownNames(known_features, known_samples), settings))
     samples, features = assay.matrix.axes
     if not len(features):
         raise InputError(
@@ -93,15 +66,23 @@ def read_assay(
             "NCBI's counts or the series' supplementary file as `expression`, and this file as `samples`."
         )
     limits.check_matrix(path, len(samples), len(features))
+    if samples.tolist() == [""]:
+        samples = pd.Index([lone_sample(root, path)], dtype="str")
     require_decoded(path, samples.tolist())
     if (samples == "").any():
         raise InputError(f"{path}: sample {list(samples).index('') + 1} has values but no name. Give it one.")
-    if samples.has_duplicates:
+    samples = samples.rename("sample_id")
+    reads = None if assay.reads is None else assay.reads.set_axis(samples)
+    assay = replace(assay, matrix=assay.matrix.set_axis(samples), reads=reads, label=f"{Path(path).name} {assay.label}")
+    return _with_gencode_genes(assay) if assay.has_transcripts else assay
+
+
+def require_distinct_samples(path: str, matrix: pd.DataFrame) -> None:
+    if (samples := matrix.index).has_duplicates:
         raise InputError(
             f"{path} has more than one sample named {listed(samples[samples.duplicated()].unique())}. "
             "Give each its own name; replicates share a patient_id in the sample sheet."
         )
-    return replace(assay, matrix=assay.matrix.rename_axis(index="sample_id"))
 
 
 def read_sheets(root: Path, path: str) -> list[Table]:
@@ -113,7 +94,7 @@ def read_sheets(root: Path, path: str) -> list[Table]:
             return [read_series_samples(root, path)]
         case "soft":
             return [read_soft_samples(root, path)]
-    if sheet := _read(root, path).sheet:
+    if sheet := _read(root, path, KnownNames(), UNDECLARED).sheet:
         return [sheet]
     raise InputError(f"{path} does not describe its samples. Give `samples` a table with a row for each.")
 
@@ -137,29 +118,19 @@ def _format(root: Path, path: str) -> str:
     return next((name for name, starts in _BY_START.items() if start.startswith(starts)), other)
 
 
-def _read(
-    root: Path,
-    path: str,
-    features: Collection[str] = (),
-    samples: Collection[str] = (),
-    qpcr: QpcrSettings = QPCR_DEFAULTS,
-    may_be_ct: bool = False,
-) -> Assay:
+def _read(root: Path, path: str, known: KnownNames, settings: MatrixSettings) -> Assay:
     match _format(root, path):
         case "series_matrix":
             return read_series_matrix(root, path)
         case "soft":
-            return read_soft(root, path, features)
+            return read_soft(root, path, known.features)
         case "gct":
             return read_gct(root, path)
         case "folder":
-            return read_folder(root, path, qpcr)
+            of_one_sample = settings.model_copy(update={"samples_in": "columns"})
+            return read_folder(root, path, settings, lambda file: _read(root, file, known, of_one_sample))
         case "qpcr":
-            return _read_export(root, path, qpcr)
-        case "star":
-            return read_star(root, lone_sample(root, path))
-        case "salmon":
-            return read_salmon(root, lone_sample(root, path))
+            return _read_export(root, path, settings)
         case "r":
             from ov_assets.sources.r_data import read_r_data
 
@@ -168,29 +139,34 @@ def _read(
             from ov_assets.sources.anndata import read_anndata
 
             return read_anndata(root, path)
-    tables = read_tables(root, path)
+        case "rcc":
+            tables = [read_code_summary(root, path)]
+        case _:
+            tables = read_tables(root, path)
     if is_export(table.header for table in tables):
-        return _read_export(root, path, qpcr)
-    # A workbook may hold its sample sheet, its probe map and notes beside the matrix.
-    table = max(tables, key=lambda table: len(table.cells))
-    if qpcr.delta_ct:
-        return _plain_matrix(without_words(table), path, features, samples)
-    if qpcr.reference_genes or (may_be_ct and has_undetermined_wells(table, features, samples)):
-        return comparative_ct(path, grid_plates(path, grid_matrix(table, features, samples)), qpcr)
-    assay = _plain_matrix(table, path, features, samples)
-    if may_be_ct:
-        refuse_delta_ct(path, assay.matrix, f"{Path(path).name} {assay.format} {table.header[0]}")
-    return assay
+        return _read_export(root, path, settings)
+    return matrix_worksheet(
+        path,
+        tables,
+        settings,
+        lambda table: producer_assay(table, known, settings) or table_assay(table, known, settings),
+    )
 
 
-def _read_export(root: Path, path: str, qpcr: QpcrSettings) -> Assay:
+def _read_export(root: Path, path: str, settings: MatrixSettings) -> Assay:
     if (plates := read_plates(root, [path])) is None:
         raise InputError(f"{path} has no table of Ct values. Export the results of the analysis too.")
-    return comparative_ct(path, plates, qpcr)
+    return comparative_ct(path, plates, settings)
 
 
-def _plain_matrix(table: Table, path: str, features: Collection[str], samples: Collection[str]) -> Assay:
-    matrix, others = table_matrix(table, features, samples)
-    message = f"{path}: rows or columns that hold no measurements were set aside: {listed(others, 20)}."
-    findings = [Finding("source", "info", message)] if others else []
-    return Assay(matrix, f"a table{table.path.removeprefix(path)}", findings=findings)
+def _with_gencode_genes(assay: Assay) -> Assay:
+    """An index built from GENCODE's own FASTA names each transcript with its gene: ENST…|ENSG…|…"""
+    names = assay.matrix.columns
+    if assay.reads is None or not names.str.contains("|", regex=False).any():
+        return assay
+    transcripts, annotation = names.str.replace(r"\|.*", "", regex=True), assay.annotation
+    if annotation is None and names.str.contains("|ENS", regex=False).all():
+        genes = [name.split("|")[1] for name in names.tolist()]
+        annotation = Table.of("", ["transcript", "gene"], [transcripts.tolist(), genes])
+    matrix, reads = (each.set_axis(transcripts, axis=1) for each in (assay.matrix, assay.reads))
+    return replace(assay, matrix=matrix, reads=reads, annotation=annotation)

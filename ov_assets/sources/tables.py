@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Self
@@ -79,6 +79,17 @@ class Table:
         """One row, without surrounding spaces."""
         return [self.cells[at].as_py().strip() for at in range(row, len(self.cells), len(self.lines))]
 
+    def only(self, is_kept: np.ndarray) -> Self:
+        """The table with some of its rows."""
+        return replace(self, lines=self.lines[is_kept], cells=self.cells.filter(np.tile(is_kept, len(self.header))))
+
+    def under(self, header: Row) -> Self:
+        """The table of a file that has no header, so that what was taken for one is its first row."""
+        height = len(self.lines)
+        columns = ([[cell], *self.cells.slice(at * height, height).chunks] for at, cell in enumerate(self.header))
+        cells = pa.chunked_array(chain.from_iterable(columns), pa.string())
+        return replace(self, header=header, lines=np.r_[self.lines[0] - 1, self.lines], cells=cells)
+
     def numbers(self, columns: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Rows by columns: the values, NaN where there is none, and which cells hold text in place of one."""
         height = len(self.lines)
@@ -105,8 +116,18 @@ class Table:
 
     def values(self, columns: list[int], skipped: int = 0) -> np.ndarray:
         """The rows after the first ``skipped`` by columns, NaN where there is no value. Other text is refused."""
+        return self.values_and_words(columns, skipped)[0]
+
+    def values_and_words(self, columns: list[int], skipped: int = 0, missing: str = "") -> tuple[np.ndarray, set[str]]:
+        """`values`, where text that the pattern ``missing`` matches is missing too, and which such text occurs."""
         values, is_text = self.numbers(columns)
         is_text[:skipped] = False
+        words = set()
+        if missing and is_text.any():
+            rows, offsets = is_text.nonzero()
+            texts = pc.utf8_trim_whitespace(self.cells.take(np.array(columns)[offsets] * len(self.lines) + rows))
+            is_word = pc.match_substring_regex(texts, f"^({missing})$", ignore_case=True)
+            is_text[rows, offsets], words = ~is_word.to_numpy(), set(texts.filter(is_word).unique().to_pylist())
         if is_text.any():
             row, offset = divmod(int(is_text.argmax()), len(columns))
             others = int(is_text.sum()) - 1
@@ -114,7 +135,7 @@ class Table:
                 f'{self.place(row, columns[offset])}: "{self.text(columns[offset])[row][:40]}" is not a number'
                 f"{f', nor are {others:,} other cells' if others else ''}. Write a number, or leave the cell empty."
             )
-        return values[skipped:]
+        return values[skipped:], words
 
     def place(self, row: int, column: int) -> str:
         """The start of a message about one cell."""

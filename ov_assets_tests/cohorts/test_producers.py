@@ -20,9 +20,15 @@ MATRICES = {
     "firehose": (table("Hybridization REF,S1,S2\ngene_id,normalized_count,normalized_count"), "gene_id"),
     "groups below": (table("gene,S1,S2\ngroup,tumor,normal"), "group"),
     "groups above": (table(",Tumor,Tumor\ngene,S1,S2"), None),
-    "limma": (table("ID,S1,S2,logFC,AveExpr,P.Value,adj.P.Val", "{0},{1},{2},1.5,5.5,0.01,0.2"), "logFC, AveExpr"),
-    "illumina": (table("ID_REF,S1,Detection Pval,S2,Detection Pval", "{0},{1},0.01,{2},0.2"), "Detection Pval."),
-    "biomart": (table("gene,chromosome_name,start_position,S1,S2", "{0},2,113215997,{1},{2}"), "start_position"),
+    "limma": (
+        table("ID,S1,S2,logFC,AveExpr,P.Value,adj.P.Val", "{0},{1},{2},1.5,5.5,0.01,0.2"),
+        "logFC, AveExpr, P.Value, adj.P.Val",
+    ),
+    "illumina": (table("ID_REF,S1,Detection Pval,S2,Detection Pval", "{0},{1},0.01,{2},0.2"), "Detection Pval"),
+    "biomart": (
+        table("gene,chromosome_name,start_position,S1,S2", "{0},2,113215997,{1},{2}"),
+        "chromosome_name, start_position",
+    ),
     "gistic": (table("Gene Symbol,Locus ID,Cytoband,S1,S2", "{0},7849,2q14,{1},{2}"), "Locus ID, Cytoband"),
     "depmap": (
         ",SequencingID,ModelID,PAX8,WT1,TP53\n0,CDS-a,S1,9.5,3.5,7.5\n1,CDS-b,S2,8.5,4.5,6.5\n",
@@ -40,7 +46,10 @@ def test_what_stands_beside_the_values_is_set_aside_and_listed(tmp_path, name):
     content, others = MATRICES[name]
     cohort = load(tmp_path, expression=write(tmp_path, "m.csv", content))
     assert cohort.expression.to_dict("index") == VALUES
-    assert [others in it for it in messages(cohort, "source")[1:]] == [True] * bool(others)
+    listed = [
+        name for it in messages(cohort, "source") if "Set aside" in it for name in it[:-1].split(": ")[1].split(", ")
+    ]
+    assert set(listed) == set(others.split(", ") if others else [])
 
 
 def test_an_outcome_in_the_matrixs_own_table_is_no_gene(tmp_path):
@@ -59,7 +68,7 @@ def test_counts_without_a_header_do_not_lose_their_first_gene(tmp_path):
 
 def test_a_code_for_a_missing_value_is_missing(tmp_path):
     cohort = load(tmp_path, expression=write(tmp_path, "m.csv", table("gene,S1,S2").replace("4.5", "-999")))
-    assert messages(cohort, "scale", "warning")[0].endswith("too far from zero for logs: S2.")
+    assert "The value -999" in " ".join(messages(cohort, "source"))
     assert cohort.expression.isna().sum(axis=1).to_dict() == {"S1": 0, "S2": 1}
 
 

@@ -70,7 +70,7 @@ def test_a_matrix_of_mostly_logged_samples_and_a_linear_one_is_refused(tmp_path)
 
 
 def test_an_undecidable_scale_is_refused_with_the_line_to_add(tmp_path):
-    with pytest.raises(InputError, match=r'^m\.tsv: .*scale = "linear"'):
+    with pytest.raises(InputError, match=r'(?s)^m\.tsv: .*scale = "linear"'):
         load(tmp_path, expression=write(tmp_path, "m.tsv", 500 * RATIOS))
 
 

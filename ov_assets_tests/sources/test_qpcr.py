@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.meaning import as_expression
 from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.project.qpcr_settings import QpcrSettings
+from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.workbooks import read_worksheets
 from ov_assets_tests.formats import load, write
@@ -55,7 +56,8 @@ EXPORTS = {
 def read(folder, files, **keys):
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8")
-    return read_assay(folder, "." if len(files) > 1 else next(iter(files)), qpcr=QpcrSettings(**keys))
+    path, settings = "." if len(files) > 1 else next(iter(files)), MatrixSettings(**keys)
+    return as_expression(path, read_assay(folder, path, settings=settings), settings, None)
 
 
 def plain(*rows):
@@ -118,7 +120,7 @@ def test_a_grid_of_many_patients_is_one_of_cycles_too(tmp_path):
 @pytest.mark.parametrize(("gene", "values"), [("YWHAZ", (18.5, 19.5)), ("GAPDH", (33.5, 34.5))])
 def test_values_that_may_be_cycles_or_logs_are_refused_until_it_is_said_which(tmp_path, gene, values):
     files = {"ct.csv": f"sample,{gene},CP\nP1,{values[0]},25.5\nP2,{values[1]},28.5\n"}
-    with pytest.raises(InputError, match=rf'ct\.csv.*reference_genes = .*{gene}, CP.*scale = "log2"'):
+    with pytest.raises(InputError, match=rf'(?s)ct\.csv.*{gene}, CP.*reference_genes = .*scale = "log2"'):
         read(tmp_path, files)
     assert read(tmp_path, files, reference_genes=gene).matrix.CP.tolist() == [values[0] - 25.5, values[1] - 28.5]
     declared = CohortSettings(expression="ct.csv", scale="log2")
@@ -187,7 +189,9 @@ def test_relative_quantities_equal_the_instruments(reference_data, name, calibra
     written = (
         pd.read_csv(path, skiprows=header, **options).dropna(subset="RQ").set_index(["Sample Name", "Target Name"]).RQ
     )
-    ours = 2 ** read_assay(path.parent, name, qpcr=QpcrSettings(calibrator=calibrator)).matrix.stack()[written.index]
+    ours = (
+        2 ** read_assay(path.parent, name, settings=MatrixSettings(calibrator=calibrator)).matrix.stack()[written.index]
+    )
     assert written.nunique() > 3
     # The export rounds both its cycles and its quantities to three decimals.
     np.testing.assert_allclose(ours, written, rtol=1e-3, atol=5e-4)
@@ -206,7 +210,7 @@ def test_delta_ct_equals_a_stepones(reference_data):
 def test_a_real_duplex_cfx_plate_without_targets_goes_by_its_dyes(reference_data):
     path = reference_data / "lab/qpcr/biorad_cfx_cq_results.csv"
     cycles = pd.read_csv(path).pivot_table("Cq", "Sample", "Fluor")
-    ours = read_assay(path.parent, path.name, qpcr=QpcrSettings(reference_genes="VIC")).matrix
+    ours = read_assay(path.parent, path.name, settings=MatrixSettings(reference_genes="VIC")).matrix
     assert ours.FAM.to_dict() == pytest.approx(dict(cycles.VIC - cycles.FAM))
 
 
@@ -225,7 +229,7 @@ def test_a_layout_names_each_dye_of_a_well(tmp_path):
 )
 def test_a_grid_of_delta_ct_is_refused_until_it_is_declared(tmp_path, name, header, last):
     write(tmp_path, name, f"{header}\nS1,5.5,7,{last}\nS2,6.5,4,{last}\n")
-    with pytest.raises(InputError, match=r"may be ΔCt.*delta_ct = true"):
+    with pytest.raises(InputError, match=r"(?s)may be ΔCt.*delta_ct = true"):
         load(tmp_path, expression=name)
     cohort = load(tmp_path, expression=name, delta_ct=True)
     assert cohort.expression.loc["S1"].to_dict() == {"TP53": -5.5, "MYC": -7, "DCT" if last else "GAPDH": -last}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
-from ov_assets.project.qpcr_settings import QpcrSettings
+from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.qpcr.exports import Plates, usual_references
 
@@ -20,7 +20,7 @@ _CLEAR_OF_CONTROL = 5.0
 _UNIT = ["plate", "sample", "target"]
 
 
-def comparative_ct(path: str, plates: Plates, settings: QpcrSettings) -> Assay:
+def comparative_ct(path: str, plates: Plates, settings: MatrixSettings) -> Assay:
     """Samples by targets: −ΔCt or, with a calibrator, −ΔΔCt. What was undetermined is missing."""
     # Some instruments write 0 or -1 for a well that never crossed the threshold.
     wells = plates.wells.assign(ct=plates.wells.ct.where(plates.wells.ct.between(0, settings.max_ct, "neither")))
@@ -50,7 +50,7 @@ def comparative_ct(path: str, plates: Plates, settings: QpcrSettings) -> Assay:
     name = (
         f"qPCR, in log2 relative quantities against {settings.calibrator}" if settings.calibrator else "qPCR, in −ΔCt"
     )
-    return Assay(matrix, name, scale="relative", findings=findings)
+    return Assay(matrix, name, scale="relative", type="qpcr", findings=findings)
 
 
 def _checked(path: str, references: list[str], targets: list[str]) -> list[str]:

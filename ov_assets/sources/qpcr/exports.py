@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from ov_assets.errors import InputError
-from ov_assets.sources.cells import is_summary, name_key
+from ov_assets.sources.cells import is_number, is_summary, name_key
 from ov_assets.sources.files import plain_name
 from ov_assets.sources.layout import Row, find_delimiter
 from ov_assets.sources.tables import Table
@@ -21,8 +21,9 @@ from ov_assets.sources.workbooks import is_workbook, read_worksheets
 
 # Applied Biosystems writes Ct with a Cyrillic letter, which other encodings lose.
 _CT = "c[tqpт]|crt"
+_LOST_LETTER = re.compile("^C[?\ufffd]$")
 _HEADERS = {
-    "ct": (f"({_CT})(value)?", "c", f"(mean|average|avg)({_CT})|({_CT})(mean|average|avg)"),
+    "ct": (f"({_CT})(value)?", f"(mean|average|avg)({_CT})|({_CT})(mean|average|avg)"),
     "delta_ct": (f"(delta|δ)({_CT})mean",),
     "well": ("wellposition|pos(ition)?", "well"),
     "sample": ("sample(name|id)?", "name|patient(id)?|specimen(id)?"),
@@ -34,7 +35,7 @@ _HEADERS = {
     "plate": ("(plate|run)(name|id|number)?",),
 }
 """For each field, patterns of its header in the order of preference."""
-UNDETERMINED = r"(?i)^\s*(undet.*|no\s*c[tqp]|n\.?d\.?|not detected|no amp.*|neg(ative)?|invalid|>.*)\s*$"
+_UNDETERMINED = r"(?i)^\s*(undet.*|no\s*c[tqp]|n\.?d\.?|not detected|no amp.*|neg(ative)?|invalid|>.*)\s*$"
 _WELL = re.compile(r"([A-Z]{0,2})0*(\d+)", re.IGNORECASE)
 # NAC 1 and NEC 1 are patients: after neoadjuvant chemotherapy, or with a neuroendocrine carcinoma.
 _NEGATIVE = r"(ntc|nrt|neg(ative)?(ctrl|control)?|notemplate(control)?|h2o|water|blank)\d*|n[ae]c|.*(nort|minusrt)\d*"
@@ -113,12 +114,18 @@ def _sheets(root: Path, path: str) -> dict[str, tuple[list[Row], str]]:
 
 def _fields(header: Row) -> dict[str, int]:
     """The column of each field that a row heads."""
-    if sum(cell[:1].isalpha() for cell in header[:200]) < 2 or not any(map(_is_key_header, header[:200])):
+    if not any(map(_is_key_header, header[:200])) or any(map(is_number, header[:200])):
         return {}
-    keys, columns = [name_key(cell) for cell in header], {}
+    # Instruments write Cp, and CP is a gene.
+    keys, columns = ["" if cell == "CP" else name_key(_LOST_LETTER.sub("ct", cell)) for cell in header], {}
     for field, patterns in _HEADERS.items():
         if found := [at for pattern in patterns for at, key in enumerate(keys) if re.fullmatch(pattern, key)]:
             columns[field] = found[0]
+    # Beside genes, and with no column of wells or samples, "name" and "position" describe the gene.
+    if any(key.startswith("gene") for key in keys) and not any(
+        key.startswith(("well", "sam", "pat", "spe")) for key in keys
+    ):
+        return {}
     return columns
 
 
@@ -127,7 +134,6 @@ def _is_key_header(cell: str) -> bool:
 
 
 def _holds_wells(fields: dict[str, int]) -> bool:
-    """CP is a gene too, so a column of that name is not enough."""
     return "ct" in fields and ("well" in fields or fields.keys() >= {"sample", "target"})
 
 
@@ -161,7 +167,7 @@ def _wells(path: str, sheet: str, rows: list[Row], at: int, delimiter: str) -> p
     def numbers(field: str) -> np.ndarray:
         table = Table.of(place, [rows[at][columns[field]]], [cells[field].tolist()])
         table = replace(table, lines=cells.index.to_numpy(), usual_mark="," if delimiter == ";" else ".")
-        return without_words(table).values([0])[:, 0]
+        return _without_words(table).values([0])[:, 0]
 
     if cells.empty:
         raise InputError(f"{place} has no well below its header. Export the results again.")
@@ -170,9 +176,9 @@ def _wells(path: str, sheet: str, rows: list[Row], at: int, delimiter: str) -> p
     return cells.assign(**values, plate=plate)
 
 
-def without_words(table: Table) -> Table:
+def _without_words(table: Table) -> Table:
     """The table with empty cells for what says that a well was undetermined."""
-    return replace(table, cells=pc.replace_substring_regex(table.cells, UNDETERMINED, ""))
+    return replace(table, cells=pc.replace_substring_regex(table.cells, _UNDETERMINED, ""))
 
 
 def _named(path: str, wells: pd.DataFrame, layouts: list[pd.DataFrame]) -> pd.DataFrame:

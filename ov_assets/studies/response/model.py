@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.genes import probe_key
-from ov_assets.cohorts.scales import to_log2, written_scale
+from ov_assets.cohorts.scale_evidence import written_scale
+from ov_assets.cohorts.scales import to_log2
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.ordered_rule import OrderedRule, votes
-from ov_assets.project.cohort_settings import WrittenScale
+from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.response.settings import GROUPS
 from ov_assets.studies.shared.scoring.known_cohorts import OWN_SCALE, cohorts_of, fingerprints
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin, with_ids

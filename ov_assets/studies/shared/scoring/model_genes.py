@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from ov_assets.cohorts.cycles import resembles_cycles, resembles_delta_ct
 from ov_assets.cohorts.genes import probe_key, to_genes
 from ov_assets.cohorts.identifiers import are_transcript_ids
-from ov_assets.cohorts.scales import to_log2, written_scale
+from ov_assets.cohorts.scale_evidence import written_scale
+from ov_assets.cohorts.scales import to_log2
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.qpcr.grids import resembles_cycles, resembles_delta_ct
 
 _FAR = 1.5
 """Samples that lie so many times farther from a cohort than its own do were measured in another way."""

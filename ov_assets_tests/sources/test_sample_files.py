@@ -52,8 +52,8 @@ def test_salmon_needs_a_map_unless_its_folder_or_its_names_hold_one(tmp_path):
 
 
 def test_a_folder_must_hold_quantifications_of_one_reference(tmp_path):
-    write(tmp_path, "out/notes.txt", "none")
-    with pytest.raises(InputError, match="a folder without Salmon"):
+    write(tmp_path, "out/README.txt", "none")
+    with pytest.raises(InputError, match="a folder without a file for each sample"):
         load(tmp_path, expression="out")
     write(tmp_path, "out/A/quant.sf", salmon_quant(TPM))
     write(tmp_path, "out/B/quant.sf", salmon_quant(TPM[:2]))

@@ -1,0 +1,41 @@
+"""The keys of a cohort that say how to read its `expression`, where the file cannot."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ov_assets.project.settings import Settings
+from ov_assets.project.study_settings import Names
+
+WrittenScale = Literal["linear", "counts", "log2", "relative"]
+"""The scale of the values as they stand in a file."""
+
+AssayType = Literal["rna", "mirna", "protein", "nanostring", "qpcr"]
+
+
+class MatrixSettings(Settings):
+    assay: AssayType | None = Field(None, description="What was measured, where the file cannot say.")
+    scale: WrittenScale | None = Field(None, description="In place of the decision from the values.")
+    worksheet: str | None = Field(None, description="The one that holds the matrix, where several could.")
+    samples_in: Literal["rows", "columns"] | None = Field(None, description="Where a plain table has its samples.")
+    ignore_columns: Names | None = Field(
+        None,
+        description="Columns of a plain table that hold no measurements. `[]` says that doubtful ones are samples.",
+    )
+    reference_genes: Names | None = Field(
+        None, min_length=1, description="By default the export's endogenous controls, or the usual ones that were run."
+    )
+    calibrator: str | None = Field(None, description="The sample that the others are relative to.")
+    max_ct: float = Field(40, gt=0, le=100, description="A well is undetermined from this cycle on.")
+    delta_ct: bool = Field(False, description="The matrix holds ΔCt or ΔΔCt, whose sign is then changed.")
+
+    @model_validator(mode="after")
+    def _has_one_scale(self) -> Self:
+        if self.delta_ct and (self.scale or self.reference_genes or self.calibrator):
+            raise ValueError(
+                "`delta_ct` is for normalised values, and takes no `scale`, `reference_genes` or `calibrator`"
+            )
+        return self
+
+
+UNDECLARED = MatrixSettings()
