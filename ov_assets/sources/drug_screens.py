@@ -139,7 +139,8 @@ def _screen_in(table: Table, drug: str, measure: str | None, chosen: Rows) -> Sc
         raise _unknown_drug(table, drug, sorted(set(written) - {""}, key=str.casefold))
     if len(unnamed := np.flatnonzero(is_own.shift(fill_value=False) & (written == ""))) and not producer.headers:
         _require_named(table, unnamed, drugs, lines)
-    own = {at: it for at, it in headings.items() if at not in (drugs, *lines, *columns_like(table, _SCREEN))}
+    labels = [drugs, *lines, *columns_like(table, _SCREEN)]
+    own = {at: it for at, it in headings.items() if at not in labels}
     names = _names(table, lines, is_own.to_numpy() & rows_with(table, chosen, "screen_rows"))
     return Screen(table, producer, written[is_own].iloc[0], names, own)
 
@@ -148,10 +149,12 @@ def _drug_column(table: Table, producer: Producer, drug: str, headings: dict[int
     """The column that lists the drug, or else one whose header says that it lists drugs."""
     named = columns_like(table, producer.drug or _DRUG)
     worded = [at for at in headings if not producer.drug and at not in named and _holds_words(table, at)]
-    for at in named + worded:
+    naming = [heading(rest) for name in table.header if (rest := without_drug(name, drug)) is not None]
+    # Beside "Cisplatin IC50", a column that lists cisplatin is of a patient's treatment.
+    for at in () if any(it.measure or not it.qualifier for it in naming) else named + worded:
         if name_key(drug) in map(name_key, set(table.text(at))):
             return at
-    if any(without_drug(name, drug) is not None for name in table.header):
+    if naming:
         return None
     if not producer.headers and any(without_drug(name, drug) is not None for name in set(table.text(0))):
         return 0
@@ -228,7 +231,8 @@ def _names(table: Table, lines: list[int], is_chosen: np.ndarray) -> pd.DataFram
 def _require_named(table: Table, rows: np.ndarray, column: int, others: list[int]) -> None:
     """A merged cell has its text in the first of its rows alone."""
     for row in rows:
-        if any((cells := table.row(row))[at] for at in others) and not all(is_word(it) or not it for it in cells):
+        cells = table.row(row)
+        if any(cells[at] for at in others) and not all(is_word(it) or not it for it in cells):
             raise InputError(f"{table.place(row, column)} is empty in a row of values. Fill it in, or remove the row.")
 
 
@@ -259,10 +263,11 @@ def _comparable(screen: Screen, chosen: Rows) -> Screen:
     of_line = names.groupby(list(names)).ngroup()
     repeats = of_line.value_counts().max() if len(names) else 0
     settled |= {*names, *columns_like(table, _REPEAT)}
+    conditions = columns_like(table, _CONDITION)
     for at, name in enumerate(table.header) if repeats > 1 else ():
         it = screen.headings.get(at) or heading(name)
         is_result = it.measure or (name and not it.qualifier) or it.spread or it.average
-        if at in settled or (is_result and at not in columns_like(table, _CONDITION)):
+        if at in settled or (is_result and at not in conditions):
             continue
         levels = cells(at).str.casefold()
         most = max(repeats, len(names) // 2) if _holds_words(table, at) else repeats

@@ -185,6 +185,7 @@ def test_a_line_that_is_said_to_resist_stays(tmp_path, word):
         "line,IC50 rep 1,rep 2,SD\nA,1,4,9\n",
         "line,IC50 A,IC50 B,IC50 C,IC50 D\nA,1,1,1,16\n",
         "line,IC50 1st,IC50 2nd\nA,1,4\n",
+        "line,treatment,Paclitaxel IC50\nA,none,2\nB,Paclitaxel,NT\n",
         "line,IC50,IC50\nA,1,4\n",
         "line,IC50,IC50 R2,R2\nA,2,0.9,0.9\n",
         "line,IC50 (µM)\nA,>2 uM\n",
