@@ -1,25 +1,25 @@
 """A project's published results, for notebooks and scripts. Nothing here computes a study or changes a result."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import pandas as pd
 
 from ov_assets.errors import InputError, listed, suggestion
-from ov_assets.model import load_model
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.folder import Folder
-from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
-from ov_assets.studies.versions import kept_versions, read_model
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Origin
+from ov_assets.studies.versions import kept_versions, load_model, read_model
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import quoted, reading, relations, require_select
 from ov_assets.warehouse.store import Store
 
 if TYPE_CHECKING:
     from ov_assets.gene_profile.profile import Profile
+    from ov_assets.orchestration.scoring import ProjectModel
 
 Names = str | Iterable[str]
 
@@ -92,9 +92,12 @@ class Project:
             raise InputError(f'Cohort "{cohort}" does not measure {listed(absent)}. {suggestion(absent[0], measured)}')
         return store.columns(files["expression"], measured.get_indexer(wanted))
 
-    def model(self, study: str, version: int | None = None) -> Model:
+    def model(self, study: str, version: int | None = None) -> "ProjectModel":
         """A study's champion, or another version. Its ``predict`` takes samples by genes, as `expression` gives."""
-        return load_model(read_model(self.folder, study, self._version(study, version)))
+        from ov_assets.orchestration.scoring import ProjectModel
+
+        model = load_model(read_model(self.folder, study, self._version(study, version)))
+        return ProjectModel(model, self.folder, study)
 
     def predict(
         self,
@@ -103,11 +106,15 @@ class Project:
         version: int | None = None,
         probes: str | None = None,
         origin: Origin = UNKNOWN_ORIGIN,
+        **said: Any,
     ) -> pd.DataFrame:
-        """What ``ov predict`` prints for a matrix, or for a sheet of scans and markers, with a ``note`` on each."""
+        """What ``ov predict`` prints for a matrix, or for a sheet of scans and markers, with a ``note`` on each.
+
+        Its other options are given by name: ``cohort``, ``as_cohort``, ``same_reference`` and ``scale``.
+        """
         from ov_assets.orchestration.scoring import score_file
 
-        return score_file(self.folder, study, self._version(study, version), str(file), probes, origin)
+        return score_file(self.folder, study, self._version(study, version), str(file), probes, replace(origin, **said))
 
     def gene(self, name: str, tumour: Names = (), normal: Names = (), where: str | None = None) -> "Profile":
         """What ``ov gene`` prints, as data frames."""

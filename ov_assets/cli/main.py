@@ -101,14 +101,20 @@ def predict(
         bool, typer.Option("--same-reference", help="The log ratios are against the training cohorts' reference.")
     ] = False,
     cohort: Annotated[
-        str, typer.Option(help="The samples were measured as this cohort of the study was.", show_default=False)
+        str, typer.Option(help="The reference: a cohort that was measured as the samples were.", show_default=False)
+    ] = "",
+    as_cohort: Annotated[
+        bool, typer.Option("--as-cohort", help="The file is an unselected series of patients, and its own reference.")
+    ] = False,
+    scale: Annotated[
+        str, typer.Option(help="delta_ct if a higher value means less, or log2 if it means more.", show_default=False)
     ] = "",
 ) -> None:
     """Score new samples with a study's registered model."""
     from ov_assets.cli.predicting import predict_file
     from ov_assets.studies.shared.scoring.model import Origin
 
-    predict_file(open_folder(Path()), study, file, version, probes, Origin(same_reference, cohort))
+    predict_file(open_folder(Path()), study, file, version, probes, Origin(same_reference, cohort, as_cohort, scale))
 
 
 @app.command()

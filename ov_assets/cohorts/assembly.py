@@ -76,7 +76,7 @@ def assemble_cohort(
     findings = [*how_read(fields.readings, samples), *findings]
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]
-    cohort = replace(cohort, line_aliases=line_aliases(sheets))
+    cohort = replace(cohort, line_aliases=line_aliases(sheets), has_declared_scale=bool(settings.scale))
     return replace(cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe)
 
 

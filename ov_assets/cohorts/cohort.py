@@ -29,6 +29,7 @@ class Cohort:
         probes: ``probe`` and ``gene`` for each probe, transcript, id or old symbol that stands for one gene.
         from_counts: The values come from sequencing, so their variance falls as their mean rises.
         line_aliases: By ``sample_id``, what a sheet of cell lines says that other catalogues call them.
+        has_declared_scale: ov.toml gives its `scale`, and so says that a higher value means more.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Cohort:
     from_counts: bool = False
     by_probe: ProbeValues = field(default_factory=ProbeValues)
     line_aliases: pd.DataFrame = field(default_factory=pd.DataFrame)
+    has_declared_scale: bool = False
 
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""

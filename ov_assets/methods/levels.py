@@ -1,20 +1,21 @@
 """A sample's overall level. In TPM or unnormalised arrays it shifts all genes alike, and would pass for a subtype."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
 _CANDIDATES, _LEAST_CANDIDATES, _LEAST_ANCHORS = 1000, 150, 30
 
 
-def anchors_of(expression: pd.DataFrame, excluded: Collection[str] = ()) -> dict[str, float]:
-    """The medians of well-expressed genes from an arbitrary draw, which is much the same in any cohort.
+def drawn_genes(genes: Iterable[str], count: int) -> list[str]:
+    """An arbitrary draw, which is much the same in any cohort."""
+    return sorted(genes, key=lambda gene: zlib.crc32(gene.encode()))[:count]
 
-    A small panel of genes has none, since its level may be biology.
-    """
-    genes = sorted(expression.columns.difference(list(excluded)), key=lambda gene: zlib.crc32(gene.encode()))
-    medians = expression[genes[:_CANDIDATES]].median().dropna()
+
+def anchors_of(expression: pd.DataFrame, excluded: Collection[str] = ()) -> dict[str, float]:
+    """The medians of well-expressed `drawn_genes`. A small panel has none, since its level may be biology."""
+    medians = expression[drawn_genes(expression.columns.difference(list(excluded)), _CANDIDATES)].median().dropna()
     return medians[medians >= medians.median()].to_dict() if len(medians) >= _LEAST_CANDIDATES else {}
 
 

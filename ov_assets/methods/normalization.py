@@ -9,11 +9,14 @@ from ov_assets.methods.arrays import Array
 from ov_assets.methods.least_squares import gene_blocks
 from ov_assets.methods.parallel import for_each_row
 
-# Abundances order genes much as the training profile does: Spearman 0.35 to 0.7 from another platform. Log ratios and
-# z-scores can reach 0.45 by chance, so a sample whose values lie around zero must agree more.
-AGREEMENT = 0.25
-AGREEMENT_AROUND_ZERO = 0.55
-NEGATIVE_SHARE_AROUND_ZERO = 0.15
+# Rank correlations of a sample with a profile of abundances. In real cohorts those of log2 values on another platform
+# are 0.1 to 0.7. Those of log ratios and z-scores reach 0.45 by chance, so a centred sample must agree more.
+AGREEMENT = 0.1
+AGREEMENT_IF_CENTRED = 0.55
+_AGREEMENT_IF_WIDE = 0.3
+_NEGATIVE_SHARE = 0.15
+_WIDE = 2.0
+"""An interquartile range that -ΔCt and log CPM exceed, and log ratios and z-scores do not."""
 _BEYOND_CHANCE = 2.5
 """Standard errors of a rank correlation."""
 
@@ -52,7 +55,29 @@ def quantile_normalized(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray
 
 def lies_around_zero(sample: np.ndarray) -> bool:
     """As log ratios and z-scores do, and abundances seldom."""
-    return bool((sample < 0).sum() >= NEGATIVE_SHARE_AROUND_ZERO * np.isfinite(sample).sum())
+    return bool((sample < 0).sum() >= _NEGATIVE_SHARE * np.isfinite(sample).sum())
+
+
+def _lies_around_one(sample: np.ndarray) -> bool:
+    """As unlogged ratios do. Sequencing's values can lie there too, but with a floor of undetected genes."""
+    return bool(0.5 < np.median(sample) < 2.5 and (sample == sample.min()).mean() < 0.02)
+
+
+def directions(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
+    """For each row of ``values``: 1 if it clearly orders the genes as ``profile`` does, -1 if in reverse, else 0."""
+    found = np.zeros(len(values))
+    for row, sample in enumerate(values):
+        if (measured := np.isfinite(sample)).any():
+            own = sample[measured]
+            found[row] = _direction(own, _agreement(percentile_ranks(own), percentile_ranks(profile[measured])))
+    return found
+
+
+def _direction(sample: np.ndarray, agreement: float) -> float:
+    least = AGREEMENT
+    if lies_around_zero(sample) or _lies_around_one(sample):
+        least = _AGREEMENT_IF_WIDE if np.ptp(np.quantile(sample, [0.25, 0.75])) > _WIDE else AGREEMENT_IF_CENTRED
+    return float(np.sign(agreement) * (abs(agreement) > max(least, _BEYOND_CHANCE / np.sqrt(len(sample)))))
 
 
 def _spread(deviations: np.ndarray) -> float:
@@ -94,7 +119,7 @@ class RankReference:
                 measured = np.isfinite(sample)
                 spreads.append(_spread((sample - centre)[measured]))
                 agreements.append(_agreement(percentile_ranks(sample[measured]), expected[measured]))
-        return cls(profile, round(float(np.median(spreads)), 6), bool(np.median(agreements) > AGREEMENT_AROUND_ZERO))
+        return cls(profile, round(float(np.median(spreads)), 6), bool(np.median(agreements) > AGREEMENT_IF_CENTRED))
 
     def transform(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rank each row of ``values`` (samples, genes) by itself. Any increasing transform of abundances will do.
@@ -104,10 +129,11 @@ class RankReference:
         since their reference is unknown.
 
         Returns:
-            Ranks between 0 and 1, NaN where not measured, and whether each sample was recognised as abundances.
+            Ranks between 0 and 1, NaN where not measured; and for a sample that does not hold abundances like the
+            profile's, whether it holds ``ratios``, is ``reversed`` or is merely ``unlike`` them.
         """
         ranks = np.full(values.shape, np.nan)
-        is_abundance = np.zeros(len(values), dtype=bool)
+        flags = np.full(len(values), "", dtype=object)
         places = None if self.profile is None else percentile_ranks(self.profile)
         order = None if places is None else np.argsort(places)
 
@@ -118,8 +144,8 @@ class RankReference:
             sample = sample[measured]
             own = percentile_ranks(sample)
             if self.profile is not None and places is not None and order is not None:
-                is_abundance[row] = self._is_abundance(sample, _agreement(own, places[measured]))
-                if not is_abundance[row] and (spread := _spread(sample)) > 0:
+                flags[row] = self._flag(sample, _agreement(own, places[measured]))
+                if flags[row] and (spread := _spread(sample)) > 0:
                     own = percentile_ranks(self.profile[measured] + sample * (self.spread / spread))
                 if not measured.all():
                     # A mid-rank is whole, or lies halfway between two.
@@ -128,22 +154,18 @@ class RankReference:
             ranks[row, measured] = own
 
         for_each_row(rank, values.shape)
-        return ranks, is_abundance
+        return ranks, flags.astype(str)
 
-    def is_reversed(self, sample: np.ndarray) -> bool:
-        """Whether a sample orders the genes against the profile, more than ratios or a few genes do by chance."""
-        measured = np.isfinite(sample)
-        if self.profile is None or not self.is_distinct or not measured.any():
-            return False
-        agreement = _agreement(percentile_ranks(sample[measured]), percentile_ranks(self.profile[measured]))
-        least = AGREEMENT_AROUND_ZERO if lies_around_zero(sample) else AGREEMENT
-        return bool(-agreement > max(least, _BEYOND_CHANCE / np.sqrt(measured.sum())))
-
-    def _is_abundance(self, sample: np.ndarray, agreement: float) -> bool:
-        around_zero = lies_around_zero(sample)
+    def _flag(self, sample: np.ndarray, agreement: float) -> str:
         if not self.is_distinct:
-            return not around_zero
-        return agreement >= (AGREEMENT_AROUND_ZERO if around_zero else AGREEMENT)
+            return "ratios" * lies_around_zero(sample)
+        if _direction(sample, agreement) < 0:
+            return "reversed"
+        if lies_around_zero(sample):
+            return "ratios" * (agreement < AGREEMENT_IF_CENTRED)
+        if _lies_around_one(sample):
+            return "ratios" * (agreement < _AGREEMENT_IF_WIDE)
+        return "unlike" * (agreement < AGREEMENT)
 
 
 def _weighted_mean(values: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -40,9 +40,7 @@ def last_valid_project(folder: Folder) -> Project:
 def build_graph(project: Project) -> Graph:
     recall_digests(project.folder)
     recall_versions(project.folder)
-    taken = {WAREHOUSE, REFERENCE}
-    study_groups = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
-    cohort_groups = {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
+    study_groups, cohort_groups = group_names(project)
     nodes = [*gene_nodes(project), *reference_nodes(project)]
     nodes += [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
     nodes += [node for name in project.cohorts for node in scan_nodes(project, name, cohort_groups[name])]
@@ -66,6 +64,13 @@ def build_graph(project: Project) -> Graph:
 def definition_digest(project: Project) -> str:
     """Of what Dagster has to reload to see: ``ov.toml`` and the project's SQL models."""
     return digest(project.text, sql_models(project.folder))
+
+
+def group_names(project: Project) -> tuple[dict[str, str], dict[str, str]]:
+    """The group of each study, and of each cohort."""
+    taken = {WAREHOUSE, REFERENCE}
+    studies = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
+    return studies, {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
 
 
 def _group_name(name: str, role: str, taken: set[str]) -> str:

@@ -45,7 +45,8 @@ def load_output(store: Store, version: str, kind: type[T]) -> T:
         if hint is bytes:
             return store.path(value).read_bytes()
         if isinstance(hint, type) and is_dataclass(hint):
-            return hint(**{field: decoded(value[field], inner, field) for field, inner in get_type_hints(hint).items()})
+            hints = get_type_hints(hint)
+            return hint(**{field: decoded(value[field], hints[field], field) for field in hints if field in value})
         if get_origin(hint) is dict:
             return {key: decoded(item, get_args(hint)[1]) for key, item in value.items()}
         if get_origin(hint) is list:

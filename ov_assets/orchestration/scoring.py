@@ -1,16 +1,20 @@
 """Score a file of new samples. The model is read directly, since going through MLflow takes seconds."""
 
-import json
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.cycles import resembles_cycles
+from ov_assets.cohorts.features import faults_of
 from ov_assets.cohorts.new_samples import read_new_samples
 from ov_assets.errors import InputError, suggestion
-from ov_assets.model import load_model
-from ov_assets.orchestration.graph import build_graph, last_valid_project
+from ov_assets.orchestration.graph import build_graph, group_names, last_valid_project
+from ov_assets.orchestration.node import Key
+from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.orchestration.nodes.genes import last_nomenclature
 from ov_assets.orchestration.nodes.inputs import InputFile
 from ov_assets.orchestration.records import Records
@@ -20,32 +24,72 @@ from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.tables import Table
 from ov_assets.studies.kind import kinds
-from ov_assets.studies.shared.scoring.model import Origin
-from ov_assets.studies.versions import read_model, read_version
+from ov_assets.studies.shared.scoring.cohort_model import CohortModel
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
+from ov_assets.studies.shared.survival.settings import TumourSettings
+from ov_assets.studies.versions import load_model, read_model, read_version
 from ov_assets.warehouse.query import reading
+
+
+@dataclass(frozen=True)
+class ProjectModel:
+    """A study's model in its project, any of whose cohorts can be the reference of new samples."""
+
+    model: Model
+    folder: Folder
+    study: str
+
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN, **said: Any) -> pd.DataFrame:
+        """As `Model.predict`."""
+        origin = replace(origin, **said)
+        return self.ready_for(origin)[0].predict(matrix, origin)
+
+    def ready_for(self, origin: Origin) -> tuple[Model, str]:
+        """The model with the statistics that it needs, and the cohort that new samples are like, if one is named."""
+        if not (origin.cohort or isinstance(self.model, CohortModel)):
+            return self.model, ""
+        project = last_valid_project(self.folder)
+        settings = it if isinstance(it := project.studies.get(self.study), TumourSettings) else None
+        name = origin.cohort or ((settings.reference or "") if settings and not origin.as_cohort else "")
+        if not isinstance(self.model, CohortModel):
+            _require_declared(project, name)
+        elif name in self.model.scaler.references:
+            return self.model.with_default(name), name
+        elif name:
+            return self.model.against(_cohort(project, name), settings.diagnoses if settings else None), name
+        return self.model, name
+
+
+def _require_declared(project: Project, cohort: str) -> None:
+    if cohort not in project.cohorts:
+        raise InputError(f'--cohort: ov.toml has no cohort "{cohort}". {suggestion(cohort, project.cohorts)}')
+
+
+def _cohort(project: Project, name: str) -> Cohort:
+    """As the project's last run read it."""
+    _require_declared(project, name)
+    records, key = Records(project.folder), Key(group_names(project)[1][name], COHORT_STEP)
+    if not records.success(key):
+        raise InputError(f'Cohort "{name}" has not been read yet. Run `ov run`.')
+    return records.load(key, Cohort)
 
 
 def score_file(folder: Folder, study: str, version: int, file: str, probes: str | None, origin: Origin) -> pd.DataFrame:
     """``sample_id``, ``score``, ``call`` and ``note``."""
     project, text = last_valid_project(folder), read_model(folder, study, version)
-    if origin.cohort and origin.cohort not in project.cohorts:
-        raise InputError(
-            f'--cohort: ov.toml has no cohort "{origin.cohort}". {suggestion(origin.cohort, project.cohorts)}'
-        )
+    model, like = ProjectModel(load_model(text), folder, study).ready_for(origin)
     training = project.studies[study].train if study in project.studies else ()
-    if score_sheet := kinds()[json.loads(text)["kind"]].score_sheet:
-        cohort = project.cohorts.get(origin.cohort or next(iter(training), ""), CohortSettings(samples=file))
+    if score_sheet := kinds()[model.kind].score_sheet:
+        cohort = project.cohorts.get(like or next(iter(training), ""), CohortSettings(samples=file))
         return score_sheet(read_version(folder, study, version), folder.root, file, cohort, origin)
-    model = load_model(text)
-    matrix = _new_samples(project, training, file, probes, model.features, origin)
-    try:
-        return model.predict(matrix, origin)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+    matrix = _new_samples(project, training, file, probes, model.identifiers, like, origin.scale)
+    with faults_of(file):
+        # The reader has already changed the sign of ΔCt.
+        return model.predict(matrix, origin, scale=origin.scale and "log2")
 
 
 def _new_samples(
-    project: Project, training: tuple[str, ...], file: str, probes: str | None, known: list[str], origin: Origin
+    project: Project, training: tuple[str, ...], file: str, probes: str | None, known: list[str], like: str, scale: str
 ) -> pd.DataFrame:
     """Read the file with the gene names and the probe maps that the project's last run used."""
     folder, records = project.folder, Records(project.folder)
@@ -63,7 +107,11 @@ def _new_samples(
     maps = read_annotations(Path(), probes) if probes else []
     # Logs that resemble Ct values, as a proteome's do, are not in doubt for a study that learned from such logs.
     alike = (name for name in training if project.cohorts[name].scale == "log2" and _resembles_cycles(folder, name))
-    cohort = project.cohorts.get(origin.cohort or next(alike, ""))
+    cohort = project.cohorts.get(like or next(alike, ""))
+    if scale:
+        cohort = CohortSettings(
+            expression=file, delta_ct=scale == "delta_ct", scale="log2" if scale == "log2" else None
+        )
     return read_new_samples(file, known, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)
 
 

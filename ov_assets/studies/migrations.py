@@ -4,6 +4,7 @@ A stored model is never rewritten, since its digest identifies it in MLflow. It 
 """
 
 from collections.abc import Callable
+from statistics import median, pstdev
 from typing import Any
 
 from ov_assets.errors import InputError
@@ -34,7 +35,98 @@ def _name_itk_bias_correction(model: Fields) -> Fields:
     return model
 
 
+def _as_fitted_model(model: Fields) -> Fields:
+    """Each kind had its own layout, where now there are features, a scaler and predictors."""
+    layouts = {
+        "diagnostic": _diagnostic,
+        "cell_lines": _cell_lines,
+        "prognostic": _prognostic,
+        "response": _response,
+        "subtypes": _subtypes,
+    }
+    return model | layouts[model["kind"]](model) if model["kind"] in layouts else model
+
+
+def _diagnostic(old: Fields) -> Fields:
+    midpoints = dict(zip(old["genes"], old["rule"]["midpoint"], strict=True))
+    predictors = {
+        name: {"panel": it["genes"], "forest": it["forest"], "classes": old["classes"]}
+        | {"midpoints": [midpoints[gene] for gene in it["genes"]]}
+        for name, it in old["panels"].items()
+    }
+    features = _ranked_features(old, old)
+    return {"features": features, "scaler": {"reference": old["reference"]}, "predictors": predictors}
+
+
+def _cell_lines(old: Fields) -> Fields:
+    shared = {"panel": old["panel"], "classes": old["classes"]}
+    predictors = {name: shared | {"classifier": each} for name, each in old["classifiers"].items()}
+    return {
+        "features": _ranked_features(old, old["normalizer"]),
+        "scaler": old["normalizer"],
+        "predictors": predictors or {"final": shared | {"mean": old["centre"], "profiles": old["profiles"]}},
+        "lead": old["final"] or "final",
+    }
+
+
+def _ranked_features(old: Fields, ranked: Fields) -> Fields:
+    genes, reference = ranked["genes"], ranked["reference"]
+    profile = dict(zip(genes, reference["profile"], strict=True)) if reference["is_distinct"] else {}
+    return {"genes": genes, "probes": old["probes"], "profile": profile}
+
+
+def _prognostic(old: Fields) -> Fields:
+    references = {
+        name: {"statistics": {"means": it["means"], "sds": it["spreads"]}, "fingerprints": old["fingerprints"][name]}
+        for name, it in old["standards"].items()
+    }
+    score = {"panel": list(old["weights"]), "weights": list(old["weights"].values())}
+    return _with_references(old, old["genes"], old["genes"], references) | {
+        "predictors": {"final": score} if old["weights"] else {}
+    }
+
+
+def _response(old: Fields) -> Fields:
+    genes = list(old["genes"])
+    panel = genes[: len(old["svm"]["vectors"][0])]
+    references = {
+        name: it
+        | {"statistics": {f"{key}s": dict(zip(panel, it[key], strict=True)) for key in ("mean", "sd")}}
+        | {"fingerprints": it["prints"]}
+        for name, it in old["cohorts"].items()
+    }
+    model = _with_references(old, genes, genes, references)
+    model["features"]["chosen_probes"] = {gene: probe for gene, probe in old["genes"].items() if gene != probe}
+    return model | {"predictors": {"final": {"panel": panel, "svm": old["svm"]}}}
+
+
+def _subtypes(old: Fields) -> Fields:
+    predictors = {
+        name: it | {"panel": list(it.get("weights") or it["centres"]), "means": list(it.get("centres", {}).values())}
+        for name, it in old["classifiers"].items()
+    }
+    references = {
+        name: {
+            "statistics": it | {"means": it["centres"], "sds": {gene: span / 2 for gene, span in it["spans"].items()}},
+            "fingerprints": old["fingerprints"][name],
+            "is_relative": name in old["ratio_cohorts"],
+        }
+        for name, it in old["scalings"].items()
+    }
+    panel = predictors[old["lead"]]["panel"]
+    genes = list(dict.fromkeys([*panel, *(gene for it in old["scalings"].values() for gene in it["anchors"])]))
+    return _with_references(old, genes, panel, references) | {"predictors": predictors}
+
+
+def _with_references(old: Fields, genes: list[str], telling_genes: list[str], references: Fields) -> Fields:
+    """The profile is that of the first cohort, a training one if there was any, whose genes differ in abundance."""
+    profiles = (it["statistics"] for it in references.values())
+    distinct = (it for it in profiles if pstdev(it["means"].values()) > 0.7 * median(it["sds"].values()))
+    features = {"genes": genes, "probes": old["probes"], "profile": next(distinct, {"means": {}})["means"]}
+    return {"features": features, "scaler": {"telling_genes": telling_genes, "references": references}}
+
+
 _MIGRATIONS: dict[int, tuple[Callable[[Fields], Fields], ...]] = {
-    1: (_name_itk_bias_correction,),
+    1: (_name_itk_bias_correction, _as_fitted_model),
 }
 """For each format, the functions that lead to the next one, in order. Each gets the models of every kind."""

@@ -14,7 +14,9 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.folder import Folder
 from ov_assets.reports.picture import Picture
+from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Trained
+from ov_assets.studies.shared.scoring.model import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,11 @@ class Version(Trained):
     """``learned_from`` has a digest of each training cohort's samples and values."""
 
     learned_from: dict[str, str]
+
+
+def load_model(text: str) -> Model:
+    """From the model's JSON, which holds numbers and names only: loading it runs no stored code."""
+    return kinds()[json.loads(text)["kind"]].model.from_json(text)
 
 
 def model_digest(model: str) -> str:
@@ -47,6 +54,11 @@ def keep_version(folder: Folder, study: str, number: int, version: Version) -> N
             archive.writestr(f"tables/{name}.parquet", rows.to_parquet(compression="zstd"))
         for name, picture in version.pictures.items():
             archive.writestr(f"figures/{name}.svg", picture.svg)
+
+
+def study_of(folder: Folder, model: str) -> str | None:
+    """The study that has this model among its versions, if one has."""
+    return next((it.parent.name for it in (folder.state / "versions").glob(f"*/*-{model_digest(model)}.zip")), None)
 
 
 def kept_versions(folder: Folder, study: str) -> dict[int, Path]:

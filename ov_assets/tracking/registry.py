@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlparse
+from urllib.request import url2pathname
 
 from ov_assets.project.folder import Folder
 from ov_assets.tracking import database, outside
@@ -25,11 +26,18 @@ import mlflow.pyfunc
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag, ViewType
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ParamSchema, ParamSpec
 
 MODEL_MODULE = "ov_assets.model"
-_ORIGIN = ParamSchema([ParamSpec("same_reference", "boolean", False), ParamSpec("cohort", "string", "")])
+_PARAMS = ParamSchema(
+    [
+        ParamSpec("same_reference", "boolean", False),
+        ParamSpec("cohort", "string", ""),
+        ParamSpec("as_cohort", "boolean", False),
+        ParamSpec("scale", "string", ""),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,16 @@ class Registry:
         found = self._client.search_model_versions(f"name = '{self.name}'")
         return {int(each.version): each.tags.get("ov.digest", "") for each in found}
 
+    def offer_all_params(self) -> None:
+        """MLflow drops a parameter that a version's signature lacks. Versions whose files are local get them all."""
+        for each in self._client.search_model_versions(f"name = '{self.name}'"):
+            path = Path(url2pathname(urlparse(each.source).path)) / "MLmodel"
+            if each.source.startswith("file:") and path.exists():
+                text = path.read_text()
+                if not all(f'"{param.name}"' in text for param in _PARAMS.params):
+                    (described := Model.load(path)).signature = ModelSignature(params=_PARAMS)
+                    path.write_text(described.to_yaml())
+
     def withdraw(self, model_version: int) -> None:
         self._client.delete_model_version(self.name, str(model_version))
 
@@ -118,7 +136,7 @@ class Registry:
                 f"{staging}/model",
                 loader_module=MODEL_MODULE,
                 data_path=str(data),
-                signature=ModelSignature(params=_ORIGIN),
+                signature=ModelSignature(params=_PARAMS),
                 pip_requirements=[f"ov-assets>={version('ov-assets')}"],
             )
             self._client.log_artifacts(run_id, f"{staging}/model", artifact)

@@ -15,6 +15,7 @@ def version_number(
 ) -> int:
     """The model's number, under which it is registered if it is new."""
     _catch_up(folder, study, registry, run_id)
+    registry.offer_all_params()
     digest, kept = model_digest(model), kept_versions(folder, study)
     numbers = [
         number

@@ -79,7 +79,8 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
 
     inputs = tuple(key for at in keys.values() for key in at)
     # Cohorts count through the inputs alone, so that a new validation cohort refits nothing by itself.
-    own_settings = settings.model_dump_json(exclude={"train", "validation", "freeze"}) if "settings" in keys else ""
+    unread = {"train", "validation", "reference", "freeze"}
+    own_settings = settings.model_dump_json(exclude=unread) if "settings" in keys else ""
     return Node(
         Key(group, step.name),
         name,

@@ -16,9 +16,11 @@ from ov_assets.methods.classifiers import Classifier
 from ov_assets.methods.differential import replicates_averaged
 from ov_assets.methods.folds import Labels, grouped_folds
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.studies.cell_lines.model import LineModel, Normalizer
+from ov_assets.studies.cell_lines.model import LineClassifier, LineModel, quantile_scaler
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, STAGES, CellLineSettings
 from ov_assets.studies.shared.samples import labels_of
+from ov_assets.studies.shared.scoring.features import Features
+from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
 
 UNSUPERVISED, SUPERVISED = list(STAGES)[:2], list(STAGES)[2:]
 _PAPER_SIZES = {"pruning": 8000, "f_test": 5000, "forest_importance": 2000, "svm_rfe": 1000, "lasso": 500}
@@ -30,20 +32,20 @@ _FEWEST_VARIABLE = 200
 class Prepared:
     """The training samples of the batches that hold both classes: normalised, filled in, and free of batch shifts."""
 
-    normalizer: Normalizer
+    scaler: RankScaler
     values: pd.DataFrame
     samples: pd.DataFrame
 
     @classmethod
     def fit(cls, values: pd.DataFrame, samples: pd.DataFrame) -> Self:
         samples = samples[labels_of(samples).is_comparable]
-        normalizer, labels = Normalizer.fit(values.loc[samples.index], samples), labels_of(samples)
-        normalized = normalizer.transform(values.loc[samples.index])[0]
+        scaler, labels = quantile_scaler(values.loc[samples.index], samples), labels_of(samples)
+        normalized = scaler.scaled(values.loc[samples.index]).values
         if labels.strata.any():
             normalized = remove_batch_effect(normalized, labels.strata, labels.is_positive)
         matrix = normalized.to_numpy()
         filled = np.where(np.isnan(matrix), normalized.mean().fillna(0).to_numpy(), matrix).round(9)
-        return cls(normalizer, pd.DataFrame(filled, samples.index, values.columns, copy=False), samples)
+        return cls(scaler, pd.DataFrame(filled, samples.index, values.columns, copy=False), samples)
 
     def by_line(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Values and samples with one row a line, its replicates averaged."""
@@ -54,9 +56,11 @@ class Prepared:
     def model(self, panel: list[str], settings: CellLineSettings) -> LineModel:
         values, is_positive = self.values[panel].to_numpy(), self.samples.is_positive.to_numpy()
         fitted = {
-            str(name): Classifier.fit(name, values, is_positive, settings.seed, settings.trees) for name in CLASSIFIERS
+            name: Classifier.fit(name, values, is_positive, settings.seed, settings.trees) for name in CLASSIFIERS
         }
-        return LineModel(self.normalizer, panel, list(settings.class_names), settings.classifier, fitted)
+        predictors = {str(name): LineClassifier(panel, list(settings.class_names), it) for name, it in fitted.items()}
+        features = Features(list(self.values.columns))
+        return LineModel(features=features, scaler=self.scaler, predictors=predictors, lead=settings.classifier)
 
 
 @dataclass(frozen=True)

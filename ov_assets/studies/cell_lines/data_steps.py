@@ -12,7 +12,7 @@ from ov_assets.studies.cell_lines.settings import CellLineSettings
 from ov_assets.studies.outputs import Genes, Samples, Training
 from ov_assets.studies.shared.candidates import narrowed, shared_genes
 from ov_assets.studies.shared.samples import labels_of
-from ov_assets.studies.shared.scoring.ranks import MIN_GENES
+from ov_assets.studies.shared.scoring.rank_scaler import MIN_GENES
 
 
 @dataclass(frozen=True, kw_only=True)

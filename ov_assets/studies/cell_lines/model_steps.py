@@ -9,7 +9,7 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.findings import Finding
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.cell_lines.data_steps import Lines
-from ov_assets.studies.cell_lines.model import LineModel, Normalizer
+from ov_assets.studies.cell_lines.model import LineModel, NearestGroup, quantile_scaler
 from ov_assets.studies.cell_lines.network_steps import Groups
 from ov_assets.studies.cell_lines.settings import CellLineSettings
 from ov_assets.studies.outputs import Genes, Samples
@@ -27,6 +27,7 @@ from ov_assets.studies.shared.evaluation import (
 )
 from ov_assets.studies.shared.frozen import unseen
 from ov_assets.studies.shared.samples import labels_of
+from ov_assets.studies.shared.scoring.features import Features
 
 
 def model(training_set: Lines, panel: Genes, sample_network: Groups, settings: CellLineSettings) -> Trained:
@@ -39,17 +40,18 @@ def model(training_set: Lines, panel: Genes, sample_network: Groups, settings: C
     else:
         samples = samples.assign(truth="group " + sample_network.samples.community.astype("str"))
         trained = _nearest_group(values, samples, sample_network.genes)
-    trained = replace(trained, probes=dict(training_set.probes[["probe", "gene"]].to_numpy()))
-    scored = trained.scored(values, same_reference=True)["final"]
+    trained = trained.as_registered(values, samples, training_set.probes)
+    scored = trained.score(trained.scaled(values))
     return Trained(model=trained.to_json(), tables=judged(samples, scored, "final", "training", False).tables)
 
 
 def _nearest_group(values: pd.DataFrame, samples: pd.DataFrame, genes: list[str]) -> LineModel:
-    normalizer = Normalizer.fit(values, samples)
-    lines = normalizer.transform(values)[0][genes].groupby([samples.truth, samples.line]).mean()
+    scaler = quantile_scaler(values, samples)
+    lines = scaler.scaled(values).values[genes].groupby([samples.truth, samples.line]).mean()
     profiles = (lines.groupby(level=0).mean() - lines.mean()).fillna(0).round(6)
-    centre = lines.mean().fillna(0).round(6).tolist()
-    return LineModel(normalizer, genes, list(profiles.index), centre=centre, profiles=profiles.to_numpy().tolist())
+    mean = lines.mean().fillna(0).round(6).tolist()
+    groups = NearestGroup(genes, list(profiles.index), mean, profiles.to_numpy().tolist())
+    return LineModel(features=Features(list(values.columns)), scaler=scaler, predictors={"final": groups})
 
 
 def nested_validation(training_set: Lines, candidate_genes: Genes, settings: CellLineSettings) -> Results:
@@ -61,7 +63,7 @@ def nested_validation(training_set: Lines, candidate_genes: Genes, settings: Cel
     values, samples = training_set.values, training_set.samples
     folds = patient_folds(samples, settings.folds, settings.seed)
     fits = fitted_in_folds(CascadeClassifier(settings, candidate_genes.genes), values, samples, folds)
-    scored = gathered(fitted.model_.scored(values[rows], True) for rows, fitted in fits)
+    scored = gathered(fitted.model_.scores(fitted.model_.scaled(values[rows])) for rows, fitted in fits)
     return against_chance(judged_each(samples, scored, "nested"))
 
 
@@ -78,7 +80,7 @@ def as_published(training_set: Lines, candidate_genes: Genes, settings: CellLine
 
     def scored(rows: np.ndarray) -> dict[str, pd.DataFrame]:
         model = replace(prepared, values=prepared.values[~rows], samples=samples[~rows]).model(panel, settings)
-        return model.scored(values.loc[samples.index[rows]], True)
+        return model.scores(model.scaled(values.loc[samples.index[rows]]))
 
     folds = patient_folds(samples, settings.folds, settings.seed)
     return judged_each(samples, gathered(in_parallel(scored, folds, "fold", python_bound=True)), "as_published")
@@ -89,18 +91,20 @@ def external_validation(
 ) -> Results:
     """The model, as registered, on cohorts that chose nothing. Each sample is scored alone, without its label."""
     trained = LineModel.from_json(model.model)
-    if not trained.classifiers:
+    if not trained.has_classifiers:
         return Results(
             findings=[Finding("not_validated", "warning", "Without control lines, nothing can be validated.")]
         )
     samples = unseen(validation_set.samples, model, trained.classes, settings)
     scored, findings = [], []
     for cohort in validation:
-        rows = samples[samples.cohort == cohort.name]
-        if reason := trained.lacking(cohort.expression.columns) or "all its lines are in training" * rows.empty:
+        rows, values = samples[samples.cohort == cohort.name], trained.values_of(cohort)
+        if reason := trained.lacking(values.columns) or "all its lines are in training" * rows.empty:
             findings.append(judges_nothing(cohort.name, reason))
             continue
-        values = cohort.expression.loc[rows.sample_id].set_axis(rows.index)
-        scored.append(trained.scored(values, same_reference=False, are_ratios=cohort.scale == "relative"))
+        values = values.loc[rows.sample_id].set_axis(rows.index)
+        scored.append(
+            trained.scores(trained.scaled(values, same_reference=False, is_relative=cohort.scale == "relative"))
+        )
         findings += withheld_calls(cohort.name, scored[-1]["final"]) + without_auc(cohort.name, rows)
     return replace(judged_each(samples, gathered(scored), "external"), findings=findings)

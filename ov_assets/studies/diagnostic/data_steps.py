@@ -16,7 +16,7 @@ from ov_assets.studies.outputs import Genes, Merged, Samples, Training
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.candidates import narrowed, shared_genes
 from ov_assets.studies.shared.samples import labels_of, training_samples, validation_samples
-from ov_assets.studies.shared.scoring.ranks import MIN_GENES
+from ov_assets.studies.shared.scoring.rank_scaler import MIN_GENES
 
 HEATMAP_GENES = 40
 

@@ -1,6 +1,6 @@
 """The stages of the learning procedure, fitted on all training samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -119,6 +119,6 @@ def model(training_set: Training, panel: Panels, settings: DiagnosticSettings) -
 
     values, samples = training_set.values, training_set.samples
     trained = train_model(RankedSamples.fit(values, samples, settings), panel.genes)
-    trained = replace(trained, probes=dict(training_set.probes[["probe", "gene"]].to_numpy()))
-    scored = trained.score(trained.ranked(values, same_reference=True))
+    trained = trained.as_registered(values, samples, training_set.probes)
+    scored = trained.score(trained.scaled(values))
     return Trained(model=trained.to_json(), tables=judged(samples, scored, "final", "training", False).tables)

@@ -12,6 +12,8 @@ from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.model import Panel, PanelModel
 from ov_assets.studies.diagnostic.search import Search
 from ov_assets.studies.diagnostic.settings import SELECTORS, DiagnosticSettings
+from ov_assets.studies.shared.scoring.features import Features
+from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
 
 BLUR = 0.5
 """Where the classes lie apart, all trees cut a gene at the same place, and most samples of another platform tie at 0
@@ -25,11 +27,12 @@ def grow_forest(values: np.ndarray, labels: Labels, settings: DiagnosticSettings
 
 def train_model(ranked: RankedSamples, panels: dict[str, list[str]]) -> PanelModel:
     """A forest for each panel, with all that scoring a new sample needs."""
-    forests = {
-        name: Panel(panel, grow_forest(ranked.filled(panel), ranked.labels, ranked.settings))
-        for name, panel in panels.items()
-    }
-    return PanelModel(ranked.settings.class_names, list(ranked.ranks.columns), ranked.reference, ranked.rule, forests)
+    genes, settings, forests = ranked.ranks.columns, ranked.settings, {}
+    for name, panel in panels.items():
+        forest, midpoints = grow_forest(ranked.filled(panel), ranked.labels, settings), ranked.rule.midpoint
+        forests[name] = Panel(panel, forest, midpoints[genes.get_indexer(panel)].tolist(), settings.class_names)
+    features, scaler = Features(list(genes)), RankScaler(ranked.reference)
+    return PanelModel(features=features, scaler=scaler, predictors=forests, rule=ranked.rule)
 
 
 class PanelClassifier(BaseEstimator):

@@ -16,7 +16,7 @@ SHARE, MEDIAN = "random_panels_as_good", "random_panels_median"
 
 def panel_votes(model: PanelModel, ranks: pd.DataFrame, pool: list[str], settings: DiagnosticSettings) -> pd.DataFrame:
     """Samples' scores by the linear rule: in the first column of the final panel, then of random ones from ``pool``."""
-    votes, own = model.rule.votes(ranks.to_numpy()), ranks.columns.get_indexer(model.panels["final"].genes)
+    votes, own = model.rule.votes(ranks.to_numpy()), ranks.columns.get_indexer(model.panel)
     columns = ranks.columns.get_indexer(pool)
     # Drawing the largest size gives all folds the same genes, even where their panels differ in size.
     largest = min(len(pool), max(len(own), settings.max_panel))

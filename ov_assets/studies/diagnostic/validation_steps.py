@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import listed
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.model import THRESHOLD, PanelModel
@@ -49,9 +48,9 @@ def nested_validation(training_set: Training, candidate_genes: Genes, settings: 
     for rows, fitted in fitted_in_folds(
         procedure, values, samples, patient_folds(samples, settings.folds, settings.seed)
     ):
-        ranked = fitted.model_.ranked(values[rows], same_reference=True)
-        scored.append({name: fitted.model_.score(ranked, name) for name in fitted.model_.panels})
-        votes.append(panel_votes(fitted.model_, ranked.ranks, pool, settings))
+        ranked = fitted.model_.scaled(values[rows])
+        scored.append(fitted.model_.scores(ranked))
+        votes.append(panel_votes(fitted.model_, ranked.values, pool, settings))
     parts = [_judged(samples, gathered(scored), "nested"), compared(samples, pd.concat(votes), "nested")]
     return against_chance(combined(parts))
 
@@ -63,7 +62,7 @@ def cohort_left_out(training_set: Training, candidate_genes: Genes, settings: Di
     values, samples = training_set.values, training_set.samples
     procedure, folds = PanelClassifier(settings, candidate_genes.genes), cohort_folds(samples, settings.folds)
     scored = [
-        fitted.model_.score(fitted.model_.ranked(values[rows]))
+        fitted.model_.score(fitted.model_.scaled(values[rows], same_reference=False))
         for rows, fitted in fitted_in_folds(procedure, values, samples, folds)
     ]
     return judged(samples, pd.concat(scored), COHORT_LEFT_OUT, "nested", by_cohort=True) if scored else Results()
@@ -98,18 +97,14 @@ def external_validation(
     samples = unseen(validation_set.samples, model, trained.classes, settings)
     scored, votes = [], []
     for cohort in validation:
-        rows, genes = samples[samples.cohort == cohort.name], cohort.expression.columns
-        absent = trained.absent(genes)
-        if absent or rows.empty:
-            reason = f"it lacks the panel's {listed(absent, 20)}" if absent else "all its patients are in training"
+        rows, values = samples[samples.cohort == cohort.name], trained.values_of(cohort)
+        if reason := trained.lacking(genes := values.columns) or "all its patients are in training" * rows.empty:
             findings.append(judges_nothing(cohort.name, reason))
             continue
-        ranked = trained.ranked(cohort.expression.loc[rows.sample_id].set_axis(rows.index))
-        if cohort.scale == "relative":
-            ranked = ranked._replace(doubts=np.where(ranked.doubts == "", "ratios", ranked.doubts))
-        scored.append({name: trained.score(ranked, name) for name in trained.panels if not trained.absent(genes, name)})
+        ranked = trained.scaled(values.loc[rows.sample_id].set_axis(rows.index), False, cohort.scale == "relative")
+        scored.append(trained.scores(ranked, genes))
         findings += withheld_calls(cohort.name, scored[-1]["final"]) + without_auc(cohort.name, rows)
-        votes.append(panel_votes(trained, ranked.ranks, [gene for gene in trained.genes if gene in genes], settings))
+        votes.append(panel_votes(trained, ranked.values, ranked.values.columns.intersection(genes).tolist(), settings))
     if not scored:
         return Results(findings=findings)
     parts = [_judged(samples, gathered(scored), "external"), compared(samples, pd.concat(votes), "external")]

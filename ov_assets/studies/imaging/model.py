@@ -13,7 +13,7 @@ from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, SCANNER, region_of, scanner_keys
 from ov_assets.studies.imaging.risk import SCORE, Risk
 from ov_assets.studies.imaging.scaling import Scaling
-from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin, with_ids
+from ov_assets.studies.shared.scoring.model import Model, Origin, with_ids
 
 RADIOMICS_SCORE = "radiomics_score"
 NO_INPUT = "No score: the model's image features or markers are missing."
@@ -76,9 +76,13 @@ class ImagingModel(Model):
     def features(self) -> list[str]:
         return [*self.markers, SCANNER, *self.image_features]
 
-    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
+    @property
+    def identifiers(self) -> list[str]:
+        return self.features
+
+    def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         """Score patients by markers, as numbers or as a laboratory writes them, ``batch``, and image features."""
-        return self.explain(matrix, origin).drop(columns=RADIOMICS_SCORE, errors="ignore")
+        return self.explain(matrix, origin).drop(columns=["sample_id", RADIOMICS_SCORE], errors="ignore")
 
     def explain(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         """`predict` and, if the model has one, the radiomics score, without which its nomogram cannot be read."""

@@ -10,10 +10,9 @@ from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.studies.prognostic.settings import PrognosticSettings
-from ov_assets.studies.prognostic.standard import standardised
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import strata_of, without_training_patients
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, standardised
 from ov_assets.studies.shared.survival.patients import each_record, primary_tumours
 from ov_assets.studies.shared.survival.terms import CLINICAL, clinical_covariates
 

@@ -19,8 +19,8 @@ from ov_assets.methods.survival.concordance import leads
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome, strata
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
+from ov_assets.studies.prognostic.model import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
-from ov_assets.studies.prognostic.standard import as_terms
 from ov_assets.studies.results import Results
 
 _COLUMNS = [

@@ -13,7 +13,7 @@ from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.penalised_cox import CoxLikelihood
 from ov_assets.methods.survival.concordance import c_indices
 from ov_assets.studies.prognostic.data_steps import outcome, strata
-from ov_assets.studies.prognostic.standard import as_terms
+from ov_assets.studies.prognostic.model import as_terms
 
 SIZES, RIDGES, NETS = (10, 25, 60, 200), (10, 3, 1, 0.3), (0.6, 0.35, 0.2, 0.1)
 """Genes of the meta-analysis score; ridge penalties; elastic-net penalties, as shares of the one that keeps no gene."""

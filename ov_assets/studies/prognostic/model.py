@@ -1,68 +1,47 @@
-"""The registered model: a risk score from genes alone, and the statistics of the study's cohorts."""
+"""The registered model: a risk score from the z-scores of genes."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import pandas as pd
 
-from ov_assets.errors import InputError
 from ov_assets.studies.prognostic.clinical import RiskModels
-from ov_assets.studies.prognostic.standard import Standard
-from ov_assets.studies.shared.scoring.known_cohorts import OWN_SCALE, cohorts_of
-from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
-from ov_assets.studies.shared.scoring.model_genes import logged_genes, refuse_cycles, require_genes, require_near
+from ov_assets.studies.shared.scoring.cohort_model import CohortModel
+from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.shared.scoring.statistics import CohortPredictor
 
 GROUPS = ("low", "high")
-_USUAL_DEVIATION = 1.0
-"""Nearly every sample of a cohort has half of its genes within so many standard deviations of their means."""
+_MOST_DEVIATIONS = 4
 
 
 @dataclass(frozen=True)
-class RiskModel(Model):
-    """A score is the log hazard ratio against the cohort's average patient. Above 0 is ``high``.
+class RiskScore(CohortPredictor):
+    """The log hazard ratio against the reference's average patient. The ``weights`` are for one sd of each gene."""
 
-    Attributes:
-        weights: For one standard deviation of each gene. A study without `train` has none.
-        genes: The weighted genes, and enough others to know a sample by.
-        standards: Of the weighted genes, in each cohort that it knows.
-        fingerprints: Of those cohorts' samples.
-        probes: The gene of each probe in their maps.
-        with_covariates: What validates the clinical and the combined model, if there are covariates.
-    """
+    weights: list[float]
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        return pd.DataFrame(self.weights, self.panel)
+
+    def scored(self, scaled: Scaled) -> pd.DataFrame:
+        scores = as_terms(scaled.values) @ pd.Series(self.weights, self.panel)[scaled.values.columns]
+        return pd.DataFrame({"score": scores, "call": calls(scores)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskModel(CohortModel):
+    """A study without `train` has no predictor. ``with_covariates`` validates the clinical and the combined model."""
 
     kind = "prognostic"
 
-    weights: dict[str, float] = field(default_factory=dict)
-    genes: list[str] = field(default_factory=list)
-    min_gene_share: float = 1.0
-    standards: dict[str, Standard] = field(default_factory=dict)
-    fingerprints: dict[str, list[str]] = field(default_factory=dict)
-    probes: dict[str, str] = field(default_factory=dict)
+    predictors: Mapping[str, RiskScore]
     with_covariates: RiskModels | None = None
 
-    @property
-    def features(self) -> list[str]:
-        return [*self.genes, *self.probes]
 
-    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
-        """Score samples by genes or probes, logged or not."""
-        if not self.weights:
-            raise InputError("The study only validates signatures. Give it `train`, and it learns a model.")
-        values = logged_genes(matrix, self.genes, self.probes).reset_index(drop=True)
-        require_genes(self.weights, values.columns[values.notna().any()], self.min_gene_share)
-        cohorts, scores = cohorts_of(values, self.fingerprints, origin), pd.Series(index=values.index, dtype=float)
-        for cohort, rows in values.groupby(cohorts):
-            standard = self.standards[cohort] if cohort else Standard.of(values[list(self.weights)])
-            require_genes(self.weights, standard.means, self.min_gene_share)
-            if cohort:
-                require_near(cohort, standard.deviations(rows).abs().median(axis=1), _USUAL_DEVIATION)
-            else:
-                refuse_cycles(matrix, (each.means.values() for each in self.standards.values()))
-            scores[rows.index] = standard.risks(rows, self.weights)
-        notes = pd.Series(OWN_SCALE, values.index).where(cohorts == "")
-        notes = notes.where(scores.notna(), "No score: over half of the genes' values are missing.")
-        return pd.DataFrame(
-            {"sample_id": matrix.index.astype(str), "score": scores, "call": calls(scores), "note": notes}
-        )
+def as_terms(z_scores: pd.DataFrame) -> pd.DataFrame:
+    """A missing value is the mean, and an outlier cannot outweigh the other genes."""
+    return z_scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).fillna(0)
 
 
 def calls(scores: pd.Series) -> pd.Series:

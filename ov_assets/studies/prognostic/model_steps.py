@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
@@ -14,11 +14,12 @@ from ov_assets.methods.parallel import in_parallel
 from ov_assets.progress import counted
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, outcome, strata
-from ov_assets.studies.prognostic.model import RiskModel
+from ov_assets.studies.prognostic.model import RiskModel, RiskScore
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, YEAR, PrognosticSettings
-from ov_assets.studies.prognostic.standard import Standard
 from ov_assets.studies.results import Results, Trained, combined, panel_rows
-from ov_assets.studies.shared.scoring.known_cohorts import fingerprints
+from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
+from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.features import Features
 
 if TYPE_CHECKING:
     from ov_assets.studies.prognostic.learner import Learner
@@ -81,28 +82,23 @@ def model(
     patients: Patients,
     settings: PrognosticSettings,
     risk_score: Score | None = None,
+    reference: list[Cohort] | None = None,
 ) -> Trained:
     """The risk score, with each cohort's means and standard deviations of its genes."""
     if risk_score is None:
-        return Trained(model=RiskModel().to_json())
-    weights, cohorts = risk_score.weights, [*train, *validation]
-    standards = {each.name: found for each in cohorts if (found := _standard(each, patients, weights, settings))}
-    known = [cohort for cohort in cohorts if cohort.name in standards]
-    common = pd.Series([gene for cohort in known for gene in cohort.expression.columns]).value_counts().sort_index()
+        return Trained(model=RiskModel(features=Features([]), scaler=CohortScaler([]), predictors={}).to_json())
+    weights, cohorts, others = risk_score.weights, [*train, *validation], json.loads(risk_score.with_covariates)
+    common = pd.Series([gene for cohort in cohorts for gene in cohort.expression.columns]).value_counts().sort_index()
     genes = list(dict.fromkeys([*weights, *common.nlargest(_TELLING_GENES).index]))
-    prints = {cohort.name: fingerprints(cohort.expression.reindex(columns=genes)) for cohort in known}
-    probes, others = agreed_probes(cohorts), json.loads(risk_score.with_covariates)
-    maps = probes[probes.gene.isin(genes)].set_index("probe").gene.to_dict()
-    whole = RiskModel(weights, genes, settings.min_gene_share, standards, prints, maps, others and RiskModels(**others))
-    return Trained(model=whole.to_json())
-
-
-def _standard(
-    cohort: Cohort, patients: Patients, weights: dict[str, float], settings: PrognosticSettings
-) -> Standard | None:
-    ids = patients.samples.sample_id[patients.samples.cohort == cohort.name]
-    standard = Standard.of(cohort.expression.reindex(ids, columns=list(weights)))
-    return standard if len(standard.means) >= settings.min_gene_share * len(weights) else None
+    whole = RiskModel(
+        features=Features(genes).with_profile(cohort.expression for cohort in train),
+        scaler=CohortScaler(genes),
+        predictors={"final": RiskScore(list(weights), list(weights.values()))},
+        min_gene_share=settings.min_gene_share,
+        with_covariates=others and RiskModels(**others),
+    )
+    whole = whole.with_cohorts(cohorts, scaling_patients(cohorts, patients.samples, train, settings))
+    return Trained(model=(whole.against(reference[0], settings.diagnoses) if reference else whole).to_json())
 
 
 def nested_validation(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Results:
@@ -170,7 +166,7 @@ def frozen_endpoint(model: Trained, settings: PrognosticSettings) -> Results:
 
 
 def external_validation(
-    model: Trained, validation: list[Cohort], patients: Patients, settings: PrognosticSettings
+    model: Trained, train: list[Cohort], validation: list[Cohort], patients: Patients, settings: PrognosticSettings
 ) -> Results:
     """The registered score, and the clinical and combined models, in the validation cohorts."""
     from ov_assets.studies.prognostic import judging
@@ -180,7 +176,8 @@ def external_validation(
     learned = model.table("predictions", protocol="training")[["cohort", "sample_id"]].astype("str")
     is_new = ~samples.patient.isin(patients.repeats.merge(learned).patient)
     parts, findings = [], []
-    for cohort in validation if fitted.weights else ():
+    scaled_by = scaling_patients([*train, *validation], samples, train, settings)
+    for cohort in validation if fitted.predictors else ():
         is_own = samples.cohort == cohort.name
         ids = samples.sample_id[is_own & is_new]
         if seen := (is_own & ~is_new).sum():
@@ -188,11 +185,11 @@ def external_validation(
             findings.append(Finding("not_scored", "warning", message, cohort.name))
             if samples.event[ids.index].sum() < MIN_EVENTS:
                 continue
-        if standard := _standard(cohort, patients, fitted.weights, settings):
-            parts.append(standard.risks(cohort.expression.loc[ids].set_axis(ids.index), fitted.weights).dropna())
+        if not isinstance(statistics := fitted.statistics_of(cohort, scaled_by), str):
+            values = fitted.values_of(cohort).loc[ids].set_axis(ids.index)
+            parts += [fitted.score(statistics.scaled(values)).score.dropna()] if len(ids) else []
         elif len(ids):
-            count = cohort.expression.columns.isin(list(fitted.weights)).sum()
-            message = f"{cohort.name} was not scored: it measures {count} of the model's {len(fitted.weights)} genes."
+            message = f"{cohort.name} was not scored: {statistics}."
             findings.append(Finding("not_scored", "warning", message, cohort.name))
     if not parts:
         return Results(findings=findings)

@@ -13,13 +13,14 @@ from ov_assets.findings import Finding
 from ov_assets.methods.names import among
 from ov_assets.studies.response.folds import line_folds, predictions
 from ov_assets.studies.response.lines import Lines
-from ov_assets.studies.response.model import ResponseModel
+from ov_assets.studies.response.model import ResponseModel, ResponseSvm
 from ov_assets.studies.response.patients import Patients
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results, Trained, panel_rows
 from ov_assets.studies.shared.candidates import narrowed
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
-from ov_assets.studies.shared.scoring.model import Origin
+from ov_assets.studies.shared.scoring import features
+from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
+from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 
 _RECOGNISING_GENES = 40
 _STABILITY_ROWS = 20
@@ -130,6 +131,7 @@ def model(
     validation: list[Cohort],
     settings: ResponseSettings,
     patients: Patients | None = None,
+    reference: list[Cohort] | None = None,
 ) -> Trained:
     """The SVM on the panel's z-scores, with the mean and deviation of each gene in each cohort. No outcome enters."""
     from ov_assets.methods.ordered_svm import fit_svm
@@ -139,21 +141,18 @@ def model(
     svm = replace(svm, duals=svm.duals.round(9), intercepts=svm.intercepts.round(9))
     named = pd.concat([panel.features, gene_filter.features]).drop_duplicates("gene")
     named = named[: max(_RECOGNISING_GENES, settings.size)]
-    probes = agreed_probes(train + validation).loc[lambda rows: rows.gene.isin(named.gene)]
-    chosen = {feature: gene for feature, gene in named[["feature", "gene"]].to_numpy() if feature != gene}
-    genes = dict(zip(named.gene, named.feature, strict=True))
-    trained = ResponseModel(svm, genes, dict(sorted(probes.to_numpy().tolist())) | chosen, {})
-
-    samples, calls = pd.concat([lines, patients.tumours]) if patients else lines, []
-    for cohort in train + validation:
-        values, among = trained.values(cohort.with_probes()), samples.sample_id[samples.cohort == cohort.name]
-        is_training = cohort.name in set(lines.cohort)
-        if is_training or (len(among) >= MIN_SAMPLES and not trained.absent(values)):
-            is_relative, lowest = cohort.scale == "relative", np.nanmin(cohort.expression.to_numpy())
-            # Only log2(x + 1) has its floor at exactly zero.
-            offset, known = float(lowest == 0 and not is_relative), trained.statistics(values, pd.Index(among))
-            trained.cohorts[cohort.name] = replace(known, is_relative=is_relative, offset=offset)
-        if is_training:
-            calls.append(trained.score(values.loc[among], Origin(cohort=cohort.name)).set_axis(among.index))
+    chosen = {gene: feature for feature, gene in named[["feature", "gene"]].to_numpy() if feature != gene}
+    read = features.Features(list(named.gene), chosen_probes=chosen).with_profile(each.expression for each in train)
+    predictor, calls = ResponseSvm(list(panel.features.gene), svm), []
+    trained = ResponseModel(features=read, scaler=CohortScaler(read.genes), predictors={"final": predictor})
+    for cohort in (each for each in train if each.name in set(lines.cohort)):
+        ids = lines.sample_id[lines.cohort == cohort.name]
+        statistics = predictor.statistics(values := trained.values_of(cohort).loc[ids].set_axis(ids.index))
+        trained = trained.with_reference(cohort, statistics)
+        calls.append(trained.score(statistics.scaled(values)))
+    if patients:
+        trained = trained.with_cohorts(validation, scaling_patients(validation, patients.tumours, [], settings))
+    trained = replace(trained, features=trained.features.with_probes(agreed_probes(train)))
+    trained = trained.against(reference[0], settings.diagnoses) if reference else trained
     tables = {"predictions": predictions(lines, pd.concat(calls), "final", "training")}
     return Trained(model=trained.to_json(), tables=tables)

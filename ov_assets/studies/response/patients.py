@@ -1,21 +1,21 @@
 """The patients of the validation cohorts: who counts, and the group that the model gives each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.studies.response.model import MOST_MISSING, NOTES, ResponseModel
+from ov_assets.studies.response.model import MOST_MISSING, ResponseModel
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results, Trained
 from ov_assets.studies.shared.evaluation import (
     judges_nothing,
 )
 from ov_assets.studies.shared.patients import each_left_out
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
-from ov_assets.studies.shared.scoring.model import Origin
+from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
+from ov_assets.studies.shared.scoring.flags import NOTES
 from ov_assets.studies.shared.survival.patients import each_record, primary_tumours
 
 
@@ -74,28 +74,26 @@ def patients(validation: list[Cohort], settings: ResponseSettings) -> Patients:
     return Patients(tumours=tumours, treated=kept, tables={"patient_flow": flow}, findings=findings)
 
 
-def patient_groups(model: Trained, patients: Patients, validation: list[Cohort]) -> Grouped:
+def patient_groups(model: Trained, patients: Patients, validation: list[Cohort], settings: ResponseSettings) -> Grouped:
     """Each patient's predicted group of response, by the model as registered."""
     from ov_assets.reports.characteristics import characteristics
 
-    trained, findings = ResponseModel.from_json(model.model), []
+    trained, findings = replace(ResponseModel.from_json(model.model), min_gene_share=1 - MOST_MISSING), []
+    scaled_by = scaling_patients(validation, patients.tumours, [], settings)
     calls = [pd.DataFrame({"score": pd.Series(dtype=float), "call": pd.Series(dtype="str")})]
     for cohort in validation:
         name, tumours = cohort.name, patients.tumours[patients.tumours.cohort == cohort.name]
-        values = trained.values(cohort.with_probes()).loc[tumours.sample_id].set_axis(tumours.index)
-        absent = trained.absent(values)
-        if len(absent) > MOST_MISSING * len(trained.panel):
-            reason = f"it lacks the panel's {listed(absent, 20)}"
-        elif name not in set(patients.treated.cohort):
+        if name not in set(patients.treated.cohort):
             reason = "none of its patients had chemotherapy and lived long enough"
-        elif name not in trained.cohorts and len(values) < MIN_SAMPLES:
-            reason = f"z-scores within a cohort take {MIN_SAMPLES} tumours, and it has {len(values)}"
+        elif isinstance(statistics := trained.statistics_of(cohort, scaled_by), str):
+            reason = statistics
         else:
-            if absent:
+            values = trained.values_of(cohort).loc[tumours.sample_id].set_axis(tumours.index)
+            if absent := [gene for gene in trained.panel if gene not in values.dropna(axis=1, how="all")]:
                 message = f"{name} lacks the panel's {listed(absent, 20)}, so it judges only the other genes."
                 findings.append(Finding("not_validated", "warning", message, name))
-            calls.append(trained.score(values, Origin(cohort=name if name in trained.cohorts else "")))
-            for note, count in calls[-1].note[calls[-1].note.isin(NOTES.values())].value_counts().items():
+            calls.append(trained.score(statistics.scaled(values)))
+            for note, count in calls[-1].note.value_counts().items():
                 message = f"{name}, {count} of {len(values)} tumours. {note}"
                 findings.append(
                     Finding("withheld_calls", "info" if note == NOTES["filled"] else "warning", message, name)

@@ -55,7 +55,7 @@ def gsea(
 
     fitted = SubtypeModel.from_json(model.model)
     classifier = fitted.splits[fitted.lead]
-    rows = once(scores_of(train, training_set.samples, fitted.lead, classifier, settings.min_gene_share)[0])
+    rows = once(scores_of(fitted, train, training_set.samples)[0])
     larger, smaller = classifier.groups
     labels = Labels.of(rows.call == smaller, strata=(rows.cohort + "\t" + rows.batch.fillna("")).to_numpy(str))
     if not can_train(labels):

@@ -1,79 +1,87 @@
 """A split as a rule that carries to other platforms."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ov_assets.methods.levels import anchors_of, levels
 from ov_assets.methods.mixtures import Mixture
+from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
+from ov_assets.studies.shared.survival.patients import is_late_serous
 
 TAILS = (0.025, 0.975)
 """The quantiles that become -1 and 1."""
 GROUPS = ("g0", "g1")
 """The larger and the smaller group of a discovered split."""
+_LEAST_COHERENCE = 0.45
+"""Of what the training cohorts have beyond independent genes. Unselected real cohorts kept 0.5 or more."""
 
 
 @dataclass(frozen=True)
-class Scaling:
-    """A cohort's statistics for one set of weights.
+class Subtyper(CohortPredictor):
+    """Reads genes that have a median of 0 in their cohort, and 2 between their `TAILS`.
 
     Attributes:
-        anchors: The medians of other genes, which give a sample's overall level.
-        centres: The median of each gene that varies in the cohort.
-        spans: The distance between each one's `TAILS`.
-        ends: The `TAILS` of the weighted sums.
-        usual_distance: What 95% of its samples' `distances` stay below.
+        trained_coherence: The `coherence` of the training cohorts, in which the groups are mixed; 0 if unknown.
     """
 
-    anchors: dict[str, float]
-    centres: dict[str, float]
-    spans: dict[str, float]
-    ends: list[float]
-    usual_distance: float = 0.0
+    scaled_sd = 0.5
 
-    @classmethod
-    def of(cls, expression: pd.DataFrame, weights: dict[str, float]) -> Self:
+    trained_coherence: float = field(default=0.0, kw_only=True)
+
+    def statistics(self, expression: pd.DataFrame) -> Statistics:
         """A gene is of use if half of the samples have it."""
-        anchors = anchors_of(expression, weights)
-        values = expression.reindex(columns=list(weights)).sub(levels(expression, anchors), axis=0)
-        low, centre, high = (values.quantile(share) for share in (TAILS[0], 0.5, TAILS[1]))
+        anchors = anchors_of(expression, self.panel)
+        values = expression.reindex(columns=self.panel).sub(levels(expression, anchors), axis=0)
+        low, median, high = (values.quantile(share) for share in (TAILS[0], 0.5, TAILS[1]))
         usable = (high - low > 1e-9) & (values.notna().mean() >= 0.5)
-        genes = cls(anchors, centre[usable].to_dict(), (high - low)[usable].to_dict(), [-1, 1])
-        ends = genes.scores(expression, weights).quantile(list(TAILS)).tolist()
-        return replace(genes, ends=ends, usual_distance=float(genes.distances(expression).quantile(0.95)))
+        return Statistics(median[usable].to_dict(), ((high - low)[usable] / 2).to_dict(), anchors)
 
-    def distances(self, expression: pd.DataFrame) -> pd.Series:
-        """How far each sample's genes typically lie from the cohort's medians: its anchors, or else its own."""
-        medians = self.anchors or self.centres
-        values = expression.reindex(columns=list(medians)).sub(levels(expression, self.anchors), axis=0)
-        return (values - list(medians.values())).astype(float).abs().median(axis=1)
+    def typical(self, patients: pd.DataFrame) -> pd.DataFrame:
+        """The late-stage high-grade serous, if there are enough, so that the share of others does not move the cut."""
+        typical = patients[is_late_serous(patients)]
+        return typical if len(typical) >= MIN_SAMPLES else patients
 
-    def scaled(self, expression: pd.DataFrame) -> pd.DataFrame:
-        """The usable genes, with a median of 0, and 2 between their tails."""
-        values = expression.reindex(columns=list(self.centres)).sub(levels(expression, self.anchors), axis=0)
-        return 2 * (values - pd.Series(self.centres)) / pd.Series(self.spans)
+    def coherence(self, scaled: Scaled) -> float:
+        """The samples' variance along the `axes`, over a single gene's. It is 1 for genes that vary independently."""
+        values = (scaled.values - scaled.values.mean()).fillna(0)
+        return float((values.to_numpy() @ self.axes(values.columns)).var(axis=0).mean() / values.var(ddof=0).mean())
 
-    def scores(self, expression: pd.DataFrame, weights: dict[str, float]) -> pd.Series:
-        """The weighted mean of each sample's scaled genes, itself scaled. It needs half of the usable genes."""
-        scaled = self.scaled(expression).astype(float)
-        weight, known = pd.Series(weights)[scaled.columns], scaled.notna()
-        means = (scaled.fillna(0) @ weight / (known @ weight.abs()).astype(float)).where(known.mean(axis=1) >= 0.5)
-        low, high = self.ends
-        return 2 * (means - low) / (high - low or np.nan) - 1
+    def objection(self, scaled: Scaled) -> str:
+        """The genes that part two groups rise and fall together only where both are present."""
+        if not self.trained_coherence or self.coherence(scaled) - 1 >= _LEAST_COHERENCE * (self.trained_coherence - 1):
+            return ""
+        return (
+            "the genes that part the groups hardly vary together in it. Either it holds one group only, which its "
+            "own statistics would cut in two, or the groups do not exist in it"
+        )
 
 
 @dataclass(frozen=True)
-class Signature:
-    """Weights by gene."""
+class Signature(Subtyper):
+    """Its score is the weighted mean of the scaled genes, with -1 and 1 at its own `TAILS` in the cohort."""
 
     weights: dict[str, float]
 
-    scaling = staticmethod(Scaling.of)
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        return pd.Series(self.weights).to_frame()
 
-    def scored(self, scaling: Scaling, expression: pd.DataFrame) -> pd.DataFrame:
-        return scaling.scores(expression, self.weights).to_frame("score")
+    def statistics(self, expression: pd.DataFrame) -> Statistics:
+        scaled = (statistics := super().statistics(expression)).scaled(expression)
+        scores = self.scores(scaled).where(self.flags(scaled) == "")
+        return replace(statistics, ends=scores.quantile(list(TAILS)).tolist())
+
+    def scores(self, scaled: Scaled) -> pd.Series:
+        values, (low, high) = scaled.values, scaled.ends
+        weights = pd.Series(self.weights)[values.columns]
+        means = values.fillna(0) @ weights / (values.notna() @ weights.abs()).astype(float)
+        return 2 * (means - low) / (high - low or np.nan) - 1
+
+    def scored(self, scaled: Scaled) -> pd.DataFrame:
+        return pd.DataFrame({"score": self.scores(scaled), "call": ""})
 
 
 @dataclass(frozen=True)
@@ -83,13 +91,13 @@ class Classifier(Signature):
     groups: list[str]
     mixture: Mixture
 
-    def scored(self, scaling: Scaling, expression: pd.DataFrame) -> pd.DataFrame:
-        return super().scored(scaling, expression).assign(call=lambda rows: self.calls(rows.score))
+    def scored(self, scaled: Scaled) -> pd.DataFrame:
+        return super().scored(scaled).assign(call=lambda rows: self.calls(rows.score))
 
     def calls(self, scores: pd.Series) -> pd.Series:
         known = scores.dropna()
-        likeliest = self.mixture.log_densities(known.to_numpy()).argmax(axis=1)
-        return pd.Series(np.array(self.groups)[likeliest], known.index, dtype="str").reindex(scores.index)
+        most_likely = self.mixture.log_densities(known.to_numpy()).argmax(axis=1)
+        return pd.Series(np.array(self.groups)[most_likely], known.index, dtype="str").reindex(scores.index)
 
     @property
     def direction(self) -> int:

@@ -12,7 +12,7 @@ from ov_assets.methods.levels import anchors_of, levels
 from ov_assets.studies.outputs import Samples
 from ov_assets.studies.shared.candidates import shared_genes
 from ov_assets.studies.shared.patients import once, without_training_patients
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 

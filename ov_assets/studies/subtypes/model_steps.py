@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.centroids import nested_centroids
@@ -20,13 +20,15 @@ from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.patients import once
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES, fingerprints
+from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.features import Features
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.subtypes.classifier import GROUPS, Classifier, Signature
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
 from ov_assets.studies.subtypes.data_steps import Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel
-from ov_assets.studies.subtypes.scoring import scaling_of, scores_of
+from ov_assets.studies.subtypes.scoring import draft, scaled_cohorts, scores_of, subtype_patients
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, CONTINUUM, UNSTABLE, Splits
 
@@ -61,12 +63,15 @@ def classifiers(
     fitted = {}
     for name, weights in splits.weights.items():
         if mixture_file:
-            fitted[name] = Classifier(weights, *read_mixture(mixture_file.root, mixture_file.path))
+            fitted[name] = Classifier(list(weights), weights, *read_mixture(mixture_file.root, mixture_file.path))
         elif training_set:
-            scored, problems = scores_of(train, training_set.samples, name, Signature(weights), settings.min_gene_share)
+            signature = draft(name, Signature(list(weights), weights), settings.min_gene_share)
+            scored, problems = scores_of(signature, train, training_set.samples)
             if scored.empty:
                 raise InputError(f"The mixture cannot be fitted. {problems[0].message}")
-            fitted[name] = Classifier(weights, list(GROUPS), _mixture(once(scored), splits.members, name))
+            fitted[name] = Classifier(
+                list(weights), weights, list(GROUPS), _mixture(once(scored), splits.members, name)
+            )
     return Classifiers(fields=json.dumps({name: asdict(each) for name, each in fitted.items()}))
 
 
@@ -87,7 +92,7 @@ def mirna_support(
     values, findings = _by_patient(mirna[0], training_set.samples, settings)
     parts = [Results(findings=findings)]
     for name, classifier in classifiers.by_name.items():
-        scored = scores_of(train, training_set.samples, name, classifier, settings.min_gene_share)[0]
+        scored = scores_of(draft(name, classifier, settings.min_gene_share), train, training_set.samples)[0]
         patients = once(scored)
         patients = patients[patients.patient.isin(values.index)]
         labels = Labels.of(patients.call == classifier.groups[1])
@@ -137,6 +142,7 @@ def model(
     validation: list[Cohort],
     settings: SubtypeSettings,
     mirna_support: Results | None = None,
+    reference: list[Cohort] | None = None,
 ) -> Trained:
     """The classifiers, led by the split that the second assay supports best, or else by the most stable one."""
     rows = splits.table("splits").set_index("model")
@@ -150,7 +156,7 @@ def model(
         "panels": splits.table("panels", method=lead).assign(method="final"),
         "performance": figures.assign(model="final"),
     }
-    whole = registered(classifiers.by_name, lead, caveat, patients, [*train, *validation], settings)
+    whole = registered(classifiers.by_name, lead, caveat, patients, train, validation, reference, settings)
     return Trained(model=whole.to_json(), tables=tables)
 
 
@@ -159,20 +165,28 @@ def registered(
     lead: str,
     caveat: str,
     patients: Tumours,
-    cohorts: list[Cohort],
+    train: list[Cohort],
+    validation: list[Cohort],
+    reference: list[Cohort] | None,
     settings: SubtypeSettings,
 ) -> SubtypeModel:
     """The classifiers, with what the leading one needs to know of the cohorts."""
-    weights, samples = fitted[lead].weights, patients.samples
-    found = {cohort.name: scaling_of(cohort, samples, fitted[lead], settings.min_gene_share) for cohort in cohorts}
-    scalings = {name: scaling for name, scaling in found.items() if not isinstance(scaling, str)}
-    if not scalings:
-        reasons = "; ".join(f"{name}, since {reason}" for name, reason in found.items())
-        raise InputError(f"No cohort can be scored: {reasons}. The genes are {listed(weights)}.")
-    known = [cohort for cohort in cohorts if cohort.name in scalings]
-    prints = {cohort.name: fingerprints(cohort.expression.reindex(columns=list(weights))) for cohort in known}
-    probes = agreed_probes(known)
-    genes = {*weights, *(gene for scaling in scalings.values() for gene in scaling.anchors)}
-    maps = probes[probes.gene.isin(genes)].set_index("probe").gene.to_dict()
-    ratios = [cohort.name for cohort in known if cohort.scale == "relative"]
-    return SubtypeModel(dict(fitted), lead, caveat, settings.min_gene_share, scalings, prints, maps, ratios)
+    rule, panel, cohorts = fitted[lead], fitted[lead].panel, [*train, *validation]
+    scaled_by = subtype_patients(patients.samples, train, validation, settings)
+    # An unstable split owes its coherence to the search, so its absence says nothing of another cohort.
+    if not caveat:
+        found = scaled_cohorts(draft(lead, rule, settings.min_gene_share), train or validation, scaled_by, scaled_by)
+        coherences = [rule.coherence(scaled) for _, scaled in found if not isinstance(scaled, str)]
+        rule = replace(rule, trained_coherence=round((min if train else max)(coherences, default=0.0), 3))
+    model = SubtypeModel(
+        features=Features(panel).with_profile(cohort.expression for cohort in train),
+        scaler=CohortScaler(panel),
+        predictors={**fitted, lead: rule},
+        lead=lead,
+        min_gene_share=settings.min_gene_share,
+        caveat=caveat,
+    ).with_cohorts(cohorts, scaled_by)
+    if not model.scaler.references:
+        reasons = "; ".join(f"{each.name}, since {model.statistics_of(each, scaled_by)}" for each in cohorts)
+        raise InputError(f"No cohort can be scored: {reasons}.")
+    return model.against(reference[0], settings.diagnoses) if reference else model

@@ -1,6 +1,6 @@
 """The steps that call every patient, and ask what the groups differ in. Nothing here feeds the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -13,12 +13,12 @@ from ov_assets.methods.mixtures import bics
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.patients import once
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS, is_late_serous
 from ov_assets.studies.shared.survival.terms import CLINICAL, as_groups, clinical_covariates
 from ov_assets.studies.subtypes.data_steps import Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel
-from ov_assets.studies.subtypes.scoring import scores_of
+from ov_assets.studies.subtypes.scoring import scores_of, subtype_patients
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 
 
@@ -38,7 +38,7 @@ class Calls(Tumours):
 
     def groups(self, name: str) -> pd.Series:
         """A model's calls of all ``samples``, with the largest group as the reference. The unclear have none."""
-        levels, calls = self.model.classifiers[name].groups, self.of(name).call
+        levels, calls = self.model.predictors[name].groups, self.of(name).call
         return calls[calls.isin(levels)].astype(pd.CategoricalDtype(levels)).reindex(self.samples.index).rename(name)
 
 
@@ -50,8 +50,10 @@ def calls(
     if settings.is_consensus == bool(fitted.splits):
         method = "risis" if fitted.splits else "consensus"
         raise InputError(f'The frozen version was made with method = "{method}". Set that, or remove `freeze`.')
-    for name, classifier in fitted.classifiers.items():
-        scored, problems = scores_of([*train, *validation], patients.samples, name, classifier, settings.min_gene_share)
+    fitted = replace(fitted, min_gene_share=settings.min_gene_share)
+    scaled_by = subtype_patients(patients.samples, train, validation, settings)
+    for name in fitted.predictors:
+        scored, problems = scores_of(fitted, [*train, *validation], patients.samples, scaled_by, name)
         parts.append(scored)
         findings += problems
     rows = pd.concat(parts)
@@ -105,7 +107,7 @@ def heatmaps(calls: Calls, train: list[Cohort], validation: list[Cohort]) -> Res
     from ov_assets.studies.subtypes import pictures
 
     model = calls.model
-    scored = {name: once(calls.of(name)) for name in dict.fromkeys([model.lead, *model.classifiers])}
+    scored = {name: once(calls.of(name)) for name in dict.fromkeys([model.lead, *model.predictors])}
     others = scored[model.lead].loc[lambda rows: rows.cohort.isin([cohort.name for cohort in validation])]
     drawn = pictures.modules("modules_training", train, scored, model)
     drawn |= pictures.modules("modules_validation", validation, {model.lead: others}, model)
@@ -125,7 +127,7 @@ def survival(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetColumn
         rows = samples if population == "all" else samples[is_late_serous(samples)]
         return Comparison.of(rows, groups, settings.endpoint, settings.pooled, population)
 
-    variables = [*map(calls.groups, model.classifiers), *published(samples, settings, sheet_columns)]
+    variables = [*map(calls.groups, model.predictors), *published(samples, settings, sheet_columns)]
     found = {}
     for groups in variables:
         for population in ("all", LATE_SEROUS):
@@ -176,7 +178,7 @@ def associations(calls: Calls, settings: SubtypeSettings, sheet_columns: SheetCo
         cross_tables(part, calls.groups(name), variable, settings.pooled, settings.seed).assign(population=population)
         for population, part in (("all", samples), (LATE_SEROUS, samples[is_late_serous(samples)]))
         if len(part)
-        for name in calls.model.classifiers
+        for name in calls.model.predictors
         for variable in variables
     ]
     return combined(Results(tables={"cross_tables": each}) for each in rows)

@@ -11,7 +11,7 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways.leading import ORA_UP, PRERANKED, leaders
 from ov_assets.studies.shared.pathways.section import preranked_blocks
 from ov_assets.studies.shared.reporting.sections import figures, findings_section
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS
 from ov_assets.studies.subtypes.answer import facts, lead_of, summary, theme
 from ov_assets.studies.subtypes.model_steps import SUPPORT

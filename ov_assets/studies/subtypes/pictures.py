@@ -31,7 +31,7 @@ def modules(
         genes = pd.Series(classifier.weights).mul(classifier.direction).sort_values(ascending=False).index
         for cohort in cohorts:
             ids = patients.sample_id[patients.cohort == cohort.name]
-            values = cohort.expression.reindex(ids, columns=genes).set_axis(ids.index)
+            values = model.expression_of(cohort).reindex(ids, columns=genes).set_axis(ids.index)
             parts += [(values - values.mean()) / values.std().replace(0, np.nan)] if len(ids) else []
         is_smaller = (rows.call == classifier.groups[1]).reindex(order)
         panels[split] = (pd.concat(parts).loc[order].dropna(axis=1, how="all"), is_smaller)

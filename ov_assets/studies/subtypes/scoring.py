@@ -1,68 +1,70 @@
-"""A cohort's tumours, scored by a split's weights or by centroids."""
+"""A study's tumours, scored by a split's weights or by centroids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.studies.shared.patients import once
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
-from ov_assets.studies.shared.survival.patients import is_late_serous
-from ov_assets.studies.subtypes.classifier import Scaling, Signature
-from ov_assets.studies.subtypes.consensus.centroids import Centroids
+from ov_assets.studies.shared.scoring.cohort_model import CohortModel, scaling_patients
+from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.features import Features
+from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.subtypes.classifier import Subtyper
+from ov_assets.studies.subtypes.settings import SubtypeSettings
 
-Rule = Signature | Centroids
+
+def draft(name: str, rule: Subtyper, min_gene_share: float) -> CohortModel:
+    """A model of one rule that knows no cohort yet."""
+    features, scaler = Features(rule.panel), CohortScaler(rule.panel)
+    return CohortModel(
+        features=features, scaler=scaler, predictors={name: rule}, lead=name, min_gene_share=min_gene_share
+    )
 
 
-def scaling_of(cohort: Cohort, samples: pd.DataFrame, rule: Rule, min_share: float) -> Scaling | str:
-    """The cohort's statistics, or why it has none.
+def subtype_patients(
+    samples: pd.DataFrame, train: Sequence[Cohort], validation: Sequence[Cohort], settings: SubtypeSettings
+) -> pd.DataFrame:
+    """The `scaling_patients` of a study's tumours. A published mixture has learned nothing from ``train``."""
+    patients = samples.drop_duplicates(["cohort", "patient"])
+    return scaling_patients([*train, *validation], patients, [] if settings.mixture else train, settings)
 
-    They are from its late-stage high-grade serous patients if there are enough, so that the share of other tumours
-    does not move the cut.
-    """
-    patients, weights = once(samples[samples.cohort == cohort.name]), rule.weights
-    if (present := cohort.expression.columns.isin(list(weights)).sum()) < min_share * len(weights):
-        features = "" if present else f" (its features are {listed(cohort.expression.columns, 2) or 'none'})"
-        return f"it measures {present} of the {len(weights)} genes{features}, and {min_share:.0%} are needed"
-    if len(patients) < MIN_SAMPLES:
-        return f"scaling takes {MIN_SAMPLES} patients, and it has {len(patients)}"
-    typical = patients[is_late_serous(patients)]
-    ids = (typical if len(typical) >= MIN_SAMPLES else patients).sample_id
-    scaling = rule.scaling(cohort.expression.loc[ids], weights)
-    if len(scaling.centres) < min_share * len(weights):
-        return f"only {len(scaling.centres)} of the {len(weights)} genes vary in it, and {min_share:.0%} are needed"
-    return scaling
+
+def scaled_cohorts(
+    model: CohortModel, cohorts: Sequence[Cohort], samples: pd.DataFrame, scaled_by: pd.DataFrame | None, name: str = ""
+) -> Iterator[tuple[str, Scaled | str]]:
+    """Each cohort's rows of ``samples``, scaled by its patients in ``scaled_by`` or else by those rows; or why not."""
+    for cohort in cohorts:
+        rows = samples[samples.cohort == cohort.name]
+        statistics = model.statistics_of(cohort, once(rows) if scaled_by is None else scaled_by, name)
+        values = model.expression_of(cohort).loc[rows.sample_id].set_axis(rows.index)
+        yield cohort.name, statistics if isinstance(statistics, str) else statistics.scaled(values)
 
 
 def scores_of(
-    cohorts: Sequence[Cohort], samples: pd.DataFrame, name: str, rule: Rule, min_share: float
+    model: CohortModel,
+    cohorts: Sequence[Cohort],
+    samples: pd.DataFrame,
+    scaled_by: pd.DataFrame | None = None,
+    name: str = "",
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    """The ``samples`` that can be scored, with what the rule gives and the count of ``genes``; findings on the rest."""
-    parts, findings = [samples[:0].assign(score=0.0, call="", genes=0)], []
-    for cohort in cohorts:
-        scaling, rows = scaling_of(cohort, samples, rule, min_share), samples[samples.cohort == cohort.name]
-        if isinstance(scaling, str):
-            findings.append(
-                Finding("not_scored", "warning", f"{name} does not score {cohort.name}: {scaling}.", cohort.name)
-            )
+    """The ``samples`` that a predictor scores, with what it gives and the count of ``genes``; findings on the rest."""
+    name, parts, findings = name or model.lead, [samples[:0].assign(score=0.0, call="", genes=0)], []
+    for cohort, scaled in scaled_cohorts(model, cohorts, samples, scaled_by, name):
+        if isinstance(scaled, str):
+            findings.append(Finding("not_scored", "warning", f"{name} does not score {cohort}: {scaled}.", cohort))
             continue
-        scored = rule.scored(scaling, cohort.expression.loc[rows.sample_id])
+        rows = samples.join(model.score(scaled, name).drop(columns="note"), how="inner")
         message = f"{name} does not score {{}}: over half of its genes' values are missing."
-        findings += [
-            Finding("not_scored", "warning", message.format(it), cohort.name, it)
-            for it in rows.sample_id[scored.score.isna().to_numpy()]
-        ]
-        parts.append(rows.join(scored.set_axis(rows.index)).assign(genes=len(scaling.centres)).dropna(subset="score"))
+        unscored = rows.sample_id[rows.score.isna()]
+        findings += [Finding("not_scored", "warning", message.format(it), cohort, it) for it in unscored]
+        parts.append(rows.assign(genes=scaled.values.shape[1]).dropna(subset="score"))
     return pd.concat(parts).assign(model=name), findings
 
 
-def scaled_patients(cohorts: Sequence[Cohort], samples: pd.DataFrame, rule: Rule, min_share: float) -> pd.DataFrame:
-    """The rule's genes, scaled, for each patient of the cohorts that it can score. The index is that of ``samples``."""
-    parts = [pd.DataFrame()]
-    for cohort in cohorts:
-        if not isinstance(scaling := scaling_of(cohort, samples, rule, min_share), str):
-            rows = once(samples[samples.cohort == cohort.name])
-            parts.append(scaling.scaled(cohort.expression.loc[rows.sample_id]).set_axis(rows.index))
-    return pd.concat(parts).reindex(columns=list(rule.weights)).astype(float)
+def scaled_patients(model: CohortModel, cohorts: Sequence[Cohort], samples: pd.DataFrame) -> pd.DataFrame:
+    """The panel, scaled, for each patient of the cohorts that the model can score. The index is that of ``samples``."""
+    found = scaled_cohorts(model, cohorts, samples.drop_duplicates(["cohort", "patient"]), None)
+    parts = [scaled.values for _, scaled in found if not isinstance(scaled, str)]
+    return pd.concat([pd.DataFrame(), *parts]).reindex(columns=model.panel).astype(float)

@@ -49,12 +49,12 @@ def test_probes_of_a_training_platform_need_no_map(trained):
 
 
 def test_absent_panel_genes_are_named(trained):
-    with pytest.raises(InputError, match=f"2 of the panel's 8 genes .*: {PANEL[0]}, {PANEL[5]}"):
+    with pytest.raises(InputError, match=f"2 of the model's 8 genes .*: {PANEL[0]}, {PANEL[5]}"):
         trained.predict(NEW.drop(columns=[PANEL[0], PANEL[5]]))
 
 
 def test_calls_are_withheld_where_the_threshold_does_not_carry(trained):
-    for matrix, reason in [(np.log2(NEW / NEW.mean()), "log ratios"), (NEW[PANEL], "too few of the model's genes")]:
+    for matrix, reason in [(np.log2(NEW / NEW.mean()), "log ratios"), (NEW[PANEL], "Too few of the model's genes")]:
         scored = trained.predict(matrix)
         assert scored.call.isna().all()
         assert scored.note.str.contains(reason).all()
@@ -70,16 +70,18 @@ def test_a_sample_with_most_panel_values_missing_gets_no_score(trained):
     assert scored.call[1] == "tumor"
 
 
-def test_ct_values_are_refused_and_delta_ct_gets_no_score(trained):
+def test_ct_and_delta_ct_are_refused_and_one_reversed_sample_gets_no_score(trained):
     logged = np.log2(NEW + 1)
     with pytest.raises(InputError, match="resemble Ct values"):
         trained.predict(36 - logged, Origin(cohort="a"))
     with pytest.raises(InputError, match="resemble ΔCt"):
         trained.predict((16 - logged[PANEL]).assign(GAPDH=0.0))
     for genes in (NEW.columns, NEW.columns[:30].union(PANEL)):
-        scored = trained.predict(16 - logged[genes])
-        assert scored.score.isna().all()
-        assert scored.note.str.contains("Give −ΔCt").all()
+        with pytest.raises(InputError, match="abundant in training have the low values"):
+            trained.predict(16 - logged[genes])
+    scored = trained.predict(pd.concat([logged[1:], 16 - logged[:1]]))
+    assert list(scored.score.isna()) == [False] * 19 + [True]
+    assert "give −ΔCt" in scored.note[19]
     # Abundances in the range of Ct values, as a proteome's are.
     pd.testing.assert_frame_equal(trained.predict(logged + 18, Origin(cohort="a")), trained.predict(NEW))
 

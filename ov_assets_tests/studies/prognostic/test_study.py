@@ -91,7 +91,7 @@ def test_a_known_sample_scores_the_same_alone_and_a_few_strangers_are_refused(st
             scored = model.predict(SIMULATED[name].matrix.T[rows])
             np.testing.assert_allclose(scored.score, expected.score[rows], atol=1e-6)
             assert list(scored.call) == list(expected.call[rows])
-    with pytest.raises(InputError, match="takes 20 samples"):
+    with pytest.raises(InputError, match="has none for 5 of the 5 samples"):
         model.predict(simulate_tumours(BIOLOGY, "new", 5).matrix.T)
 
 

@@ -186,10 +186,11 @@ def test_a_known_samples_call_does_not_depend_on_its_file(study):
 
 def test_files_that_cannot_be_scaled_are_refused(study):
     model, strangers = load_model(study["model"].model), SCREEN.patients("new", 25).matrix.T
-    assert model.predict(strangers).call.nunique() == 3
+    assert model.predict(strangers, as_cohort=True).call.nunique() == 3
     with pytest.raises(InputError, match="takes 20 samples, and there are 5"):
-        model.predict(strangers[:5])
-    assert model.predict(strangers[:5], Origin(cohort="qpcr")).call.isna().all()
+        model.predict(strangers[:5], as_cohort=True)
+    with pytest.raises(InputError, match="far from those of qpcr"):
+        model.predict(strangers[:5], cohort="qpcr")
     with pytest.raises(InputError, match=study["whole"].panel[3]):
         model.predict(strangers.drop(columns=study["whole"].panel[3]))
 
@@ -211,7 +212,7 @@ def test_a_few_unlogged_ratios_are_scored_as_their_cohort_was(given, study, tmp_
     logs = logs.sub(logs.mean(axis=1), axis=0).add(np.linspace(-1.5, -0.5, len(logs)), axis=0) / 2
     model, expected = known_as(given, study, read_frame(tmp_path, "ratios", logs, scale="relative"))
     few, origin = logs.T[model.panel][:4], Origin(cohort="ratios")
-    for file, said in [(few, origin), (2**few, origin), (2 ** logs.T[list(model.genes)][:1], Origin())]:
+    for file, said in [(few, origin), (2**few, origin), (2 ** logs.T[model.scaler.telling_genes][:1], Origin())]:
         np.testing.assert_allclose(model.predict(file, said).score, expected[file.index], atol=1e-6)
     gap = few.mask(few == few.iloc[0, 0])
     pd.testing.assert_frame_equal(model.predict((2**gap).fillna(0), origin), model.predict(gap, origin))
@@ -232,7 +233,7 @@ def test_validation_chooses_nothing(given, study):
     scrambled = replace(arrays, expression=arrays.expression[::-1].set_axis(arrays.expression.index) * 2)
     steps = {*SEARCH, "model"}
     ours, theirs = (json.loads(it["model"].model) for it in (study, run(given | {"validation": [scrambled]}, steps)))
-    assert (ours["svm"], ours["genes"]) == (theirs["svm"], theirs["genes"])
+    assert ours["predictors"] == theirs["predictors"]
 
 
 def test_a_frozen_model_judges_a_new_cohort_and_names_one_that_is_too_small(given, study, tmp_path):

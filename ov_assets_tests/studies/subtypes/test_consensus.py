@@ -13,10 +13,11 @@ from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.demo.simulator import simulate_biology
 from ov_assets.demo.tumours import simulate_groups, simulate_tumours
 from ov_assets.errors import InputError
+from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.subtypes import KIND
-from ov_assets.studies.subtypes.classifier import Scaling
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
 from ov_assets.studies.subtypes.consensus.group_steps import _chosen
+from ov_assets.studies.subtypes.scoring import draft
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets_tests.projects import edit, ov_table, query, refresh, refreshed, report, value
 from ov_assets_tests.studies.subtypes.running import NOISE, read, run
@@ -112,10 +113,9 @@ def test_a_classification_of_one_cohort_is_reported_beside_pooled_ones(tmp_path)
 
 
 def test_the_margin_runs_from_the_border_to_the_centroid():
-    rule = Centroids({"A": [1, -1, 0], "B": [1, -1, 0], "C": [0, 0, 3], "D": [0, 0, 3]}, ["c1", "c2", "c3"], 0.25)
-    unscaled = Scaling({}, dict.fromkeys("ABCD", 0.0), dict.fromkeys("ABCD", 2.0), [-1, 1])
+    rule = Centroids(list("ABCD"), [[1, -1, 0], [1, -1, 0], [0, 0, 3], [0, 0, 3]], ["c1", "c2", "c3"], 0.25)
     rows = [[1, 1, 0, 0], [-0.1, -0.1, 0, 0], [-0.5, np.nan, 0, 0], [0, 0, 3, 3], [1, np.nan, np.nan, np.nan]]
-    scored = rule.scored(unscaled, pd.DataFrame(rows, columns=list("ABCD")))
+    scored = draft("rule", rule, 1).score(Scaled(pd.DataFrame(rows, columns=list("ABCD")), pd.Series([""] * 5)))
     np.testing.assert_allclose(scored.score, [1, 0.1, 0.5, 1, np.nan])
     assert list(scored.call.fillna("")) == ["c1", "unclear", "c2", "c3", ""]
 
@@ -126,12 +126,12 @@ def test_another_mix_of_groups_makes_calls_unclear_but_not_wrong(tmp_path):
         KIND.model.from_json(fields),
         simulate_groups(BIOLOGY, "trial", 60, (0.35, 0.65), platform="rnaseq"),
     )
-    calls = model.predict(trial.matrix.T).call
+    calls = model.predict(trial.matrix.T, as_cohort=True).call
     is_clear = calls != "unclear"
     assert list(calls[is_clear]) == list(trial.sheet.planted[is_clear].map({"A": "c1", "B": "c2"}))
     assert is_clear.mean() > 0.75
     with pytest.raises(InputError, match="takes 20 samples"):
-        model.predict(trial.matrix.T[:5])
+        model.predict(trial.matrix.T[:5], as_cohort=True)
 
 
 @pytest.mark.parametrize(

@@ -202,11 +202,12 @@ def test_a_known_sample_scores_the_same_alone_as_in_the_study(study, simulated):
         assert list(scored.call) == list(expected.call[rows])
 
 
-def test_new_samples_need_a_named_cohort_or_enough_company(study):
+def test_new_samples_need_a_named_cohort_or_to_be_declared_one(study):
     model, new = load_model(study["model"].model), simulate_tumours(BIOLOGY, "new", 60)
     with pytest.raises(InputError, match=r"takes 20 samples, and there are 5.*--cohort"):
-        model.predict(new.matrix.T[:5])
-    assert ((model.predict(new.matrix.T).call == "g1") == (new.sheet.planted_1 == "yes")).mean() > 0.95
+        model.predict(new.matrix.T[:5], as_cohort=True)
+    calls = model.predict(new.matrix.T, as_cohort=True).call
+    assert ((calls == "g1") == (new.sheet.planted_1 == "yes")).mean() > 0.95
     rerun = TRIALS[0].matrix.T[:5] * np.random.default_rng(0).lognormal(0, 0.1, (5, len(TRIALS[0].matrix)))
     assert list(model.predict(rerun, Origin(cohort="seq")).call == "g1") == list(TRIALS[0].sheet.planted_1[:5] == "yes")
     with pytest.raises(InputError, match="far from those of two"):

@@ -1,1 +1,1 @@
-"""What a registered model needs in order to score new samples."""
+"""From new samples to their scores. `fitted.FittedModel.predict` is the place to start reading."""

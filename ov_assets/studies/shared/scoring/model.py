@@ -2,13 +2,14 @@
 
 import json
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
+from ov_assets.errors import InputError
 from ov_assets.project.folder import FORMAT
 from ov_assets.studies.migrations import up_to_date
 
@@ -19,11 +20,21 @@ class Origin:
 
     Attributes:
         same_reference: Its log ratios are against the reference of those that the model learned from.
-        cohort: It was measured and processed as this cohort of the study was.
+        cohort: It was measured and processed as this cohort of the project was, which is then its reference.
+        as_cohort: It is an unselected series of patients, and its own reference.
+        scale: ``delta_ct`` if a higher value means less, or ``log2`` if it means more, whatever the values look like.
     """
 
     same_reference: bool = False
     cohort: str = ""
+    as_cohort: bool = False
+    scale: str = ""
+
+    def __post_init__(self) -> None:
+        if self.cohort and self.as_cohort:
+            raise InputError("--cohort and --as-cohort each name a reference. Give one of them.")
+        if self.scale not in ("", "delta_ct", "log2"):
+            raise InputError(f'--scale takes "delta_ct" or "log2", and not "{self.scale}".')
 
 
 UNKNOWN_ORIGIN = Origin()
@@ -40,12 +51,23 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def features(self) -> list[str]:
-        """Every identifier that it can read."""
+    def identifiers(self) -> list[str]:
+        """Every name of a feature that it knows."""
+
+    def count_known(self, names: pd.Index) -> int:
+        """How many of the names are its features'."""
+        return int(names.astype(str).str.upper().isin(pd.Index(self.identifiers).str.upper()).sum())
+
+    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN, **said: Any) -> pd.DataFrame:
+        """``sample_id``, ``score``, ``call`` and ``note`` for each row of a samples-by-features matrix.
+
+        The fields of `Origin` may be given by name, as in ``predict(matrix, cohort="archive")``.
+        """
+        return with_ids(self._predict(matrix, replace(origin, **said)), matrix)
 
     @abstractmethod
-    def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN) -> pd.DataFrame:
-        """``sample_id``, ``score``, ``call`` and ``note`` for each row of a samples-by-features matrix."""
+    def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+        """``score``, ``call`` and ``note``, in the order of the samples."""
 
     def to_json(self) -> str:
         return json.dumps({"kind": self.kind, "format": FORMAT, **vars(self)}, default=_plain, separators=(",", ":"))

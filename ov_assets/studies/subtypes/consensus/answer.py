@@ -5,9 +5,10 @@ import pandas as pd
 from ov_assets.reports.page import Fact
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import series
+from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.shared.survival.section import ENDPOINTS, headline_ratios, p_text, within
 from ov_assets.studies.subtypes.answer import overall_cohort, place_of, untested
-from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, UNCLEAR
+from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS
 from ov_assets.studies.subtypes.consensus.group_steps import LEVEL, NO_GAP
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, STABLE

@@ -15,7 +15,7 @@ from ov_assets.studies.subtypes.biology_steps import named_by_sets
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
 from ov_assets.studies.subtypes.data_steps import Searchable, Tumours
 from ov_assets.studies.subtypes.model_steps import registered
-from ov_assets.studies.subtypes.scoring import scaled_patients
+from ov_assets.studies.subtypes.scoring import draft, scaled_patients
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, FOLLOWS_BATCH, STABLE, UNSTABLE
 
@@ -135,22 +135,25 @@ def enrichment(
 
 
 def model(
-    groups: Groups, patients: Tumours, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings
+    groups: Groups,
+    patients: Tumours,
+    train: list[Cohort],
+    validation: list[Cohort],
+    settings: SubtypeSettings,
+    reference: list[Cohort] | None = None,
 ) -> Trained:
     """The groups' centroids in the training patients, over the genes that tell them apart best."""
-    blank = Centroids({gene: [] for gene in groups.t.index}, list(groups.t.columns), settings.min_margin)
-    values = scaled_patients(train, patients.samples, blank, settings.min_gene_share)
+    blank = Centroids(list(groups.t.index), [], list(groups.t.columns), settings.min_margin)
+    values = scaled_patients(draft(CONSENSUS, blank, settings.min_gene_share), train, patients.samples)
     labels = patients.samples.patient[values.index].map(groups.members.set_index("patient").group)
     centres = values.groupby(labels).mean().reindex(range(len(blank.groups))).dropna(axis=1).T
     if centres.empty:
         raise InputError("The genes of the groups hardly vary in the training cohorts, so they give no centroids.")
-    fitted = Centroids(
-        dict(zip(centres.index, centres.to_numpy().tolist(), strict=True)), blank.groups, blank.min_margin
-    )
+    fitted = Centroids(list(centres.index), centres.to_numpy().tolist(), blank.groups, blank.min_margin)
     status = groups.table("group_counts", is_chosen=True).status.iloc[0]
     caveats = {STABLE: "", BATCH: "The groups merely follow batch, so the calls mean nothing."}
     caveat = caveats.get(status, "No distinct groups were found, so the calls may mean nothing.")
-    whole = registered({CONSENSUS: fitted}, CONSENSUS, caveat, patients, [*train, *validation], settings)
+    whole = registered({CONSENSUS: fitted}, CONSENSUS, caveat, patients, train, validation, reference, settings)
     cells = {"centre": centres.set_axis(blank.groups, axis=1).stack(), "t": groups.t.loc[centres.index].stack()}
     tables = {
         "panels": panel_rows("final", centres.index),

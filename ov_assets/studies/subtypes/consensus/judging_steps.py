@@ -11,7 +11,7 @@ from ov_assets.methods.metrics import proportion
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.patients import once, with_pooled
-from ov_assets.studies.shared.scoring.known_cohorts import MIN_SAMPLES
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
 from ov_assets.studies.subtypes.outcome_steps import Calls, published
 from ov_assets.studies.subtypes.scoring import scaled_patients
@@ -25,7 +25,7 @@ def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], sett
     from ov_assets.methods.consensus import gap_p_value
     from ov_assets.reports import figures
 
-    fitted = calls.model.classifiers[CONSENSUS]
+    fitted = calls.model.predictors[CONSENSUS]
     assert isinstance(fitted, Centroids)
     scored = once(calls.of(CONSENSUS)).sort_values(["nearest", "score"], ascending=[True, False])
     genes = np.lexsort((-fitted.matrix.max(axis=0), fitted.matrix.argmax(axis=0)))
@@ -34,7 +34,7 @@ def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], sett
         patients = scored[scored.cohort.isin([cohort.name for cohort in cohorts])]
         if patients.empty:
             continue
-        values = scaled_patients(cohorts, calls.samples, fitted, settings.min_gene_share).reindex(patients.index)
+        values = scaled_patients(calls.model, cohorts, calls.samples).reindex(patients.index)
         tracks = patients[["call", *["cohort"] * (patients.cohort.nunique() > 1)]].rename(columns=str.capitalize)
         pictures[f"groups_{role}"] = figures.heatmap(values.iloc[:, genes].dropna(axis=1, how="all"), tracks)
         for cohort, rows in with_pooled(patients, settings.pooled).items() if role == "validation" else ():
@@ -47,9 +47,9 @@ def replication(calls: Calls, validation: list[Cohort], settings: SubtypeSetting
     """Stability in the validation patients: whether clustering them afresh, on the panel, gives the model's groups."""
     from ov_assets.methods.consensus import Consensus, components
 
-    fitted = calls.model.classifiers[CONSENSUS]
+    fitted = calls.model.predictors[CONSENSUS]
     scored = once(calls.of(CONSENSUS))
-    values, estimates = scaled_patients(validation, calls.samples, fitted, settings.min_gene_share).fillna(0), {}
+    values, estimates = scaled_patients(calls.model, validation, calls.samples).fillna(0), {}
     for cohort, rows in with_pooled(scored[scored.index.isin(values.index)], settings.pooled).items():
         if len(rows) >= MIN_SAMPLES:
             scores = components(values.loc[rows.index].to_numpy())

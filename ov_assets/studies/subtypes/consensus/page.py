@@ -6,9 +6,10 @@ from ov_assets.errors import listed
 from ov_assets.reports.page import Block, Page, Paragraph, Section, Table
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sections import figures, findings_section
+from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.subtypes.answer import place_of, theme
 from ov_assets.studies.subtypes.consensus.answer import chosen, facts, overall, summary
-from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, UNCLEAR
+from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS
 from ov_assets.studies.subtypes.consensus.group_steps import LEVEL
 from ov_assets.studies.subtypes.outcome_sections import association_section, survival_section
 from ov_assets.studies.subtypes.page import enrichment_section

@@ -1,0 +1,132 @@
+"""A fitted model that scales new samples against a reference cohort."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.filters import matching
+from ov_assets.cohorts.scale_evidence import written_scale
+from ov_assets.cohorts.scales import to_log2
+from ov_assets.errors import InputError
+from ov_assets.studies.shared.patients import once
+from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.fitted import FittedModel
+from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.shared.scoring.model import Origin
+from ov_assets.studies.shared.scoring.reference import Reference
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
+from ov_assets.studies.shared.scoring.transfer import LEAST_HOLDING, share_holding, shift
+from ov_assets.studies.shared.survival.patients import primary_tumours
+from ov_assets.studies.shared.survival.settings import TumourSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortModel(FittedModel):
+    """Knows the statistics of the study's cohorts, and can be given those of any other."""
+
+    scaler: CohortScaler
+    predictors: Mapping[str, CohortPredictor]
+
+    def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterator[Scaled]:
+        written, predictor = written_scale(matrix), self.predictors[self.lead]
+        logs = self.features.of(to_log2(matrix, written, "")[0]).reindex(columns=self.features.genes)
+        prints = self.scaler.fingerprints(logs)
+        for name, rows in logs.groupby(self.scaler.cohorts_of(prints, origin)):
+            if not name:
+                if isinstance(own := self._statistics(logs), str):
+                    raise InputError(f"The file cannot be its own reference: {own}.")
+                yield replace(own.scaled(rows), flags=pd.Series("own_reference", rows.index))
+                continue
+            reference = self.scaler.references[str(name)]
+            as_reference = reference.logged(values.loc[rows.index], prints[rows.index], written)
+            rows = rows if as_reference is None else as_reference
+            if (holding := share_holding(rows, reference.statistics, predictor)) < LEAST_HOLDING:
+                raise InputError(
+                    f"The values lie far from those of {name}, and only about {holding:.0%} of the calls would hold "
+                    "against its statistics. Name a cohort that was measured and processed as these samples were. If "
+                    "the file is an unselected series, --as-cohort makes it its own reference."
+                )
+            yield reference.statistics.scaled(rows)
+
+    def _statistics(self, expression: pd.DataFrame, name: str = "") -> Statistics | str:
+        """Of these samples as their own reference, or why they cannot be."""
+        predictor = self.predictors[name or self.lead]
+        if lacking := self.lacking(expression.columns[expression.notna().any()], name):
+            return lacking
+        statistics = predictor.statistics(expression)
+        return self.lacking(statistics.means, name) or predictor.objection(statistics.scaled(expression)) or statistics
+
+    def expression_of(self, cohort: Cohort) -> pd.DataFrame:
+        """All genes of a cohort, under the model's names for those of any predictor."""
+        values = self.values_of(cohort)
+        if self.features.chosen_probes:
+            return values
+        genes = [*self.features.genes, *(gene for each in self.predictors.values() for gene in each.panel)]
+        return replace(self.features, genes=genes).renamed(cohort.expression)
+
+    def statistics_of(self, cohort: Cohort, samples: pd.DataFrame, name: str = "") -> Statistics | str:
+        """What a study scales a cohort by, or why nothing will do.
+
+        That is the statistics that the model holds for it, unless it has been processed anew, or else those of its
+        patients among ``samples``.
+        """
+        name, expression = name or self.lead, self.expression_of(cohort)
+        patients = samples[samples.cohort == cohort.name]
+        known = self.scaler.references.get(cohort.name) if name == self.lead else None
+        values = expression.loc[self.predictors[name].typical(patients).sample_id]
+        if known and not (self.lacking(expression.columns) or shift(values, known.statistics, self.predictors[name])):
+            return known.statistics
+        if len(patients) < MIN_SAMPLES:
+            return f"scaling takes {MIN_SAMPLES} patients, and it has {len(patients)}"
+        return self._statistics(values, name)
+
+    def with_reference(self, cohort: Cohort, statistics: Statistics) -> Self:
+        """The model that knows a cohort by these statistics."""
+        reference = Reference.of(cohort, statistics, self.scaler.fingerprints(self.values_of(cohort)).tolist())
+        genes = [*statistics.anchors, *(reference.depth.anchors if reference.depth else ())]
+        return replace(
+            self,
+            features=self.features.with_genes(genes),
+            scaler=replace(self.scaler, references=self.scaler.references | {cohort.name: reference}),
+        )
+
+    def with_cohorts(self, cohorts: Sequence[Cohort], samples: pd.DataFrame) -> Self:
+        """The model that knows each of a study's cohorts that it can scale, by their patients among ``samples``."""
+        model = self
+        for cohort in cohorts:
+            if not isinstance(statistics := self.statistics_of(cohort, samples), str):
+                model = model.with_reference(cohort, statistics)
+        return replace(model, features=model.features.with_probes(agreed_probes(cohorts)))
+
+    def with_default(self, cohort: str) -> Self:
+        return replace(self, scaler=replace(self.scaler, default=cohort))
+
+    def against(self, cohort: Cohort, diagnoses: tuple[str, ...] | None = None) -> Self:
+        """The model whose default reference is any cohort, by one primary tumour of each of its patients."""
+        model = self.with_default(cohort.name)
+        if cohort.name in self.scaler.references or not self.predictors:
+            return model
+        patients = once(primary_tumours([cohort], TumourSettings.model_construct(diagnoses=diagnoses))[0])
+        if isinstance(statistics := self.statistics_of(cohort, patients), str):
+            raise InputError(f'Cohort "{cohort.name}" cannot be a reference: {statistics}.')
+        model = model.with_reference(cohort, statistics)
+        return replace(model, features=model.features.with_probes(agreed_probes([cohort])))
+
+
+def scaling_patients(
+    cohorts: Sequence[Cohort], patients: pd.DataFrame, train: Sequence[Cohort], settings: TumourSettings
+) -> pd.DataFrame:
+    """Those whose statistics scale each cohort: the study's ``patients``, and those whom only its `where` leaves out.
+
+    A selection that was scaled by itself would be cut in two. But if `where` narrows the tumours of ``train`` too, it
+    defines the population that the model learned from, and every cohort is scaled by that population.
+    """
+    if not settings.where:
+        return patients
+    everyone = once(primary_tumours(cohorts, settings.model_copy(update={"where": None}))[0])
+    left_out = everyone[~matching(everyone, settings.where, "ov.toml, the study's where")]
+    defines_population = left_out.cohort.isin([each.name for each in train]).any()
+    return patients if defines_population else pd.concat([patients, left_out], ignore_index=True)

@@ -1,0 +1,111 @@
+"""The one model for matrices: features, a scaler and a predictor. `FittedModel.predict` takes a file to its scores."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pandas as pd
+
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError, listed
+from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.direction import require_cohort_direction, require_file_direction
+from ov_assets.studies.shared.scoring.features import Features
+from ov_assets.studies.shared.scoring.flags import Scaled, with_flags
+from ov_assets.studies.shared.scoring.model import Model, Origin
+from ov_assets.studies.shared.scoring.predictor import Predictor
+from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
+
+FINAL = "final"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedModel(Model):
+    """A kind's subclass of `RankModel` or `CohortModel` only names the type of its predictors.
+
+    Attributes:
+        predictors: By name. ``lead`` scores new samples, and the others are kept for comparison.
+        min_gene_share: Of a predictor's genes, how many a matrix must have.
+        caveat: Why the calls are not to be relied on, if so.
+    """
+
+    features: Features
+    scaler: RankScaler | CohortScaler
+    predictors: Mapping[str, Predictor]
+    lead: str = FINAL
+    min_gene_share: float = 1.0
+    caveat: str = ""
+
+    @property
+    def identifiers(self) -> list[str]:
+        return [*self.features.genes, *self.features.probes]
+
+    @property
+    def panel(self) -> list[str]:
+        return self.predictors[self.lead].panel
+
+    def count_known(self, names: pd.Index) -> int:
+        return int((self.features.genes_of(names) != "").sum())
+
+    def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+        if not self.predictors:
+            raise InputError("The study only validates signatures. Give it `train`, and it learns a model.")
+        matrix = matrix.reset_index(drop=True)
+        matrix = self.features.with_transcripts_summed(-matrix if origin.scale == "delta_ct" else matrix)
+        values = self.features.of(matrix)
+        if lacking := self.lacking(values.columns):
+            raise InputError(f"{lacking}. If the features are probes or transcripts, give their map.")
+        if not origin.scale:
+            require_file_direction(matrix, values, self.features.profile, self.scaler.levels)
+        scored = pd.concat(self.score(part) for part in self._scaled_file(matrix, values, origin))
+        return scored.sort_index()[["score", "call", "note"]]
+
+    @abstractmethod
+    def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
+        """A file's samples, in as many parts as they have references. ``values`` are its genes, as written."""
+
+    def score(self, scaled: Scaled, name: str = "") -> pd.DataFrame:
+        """``score``, ``call`` and ``note``, by the leading predictor or by another."""
+        predictor = self.predictors[name or self.lead]
+        return with_flags(predictor.scored(scaled), predictor.flags(scaled), self.caveat)
+
+    def lacking(self, genes: Collection[str], name: str = "") -> str:
+        """Why these genes will not do, if they will not."""
+        panel = self.predictors[name or self.lead].panel
+        absent = [gene for gene in panel if gene not in genes]
+        if len(panel) - len(absent) >= self.min_gene_share * len(panel) - 1e-9:
+            return ""
+        needed = f", and it needs {self.min_gene_share:.0%}" * (self.min_gene_share < 1)
+        return f"{len(absent)} of the model's {len(panel)} genes are missing or constant{needed}: {listed(absent, 100)}"
+
+    def values_of(self, cohort: Cohort) -> pd.DataFrame:
+        """A cohort's samples by those of the model's genes that it measures. One that runs backwards is refused."""
+        values = self.features.of(cohort.with_probes() if self.features.chosen_probes else cohort.expression)
+        require_cohort_direction(cohort, values, self.features.profile)
+        return values
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankModel(FittedModel):
+    """Scales each sample by itself."""
+
+    scaler: RankScaler
+
+    def as_registered(self, values: pd.DataFrame, samples: pd.DataFrame, probes: pd.DataFrame) -> Self:
+        """With what only new files need: the profile and the probes of the training samples."""
+        rows = samples.groupby("cohort").indices.values()
+        return replace(self, features=self.features.with_profile(values.iloc[at] for at in rows).with_probes(probes))
+
+    def scaled(self, values: pd.DataFrame, same_reference: bool = True, is_relative: bool = False) -> Scaled:
+        """Samples by genes under the model's names. The other arguments are those of `RankScaler.scaled`."""
+        return self.scaler.scaled(values.reindex(columns=self.features.genes), same_reference, is_relative)
+
+    def scores(self, scaled: Scaled, genes: Collection[str] | None = None) -> dict[str, pd.DataFrame]:
+        """`score` as ``final``, and by each predictor for which a cohort's ``genes`` will do."""
+        names = [name for name in self.predictors if genes is None or not self.lacking(genes, name)]
+        scored = {name: self.score(scaled, name) for name in names}
+        return {FINAL: scored[self.lead], **scored}
+
+    def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
+        return [self.scaled(values, origin.same_reference)]

@@ -1,0 +1,44 @@
+"""Whether new samples' calls would hold under a reference cohort's statistics.
+
+Samples differ from a reference for two reasons. Their biology moves the genes along the predictor's axes, and is what
+the calls are meant to show. Another platform or processing moves each gene in its own way, which shows off those axes.
+Only such a shift puts calls in doubt, and it matters only if it is large enough to change them.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.studies.shared.scoring.flags import UNCLEAR
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
+
+LEAST_HOLDING = 0.8
+
+_ONE_SAMPLE, _ANY_SELECTION = 1.5, 0.2
+"""The variance off the axes that biology can give a gene's mean: in one sample, and in any number of selected ones."""
+_BEYOND_BIOLOGY = 2.5
+"""Standard deviations. No selection of patients moves all of a panel's genes so far."""
+
+
+def shift(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> float:
+    """How far a gene lies from the reference for reasons other than biology, in standard deviations."""
+    scaled = statistics.scaled(values).values.dropna(axis=1, how="all") / predictor.scaled_sd
+    if scaled.empty:
+        return 0.0
+    offsets, axes = scaled.median().to_numpy(), predictor.axes(scaled.columns)
+    if (typical := np.median(np.abs(offsets))) > _BEYOND_BIOLOGY * (1 + 1 / len(values)):
+        return float(typical)
+    residuals, freedom = offsets - axes @ (offsets @ axes), max(len(offsets) - axes.shape[1], 1)
+    by_biology = (_ONE_SAMPLE / len(values) + _ANY_SELECTION) * (1 + 2 * np.sqrt(2 / freedom))
+    return float(np.sqrt(max(residuals @ residuals / freedom - by_biology, 0)))
+
+
+def share_holding(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> float:
+    """The share of the samples' calls that are expected to be the same as against a reference of their own platform."""
+    if not (size := shift(values, statistics, predictor)):
+        return 1.0
+    if len(values) < MIN_SAMPLES:
+        # Too few to compare. This is the chance that a normal shift of that size takes a normal score past its median.
+        return float(1 - np.arctan(size) / np.pi)
+    given, own = (predictor.scored(each.scaled(values)).call for each in (statistics, predictor.statistics(values)))
+    # Each class counts alike, so that the loss of a small one shows.
+    return float((given == own).groupby(own.where(own != UNCLEAR)).mean().mean())
