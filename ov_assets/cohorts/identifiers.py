@@ -10,7 +10,7 @@ from ov_assets.sources.cells import is_missing
 
 _SEPARATOR = re.compile(r"\s*(?:/{2,}|[;,])\s*")
 _VERSION = re.compile(r"(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+(_PAR_Y|)")
-_ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d{11}(\.\d+)?")
+_ENSEMBL_GENE = re.compile(r"ENS[A-Z]*G\d{11}(\.\d+)?(_PAR_Y)?")
 _MIRNA = re.compile(r"([a-z]{3,4}[-._])?(mir|let)[-._]\d", re.IGNORECASE)
 _MONTHS = (
     "jan",

@@ -13,6 +13,7 @@ from ov_assets.cohorts.genes import single_gene_probes, to_genes
 from ov_assets.cohorts.meaning import as_expression, scale_of
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
+from ov_assets.cohorts.reference_genes import with_reference_genes
 from ov_assets.cohorts.scales import to_log2, without_misfits
 from ov_assets.cohorts.sheets import possible_ids
 from ov_assets.errors import InputError, listed
@@ -62,11 +63,15 @@ def read_measurements(
         with suppress(InputError):  # The sheet's faults are reported when the cohort is assembled.
             known_samples = possible_ids(read_sheets(root, settings.samples))
     known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
-    assay = read_assay(root, path, known_features, known_samples, settings)
-    if settings.samples == path and assay.sheet is None:
-        assay = _without_fields(assay, settings)
-    declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
-    assay = as_expression(path, assay, settings, declared)
+
+    def expression_in(settings: CohortSettings) -> tuple[Assay, pd.DataFrame | None]:
+        assay = read_assay(root, path, known_features, known_samples, settings)
+        if settings.samples == path and assay.sheet is None:
+            assay = _without_fields(assay, settings)
+        declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
+        return as_expression(path, assay, settings, declared), declared
+
+    assay, declared = with_reference_genes(expression_in, settings, nomenclature)
     written, basis = scale_of(path, assay, settings)
 
     with faults_of(path):

@@ -10,6 +10,7 @@ from ov_assets.cohorts.genes import probe_key, to_genes
 from ov_assets.cohorts.meaning import as_expression
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
+from ov_assets.cohorts.reference_genes import with_reference_genes
 from ov_assets.cohorts.scale_evidence import written_scale
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.matrix_settings import UNDECLARED, WrittenScale
@@ -38,7 +39,11 @@ def read_new_samples(
     names = possible_probes(maps) or {*known, *(nomenclature.known_names() if nomenclature else ())}
     # The cohort's keys say what such values mean. How its own file is laid out says nothing of this one.
     settings = (cohort or UNDECLARED).model_copy(update=dict.fromkeys(("worksheet", "samples_in", "ignore_columns")))
-    assay = as_expression(path, read_assay(Path(), path, names, settings=settings), settings, None)
+    assay = with_reference_genes(
+        lambda keys: as_expression(path, read_assay(Path(), path, names, settings=keys), keys, None),
+        settings,
+        nomenclature,
+    )
     features, wanted = assay.matrix.columns.tolist(), set(map(probe_key, known))
 
     if are_transcripts(assay):  # The project's maps come first: a model may know its own genes' transcripts only.

@@ -171,7 +171,7 @@ def packaged_nomenclature() -> Nomenclature:
 
 
 def _is_evidence(label: str, match: Match) -> bool:
-    """Human matrices hold miRNAs and unknown accessions too, such as LOC729234 and the spike-in ERCC-00002."""
+    """Human matrices hold miRNAs and unknown accessions too, such as LOC729234 and AC008453.2."""
     is_accession = match.how == "unknown" and _ACCESSION.search(label)
     return bool(match.gene) and match.how != "several" and not is_accession and not is_mirna(label)
 

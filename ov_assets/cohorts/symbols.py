@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ov_assets.cohorts.genes import probe_key
-from ov_assets.cohorts.identifiers import is_ensembl_gene, is_mirna, names_in, unversioned
+from ov_assets.cohorts.identifiers import is_ensembl_gene, is_mirna, is_par_y, names_in, unversioned
 from ov_assets.cohorts.nomenclature import ID_KINDS, Match, Nomenclature
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
@@ -45,7 +45,8 @@ def approved_map(
     ids, rows_of = probes["id"].tolist(), Counter(labels)
     for at in whole:
         if labels[at] != written[at]:
-            ids[at], written[at] = labels[at], written[at] if len(names_in(written[at])) == 1 else labels[at]
+            is_named = len(names_in(written[at])) == 1 and not is_par_y(labels[at])
+            ids[at], written[at] = labels[at], written[at] if is_named else labels[at]
         elif rows_of[labels[at]] > 1:  # The matrix cannot tell which of a name's rows has which id.
             ids[at] = ""
     by_name, by_id = nomenclature.match_features(written), nomenclature.match_all(ids)

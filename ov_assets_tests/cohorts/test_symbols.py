@@ -4,6 +4,7 @@ import pytest
 
 from ov_assets.cohorts.nomenclature import PACKAGED_RELEASE, packaged_nomenclature
 from ov_assets.cohorts.symbols import approved_names, as_measured
+from ov_assets.errors import InputError
 from ov_assets.sources.gene_weights import read_weights
 from ov_assets.studies.shared.signatures import signature_weights
 from ov_assets_tests.formats import load, log_matrix, messages, write
@@ -67,7 +68,7 @@ def test_features_that_are_no_human_genes_stay_as_written(tmp_path, features):
 
 
 def test_other_features_among_genes_stay_too(tmp_path):
-    others = [NAMELESS, "ERCC-00002", "ERCC-00003", "hsa-miR-100", "LOC999999999"]
+    others = [NAMELESS, "AC008453.2", "hsa-miR-100", "LOC999999999"]
     assert list(loaded(tmp_path, ["SEPT9", TP53, *others]).expression) == ["SEPTIN9", "TP53", *others]
     assert list(loaded(tmp_path, ["7157", "7849", "10801", "44448"]).expression) == ["TP53", "PAX8", "SEPTIN9", "44448"]
 
@@ -94,10 +95,24 @@ def test_the_maps_own_symbol_goes_before_an_id_that_ensembl_has_since_moved(tmp_
     assert list(cohort.expression) == ["TP53", TP53, "PAX8"]
 
 
+def test_a_genes_copy_on_the_y_leaves_no_gene_under_its_old_name(tmp_path):
+    text = f"gene_id,symbol\n{TP53}.7,AL1.1\n{TP53}.7_PAR_Y,AL1.1\n{PAX8}.2,PAX8\n"
+    cohort = loaded(tmp_path, [f"{TP53}.7", f"{TP53}.7_PAR_Y", f"{PAX8}.2"], probes=write(tmp_path, "map.csv", text))
+    assert list(cohort.expression) == ["TP53", "PAX8"]
+
+
 def test_a_symbol_on_two_rows_with_two_ids_is_not_lost(tmp_path):
     text = "Hugo_Symbol\tEntrez_Gene_Id\tA\tB\nTP53\t7157\t5.5\t6\nTP53\t1\t7.5\t4\nSEPT9\t10801\t3.5\t8\n"
     cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", text))
     assert cohort.expression.to_dict("list") == {"TP53": [7.5, 6], "SEPTIN9": [3.5, 8]}
+
+
+@pytest.mark.parametrize(("target", "named"), [("GAPD", "GAPDH"), ("GAPDH", "gapd"), ("GAPD", "ENSG00000111640")])
+def test_a_reference_gene_is_found_under_another_name(tmp_path, target, named):
+    cycles = write(tmp_path, "ct.csv", f"gene,A,B\n{target},18,19\nPAX8,25.5,24\nWT1,28,30\n")
+    assert load(tmp_path, expression=cycles, reference_genes=[named]).expression.PAX8.tolist() == [-7.5, -5]
+    with pytest.raises(InputError, match="no sample was run for the reference gene ACTB"):
+        load(tmp_path, expression=cycles, reference_genes=[named, "ACTB"])
 
 
 def test_a_named_gene_is_found_as_written_or_by_its_symbol():

@@ -20,6 +20,12 @@ _CLEAR_OF_CONTROL = 5.0
 _UNIT = ["plate", "sample", "target"]
 
 
+class AbsentReference(InputError):
+    """No reference gene, or not every one, is among the ``targets``."""
+
+    targets: list[str]
+
+
 def comparative_ct(path: str, plates: Plates, settings: MatrixSettings) -> Assay:
     """Samples by targets: −ΔCt or, with a calibrator, −ΔΔCt. What was undetermined is missing."""
     # Some instruments write 0 or -1 for a well that never crossed the threshold.
@@ -60,10 +66,12 @@ def _checked(path: str, references: list[str], targets: list[str]) -> list[str]:
         problem = (
             f"no sample was run for the reference gene {listed(absent)}" if absent else "no reference gene is named"
         )
-        raise InputError(
+        error = AbsentReference(
             f"{path}: {problem}. The targets are {listed(targets, 20)}. Put all the plates in one folder, and name the "
             'reference in the cohort: reference_genes = ["GENE"]'
         )
+        error.targets = targets
+        raise error
     return [spelled[gene.casefold()] for gene in references]
 
 

@@ -112,7 +112,7 @@ def test_one_primary_tumour_stands_for_each_patient(project, mirror, folder):
 
 def test_xenas_logged_counts_are_corrected_for_depth(project, mirror, folder):
     project(case(1), case(2), case(3))
-    ids = [f"ENSG{number:011}.7" for number in range(len(GENES))]
+    ids = [f"ENSG999{number:08}.7" for number in range(len(GENES))]
     counts = (2 ** noise(ids, [f"TCGA-ZZ-000{number}-01A" for number in (1, 2, 3)])).round()
     counts.iloc[:, 1] = counts.iloc[:, 0] * 4
     counts.loc[f"{ids[5]}_PAR_Y"] = 0
