@@ -11,8 +11,8 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.sources.cells import is_missing, is_summary, is_word, name_key
 from ov_assets.sources.drug_measures import Direction, Heading, heading, without_drug
-from ov_assets.sources.exports import Rows, columns_like, row_choices, rows_with
-from ov_assets.sources.tables import Table, read_tables
+from ov_assets.sources.exports import Rows, columns_like, row_choices, rows_with, worksheets
+from ov_assets.sources.tables import Table
 
 
 @dataclass(frozen=True)
@@ -91,12 +91,7 @@ class NoDrug(InputError):
 
 def find_screen(root: Path, path: str, drug: str, measure: str | None, rows: Rows) -> Screen:
     """Of a workbook, the one worksheet that holds the drug. ``rows`` may name it, as ``worksheet``."""
-    tables = {table.path.removeprefix(path).partition('"')[2][:-1]: table for table in read_tables(root, path)}
-    rows, screens, faults = dict(rows), {}, []
-    if len(tables) > 1 and (sheet := str(rows.pop("worksheet", ""))):
-        if sheet not in tables:
-            raise InputError(f'{path} has no worksheet "{sheet}". {suggestion(sheet, tables)}')
-        tables = {sheet: tables[sheet]}
+    (tables, rows), screens, faults = worksheets(root, path, rows), {}, []
     for sheet, table in sorted(tables.items(), key=lambda it: -len(it[1].cells)):
         try:
             screen = _screen_in(table, drug, measure, rows)

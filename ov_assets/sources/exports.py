@@ -10,7 +10,7 @@ from ov_assets.advice import choices, dotted, line
 from ov_assets.errors import InputError, suggestion
 from ov_assets.sources.cells import name_key
 from ov_assets.sources.files import locate
-from ov_assets.sources.tables import Table
+from ov_assets.sources.tables import Table, read_tables
 
 Rows = Mapping[str, str | Sequence[str]]
 """Some rows of a table: by header, the value or values that they have there."""
@@ -31,6 +31,16 @@ def named_column(table: Table, name: str, key: str) -> int:
     if len(found := columns_like(table, re.escape(name_key(name)))) != 1:
         raise InputError(f'{table.path} has no column "{name}" for `{key}`. {suggestion(name, table.header)}')
     return found[0]
+
+
+def worksheets(root: Path, path: str, rows: Rows) -> tuple[dict[str, Table], Rows]:
+    """A file's tables by worksheet, or the one that ``rows`` names as ``worksheet``; and the rest of ``rows``."""
+    tables = {table.path.removeprefix(path).partition('"')[2][:-1]: table for table in read_tables(root, path)}
+    if len(tables) == 1 or "worksheet" not in rows:
+        return tables, rows
+    if (sheet := str(rows["worksheet"])) not in tables:
+        raise InputError(f'{path} has no worksheet "{sheet}". {suggestion(sheet, tables)}')
+    return {sheet: tables[sheet]}, {name: values for name, values in rows.items() if name != "worksheet"}
 
 
 def rows_with(table: Table, rows: Rows, key: str) -> np.ndarray:

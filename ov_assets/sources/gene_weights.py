@@ -14,7 +14,7 @@ from ov_assets.advice import choices, dotted, line
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.mixtures import Mixture
 from ov_assets.sources.cells import is_missing, is_number, is_summary, is_word, name_key
-from ov_assets.sources.exports import Rows, columns_like, named_column, row_choices, rows_with
+from ov_assets.sources.exports import Rows, columns_like, named_column, row_choices, rows_with, worksheets
 from ov_assets.sources.tables import NoTable, Table, read_table
 
 Weights = str | Sequence[str] | Literal[False] | None
@@ -63,17 +63,17 @@ def read_weights(
         name: The signature's entry in those two, if the study has several signatures.
     """
     weights_key, rows_key = (dotted(key, name) if name else key for key in ("signature_weights", "signature_rows"))
-    table = _table(root, path, needs_weights)
+    table, rows = _table(root, path, needs_weights, rows or {}, rows_key)
     found = {kind: columns[0] for kind, patterns in _NAMES.items() if (columns := columns_like(table, patterns))}
     found = found or {"gene": _first_of_names(table)}
     names = pd.DataFrame({kind: table.text(found[kind]) if kind in found else "" for kind in _NAMES})
     is_no_gene = names.map(lambda cell: is_summary(cell) or name_key(cell) in ("intercept", "constant")).any(axis=1)
     # A column of Entrez ids with a gap is often written as floats.
     names = names.mask(names.map(is_missing), "").replace(r"^(\d+)\.0$", r"\1", regex=True)
-    names = names[names.any(axis=1) & ~is_no_gene & rows_with(table, rows or {}, rows_key)]
+    names = names[names.any(axis=1) & ~is_no_gene & rows_with(table, rows, rows_key)]
     cells = {at: pd.Series(table.text(at), dtype="str")[names.index] for at in range(len(table.header))}
     others = {at: column for at, column in cells.items() if at not in found.values()}
-    _require_one_signature(table, names, others, rows or {}, rows_key)
+    _require_one_signature(table, names, others, rows, rows_key)
 
     if weights is None:
         columns = _weight_columns(table, others, needs_weights, weights_key)
@@ -93,15 +93,23 @@ def read_weights(
     return signature
 
 
-def _table(root: Path, path: str, needs_weights: bool) -> Table:
-    """With a header, which a list of genes need not have, and with the genes in one column."""
+def _table(root: Path, path: str, needs_weights: bool, rows: Rows, key: str) -> tuple[Table, Rows]:
+    """The signature's table, and what is left to choose among its rows."""
     try:
-        table = read_table(root, path)
+        tables, rows = worksheets(root, path, rows)
     except NoTable as one_line:
         genes = [gene for cell in one_line.cells for gene in cell.split()]
         if needs_weights or not genes or any(_heads_genes(name) or is_number(name) for name in genes + one_line.cells):
             raise
-        return Table.of(path, ["gene"], [genes])
+        return Table.of(path, ["gene"], [genes]), rows
+    if len(named := {sheet: it for sheet, it in tables.items() if any(map(_heads_genes, it.header))} or tables) > 1:
+        readings = {f'the worksheet "{sheet}"': line(f"{key}.worksheet", sheet) for sheet in named}
+        raise InputError(f"{path}: several worksheets may hold the genes. Say which in the study:{choices(readings)}")
+    return _headed(*named.values()), rows
+
+
+def _headed(table: Table) -> Table:
+    """With a header, which a list of genes need not have, and with the genes in one column."""
     if len(table.header) == 2 and {_sign(name) for name in table.header} == {1, -1}:
         signs = [name for name in table.header for _ in table.lines]
         return Table.of(table.path, ["gene", "direction"], [table.text(0) + table.text(1), signs])

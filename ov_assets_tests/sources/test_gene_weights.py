@@ -125,6 +125,16 @@ def test_a_subtypes_study_takes_its_advised_line(tmp_path):
     assert read_weights(tmp_path, "file.csv", weights=told.signature_weights).weight.tolist() == [2, 4]
 
 
+def test_a_workbook_of_several_signatures_needs_a_choice(tmp_path):
+    with pd.ExcelWriter(tmp_path / "s.xlsx") as workbook:
+        for gene in ("FAP", "LUM"):
+            pd.DataFrame({"gene": [gene], "weight": 2}).to_excel(workbook, sheet_name=f"of {gene}", index=False)
+    with pytest.raises(InputError, match="several worksheets") as refusal:
+        read_weights(tmp_path, "s.xlsx")
+    told = pasted(SubtypeSettings(kind="subtypes", train=["lab"], signature="s.xlsx"), refusal.value, 1)
+    assert read_weights(tmp_path, "s.xlsx", rows=told.signature_rows).gene.tolist() == ["LUM"]
+
+
 def test_planted_weights_survive_any_layout(tmp_path):
     rng, genes = np.random.default_rng(0), ["HR", "FAP", "SET", "LUM", "NRAS"]
     for _ in range(80):
