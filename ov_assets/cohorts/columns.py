@@ -11,7 +11,7 @@ import pandas as pd
 
 from ov_assets.advice import choices, line
 from ov_assets.cohorts.headings import heading
-from ov_assets.cohorts.sheets import Sheet, declared_column, find_columns
+from ov_assets.cohorts.sheets import Sheet, declared_column, find_columns, namesakes, only
 from ov_assets.cohorts.vocabulary import UNKNOWN, code, is_unknown
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
@@ -68,18 +68,19 @@ class Column:
         return pd.Series([meant[text] for text in self.written], self.written.index, dtype=object)
 
     @cached_property
-    def _cells(self) -> pd.Series:
+    def cells(self) -> pd.Series:
+        """As `text`, for a look at a column that may be no field: a letter that was lost in decoding is no error."""
         cells = self.recoded.where(self.recoded.notna().to_numpy(), self.written.to_numpy())
         return cells.mask(cells.isin([cell for cell in cells.unique() if is_unknown(cell)])).astype("string")
 
     @property
     def is_filled(self) -> bool:
-        return bool(self._cells.notna().any())
+        return bool(self.cells.notna().any())
 
     def text(self) -> pd.Series:
         """The cells after the `values` and `patterns` of ov.toml, missing where they say that there is no value."""
-        require_decoded(self.place, self._cells.dropna().unique().tolist())
-        return self._cells.copy()
+        require_decoded(self.place, self.cells.dropna().unique().tolist())
+        return self.cells.copy()
 
     def with_stated_codes(self) -> "Column":
         """The column with the codes that its header states, as in ``Debulking (0=optimal, 1=suboptimal)``."""
@@ -97,12 +98,14 @@ class Column:
         """``with_unit`` reads the cells that are more than a number, such as ``13 months``."""
         meant = pd.to_numeric(self.recoded, errors="coerce").to_numpy(dtype=float)
         values = self.sheet.numbers(self.position).mask(self.recoded.notna().to_numpy(), meant)
-        spelt = [None if pd.isna(cell) else with_unit(cell) for cell in self.text()]
+        spelt = [None if pd.isna(cell) else with_unit(cell) for cell in self.cells]
         return values.where(values.notna().to_numpy(), np.array(spelt, dtype=float))
 
     def advice(self, **keys: Any) -> str:
         """The line of ov.toml for this column, with these keys added to what it has."""
-        declared = self.mapping.model_dump(exclude_defaults=True) if self.mapping else {"column": self.name}
+        declared: dict[str, Any] = (
+            self.mapping.model_dump(exclude_defaults=True) if self.mapping else {"column": self.name}
+        )
         if "values" in keys:
             kept = {cell: it for cell, it in declared.get("values", {}).items() if code(cell) not in keys["values"]}
             keys["values"] = kept | keys["values"]
@@ -186,6 +189,8 @@ class Columns:
             if column.position in self._taken:
                 continue
             if column.is_filled and (fits is None or fits(column)):
+                twins = [replace(column, position=at) for at in namesakes(self.sheet.table, column.position)]
+                only(self.sheet.table, [twin.position for twin in twins if fits is None or fits(twin)])
                 return column
             empty = empty or (None if fits else column)
         return empty

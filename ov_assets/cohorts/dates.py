@@ -2,7 +2,9 @@
 
 import datetime
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -46,33 +48,39 @@ def read_dates(columns: list[Column], order: str | None) -> list[Dates]:
         order: ``dmy`` or ``mdy``, where ov.toml gives it.
     """
     is_day_first = order == "dmy" if order else _is_day_first(columns)
-    start = _dates(columns[0], is_day_first)
-    return [start, *(_dates(column, is_day_first, start.days.min()) for column in columns[1:])]
+    day_of = partial(_day, is_day_first=is_day_first)
+    start = _dates(columns[0], day_of)
+    return [start, *(_dates(column, day_of, start.days.min()) for column in columns[1:])]
+
+
+def has_date(column: Column) -> pd.Series:
+    """Whether each row gives a day, whatever the order of day and month. Missing where its cell cannot be read."""
+    dates = _dates(column, lambda text: _day(text, True) or _day(text, False))
+    return dates.is_given.astype("boolean").mask(dates.is_given & dates.days.isna())
 
 
 def holds_dates(column: Column) -> bool:
     """Whether most filled cells are written as dates. A spreadsheet's day numbers could be anything."""
-    cells = [cell for cell in column.written.unique() if not is_unknown(cell)]
+    cells = [cell for cell in column.cells.dropna().unique() if not _is_no_date(cell)]
     return sum(not cell.isdigit() and bool(_day(cell, True) or _day(cell, False)) for cell in cells) > len(cells) / 2
 
 
-def _dates(column: Column, is_day_first: bool, first_start: float | None = None) -> Dates:
+def _dates(column: Column, day_of: Callable[[str], int | None], first_start: float = 0) -> Dates:
     """Databases fill an empty date with their first or last day. Such a placeholder is no date."""
     text = column.text()
     counts = text.value_counts()
-    days = {cell: _day(cell, is_day_first) for cell in counts.index}
+    days = {cell: day_of(cell) for cell in counts.index}
+
+    earliest, today = 0 if pd.isna(first_start) else first_start, datetime.date.today().toordinal()
 
     def is_placeholder(cell: str) -> bool:
         if (day := days[cell]) is None or _is_no_date(cell):
             return _is_no_date(cell)
-        return (
-            day in _EPOCHS or day >= _FAR_FUTURE or (counts[cell] > 2 and pd.notna(first_start) and day < first_start)
-        )
+        return day in _EPOCHS or day >= _FAR_FUTURE or (counts[cell] > 2 and not earliest <= day <= today)
 
     is_filler = text.isin(list(filter(is_placeholder, days)))
     if is_filler.any():
         column.note(f"{is_filler.sum():,} cells hold a placeholder, such as {text[is_filler].iloc[0]}, and no date.")
-    today = datetime.date.today().toordinal()
     read = text.map({cell: day for cell, day in days.items() if day and day <= today}).astype("Float64")
     read = column.reported(read.mask(is_filler, 0)).mask(is_filler)
     # "Unknown" for a date of death does not say that the patient lives.

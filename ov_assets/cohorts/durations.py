@@ -74,7 +74,8 @@ def _stated_unit(column: Column) -> str | None:
 
 def _in_days(column: Column, unit: str, longest: float, wanted: str = "days") -> pd.Series:
     def with_unit(text: str) -> float | None:
-        days = vocabulary.duration(text)
+        # A lone "m" is months only where the column is.
+        days = vocabulary.duration(re.sub("(?i)m$", "months", text) if unit == "months" else text)
         return None if days is None else days / DAYS[unit]
 
     values = column.numbers(with_unit)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ov_assets.cohorts import vocabulary
 from ov_assets.cohorts.columns import Column, Columns, Reading, Unclear
-from ov_assets.cohorts.dates import read_dates
+from ov_assets.cohorts.dates import has_date, holds_dates, read_dates
 from ov_assets.cohorts.durations import read_days
 from ov_assets.cohorts.events import Reader, either_way, holds_events, read_events
 from ov_assets.cohorts.headings import heading
@@ -25,6 +25,7 @@ _TO_LAST_CONTACT = (
     "lastcontactdaysto|intervaloflastfollowup",
     f"(timeto)?({_LAST_CONTACT}|followup(time)?){_UNIT}",
 )
+_BY_DATE = 'whether "{}" has a date'
 _INDICATOR = "event|status|ind|indicator|flag"
 _CENSORING = "censor|censored|censoring|cens|cnsr"
 
@@ -114,7 +115,8 @@ PROGRESSION_FREE = Endpoint(
 )
 ENDPOINTS = (OVERALL, RECURRENCE_FREE, PROGRESSION_FREE)
 _OTHER_WORDS = {
-    "os": "(is|still)?(alive|living)|survived|mortality|(dead|alive)(or)?(alive|dead)|(life|living|patient)status",
+    "os": "(is|still)?(alive|living)|survived|mortality|(dead|alive)(or)?(alive|dead)|(life|living|patient)status"
+    f"|(alive|dead|(vital)?status)at{_LAST_CONTACT}|death(from|of)?anycause",
     "rfs": "rec|recur",
     "pfs": "prog",
 }
@@ -128,7 +130,7 @@ def read_endpoints(columns: Columns) -> dict[str, Reading]:
     if pfs_time and not pfs_event and not rfs_time and columns.is_open("pfs_event") and rfs_event:
         is_shared = holds_events(rfs_event, vocabulary.progression)
         found[PROGRESSION_FREE] = pfs_time, replace(rfs_event, field="pfs_event") if is_shared else None
-    readings = {}
+    readings: dict[str, Reading] = {}
     for endpoint, (time, event) in found.items():
         try:
             readings |= _read(columns, endpoint, time, event)
@@ -149,7 +151,7 @@ def _find(columns: Columns, endpoint: Endpoint) -> tuple[list[Column], Column | 
     are_events = partial(holds_events, read=endpoint.read_event)
 
     def are_times(column: Column) -> bool:
-        return not are_events(column) and column.numbers(vocabulary.duration).count() > column.text().count() / 2
+        return not are_events(column) and column.numbers(vocabulary.duration).count() > column.cells.count() / 2
 
     time, event = columns.find(time_field, *endpoint.time_headers), columns.find(event_field, *endpoint.event_headers)
     # A column named just "OS" holds times in some sheets and events in others.
@@ -167,15 +169,24 @@ def _find(columns: Columns, endpoint: Endpoint) -> tuple[list[Column], Column | 
             time_field, rf"(t|time|(followup|fu)(time)?)?{_UNIT}", "time|(followup|fu)time|time(followup|fu)"
         )
         vague_event = event or columns.named(event_field, "status", "event", "outcome", _CENSORING, fits=are_events)
-        if (vague_time or times) and vague_event:
+        is_contested = vague_time and not time and not event and any(_lacks_event(columns, it) for it in ENDPOINTS[1:])
+        if (vague_time or times) and vague_event and not is_contested:
             return times if time or not vague_time else [vague_time], vague_event
+    if time and len(times) == 1:
+        event = event or columns.named(event_field, _dated(endpoint.occasion), fits=holds_dates)
     return times, event
+
+
+def _lacks_event(columns: Columns, endpoint: Endpoint) -> bool:
+    times, event = _find(columns, endpoint)
+    return any(time.is_filled for time in times) and not event
 
 
 def _dates(columns: Columns, endpoint: Endpoint) -> list[Column]:
     """A start and its ends, as their headers say."""
     field = endpoint.time_field
     start, last = columns.named(field, *_START_HEADERS), columns.named(field, _LAST_CONTACT_HEADER)
+    last = last or columns.named(field, _LAST_CONTACT, fits=holds_dates)
     reached = columns.named(field, _dated(endpoint.occasion))
     if not (start and last and (reached or endpoint is OVERALL)):
         return []
@@ -193,7 +204,15 @@ def _read(columns: Columns, endpoint: Endpoint, time: list[Column], event: Colum
         is_followed = np.any(
             [np.zeros(len(event.written), bool), *(it.text().notna().to_numpy() for it in ends)], axis=0
         )
-        events = Reading.of(read_events(event, endpoint.read_event, endpoint.outcome, pd.Series(is_followed)), event)
+        if holds_dates(event):
+            had_event = has_date(event)
+            events = Reading(
+                had_event.mask(~had_event.fillna(True) & ~is_followed), [event], _BY_DATE.format(event.name)
+            )
+        else:
+            events = Reading.of(
+                read_events(event, endpoint.read_event, endpoint.outcome, pd.Series(is_followed)), event
+            )
         found[endpoint.event_field] = events
     if len(time) > 1:
         found |= _between(columns, endpoint, time, events)
@@ -266,7 +285,7 @@ def _between(columns: Columns, endpoint: Endpoint, dated: list[Column], events: 
     found = {endpoint.time_field: Reading(days, dated, f'the dates of "{first.name}" to {ending}')}
     if not events and has_event_dates and columns.is_open(endpoint.event_field):
         had_event = ends[0].is_given.astype("boolean").mask(days.isna())
-        found[endpoint.event_field] = Reading(had_event, [dated[1]], f'whether "{dated[1].name}" has a date')
+        found[endpoint.event_field] = Reading(had_event, [dated[1]], _BY_DATE.format(dated[1].name))
     return found
 
 

@@ -26,7 +26,7 @@ _MOST_CODES = 6
 
 
 def holds_events(column: Column, read: Reader) -> bool:
-    cells = column.text().dropna()
+    cells = column.cells.dropna()
     is_known = {text: read(text) is not None or code(text) in ("2", *_TICKS) for text in cells.unique()}
     return bool(cells.map(is_known).sum() > 0.8 * len(cells))
 
@@ -75,7 +75,9 @@ def _meanings(column: Column, cells: list[str], read: Reader, outcome: str) -> d
         stated[cell] = read(words) if answer is None else _answered(column, "yes" if answer else "no")
         if stated[cell] is None and not is_unknown(words or "yes") and cell in cells:
             raise either_way(column, cells, outcome)
-    unstated = [cell for cell in cells if cell not in stated and cell in ("0", "1", "2")]
+    spelt_otherwise = {yes_or_no(cell): meant for cell, meant in stated.items() if yes_or_no(cell) is not None}
+    stated = {cell: spelt_otherwise[_flag(cell)] for cell in cells if _flag(cell) in spelt_otherwise} | stated
+    unstated = [cell for cell in cells if cell not in stated and (cell == "2" or _flag(cell) is not None)]
     if stated and unstated:
         said = set(stated.values()) - {None}
         if len(unstated) > 1 or len(said) != 1:

@@ -156,7 +156,7 @@ def _of_sheet(columns: Columns) -> dict[str, Reading]:
 
 def _bears_out(column: Column) -> bool:
     """Whether the values are plainly the field's. Were only one level readable, the others would be lost unseen."""
-    cells = column.with_stated_codes().text().dropna() if all(map(str.isascii, column.written)) else column.written
+    cells = column.with_stated_codes().cells.dropna()
     if column.field == "diagnosis":
         types = set(map(type_of_diagnosis, cells.unique()))
         return None not in types and PRIMARY in types and len(types) > 1

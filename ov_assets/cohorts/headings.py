@@ -1,6 +1,7 @@
 """What a sample sheet's header says besides its subject: a unit, as in ``OS (M)``, or codes, as in ``1=alive``."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -14,6 +15,7 @@ _ENTITY = re.compile(
     r"^(cases|demographic|diagnoses)\.(?=[a-z_]+$)|^donor_(?!id$)|^characteristics ?(?=\[)", re.IGNORECASE
 )
 _ALTERNATIVES = re.compile(r"(?<=.)[(\[]\s*([01]|[a-z]+)\s*(/|or)\s*([01]|[a-z]+)\s*[)\]]|[\W_]+y(es)?[\W_]?no?$", re.I)
+_LETTERED_CODE = re.compile(r"\b(yes|no|true|false|[a-z])\s*=", re.IGNORECASE)
 _LONE_CODE = re.compile(r"(.+?)(?:\((\d)\)|\.\.(\d)\.)\s*")
 
 
@@ -60,6 +62,7 @@ def heading(name: str) -> Heading:
 
 def words_of(text: str) -> list[str]:
     """The words and numbers of a text, in lower case. A capital starts a word, as in ``VitalStatus``."""
+    text = unicodedata.normalize("NFKC", text)
     return re.findall(
         r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", " ", text).casefold()
     )
@@ -68,6 +71,9 @@ def words_of(text: str) -> list[str]:
 def _without_codes(text: str) -> tuple[list[str], dict[str, str]]:
     words = words_of(text)
     places = [at for at, word in enumerate(words) if len(word) == 1 and word.isdigit()]
+    if not places:
+        lettered = {found.casefold() for found in _LETTERED_CODE.findall(text)}
+        places = [at for at, word in enumerate(words) if word in lettered]
     if not places:
         return words, {}
     if (lone := _LONE_CODE.fullmatch(text)) and len(places) == 1:

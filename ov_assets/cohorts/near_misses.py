@@ -27,7 +27,9 @@ _SUBJECTS = {
         r"|surviv|death|dead|died|deceased|alive|vital|censor|follow"
     ),
 }
-_NO_OUTCOME = re.compile(r"\b(age|year of|cause|site|type|score|risk|number|id|therapy|treatment|performance|lost)\b")
+_NO_OUTCOME = re.compile(
+    r"\b(age|year of|cause of|site|type|score|risk|number|id|therapy|treatment|performance|lost)\b"
+)
 _STATUS_OF_OTHER = re.compile(r"\b(?!(os|dss|fu|vital|survival|overall|last|current|final|up|specific)\b)\w+ status$")
 _MOST_NAMED = 6
 
@@ -48,7 +50,9 @@ def near_misses(columns: Columns, used: Collection[int], found: Collection[str])
                 mend = {"use it": column.advice(), "leave it": line(f"fields.{field}", False)}
                 message = f"{column.place} looks like {field}, but was not read. Say which in ov.toml:{choices(mend)}"
                 yield Finding("clinical_values", "warning", message)
-        elif (endpoint := _subject(name)) and (outcome := _as_outcome(Column(sheet, at, "", None, []), endpoint)):
+        elif (endpoint := _subject(name, found)) and (
+            outcome := _as_outcome(Column(sheet, at, "", None, []), endpoint)
+        ):
             alike[endpoint] += [outcome] * (outcome.field not in found)
     has_endpoint = any(it.time_field in found and it.event_field in found for it in _SUBJECTS)
     for endpoint, outcomes in alike.items():
@@ -84,24 +88,23 @@ def _could_be(column: Column) -> bool:
     return column.is_filled and (read is None or any(read(text) is not None for text in column.written.unique()))
 
 
-def _subject(header: str) -> Endpoint | None:
+def _subject(header: str, found: Collection[str]) -> Endpoint | None:
     words = (next((it for it in _OUTCOME_WORDS if _is_misspelling(word, it)), word) for word in heading(header).words)
     said = " ".join(words)
+    lacking = [it for it in reversed(_SUBJECTS) if it.time_field in found and it.event_field not in found]
+    if lacking and re.fullmatch("status|event|censor(ed)?", said):
+        return lacking[0]
     endpoint = next((endpoint for endpoint, pattern in _SUBJECTS.items() if pattern.search(said)), None)
     return None if _NO_OUTCOME.search(said) or (endpoint is OVERALL and _STATUS_OF_OTHER.search(said)) else endpoint
 
 
 def _as_outcome(column: Column, endpoint: Endpoint) -> Column | None:
     """The column as the endpoint's event or its time, if its values could be either."""
-    if (
-        not column.is_filled
-        or not all(map(str.isprintable, cells := column.written.unique()))
-        or "\ufffd" in "".join(cells)
-    ):
+    if not column.is_filled:
         return None
     if holds_events(column, endpoint.read_event):
         return Column(column.sheet, column.position, endpoint.event_field, None, [])
-    text = column.text().dropna()
+    text = column.cells.dropna()
     is_time = holds_dates(column) or text.str.fullmatch(r"-?\d+([.,]\d+)?( ?[a-z]+)?").mean() > 0.8
     return Column(column.sheet, column.position, endpoint.time_field, None, []) if is_time else None
 

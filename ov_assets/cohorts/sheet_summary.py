@@ -13,7 +13,7 @@ from ov_assets.findings import Finding
 
 def how_read(readings: list[tuple[Sheet, Mapping[str, Reading]]], samples: pd.DataFrame) -> Iterator[Finding]:
     """One finding for each sheet, and one for each endpoint, with its events among these samples."""
-    origins = {}
+    origins: dict[str, str] = {}
     for sheet, fields in readings:
         read = {field: it for field, it in fields.items() if it.origin}
         origins |= {field: it.origin for field, it in read.items()}

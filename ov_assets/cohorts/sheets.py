@@ -30,6 +30,7 @@ _ID_HEADERS = (
     re.compile(r"(case)?submitterid"),
     re.compile(r"(unique)?(patient|case|subject)(id)?|(record|participant)id|bcrpatientbarcode"),
 )
+_CODE_HEADER = re.compile(r"(study|trial|sample|lab|biobank|tube)?(id|code|n[or]|number)|pseudonym")
 _FILE_ENDING = re.compile(
     r"[._]?aligned\.(sortedbycoord\.)?out\.bam$|([._](sorted|sort|markdup|dedup))+\.bam$|\.avg_signal$"
     r"|(\.(cel|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$"
@@ -80,17 +81,24 @@ def find_columns(table: Table, *patterns: str) -> Iterator[int]:
             if (not is_of_channel and pattern.fullmatch(key)) or (
                 it.is_of_channel == is_of_channel and pattern.fullmatch(it.key)
             ):
-                yield _only(table, [other for other, same in enumerate(keys) if same == keys[column]])
+                yield column
 
 
 def find_column(table: Table, *patterns: str) -> int | None:
-    return next(find_columns(table, *patterns), None)
+    """The first of `find_columns`, which must have no namesake with other values."""
+    column = next(find_columns(table, *patterns), None)
+    return None if column is None else only(table, namesakes(table, column))
+
+
+def namesakes(table: Table, column: int) -> list[int]:
+    key = name_key(table.header[column])
+    return [other for other, name in enumerate(table.header) if name_key(name) == key]
 
 
 def declared_column(table: Table, field: str, name: str) -> int:
     """The column that ov.toml names for a field."""
     exact = [column for column, header in enumerate(table.header) if header == name]
-    column = _only(table, exact) if exact else find_column(table, re.escape(name_key(name)))
+    column = only(table, exact) if exact else find_column(table, re.escape(name_key(name)))
     if column is None:
         require_decoded(table.path, get_close_matches(name, table.header, n=1))
         raise InputError(
@@ -100,7 +108,7 @@ def declared_column(table: Table, field: str, name: str) -> int:
     return column
 
 
-def _only(table: Table, columns: list[int]) -> int:
+def only(table: Table, columns: list[int]) -> int:
     if any(table.text(column) != table.text(columns[0]) for column in columns[1:]):
         raise InputError(f'{table.path} has {len(columns)} columns named "{table.header[columns[0]]}". Rename one.')
     return columns[0]
@@ -124,7 +132,7 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
         _refuse_people(table, column)
     written = table.text(column)
     has_id = np.array([not is_missing(text) and not is_summary(text) for text in written])
-    notes = [row for row in np.flatnonzero(has_id) if _is_footnote(table, row, written[row])]
+    notes = [row for row in np.flatnonzero(has_id).tolist() if _is_footnote(table, row, written[row])]
     has_id[notes] = False
     findings = _about_nameless(table, column, sorted({*np.flatnonzero(~has_id).tolist()} - {*notes}))
     if notes:
@@ -191,10 +199,9 @@ def _own_ids(table: Table, candidates: list[int]) -> int:
         are_codes = len(set(cells)) == len(cells) and all(
             re.fullmatch(r"[A-Za-z]+[-_.]?\d{2}[\w.-]*", it) for it in cells
         )
-        is_named = _id_rank(table, column) < len(_ID_HEADERS) or heading(table.header[column]).words[-1:] in [
-            ("id",),
-            ("code",),
-        ]
+        is_named = _id_rank(table, column) < len(_ID_HEADERS) or bool(
+            _CODE_HEADER.fullmatch(name_key(table.header[column]))
+        )
         return (is_named or are_codes) and not _is_personal(table, column)
 
     return next(filter(holds_codes, candidates), candidates[0])

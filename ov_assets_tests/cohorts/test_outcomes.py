@@ -56,6 +56,12 @@ def warnings(cohort):
         ("deceased_1_or_alive_0", "1", "0"),
         ("Censor (1=censored, 0=event)", "0", "1"),
         ("censored", "no", "yes"),
+        ("Survival status (no=alive)", "yes", "no"),
+        ("Survival status (Yes = alive, No = dead)", "n", "y"),
+        ("Status (A=alive; D=dead)", "D", "A"),
+        ("Alive at last follow-up", "no", "yes"),
+        ("Date of death", "2020-01-31", "9999-12-31"),
+        ("Date of death", "01/02/2020", ""),
         ("os_status", "TRUE", "FALSE"),
         ("Survival status", "Dead with tumour", "lost to follow-up"),
     ],
@@ -227,6 +233,19 @@ def test_an_unclear_pfs_is_left_unread_and_stops_no_cohort(sheet):
     assert sheet(columns, *warnings(cohort)).samples["pfs_days"].tolist() == [243.5, 487]
 
 
+def test_a_bare_status_is_offered_to_the_time_that_lacks_one(sheet):
+    columns = {"rfs_months": [8, 16], "followup_months": [20, 30], "event": [1, 0]}
+    cohort = sheet(columns)
+    assert cohort.samples["os_event"].isna().all()
+    [warning] = warnings(cohort)
+    assert sheet(columns, warning).samples["rfs_event"].tolist() == [True, False]
+
+
+def test_columns_that_are_no_field_may_repeat_or_hold_lost_letters(tmp_path):
+    text = "id,Type,Type,outcome,residual disease,age\nA,x,y,décès,très peu,50\n".encode("cp1252")
+    assert load(tmp_path, samples=write(tmp_path, "s.csv", text)).samples["age"].tolist() == [50]
+
+
 def test_a_misspelt_header_is_named_with_its_lines(sheet):
     columns = {"diagnosys": ["tumor", "normal"], "state": ["Ohio", "Utah"]}
     [warning] = warnings(sheet(columns))
@@ -268,10 +287,10 @@ def test_other_fields_follow_the_codes_in_their_header(sheet):
     assert samples[["debulking", "chemotherapy"]].to_numpy().tolist() == [["optimal", False], ["suboptimal", True]]
 
 
-@pytest.mark.parametrize("where", [None, "sample_id <> 'S0' OR false"])
+@pytest.mark.parametrize("where", [None, "sample_id NOT LIKE '%run0%' OR false"])
 def test_the_line_for_an_outlier_leaves_it_out(tmp_path, where):
-    name = "D:\\raw\\o'run.d"
-    matrix = log_matrix(60, [*(f"S{at}" for at in range(11)), name])
+    name = "D:\\raw\\o'run99.d"
+    matrix = log_matrix(60, [*(name.replace("99", str(at)) for at in range(11)), name])
     matrix[name] = np.random.default_rng(1).permutation(matrix[name].to_numpy())
     keys = {"expression": write(tmp_path, "m.tsv", matrix), "where": where}
     before = load(tmp_path, **keys)
