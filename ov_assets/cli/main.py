@@ -107,7 +107,7 @@ def predict(
         bool, typer.Option("--as-cohort", help="The file is an unselected series of patients, and its own reference.")
     ] = False,
     scale: Annotated[
-        str, typer.Option(help="delta_ct if a higher value means less, or log2 if it means more.", show_default=False)
+        str, typer.Option(help="delta_ct, or one of a cohort's values of `scale`.", show_default=False)
     ] = "",
 ) -> None:
     """Score new samples with a study's registered model."""

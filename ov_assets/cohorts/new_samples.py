@@ -1,7 +1,8 @@
 """A file of new samples, named so that a model knows its features."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import pandas as pd
 
@@ -18,9 +19,18 @@ from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.tables import Table
 
 
+class Reader(Protocol):
+    """A model, as far as it says which features it knows."""
+
+    @property
+    def identifiers(self) -> list[str]: ...
+
+    def count_known(self, names: pd.Index) -> int: ...
+
+
 def read_new_samples(
     path: str,
-    known: Collection[str],
+    model: Reader,
     maps: list[Table],
     project_maps: Callable[[], list[Table]] = list,
     nomenclature: Nomenclature | None = None,
@@ -30,13 +40,12 @@ def read_new_samples(
     """Samples by features, harmonised as a cohort's are. The values stay on their scale, each sample by itself.
 
     Args:
-        known: The model's genes and probes.
         maps: The probe map given for this file, if any.
         project_maps: The maps of the project's cohorts, which are read only if nothing else names the genes.
         salmon_scale: ``counts`` if the model learned from Salmon's estimated counts.
         cohort: The one that the file is said to be of. Its keys say how to read Ct values, or that there are none.
     """
-    names = possible_probes(maps) or {*known, *(nomenclature.known_names() if nomenclature else ())}
+    names = possible_probes(maps) or {*model.identifiers, *(nomenclature.known_names() if nomenclature else ())}
     # The cohort's keys say what such values mean. How its own file is laid out says nothing of this one.
     settings = (cohort or UNDECLARED).model_copy(update=dict.fromkeys(("worksheet", "samples_in", "ignore_columns")))
     assay = with_reference_genes(
@@ -44,10 +53,7 @@ def read_new_samples(
         settings,
         nomenclature,
     )
-    features, wanted = assay.matrix.columns.tolist(), set(map(probe_key, known))
-
-    if are_transcripts(assay):  # The project's maps come first: a model may know its own genes' transcripts only.
-        wanted -= set(map(probe_key, features))
+    features = assay.matrix.columns.tolist()
 
     def harmonised(tables: list[Table]) -> pd.DataFrame:
         declared = probe_map(tables, features, path) if tables else None
@@ -57,8 +63,9 @@ def read_new_samples(
             summed = are_transcripts(assay) and (assay.scale or written_scale(matrix)) in ("linear", "counts")
             return to_genes(matrix, probes, summed=summed)[0]
 
-    def recognised(labels: Collection[str]) -> int:
-        return sum(probe_key(label) in wanted for label in labels)
+    def recognised(matrix: pd.DataFrame) -> int:
+        # The project's maps come before transcripts: a model may know those of its own genes only.
+        return model.count_known(matrix.columns.difference(features) if are_transcripts(assay) else matrix.columns)
 
     if maps:
         return harmonised(maps)
@@ -68,8 +75,8 @@ def read_new_samples(
     )
     if assay.annotation or (choices and nomenclature):
         choices.append(harmonised([]))
-    if max((recognised(it.columns) for it in choices), default=-1) < min(len(features), len(wanted)) / 20:
+    if max(map(recognised, choices), default=-1) < min(len(features), len(model.identifiers)) / 20:
         listed_probes = set(map(probe_key, possible_probes(tables := project_maps())))
         if not choices or sum(probe_key(name) in listed_probes for name in features) > len(features) / 2:
             choices.append(harmonised(tables))
-    return max(choices, key=lambda matrix: recognised(matrix.columns))
+    return max(choices, key=recognised)

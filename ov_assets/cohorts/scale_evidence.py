@@ -29,6 +29,7 @@ class OpenScale(InputError):
     """The values fit two scales."""
 
     def __init__(self, evidence: str, readings: dict[str, WrittenScale]) -> None:
+        self.evidence, self.readings = evidence, readings
         lines = {meaning: line("scale", scale) for meaning, scale in readings.items()}
         super().__init__(f"{evidence} Say which in the cohort's table of ov.toml:{choices(lines)}")
 

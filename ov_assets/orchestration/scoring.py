@@ -82,14 +82,14 @@ def score_file(folder: Folder, study: str, version: int, file: str, probes: str 
     if score_sheet := kinds()[model.kind].score_sheet:
         cohort = project.cohorts.get(like or next(iter(training), ""), CohortSettings(samples=file))
         return score_sheet(read_version(folder, study, version), folder.root, file, cohort, origin)
-    matrix = _new_samples(project, training, file, probes, model.identifiers, like, origin.scale)
+    matrix = _new_samples(project, training, file, probes, model, like, origin.scale)
     with faults_of(file):
         # The reader has already changed the sign of ΔCt.
-        return model.predict(matrix, origin, scale=origin.scale and "log2")
+        return model.predict(matrix, origin, scale=origin.scale.replace("delta_ct", "relative"))
 
 
 def _new_samples(
-    project: Project, training: tuple[str, ...], file: str, probes: str | None, known: list[str], like: str, scale: str
+    project: Project, training: tuple[str, ...], file: str, probes: str | None, model: Model, like: str, scale: str
 ) -> pd.DataFrame:
     """Read the file with the gene names and the probe maps that the project's last run used."""
     folder, records = project.folder, Records(project.folder)
@@ -109,10 +109,9 @@ def _new_samples(
     alike = (name for name in training if project.cohorts[name].scale == "log2" and _resembles_cycles(folder, name))
     cohort = project.cohorts.get(like or next(alike, ""))
     if scale:
-        cohort = CohortSettings(
-            expression=file, delta_ct=scale == "delta_ct", scale="log2" if scale == "log2" else None
-        )
-    return read_new_samples(file, known, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)
+        declared = {"delta_ct": True} if scale == "delta_ct" else {"scale": scale}
+        cohort = CohortSettings.model_validate({"expression": file, **declared})
+    return read_new_samples(file, model, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)
 
 
 def _resembles_cycles(folder: Folder, cohort: str) -> bool:

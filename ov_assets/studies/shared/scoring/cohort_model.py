@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, cast
 
 import pandas as pd
 
+from ov_assets.advice import choices
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.cohorts.filters import matching
-from ov_assets.cohorts.scale_evidence import written_scale
+from ov_assets.cohorts.scale_evidence import OpenScale, written_scale
 from ov_assets.cohorts.scales import to_log2
 from ov_assets.errors import InputError
+from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.fitted import FittedModel
 from ov_assets.studies.shared.scoring.flags import Scaled
-from ov_assets.studies.shared.scoring.model import Origin
+from ov_assets.studies.shared.scoring.model import SAY_WHICH, Origin
 from ov_assets.studies.shared.scoring.reference import Reference
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
 from ov_assets.studies.shared.scoring.transfer import LEAST_HOLDING, share_holding, shift
@@ -31,7 +33,7 @@ class CohortModel(FittedModel):
     predictors: Mapping[str, CohortPredictor]
 
     def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterator[Scaled]:
-        written, predictor = written_scale(matrix), self.predictors[self.lead]
+        written, predictor = _written(matrix, origin), self.predictors[self.lead]
         logs = self.features.of(to_log2(matrix, written, "")[0]).reindex(columns=self.features.genes)
         prints = self.scaler.fingerprints(logs)
         for name, rows in logs.groupby(self.scaler.cohorts_of(prints, origin)):
@@ -114,6 +116,18 @@ class CohortModel(FittedModel):
             raise InputError(f'Cohort "{cohort.name}" cannot be a reference: {statistics}.')
         model = model.with_reference(cohort, statistics)
         return replace(model, features=model.features.with_probes(agreed_probes([cohort])))
+
+
+def _written(matrix: pd.DataFrame, origin: Origin) -> WrittenScale:
+    if origin.scale:
+        return cast(WrittenScale, "relative" if origin.scale == "delta_ct" else origin.scale)
+    try:
+        return written_scale(matrix)
+    except OpenScale as open_scale:
+        if "counts" in open_scale.readings.values() and not origin.as_cohort:
+            return "linear"  # The reference knows whether it is of counts.
+        options = {meaning: f"--scale {scale}" for meaning, scale in open_scale.readings.items()}
+        raise InputError(f"{open_scale.evidence} {SAY_WHICH}{choices(options)}") from None
 
 
 def scaling_patients(

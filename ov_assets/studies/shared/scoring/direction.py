@@ -9,6 +9,7 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.cycles import resembles_cycles, resembles_delta_ct
 from ov_assets.errors import InputError
 from ov_assets.methods.normalization import directions
+from ov_assets.studies.shared.scoring.model import SAY_WHICH
 
 _AGAINST = "the genes that were abundant in training have the low values, as in Ct or ΔCt"
 _LESS, _MORE = "a higher value means less, as in ΔCt", "a higher value does mean more"
@@ -40,10 +41,7 @@ def require_file_direction(
     else:
         return
     options = {_LESS: "--scale delta_ct", _MORE: "--scale log2"}
-    raise InputError(
-        f"The scores could be inverted, since {problem}. Say which is so (in Python and MLflow, as `scale`):"
-        + choices(options)
-    )
+    raise InputError(f"The scores could be inverted, since {problem}. {SAY_WHICH}{choices(options)}")
 
 
 def require_cohort_direction(cohort: Cohort, values: pd.DataFrame, profile: Mapping[str, float]) -> None:

@@ -3,15 +3,19 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, suggestion
 from ov_assets.project.folder import FORMAT
+from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.migrations import up_to_date
+
+SAY_WHICH = "Say which is so (in Python and MLflow, as `scale`):"
+SCALES = ("delta_ct", *get_args(WrittenScale))
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Origin:
         same_reference: Its log ratios are against the reference of those that the model learned from.
         cohort: It was measured and processed as this cohort of the project was, which is then its reference.
         as_cohort: It is an unselected series of patients, and its own reference.
-        scale: ``delta_ct`` if a higher value means less, or ``log2`` if it means more, whatever the values look like.
+        scale: One of `SCALES`, in place of the decision from its values. On all but ``delta_ct``, higher means more.
     """
 
     same_reference: bool = False
@@ -33,8 +37,8 @@ class Origin:
     def __post_init__(self) -> None:
         if self.cohort and self.as_cohort:
             raise InputError("--cohort and --as-cohort each name a reference. Give one of them.")
-        if self.scale not in ("", "delta_ct", "log2"):
-            raise InputError(f'--scale takes "delta_ct" or "log2", and not "{self.scale}".')
+        if self.scale not in ("", *SCALES):
+            raise InputError(f'--scale: there is no scale "{self.scale}". {suggestion(self.scale, SCALES)}')
 
 
 UNKNOWN_ORIGIN = Origin()

@@ -63,7 +63,7 @@ class Reference:
     Attributes:
         is_relative: Its values are log ratios.
         offset: What was added to its values before the logarithm.
-        depth: If its values are from counts.
+        depth: If its values are from counts. ``is_normalised`` says that they are known not to be.
     """
 
     statistics: Statistics
@@ -71,6 +71,7 @@ class Reference:
     is_relative: bool = False
     offset: float = 0.0
     depth: Depth | None = None
+    is_normalised: bool = False
 
     @classmethod
     def of(cls, cohort: Cohort, statistics: Statistics, prints: list[str]) -> Self:
@@ -78,13 +79,13 @@ class Reference:
         depth = Depth.of(cohort.expression, prints) if cohort.from_counts else None
         # Only log2(x + 1) has its floor at exactly zero.
         offset = float(not is_relative and np.nanmin(cohort.expression.to_numpy()) == 0)
-        return cls(statistics, prints, is_relative, offset, depth)
+        return cls(statistics, prints, is_relative, offset, depth, not depth)
 
     def logged(self, values: pd.DataFrame, prints: pd.Series, written: str) -> pd.DataFrame | None:
         """Unlogged values, logged as the cohort's were: a few samples cannot show how that was. Otherwise None."""
         if self.depth and written in ("counts", "linear"):
             return self.depth.logged(values, prints)
-        if written == "linear":
+        if written == "linear" or (written == "counts" and self.is_normalised):
             is_unlogged = self.is_relative or bool(self.offset) or not (values <= 0).any(axis=None)
         else:
             is_unlogged = written != "counts" and self.is_relative and self._are_ratios(values)
