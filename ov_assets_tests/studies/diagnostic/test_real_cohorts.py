@@ -72,5 +72,5 @@ def test_a_file_of_one_class_is_called_that_class(real, diagnosis):
 
 def test_log_ratios_get_scores_and_a_reason_in_place_of_calls(real):
     printed = ov(real, "predict", "markers", "data/cohorts/GSE51088/expression.tsv.gz")
-    assert "172 of 172 samples. No call: the values are not abundances" in printed.stderr
+    assert "172 of 172 samples. The values are log ratios" in printed.stderr
     assert all(line.endswith(",") and float(line.split(",")[1]) >= 0 for line in printed.stdout.splitlines()[1:])
