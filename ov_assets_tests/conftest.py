@@ -9,6 +9,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from ov_assets.collector import collect_seldom
+from ov_assets.methods import processes
 from ov_assets.project.folder import Folder
 from ov_assets.tracking import database
 from ov_assets_tests import rscript
@@ -102,4 +103,14 @@ def _one_empty_registry(made_once):
             folder.write(database.database(folder), database.database(Folder(made_once("registry", make))).read_bytes())
 
     with patch.object(database, "_upgrade", copy_or_upgrade):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _loops_stay_in_threads():
+    """Every core has a worker already, so processes would cost their imports and save nothing.
+
+    They have tests of their own, and serve the commands that run in their own process.
+    """
+    with patch.object(processes, "SECONDS_WORTH_PROCESSES", 600):
         yield

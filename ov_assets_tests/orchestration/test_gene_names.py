@@ -10,6 +10,8 @@ from ov_assets.cohorts.nomenclature import PACKAGED_RELEASE, packaged_nomenclatu
 from ov_assets.errors import InputError
 from ov_assets_tests.projects import BIOLOGY, STUDY, edit, make_project, not_fresh, query, refresh, refreshed, report
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def names():
