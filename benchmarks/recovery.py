@@ -41,7 +41,7 @@ def consensus(draws: int = 5, n: int = 150, genes: int = 300) -> None:
             places = draw()
             axes = np.linalg.qr(rng.normal(size=(genes, places.shape[1])))[0].T
             values = pd.DataFrame(places @ axes + rng.normal(size=(n, genes)))
-            searched = Searchable(samples=patients, expression=(values - values.mean()) / values.std())
+            searched = Searchable(samples=patients, assays={"expression": (values - values.mean()) / values.std()})
             row = groups(searched, settings).table("group_counts", is_chosen=True).iloc[0]
             found.append(f"{row.groups} {row.status}")
         print(f"{name}: {', '.join(found)}", flush=True)

@@ -41,8 +41,9 @@ class Project:
 
     @property
     def champions(self) -> dict[str, int]:
-        """The version of each study's champion."""
-        return {name: it.study.version for name, it in published(self.folder, "studies").items() if it.study}
+        """The version of each study's champion. Some kinds of study have no model."""
+        studies = published(self.folder, "studies")
+        return {name: it.study.version for name, it in studies.items() if it.study and it.study.version}
 
     @property
     def tables(self) -> pd.Series:

@@ -65,20 +65,22 @@ class Labels:
         return self.patient_weights * 2 * other / sizes.sum(axis=1)
 
 
-def grouped_folds(labels: Labels, n_folds: int, seed: int) -> np.ndarray:
-    """A fold number for each sample. A patient lies in one fold; classes and strata are spread evenly.
-
-    There are fewer folds than ``n_folds`` when the smaller class has fewer patients.
-    """
-    _, first, patient = np.unique(labels.patients, return_index=True, return_inverse=True)
-    has_positive = np.bincount(patient, labels.is_positive) > 0
-    has_negative = np.bincount(patient, ~labels.is_positive) > 0
-    smaller = min(has_positive.sum(), has_negative.sum())
-    if smaller < 2:
-        raise InputError(f"Cross-validation needs at least 2 patients in each class, and one class has {smaller}.")
-    # Dealing patients out in this order keeps each class in one run, with matched patients between the two.
-    role = has_positive.astype(int) - has_negative
-    order = np.lexsort((np.random.default_rng(seed).permutation(len(first)), labels.strata[first], role))
+def assign_folds(patients: np.ndarray, classes: np.ndarray, strata: np.ndarray, n_folds: int, seed: int) -> np.ndarray:
+    """A fold number for each sample. A patient lies in one fold; classes, and then strata, are spread evenly."""
+    if n_folds < 2:
+        raise InputError(f"Cross-validation needs at least 2 patients in each class, and one class has {n_folds}.")
+    _, first, patient = np.unique(patients, return_index=True, return_inverse=True)
+    lowest, highest = np.full(len(first), np.inf), np.full(len(first), -np.inf)
+    np.minimum.at(lowest, patient, classes)
+    np.maximum.at(highest, patient, classes)
+    # Dealing patients out in this order keeps each class in one run, with the patients of two classes between them.
+    order = np.lexsort((np.random.default_rng(seed).permutation(len(first)), strata[first], lowest + highest))
     folds = np.empty(len(first), dtype=int)
-    folds[order] = np.arange(len(first)) % min(n_folds, smaller)
+    folds[order] = np.arange(len(first)) % n_folds
     return folds[patient]
+
+
+def grouped_folds(labels: Labels, n_folds: int, seed: int) -> np.ndarray:
+    """`assign_folds` for two classes. There are fewer than ``n_folds`` when the smaller class has fewer patients."""
+    smaller = min(len(np.unique(labels.patients[side])) for side in (labels.is_positive, ~labels.is_positive))
+    return assign_folds(labels.patients, labels.is_positive, labels.strata, min(n_folds, smaller), seed)

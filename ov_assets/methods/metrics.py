@@ -1,4 +1,4 @@
-"""Figures of merit for two classes, with 95% intervals. A patient counts once, and AUC compares within a stratum."""
+"""Metrics of predictions, with 95% intervals. A patient counts once, and samples are compared within a stratum."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from ov_assets.methods.folds import Labels
 Z = 1.959963984540054
 
 CROSS_VALIDATION_INFLATION = 2.0
-"""Folds share most of their training data, so a cross-validated figure varies about twice as much as one from a test
+"""Folds share most of their training data, so a cross-validated metric varies about twice as much as one from a test
 set of the same size."""
 
 
@@ -19,6 +19,12 @@ class Estimate(NamedTuple):
     ci_low: float
     ci_high: float
     n: int
+
+    def inflated(self, inflation: float, bounds: tuple[float, float] = (-np.inf, np.inf)) -> "Estimate":
+        """With the interval of a variance that is ``inflation`` times as large."""
+        ends = self.value + (np.array([self.ci_low, self.ci_high]) - self.value) * inflation**0.5
+        low, high = ends.clip(*bounds)
+        return self._replace(ci_low=float(low), ci_high=float(high))
 
 
 def auc(scores: np.ndarray, labels: Labels) -> np.ndarray:
@@ -88,7 +94,7 @@ def proportion(hits: np.ndarray, weights: np.ndarray, inflation: float = 1.0) ->
 
 
 def call_estimates(calls: np.ndarray, labels: Labels, inflation: float = 1.0) -> dict[str, Estimate]:
-    """The figures that need a threshold, from boolean ``calls``. Those that one class cannot give are NaN."""
+    """The metrics that need a threshold, from boolean ``calls``. Those that one class cannot give are NaN."""
     right, weights, positive = calls == labels.is_positive, labels.patient_weights, labels.is_positive
 
     def among(rows: np.ndarray) -> Estimate:
@@ -110,6 +116,30 @@ def call_estimates(calls: np.ndarray, labels: Labels, inflation: float = 1.0) ->
         "specificity": specificity,
         "f1": Estimate(f1, f1_low, f1_high, count),
     }
+
+
+def class_estimates(
+    is_right: np.ndarray, classes: np.ndarray, patients: int, inflation: float = 1.0
+) -> dict[str, Estimate]:
+    """Accuracy and balanced accuracy for any number of classes. Intervals count the ``patients``, not their samples."""
+    # Weights sum to the number of trials that an interval is for. Unequal ones are worth fewer, by Kish's formula.
+    even, by_class = np.full(len(classes), patients / max(len(classes), 1)), 1 / np.bincount(classes)[classes]
+    by_class *= even * by_class.sum() / (by_class**2).sum()
+    return {
+        "accuracy": proportion(is_right, even, inflation),
+        "balanced_accuracy": proportion(is_right, by_class, inflation),
+    }
+
+
+def spearman_estimate(pairs: np.ndarray, strata: np.ndarray, patients: int, inflation: float = 1.0) -> Estimate:
+    """The correlation of two columns' ranks within strata, with Fisher's interval for so many ``patients``."""
+    grouped = pd.DataFrame(pairs).groupby(strata)
+    # Centring in each stratum keeps its size from passing for a correlation, and costs a degree of freedom.
+    ranks, freedom = (grouped.rank() - 0.5) / grouped.transform("count") - 0.5, patients - grouped.ngroups - 2
+    if freedom < 1:
+        return Estimate(np.nan, np.nan, np.nan, len(pairs))
+    rho, half = float(np.clip(ranks.corr().iloc[0, 1], -0.999999, 0.999999)), Z * np.sqrt(inflation / freedom)
+    return Estimate(rho, float(np.tanh(np.arctanh(rho) - half)), float(np.tanh(np.arctanh(rho) + half)), len(pairs))
 
 
 def roc_curve(scores: np.ndarray, labels: Labels) -> pd.DataFrame:

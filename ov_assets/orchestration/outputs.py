@@ -31,7 +31,7 @@ def save_output(store: Store, output: Any) -> tuple[str, list[str]]:
         if is_dataclass(value):
             return {field.name: encoded(getattr(value, field.name), field.name) for field in fields(value)}
         if isinstance(value, dict):
-            return {key: encoded(item) for key, item in value.items()}
+            return {key: encoded(item, key) for key, item in value.items()}
         return [encoded(item) for item in value] if isinstance(value, list) else value
 
     version = store.put_text(json.dumps(encoded(output)), ".json")
@@ -48,7 +48,7 @@ def load_output(store: Store, version: str, kind: type[T]) -> T:
             hints = get_type_hints(hint)
             return hint(**{field: decoded(value[field], hints[field], field) for field in hints if field in value})
         if get_origin(hint) is dict:
-            return {key: decoded(item, get_args(hint)[1]) for key, item in value.items()}
+            return {key: decoded(item, get_args(hint)[1], key) for key, item in value.items()}
         if get_origin(hint) is list:
             return [decoded(item, get_args(hint)[0]) for item in value]
         return store.text(value["file"]) if isinstance(value, dict) else value

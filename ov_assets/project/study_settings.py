@@ -57,26 +57,3 @@ class StudySettings(Settings):
     def reads_scans(self) -> bool:
         """Whether its steps take their cohorts' images or ready features."""
         return False
-
-
-class TwoClassSettings(StudySettings):
-    positive: Names = Field(
-        ("tumor",), min_length=1, description="Values of `diagnosis` that are the cases, in any letter case."
-    )
-    negative: Names = Field(
-        ("healthy",),
-        min_length=1,
-        description="Those of the controls. Other samples are left out, and listed in `findings`.",
-    )
-    folds: int = Field(5, ge=2, le=100, description="Folds of cross-validation; fewer if a class has fewer patients.")
-
-    @model_validator(mode="after")
-    def _classes_are_distinct(self) -> Self:
-        if both := {name.casefold() for name in self.positive} & {name.casefold() for name in self.negative}:
-            raise ValueError(f"{listed(sorted(both))} stands in both `positive` and `negative`")
-        return self
-
-    @property
-    def class_names(self) -> tuple[str, str]:
-        """What the positive and the negative class are called in results."""
-        return " or ".join(self.positive), " or ".join(self.negative)

@@ -1,17 +1,24 @@
 """What changed between a study's published results and its new ones."""
 
+import pandas as pd
+
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.studies.results import Results
+from ov_assets.studies.results import METRICS, Results
 
 CLEAR_DROP = 0.05
 """A headline has clearly dropped when it is lower by this much, and below the interval that it had."""
 
 
 def changes(before: Results | None, after: Results, metric: str) -> list[str]:
-    """Sentences on the samples, the panel and the headline."""
+    """Sentences on the samples, the panel and the headline, or on the tables of a study that has no headline."""
     if before is None:
         return ["This is the study's first result."]
+    if not metric:
+        names = [
+            name for name, rows in after.tables.items() if name != "provenance" and not _is_among(rows, before, name)
+        ]
+        return [f"These tables changed: {listed(names, 20)}." if names else "The results are the same."]
     old, new = _samples(before), _samples(after)
     relabelled = [sample for sample in new if sample in old and old[sample] != new[sample]]
     sentences = [
@@ -38,16 +45,19 @@ def changes(before: Results | None, after: Results, metric: str) -> list[str]:
 def drops(before: Results | None, after: Results, metric: str) -> list[Finding]:
     """A warning if the headline clearly fell under the same protocol."""
     now = after.headline(metric)
-    if before is None or now is None or metric not in (earlier := before.overall(now.protocol)).index:
+    if before is None or now is None or (was := before.estimate(metric, now.protocol)) is None:
         return []
-    was = earlier.loc[metric]
     if now.value >= min(was.ci_low, was.value - CLEAR_DROP):
         return []
     message = (
-        f"The {now.protocol} {_named(metric)} dropped from {was.value:.3f} to {now.value:.3f}. Look at the samples "
-        "that changed. Validation figures never choose the model; `freeze` pins an earlier version."
+        f"The {now.protocol} {METRICS[metric]} dropped from {was.value:.3f} to {now.value:.3f}. Look at the samples "
+        "that changed. Validation results never choose the model; `freeze` pins an earlier version."
     )
     return [Finding("performance_drop", "warning", message)]
+
+
+def _is_among(rows: pd.DataFrame, published: Results, name: str) -> bool:
+    return name in published.tables and published.tables[name].reindex(columns=rows.columns).equals(rows)
 
 
 def _samples(results: Results) -> dict[str, tuple[str, str]]:
@@ -57,9 +67,5 @@ def _samples(results: Results) -> dict[str, tuple[str, str]]:
 
 
 def _headline(results: Results, metric: str) -> str:
-    figure = results.headline(metric)
-    return "unknown" if figure is None else f"{figure.protocol} {_named(metric)} {figure.value:.3f}"
-
-
-def _named(metric: str) -> str:
-    return {"auc": "AUC", "c_index": "C-index"}.get(metric, metric)
+    estimate = results.headline(metric)
+    return "unknown" if estimate is None else f"{estimate.protocol} {METRICS[metric]} {estimate.value:.3f}"

@@ -1,13 +1,12 @@
 """What a kind of study supplies. A folder of this package is a kind if it defines ``KIND``."""
 
-import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import pandas as pd
 
@@ -15,57 +14,12 @@ import ov_assets.studies
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.reports.page import Page
+from ov_assets.studies.core import Analysis, Dataset, Opening, Step
+from ov_assets.studies.core.analysis import in_dependency_order
 from ov_assets.studies.results import Results, Trained
+from ov_assets.studies.shared.reporting.sections import findings_section
+from ov_assets.studies.shared.reporting.sentences import paragraph
 from ov_assets.studies.shared.scoring.model import Model, Origin
-
-
-@dataclass
-class Step:
-    """A typed function that becomes one asset, named after it and described by its docstring.
-
-    Its parameters name what it needs:
-
-    - an earlier step, or ``settings``;
-    - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``;
-    - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for ``KEY_1`` and so on;
-    - ``ROLE_scans``, if the settings say ``reads_scans``; and a ``workspace``;
-    - the settings' ``sheet_columns``;
-    - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
-
-    Where something is not declared, a parameter with a default goes without. Otherwise the step is left out, with
-    those that need it.
-
-    Attributes:
-        checks: For each kind of warning that it can give, a description of the asset check.
-        validates: Its results concern validation cohorts, so they are not kept with a model version.
-        is_quick: ``ov check`` runs it, to find problems in the inputs.
-        publishes: Its tables, findings and ``files`` are published at once, even if a later step fails.
-        name: In place of the function's, where the settings choose between functions for one step.
-    """
-
-    function: Callable[..., Results]
-    checks: Mapping[str, str] = field(default_factory=dict)
-    validates: bool = False
-    is_quick: bool = False
-    name: str = ""
-    publishes: bool = False
-
-    def __post_init__(self) -> None:
-        self.name = self.name or self.function.__name__
-
-    @property
-    def description(self) -> str:
-        return " ".join((inspect.getdoc(self.function) or "").split())
-
-    @property
-    def types(self) -> dict[str, Any]:
-        """Of each parameter, and of ``return``."""
-        return get_type_hints(self.function)
-
-    @property
-    def parameters(self) -> dict[str, bool]:
-        """Whether each is required."""
-        return {name: it.default is it.empty for name, it in inspect.signature(self.function).parameters.items()}
 
 
 @dataclass(frozen=True)
@@ -87,13 +41,12 @@ class Kind:
     """A kind of study.
 
     Attributes:
-        steps: In order, for given settings. One is named ``model`` and returns ``Trained``, unless the study is
-            frozen: then the pinned version takes that name, and brings the results that were kept with it.
-        page: The report, from the study's results alone.
-        headline: The metric that leads the report.
-        model: What ``Trained.model`` is the JSON of.
-        methods: What the study did, as one paragraph for a paper; ``shared/reporting`` has common sentences. The
-            report adds the cohorts' sources, the seed and the software. A frozen study gets its version's settings.
+        analyses: For given settings, in the order of the report. Of their steps that do not validate, the first that
+            returns a `Dataset` gives the study's data version.
+        opening: The top of the report, from the study's results and settings.
+        model: What the step named ``model`` returns the JSON of, as `Trained`. In a frozen study the pinned version
+            takes that step's place. A kind without a model has `DescriptiveSettings`, and registers nothing.
+        headline: The metric that leads the report, or what gives it from the settings.
         feature_tables: The tables of the steps that are marked ``publishes``.
         feature_page: A report of those steps alone, if they give something to show. It needs no model.
         score_sheet: What ``ov predict`` calls, if new samples come as a sheet and not as a matrix. It gets the version,
@@ -102,15 +55,37 @@ class Kind:
     """
 
     settings: type[StudySettings]
-    steps: Callable[[Any], list[Step]]
-    page: Callable[[str, Results, Any], Page]
-    headline: str
-    model: type[Model]
-    methods: Callable[[Results, Any], str]
+    analyses: Callable[[Any], Sequence[Analysis]]
+    opening: Callable[[Results, Any], Opening]
+    model: type[Model] | None = None
+    headline: str | Callable[[Any], str] = ""
     feature_tables: tuple[str, ...] = ()
     feature_page: Callable[[str, Results], Page | None] = lambda name, results: None
     score_sheet: Callable[[Trained, Path, str, CohortSettings, Origin], pd.DataFrame] | None = None
     leaderboard: Callable[[str, Any, ProjectResults], tuple[Page, Results]] | None = None
+
+    def steps(self, settings: StudySettings) -> list[Step]:
+        """Those that the study runs, in order."""
+        return [step for step in self._all_steps(settings) if step.validates or not settings.freeze]
+
+    def dataset_step(self, settings: StudySettings) -> Step | None:
+        """The step that assembles the training data, whether or not the study is frozen."""
+        training = (step for step in self._all_steps(settings) if not step.validates)
+        return next((step for step in training if issubclass(step.types["return"], Dataset)), None)
+
+    def page(self, name: str, results: Results, settings: StudySettings) -> Page:
+        """The report: the opening, each analysis's sections, and the findings."""
+        sections = [each for analysis in self.analyses(settings) for each in analysis.sections(results, settings)]
+        shown = [section for section in sections if section.blocks]
+        subtitle, summary, facts = self.opening(results, settings)
+        return Page(name, subtitle, [text for text in summary if text], facts, [*shown, findings_section(results)])
+
+    def methods(self, results: Results, settings: StudySettings) -> str:
+        """What the study did, as one paragraph for a paper. The report adds the sources, the seed and the software."""
+        return paragraph(*(analysis.methods(results, settings) for analysis in self.analyses(settings)))
+
+    def _all_steps(self, settings: StudySettings) -> list[Step]:
+        return in_dependency_order([step for analysis in self.analyses(settings) for step in analysis.steps])
 
 
 @cache

@@ -3,10 +3,12 @@
 A stored model is never rewritten, since its digest identifies it in MLflow. It is migrated each time that it is read.
 """
 
+import hashlib
 from collections.abc import Callable
 from statistics import median, pstdev
 from typing import Any
 
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.project.folder import FORMAT
 
@@ -26,6 +28,14 @@ def up_to_date(model: Fields) -> Fields:
         for migrate in _MIGRATIONS[number]:
             model = migrate(model)
     return model
+
+
+def data_version_of_format_1(cohort: Cohort) -> str:
+    """What a model version of format 1 records of a training cohort: only its expression and three of its fields."""
+    labels = cohort.samples[["patient_id", "diagnosis", "batch"]].to_csv(lineterminator="\n")
+    content = hashlib.sha256((labels + "\n".join(cohort.expression.columns)).encode())
+    content.update(cohort.expression.round(6).fillna(0).to_numpy(dtype="<f4").tobytes())
+    return content.hexdigest()[:16]
 
 
 def _name_itk_bias_correction(model: Fields) -> Fields:

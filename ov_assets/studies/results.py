@@ -9,6 +9,16 @@ from ov_assets.findings import Finding
 from ov_assets.reports.picture import Picture
 from ov_assets.warehouse.schema import TABLES
 
+METRICS = {
+    "auc": "AUC",
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "c_index": "C-index",
+    "spearman": "Spearman correlation",
+    "stability": "stability",
+}
+"""What sentences call the metrics that can lead a report."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
@@ -31,16 +41,19 @@ class Results:
         return rows
 
     def overall(self, protocol: str, model: str = "final") -> pd.DataFrame:
-        """A model's figures by metric: pooled, or of the one cohort that has that metric."""
+        """A model's estimates by metric: pooled, or of the one cohort that has that metric."""
         rows = self.table("performance", model=model, protocol=protocol)
         return rows[(rows.cohort == "pooled") | ~rows.metric.duplicated(keep=False)].set_index("metric")
 
+    def estimate(self, metric: str, protocol: str, model: str = "final") -> pd.Series | None:
+        """One row of `overall`, if there is one."""
+        rows = self.overall(protocol, model)
+        return rows.loc[metric] if metric in rows.index else None
+
     def headline(self, metric: str) -> pd.Series | None:
-        """The registered procedure's external figure, else its nested one."""
-        for protocol in ("external", "nested"):
-            if metric in (figures := self.overall(protocol)).index:
-                return figures.loc[metric]
-        return None
+        """The registered procedure's external estimate, else its nested one."""
+        external = self.estimate(metric, "external")
+        return self.estimate(metric, "nested") if external is None else external
 
     def messages(self, *kinds: str) -> list[str]:
         """Of the findings of these kinds."""
@@ -56,6 +69,11 @@ class Trained(Results):
     """The output of the step named ``model``: the model to register, as JSON."""
 
     model: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Genes(Results):
+    genes: list[str]
 
 
 def panel_rows(method: str, features: Iterable[str], **columns: object) -> pd.DataFrame:

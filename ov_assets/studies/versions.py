@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.folder import Folder
@@ -21,26 +20,27 @@ from ov_assets.studies.shared.scoring.model import Model
 
 @dataclass(frozen=True, kw_only=True)
 class Version(Trained):
-    """``learned_from`` has a digest of each training cohort's samples and values."""
+    """``learned_from`` has the data version of each training cohort, as `Dataset.digests` gave it."""
 
     learned_from: dict[str, str]
 
 
 def load_model(text: str) -> Model:
     """From the model's JSON, which holds numbers and names only: loading it runs no stored code."""
-    return kinds()[json.loads(text)["kind"]].model.from_json(text)
+    model = kinds()[json.loads(text)["kind"]].model
+    assert model is not None, "only a kind with a model stores one"
+    return model.from_json(text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frozen(Version):
+    """A version that `freeze` pins. ``data_versions`` are those of the training cohorts as they are now."""
+
+    data_versions: dict[str, str]
 
 
 def model_digest(model: str) -> str:
     return hashlib.sha256(model.encode()).hexdigest()[:16]
-
-
-def cohort_digest(cohort: Cohort) -> str:
-    """Of the values and labels that a model learns from. Kept with model versions, so it must stay as it is."""
-    labels = cohort.samples[["patient_id", "diagnosis", "batch"]].to_csv(lineterminator="\n")
-    content = hashlib.sha256((labels + "\n".join(cohort.expression.columns)).encode())
-    content.update(cohort.expression.round(6).fillna(0).to_numpy(dtype="<f4").tobytes())
-    return content.hexdigest()[:16]
 
 
 def keep_version(folder: Folder, study: str, number: int, version: Version) -> None:

@@ -104,8 +104,9 @@ class Registry:
             self._client.log_artifacts(run_id, staging)
         return run_id
 
-    def finish_run(self, run_id: str, model_version: int) -> None:
-        self._client.set_tag(run_id, "ov.model_version", str(model_version))
+    def finish_run(self, run_id: str, model_version: int | None) -> None:
+        if model_version:
+            self._client.set_tag(run_id, "ov.model_version", str(model_version))
         self._client.set_terminated(run_id)
 
     def versions(self) -> dict[int, str]:

@@ -13,12 +13,12 @@ Section = Literal["cohorts", "studies", "project", "leaderboards", "features"]
 
 @dataclass(frozen=True)
 class StudyOutputs:
-    """What a study publishes besides tables. ``report`` is a name in the store, ``version`` the champion's."""
+    """What a study publishes besides tables. ``report`` is a name in the store, ``version`` the champion's, if any."""
 
     kind: str
     summary: str
     report: str
-    version: int
+    version: int | None
     run_id: str
 
 

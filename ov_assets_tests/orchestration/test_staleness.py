@@ -47,7 +47,7 @@ def test_new_validation_samples_refit_nothing(project):
     assert not steps & {"markers/shortlist", "markers/model", "markers/nested_validation", "lab/cohort"}
     assert int(champion(project).version) == 1
     assert "Samples added: 4" in report(project)
-    assert "other has judged 1 model version." in report(project)
+    assert "other has validated 1 model version." in report(project)
 
 
 def test_adding_and_removing_a_study_leaves_the_other_alone_and_keeps_its_history(project):

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.studies.shared.samples import class_counts, training_samples, validation_samples
+from ov_assets.studies.core.samples import training_samples, validation_set
+from ov_assets.studies.shared.samples import class_counts
 from ov_assets_tests.studies.cohorts import cohort, settings
 
 
@@ -24,7 +25,8 @@ def with_copies(base, donor, rows):
 
 def test_other_diagnoses_are_left_out_and_listed_and_case_does_not_matter(tmp_path):
     lab = with_fields(cohort(tmp_path, "lab", 6, 6), diagnosis=["Tumor"] * 4 + ["benign", None] + ["HEALTHY"] * 6)
-    samples, findings = training_samples([lab], settings())
+    data = training_samples([lab], settings())
+    samples, findings = data.samples, data.findings
     assert samples.truth.value_counts().to_dict() == {"healthy": 6, "tumor": 4}
     assert [(each.sample_id, each.message.partition(": ")[2]) for each in findings] == [
         ("lab_S005", 'its diagnosis is "benign".'),
@@ -33,26 +35,28 @@ def test_other_diagnoses_are_left_out_and_listed_and_case_does_not_matter(tmp_pa
 
 
 def test_matched_samples_and_replicates_share_a_patient(tmp_path):
-    samples, _ = training_samples([cohort(tmp_path, "lab", 8, 6, n_matched=4, replicates=2)], settings())
+    samples = training_samples([cohort(tmp_path, "lab", 8, 6, n_matched=4, replicates=2)], settings()).samples
     assert (len(samples), samples.patient.nunique()) == (28, 10)
 
 
 def test_a_training_patient_under_a_new_id_does_not_validate(tmp_path):
     lab = cohort(tmp_path, "lab")
-    samples, findings = validation_samples([lab], [with_copies(cohort(tmp_path, "other"), lab, [0, 20])], settings())
+    data = validation_set([lab], [with_copies(cohort(tmp_path, "other"), lab, [0, 20])], settings())
+    samples, findings = data.samples, data.findings
     assert len(samples) == 28
     assert {each.sample_id for each in findings if each.kind == "training_patient"} == {"again0", "again20"}
 
 
 def test_a_patient_in_two_training_cohorts_counts_once(tmp_path):
     lab = cohort(tmp_path, "lab")
-    samples, findings = training_samples([lab, with_copies(cohort(tmp_path, "other"), lab, [3])], settings())
+    data = training_samples([lab, with_copies(cohort(tmp_path, "other"), lab, [3])], settings())
+    samples, findings = data.samples, data.findings
     assert len(samples) == 56
     assert [(each.kind, each.sample_id) for each in findings] == [("repeated_patient", "again3")]
 
 
 def test_a_cohort_of_one_class_is_flagged(tmp_path):
-    _, findings = training_samples([cohort(tmp_path, "lab"), cohort(tmp_path, "tumours", 9, 0)], settings())
+    findings = training_samples([cohort(tmp_path, "lab"), cohort(tmp_path, "tumours", 9, 0)], settings()).findings
     assert [(each.kind, each.cohort) for each in findings] == [("one_class_batch", "tumours")]
 
 
@@ -60,9 +64,13 @@ def test_a_cohort_of_one_class_is_flagged(tmp_path):
     ("sizes", "keys", "cause"),
     [
         ([(9, 0)], {}, 'one class only: 9 are "tumor" and none is "healthy"'),
-        ([(9, 9)], {"negative": "normal"}, 'none is "normal". The diagnoses in `train` are tumor, healthy'),
+        ([(9, 9)], {"negative": "normal"}, 'none is "normal". The values of diagnosis in `train` are tumor, healthy'),
         ([(9, 9)], {"where": "stage >= 1"}, 'that meet where = "stage >= 1" are of one class'),
-        ([(9, 9)], {"positive": "case", "negative": "control"}, 'Its diagnoses are "tumor" .9., "healthy" .9.'),
+        (
+            [(9, 9)],
+            {"positive": "case", "negative": "control"},
+            'Its values of diagnosis are "tumor" .9., "healthy" .9.',
+        ),
         ([(9, 0), (0, 8)], {}, r"confounded with class: c0, batch batch1 \(9 tumor\), c1, batch batch1 \(8 healthy\)"),
         ([(9, 2)], {}, "needs 3 patients of each class"),
     ],

@@ -76,7 +76,7 @@ def test_new_data_gives_a_new_champion_and_a_copy_leaves_its_original_alone(proj
     assert first.data.metrics.keys() == second.data.metrics.keys()
     assert "Samples added: 3." in second.data.tags["ov.what_changed"]
     assert first.data.tags["ov.data_version.lab"] != second.data.tags["ov.data_version.lab"]
-    assert "other has judged 2 model versions" in report(copy)
+    assert "other has validated 2 model versions" in report(copy)
     assert ov_table(copy, "predict", "markers", "data/other_expression.tsv.gz", "--version", 1).equals(old_scores)
 
 

@@ -63,7 +63,7 @@ def publishing_node(
     def publish(context: Context) -> Published:
         manifest = make_manifest(context)
         commit(folder, manifest, section)
-        if manifest.study:
+        if manifest.study and manifest.study.version:
             _set_champion(folder, name, manifest.study.version)
         if section != "cohorts":
             catch_up(project)
@@ -135,7 +135,8 @@ def follow_manifests(project: Project) -> None:
     entries = []
     for name, manifest in published(folder, "studies").items():
         if study := manifest.study:
-            if lost_champion(folder, name, study.version):  # A run died just after it had committed the manifest.
+            # A run may have died just after it had committed the manifest.
+            if study.version and lost_champion(folder, name, study.version):
                 _set_champion(folder, name, study.version)
             folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
             entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))

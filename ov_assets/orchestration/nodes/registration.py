@@ -20,9 +20,10 @@ from ov_assets.project.study_settings import StudySettings
 from ov_assets.reports.picture import PRIVATE
 from ov_assets.sources.remote.addresses import without_login
 from ov_assets.studies.changes import changes, drops
+from ov_assets.studies.core import Dataset
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.versions import Version, cohort_digest, keep_version, kept_versions
+from ov_assets.studies.versions import Frozen, Version, keep_version, kept_versions
 from ov_assets.tracking.database import has_run, registered_name
 from ov_assets.tracking.outside import outside_uri
 from ov_assets.warehouse.manifests import published
@@ -34,19 +35,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Registration(Results):
-    version: int
+    """``version`` is that of the model, if the study has one."""
+
+    version: int | None
     experiment_id: str
     run_id: str
     metrics: dict[str, float]
     changes: list[str]
-    judgements: list[str]
+    validations: list[str]
 
 
 def registration_node(
     project: Project, name: str, group: str, steps: list[Key], validating: set[Key], cohort_groups: dict[str, str]
 ) -> Node:
     folder, settings, key = project.folder, project.studies[name], Key(group, "mlflow_run")
-    headline = kinds()[settings.kind].headline
+    kind = kinds()[settings.kind]
+    headline = kind.headline if isinstance(kind.headline, str) else kind.headline(settings)
+    has_model, assembly = kind.model is not None, kind.dataset_step(settings)
+    dataset = assembly and Key(group, assembly.name)
     cohorts = {cohort: Key(cohort_groups[cohort], COHORT_STEP) for cohort in settings.cohorts}
     files = {
         f"{cohort}.{role}": node.key
@@ -54,15 +60,21 @@ def registration_node(
         for role, node in cohort_inputs(project, cohort, cohort_groups[cohort]).items()
     } | {each: Key(group, f"{each}_file") for each in settings.files}
 
+    def training_versions(context: Context) -> dict[str, str]:
+        if settings.freeze:
+            return context.load(Key(group, "model"), Frozen).data_versions
+        return context.load(dataset, Dataset).digests() if dataset else {}
+
     def register(context: Context) -> Registration:
         from ov_assets.tracking.registry import Entry, open_registry
 
         parts = {step: context.load(step, Results) for step in steps}
         whole, before = combined(parts.values()), _published_results(folder, name)
-        model = context.load(Key(group, "model"), Trained).model
-        data_versions = {cohort: cohort_digest(context.load(at, Cohort)) for cohort, at in cohorts.items()}
+        learned_from = data_versions = training_versions(context)
+        for cohort in cohorts.keys() - learned_from.keys():
+            data_versions = data_versions | Dataset.of_cohort(context.load(cohorts[cohort], Cohort)).digests()
         sentences = changes(before, whole, headline)
-        judges = list(whole.table("predictions", protocol="external").cohort.unique())
+        validating_cohorts = list(whole.table("predictions", protocol="external").cohort.unique())
 
         params = _params(settings)
         params |= {f"sha256.{label}": context.load(at, InputFile).sha256 for label, at in files.items()}
@@ -73,20 +85,22 @@ def registration_node(
             # Sample ids stand in brackets, and stay off a tracking server.
             "ov.what_changed": " ".join(each.partition(" (")[0].rstrip(".") + "." for each in sentences),
             **{f"ov.data_version.{cohort}": data_version for cohort, data_version in data_versions.items()},
-            **{f"ov.judged_by.{cohort}": "true" for cohort in judges},
+            **{f"ov.judged_by.{cohort}": "true" for cohort in validating_cohorts},
         }
         models = whole.table("performance").model.unique()
         children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in models]
         metrics = _metrics(whole, "final")
         with open_registry(folder, name) as registry:
             run_id = registry.start_run(Entry("refresh", params, metrics, tags), children, _artifacts(whole))
-            version = version_number(folder, name, registry, run_id, model, settings.freeze)
-            if not settings.freeze:
-                learned = combined(part for step, part in parts.items() if step not in validating)
-                learned_from = {cohort: data_versions[cohort] for cohort in settings.train}
-                keep_version(folder, name, version, Version(**vars(learned), model=model, learned_from=learned_from))
+            version = None
+            if has_model:
+                model = context.load(Key(group, "model"), Trained).model
+                version = version_number(folder, name, registry, run_id, model, settings.freeze)
+                if not settings.freeze:
+                    learned = vars(combined(part for step, part in parts.items() if step not in validating))
+                    keep_version(folder, name, version, Version(**learned, model=model, learned_from=learned_from))
             registry.finish_run(run_id, version)
-            judgements = [_judgement(registry, cohort) for cohort in judges]
+            validations = [_validations(registry, cohort) for cohort in validating_cohorts]
         return Registration(
             findings=drops(before, whole, headline),
             version=version,
@@ -94,12 +108,12 @@ def registration_node(
             run_id=run_id,
             metrics={each: value for each, value in metrics.items() if each.endswith((f"_{headline}", "panel_size"))},
             changes=sentences,
-            judgements=judgements,
+            validations=validations,
         )
 
     def is_intact(context: Context) -> bool:
         last = context.load(key, Registration)
-        return has_run(folder, last.run_id) and last.version in kept_versions(folder, name)
+        return has_run(folder, last.run_id) and (not has_model or last.version in kept_versions(folder, name))
 
     return Node(
         key,
@@ -160,10 +174,8 @@ def _artifacts(results: Results) -> dict[str, bytes]:
     return {name: text.encode() for name, text in (figures | tables).items()}
 
 
-def _judgement(registry: "Registry", cohort: str) -> str:
+def _validations(registry: "Registry", cohort: str) -> str:
     count = registry.versions_judged_by(cohort)
     if count == 1:
-        return f"{cohort} has judged 1 model version."
-    return (
-        f"{cohort} has judged {count} model versions; if its figures guided the changes, it is no longer independent."
-    )
+        return f"{cohort} has validated 1 model version."
+    return f"{cohort} has validated {count} model versions; if it guided the changes, it is no longer independent."

@@ -15,7 +15,7 @@ from ov_assets.orchestration.nodes.references import reference_keys
 from ov_assets.orchestration.nodes.scans import SCANS_STEP
 from ov_assets.orchestration.nodes.sheet_inputs import SheetInputs
 from ov_assets.project.config import Project
-from ov_assets.studies.kind import Step
+from ov_assets.studies.core import Step
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results
 

@@ -1,23 +1,26 @@
 """A study's assets: the steps of its kind, then the MLflow run, the report and their publication."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.features import feature_node
 from ov_assets.orchestration.nodes.provenance import provenance_node
 from ov_assets.orchestration.nodes.publishing import publishing_node, stored_tables
 from ov_assets.orchestration.nodes.registration import Registration, registration_node
-from ov_assets.orchestration.nodes.steps import step_nodes, supplied
+from ov_assets.orchestration.nodes.steps import Given, step_nodes, supplied
 from ov_assets.project.config import Project
 from ov_assets.reports.page import Bullets, Paragraph, Section, render
 from ov_assets.studies.kind import kinds
+from ov_assets.studies.migrations import data_version_of_format_1
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.reporting.methods_section import methods_section
-from ov_assets.studies.versions import Version, cohort_digest, kept_versions, read_version
+from ov_assets.studies.versions import Frozen, kept_versions, read_version
 from ov_assets.warehouse.manifests import Manifest, StudyOutputs
 from ov_assets.warehouse.store import Store
 
@@ -34,7 +37,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
     kind, store = kinds()[settings.kind], Store(project.folder)
     given, supplies = supplied(project, name, group, cohort_groups)
     steps = kind.steps(settings)
-    nodes = [_frozen_node(project, name, group, settings.freeze, given["train"])] if settings.freeze else []
+    nodes = [_frozen_node(project, name, group, settings.freeze, given)] if settings.freeze else []
     nodes += step_nodes(project, name, group, steps, given)
     nodes.append(provenance_node(project, name, group, nodes, cohort_groups))
     validating = {Key(group, step.name) for step in steps if step.validates}
@@ -49,8 +52,9 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
     def write_report(context: Context) -> Report:
         whole, run = results(context), context.load(registration.key, Registration)
         page, methods = kind.page(name, whole, settings), methods_section(kind, whole, settings)
-        history = Section("What changed", [Bullets(run.changes + run.judgements)])
-        footer = f"Model version {run.version}; MLflow run {run.run_id}; seed {settings.seed}. For research use only."
+        history = Section("What changed", [Bullets(run.changes + run.validations)])
+        model = f"Model version {run.version}; " if run.version else ""
+        footer = f"{model}MLflow run {run.run_id}; seed {settings.seed}. For research use only."
         sections = [*page.sections, history, Section("Methods", list(map(Paragraph, methods)))]
         page = replace(page, sections=sections, notice=project.notice, footer=footer)
         return Report(" ".join(page.summary), render(page), "\n\n".join(methods))
@@ -79,23 +83,37 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
     return [*supplies, *nodes, *features, registration, report, publisher]
 
 
-def _frozen_node(project: Project, name: str, group: str, number: int, training: list[Key]) -> Node:
-    def load(context: Context) -> Version:
-        version = read_version(project.folder, name, number)
-        now = {(cohort := context.load(key, Cohort)).name: cohort_digest(cohort) for key in training}
-        changed = [each for each in now | version.learned_from if now.get(each) != version.learned_from.get(each)]
+def _frozen_node(project: Project, name: str, group: str, number: int, given: Given) -> Node:
+    """It assembles the training data as an unfrozen study would, only to compare its version."""
+    settings = project.studies[name]
+    step = kinds()[settings.kind].dataset_step(settings)
+    assembly = step_nodes(project, name, group, [step] if step else [], given)
+    cohorts = dict(zip(settings.train, given["train"], strict=True))
+
+    def load(context: Context) -> Frozen:
+        version, now = read_version(project.folder, name, number), dict[str, str]()
+        with suppress(InputError):  # Data that can no longer train a model has changed, and the version still serves.
+            for node in assembly:
+                now = node.compute(context).digests()
+
+        def is_unchanged(cohort: str) -> bool:
+            if (then := version.learned_from.get(cohort)) == now.get(cohort):
+                return True
+            return cohort in cohorts and then == data_version_of_format_1(context.load(cohorts[cohort], Cohort))
+
         message = f"The model is frozen at version {number}, and its training data has changed since, in {{}}."
-        warnings = [Finding("frozen_model", "warning", message.format(cohort), cohort) for cohort in changed]
-        return replace(version, findings=version.findings + warnings)
+        changed = [cohort for cohort in now | version.learned_from if not is_unchanged(cohort)]
+        version.findings.extend(Finding("frozen_model", "warning", message.format(it), it) for it in changed)
+        return Frozen(**vars(version), data_versions=now)
 
     return Node(
         Key(group, "model"),
         name,
         f"Version {number}, pinned by `freeze`, with the results of its training.",
         load,
-        Version,
-        tuple(training),
-        settings=repr((name, number)),
+        Frozen,
+        tuple(dict.fromkeys([*cohorts.values(), *(key for node in assembly for key in node.inputs)])),
+        settings=repr((name, number, [node.settings for node in assembly])),
         observe=lambda: str(number in kept_versions(project.folder, name)),
         checks={"frozen_model": "The training data is still what the frozen model learned from."},
         is_quick=True,

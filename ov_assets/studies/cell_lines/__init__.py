@@ -4,17 +4,23 @@ from ov_assets.studies.cell_lines import (
     alteration_steps,
     data_steps,
     ddpcr_steps,
+    laboratory_sections,
+    methods_text,
     model_steps,
     network_steps,
+    page,
     panel_steps,
 )
-from ov_assets.studies.cell_lines.methods_text import methods
+from ov_assets.studies.cell_lines.answer import opening
 from ov_assets.studies.cell_lines.model import LineModel
-from ov_assets.studies.cell_lines.page import page
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.kind import Kind, Step
-from ov_assets.studies.shared.evaluation import NESTED_CHECKS
+from ov_assets.studies.core import Analysis, Step
+from ov_assets.studies.core.external import EXTERNAL_CHECKS
+from ov_assets.studies.core.samples import OVERLAP_CHECKS
+from ov_assets.studies.core.verdict import NESTED_CHECKS
+from ov_assets.studies.kind import Kind
 from ov_assets.studies.shared.pathways import collections
+from ov_assets.studies.shared.pathways.section import pathway_methods
 
 _TRAINING_CHECKS = {
     "no_controls": "There are control lines, or no diagnosis that `negative` could have been meant for.",
@@ -24,15 +30,19 @@ _DDPCR_CHECKS = {
     "ddpcr_wells": "Every well has enough droplets, is neither saturated nor contaminated, and equals its export.",
     "ddpcr_names": "Every well is of one of the study's lines and genes.",
 }
-_EXTERNAL_CHECKS = {
-    "not_validated": "Every validation cohort measures the panel, and has a line of its own.",
-    "withheld_calls": "The model's threshold carries to every validation sample.",
-}
 
 
-def _steps(settings: CellLineSettings) -> list[Step]:
-    training = [
+def _analyses(settings: CellLineSettings) -> list[Analysis]:
+    groups = [
         Step(data_steps.training_set, _TRAINING_CHECKS, is_quick=True),
+        Step(network_steps.sample_network, {"unstable_groups": "Every group of lines recurs under resampling."}),
+        Step(network_steps.group_markers),
+    ]
+    external = [
+        Step(data_steps.validation_set, OVERLAP_CHECKS, validates=True, is_quick=True),
+        Step(model_steps.external_validation, EXTERNAL_CHECKS, validates=True),
+    ]
+    panel = [
         Step(data_steps.candidate_genes, is_quick=True),
         Step(panel_steps.line_means),
         Step(panel_steps.variance),
@@ -44,25 +54,29 @@ def _steps(settings: CellLineSettings) -> list[Step]:
         Step(panel_steps.panel, {"empty_consensus": "Some genes survive the cascade in every fold."}),
         Step(panel_steps.differential_expression),
         Step(panel_steps.panel_figures),
-        Step(network_steps.sample_network, {"unstable_groups": "Every group of lines recurs under resampling."}),
-        Step(network_steps.gene_network),
-        Step(network_steps.group_markers),
-        Step(network_steps.measured_sets, collections.CHECKS, is_quick=True),
-        Step(network_steps.community_enrichment),
         Step(model_steps.model),
         Step(model_steps.nested_validation, NESTED_CHECKS),
         Step(model_steps.as_published),
+        *(external if settings.validation else []),
+    ]
+    coexpression = [
+        Step(network_steps.gene_network),
+        Step(network_steps.measured_sets, collections.CHECKS, is_quick=True),
+        Step(network_steps.community_enrichment),
+    ]
+    laboratory = [
         Step(alteration_steps.alterations, {"not_sequenced": "Every cancer line has data."}, is_quick=True),
         Step(alteration_steps.oncoprint),
         Step(ddpcr_steps.ddpcr, _DDPCR_CHECKS, is_quick=True),
         Step(ddpcr_steps.ddpcr_agreement),
     ]
-    overlap = {"training_patient": "No validation line is in training too."}
-    validation = [
-        Step(data_steps.validation_set, overlap, validates=True, is_quick=True),
-        Step(model_steps.external_validation, _EXTERNAL_CHECKS, validates=True),
+    return [
+        Analysis(groups, page.group_sections, methods_text.group_methods),
+        Analysis(panel, page.panel_sections, methods_text.panel_methods),
+        Analysis(coexpression, page.network_sections, pathway_methods),
+        Analysis(laboratory, laboratory_sections.sections, methods_text.laboratory_methods),
+        Analysis(sections=page.sample_sections),
     ]
-    return training * (not settings.freeze) + validation * bool(settings.validation)
 
 
-KIND = Kind(CellLineSettings, _steps, page, "auc", LineModel, methods)
+KIND = Kind(CellLineSettings, _analyses, opening, LineModel, "auc")

@@ -6,12 +6,11 @@ from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
 from ov_assets.studies.cell_lines.network_steps import STABLE
 from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.core import Opening
+from ov_assets.studies.core.verdict import leading_protocol, verdict
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.headline import (
-    auc_facts,
-    leading_protocol,
-    with_interval,
-)
+from ov_assets.studies.shared.reporting.estimates import headline_facts
+from ov_assets.studies.shared.reporting.sentences import number_of
 
 _MOST_NAMED = 10
 _PROMISING = 0.9
@@ -24,29 +23,14 @@ def groups(results: Results) -> pd.DataFrame:
     return results.table("network_communities", network="samples").set_index("community").assign(lines=lines)
 
 
-def summary(results: Results, settings: CellLineSettings) -> list[str]:
+def opening(results: Results, settings: CellLineSettings) -> Opening:
     if not results.panel:
-        return [f"{_groups(results)} There are no control lines, so there is no panel and no classifier."]
-    nested, external = results.overall("nested").loc["auc"], results.overall("external")
-    positive, negative = settings.class_names
-    panel = f"A panel of {len(results.panel)} gene{'s' * (len(results.panel) > 1)} ({listed(results.panel, 3)})"
-    if nested.ci_low <= 0.5 and nested.value < _PROMISING:
-        first = (
-            f"Nothing was found that tells {positive} from {negative} lines clearly better than chance: the nested AUC "
-            f"is {with_interval(nested)}."
-        )
-    elif "auc" not in external.index and nested.ci_low <= 0.5:
-        first = (
-            f"The lines are too few to show that any panel tells {positive} from {negative} better than chance, though "
-            f"the nested AUC is {with_interval(nested)}."
-        )
-    elif "auc" not in external.index:
-        first = f"{panel} tells {positive} from {negative} lines with a nested AUC of {with_interval(nested)}."
-    else:
-        figure = external.loc["auc"]
-        verdict = f"tells {positive} from {negative} lines" if figure.ci_low > 0.5 else "was not confirmed,"
-        first = f"{panel} {verdict} with an external AUC of {with_interval(figure)}."
-    return [f"{first} {_groups(results)}", _limit(results)]
+        summary = [f"{_groups(results)} There are no control lines, so there is no panel and no classifier."]
+        return Opening("Cell-line study", summary, _facts(results))
+    panel = f"A panel of {number_of(len(results.panel), 'gene')} ({listed(results.panel, 3)})"
+    answer = verdict(results, settings.target, panel, _PROMISING)
+    summary = [f"{answer} {_groups(results)}", _limit(results, leading_protocol(results, settings.target))]
+    return Opening(f"Cell-line study: {' against '.join(settings.class_names)}", summary, _facts(results))
 
 
 def _groups(results: Results) -> str:
@@ -61,12 +45,11 @@ def _groups(results: Results) -> str:
     return f"The {count:,} cancer lines fall into {which}, {firmness} under resampling."
 
 
-def _limit(results: Results) -> str:
-    protocol = leading_protocol(results)
+def _limit(results: Results, protocol: str) -> str:
     published = results.overall("as_published").loc["auc"].value
     if protocol == "external":
-        judges = results.table("predictions", model="final", protocol=protocol)
-        basis = f"The external figure rests on {len(judges)} samples of {listed(judges.cohort.unique())}"
+        tested = results.table("predictions", model="final", protocol=protocol)
+        basis = f"The external figure rests on {len(tested)} samples of {listed(tested.cohort.unique())}"
     else:
         counts = results.table("cell_lines").groupby("truth").line.nunique()
         basis = f"The figure rests on {counts.min()} {counts.idxmin()} lines and no independent cohort"
@@ -75,10 +58,10 @@ def _limit(results: Results) -> str:
     return f"{basis}{fallback}; the paper's protocol, which splits replicates, gives {published:.3f}."
 
 
-def facts(results: Results) -> list[Fact]:
+def _facts(results: Results) -> list[Fact]:
     samples, sizes = results.table("cell_lines"), groups(results).lines.map(len)
     return [
-        *auc_facts(results, {}),
+        *headline_facts(results, "auc"),
         Fact("Cell lines", f"{samples.line.nunique():,}", f"in {len(samples):,} samples"),
         Fact("Groups of cancer lines", f"{len(sizes):,}", f"{(sizes == 1).sum():,} with only one line"),
     ]

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.preprocessing import scale
 
 from ov_assets.errors import InputError
@@ -18,6 +17,8 @@ from ov_assets.methods.folds import Labels, grouped_folds
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.cell_lines.model import LineClassifier, LineModel, quantile_scaler
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, STAGES, CellLineSettings
+from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.shared.samples import labels_of
 from ov_assets.studies.shared.scoring.features import Features
 from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
@@ -125,7 +126,7 @@ class Cascade:
         return list(self.consensus(self.through(UNSUPERVISED, candidates)).index)
 
 
-class CascadeClassifier(BaseEstimator):
+class CascadeClassifier(Procedure):
     """Normalise, select among the ``candidates`` on the lines' means, and fit the six classifiers, as ``model_``."""
 
     def __init__(self, settings: CellLineSettings, candidates: list[str]) -> None:
@@ -133,9 +134,11 @@ class CascadeClassifier(BaseEstimator):
         self.candidates = candidates
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
-        """From log2 values (samples, genes), whether each sample is positive, and its line, stratum and scale."""
-        prepared = Prepared.fit(X, samples.assign(is_positive=np.asarray(y)))
+        prepared = Prepared.fit(X, samples)
         values, lines = prepared.by_line()
         panel = Cascade(values, labels_of(lines), self.settings).panel(self.candidates)
         self.model_ = prepared.model(panel, self.settings)
         return self
+
+    def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
+        return self.model_.scores(self.model_.scaled(X))

@@ -1,6 +1,6 @@
 """The steps that assemble the lines."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -9,7 +9,9 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.studies.cell_lines.lines import line_samples, require_enough
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.outputs import Genes, Samples, Training
+from ov_assets.studies.core import Dataset
+from ov_assets.studies.core.samples import Training, validation_samples
+from ov_assets.studies.results import Genes
 from ov_assets.studies.shared.candidates import narrowed, shared_genes
 from ov_assets.studies.shared.samples import labels_of
 from ov_assets.studies.shared.scoring.rank_scaler import MIN_GENES
@@ -27,7 +29,8 @@ class Lines(Training):
 def training_set(train: list[Cohort], settings: CellLineSettings) -> Lines:
     """The cohorts' samples on the genes that they all measure, with replicates, declared or found, as one line."""
     genes = shared_genes(train, MIN_GENES)
-    samples, findings = line_samples(train, settings)
+    data = line_samples(train, settings)
+    samples, findings = data.samples, data.findings
     require_enough(samples, settings)
     if samples.is_positive.all():
         findings.append(_no_controls(train, settings))
@@ -35,8 +38,7 @@ def training_set(train: list[Cohort], settings: CellLineSettings) -> Lines:
         for stratum, rows in samples[~labels_of(samples).is_comparable].groupby("stratum", sort=False):
             message = f"{stratum} holds only {rows.truth.iloc[0]} lines. They are in the networks, but train nothing."
             findings.append(Finding("one_class_batch", "warning", message, rows.cohort.iloc[0]))
-    lines = Lines.of(train, samples, genes, findings)
-    return replace(lines, expression=lines.expression.set_axis(pd.Index(samples.node, name="sample_id")))
+    return Lines.of(train, data, genes)
 
 
 def _no_controls(train: list[Cohort], settings: CellLineSettings) -> Finding:
@@ -60,14 +62,6 @@ def candidate_genes(training_set: Lines, validation: list[Cohort]) -> Genes:
     return Genes(genes=list(genes), findings=findings)
 
 
-def validation_set(train: list[Cohort], validation: list[Cohort], settings: CellLineSettings) -> Samples:
+def validation_set(train: list[Cohort], validation: list[Cohort], settings: CellLineSettings) -> Dataset:
     """The validation cohorts' samples of either class, less the lines that are in training too."""
-    samples, findings = line_samples([*train, *validation], settings)
-    names = [cohort.name for cohort in validation]
-    is_new = samples.cohort.isin(names)
-    is_known = samples.patient.isin(samples.patient[~is_new])
-    findings = [finding for finding in findings if finding.cohort in names]
-    for row in samples[is_new & is_known].itertuples():
-        message = f"{row.sample_id} was left out of validation: its line is in training."
-        findings.append(Finding("training_patient", "warning", message, row.cohort, row.sample_id))
-    return Samples(samples=samples[~is_known].reset_index(drop=True), findings=findings)
+    return validation_samples(line_samples([*train, *validation], settings), train)

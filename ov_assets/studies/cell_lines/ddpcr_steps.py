@@ -80,7 +80,7 @@ def ddpcr_agreement(training_set: Lines, ddpcr: Results) -> Results:
     rows, panels = [], {}
     for gene, own in wells[~wells.is_reference].groupby("gene", sort=False):
         lines = _by_line(own, wells[wells.is_reference]).join(classes)
-        lines = lines.assign(x=training_set.values[gene].groupby(samples.line).mean(), kind=lines.truth).dropna()
+        lines = lines.assign(x=training_set.expression[gene].groupby(samples.line).mean(), kind=lines.truth).dropna()
         means = lines.groupby("is_positive")[["y", "x"]].mean().reindex([True, False])
         row = {"gene": gene, "n": len(lines), "reference": lines.reference.max()}
         row |= dict(zip(("ddpcr_log2_fc", "expression_log2_fc"), means.iloc[0] - means.iloc[1], strict=True))

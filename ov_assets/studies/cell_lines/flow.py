@@ -5,7 +5,7 @@ from ov_assets.reports.page import Figure
 from ov_assets.studies.cell_lines.answer import groups
 from ov_assets.studies.cell_lines.settings import STAGES
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.flow import flow_figure, judges, tally
+from ov_assets.studies.shared.reporting.flow import flow_figure, protocol_boxes, tally
 from ov_assets.studies.shared.reporting.sentences import number_of
 
 
@@ -23,6 +23,6 @@ def flow(results: Results) -> Figure:
                 Box("Sample network", [f"{number_of(len(found), 'group')} of cancer lines"], is_aside=True),
             ],
             [Box("Panel, SMOTE and classifiers", [number_of(len(results.panel), "gene")])],
-            [*judges(results, "auc", "AUC"), Box("Gene network", [number_of(len(genes), "gene")], is_aside=True)],
+            [*protocol_boxes(results, "auc"), Box("Gene network", [number_of(len(genes), "gene")], is_aside=True)],
         ]
     )

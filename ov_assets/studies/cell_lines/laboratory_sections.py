@@ -4,7 +4,7 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.columns import MISSING
-from ov_assets.reports.page import Block, Paragraph
+from ov_assets.reports.page import Block, Paragraph, Section
 from ov_assets.studies.cell_lines.settings import CellLineSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sections import figures, long_table
@@ -70,3 +70,8 @@ def ddpcr_blocks(results: Results) -> list[Block]:
 def _copies(value: float) -> str:
     """Three digits for each, since one plate's wells can lie a thousandfold apart."""
     return MISSING if pd.isna(value) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def sections(results: Results, settings: CellLineSettings) -> list[Section]:
+    alterations = Section("Mutations and copy number", alteration_blocks(results, settings))
+    return [alterations, Section("ddPCR", ddpcr_blocks(results))]

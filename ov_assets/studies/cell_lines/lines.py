@@ -13,8 +13,10 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.cell_lines.settings import CellLineSettings
+from ov_assets.studies.core import Dataset
+from ov_assets.studies.core.samples import labelled_samples
 from ov_assets.studies.shared.patients import joined
-from ov_assets.studies.shared.samples import MIN_PATIENTS, can_train, class_counts, classified_samples, labels_of
+from ov_assets.studies.shared.samples import MIN_PATIENTS, can_train, class_counts, labels_of
 
 _GAP = r"(?:\s*[_.:#/-]\s*|\s+)"
 _REPLICATE_NUMBER = re.compile(rf"(?:{_GAP}?rep(?:licate)?{_GAP}?|{_GAP}r?)(?:\d{{1,2}}|[a-h])$", re.IGNORECASE)
@@ -23,16 +25,16 @@ _SERIAL_NAME = re.compile(r"(s|x|p|c|l|n|t|sample|line|cancer|tumou?r|control|ct
 _ENOUGH_TO_CENTRE = 3
 
 
-def line_samples(cohorts: Sequence[Cohort], settings: CellLineSettings) -> tuple[pd.DataFrame, list[Finding]]:
-    """`classified_samples` whose ``patient`` is the cell line, with three more columns.
+def line_samples(cohorts: Sequence[Cohort], settings: CellLineSettings) -> Dataset:
+    """`labelled_samples` whose ``patient`` is the cell line, with three more columns.
 
     ``alias`` is what the sample's line may be called in other files. ``line`` is one name for all of a line's samples,
     and ``node`` is the sample id, after its cohort if two cohorts have it.
     """
     if not any(cohort.samples.diagnosis.notna().any() for cohort in cohorts):
         cohorts = [replace(each, samples=each.samples.assign(diagnosis=settings.positive[0])) for each in cohorts]
-    samples, findings = classified_samples(cohorts, settings)
-    samples = samples.assign(alias="", is_declared=False)
+    data = labelled_samples(cohorts, settings)
+    samples = data.samples.assign(alias="", is_declared=False)
     for cohort in cohorts:
         rows = samples[samples.cohort == cohort.name]
         declared = cohort.samples.patient_id[rows.sample_id].astype("str").set_axis(rows.index)
@@ -54,8 +56,8 @@ def line_samples(cohorts: Sequence[Cohort], settings: CellLineSettings) -> tuple
     for line, rows in samples.groupby("line", sort=False):
         if len(rows) > 1 and not (rows.is_declared.all() and rows.alias.str.casefold().nunique() == 1):
             message = f"{listed(rows.node, 8)} were found to be replicates, and count as one line, {line}."
-            findings.append(Finding("replicates", "info", message, rows.cohort.iloc[0], rows.sample_id.iloc[0]))
-    return samples.drop(columns="is_declared"), findings
+            data.findings.append(Finding("replicates", "info", message, rows.cohort.iloc[0], rows.sample_id.iloc[0]))
+    return replace(data, samples=samples.drop(columns="is_declared"))
 
 
 def _by_profile(samples: pd.DataFrame, cohort: Cohort) -> list[pd.Index]:

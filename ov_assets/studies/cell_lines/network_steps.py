@@ -20,9 +20,9 @@ from ov_assets.studies.cell_lines.similarities import (
     rounded_up,
     variable_genes,
 )
-from ov_assets.studies.outputs import Genes, Samples
+from ov_assets.studies.core import Dataset
 from ov_assets.studies.references import GeneSetCollection
-from ov_assets.studies.results import Results
+from ov_assets.studies.results import Genes, Results
 from ov_assets.studies.shared.pathways import collections
 from ov_assets.studies.shared.pathways.leading import ORA_UP, grouped
 
@@ -42,7 +42,7 @@ _MOST_MARKERS, _MOST_NAMED = 100, 60
 
 
 @dataclass(frozen=True, kw_only=True)
-class Groups(Samples):
+class Groups(Dataset):
     """``samples`` has each one's ``community``, and ``genes`` are those that they were compared on."""
 
     genes: list[str]
@@ -69,7 +69,7 @@ def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings
             "key from ov.toml, to compare the samples on variable genes."
         )
     by_node = samples.set_index("node")
-    level = training_set.values.loc[samples.is_positive, genes].mean().fillna(0)
+    level = training_set.expression.loc[samples.is_positive, genes].mean().fillna(0)
     lines, is_cancer, profiles = by_node.line, by_node.is_positive, (deviations[genes] + level).set_axis(by_node.index)
     batches, is_first = centred_batches(samples, is_cancer.to_numpy()), (is_cancer & ~lines.duplicated()).to_numpy()
     threshold = settings.sample_threshold or above_chance(profiles[is_first], settings.seed, batches[is_first])

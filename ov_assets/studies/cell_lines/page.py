@@ -5,10 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from ov_assets.errors import listed
-from ov_assets.reports.page import Block, Page, Paragraph, Section, Table
+from ov_assets.reports.page import Block, Paragraph, Section, Table
 from ov_assets.sources.variants import ASSAY_OF, MUTATION, UNKNOWN
-from ov_assets.studies.cell_lines.answer import facts, groups, summary
-from ov_assets.studies.cell_lines.laboratory_sections import alteration_blocks, ddpcr_blocks
+from ov_assets.studies.cell_lines.answer import groups
 from ov_assets.studies.cell_lines.network_steps import CONTRASTS, MOST_DESCRIBED, STABLE
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, CellLineSettings
 from ov_assets.studies.results import Results
@@ -16,7 +15,6 @@ from ov_assets.studies.shared.pathways.leading import leaders
 from ov_assets.studies.shared.reporting.sections import (
     auc_figure,
     figures,
-    findings_section,
     long_table,
     performance_table,
 )
@@ -37,20 +35,22 @@ _CAPTIONS = {
 }
 
 
-def page(name: str, results: Results, settings: CellLineSettings) -> Page:
-    sections = {
-        "Groups of lines": _groups(results, settings),
-        "The panel": _panel(results) if results.panel else [],
-        "How well it does": _performance(results, settings) if results.panel else [],
-        "Co-expression": _modules(results),
-        "Explore the networks": _explorers(results),
-        "Mutations and copy number": alteration_blocks(results, settings),
-        "ddPCR": ddpcr_blocks(results),
-        "Samples": _samples(results),
-    }
-    shown = [Section(title, blocks) for title, blocks in sections.items() if blocks]
-    subtitle = "Cell-line study" + f": {' against '.join(settings.class_names)}" * bool(results.panel)
-    return Page(name, subtitle, summary(results, settings), facts(results), [*shown, findings_section(results)])
+def group_sections(results: Results, settings: CellLineSettings) -> list[Section]:
+    return [Section("Groups of lines", _groups(results, settings))]
+
+
+def panel_sections(results: Results, settings: CellLineSettings) -> list[Section]:
+    if not results.panel:
+        return []
+    return [Section("The panel", _panel(results)), Section("How well it does", _performance(results, settings))]
+
+
+def network_sections(results: Results, settings: CellLineSettings) -> list[Section]:
+    return [Section("Co-expression", _modules(results)), Section("Explore the networks", _explorers(results))]
+
+
+def sample_sections(results: Results, settings: CellLineSettings) -> list[Section]:
+    return [Section("Samples", _samples(results))]
 
 
 def _threshold(results: Results, network: str) -> float:

@@ -10,8 +10,9 @@ from ov_assets.methods.differential import class_test
 from ov_assets.methods.pearson import correlations
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.settings import STAGES, CellLineSettings
-from ov_assets.studies.outputs import Genes, Merged
-from ov_assets.studies.results import Results, panel_rows
+from ov_assets.studies.core import Dataset
+from ov_assets.studies.core.dataset import EXPRESSION
+from ov_assets.studies.results import Genes, Results, panel_rows
 from ov_assets.studies.shared.samples import labels_of
 
 if TYPE_CHECKING:
@@ -20,68 +21,66 @@ if TYPE_CHECKING:
 _MOST_DRAWN = 60
 
 
-def line_means(training_set: Lines, candidate_genes: Genes) -> Merged:
+def line_means(training_set: Lines, candidate_genes: Genes) -> Dataset:
     """Each sample on one distribution and free of batch shifts, and then each line's replicates averaged."""
     from ov_assets.studies.cell_lines.cascade import Prepared
 
-    values, lines = training_set.values.iloc[:, :1], training_set.samples
+    values, lines = training_set.expression.iloc[:, :1], training_set.samples
     if training_set.has_controls:
-        values, lines = Prepared.fit(training_set.values, training_set.samples).by_line()
+        values, lines = Prepared.fit(training_set.expression, training_set.samples).by_line()
         values = values[candidate_genes.genes]
-    return Merged(
-        samples=lines.reset_index(drop=True), expression=values.set_axis(pd.Index(lines.node, name="sample_id"))
-    )
+    return Dataset(samples=lines.reset_index(drop=True), assays={EXPRESSION: values})
 
 
-def _cascade(lines: Merged, settings: CellLineSettings) -> "Cascade":
+def _cascade(lines: Dataset, settings: CellLineSettings) -> "Cascade":
     from ov_assets.studies.cell_lines.cascade import Cascade
 
-    return Cascade(lines.values, labels_of(lines.samples), settings)
+    return Cascade(lines.expression, labels_of(lines.samples), settings)
 
 
-def _stage(name: str, lines: Merged, before: Genes | None, settings: CellLineSettings) -> Genes:
+def _stage(name: str, lines: Dataset, before: Genes | None, settings: CellLineSettings) -> Genes:
     if lines.samples.is_positive.all():
         return Genes(genes=[])
     genes = _cascade(lines, settings).through([name], before.genes if before else None)
     return Genes(genes=genes, tables={"panels": panel_rows(name, genes, stability=np.nan)})
 
 
-def variance(line_means: Merged, settings: CellLineSettings) -> Genes:
+def variance(line_means: Dataset, settings: CellLineSettings) -> Genes:
     """The genes that vary most between the lines."""
     kept = _stage("variance", line_means, None, settings)
     if kept.genes:
-        least = line_means.values[kept.genes[-1]].var(ddof=0)
+        least = line_means.expression[kept.genes[-1]].var(ddof=0)
         kept.findings.append(Finding("variance", "info", f"The variance cut-off came to {least:.3g}, on log2."))
     return kept
 
 
-def pruning(line_means: Merged, variance: Genes, settings: CellLineSettings) -> Genes:
+def pruning(line_means: Dataset, variance: Genes, settings: CellLineSettings) -> Genes:
     """Of closely correlated genes, the one that varies most."""
     return _stage("pruning", line_means, variance, settings)
 
 
-def f_test(line_means: Merged, pruning: Genes, settings: CellLineSettings) -> Genes:
+def f_test(line_means: Dataset, pruning: Genes, settings: CellLineSettings) -> Genes:
     """The genes with the largest F between the classes."""
     return _stage("f_test", line_means, pruning, settings)
 
 
-def forest_importance(line_means: Merged, f_test: Genes, settings: CellLineSettings) -> Genes:
+def forest_importance(line_means: Dataset, f_test: Genes, settings: CellLineSettings) -> Genes:
     """The genes that matter most to a random forest."""
     return _stage("forest_importance", line_means, f_test, settings)
 
 
-def svm_rfe(line_means: Merged, forest_importance: Genes, settings: CellLineSettings) -> Genes:
+def svm_rfe(line_means: Dataset, forest_importance: Genes, settings: CellLineSettings) -> Genes:
     """The genes that a linear SVM keeps longest."""
     return _stage("svm_rfe", line_means, forest_importance, settings)
 
 
-def lasso(line_means: Merged, svm_rfe: Genes, settings: CellLineSettings) -> Genes:
+def lasso(line_means: Dataset, svm_rfe: Genes, settings: CellLineSettings) -> Genes:
     """The genes that the LASSO uses, or nearly does."""
     return _stage("lasso", line_means, svm_rfe, settings)
 
 
 def panel(
-    line_means: Merged,
+    line_means: Dataset,
     variance: Genes,
     pruning: Genes,
     f_test: Genes,
@@ -109,7 +108,7 @@ def panel(
         genes=genes,
         tables={
             "panels": panel_rows("final", genes, stability=stability.to_numpy()),
-            "pruned_genes": _stood_for(line_means.values, genes, pruned, settings.max_correlation),
+            "pruned_genes": _stood_for(line_means.expression, genes, pruned, settings.max_correlation),
         },
         pictures={"funnel": funnel_plot(pd.Series(counts))},
         findings=[] if is_unanimous else [Finding("empty_consensus", "warning", message)],
@@ -126,7 +125,7 @@ def differential_expression(training_set: Lines) -> Results:
     """Moderated t-test of every gene between the classes, with replicates averaged and batches in the design."""
     if not training_set.has_controls:
         return Results()
-    values = training_set.values
+    values = training_set.expression
     tests = class_test(values.loc[:, values.std() > 1e-9], labels_of(training_set.samples), training_set.from_counts)
     return Results(tables={"differential_expression": tests.drop(columns="mean").reset_index()})
 
@@ -145,7 +144,9 @@ def panel_figures(
     samples = training_set.samples.sort_values(["is_positive", "line"], ascending=[False, True])
     tracks = samples[["truth", "stratum"]].set_axis(["diagnosis", "batch"], axis=1)
     pictures = {
-        "heatmap": heatmap(training_set.values.loc[samples.index, changes.index], tracks.loc[:, tracks.nunique() > 1]),
+        "heatmap": heatmap(
+            training_set.expression.loc[samples.index, changes.index], tracks.loc[:, tracks.nunique() > 1]
+        ),
         "fold_changes": fold_change_plot(changes, " against ".join(settings.class_names)),
     }
     return Results(pictures=pictures)

@@ -19,7 +19,7 @@ _FEWEST_VARIABLE = 100
 
 def deviations_of(lines: Lines) -> pd.DataFrame:
     """From the mean cancer line of each batch."""
-    return centred(lines.values, lines.samples, lines.samples.is_positive.to_numpy())
+    return centred(lines.expression, lines.samples, lines.samples.is_positive.to_numpy())
 
 
 def cancer_means(deviations: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:

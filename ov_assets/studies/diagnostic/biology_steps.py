@@ -4,34 +4,43 @@ The analyses are imported when they run, since they load numba and matplotlib.
 """
 
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.studies.core import Analysis, Dataset, Step
+from ov_assets.studies.core.samples import Training
 from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.panel_steps import Panels
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
-from ov_assets.studies.kind import Step
-from ov_assets.studies.outputs import Samples, Training
 from ov_assets.studies.references import CellSignature, GeneSetCollection
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.immune import fractions
+from ov_assets.studies.shared.immune.section import immune_methods, immune_section
 from ov_assets.studies.shared.pathways import collections
 from ov_assets.studies.shared.pathways.collections import MeasuredSets
+from ov_assets.studies.shared.pathways.section import pathway_methods, pathway_section
 
 _GSEA_CHECKS = {"no_gsea": "There are enough samples to permute."}
 _CELL_CHECKS = {"cells_not_compared": "Enough samples fit the signature to be compared."}
 
 
-def steps(settings: DiagnosticSettings) -> list[Step]:
-    return [
+def pathway_analysis() -> Analysis:
+    steps = [
         Step(measured_sets, collections.CHECKS, is_quick=True),
         Step(over_representation),
         Step(preranked_gsea),
         Step(phenotype_gsea, _GSEA_CHECKS),
         Step(panel_gsea, _GSEA_CHECKS),
         Step(gene_set_scores),
+    ]
+    return Analysis(steps, lambda results, it: [pathway_section(results, it, it.class_names[0])], pathway_methods)
+
+
+def immune_analysis(settings: DiagnosticSettings) -> Analysis:
+    steps = [
         Step(cell_fractions, fractions.CHECKS),
         Step(cell_tests, _CELL_CHECKS),
         Step(cell_correlations, _CELL_CHECKS),
         *([Step(validation_cell_fractions, fractions.CHECKS)] if settings.validation else []),
     ]
+    return Analysis(steps, lambda results, it: [immune_section(results, it, it.class_names[0])], immune_methods)
 
 
 def measured_sets(
@@ -67,7 +76,7 @@ def phenotype_gsea(training_set: Training, measured_sets: MeasuredSets, settings
     """GSEA of one class against the other, with the classes permuted within cohort, batch and matched patient."""
     from ov_assets.studies.shared.pathways import analyses
 
-    values, samples = training_set.values, training_set.samples
+    values, samples = training_set.expression, training_set.samples
     return analyses.between_classes(values, samples, measured_sets, settings.class_names, settings)
 
 
@@ -78,7 +87,7 @@ def panel_gsea(
     from ov_assets.studies.shared.pathways import analyses
 
     cases = training_set.samples.is_positive
-    values, samples = training_set.values[cases], training_set.samples[cases]
+    values, samples = training_set.expression[cases], training_set.samples[cases]
     return analyses.by_gene(values, samples, panel.genes["final"], measured_sets, settings)
 
 
@@ -89,11 +98,11 @@ def gene_set_scores(
     from ov_assets.studies.shared.pathways import analyses
 
     tests = phenotype_gsea.table("enrichment")
-    return analyses.sample_scores(training_set.values, training_set.samples, tests, measured_sets, settings)
+    return analyses.sample_scores(training_set.expression, training_set.samples, tests, measured_sets, settings)
 
 
 def cell_fractions(
-    train: list[Cohort], training_set: Samples, cell_signature: CellSignature, settings: DiagnosticSettings
+    train: list[Cohort], training_set: Dataset, cell_signature: CellSignature, settings: DiagnosticSettings
 ) -> Results:
     """Each training sample's shares of the signature's cell types, by nu-SVR, with a permutation p-value."""
     found = fractions.cell_fractions(train, training_set.samples, cell_signature, settings)
@@ -101,13 +110,13 @@ def cell_fractions(
 
 
 def validation_cell_fractions(
-    validation: list[Cohort], validation_set: Samples, cell_signature: CellSignature, settings: DiagnosticSettings
+    validation: list[Cohort], validation_set: Dataset, cell_signature: CellSignature, settings: DiagnosticSettings
 ) -> Results:
     """The validation samples' shares of the signature's cell types, for the warehouse. No test uses them."""
     return fractions.cell_fractions(validation, validation_set.samples, cell_signature, settings)
 
 
-def cell_tests(training_set: Samples, cell_fractions: Results, settings: DiagnosticSettings) -> Results:
+def cell_tests(training_set: Dataset, cell_fractions: Results, settings: DiagnosticSettings) -> Results:
     """Rank tests of each cell type between the classes, within cohort, batch and matched patient."""
     from ov_assets.studies.shared.immune import comparisons
 
@@ -124,7 +133,7 @@ def cell_correlations(
     """Correlations of the cell types with each other and with the panel's genes, within cohort, batch and class."""
     from ov_assets.studies.shared.immune import comparisons
 
-    genes = training_set.values[panel.genes["final"]]
+    genes = training_set.expression[panel.genes["final"]]
     found = comparisons.correlations(cell_fractions.table("cell_fractions"), training_set.samples, genes, settings)
     if found.tables:
         found.findings.extend(comparisons.circular_genes(genes.columns, cell_signature))

@@ -10,12 +10,14 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.differential import class_test
 from ov_assets.methods.pca import leading_components
+from ov_assets.studies.core import Dataset
+from ov_assets.studies.core.dataset import EXPRESSION
+from ov_assets.studies.core.samples import Training, training_samples
 from ov_assets.studies.diagnostic.features import without_batches
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
-from ov_assets.studies.outputs import Genes, Merged, Samples, Training
-from ov_assets.studies.results import Results
+from ov_assets.studies.results import Genes, Results
 from ov_assets.studies.shared.candidates import narrowed, shared_genes
-from ov_assets.studies.shared.samples import labels_of, training_samples, validation_samples
+from ov_assets.studies.shared.samples import labels_of
 from ov_assets.studies.shared.scoring.rank_scaler import MIN_GENES
 
 HEATMAP_GENES = 40
@@ -25,8 +27,7 @@ def training_set(train: list[Cohort], settings: DiagnosticSettings, gene_names: 
     """The training cohorts' samples of either class, merged on the genes that they all measure."""
     panel = as_measured(settings.panel or (), [cohort.expression.columns for cohort in train], gene_names)
     train, findings = _measuring_the_panel(train, panel)
-    samples, about_samples = training_samples(train, settings)
-    return Training.of(train, samples, shared_genes(train, MIN_GENES), findings + about_samples)
+    return Training.of(train, training_samples(train, settings), shared_genes(train, MIN_GENES), findings)
 
 
 def _measuring_the_panel(train: list[Cohort], panel: list[str]) -> tuple[list[Cohort], list[Finding]]:
@@ -44,12 +45,6 @@ def _measuring_the_panel(train: list[Cohort], panel: list[str]) -> tuple[list[Co
     return [cohort for cohort in train if not absent[cohort.name]], findings
 
 
-def validation_set(train: list[Cohort], validation: list[Cohort], settings: DiagnosticSettings) -> Samples:
-    """The validation cohorts' samples of either class, less the patients that are in training too."""
-    samples, findings = validation_samples(train, validation, settings)
-    return Samples(samples=samples, findings=findings)
-
-
 def candidate_genes(
     training_set: Training,
     validation: list[Cohort],
@@ -64,16 +59,16 @@ def candidate_genes(
     return Genes(genes=list(genes), findings=findings)
 
 
-def batch_correction(training_set: Training, settings: DiagnosticSettings) -> Merged:
+def batch_correction(training_set: Training, settings: DiagnosticSettings) -> Dataset:
     """Values with cohort and batch shifts removed, and PCA before and after. They serve pictures, never tests."""
     from ov_assets.reports.figures import pca_plot
 
-    samples, before = training_set.samples, training_set.values
+    samples, before = training_set.samples, training_set.expression
     after = without_batches(before, labels_of(samples), settings)
     views = {"Before correction": before, "After correction": after} if samples.stratum.nunique() > 1 else {"": before}
     group = samples.stratum if samples.stratum.nunique() <= 8 or samples.cohort.nunique() == 1 else samples.cohort
     panels = {title: leading_components(view).assign(group=group, kind=samples.truth) for title, view in views.items()}
-    return Merged(samples=samples, expression=after.set_axis(samples.sample_id), pictures={"pca": pca_plot(panels)})
+    return Dataset(samples=samples, assays={EXPRESSION: after}, pictures={"pca": pca_plot(panels)})
 
 
 def is_differential(tests: pd.DataFrame, settings: DiagnosticSettings) -> pd.Series:
@@ -84,7 +79,7 @@ def differential_expression(training_set: Training, settings: DiagnosticSettings
     """Moderated t-test of every gene on uncorrected values, with cohort, batch and matched patients in the design."""
     from ov_assets.reports.figures import volcano_plot
 
-    values, trend = training_set.values, training_set.from_counts
+    values, trend = training_set.expression, training_set.from_counts
     if trend:  # Genes without a single read are constant, and would bend the trend.
         values = values.loc[:, values.std() > 1e-9]
     tests = class_test(values, labels_of(training_set.samples), trend).drop(columns="mean").reset_index()
@@ -95,7 +90,7 @@ def differential_expression(training_set: Training, settings: DiagnosticSettings
 
 
 def expression_heatmap(
-    batch_correction: Merged, differential_expression: Results, settings: DiagnosticSettings
+    batch_correction: Dataset, differential_expression: Results, settings: DiagnosticSettings
 ) -> Results:
     """The most significant of the differentially expressed genes, in every training sample."""
     from ov_assets.reports.figures import heatmap
@@ -106,4 +101,4 @@ def expression_heatmap(
         return Results()
     order = np.argsort(samples.is_positive.to_numpy(), kind="stable")
     tracks = samples[["truth", "cohort"]].rename(columns={"truth": "diagnosis"})
-    return Results(pictures={"heatmap": heatmap(batch_correction.values[genes].iloc[order], tracks.iloc[order])})
+    return Results(pictures={"heatmap": heatmap(batch_correction.expression[genes].iloc[order], tracks.iloc[order])})

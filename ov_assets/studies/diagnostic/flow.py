@@ -5,7 +5,7 @@ from ov_assets.reports.page import Figure
 from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, judges
+from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, protocol_boxes
 from ov_assets.studies.shared.reporting.sentences import number_of
 
 
@@ -23,7 +23,7 @@ def flow(results: Results, settings: DiagnosticSettings) -> Figure:
             [Box("Training samples", cohort_lines(results, "training"))],
             [_differences(results, settings), *first, *_gene_sets(results), *_cells(results)],
             *later,
-            judges(results, "auc", "AUC"),
+            protocol_boxes(results, "auc"),
         ]
     )
 

@@ -2,17 +2,15 @@
 
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.immune.section import immune_methods
-from ov_assets.studies.shared.pathways.section import pathway_methods
 from ov_assets.studies.shared.reporting import sentences
 from ov_assets.studies.shared.reporting.sentences import number_of, paragraph
 
 _MRMR = {"mutual_information": "mutual information", "f_test": "F statistics"}
 
 
-def methods(results: Results, settings: DiagnosticSettings) -> str:
+def panel_methods(results: Results, settings: DiagnosticSettings) -> str:
     positive, negative = settings.class_names
-    tested, size = len(results.table("differential_expression")), number_of(len(results.panel), "gene")
+    size = number_of(len(results.panel), "gene")
     denoised = f", seen through a truncated SVD that kept {settings.denoise_variance:.0%} of the variance,"
     search = (
         f"A shortlist of up to {settings.shortlist:,} genes{denoised * settings.denoise} was ordered by SVM-RFE "
@@ -25,14 +23,18 @@ def methods(results: Results, settings: DiagnosticSettings) -> str:
         f"The study follows Zhang et al. (2023, doi:10.5220/0012019200003633), and compares {positive} with "
         f"{negative} samples.",
         sentences.samples_used(results),
-        f"Each of {number_of(tested, 'gene')} had a moderated t-test on uncorrected log2 values, with any cohorts, "
-        f"batches and matched patients in the design, and counted as differential at an FDR below {settings.fdr:g} "
-        f"and a log2 fold change of at least {settings.min_log2_fc:g} either way.",
         f"The panel of {size} was given beforehand." if settings.panel else search,
         f"The classifier is a random forest of {number_of(settings.trees, 'tree')} on the genes' ranks within each "
         "sample.",
-        sentences.validation(results, settings),
+        sentences.validation(results, settings.folds, settings.target.intervals),
         f"A linear rule on the panel was compared with {settings.random_panels:,} random panels." * has_random,
-        pathway_methods(results, settings),
-        immune_methods(results, settings),
+    )
+
+
+def differential_methods(results: Results, settings: DiagnosticSettings) -> str:
+    tested = len(results.table("differential_expression"))
+    return (
+        f"Each of {number_of(tested, 'gene')} had a moderated t-test on uncorrected log2 values, with any cohorts, "
+        f"batches and matched patients in the design, and counted as differential at an FDR below {settings.fdr:g} "
+        f"and a log2 fold change of at least {settings.min_log2_fc:g} either way."
     )

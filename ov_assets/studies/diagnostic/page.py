@@ -4,18 +4,14 @@ from functools import partial
 
 import pandas as pd
 
-from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
-from ov_assets.studies.diagnostic.answer import facts, summary
+from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
 from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.random_panels import MEDIAN, SHARE
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.immune.section import immune_section
-from ov_assets.studies.shared.pathways.section import pathway_section
 from ov_assets.studies.shared.reporting.sections import (
     figures,
-    findings_section,
     headed,
     performance_table,
     samples_table,
@@ -50,12 +46,11 @@ _CAPTIONS = {
 }
 
 
-def page(name: str, results: Results, settings: DiagnosticSettings) -> Page:
+def panel_sections(results: Results, settings: DiagnosticSettings) -> list[Section]:
     from ov_assets.studies.diagnostic.flow import flow
 
     shown = partial(figures, results, _CAPTIONS)
-
-    sections = [
+    return [
         Section("The panel", [_panel_table(results), *shown("stability")]),
         Section(
             "How well it does",
@@ -72,13 +67,12 @@ def page(name: str, results: Results, settings: DiagnosticSettings) -> Page:
             [flow(results, settings), *_search_text(results, settings), *shown("venn", "panel_size")],
         ),
         Section("Samples and batches", [samples_table(results), *shown("pca")]),
-        Section("Differential expression", [*_tests(results, settings), *shown("volcano", "heatmap")]),
-        pathway_section(results, settings, settings.class_names[0]),
-        immune_section(results, settings, settings.class_names[0]),
-        findings_section(results),
     ]
-    subtitle = f"Diagnostic study: {' against '.join(settings.class_names)}"
-    return Page(name, subtitle, summary(results, settings), facts(results), sections)
+
+
+def differential_sections(results: Results, settings: DiagnosticSettings) -> list[Section]:
+    blocks = [*_tests(results, settings), *figures(results, _CAPTIONS, "volcano", "heatmap")]
+    return [Section("Differential expression", blocks)]
 
 
 def _panel_table(results: Results) -> Table:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
+from ov_assets.studies.core.rank_models import registered
+from ov_assets.studies.core.samples import Training
 from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
-from ov_assets.studies.outputs import Genes, Training
-from ov_assets.studies.results import Results, Trained, panel_rows
-from ov_assets.studies.shared.evaluation import judged
+from ov_assets.studies.results import Genes, Results, Trained, panel_rows
 
 if TYPE_CHECKING:
     from ov_assets.studies.diagnostic.search import Choice, Search
@@ -43,7 +43,7 @@ class Panels(Results):
 def _search(training: Training, settings: DiagnosticSettings) -> "Search":
     from ov_assets.studies.diagnostic.search import Search
 
-    return Search(RankedSamples.fit(training.values, training.samples, settings))
+    return Search(RankedSamples.fit(training.expression, training.samples, settings))
 
 
 def _panel_rows(method: str, choice: "Choice") -> dict[str, pd.DataFrame]:
@@ -117,8 +117,5 @@ def model(training_set: Training, panel: Panels, settings: DiagnosticSettings) -
     """A random forest on the panel's ranks within each sample, with the preprocessing that new samples need."""
     from ov_assets.studies.diagnostic.procedure import train_model
 
-    values, samples = training_set.values, training_set.samples
-    trained = train_model(RankedSamples.fit(values, samples, settings), panel.genes)
-    trained = trained.as_registered(values, samples, training_set.probes)
-    scored = trained.score(trained.scaled(values))
-    return Trained(model=trained.to_json(), tables=judged(samples, scored, "final", "training", False).tables)
+    ranked = RankedSamples.fit(training_set.expression, training_set.samples, settings)
+    return registered(train_model(ranked, panel.genes), training_set, settings.target)

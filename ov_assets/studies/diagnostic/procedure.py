@@ -4,12 +4,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from ov_assets.methods.folds import Labels
 from ov_assets.methods.forest import Forest
+from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.diagnostic.features import RankedSamples
 from ov_assets.studies.diagnostic.model import Panel, PanelModel
+from ov_assets.studies.diagnostic.random_panels import VOTES, panel_votes
 from ov_assets.studies.diagnostic.search import Search
 from ov_assets.studies.diagnostic.settings import SELECTORS, DiagnosticSettings
 from ov_assets.studies.shared.scoring.features import Features
@@ -35,31 +37,39 @@ def train_model(ranked: RankedSamples, panels: dict[str, list[str]]) -> PanelMod
     return PanelModel(features=features, scaler=scaler, predictors=forests, rule=ranked.rule)
 
 
-class PanelClassifier(BaseEstimator):
+class PanelClassifier(Procedure):
     """Rank, shortlist, select three ways, take the consensus, and grow a forest on it.
 
     Parameters:
         candidates: The genes that the search may choose or, if the settings give a panel, that panel.
-        selectors_too: Whether each selector's own panel gets a forest.
+        in_nested_folds: The samples to predict are of the training cohorts. Each selector's own panel then gets a
+            forest too, and random panels are compared.
 
     Attributes:
         model_: The fitted `PanelModel`.
     """
 
-    def __init__(self, settings: DiagnosticSettings, candidates: list[str], selectors_too: bool = False) -> None:
+    def __init__(self, settings: DiagnosticSettings, candidates: list[str], in_nested_folds: bool = False) -> None:
         self.settings = settings
         self.candidates = candidates
-        self.selectors_too = selectors_too
+        self.in_nested_folds = in_nested_folds
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
-        """From log2 values (samples, genes), whether each sample is positive, and its patient, stratum and scale."""
-        ranked = RankedSamples.fit(X, samples.assign(is_positive=np.asarray(y)), self.settings)
+        ranked = RankedSamples.fit(X, samples, self.settings)
         panels = {"final": self.candidates}
         if not self.settings.panel:
             search = Search(ranked)
             shortlists = search.shortlists(self.candidates)
             choices = {name: search.select(name, shortlists) for name in SELECTORS}
             panels = {"final": search.consensus(list(choices.values())).panel}
-            panels |= {name: choice.panel for name, choice in choices.items() if self.selectors_too}
+            panels |= {name: choice.panel for name, choice in choices.items() if self.in_nested_folds}
         self.model_ = train_model(ranked, panels)
         return self
+
+    def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
+        model, ranked = self.model_, self.model_.scaled(X, same_reference=self.in_nested_folds)
+        predictions = model.scores(ranked)
+        if self.in_nested_folds:
+            pool = list(X.columns) if self.settings.panel else self.candidates
+            predictions[VOTES] = panel_votes(model, ranked.values, pool, self.settings)
+        return predictions

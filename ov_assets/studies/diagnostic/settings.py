@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from ov_assets.project.study_settings import Names, TwoClassSettings
+from ov_assets.project.study_settings import Names
+from ov_assets.studies.core.settings import TwoClassSettings
 from ov_assets.studies.shared.immune.settings import ImmuneSettings
 from ov_assets.studies.shared.pathways.settings import PathwaySettings
 

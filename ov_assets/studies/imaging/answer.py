@@ -1,23 +1,17 @@
 """The report's opening: the model, the honest figure, what the images add, and what limits it."""
 
-from ov_assets.reports.page import Fact
+from ov_assets.studies.core import Opening
+from ov_assets.studies.core.verdict import common_limits, is_found, leading_protocol, verdict
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, MARKERS, SCANNER_LEFT_OUT
 from ov_assets.studies.imaging.nomogram import INTERCEPT
 from ov_assets.studies.imaging.risk import SCORE
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.headline import (
-    auc_answer,
-    auc_facts,
-    auc_limits,
-    judging_cohorts,
-    leading_protocol,
-    with_interval,
-)
+from ov_assets.studies.shared.reporting.estimates import headline_facts
 from ov_assets.studies.shared.reporting.sentences import number_of, series
 
-_IN_THE_OPENING = ("unused_markers", "no_features", "partly_scored", "not_validated", "frozen_model")
+_IN_THE_OPENING = ("unused_markers", "no_features", "withheld_calls", "not_validated", "frozen_model")
 
 
 def registered_region(results: Results) -> str:
@@ -29,18 +23,15 @@ def used_markers(results: Results) -> list[str]:
     return [name for name in results.table("risk_terms").term.unique() if name not in (INTERCEPT, SCORE)]
 
 
-def summary(results: Results, settings: ImagingSettings) -> list[str]:
-    nested, protocol = results.overall("nested").loc["auc"], leading_protocol(results)
-    figure, (positive, negative) = results.overall(protocol).loc["auc"], settings.class_names
-    if nested.ci_low <= 0.5:
-        opening = (
-            f"Nothing was found: the model does not tell {positive} from {negative} clearly better than chance in the "
-            f"training cohorts. The nested AUC is {with_interval(nested)}."
-        )
-        outside = f" On {judging_cohorts(results)} it is {with_interval(figure)}." * (protocol == "external")
-        return [opening + outside, "The model below is what the procedure returns on any data. Do not use it."]
-    answer = auc_answer(results, f"A model of {_inputs(results)}", settings.class_names)
-    return [" ".join([answer, *_gain(results, protocol)]), *filter(None, [" ".join(_limits(results, protocol))])]
+def opening(results: Results, settings: ImagingSettings) -> Opening:
+    outcome = settings.target
+    answer, protocol = verdict(results, outcome, f"A model of {_inputs(results)}"), leading_protocol(results, outcome)
+    summary = [answer, "The model below is what the procedure returns on any data. Do not use it."]
+    if is_found(results):
+        limits = [*common_limits(results, outcome), *_limits(results, protocol)]
+        summary = [" ".join([answer, *_gain(results, protocol)]), " ".join(limits)]
+    facts = headline_facts(results, "auc", {"Markers alone, nested": MARKERS} if registered_region(results) else {})
+    return Opening(f"Imaging study: {' against '.join(settings.class_names)}", summary, facts)
 
 
 def _inputs(results: Results) -> str:
@@ -67,7 +58,7 @@ def _gain(results: Results, protocol: str) -> list[str]:
 
 
 def _limits(results: Results, protocol: str) -> list[str]:
-    limits, scored = auc_limits(results), results.table("predictions", model="final", protocol=protocol)
+    limits, scored = [], results.table("predictions", model="final", protocol=protocol)
     if unscored := scored.score.isna().sum():
         limits.append(f"It leaves out {number_of(unscored, 'sample')} without any of the model's inputs.")
     if "auc" in (left_out := results.overall("nested", SCANNER_LEFT_OUT)).index:
@@ -76,7 +67,3 @@ def _limits(results: Results, protocol: str) -> list[str]:
         each.message for each in results.findings if each.severity == "warning" and each.kind in _IN_THE_OPENING
     ]
     return limits + warnings[:3]
-
-
-def facts(results: Results) -> list[Fact]:
-    return auc_facts(results, {"Markers alone, nested": MARKERS} if registered_region(results) else {})

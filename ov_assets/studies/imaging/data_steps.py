@@ -1,58 +1,73 @@
 """The steps that assemble and describe the patients."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.cohorts.scans import Scans
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.pca import leading_components
 from ov_assets.reports.characteristics import characteristics
+from ov_assets.studies.core import Dataset
+from ov_assets.studies.core.samples import training_samples, validation_set
 from ov_assets.studies.imaging.extraction_steps import Features
 from ov_assets.studies.imaging.markers import read_markers
 from ov_assets.studies.imaging.names import SCANNER, column_names, parted, scanner_keys, wide
 from ov_assets.studies.imaging.same_scans import one_patient_a_scan
 from ov_assets.studies.imaging.scaling import Scaling
 from ov_assets.studies.imaging.settings import ImagingSettings
-from ov_assets.studies.outputs import Samples
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.samples import class_counts, labels_of, training_samples, validation_samples
+from ov_assets.studies.shared.samples import class_counts, labels_of
 
 MIN_PATIENTS = 5
 """In each class, for folds within folds."""
+_INPUTS = "inputs"
 _FIELDS = ["patient_id", "diagnosis", "age", "histology", "stage", "grade", "batch"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Patients(Samples):
-    """``samples`` also has each one's ``scanner``. ``values`` has the same rows, and the inputs of `names`.
+class Patients(Dataset):
+    """``samples`` also has each one's ``scanner``.
 
     ``second`` has the features from a second reader's masks, for those of the rows that have one.
     """
 
-    values: pd.DataFrame
     second: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def values(self) -> pd.DataFrame:
+        """The inputs that `names` describes."""
+        return self.assays[_INPUTS]
 
 
 def training_patients(
-    train: list[Cohort], settings: ImagingSettings, sheet_columns: SheetColumns | None = None
+    train: list[Cohort], train_scans: list[Scans], settings: ImagingSettings, sheet_columns: SheetColumns | None = None
 ) -> Patients:
-    """The training cohorts' patients of either class, with their scanners and markers."""
-    samples, findings = training_samples(train, settings)
-    _require_enough(samples, "")
-    return _patients(samples, findings, train, settings, sheet_columns, "training")
+    """The training cohorts' patients of either class, with their scanners, their markers and their scans' digests."""
+    data = training_samples(train, settings)
+    _require_enough(data.samples, "")
+    patients = _patients(data, train, settings, sheet_columns, "training")
+    # Files stand for the features in the data version, which a frozen study then checks without extracting any.
+    files = {it.cohort: it.files.filter(like="sha256").assign(labels=" ".join(it.mask_labels)) for it in train_scans}
+    sources = {"scans": files, "ready": {it.cohort: it.ready for it in train_scans}}
+    return replace(patients, assays=patients.assays | {name: _rows(of, data.samples) for name, of in sources.items()})
+
+
+def _rows(by_cohort: dict[str, pd.DataFrame], samples: pd.DataFrame) -> pd.DataFrame:
+    """The samples' rows, of frames that are indexed by sample id."""
+    parts = samples.sample_id.groupby(samples.cohort, sort=False)
+    return pd.concat(by_cohort[cohort].reindex(ids).set_axis(ids.index) for cohort, ids in parts)
 
 
 def validation_patients(
     train: list[Cohort], validation: list[Cohort], settings: ImagingSettings, sheet_columns: SheetColumns | None = None
 ) -> Patients:
     """The validation cohorts' patients of either class, less those that are in training too."""
-    return _patients(
-        *validation_samples(train, validation, settings), validation, settings, sheet_columns, "validation"
-    )
+    return _patients(validation_set(train, validation, settings), validation, settings, sheet_columns, "validation")
 
 
 def training_set(training_patients: Patients, training_features: Features) -> Patients:
@@ -79,7 +94,9 @@ def training_set(training_patients: Patients, training_features: Features) -> Pa
                 f"their markers alone, if they have any: {listed(lacks.index[lacks])}."
             )
             findings.append(Finding("no_features", "warning", message, cohort))
-    return Patients(samples=samples, values=values, second=second, findings=findings)
+    return replace(
+        training_patients, samples=samples, assays={_INPUTS: values}, second=second, findings=findings, tables={}
+    )
 
 
 def with_features(patients: Patients, radiomics: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
@@ -121,21 +138,21 @@ def _require_enough(samples: pd.DataFrame, which: str) -> None:
 
 
 def _patients(
-    samples: pd.DataFrame,
-    findings: list[Finding],
+    data: Dataset,
     cohorts: list[Cohort],
     settings: ImagingSettings,
     columns: SheetColumns | None,
     role: str,
 ) -> Patients:
+    samples = data.samples
     rows = pd.MultiIndex.from_frame(samples[["cohort", "sample_id"]])
     sheet = pd.concat({cohort.name: cohort.samples for cohort in cohorts}).reindex(rows).set_axis(samples.index)
     samples = samples.assign(scanner=sheet.batch.astype("str").fillna(samples.cohort))
     markers, about = read_markers(samples, settings.markers, columns)
     if len(samples):
         about.tables["characteristics"] = _characteristics(sheet, samples, markers).assign(role=role)
-    values = markers.assign(**{SCANNER: samples.scanner})
-    return Patients(samples=samples, values=values, tables=about.tables, findings=findings + about.findings)
+    inputs, findings = {_INPUTS: markers.assign(**{SCANNER: samples.scanner})}, data.findings + about.findings
+    return Patients(samples=samples, assays=inputs, y_columns=data.y_columns, tables=about.tables, findings=findings)
 
 
 def _characteristics(sheet: pd.DataFrame, samples: pd.DataFrame, markers: pd.DataFrame) -> pd.DataFrame:

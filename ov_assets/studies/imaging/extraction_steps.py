@@ -13,19 +13,19 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.scans import SCAN_CHECKS, Scans
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.project.study_settings import TwoClassSettings
 from ov_assets.reports.picture import PRIVATE, Picture
 from ov_assets.sources.cells import name_key
+from ov_assets.studies.core import Step
+from ov_assets.studies.core.samples import labelled_samples
+from ov_assets.studies.core.settings import TwoClassSettings
 from ov_assets.studies.imaging.agreement import reader_agreement
 from ov_assets.studies.imaging.extraction import long_table, measure_all
 from ov_assets.studies.imaging.extraction_settings import ExtractionSettings
 from ov_assets.studies.imaging.measured import TUMOUR, Measured
 from ov_assets.studies.imaging.model import ImagingModel
 from ov_assets.studies.imaging.same_scans import repeated_scans, row_fingerprints
-from ov_assets.studies.kind import Step
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.patients import Sample
-from ov_assets.studies.shared.samples import classified_samples
 from ov_assets.studies.workspace import NO_CACHE, Workspace
 
 TABLES = ("radiomics", "scans", "reader_agreement")
@@ -94,9 +94,9 @@ def frozen_features(
 
 
 def steps(settings: ExtractionSettings) -> list[Step]:
-    """``training_features`` unless the study is frozen, and ``validation_features`` if it has such cohorts."""
+    """``training_features``, and ``validation_features`` if the study has such cohorts."""
     checks = _CHECKS | {"reader_agreement": "A second reader's masks, if any, are enough to choose features by."}
-    training = [] if settings.freeze else [Step(training_features, checks, publishes=True)]
+    training = [Step(training_features, checks, publishes=True)]
     function = frozen_features if settings.freeze else validation_features
     validation = Step(function, _CHECKS, validates=True, name="validation_features", publishes=True)
     return [*training, validation] if settings.validation else training
@@ -106,7 +106,7 @@ def _of_study(train: Sequence[Cohort], settings: ExtractionSettings) -> list[Sam
     """Patients of other classes would widen the differences between patients, and so flatter an ICC."""
     assert isinstance(settings, TwoClassSettings)
     try:
-        samples = classified_samples(train, settings)[0]
+        samples = labelled_samples(train, settings).samples
     except InputError:  # The model's steps report it, and features are published all the same.
         return []
     return list(zip(samples.cohort, samples.sample_id, strict=True))

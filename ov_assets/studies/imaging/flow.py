@@ -6,7 +6,7 @@ from ov_assets.reports.page import Figure
 from ov_assets.studies.imaging.answer import registered_region, used_markers
 from ov_assets.studies.imaging.names import title
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, judges
+from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, protocol_boxes
 from ov_assets.studies.shared.reporting.sentences import number_of
 
 
@@ -30,6 +30,6 @@ def flow(results: Results) -> Figure:
             regions,
             scores,
             [Box("Logistic regression", ["Out-of-fold radiomics score"] * bool(region) + markers)],
-            judges(results, "auc", "AUC"),
+            protocol_boxes(results, "auc"),
         ]
     )

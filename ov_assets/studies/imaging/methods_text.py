@@ -25,9 +25,9 @@ def methods(results: Results, settings: ImagingSettings) -> str:
         f"{series(logged)} entered on a logarithmic scale." * bool(len(logged)),
         "A marker beyond its assay's range counted as the limit." * bool(results.table("markers").censoring.count()),
         "A missing marker counted as its training mean." * (len(markers) > 1),
-        sentences.validation(results, settings),
+        sentences.validation(results, settings.folds, settings.target.intervals),
         "Models were compared by DeLong's test." * bool(len(results.table("model_comparisons"))),
-        "Held-out risks were judged by the Hosmer–Lemeshow test and by decision curves.",
+        "Held-out risks were evaluated by the Hosmer–Lemeshow test and by decision curves.",
     )
 
 

@@ -7,13 +7,13 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
+from ov_assets.studies.core import evaluate_predictions
 from ov_assets.studies.imaging.data_steps import Patients
 from ov_assets.studies.imaging.model import ImagingModel
 from ov_assets.studies.imaging.names import FINAL
 from ov_assets.studies.imaging.nomogram import nomogram
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.shared.evaluation import judged
 
 if TYPE_CHECKING:
     from ov_assets.studies.imaging.procedure import ImagingClassifier
@@ -29,7 +29,7 @@ def model(training_set: Patients, settings: ImagingSettings) -> Trained:
     fitted = ImagingClassifier(settings, training_set.second).fit(values, samples.is_positive, samples)
     trained = fitted.model_
     parts = [
-        judged(samples, trained.scored(values)[FINAL], FINAL, "training", False),
+        evaluate_predictions(samples, {FINAL: trained.scored(values)[FINAL]}, settings.target, "training"),
         Results(tables={"panels": _panels(fitted), "radiomics_models": _choices(fitted)}),
         nomogram(trained),
         Results(findings=_unused(trained, settings)),

@@ -5,17 +5,14 @@ from functools import partial
 import pandas as pd
 
 from ov_assets.methods.classifiers import TITLES
-from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
-from ov_assets.studies.imaging.answer import facts, registered_region, summary, used_markers
-from ov_assets.studies.imaging.judging import SEEN
+from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
+from ov_assets.studies.core.verdict import leading_protocol
+from ov_assets.studies.imaging.answer import registered_region, used_markers
+from ov_assets.studies.imaging.comparisons import SEEN
 from ov_assets.studies.imaging.names import FINAL, SCANNER_LEFT_OUT, in_order, title
-from ov_assets.studies.imaging.scan_section import scan_section
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.headline import (
-    leading_protocol,
-)
-from ov_assets.studies.shared.reporting.sections import auc_figure, figures, findings_section, headed, performance_table
+from ov_assets.studies.shared.reporting.sections import auc_figure, figures, headed, performance_table
 
 _MOST_CASES, _MOST_MARKERS = 200, 4
 _METRICS = {"auc": "AUC", "accuracy": "Accuracy", "recall": "Sensitivity", "specificity": "Specificity"}
@@ -55,7 +52,7 @@ _REGISTERED = (
 )
 
 
-def page(name: str, results: Results, settings: ImagingSettings) -> Page:
+def model_sections(results: Results, settings: ImagingSettings) -> list[Section]:
     from ov_assets.studies.imaging.flow import flow
 
     shown = partial(figures, results, _CAPTIONS)
@@ -63,14 +60,9 @@ def page(name: str, results: Results, settings: ImagingSettings) -> Page:
     def held_out(figure: str) -> list[Block]:
         return shown(f"{figure}_external", f"{figure}_nested")
 
-    models = in_order(set(results.table("performance").model))
+    models, honest = in_order(set(results.table("performance").model)), _of(results, "external", "nested")
     titles = _titles(results, models)
-    honest, published = (_of(results, *protocols) for protocols in (("external", "nested"), ("as_published", SEEN)))
-    split = (
-        "The paper splits the patients once, chooses the classifier by its AUC on the test set, and reports that AUC. "
-        "A small test set can fall either way, and the choice flatters it. This picks nothing."
-    )
-    sections = [
+    return [
         Section("The model", [*shown("nomogram"), _equation(results), flow(results)]),
         Section(
             "How well it does",
@@ -84,22 +76,25 @@ def page(name: str, results: Results, settings: ImagingSettings) -> Page:
         ),
         Section("Calibration and decisions", [*held_out("calibration"), *_calibration(honest), *held_out("decisions")]),
         Section("Features and classifiers", [*_choices(results), *shown("lasso_path", "lasso_weights")]),
-        *scan_section(name, results),
-        Section("Scanners", _scanners(results)),
-        Section("Patients", [*_characteristics(results, settings), *shown("pca"), _misjudged(results)]),
-        Section(
-            "As published",
-            [
-                Paragraph(split),
-                performance_table(published, {each: title(each) for each in models}, _METRICS),
-                *shown(*(f"{figure}_{group}" for figure in _EACH_PROTOCOL for group in (SEEN, "as_published"))),
-                *_calibration(published),
-            ],
-        ),
-        findings_section(results),
     ]
-    subtitle = f"Imaging study: {' against '.join(settings.class_names)}"
-    return Page(name, subtitle, summary(results, settings), facts(results), [it for it in sections if it.blocks])
+
+
+def patient_sections(results: Results, settings: ImagingSettings) -> list[Section]:
+    misclassified = _misclassified(results, leading_protocol(results, settings.target))
+    patients = [*_characteristics(results, settings), *figures(results, _CAPTIONS, "pca"), misclassified]
+    return [Section("Scanners", _scanners(results)), Section("Patients", patients)]
+
+
+def published_sections(results: Results, settings: ImagingSettings) -> list[Section]:
+    published, models = _of(results, "as_published", SEEN), in_order(set(results.table("performance").model))
+    split = (
+        "The paper splits the patients once, chooses the classifier by its AUC on the test set, and reports that AUC. "
+        "A small test set can fall either way, and the choice flatters it. This picks nothing."
+    )
+    drawn = (f"{figure}_{group}" for figure in _EACH_PROTOCOL for group in (SEEN, "as_published"))
+    table = performance_table(published, {each: title(each) for each in models}, _METRICS)
+    blocks = [Paragraph(split), table, *figures(results, _CAPTIONS, *drawn), *_calibration(published)]
+    return [Section("As published", blocks)]
 
 
 def _titles(results: Results, models: list[str]) -> dict[str, str]:
@@ -180,8 +175,8 @@ def _characteristics(results: Results, settings: ImagingSettings) -> list[Block]
     ]
 
 
-def _misjudged(results: Results) -> Table:
-    protocol, keys = leading_protocol(results), ["cohort", "sample_id"]
+def _misclassified(results: Results, protocol: str) -> Table:
+    keys = ["cohort", "sample_id"]
     rows = results.table("predictions", protocol=protocol).set_index(keys)
     called = rows[rows.model == FINAL].dropna(subset="call")
     wrong = called[called.call != called.truth].sort_values(["truth", "score"]).head(_MOST_CASES)
@@ -192,7 +187,7 @@ def _misjudged(results: Results) -> Table:
         texts = results.table("markers", marker=name).drop_duplicates(keys).set_index(keys).text
         table.insert(len(table.columns), name, texts.reindex(table.index), allow_duplicates=True)
     caption = (
-        f"The misjudged cases {_PLACES[protocol]}: {(called.call != called.truth).sum():,} of {len(called):,}. The "
+        f"The misclassified cases {_PLACES[protocol]}: {(called.call != called.truth).sum():,} of {len(called):,}. The "
         "warehouse's misclassified_samples has them with their clinical fields."
     )
     return Table(table.rename_axis(["Cohort", "Sample"]), caption, collapsed=len(table) > 15)

@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from ov_assets.errors import InputError
 from ov_assets.methods.classifiers import THRESHOLD
@@ -12,7 +11,10 @@ from ov_assets.methods.folds import Labels
 from ov_assets.methods.metrics import auc
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.risks import prevalence
+from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.imaging.agreement import agreed
+from ov_assets.studies.imaging.comparisons import with_region
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.model import ImagingModel, Signature
 from ov_assets.studies.imaging.names import (
@@ -33,7 +35,7 @@ from ov_assets.studies.shared.samples import class_counts, labels_of
 _FEWEST = 2
 
 
-class ImagingClassifier(BaseEstimator):
+class ImagingClassifier(Procedure):
     """Harmonise, filter, select and tune for each region; choose the classifier; combine its score with the markers.
 
     As in the paper, the classifier is chosen once, on all habitats if there are any, and serves every region.
@@ -60,7 +62,7 @@ class ImagingClassifier(BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
         """From the inputs that `names` describes, whether each patient is positive, and their code and stratum."""
-        settings, labels = self.settings, labels_of(samples.assign(is_positive=np.asarray(y)))
+        settings, labels = self.settings, labels_of(samples)
         markers, features = parted(X)
         features = features if self.second is None else agreed(features, self.second, settings.min_icc)
         has_markers, has_scan = (each.notna().any(axis=1).to_numpy() for each in (markers, features))
@@ -90,7 +92,7 @@ class ImagingClassifier(BaseEstimator):
         self.model_ = ImagingModel(settings.class_names, settings.extraction, signatures, region, risks, threshold)
         return self
 
-    def scored(self, X: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
         """``score`` and ``call`` of each model, and of each classifier."""
         scored = self.model_.scored(X)
         for name, (_, signature) in self.rivals_.items():
@@ -98,7 +100,7 @@ class ImagingClassifier(BaseEstimator):
             scores = signature.scores(X)
             calls = np.where(scores > THRESHOLD, *self.settings.class_names)
             scored[name] = pd.DataFrame({"score": scores, "call": calls}, X.index).where(has_scan, axis=0)
-        return scored
+        return with_region(scored, self.model_.region)
 
     def _search(self, patients: Patients) -> None:
         self.searches_ = {name: Search(patients, columns) for name, columns in _regions(patients.features).items()}

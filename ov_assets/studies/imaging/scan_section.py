@@ -19,14 +19,14 @@ _FILTERS = {
 }
 
 
-def scan_section(name: str, results: Results) -> list[Section]:
+def scan_section(results: Results) -> list[Section]:
     """One section, or none for a study without scans."""
     scans = _extracted(results)
     notes = [(it.cohort, it.severity, it.message) for it in results.findings if it.kind in _ABOUT_SCANS]
     blocks: list[Block] = []
     if len(scans):
         blocks += [Table(_geometry(scans), "The scans with features: medians and ranges."), *_overlays(results)]
-        blocks += [*_habitats(name, results, scans), *_agreement(results)]
+        blocks += [*_habitats(results, scans), *_agreement(results)]
     if notes:
         rows = pd.DataFrame(notes, columns=["Cohort", "Severity", "Finding"])
         rows = rows.sort_values("Severity", ascending=False, kind="stable")
@@ -36,7 +36,7 @@ def scan_section(name: str, results: Results) -> list[Section]:
 
 def scan_page(name: str, results: Results) -> Page | None:
     """The section alone, so that masks can be checked before there are patients enough for a model."""
-    if not (sections := scan_section(name, results)):
+    if not (sections := scan_section(results)):
         return None
     summary = f"The table radiomics has the features of {number_of(len(results.table('scans')), 'sample')}."
     warned = {(it.cohort, it.sample_id) for it in results.findings if it.severity == "warning" and it.sample_id}
@@ -103,7 +103,7 @@ def _overlays(results: Results) -> list[Block]:
     ]
 
 
-def _habitats(name: str, results: Results, scans: pd.DataFrame) -> list[Block]:
+def _habitats(results: Results, scans: pd.DataFrame) -> list[Block]:
     shares, contrasts = (results.table("radiomics", feature=f"habitat_{each}") for each in ("share", "contrast"))
     if shares.empty:
         return []
@@ -126,7 +126,7 @@ def _habitats(name: str, results: Results, scans: pd.DataFrame) -> list[Block]:
     )
     masks = (
         "Habitat 1 is the brightest. A tumour that is all solid is divided too, and a low contrast shows it. Each "
-        f"patient's habitats are in habitats/{name}/COHORT/SAMPLE.nii.gz, which ITK-SNAP opens as a segmentation of "
+        "patient's habitats are in habitats/STUDY/COHORT/SAMPLE.nii.gz, which ITK-SNAP opens as a segmentation of "
         "the scan."
     )
     return [Paragraph(masks), Table(table, "The habitats: medians and ranges."), Paragraph(search)]

@@ -25,7 +25,7 @@ def ranked(rows: pd.DataFrame) -> pd.DataFrame:
     return pooled.assign(**verdicts).sort_values(["common", "c_index"], ascending=False, kind="stable")
 
 
-def verdict(rows: pd.DataFrame) -> str:
+def board_verdict(rows: pd.DataFrame) -> str:
     best = ranked(rows)
     unscored = [name for name in rows.signature.unique() if name not in best.index]
     left = f" No cohort could score {listed(unscored)}." * bool(unscored)
@@ -100,7 +100,7 @@ def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettin
     return Page(
         title,
         subtitle,
-        [verdict(rows)],
+        [board_verdict(rows)],
         [],
         [Section("Signatures and panels", board_blocks(rows, settings))],
         home=home,

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.studies.prognostic.data_steps import outcome, strata
+from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.prognostic.data_steps import strata
 from ov_assets.studies.shared.survival.terms import as_groups
 
 GENES = "gene score"
@@ -53,9 +54,9 @@ class RiskModels:
         is_genes, log_hrs, baselines = terms.columns == GENES, {}, {}
         for name, used in zip(MODELS, (is_genes | True, is_genes, ~is_genes), strict=True):
             values = design.loc[:, used].to_numpy()
-            beta = CoxLikelihood(values, *outcome(samples), strata(samples)).path([_PENALTY])[:, 0]
+            beta = CoxLikelihood(values, *follow_up(samples), strata(samples)).path([_PENALTY])[:, 0]
             log_hrs[name] = (beta / terms.std()[used]).to_dict()
-            baselines[name] = baseline_hazard(*outcome(samples), values @ beta, horizon)
+            baselines[name] = baseline_hazard(*follow_up(samples), values @ beta, horizon)
         return cls(levels, terms.mean().to_dict(), log_hrs, baselines, horizon)
 
     def predict(self, covariates: pd.DataFrame, genes: pd.Series) -> pd.DataFrame:

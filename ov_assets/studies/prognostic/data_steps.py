@@ -1,6 +1,6 @@
 """The steps that assemble the patients, and test every gene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,8 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
+from ov_assets.studies.core import Dataset, Survival
+from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION, expression_of
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import strata_of, without_training_patients
@@ -25,18 +27,24 @@ CHECKS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Patients(Results):
-    """One row each, with ``cohort``, ``sample_id``, ``patient``, ``stratum``, ``days`` and ``event``.
-
-    Patients are compared within a stratum, which is a cohort and batch.
+class Patients(Dataset):
+    """One sample of each patient, with the clinical covariates as an assay. The training set has the expression too.
 
     Attributes:
         repeats: ``cohort``, ``sample_id`` and ``patient`` of every tumour, also those that count in another cohort.
     """
 
-    samples: pd.DataFrame
-    covariates: pd.DataFrame
     repeats: pd.DataFrame
+
+    @property
+    def covariates(self) -> pd.DataFrame:
+        return self.assays[COVARIATES]
+
+    def standardised(self) -> dict[str, pd.DataFrame]:
+        """`values`, from its own expression."""
+        return {
+            str(name): standardised(rows) for name, rows in self.expression.groupby(self.samples.cohort, sort=False)
+        }
 
     def values(self, cohorts: list[Cohort]) -> dict[str, pd.DataFrame]:
         """Each cohort's genes, standardised, under the index of ``samples``."""
@@ -49,10 +57,6 @@ def standardised_cohorts(samples: pd.DataFrame, matrices: dict[str, pd.DataFrame
     return {name: standardised(matrices[name].loc[ids].set_axis(ids.index)) for name, ids in parts if name in matrices}
 
 
-def outcome(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return samples.days.to_numpy(float), samples.event.to_numpy(bool)
-
-
 def strata(samples: pd.DataFrame) -> np.ndarray:
     return np.asarray(pd.factorize(samples.stratum)[0])
 
@@ -62,7 +66,8 @@ def training_set(
 ) -> Patients:
     """Each training patient's primary tumour, outcome and covariates."""
     samples, findings = primary_tumours(train, settings)
-    return _patients(samples, samples, train, findings, settings, sheet_columns)
+    data = _patients(samples, samples, train, findings, settings, sheet_columns)
+    return replace(data, assays=data.assays | {EXPRESSION: expression_of(train, data.samples)})
 
 
 def patients(
@@ -90,10 +95,10 @@ def _patients(
     columns: SheetColumns | None,
 ) -> Patients:
     endpoint, measured = settings.endpoint, [cohort.name for cohort in cohorts if not cohort.expression.empty]
-    rows = samples.assign(days=samples[f"{endpoint}_days"].round(6), event=samples[f"{endpoint}_event"])
-    rows = each_record(rows[rows.cohort.isin(measured)].dropna(subset=["days", "event"]), ["days", "event"])
+    rows = samples.join(settings.target.read(samples), how="inner")
+    rows = each_record(rows[rows.cohort.isin(measured)], ["days", "event"])
     rows = rows.assign(stratum=strata_of(rows.cohort, rows.batch))
-    is_outlived = rows.event.astype(bool) & (rows.days < rows.groupby("stratum").days.transform("max"))
+    is_outlived = rows.event & (rows.days < rows.groupby("stratum").days.transform("max"))
     for cohort in cohorts:
         name, own = cohort.name, rows.event[rows.cohort == cohort.name]
         if len(own) < MIN_SAMPLES or own.sum() < MIN_EVENTS:
@@ -120,17 +125,17 @@ def _patients(
     covariates = clinical_covariates(
         rows, [name.casefold() for name in settings.covariates if name.casefold() in _TERMS]
     )
+    others = {name: columns.of(rows, name) for name in settings.sheet_columns if columns}
     return Patients(
-        samples=rows[["cohort", "sample_id", "patient", "stratum", "days", "event"]].astype(
-            {"days": float, "event": bool}
-        ),
-        covariates=covariates.assign(**{name: columns.of(rows, name) for name in settings.sheet_columns if columns}),
+        samples=rows[["cohort", "sample_id", "batch", "patient", "stratum", "days", "event", "truth"]],
+        assays={COVARIATES: covariates.assign(**others)},
+        y_columns=list(Survival.columns),
         repeats=tumours[["cohort", "sample_id", "patient"]],
         findings=findings,
     )
 
 
-def gene_screen(train: list[Cohort], training_set: Patients, settings: PrognosticSettings) -> Results:
+def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results:
     """A Cox model of every gene in each training cohort, stratified by batch, and their meta-analyses."""
     from scipy.stats import false_discovery_control
 
@@ -139,7 +144,7 @@ def gene_screen(train: list[Cohort], training_set: Patients, settings: Prognosti
     from ov_assets.studies.prognostic.learner import screen
 
     samples = training_set.samples
-    screens = {name: screen(values, samples) for name, values in training_set.values(train).items()}
+    screens = {name: screen(values, samples) for name, values in training_set.standardised().items()}
     parts = [
         each.assign(**ratio_columns(each.log_hr.to_numpy(), each.se.to_numpy()), cohort=name, method="screen")
         for name, each in screens.items()

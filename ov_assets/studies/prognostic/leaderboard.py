@@ -17,7 +17,8 @@ from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION
 from ov_assets.methods.names import among
 from ov_assets.methods.survival.concordance import leads
 from ov_assets.project.study_settings import StudySettings
-from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, outcome, strata
+from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, strata
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
 from ov_assets.studies.prognostic.model import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
@@ -149,7 +150,7 @@ class Board:
 
     def _tally(self, risks: pd.DataFrame) -> tuple[np.ndarray, float]:
         rows = self.samples.loc[risks.index]
-        lead, pairs = leads(*outcome(rows), risks.to_numpy(), strata(rows))
+        lead, pairs = leads(*follow_up(rows), risks.to_numpy(), strata(rows))
         return lead.sum(axis=0) / 2, pairs.sum() / 2
 
     def _figures(
@@ -158,7 +159,7 @@ class Board:
         own = pd.concat(each[0] for each in risks)
         rows, pairs = self.samples.loc[own.index], sum(count for _, count in tallies)
         indices = (1 + np.sum([lead for lead, _ in tallies], axis=0) / (pairs or np.nan)) / 2
-        value, *ends, count = survival.c_index(*outcome(rows), own.to_numpy(), strata(rows))
+        value, *ends, count = survival.c_index(*follow_up(rows), own.to_numpy(), strata(rows))
         estimate = value, *np.clip(value + widening * (np.array(ends) - value), 0, 1), count
         return (*estimate, pairs, float(np.median(indices[1:])), float(np.mean(~(indices < indices[0] - 1e-12))))
 
@@ -166,7 +167,7 @@ class Board:
         """The hazard ratio for one standard deviation of the score, beside the clinical risk."""
         own = pd.concat(each[0] / (each[0].std() or 1) for each in risks)
         rows = self.samples.loc[own.index].assign(score=own)
-        fit = survival.cox(*outcome(rows), rows[["score", "clinical_risk"]], strata(rows))
+        fit = survival.cox(*follow_up(rows), rows[["score", "clinical_risk"]], strata(rows))
         term = pd.DataFrame(ratio_columns(fit.terms.log_hr.to_numpy(), widening * fit.terms.se.to_numpy())).iloc[0]
         figures = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
         return {f"adjusted_{name}": float(value) for name, value in figures.items()}

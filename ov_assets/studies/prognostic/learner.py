@@ -12,8 +12,12 @@ from ov_assets.methods.meta import meta_analyses
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.penalised_cox import CoxLikelihood
 from ov_assets.methods.survival.concordance import c_indices
-from ov_assets.studies.prognostic.data_steps import outcome, strata
+from ov_assets.studies.core import Folds
+from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.prognostic.clinical import recorded
+from ov_assets.studies.prognostic.data_steps import Patients, strata
 from ov_assets.studies.prognostic.model import as_terms
+from ov_assets.studies.prognostic.settings import PrognosticSettings
 
 SIZES, RIDGES, NETS = (10, 25, 60, 200), (10, 3, 1, 0.3), (0.6, 0.35, 0.2, 0.1)
 """Genes of the meta-analysis score; ridge penalties; elastic-net penalties, as shares of the one that keeps no gene."""
@@ -24,7 +28,7 @@ _MOST_COHORT_FOLDS, _L1_SHARE, _LEAST_SLOPE = 10, 0.5, 0.01
 def screen(values: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
     """``log_hr``, ``se``, ``n`` and ``events`` of the genes that have an estimate, within batches."""
     patients = samples.loc[values.index]
-    days, events = outcome(patients)
+    days, events = follow_up(patients)
     matrix = values.to_numpy()
     log_hr, se = cox_screen(matrix, days, events, strata(patients))
     columns = {
@@ -60,19 +64,17 @@ class Choice:
 class Learner:
     """Fits every candidate without given folds. Nested validation needs each pair of folds twice, so fits are kept.
 
-    Folds are whole cohorts if there are three, and else patients.
+    Attributes:
+        scheme: Folds are whole cohorts if there are three, and else patients. ``folds`` has each patient's.
+        recorded: The covariates that count, which whole cohorts decide, as they do the genes' scale.
     """
 
-    def __init__(
-        self, values: dict[str, pd.DataFrame], samples: pd.DataFrame, max_genes: int, folds: int, seed: int
-    ) -> None:
-        self.values, self.samples, self._max_genes = values, samples, max_genes
-        self.by_cohort = len(values) >= 3
-        if self.by_cohort:
-            self.folds = pd.Series(pd.factorize(samples.cohort)[0] % _MOST_COHORT_FOLDS, samples.index)
-        else:
-            dealt = samples.sample(frac=1, random_state=seed).sort_values(["cohort", "event"], kind="stable")
-            self.folds = pd.Series(pd.factorize(dealt.patient)[0] % folds, dealt.index).sort_index()
+    def __init__(self, patients: Patients, settings: PrognosticSettings) -> None:
+        self.values, self.samples, self._max_genes = patients.standardised(), patients.samples, settings.max_genes
+        self.recorded = recorded(patients.samples, patients.covariates)
+        self.by_cohort = len(self.values) >= 3
+        self.scheme = Folds(_MOST_COHORT_FOLDS, by="cohort") if self.by_cohort else Folds(settings.folds, settings.seed)
+        self.folds = pd.Series(np.argmax(self.scheme.masks(self.samples, settings.target), axis=0), self.samples.index)
         self._screens: dict[tuple[int, ...], pd.DataFrame] = {}
         self._candidates: dict[frozenset[int], pd.DataFrame] = {}
 
@@ -103,13 +105,13 @@ class Learner:
         rows = self.samples.loc[held_out.index]
         # Scores of different fits have different scales, so patients are compared within a fold.
         within = rows.groupby(["stratum", folds]).ngroup().to_numpy()
-        merits = np.nan_to_num(c_indices(*outcome(rows), held_out.to_numpy(), within))
+        merits = np.nan_to_num(c_indices(*follow_up(rows), held_out.to_numpy(), within))
 
         def choice(among: np.ndarray) -> Choice:
             best = int(np.where(among, merits, -1).argmax())
             risks, weights = held_out[best], self._candidates[without][best]
             spread = risks.std() or 1
-            fit = CoxLikelihood((risks / spread).to_numpy()[:, None], *outcome(rows), within).path([1e-6])
+            fit = CoxLikelihood((risks / spread).to_numpy()[:, None], *follow_up(rows), within).path([1e-6])
             slope = max(fit.item(), _LEAST_SLOPE) / spread
             return Choice(str(FAMILIES[best]), slope * weights[weights != 0], slope * risks)
 
@@ -148,7 +150,7 @@ class Learner:
 
     def _likelihood(self, genes: pd.Index, rows: pd.Index) -> CoxLikelihood:
         patients = self.samples.loc[rows]
-        return CoxLikelihood(self._design(genes, rows).to_numpy(), *outcome(patients), strata(patients))
+        return CoxLikelihood(self._design(genes, rows).to_numpy(), *follow_up(patients), strata(patients))
 
     def _fitted(self, without: frozenset[int]) -> pd.DataFrame:
         """Genes by candidates."""

@@ -6,11 +6,10 @@ from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, s
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 
-def methods(results: Results, settings: PrognosticSettings) -> str:
-    patients, board = results.table("study_patients"), results.table("leaderboard")
+def score_methods(results: Results, settings: PrognosticSettings) -> str:
+    patients = results.table("study_patients")
     cohorts = results.table("predictions", protocol="training").cohort.nunique()
-    judged, metrics = board[board.cohort == "pooled"], set(results.table("performance").metric)
-    is_adjusted = "adjusted_hr" in judged and bool(judged.adjusted_hr.notna().any())
+    metrics = set(results.table("performance").metric)
     timed = f", and by Uno's time-dependent AUC and calibration at {settings.years:g} years"
     return paragraph(
         f"The endpoint was {ENDPOINTS[settings.endpoint].lower()}, in {number_of(len(patients), 'patient')} with "
@@ -28,12 +27,16 @@ def methods(results: Results, settings: PrognosticSettings) -> str:
             f"Harrell's C-index{timed * ('time_auc' in metrics)}."
         )
         * ("c_index_gain" in metrics),
-        (
-            f"{number_of(len(judged), 'signature')} {'was' if len(judged) == 1 else 'were each'} compared with "
-            f"{settings.random_signatures:,} random ones of the same size"
-            f"{', and tested beside the clinical risk' * is_adjusted}."
-        )
-        * bool(len(judged)),
         "C-indices compare patients within a cohort and batch, with 95% intervals from the infinitesimal jackknife.",
         "The variance of nested figures, but for gains, was doubled." * bool(cohorts),
     )
+
+
+def signature_methods(results: Results, settings: PrognosticSettings) -> str:
+    tested = results.table("leaderboard", cohort="pooled")
+    is_adjusted = "adjusted_hr" in tested and bool(tested.adjusted_hr.notna().any())
+    return (
+        f"{number_of(len(tested), 'signature')} {'was' if len(tested) == 1 else 'were each'} compared with "
+        f"{settings.random_signatures:,} random ones of the same size"
+        f"{', and tested beside the clinical risk' * is_adjusted}."
+    ) * bool(len(tested))

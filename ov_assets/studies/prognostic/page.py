@@ -4,42 +4,45 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.columns import MISSING
-from ov_assets.reports.page import Block, Fact, Figure, Page, Paragraph, Section, Table
-from ov_assets.studies.prognostic.board_section import board_blocks, verdict
+from ov_assets.reports.page import Block, Fact, Figure, Paragraph, Section, Table
+from ov_assets.studies.core import Opening
+from ov_assets.studies.core.verdict import common_limits, is_found, verdict
+from ov_assets.studies.prognostic.board_section import board_blocks, board_verdict
 from ov_assets.studies.prognostic.clinical import MODELS
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sections import figures, findings_section
+from ov_assets.studies.shared.reporting.estimates import facts, headline_facts, interval
+from ov_assets.studies.shared.reporting.sections import figures
 from ov_assets.studies.shared.reporting.sentences import series
-from ov_assets.studies.shared.survival.section import ENDPOINTS, hazard_table, ratio_text
+from ov_assets.studies.shared.survival.section import hazard_table, ratio_text
 
 _PROTOCOLS = ("external", "nested")
 _TITLES = {"final": "Chosen in each fold"} | FAMILY_TITLES
 _TOP_GENES = 25
 
 
-def page(name: str, results: Results, settings: PrognosticSettings) -> Page:
-    board, sections = results.table("leaderboard"), []
-    if results.panel:
-        sections += [
-            Section("The risk score", _score(results)),
-            Section("What genes add to the clinical factors", _added(results, settings)),
-            Section("Every gene by itself", _screen(results)),
-        ]
-    elsewhere = Paragraph(
-        "The front page links to the leaderboard, which adds the panels of the project's other studies."
-    )
-    sections += [Section("Signatures", [*board_blocks(board, settings), elsewhere])] if len(board) else []
-    sentences = [*(_answer(results, settings) if results.panel else []), verdict(board) if len(board) else ""]
-    summary = list(filter(None, sentences)) or [
-        "The study has neither `train` nor `signatures`. Its leaderboard judges the panels of the other studies."
+def opening(results: Results, settings: PrognosticSettings) -> Opening:
+    board = results.table("leaderboard")
+    summary = [*(_answer(results, settings) if results.panel else []), board_verdict(board) if len(board) else ""]
+    idle = "The study has neither `train` nor `signatures`. Its leaderboard tests the panels of the other studies."
+    return Opening(f"Prognostic study: {settings.target.title}", summary if any(summary) else [idle], _facts(results))
+
+
+def score_sections(results: Results, settings: PrognosticSettings) -> list[Section]:
+    if not results.panel:
+        return []
+    return [
+        Section("The risk score", _score(results)),
+        Section("What genes add to the clinical factors", _added(results, settings)),
+        Section("Every gene by itself", _screen(results)),
     ]
-    subtitle = f"Prognostic study: {ENDPOINTS[settings.endpoint].lower()}"
-    return Page(name, subtitle, summary, _facts(results), [*sections, findings_section(results)])
 
 
-def _interval(figure: pd.Series, digits: int = 3) -> str:
-    return f"{figure.ci_low:z.{digits}f} to {figure.ci_high:z.{digits}f}".replace("-", "−")
+def signature_sections(results: Results, settings: PrognosticSettings) -> list[Section]:
+    if (board := results.table("leaderboard")).empty:
+        return []
+    elsewhere = "The front page links to the leaderboard, which adds the panels of the project's other studies."
+    return [Section("Signatures", [*board_blocks(board, settings), Paragraph(elsewhere)])]
 
 
 def _covariates(results: Results, settings: PrognosticSettings) -> str:
@@ -47,50 +50,34 @@ def _covariates(results: Results, settings: PrognosticSettings) -> str:
 
 
 def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
-    nested, external = (results.overall(protocol).reindex(["c_index"]).iloc[0] for protocol in _PROTOCOLS[::-1])
-    endpoint = ENDPOINTS[settings.endpoint].lower()
-    inside = f"nested C-index is {nested.value:.3f} (95% CI {_interval(nested)})"
-    outside = f"external C-index is {external.value:.3f} (95% CI {_interval(external)})"
-    if not nested.ci_low > 0.5:
-        also = f", and the {outside}" * bool(pd.notna(external.value))
-        return [
-            f"Nothing was found: no score of genes foretells {endpoint} clearly better than chance. The {inside}{also}."
-        ]
-    score = f"A score of {len(results.panel)} genes"
-    if pd.isna(external.value):
-        answer = f"{score} foretells {endpoint} better than chance: its {inside}, where 0.5 is chance and 1 is perfect."
-    elif external.ci_low > 0.5:
-        answer = (
-            f"{score} foretells {endpoint} better than chance: its {outside}, where 0.5 is chance and 1 is perfect."
-        )
-    else:
-        answer = f"{score} was not confirmed: its {outside}, though its {inside}."
+    answer = verdict(results, settings.target, f"A score of {len(results.panel)} genes")
+    if not is_found(results):
+        return [answer]
+    answer += " A C-index of 0.5 is chance, and 1 is perfect."
     for protocol in _PROTOCOLS:
         if "c_index_gain" in (both := results.overall(protocol, "combined")).index:
             gain, alone = both.loc["c_index_gain"], results.overall(protocol, "clinical").value["c_index"]
+            adds = "adds to" if gain.ci_low > 0 else "does not clearly add to"
             answer += (
-                f" It {'adds to' if gain.ci_low > 0 else 'does not clearly add to'} {_covariates(results, settings)}: "
+                f" The score {adds} {_covariates(results, settings)}: "
                 f"the {protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (95% CI of the gain, "
-                f"{_interval(gain)})."
+                f"{interval(gain)})."
             )
             break
-    limits = results.messages("too_few_outcomes", "not_scored", "few_genes", "frozen_model")[:2]
-    if pd.isna(external.value) and results.table("predictions", protocol="training").cohort.nunique() < 3:
-        limits.append("No independent cohort has tested it; expect less on one.")
+    limits = results.messages("too_few_outcomes", "not_validated", "few_genes", "frozen_model")[:2]
+    if results.table("predictions", protocol="training").cohort.nunique() < 3:  # Else nested folds are cohorts.
+        limits += common_limits(results, settings.target)
     return [answer, " ".join(limits)]
 
 
 def _facts(results: Results) -> list[Fact]:
-    wanted = [(f"{protocol.capitalize()} C-index", protocol, "final") for protocol in _PROTOCOLS]
     lead = next((each for each in _PROTOCOLS if len(results.overall(each, "combined"))), "nested")
-    wanted += [(f"Clinical, {lead}", lead, "clinical"), (f"Combined, {lead}", lead, "combined")]
-    found = {label: results.overall(protocol, model) for label, protocol, model in wanted}
-    indices = {label: rows.loc["c_index"] for label, rows in found.items() if "c_index" in rows.index}
-    return [Fact(label, f"{it.value:.3f}", f"{_interval(it, 2)}; n = {it.n:,}") for label, it in indices.items()]
+    others = {f"{it.capitalize()}, {lead}": results.estimate("c_index", lead, it) for it in ("clinical", "combined")}
+    return headline_facts(results, "c_index") + facts(others)
 
 
 def _cell(rows: pd.DataFrame, metric: str) -> str:
-    return f"{rows.value[metric]:z.3f}\n{_interval(rows.loc[metric])}" if metric in rows.index else MISSING
+    return f"{rows.value[metric]:z.3f}\n{interval(rows.loc[metric])}" if metric in rows.index else MISSING
 
 
 def _score(results: Results) -> list[Block]:

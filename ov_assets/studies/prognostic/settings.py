@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import Names, RowChoice
+from ov_assets.studies.core import Survival
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
 
@@ -66,3 +67,7 @@ class PrognosticSettings(TumourSettings):
     @property
     def horizon(self) -> float:
         return YEAR * self.years
+
+    @property
+    def target(self) -> Survival:
+        return Survival.of(self.endpoint)

@@ -1,4 +1,4 @@
-"""The steps that judge published signatures."""
+"""The steps that evaluate published signatures."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,7 @@ def clinical_risk(patients: Patients, settings: PrognosticSettings) -> Results:
         if len(lacking := is_recorded.index[~is_recorded]):
             message = f'The covariate "{name}" is not recorded in {listed(lacking, 12)}.'
             findings.append(Finding("not_recorded", "info" if is_recorded.any() else "warning", message))
-    table = samples.drop(columns="patient").assign(clinical_risk=risks)
+    table = samples.drop(columns=["patient", "batch", "truth"]).assign(clinical_risk=risks)
     return Results(tables={"study_patients": table}, findings=findings)
 
 

@@ -4,54 +4,61 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
-from ov_assets.studies.response.settings import SIGNIFICANT, ResponseSettings
+from ov_assets.studies.core import Opening
+from ov_assets.studies.core.verdict import SIGNIFICANT, is_found
+from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.response.survival_steps import EXTREMES
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.headline import (
-    interval,
-    with_interval,
-)
+from ov_assets.studies.shared.reporting.estimates import headline_facts, interval, with_interval
 from ov_assets.studies.shared.survival.section import headline_ratios, p_text, ratio_text, within
 
 _EVENTS = {"rfs": "recurrence", "pfs": "progression", "os": "death"}
 
 
-def is_found(results: Results) -> bool:
-    return not results.messages("nothing_found")
+def opening(results: Results, settings: ResponseSettings) -> Opening:
+    subtitle = f"Response study: {results.table('response_groups').drug.iloc[0]}"
+    ratios = [
+        Fact(f"HR, {_EVENTS[it.endpoint]}", f"{it.hr:.2f}", f"{interval(it, 2)}, high vs low")
+        for it in _high_against_low(results).itertuples()
+    ]
+    accuracies = headline_facts(results, "accuracy", {"Ridge baseline": "ridge"}, digits=2)
+    return Opening(subtitle, [_lines(results, settings), _patients(results)], accuracies + ratios)
 
 
-def summary(results: Results, settings: ResponseSettings) -> list[str]:
+def _lines(results: Results, settings: ResponseSettings) -> str:
     nested, published = results.overall("nested"), results.overall("as_published").value["accuracy"]
     accuracy, drug, size = nested.loc["accuracy"], results.table("response_groups").drug.iloc[0], len(results.panel)
     p_value, shuffles = nested.value["permutation_p"], nested.n["permutation_p"]
     floor = f", the least that {shuffles:,} shuffles allow" if p_value <= 1 / (shuffles + 1) else ""
-    figure = (
+    estimate = (
         f"{with_interval(accuracy, 2)} in {accuracy.n} cell lines, where shuffled labels give "
         f"{nested.value['permutation_accuracy']:.2f} ({p_text(p_value)}{floor})"
     )
     if is_found(results):
         panel = f"{'The given' if settings.panel else 'A'} panel of {size} gene{'s' * (size > 1)}"
         ridge = results.overall("nested", "ridge").value["accuracy"]
-        first = f"{panel} ({listed(results.panel, 3)}) predicts response to {drug} with a nested accuracy of {figure}."
+        first = (
+            f"{panel} ({listed(results.panel, 3)}) predicts response to {drug} with a nested accuracy of {estimate}."
+        )
         verdict = "does as well or better" if ridge >= accuracy.value else "gives less"
         second = f"Ridge regression {verdict} ({ridge:.2f}), and the paper's optimistic protocol gives {published:.2f}."
     else:
         subject = "the given panel does not predict" if settings.panel else "no panel predicts"
         first = f"Nothing was found: {subject} response to {drug} clearly above chance, the nested accuracy being "
-        first += f"{figure}."
+        first += f"{estimate}."
         if p_value <= SIGNIFICANT:
             first = f"Nothing was found for certain: the evidence for response to {drug} is borderline. The nested "
-            first += f"accuracy is {figure}. {results.messages('nothing_found')[0]}"
+            first += f"accuracy is {estimate}. {results.messages('nothing_found')[0]}"
         second = f"The paper's protocol gives {published:.2f}" + (
             "." if settings.panel else ", as it can on pure noise, since it tests on the lines that chose the genes."
         )
-    return [f"{first} {second}", _patients(results, settings)]
+    return f"{first} {second}"
 
 
-def _patients(results: Results, settings: ResponseSettings) -> str:
+def _patients(results: Results) -> str:
     if (ratios := _high_against_low(results)).empty:
         reasons = results.messages("not_validated", "no_estimate")
-        return f"No cohort of patients has judged it{': ' + reasons[0] if reasons else '.'}"
+        return f"No cohort of patients has tested it{': ' + reasons[0] if reasons else '.'}"
     cohorts = results.table("hazard_ratios", variable=EXTREMES).cohort
     hazards = " and ".join(f"{ratio_text(row)} for {_EVENTS[row.endpoint]}{within(row)}" for row in ratios.itertuples())
     if not ((ratios.ci_high < 1) | (ratios.ci_low > 1)).any():
@@ -70,15 +77,3 @@ def _high_against_low(results: Results) -> pd.DataFrame:
     """A row for each endpoint: pooled, or of the one cohort that has it."""
     rows = headline_ratios(results.table("hazard_ratios", variable=EXTREMES)).dropna(subset="hr")
     return rows[(rows.cohort == "pooled") | ~rows.endpoint.duplicated(keep=False)]
-
-
-def facts(results: Results) -> list[Fact]:
-    figures = {
-        "Nested accuracy": results.overall("nested").loc["accuracy"],
-        "Ridge baseline": results.overall("nested", "ridge").loc["accuracy"],
-        "As published (optimistic)": results.overall("as_published").loc["accuracy"],
-    }
-    return [Fact(label, f"{it.value:.2f}", interval(it, 2)) for label, it in figures.items()] + [
-        Fact(f"HR, {_EVENTS[it.endpoint]}", f"{it.hr:.2f}", f"{interval(it, 2)}, high vs low")
-        for it in _high_against_low(results).itertuples()
-    ]

@@ -4,7 +4,7 @@ from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.flow import flow_figure, judges
+from ov_assets.studies.shared.reporting.flow import flow_figure, protocol_boxes
 from ov_assets.studies.shared.reporting.sentences import number_of
 
 
@@ -20,7 +20,7 @@ def flow(results: Results, settings: ResponseSettings) -> Figure:
         [
             [Box("Cell lines", [f"{len(lines):,} with a response to {lines.drug.iloc[0]}", groups])],
             *([[Box("Panel and SVM", [genes, "Given in ov.toml"])]] if settings.panel else search),
-            [*_patients(results), *judges(results, "accuracy", "Accuracy")],
+            [*_patients(results), *protocol_boxes(results, "accuracy")],
         ]
     )
 

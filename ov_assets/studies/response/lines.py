@@ -12,32 +12,32 @@ from ov_assets.cohorts.filters import matching
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.sources.drug_response import DrugResponse, read_drug_response
+from ov_assets.studies.core import Dataset, Ordinal
+from ov_assets.studies.core.dataset import EXPRESSION
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
-from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import each_left_out, patient_codes, strata_of
 
 MIN_LINES = 4
 """In each group: when a fold has taken some, leave-one-out still needs two."""
+
+RESPONSE = Ordinal("response", tuple((group,) for group in GROUPS))
 
 _MANY_LINES = 80
 _ALL = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lines(Results):
-    """A row for each line in ``lines`` and ``expression``.
+class Lines(Dataset):
+    """A sample is a line, with the mean expression of its replicates. Related lines are one ``patient``.
+
+    Its outcome is `RESPONSE`, whose ``value`` is the line's sensitivity.
 
     Attributes:
-        lines: ``cohort``, ``sample_id``, ``stratum``, ``patient`` (a code that related lines share), ``sensitivity``
-            and ``group``, a position in `GROUPS`.
-        expression: The mean of each line's replicates. A gene with several probes has a column for each.
-        features: The ``gene`` of each column.
+        columns: The ``feature`` and ``gene`` of each column of the expression. A gene may have one for each probe.
     """
 
-    lines: pd.DataFrame
-    expression: pd.DataFrame
-    features: pd.DataFrame
+    columns: pd.DataFrame
 
 
 def cell_lines(train: list[Cohort], drug_response_file: StudyFile, settings: ResponseSettings) -> Lines:
@@ -53,7 +53,7 @@ def cell_lines(train: list[Cohort], drug_response_file: StudyFile, settings: Res
 
     lines = samples.drop_duplicates(["cohort", "cell_line"]).reset_index(drop=True)
     sign = 1 if screen.measure.sensitive == "higher" else -1
-    lines["sensitivity"] = sign * (np.log(lines.value) if screen.measure.is_concentration else lines.value)
+    sensitivity = sign * (np.log(lines.value) if screen.measure.is_concentration else lines.value)
     low, high = sorted(sign * np.array(settings.cutoffs)) if settings.cutoffs else thirds(sign * lines.value.to_numpy())
     lines["group"] = (sign * lines.value >= low).astype(int) + (sign * lines.value > high)
     _require_enough(lines, screen, path)
@@ -67,9 +67,10 @@ def cell_lines(train: list[Cohort], drug_response_file: StudyFile, settings: Res
         response=np.take(GROUPS, lines.group),
     )
     return Lines(
-        lines=lines,
-        expression=expression.set_axis(lines.cell_line),
-        features=features,
+        samples=lines.assign(value=sensitivity, truth=RESPONSE.truth),
+        assays={EXPRESSION: expression},
+        y_columns=list(RESPONSE.columns),
+        columns=features,
         tables={"response_groups": groups},
         findings=screen.findings + findings,
     )
@@ -143,7 +144,7 @@ def _matched(
         if len(rest)
     ]
     stratum = strata_of(cohort.name, matched.batch)
-    rows = matched[["cohort", "sample_id", "cell_line"]].assign(value=values, stratum=stratum)
+    rows = matched[["cohort", "sample_id", "batch", "cell_line"]].assign(value=values, stratum=stratum)
     return rows.assign(patient=matched.patient_id.str.casefold(), is_relative=cohort.scale == "relative"), findings
 
 

@@ -6,7 +6,7 @@ from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, s
 from ov_assets.studies.shared.survival.section import survival_methods
 
 
-def methods(results: Results, settings: ResponseSettings) -> str:
+def panel_methods(results: Results, settings: ResponseSettings) -> str:
     lines, tests = results.table("response_groups"), results.table("response_genes")
     first, size = lines.iloc[0], number_of(len(results.panel), "gene")
     groups = "at {:g} and {:g}".format(*settings.cutoffs) if settings.cutoffs else "by thirds"
@@ -15,10 +15,6 @@ def methods(results: Results, settings: ResponseSettings) -> str:
         f"kept, and at least five times the panel's size ({tests.in_pool.sum():,} in all), each by its most variable "
         f"probe. A genetic algorithm ({settings.population:,} panels, {number_of(settings.generations, 'generation')}) "
         f"chose {size} by leave-one-out accuracy."
-    )
-    patients = (
-        f"Patients not recorded as untreated, nor as followed for {settings.min_survival_days:g} days or less, were "
-        "called from z-scores within their cohort."
     )
     return paragraph(
         f"The study follows Lu et al. (2019, Cancers 11:270). {number_of(len(lines), 'cell line')} were split {groups} "
@@ -31,9 +27,23 @@ def methods(results: Results, settings: ResponseSettings) -> str:
         f"the continuous response and with {results.overall('nested').n['permutation_p']} shuffles of the groups.",
         f"The paper's leave-one-out accuracy was compared with {settings.random_panels:,} random panels.",
         samples_used(results),
+    )
+
+
+def patient_methods(results: Results, settings: ResponseSettings) -> str:
+    patients = (
+        f"Patients not recorded as untreated, nor as followed for {settings.min_survival_days:g} days or less, were "
+        "called from z-scores within their cohort."
+    )
+    return paragraph(
         patients * bool(len(results.table("predictions", protocol="external"))),
         survival_methods(results),
         "The covariates are debulking, stage, grade and histology." * bool(len(results.table("hazard_ratios"))),
-        f"The panel's network has the interactions that score {settings.min_confidence:g} or more, and up to "
-        f"{number_of(settings.linking_genes, 'linking gene')}." * bool(len(results.table("network_nodes"))),
     )
+
+
+def network_methods(results: Results, settings: ResponseSettings) -> str:
+    return (
+        f"The panel's network has the interactions that score {settings.min_confidence:g} or more, and up to "
+        f"{number_of(settings.linking_genes, 'linking gene')}."
+    ) * bool(len(results.table("network_nodes")))

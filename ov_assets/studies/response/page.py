@@ -6,13 +6,13 @@ from functools import partial
 import pandas as pd
 
 from ov_assets.reports.columns import MISSING
-from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table
-from ov_assets.studies.response.answer import facts, is_found, summary
+from ov_assets.reports.page import Block, Bullets, Figure, Paragraph, Section, Table
+from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.response.network import NETWORK
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.response.survival_steps import TWO
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sections import figures, findings_section, performance_table
+from ov_assets.studies.shared.reporting.sections import figures, paragraphs, performance_table
 from ov_assets.studies.shared.survival.section import ENDPOINTS, hazard_table
 
 _CAPTIONS = {
@@ -29,31 +29,39 @@ _CAPTIONS = {
 _METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "spearman": "Spearman"}
 
 
-def page(name: str, results: Results, settings: ResponseSettings) -> Page:
-    from ov_assets.studies.response.flow import flow
-
+def panel_sections(results: Results, settings: ResponseSettings) -> list[Section]:
     shown = partial(figures, results, _CAPTIONS)
-
-    def notes(*kinds: str) -> list[Block]:
-        return list(map(Paragraph, results.messages(*kinds)))
-
-    how_to_add = 'To draw it, write interactions = "PATH" under [reference] in ov.toml, with a table from STRING.'
-    sections = [
+    return [
         Section("The panel", [_panel_table(results), *shown("stability", "heatmap")]),
         Section("How well it does", [*_accuracy(results, settings), *shown("permutation", "random_panel")]),
-        Section("Patients", [*_flow(results), *notes("treatment_unknown"), *_characteristics(results)]),
-        Section("Survival", [*shown("rfs", "pfs", "os"), *_shares(results), *_cox_tables(results)]),
-        Section("Size of a validation cohort", [_sizes(results)]),
-        Section("Cell lines", [*notes("response_groups"), _waterfall(results), *notes("unmatched_lines")]),
-        Section(
-            "How it was chosen",
-            [flow(results, settings), *notes("candidate_genes", "gene_filter"), *shown("convergence")],
-        ),
-        Section("Interactions", [*(notes("network") or [Paragraph(how_to_add)]), *shown("network"), *_links(results)]),
-        findings_section(results),
     ]
-    subtitle = f"Response study: {results.table('response_groups').drug.iloc[0]}"
-    return Page(name, subtitle, summary(results, settings), facts(results), [it for it in sections if it.blocks])
+
+
+def search_sections(results: Results, settings: ResponseSettings) -> list[Section]:
+    from ov_assets.studies.response.flow import flow
+
+    notes = partial(paragraphs, results)
+    search = [*notes("candidate_genes", "gene_filter"), *figures(results, _CAPTIONS, "convergence")]
+    return [
+        Section("Cell lines", [*notes("response_groups"), _waterfall(results), *notes("unmatched_lines")]),
+        Section("How it was chosen", [flow(results, settings), *search]),
+    ]
+
+
+def patient_sections(results: Results, settings: ResponseSettings) -> list[Section]:
+    return [
+        Section("Patients", [*_flow(results), *paragraphs(results, "treatment_unknown"), *_characteristics(results)]),
+        Section(
+            "Survival", [*figures(results, _CAPTIONS, "rfs", "pfs", "os"), *_shares(results), *_cox_tables(results)]
+        ),
+        Section("Size of a validation cohort", [_sizes(results)]),
+    ]
+
+
+def network_sections(results: Results, settings: ResponseSettings) -> list[Section]:
+    how_to_add = 'To draw it, write interactions = "PATH" under [reference] in ov.toml, with a table from STRING.'
+    notes = paragraphs(results, "network") or [Paragraph(how_to_add)]
+    return [Section("Interactions", [*notes, *figures(results, _CAPTIONS, "network"), *_links(results)])]
 
 
 def _panel_table(results: Results) -> Table:

@@ -11,11 +11,11 @@ from ov_assets.cohorts.symbols import as_measured
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
-from ov_assets.studies.response.folds import line_folds, predictions
-from ov_assets.studies.response.lines import Lines
+from ov_assets.studies.core import Folds, evaluate_predictions
+from ov_assets.studies.response.lines import RESPONSE, Lines
 from ov_assets.studies.response.model import ResponseModel, ResponseSvm
 from ov_assets.studies.response.patients import Patients
-from ov_assets.studies.response.settings import GROUPS, ResponseSettings
+from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results, Trained, panel_rows
 from ov_assets.studies.shared.candidates import narrowed
 from ov_assets.studies.shared.scoring import features
@@ -44,7 +44,7 @@ def candidate_genes(
     cell_lines: Lines, validation: list[Cohort], settings: ResponseSettings, gene_names: Nomenclature | None = None
 ) -> Features:
     """The genes that a panel may hold: those that the validation cohorts measure too, as long as enough remain."""
-    genes = pd.Index(cell_lines.features.gene.unique())
+    genes = pd.Index(cell_lines.columns.gene.unique())
     given = as_measured(settings.panel or (), [genes], gene_names)
     if absent := [gene for gene in given if gene not in genes]:
         nearest = hint if (hint := suggestion(absent[0], genes)).endswith("?") else ""
@@ -55,7 +55,7 @@ def candidate_genes(
             "needs its map, as `probes`."
         )
     genes, findings = narrowed(genes, [] if settings.panel else validation, 2 * settings.size)
-    features = cell_lines.features[among(cell_lines.features.gene, genes)]
+    features = cell_lines.columns[among(cell_lines.columns.gene, genes)]
     return Features(features=features.assign(is_given=features.gene.isin(given)), findings=findings)
 
 
@@ -65,8 +65,8 @@ def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: Response
 
     from ov_assets.studies.response.procedure import Scaled, gene_tests
 
-    scaled = Scaled.fit(cell_lines.expression.to_numpy(), cell_lines.lines, settings)
-    tests = gene_tests(scaled, cell_lines.lines.group.to_numpy(), candidate_genes.features, settings)
+    scaled = Scaled.fit(cell_lines.expression.to_numpy(), cell_lines.samples, settings)
+    tests = gene_tests(scaled, cell_lines.samples.group.to_numpy(), candidate_genes.features, settings)
     tests = tests.drop(columns="is_given")
     tests["fdr"] = false_discovery_control(tests.p_value)
     passing, pool = tests.gene[tests.p_value < settings.p_value].nunique(), tests[tests.in_pool]
@@ -85,24 +85,22 @@ def panel(cell_lines: Lines, candidate_genes: Features, gene_filter: Features, s
     from ov_assets.reports.figures.response import convergence_plot
     from ov_assets.studies.response.procedure import Scaled, given_panel, search
 
-    lines, pictures = cell_lines.lines, {}
+    lines, pictures = cell_lines.samples, {}
     scaled = Scaled.fit(cell_lines.expression.to_numpy(), lines, settings)
     if settings.panel:
-        chosen = cell_lines.features.loc[given_panel(scaled, candidate_genes.features)].sort_values("gene")
+        chosen = cell_lines.columns.loc[given_panel(scaled, candidate_genes.features)].sort_values("gene")
         stability = pd.Series(dtype=float)
     else:
         found = search(scaled, lines.group.to_numpy(), gene_filter.features, settings, settings.seed)
-        chosen, stability = cell_lines.features.loc[found.panel], _stability(cell_lines, candidate_genes, settings)
+        chosen, stability = cell_lines.columns.loc[found.panel], _stability(cell_lines, candidate_genes, settings)
         others = stability.drop(chosen.gene, errors="ignore")[: max(_STABILITY_ROWS - len(chosen), 0)]
         stability = stability.reindex(chosen.gene, fill_value=0.0)
         shown = pd.concat([stability.sort_values(ascending=False, kind="stable"), others.rename("({})".format)])
         pictures["convergence"] = convergence_plot(found.fitness, len(lines))
         pictures["stability"] = stability_plot(shown, f"Share of {settings.resamples} searches that chose the gene")
     scores = pd.DataFrame(scaled.values[:, chosen.index], lines.index, chosen.gene.tolist())
-    order = lines.sensitivity.sort_values(kind="stable").index
-    pictures["heatmap"] = heatmap(
-        scores.loc[order], pd.DataFrame({"response": np.take(GROUPS, lines.group[order])}, order)
-    )
+    order = lines.value.sort_values(kind="stable").index
+    pictures["heatmap"] = heatmap(scores.loc[order], pd.DataFrame({"response": lines.truth[order]}))
     rows = panel_rows("final", chosen.gene, stability=chosen.gene.map(stability).to_numpy())
     return Panel(features=chosen, scores=scores, tables={"panels": rows}, pictures=pictures)
 
@@ -112,14 +110,14 @@ def _stability(cell_lines: Lines, candidates: Features, settings: ResponseSettin
     from ov_assets.methods.parallel import in_parallel
     from ov_assets.studies.response.procedure import PanelSvm
 
-    values, lines = cell_lines.expression.to_numpy(), cell_lines.lines
+    values, lines = cell_lines.expression, cell_lines.samples
     seeds = range(settings.seed + 1, settings.seed + 1 + settings.resamples)
 
     def chosen(seed: int) -> np.ndarray:
-        rows = ~(folds := line_folds(lines, settings.folds, seed))[seed % len(folds)]
-        return PanelSvm(settings, candidates.features, seed).fit(values[rows], lines[rows]).panel_
+        rows = ~(folds := Folds(settings.folds, seed).masks(lines, RESPONSE))[seed % len(folds)]
+        return PanelSvm(settings, candidates.features, seed).fit(values[rows], lines.group[rows], lines[rows]).panel_
 
-    genes = cell_lines.features.gene[np.concatenate(list(in_parallel(chosen, seeds, "resample")))]
+    genes = cell_lines.columns.gene[np.concatenate(list(in_parallel(chosen, seeds, "resample")))]
     return genes.value_counts().sort_index().sort_values(ascending=False, kind="stable") / settings.resamples
 
 
@@ -136,7 +134,7 @@ def model(
     """The SVM on the panel's z-scores, with the mean and deviation of each gene in each cohort. No outcome enters."""
     from ov_assets.methods.ordered_svm import fit_svm
 
-    lines = cell_lines.lines
+    lines = cell_lines.samples
     svm = fit_svm(panel.scores.to_numpy().round(9), lines.group.to_numpy(), *settings.svm)
     svm = replace(svm, duals=svm.duals.round(9), intercepts=svm.intercepts.round(9))
     named = pd.concat([panel.features, gene_filter.features]).drop_duplicates("gene")
@@ -154,5 +152,5 @@ def model(
         trained = trained.with_cohorts(validation, scaling_patients(validation, patients.tumours, [], settings))
     trained = replace(trained, features=trained.features.with_probes(agreed_probes(train)))
     trained = trained.against(reference[0], settings.diagnoses) if reference else trained
-    tables = {"predictions": predictions(lines, pd.concat(calls), "final", "training")}
-    return Trained(model=trained.to_json(), tables=tables)
+    fitted = evaluate_predictions(lines, {"final": pd.concat(calls)}, RESPONSE, "training")
+    return Trained(model=trained.to_json(), tables=fitted.tables)

@@ -7,12 +7,12 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
+from ov_assets.studies.core import CannotValidate, Predictions
+from ov_assets.studies.core.evaluation import prediction_rows
+from ov_assets.studies.core.external import external_predictions
 from ov_assets.studies.response.model import MOST_MISSING, ResponseModel
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results, Trained
-from ov_assets.studies.shared.evaluation import (
-    judges_nothing,
-)
 from ov_assets.studies.shared.patients import each_left_out
 from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
 from ov_assets.studies.shared.scoring.flags import NOTES
@@ -80,28 +80,22 @@ def patient_groups(model: Trained, patients: Patients, validation: list[Cohort],
 
     trained, findings = replace(ResponseModel.from_json(model.model), min_gene_share=1 - MOST_MISSING), []
     scaled_by = scaling_patients(validation, patients.tumours, [], settings)
-    calls = [pd.DataFrame({"score": pd.Series(dtype=float), "call": pd.Series(dtype="str")})]
-    for cohort in validation:
-        name, tumours = cohort.name, patients.tumours[patients.tumours.cohort == cohort.name]
-        if name not in set(patients.treated.cohort):
-            reason = "none of its patients had chemotherapy and lived long enough"
-        elif isinstance(statistics := trained.statistics_of(cohort, scaled_by), str):
-            reason = statistics
-        else:
-            values = trained.values_of(cohort).loc[tumours.sample_id].set_axis(tumours.index)
-            if absent := [gene for gene in trained.panel if gene not in values.dropna(axis=1, how="all")]:
-                message = f"{name} lacks the panel's {listed(absent, 20)}, so it judges only the other genes."
-                findings.append(Finding("not_validated", "warning", message, name))
-            calls.append(trained.score(statistics.scaled(values)))
-            for note, count in calls[-1].note.value_counts().items():
-                message = f"{name}, {count} of {len(values)} tumours. {note}"
-                findings.append(
-                    Finding("withheld_calls", "info" if note == NOTES["filled"] else "warning", message, name)
-                )
-            continue
-        findings.append(judges_nothing(name, reason))
-    rows = patients.treated.join(pd.concat(calls)[["score", "call"]], how="inner")
-    tables = {"predictions": rows[["cohort", "sample_id", "score", "call"]].assign(model="final", protocol="external")}
+
+    def predict(cohort: Cohort, tumours: pd.DataFrame) -> Predictions:
+        if cohort.name not in set(patients.treated.cohort):
+            raise CannotValidate("none of its patients had chemotherapy and lived long enough")
+        if isinstance(statistics := trained.statistics_of(cohort, scaled_by), str):
+            raise CannotValidate(statistics)
+        values = trained.values_of(cohort).loc[tumours.sample_id].set_axis(tumours.index)
+        if absent := [gene for gene in trained.panel if gene not in values.dropna(axis=1, how="all")]:
+            message = f"{cohort.name} lacks the panel's {listed(absent, 20)}, so it validates only the other genes."
+            findings.append(Finding("not_validated", "warning", message, cohort.name))
+        return {"final": trained.score(statistics.scaled(values))}
+
+    calls, about_calls = external_predictions(predict, patients.tumours, validation, harmless=[NOTES["filled"]])
+    no_calls = pd.DataFrame({"score": pd.Series(dtype=float), "call": pd.Series(dtype="str")})
+    rows = patients.treated.join(calls.get("final", no_calls)[["score", "call"]], how="inner")
+    tables = {"predictions": prediction_rows(rows, "final", "external")}
     rows = rows.dropna(subset="call")
     described = [
         characteristics(part.assign(diagnosis=part.call, batch=None)).assign(cohort=cohort)
@@ -109,7 +103,7 @@ def patient_groups(model: Trained, patients: Patients, validation: list[Cohort],
     ]
     if described:
         tables["patient_characteristics"] = _tidy(pd.concat(described))
-    return Grouped(patients=rows, tables=tables, findings=findings)
+    return Grouped(patients=rows, tables=tables, findings=findings + about_calls)
 
 
 def _tidy(described: pd.DataFrame) -> pd.DataFrame:

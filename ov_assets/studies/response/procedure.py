@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.linear_model import RidgeCV
 
 from ov_assets.errors import InputError
@@ -16,6 +15,8 @@ from ov_assets.methods.genetic import Evolution, evolve
 from ov_assets.methods.kruskal import kruskal_wallis
 from ov_assets.methods.normalization import mean_quantiles, quantile_normalized
 from ov_assets.methods.ordered_svm import fit_svm, leave_one_out
+from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.response.model import MOST_MISSING, scored, within_reach
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 
@@ -24,10 +25,6 @@ POOL_FACTOR = 5
 
 _FEW_FEATURES = 200
 """Among fewer, a line's distribution is biology, and quantile normalisation would remove it."""
-
-
-class TooFewLines(InputError):
-    """A training set that leave-one-out cannot run on."""
 
 
 @dataclass(frozen=True)
@@ -122,22 +119,24 @@ def given_panel(scaled: Scaled, candidates: pd.DataFrame) -> np.ndarray:
     return _most_variable(candidates[candidates.is_given], scaled)
 
 
-class PanelSvm(BaseEstimator):
+class PanelSvm(Procedure):
     """Normalise, filter, search for a panel, and fit the SVM on it. ``candidates`` is as `gene_tests` takes it."""
+
+    python_bound = False
 
     def __init__(self, settings: ResponseSettings, candidates: pd.DataFrame, seed: int = 0) -> None:
         self.settings = settings
         self.candidates = candidates
         self.seed = seed
 
-    def fit(self, values: np.ndarray, lines: pd.DataFrame) -> Self:
-        groups, settings = lines.group.to_numpy(), self.settings
+    def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
+        groups, settings = y.to_numpy(), self.settings
         if (sizes := np.bincount(groups, minlength=3)).min() < 2:
-            raise TooFewLines(
+            raise InputError(
                 f"A fold leaves {sizes.min()} of the {GROUPS[sizes.argmin()]} lines to train on, since related lines "
                 "stay together. Raise `folds`, or add lines."
             )
-        self.scaled_ = Scaled.fit(values, lines, settings)
+        self.scaled_ = Scaled.fit(X.to_numpy(), samples, settings)
         if settings.panel:
             self.panel_ = given_panel(self.scaled_, self.candidates)
         else:
@@ -146,31 +145,32 @@ class PanelSvm(BaseEstimator):
         self.svm_ = fit_svm(self.scaled_.values[:, self.panel_], groups, *settings.svm)
         return self
 
-    def predict(self, values: np.ndarray, lines: pd.DataFrame) -> pd.DataFrame:
-        """``score`` and ``call``."""
-        scores = self.scaled_.transform(values, lines)[:, self.panel_]
-        return scored(self.svm_, within_reach(self.svm_, scores), lines.index)
+    def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
+        scores = self.scaled_.transform(X.to_numpy(), samples)[:, self.panel_]
+        return {"final": scored(self.svm_, within_reach(self.svm_, scores), X.index)}
 
 
-class RidgeBaseline(BaseEstimator):
+class RidgeBaseline(Procedure):
     """Ridge regression of the continuous response on every candidate, with its penalty chosen by leave-one-out."""
+
+    python_bound = False
 
     def __init__(self, settings: ResponseSettings, candidates: pd.DataFrame) -> None:
         self.settings = settings
         self.candidates = candidates
 
-    def fit(self, values: np.ndarray, lines: pd.DataFrame) -> Self:
-        self.scaled_ = Scaled.fit(values, lines, self.settings)
+    def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
+        self.scaled_ = Scaled.fit(X.to_numpy(), samples, self.settings)
         penalties = len(self.candidates) * np.logspace(-3, 1, 9)
-        response = (lines.sensitivity - lines.groupby("cohort").sensitivity.transform("mean")).to_numpy()
+        response = (samples.value - samples.groupby("cohort").value.transform("mean")).to_numpy()
         self.ridge_ = RidgeCV(penalties, scoring="neg_mean_squared_error", store_cv_results=True)
         self.ridge_.fit(self.scaled_.values[:, self.candidates.index], response)
         # Predictions shrink towards the mean, so the response's own cut-offs would call every line medium.
         left_out = self.ridge_.cv_results_[:, np.flatnonzero(penalties == self.ridge_.alpha_)[0]]
-        self.cutoffs_ = np.quantile(left_out, [(lines.group < 1).mean(), (lines.group < 2).mean()])
+        self.cutoffs_ = np.quantile(left_out, [(y < 1).mean(), (y < 2).mean()])
         return self
 
-    def predict(self, values: np.ndarray, lines: pd.DataFrame) -> pd.DataFrame:
-        """``score`` and ``call``."""
-        score = self.ridge_.predict(self.scaled_.transform(values, lines)[:, self.candidates.index])
-        return pd.DataFrame({"score": score, "call": np.take(GROUPS, self.cutoffs_.searchsorted(score))}, lines.index)
+    def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
+        score = self.ridge_.predict(self.scaled_.transform(X.to_numpy(), samples)[:, self.candidates.index])
+        calls = np.take(GROUPS, self.cutoffs_.searchsorted(score))
+        return {"final": pd.DataFrame({"score": score, "call": calls}, X.index)}

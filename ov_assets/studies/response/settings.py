@@ -6,12 +6,11 @@ from pydantic import Field, model_validator
 
 from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.sources.remote.addresses import CCLE_DRUGS
+from ov_assets.studies.core import Folds
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
 GROUPS = ("low", "medium", "high")
 """Of response. A group's position is its class."""
-
-SIGNIFICANT = 0.05
 
 
 class ResponseSettings(TumourSettings):
@@ -77,3 +76,7 @@ class ResponseSettings(TumourSettings):
     def svm(self) -> tuple[float, float]:
         """Its cost and gamma."""
         return self.svm_cost, 1 / self.size if self.svm_kernel == "radial" else 0.0
+
+    @property
+    def line_folds(self) -> Folds:
+        return Folds(self.folds, self.seed)

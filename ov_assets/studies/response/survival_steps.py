@@ -10,10 +10,10 @@ from ov_assets.cohorts.vocabulary import DAYS
 from ov_assets.findings import Finding
 from ov_assets.methods.sample_size import cohort_size
 from ov_assets.reports.picture import Picture
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.response.patients import Grouped
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results, combined
-from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 from ov_assets.studies.shared.survival.terms import clinical_covariates
 

@@ -79,3 +79,9 @@ def with_pooled(patients: pd.DataFrame, pool: Collection[str]) -> dict[str, pd.D
     parts = {str(name): rows for name, rows in patients.groupby("cohort", sort=False)}
     pooled = patients[patients.cohort.isin(list(pool))]
     return parts | ({"pooled": pooled} if pooled.cohort.nunique() > 1 else {})
+
+
+def cohort_parts(samples: pd.DataFrame, by_cohort: bool) -> dict[str, pd.DataFrame]:
+    """What metrics are given for: all samples, as ``pooled`` if of several cohorts, and perhaps each cohort."""
+    parts = {str(name): rows for name, rows in samples.groupby("cohort", sort=False)}
+    return parts if len(parts) < 2 else {"pooled": samples, **(parts if by_cohort else {})}

@@ -6,8 +6,10 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
+from ov_assets.studies.core import Opening
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways.leading import ORA_UP, PRERANKED, leaders
+from ov_assets.studies.shared.reporting.estimates import facts
 from ov_assets.studies.shared.survival.section import ENDPOINTS, headline_ratios, p_text, ratio_text, within
 from ov_assets.studies.subtypes.model_steps import SUPPORT
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -44,7 +46,11 @@ def headline_ratio(results: Results, settings: SubtypeSettings) -> pd.Series | N
     return rows.set_index("cohort", drop=False).loc[overall_cohort(list(rows.cohort), settings)] if len(rows) else None
 
 
-def summary(results: Results, settings: SubtypeSettings) -> list[str]:
+def opening(results: Results, settings: SubtypeSettings) -> Opening:
+    return Opening("Subtype study", _summary(results, settings), _facts(results, settings))
+
+
+def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     splits, lead = results.table("splits").set_index("model"), lead_of(results)
     batch = results.messages("batch_split")
     if splits.status[lead] not in (STABLE, CONTINUUM, PUBLISHED):
@@ -95,10 +101,10 @@ def _found(results: Results, splits: pd.DataFrame, lead: str) -> str:
         among = f", among the samples{repeats}" if repeats else ","
         return f"The published signature calls {counts}{among} in {listed(calls.cohort.unique())}."
     count, tumours = (splits.status == STABLE).sum(), f"samples{repeats}" if repeats else "tumours"
-    opening = f"Of {count} stable splits the leading one, {lead}," if count > 1 else f"The one stable split, {lead},"
-    opening = opening if count else f"The leading cut, {lead},"
+    subject = f"Of {count} stable splits the leading one, {lead}," if count > 1 else f"The one stable split, {lead},"
+    subject = subject if count else f"The leading cut, {lead},"
     return (
-        f"{opening} sets apart {(calls.call == 'g1').sum()} of {len(calls)} training {tumours} (g1){named}, with a "
+        f"{subject} sets apart {(calls.call == 'g1').sum()} of {len(calls)} training {tumours} (g1){named}, with a "
         f"stability of {splits.stability[lead]:.0%}."
     )
 
@@ -140,18 +146,14 @@ def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]
     return limits + results.messages("frozen_model")[:1]
 
 
-def facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
+def _facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
     shown = []
     if (ratio := headline_ratio(results, settings)) is not None and pd.notna(ratio.hr):
         note = f"{ratio.ci_low:.2f} to {ratio.ci_high:.2f}; {p_text(ratio.p_value)}"
         shown.append(Fact(f"Hazard ratio, {ratio.cohort}", f"{ratio.hr:.2f}", note))
-    for label, protocol, metric in (
-        ("Stability", "nested", "stability"),
-        ("Second assay, balanced accuracy", "nested", SUPPORT),
-        ("External C-index", "external", "c_index"),
-    ):
-        if metric in (figures := results.overall(protocol)).index:
-            figure = figures.loc[metric]
-            interval = f"{figure.ci_low:.2f} to {figure.ci_high:.2f}; " * bool(pd.notna(figure.ci_low))
-            shown.append(Fact(label, f"{figure.value:.2f}", f"{interval}n = {figure.n:,}"))
-    return shown
+    estimates = {
+        "Stability": results.estimate("stability", "nested"),
+        "Second assay, balanced accuracy": results.estimate(SUPPORT, "nested"),
+        "External C-index": results.estimate("c_index", "external"),
+    }
+    return shown + facts(estimates, digits=2)

@@ -61,8 +61,7 @@ def gsea(
     if not can_train(labels):
         message = f"{fitted.lead} has no GSEA: too few patients of its two groups share a cohort and batch."
         return Results(findings=[Finding("no_gsea", "info", message)])
-    genes = shared_genes(train, 1)
-    values = pd.concat(each.expression.loc[rows.sample_id[rows.cohort == each.name], genes] for each in train)
+    values = training_set.expression.loc[rows.index, shared_genes(train, 1)]
     statistics = class_test(values.loc[:, values.std() > 1e-9], labels, any(each.from_counts for each in train)).t
     found = analyses.preranked(statistics, measured_sets, (f"{fitted.lead} {smaller}", larger), settings)
     return replace(found, tables={"enrichment": found.table("enrichment").assign(contrast=fitted.lead)})

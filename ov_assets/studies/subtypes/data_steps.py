@@ -9,27 +9,28 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.levels import anchors_of, levels
-from ov_assets.studies.outputs import Samples
+from ov_assets.studies.core import Dataset, Survival
+from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION, expression_of
 from ov_assets.studies.shared.candidates import shared_genes
 from ov_assets.studies.shared.patients import once, without_training_patients
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import primary_tumours
+from ov_assets.studies.shared.survival.section import ENDPOINTS
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 
 MIN_PATIENTS = 30
 MIN_DUPLICATES = 3
+SECOND_ASSAY = "mirna"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tumours(Samples):
+class Tumours(Dataset):
     """``samples`` is as `primary_tumours` gives it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Searchable(Tumours):
-    """One row of ``samples`` and of ``expression`` for each patient, with each gene standardised in each cohort."""
-
-    expression: pd.DataFrame
+    """One sample for each patient, with each gene standardised in each cohort."""
 
     @property
     def batches(self) -> np.ndarray:
@@ -42,7 +43,7 @@ class Searchable(Tumours):
         return "pooled" if self.samples.cohort.nunique() > 1 else str(self.samples.cohort[0])
 
 
-def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
+def training_set(train: list[Cohort], settings: SubtypeSettings, mirna: list[Cohort] | None = None) -> Tumours:
     """The primary tumours of the training cohorts. For rISIS, some patients are held out as a selection set."""
     samples, findings = primary_tumours(train, settings)
     findings = [finding for finding in findings if finding.kind == "left_out"]
@@ -62,7 +63,37 @@ def training_set(train: list[Cohort], settings: SubtypeSettings) -> Tumours:
         )
     turns = patients.sample(frac=1, random_state=settings.seed).groupby("cohort").cumcount()
     held_out = patients.patient[turns.sort_index() < (settings.held_out_share * patients.cohort.map(sizes)).round()]
-    return Tumours(samples=samples.assign(is_selection=samples.patient.isin(held_out)), findings=findings)
+    samples = samples.assign(is_selection=samples.patient.isin(held_out))
+    # Late-stage high-grade serous patients give a cohort its scale.
+    assays = {EXPRESSION: expression_of(train, samples), COVARIATES: samples[["stage", "grade", "histology"]]}
+    for cohort in mirna or ():
+        assays[SECOND_ASSAY], about_assay = _second_assay(cohort, samples, settings)
+        findings += about_assay
+    return Tumours(
+        samples=samples,
+        assays=assays,
+        y_columns=[column for endpoint in ENDPOINTS for column in Survival.of(endpoint).sources],
+        findings=findings,
+    )
+
+
+def _second_assay(
+    assay: Cohort, samples: pd.DataFrame, settings: SubtypeSettings
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """For each of the samples, the assay's mean of its patient's tumours, which match by patient or sample id."""
+    tumours = primary_tumours([assay], settings.model_copy(update={"where": None}))[0]
+    ids = pd.concat([samples.set_index(samples[key].str.casefold()).patient for key in ("sample_id", "patient_id")])
+    codes = ids[ids.groupby(level=0).transform("nunique") == 1].to_dict()
+    patients = tumours.patient_id.str.casefold().map(codes).fillna(tumours.sample_id.str.casefold().map(codes))
+    if patients.nunique() < MIN_SAMPLES or assay.expression.empty:
+        raise InputError(
+            f'`mirna`: "{assay.name}" measures {patients.nunique() * (not assay.expression.empty)} of the training '
+            f"patients, and needs {MIN_SAMPLES}. Its patients are {listed(tumours.patient_id, 3)}; those in `train` "
+            f"are {listed(samples.patient_id, 3)}. Give both cohorts the same `patient_id`."
+        )
+    message = f"{assay.name} measures {patients.nunique()} of the {samples.patient.nunique()} training patients."
+    values = assay.expression.loc[tumours.sample_id].groupby(patients.to_numpy(float, na_value=np.nan)).mean()
+    return values.rename(index=int).reindex(samples.patient), [Finding("second_assay", "info", message, assay.name)]
 
 
 def patients(train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings) -> Tumours:
@@ -78,7 +109,7 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     """The genes that vary most between the training patients, of those that are steady between duplicate arrays."""
     samples = training_set.samples
     genes = shared_genes(train, 1)
-    arrays = pd.concat(_levelled(cohort, samples)[genes] for cohort in train)
+    arrays = pd.concat(_levelled(cohort, training_set)[genes] for cohort in train)
     patients = once(samples).set_index("patient")
     values = arrays.groupby(samples.patient).mean().loc[patients.index]
     learned = values[~patients.is_selection].groupby(patients.cohort)
@@ -99,22 +130,22 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     chosen = variability[steady].sort_values(ascending=False, kind="stable").index[: settings.variable_genes]
     centres, scales = (table.loc[patients.cohort, chosen].to_numpy() for table in (means, spreads))
     held_out = patients.is_selection.sum()
-    who = f"Of {len(patients)} patients, {len(patients) - held_out} are searched and {held_out} judge stability."
+    who = f"Of {len(patients)} patients, {len(patients) - held_out} are searched and {held_out} test stability."
     message = (
         f"{who if held_out else f'All {len(patients)} patients are searched.'} The search sees the {len(chosen):,} "
         f"most variable of {is_usable.sum():,} genes. {about_duplicates}"
     )
     return Searchable(
         samples=patients.reset_index(),
-        expression=((values[chosen] - centres) / scales).fillna(0).set_axis(patients.sample_id),
+        assays={EXPRESSION: ((values[chosen] - centres) / scales).fillna(0)},
         findings=[Finding("variable_genes", "info", message)],
     )
 
 
-def _levelled(cohort: Cohort, samples: pd.DataFrame) -> pd.DataFrame:
-    """The cohort's rows of ``samples``, each less its overall level among the searched ones."""
-    rows = samples[samples.cohort == cohort.name]
-    values = cohort.expression.loc[rows.sample_id].set_axis(rows.index)
+def _levelled(cohort: Cohort, tumours: Tumours) -> pd.DataFrame:
+    """The cohort's tumours, each less its overall level among the searched ones."""
+    rows = tumours.samples[tumours.samples.cohort == cohort.name]
+    values = tumours.expression.loc[rows.index, cohort.expression.columns]
     return values.sub(levels(values, anchors_of(values[~rows.is_selection])), axis=0)
 
 

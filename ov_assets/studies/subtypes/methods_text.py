@@ -1,7 +1,6 @@
 """What a subtype study did, for a paper's methods section."""
 
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.pathways.section import pathway_methods
 from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, series
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS
 from ov_assets.studies.shared.survival.section import survival_methods
@@ -60,10 +59,9 @@ def _consensus(results: Results, settings: SubtypeSettings) -> str:
     )
 
 
-def methods(results: Results, settings: SubtypeSettings) -> str:
+def subtype_methods(results: Results, settings: SubtypeSettings) -> str:
     scored = results.table("split_cohorts", is_lead=True)
     cohorts = series(f"{row.cohort} ({row.patients:,} patients, {row.genes:,} genes)" for row in scored.itertuples())
-    covariates = results.table("hazard_ratios", method="multivariate")
     return paragraph(
         (_consensus if settings.is_consensus else _splits)(results, settings),
         f"Scores were computed in {cohorts}." * bool(cohorts),
@@ -72,6 +70,12 @@ def methods(results: Results, settings: SubtypeSettings) -> str:
             f"cross-validation of up to {settings.folds} folds."
         )
         * bool(len(results.table("performance", metric=SUPPORT))),
+    )
+
+
+def outcome_methods(results: Results, settings: SubtypeSettings) -> str:
+    covariates = results.table("hazard_ratios", method="multivariate")
+    return paragraph(
         survival_methods(results),
         f"The covariates offered were {series(settings.covariates)}." * bool(len(covariates)),
         (
@@ -79,5 +83,4 @@ def methods(results: Results, settings: SubtypeSettings) -> str:
             f"in all patients and in any {LATE_SEROUS} ones."
         )
         * bool(len(results.table("cross_tables"))),
-        pathway_methods(results, settings),
     )

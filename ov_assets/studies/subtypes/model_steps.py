@@ -9,24 +9,22 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import InputError, listed
+from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.methods.centroids import nested_centroids
 from ov_assets.methods.folds import Labels
 from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, call_estimates
 from ov_assets.methods.mixtures import Mixture
 from ov_assets.sources.gene_weights import read_mixture
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.features import Features
-from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
-from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.subtypes.classifier import GROUPS, Classifier, Signature
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
-from ov_assets.studies.subtypes.data_steps import Tumours
+from ov_assets.studies.subtypes.data_steps import SECOND_ASSAY, Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel
 from ov_assets.studies.subtypes.scoring import draft, scaled_cohorts, scores_of, subtype_patients
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -89,20 +87,17 @@ def mirna_support(
     mirna: list[Cohort], train: list[Cohort], training_set: Tumours, classifiers: Classifiers, settings: SubtypeSettings
 ) -> Results:
     """How well the second assay predicts each split, by nearest shrunken centroids in nested cross-validation."""
-    values, findings = _by_patient(mirna[0], training_set.samples, settings)
-    parts = [Results(findings=findings)]
+    values, parts = training_set.assays[SECOND_ASSAY].dropna(how="all"), []
     for name, classifier in classifiers.by_name.items():
         scored = scores_of(draft(name, classifier, settings.min_gene_share), train, training_set.samples)[0]
         patients = once(scored)
-        patients = patients[patients.patient.isin(values.index)]
+        patients = patients[patients.index.isin(values.index)]
         labels = Labels.of(patients.call == classifier.groups[1])
         if labels.class_sizes.min() < _MIN_GROUP:
             message = f"{name} was not tested: a group has fewer than {_MIN_GROUP} patients in {mirna[0].name}."
             parts.append(Results(findings=[Finding("no_support", "warning", message)]))
             continue
-        log_odds, kept = nested_centroids(
-            values.loc[patients.patient].to_numpy(), labels, settings.folds, settings.seed
-        )
+        log_odds, kept = nested_centroids(values.loc[patients.index].to_numpy(), labels, settings.folds, settings.seed)
         estimate = call_estimates(log_odds > 0, labels, CROSS_VALIDATION_INFLATION)["balanced_accuracy"]
         consensus = pd.DataFrame({"feature": values.columns, "stability": kept})[kept == 1]
         predicted = {"score": log_odds, "call": np.array(classifier.groups)[(log_odds > 0) * 1], "truth": patients.call}
@@ -115,23 +110,6 @@ def mirna_support(
         }
         parts.append(Results(tables=tables))
     return combined(parts)
-
-
-def _by_patient(assay: Cohort, samples: pd.DataFrame, settings: SubtypeSettings) -> tuple[pd.DataFrame, list[Finding]]:
-    """The assay's mean of each training patient's tumour samples, which match by patient or sample id."""
-    tumours = primary_tumours([assay], settings.model_copy(update={"where": None}))[0]
-    ids = pd.concat([samples.set_index(samples[key].str.casefold()).patient for key in ("sample_id", "patient_id")])
-    codes = ids[ids.groupby(level=0).transform("nunique") == 1].to_dict()
-    patients = tumours.patient_id.str.casefold().map(codes).fillna(tumours.sample_id.str.casefold().map(codes))
-    if patients.nunique() < MIN_SAMPLES or assay.expression.empty:
-        raise InputError(
-            f'`mirna`: "{assay.name}" measures {patients.nunique() * (not assay.expression.empty)} of the training '
-            f"patients, and needs {MIN_SAMPLES}. Its patients are {listed(tumours.patient_id, 3)}; those in `train` "
-            f"are {listed(samples.patient_id, 3)}. Give both cohorts the same `patient_id`."
-        )
-    message = f"{assay.name} measures {patients.nunique()} of the {samples.patient.nunique()} training patients."
-    values = assay.expression.loc[tumours.sample_id].groupby(patients.to_numpy(float, na_value=np.nan)).mean()
-    return values.rename(index=int), [Finding("second_assay", "info", message, assay.name)]
 
 
 def model(
@@ -151,10 +129,10 @@ def model(
     support = support[support.model.isin(eligible) & (support.ci_low > 0.5)]
     lead = support.model.iloc[support.value.argmax()] if len(support) else eligible[0]
     caveat = _CAVEATS.get(rows.status[lead], "")
-    figures = combined([splits, mirna_support or Results()]).table("performance", model=lead)
+    estimates = combined([splits, mirna_support or Results()]).table("performance", model=lead)
     tables = {
         "panels": splits.table("panels", method=lead).assign(method="final"),
-        "performance": figures.assign(model="final"),
+        "performance": estimates.assign(model="final"),
     }
     whole = registered(classifiers.by_name, lead, caveat, patients, train, validation, reference, settings)
     return Trained(model=whole.to_json(), tables=tables)

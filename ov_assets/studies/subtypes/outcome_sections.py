@@ -7,13 +7,19 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sections import figures
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS
 from ov_assets.studies.shared.survival.section import ENDPOINTS, hazard_table, p_text
-from ov_assets.studies.subtypes.answer import overall_cohort
+from ov_assets.studies.subtypes.answer import lead_of, overall_cohort
+from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 
 _CURVES = "Kaplan–Meier curves with 95% intervals. A hazard ratio (HR) is against the largest group."
 
 
-def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> Section:
+def sections(results: Results, settings: SubtypeSettings) -> list[Section]:
+    lead = CONSENSUS if settings.is_consensus else lead_of(results)
+    return [_survival(results, lead, settings), _associations(results, lead, settings)]
+
+
+def _survival(results: Results, lead: str, settings: SubtypeSettings) -> Section:
     title, rows = ENDPOINTS[settings.endpoint], results.table("hazard_ratios")
     if rows.empty:
         who = "patient with a clear call" if settings.is_consensus else "scored patient"
@@ -57,7 +63,7 @@ def survival_section(results: Results, lead: str, settings: SubtypeSettings) -> 
     return Section(title, blocks + [hazard_table(*table) for table in tables if len(table[0])])
 
 
-def association_section(results: Results, lead: str, settings: SubtypeSettings) -> Section:
+def _associations(results: Results, lead: str, settings: SubtypeSettings) -> Section:
     rows, blocks = results.table("cross_tables", model=lead), []
     for (population, variable), part in rows.groupby(["population", "variable"], sort=False):
         is_published, is_subset = variable in settings.published_subtypes, population == LATE_SEROUS

@@ -10,8 +10,8 @@ from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.methods.mixtures import bics
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS, is_late_serous

@@ -1,21 +1,18 @@
 """The study's report, from its results alone."""
 
-from typing import Literal
-
 import pandas as pd
 
 from ov_assets.errors import listed
-from ov_assets.reports.page import Block, Page, Paragraph, Section, Table
+from ov_assets.reports.page import Block, Paragraph, Section, Table
 from ov_assets.studies.references import how_to_add
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways.leading import ORA_UP, PRERANKED, leaders
 from ov_assets.studies.shared.pathways.section import preranked_blocks
-from ov_assets.studies.shared.reporting.sections import figures, findings_section
+from ov_assets.studies.shared.reporting.sections import figures
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS
-from ov_assets.studies.subtypes.answer import facts, lead_of, summary, theme
+from ov_assets.studies.subtypes.answer import lead_of, theme
 from ov_assets.studies.subtypes.model_steps import SUPPORT
-from ov_assets.studies.subtypes.outcome_sections import association_section, survival_section
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import SIGNATURE, TWO_GROUPS
 
@@ -23,18 +20,13 @@ _TOP_SETS = 8
 _ORDER = "Patients are in the order of the leading score. Genes are standardised in each cohort; grey is missing."
 
 
-def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
+def split_sections(results: Results, settings: SubtypeSettings) -> list[Section]:
     lead = lead_of(results)
-    sections = [
+    return [
         Section("The signature" if lead == SIGNATURE else "The splits", _splits(results, lead, settings)),
-        *([Section("Support from a second assay", _support(results))] if settings.mirna else []),
-        enrichment_section(results, settings, "split"),
+        Section("Support from a second assay", _support(results) if settings.mirna else []),
         Section("On other platforms", _transfer(results, lead, settings)),
-        survival_section(results, lead, settings),
-        association_section(results, lead, settings),
-        findings_section(results),
     ]
-    return Page(name, "Subtype study", summary(results, settings), facts(results, settings), sections)
 
 
 def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Block]:
@@ -86,8 +78,9 @@ def _support(results: Results) -> list[Block]:
     return [Paragraph(" ".join([*results.messages("second_assay", "no_support"), text])), *[table] * bool(rows)]
 
 
-def enrichment_section(results: Results, settings: SubtypeSettings, unit: Literal["split", "group"]) -> Section:
-    return Section("What the genes do", [*_enrichment(results, settings, unit), *_gsea(results, settings)])
+def enrichment_sections(results: Results, settings: SubtypeSettings) -> list[Section]:
+    unit = "group" if settings.is_consensus else "split"
+    return [Section("What the genes do", [*_enrichment(results, settings, unit), *_gsea(results, settings)])]
 
 
 def _gsea(results: Results, settings: SubtypeSettings) -> list[Block]:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ov_assets.findings import Finding
 from ov_assets.methods.mixtures import bics
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, panel_rows
-from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.subtypes.data_steps import Searchable
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 

@@ -13,9 +13,9 @@ from ov_assets.errors import InputError
 from ov_assets.model import load_model
 from ov_assets.reports.page import render
 from ov_assets.studies.cell_lines import KIND, data_steps, model_steps
-from ov_assets.studies.cell_lines.answer import summary
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, STAGES
-from ov_assets.studies.outputs import Genes
+from ov_assets.studies.core.verdict import against_chance
+from ov_assets.studies.results import Genes
 from ov_assets_tests.studies.cell_lines.lines import BIOLOGY, cohort, settings, study
 from ov_assets_tests.studies.cohorts import words_in
 
@@ -64,8 +64,8 @@ def test_every_classifier_has_five_figures_under_every_protocol(planted):
 
 
 def test_a_line_of_training_does_not_validate(planted):
-    judged = planted["whole"].table("predictions", protocol="external").sample_id
-    assert set(planted["validation"][0].samples.index) - set(judged) == {"new-OV1_1", "new-OV1_2"}
+    tested = planted["whole"].table("predictions", protocol="external").sample_id
+    assert set(planted["validation"][0].samples.index) - set(tested) == {"new-OV1_1", "new-OV1_2"}
 
 
 def test_a_cohort_declared_relative_gets_no_calls_and_one_of_a_single_class_no_auc(planted):
@@ -231,4 +231,5 @@ def test_validation_confirms_a_panel_that_the_training_lines_are_too_few_for(pla
     rows = planted["whole"].table("performance").copy()
     rows.loc[rows.protocol == "nested", ["value", "ci_low"]] = nested, 0.3
     results = replace(planted["whole"], tables=planted["whole"].tables | {"performance": rows})
-    assert summary(results, planted["settings"])[0].startswith(opening)
+    results = replace(results, findings=against_chance(results, planted["settings"].target))
+    assert KIND.opening(results, planted["settings"]).summary[0].startswith(opening)

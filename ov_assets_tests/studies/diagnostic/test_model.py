@@ -7,7 +7,7 @@ from ov_assets.errors import InputError
 from ov_assets.model import load_model
 from ov_assets.studies.diagnostic.data_steps import training_set
 from ov_assets.studies.diagnostic.panel_steps import Panels, model
-from ov_assets.studies.kind import Origin
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets_tests.formats import load, write
 from ov_assets_tests.projects import BIOLOGY
 from ov_assets_tests.studies.cohorts import cohort, settings

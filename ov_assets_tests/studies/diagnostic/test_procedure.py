@@ -9,7 +9,6 @@ from ov_assets.studies.diagnostic import KIND
 from ov_assets.studies.diagnostic.data_steps import candidate_genes, training_set
 from ov_assets.studies.diagnostic.procedure import PanelClassifier
 from ov_assets.studies.diagnostic.validation_steps import nested_validation
-from ov_assets.studies.shared.evaluation import fitted_in_folds, patient_folds
 from ov_assets_tests.projects import BIOLOGY
 from ov_assets_tests.studies.cohorts import cohort, settings, step_outputs, words_in
 
@@ -64,8 +63,8 @@ def test_log_ratios_get_an_auc_and_no_calls(study):
 
 def test_the_assets_and_the_estimator_are_one_procedure(study):
     training = study["training_set"]
-    fitted = PanelClassifier(settings(), study["candidate_genes"].genes, selectors_too=True)
-    fitted.fit(training.values, training.samples.is_positive, training.samples)
+    fitted = PanelClassifier(settings(), study["candidate_genes"].genes, in_nested_folds=True)
+    fitted.fit(training.expression, training.samples.is_positive, training.samples)
     assert replace(fitted.model_, probes=dict(training.probes.to_numpy())).to_json() == study["model"].model
 
 
@@ -80,15 +79,6 @@ def test_validation_values_and_labels_choose_nothing(study, cohorts):
         for each in cohorts[1]
     ]
     assert run_steps(cohorts[0], scrambled, only=SEARCH)["model"].model == study["model"].model
-
-
-def test_a_folds_model_knows_nothing_of_the_patients_that_it_holds_out(study):
-    values, samples = study["training_set"].values, study["training_set"].samples
-    procedure, fold = PanelClassifier(settings(), list(values.columns)), patient_folds(samples, 5, 0)[0]
-    altered = values.mask(np.tile(fold[:, None], values.shape[1]), 99.0)
-    first, second = (next(fitted_in_folds(procedure, each, samples, [fold]))[1].model_ for each in (values, altered))
-    assert first.to_json() == second.to_json()
-    assert not set(samples.patient[fold]) & set(samples.patient[~fold])
 
 
 @pytest.mark.parametrize("replicates", [1, 3])
@@ -144,10 +134,10 @@ def test_a_mistyped_panel_gene_is_named(cohorts):
         training_set(cohorts[0], settings(panel=["SIM0002", "SIM00O1"]))
 
 
-def test_a_validation_cohort_without_the_given_genes_judges_nothing(cohorts):
+def test_a_validation_cohort_without_the_given_genes_validates_nothing(cohorts):
     absent = next(gene for gene in cohorts[0][0].expression if gene not in cohorts[1][0].expression)
     whole = run_steps(*cohorts, only=SEARCH | EXTERNAL, panel=[absent])["whole"]
-    assert f"seq judges nothing: it lacks the panel's {absent}." in [each.message for each in whole.findings]
+    assert f"seq validates nothing: it lacks the panel's {absent}." in [each.message for each in whole.findings]
     assert set(whole.table("performance").cohort) == {"two"}
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ov_assets.cohorts.assembly import assemble_cohort, cohort_sheets
 from ov_assets.cohorts.other_columns import read_columns
+from ov_assets.cohorts.scans import Scans
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.imaging import KIND
 from ov_assets.studies.imaging.extraction_steps import Features
@@ -57,6 +58,7 @@ def run(folder, lab, other=None, without=(), fingerprints=None, second=None, **k
             files = CohortSettings(samples=f"{name}.csv")
             sheets[name] = cohort_sheets(folder, files, None, None)[0]
             given[role] = [assemble_cohort(folder, name, files, None)]
+            given[f"{role}_scans"] = [Scans(name)]
             scans = data[0][["sample_id"]].assign(cohort=name, fingerprint=data[0].sample_id.map(fingerprints or {}))
             tables = {"radiomics": data[1]} | ({"scans": scans} if fingerprints else {})
             given[f"{step}_features"] = Features(tables=tables, second=pd.DataFrame(second))

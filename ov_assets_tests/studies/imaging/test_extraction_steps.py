@@ -10,12 +10,12 @@ from ov_assets.demo.scans import write_patients
 from ov_assets.errors import InputError
 from ov_assets.methods.icc import icc
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.project.study_settings import TwoClassSettings
+from ov_assets.studies.core.samples import labelled_samples
+from ov_assets.studies.core.settings import TwoClassSettings
 from ov_assets.studies.imaging.extraction_settings import ExtractionSettings
 from ov_assets.studies.imaging.extraction_steps import training_features, validation_features
 from ov_assets.studies.imaging.same_scans import one_patient_a_scan, without_training_scans
 from ov_assets.studies.imaging.scan_section import extraction_text, scan_section
-from ov_assets.studies.shared.samples import classified_samples
 from ov_assets.studies.workspace import Workspace
 from ov_assets_tests.sources.scans.written import SECRET, image, mask, save, save_series
 
@@ -69,7 +69,7 @@ def test_features_are_kept_if_two_readers_agree_on_the_studys_patients(lab):
     pd.testing.assert_frame_equal(found.second, second, check_like=True)
     assert 50 < len(expected) < wide[0].shape[1]
     assert f"5 training patients, the {len(expected)} features" in extraction_text(found, SETTINGS)
-    assert len(scan_section("mri", found)[0].blocks) == 6
+    assert len(scan_section(found)[0].blocks) == 6
 
     few = training_features(*cohort_of(workspace.root, sheet[:4]), SETTINGS, workspace)
     assert few.table("reader_agreement").empty
@@ -126,7 +126,7 @@ def test_a_scan_that_is_listed_twice_is_one_patient(lab):
     train, scans = cohort_of(workspace.root, pd.concat([sheet[:4], sheet[1:2].assign(sample_id="again")]))
     training = training_features(train, scans, SETTINGS, workspace)
     assert [it.sample_id for it in training.findings if it.kind == "repeated_scan"] == ["lab_002", "again"]
-    assert list(one_patient_a_scan(classified_samples(train, SETTINGS)[0], training.table("scans")).patient) == [
+    assert list(one_patient_a_scan(labelled_samples(train, SETTINGS).samples, training.table("scans")).patient) == [
         0,
         1,
         2,
@@ -138,7 +138,7 @@ def test_a_scan_that_is_listed_twice_is_one_patient(lab):
         workspace.root, sheet[3:].assign(sample_id=list("wxyz"), patient_id=list("aabc")), "other"
     )
     validation = validation_features(others, scans, SETTINGS, workspace)
-    samples = classified_samples(others, SETTINGS)[0]
+    samples = labelled_samples(others, SETTINGS).samples
     rest, findings = without_training_scans(samples, validation.table("scans"), training.table("scans"))
     assert list(rest.sample_id) == ["y", "z"]
     assert [it.message for it in findings] == [
@@ -150,7 +150,7 @@ def test_a_cohort_may_bring_ready_features_or_markers_alone(lab):
     workspace, sheet = lab
     cohorts, scans = cohort_of(workspace.root, sheet[["sample_id", "diagnosis", "HE4"]])
     found = training_features(cohorts, scans, SETTINGS)
-    assert (len(found.radiomics), len(found.second), found.findings, scan_section("mri", found)) == (0, 0, [], [])
+    assert (len(found.radiomics), len(found.second), found.findings, scan_section(found)) == (0, 0, [], [])
     ready = pd.DataFrame(
         np.random.default_rng(0).normal(size=(6, 12))[[0, 1, 2, 3, 4, 5, 0]], sheet.sample_id
     ).add_prefix("f")

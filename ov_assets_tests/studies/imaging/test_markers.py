@@ -11,7 +11,7 @@ from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.imaging.markers import read_markers
 from ov_assets.studies.imaging.new_patients import score_sheet
-from ov_assets.studies.kind import Origin
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets_tests.studies.imaging.patients import run, simulate
 
 

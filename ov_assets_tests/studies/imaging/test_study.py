@@ -12,7 +12,6 @@ from ov_assets.model import load_model
 from ov_assets.reports.page import render
 from ov_assets.studies.imaging import KIND
 from ov_assets.studies.imaging import model as notes
-from ov_assets.studies.imaging.answer import summary
 from ov_assets.studies.imaging.nomogram import points
 from ov_assets.studies.imaging.procedure import ImagingClassifier
 from ov_assets.studies.imaging.risk import SCORE
@@ -68,7 +67,7 @@ def test_the_report_has_every_figure_and_the_tables_fit_the_warehouse(study):
         assert set(rows) <= {column.name for column in TABLES[name].columns}, name
 
 
-def test_the_papers_split_is_judged_on_both_of_its_sets(study):
+def test_the_papers_split_is_evaluated_on_both_of_its_sets(study):
     whole = study["whole"]
     for protocol, count, fitted in (("as_published", 27, 0), ("as_published_training", 63, 2)):
         assert whole.table("model_comparisons", protocol=protocol).n.max() in (count - 1, count)
@@ -82,8 +81,8 @@ def test_the_papers_split_is_judged_on_both_of_its_sets(study):
 def test_no_difference_is_not_called_a_gain(study):
     whole = study["whole"]
     equal = whole.table("model_comparisons").assign(difference=0.0)
-    opening = summary(replace(whole, tables=whole.tables | {"model_comparisons": equal}), study["settings"])[0]
-    assert opening.endswith("The images add nothing to the markers.")
+    opening = KIND.opening(replace(whole, tables=whole.tables | {"model_comparisons": equal}), study["settings"])
+    assert opening.summary[0].endswith("The images add nothing to the markers.")
 
 
 def test_a_patient_is_scored_alone_and_as_in_training(study, model):
@@ -191,7 +190,7 @@ def test_five_patients_a_class_are_enough_and_four_are_not(tmp_path):
         run(tmp_path, (sheet, rows[rows.sample_id != "lab000"]))
 
 
-def test_a_validation_cohort_without_scans_is_judged_by_its_markers_and_says_so(tmp_path):
+def test_a_validation_cohort_without_scans_is_evaluated_by_its_markers_and_says_so(tmp_path):
     sheet, rows = simulate("other", 30, seed=2)
     whole = run(tmp_path, simulate(n=40), (sheet, rows[:0]), without=JUDGING)["whole"]
     assert area(whole, protocol="external") == area(whole, "markers", "external")

@@ -10,9 +10,11 @@ from ov_assets.errors import InputError
 from ov_assets.methods.cox_screen import cox_screen
 from ov_assets.model import load_model
 from ov_assets.reports.page import render
+from ov_assets.studies.core import Survival
+from ov_assets.studies.core.evaluation import inflation_of
 from ov_assets.studies.prognostic import KIND
 from ov_assets.studies.prognostic.board_section import board_page, ranked
-from ov_assets.studies.prognostic.judging import judged, risk_groups
+from ov_assets.studies.prognostic.comparisons import risk_groups
 from ov_assets.studies.prognostic.leaderboard import Board, Entry, panel_entry
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.references import StudyFile
@@ -49,7 +51,7 @@ def study(cohorts):
     return run(lacking[:3], lacking[3:])
 
 
-def test_planted_genes_foretell_survival_and_add_to_the_covariates(study):
+def test_planted_genes_predict_survival_and_add_to_the_covariates(study):
     whole = study["whole"]
     assert np.isin(whole.panel, PLANTED.index).mean() > 0.7
     assert whole.overall("nested").ci_low["c_index"] > 0.5 < whole.overall("external").ci_low["c_index"]
@@ -58,7 +60,7 @@ def test_planted_genes_foretell_survival_and_add_to_the_covariates(study):
     assert len(whole.table("cohort_matrix")) == 6
     screen = whole.table("hazard_ratios", method="screen_random_effects")
     assert screen.term[screen.fdr < 0.05].isin(PLANTED.index).mean() > 0.9
-    assert "foretells overall survival better than chance: its external C-index" in render(study["page"])
+    assert "predicts overall survival with an external C-index" in render(study["page"])
 
 
 def test_a_held_out_cohorts_outcomes_change_none_of_its_scores(cohorts):
@@ -72,7 +74,7 @@ def test_a_held_out_cohorts_outcomes_change_none_of_its_scores(cohorts):
 
 
 @pytest.mark.parametrize("count", [1, 3])
-def test_noise_is_at_chance_though_batch_foretells_survival(tmp_path, count):
+def test_noise_is_at_chance_though_batch_predicts_survival(tmp_path, count):
     train = []
     for name in "xyz"[:count]:
         cohort = read(tmp_path, simulate_tumours(NOISE, name, 450 // count, shares=(), n_batches=2))
@@ -148,7 +150,7 @@ def without(cohort, *fields):
     )
 
 
-def test_a_cohort_with_none_of_the_models_covariates_judges_no_gain(cohorts):
+def test_a_cohort_with_none_of_the_models_covariates_tests_no_gain(cohorts):
     validation = [without(cohorts[1], "age", "stage", "debulking"), without(cohorts[2], "age", "stage"), cohorts[3]]
     found = run([without(cohorts[0], "debulking")], validation)
     rows = found["whole"].table("performance", protocol="external")
@@ -171,11 +173,11 @@ def test_a_training_cohort_with_other_genes_is_named(cohorts):
     assert [it.cohort for it in findings if it.kind == "few_genes"] == ["a"]
 
 
-def test_a_frozen_model_keeps_its_horizon_and_is_not_judged_by_its_own_patients(study, cohorts):
+def test_a_frozen_model_keeps_its_horizon_and_is_not_validated_by_its_own_patients(study, cohorts):
     version = replace(study["model"], tables=study["risk_score"].tables)
     keys = {"only": {"patients", "external_validation"}, "given": {"model": version}, "freeze": 1}
     found = run([], [cohorts[0], without(cohorts[3], "age")], years=1, **keys)["external_validation"]
-    assert found.findings[0].message == "150 of the 150 patients of a trained the model, and judge nothing."
+    assert found.findings[0].message == "a validates nothing: none of its patients is new to the model."
     for table in ("performance", "calibration"):
         pd.testing.assert_frame_equal(found.table(table), study["external_validation"].table(table))
 
@@ -203,6 +205,7 @@ def test_a_horizon_beyond_all_follow_up_gives_no_auc(cohorts):
 def test_scores_learned_from_each_others_cohorts_rarely_pass_on_noise():
     """2.5% should, and with a test set's intervals twice as many do."""
     rng, cohort, passed = np.random.default_rng(0), np.repeat(list("abcde"), 40), []
+    outcome, protocols = Survival.of("os"), ("nested", "external")
     for _ in range(150):
         days, genes = rng.exponential(size=200), rng.normal(size=(200, 60))
         samples = pd.DataFrame({"cohort": cohort, "stratum": cohort, "sample_id": "", "days": days, "event": True})
@@ -211,7 +214,7 @@ def test_scores_learned_from_each_others_cohorts_rarely_pass_on_noise():
         )
         risks = pd.Series((genes * (log_hrs.sum(axis=0) - log_hrs).repeat(40, axis=0)).sum(axis=1))
         passed.append(
-            [judged(samples, risks, "final", it).overall(it).ci_low["c_index"] > 0.5 for it in ("nested", "external")]
+            [outcome.metrics(samples.assign(score=risks), inflation_of(it))["c_index"].ci_low > 0.5 for it in protocols]
         )
     nested, as_test_set = np.mean(passed, axis=0)
     assert nested <= 0.04 < as_test_set

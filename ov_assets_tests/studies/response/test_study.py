@@ -16,16 +16,15 @@ from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.reports.page import render
 from ov_assets.sources.interactions import read_interactions
 from ov_assets.sources.matrices import read_matrix
-from ov_assets.studies.kind import Origin
+from ov_assets.studies.core.verdict import against_shuffles
 from ov_assets.studies.references import Interactions, StudyFile
 from ov_assets.studies.response import KIND
-from ov_assets.studies.response.folds import line_folds
 from ov_assets.studies.response.lines import cell_lines, thirds
 from ov_assets.studies.response.network import linked
-from ov_assets.studies.response.procedure import PanelSvm
 from ov_assets.studies.response.settings import ResponseSettings
-from ov_assets.studies.response.validation_steps import is_settled, label_permutation
+from ov_assets.studies.response.validation_steps import label_permutation
 from ov_assets.studies.results import combined
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets_tests.rscript import run_r
 from ov_assets_tests.studies.cohorts import step_outputs, words_in
 
@@ -115,7 +114,7 @@ def test_shuffles_settle_a_claim_as_rs_exact_test_does(tmp_path):
     code = """bound <- function(k, n) binom.test(k, n, alternative = "less")$conf.int[2]
     data.frame(high = mapply(bound, x$matches, x$shuffles))"""
     expected = run_r(tmp_path, code, x=cases).high < 0.05
-    assert [is_settled(*case) for case in cases.to_numpy()] == expected.tolist()
+    assert [not against_shuffles(*case, 0.01, False) for case in cases.to_numpy()] == expected.tolist()
 
 
 @pytest.mark.parametrize("cohort", ["arrays", "qpcr"])
@@ -236,7 +235,7 @@ def test_validation_chooses_nothing(given, study):
     assert ours["predictors"] == theirs["predictors"]
 
 
-def test_a_frozen_model_judges_a_new_cohort_and_names_one_that_is_too_small(given, study, tmp_path):
+def test_a_frozen_model_validates_on_a_new_cohort_and_names_one_that_is_too_small(given, study, tmp_path):
     cohorts = [
         read(tmp_path, name, **SCREEN.patients(name, n).write(tmp_path)) for name, n in (("new", 40), ("few", 9))
     ]
@@ -245,15 +244,6 @@ def test_a_frozen_model_judges_a_new_cohort_and_names_one_that_is_too_small(give
     )
     assert set(frozen["whole"].table("hazard_ratios").cohort) == {"new"}
     assert [it.cohort for it in frozen["whole"].findings if it.kind == "not_validated"] == ["few"]
-
-
-def test_a_held_out_line_has_no_part_in_its_folds_model(study):
-    lines, values = study["cell_lines"].lines, study["cell_lines"].expression.to_numpy()
-    rows = line_folds(lines, 5, 0)[2]
-    procedure = PanelSvm(study["settings"], study["candidate_genes"].features).fit(values[~rows], lines[~rows])
-    first = rows & (rows.cumsum() == 1)
-    nested = study["nested_validation"].table("predictions")
-    assert procedure.predict(values[first], lines[first]).score.item() == pytest.approx(nested.score[first].item())
 
 
 def test_noise_flatters_the_papers_protocol_alone(reference_data, tmp_path):
@@ -309,7 +299,9 @@ def test_a_low_ic50_is_a_high_response_and_replicates_are_one_line(given, tmp_pa
         "medium",
         "low",
     ]
-    np.testing.assert_allclose(found.expression.loc["simov 3"], cohort.expression.iloc[[0, 2]].mean())
+    np.testing.assert_allclose(
+        found.expression[found.samples.cell_line == "simov 3"].iloc[0], cohort.expression.iloc[[0, 2]].mean()
+    )
 
 
 @pytest.mark.parametrize(
@@ -328,13 +320,6 @@ def test_unusable_screens_are_refused(given, tmp_path, names, values, message):
 def test_thirds_are_the_papers_and_keep_ties_together():
     assert thirds(np.arange(25.0)) == (8.5, 16.5)
     assert thirds(np.array([1, 2, 3, 3, 3, 4, 5, 6, 7.0])) in [(2.5, 3.5), (2.5, 4.5), (3.5, 5.5)]
-
-
-def test_related_lines_share_a_fold():
-    lines = pd.DataFrame({"group": np.arange(24) % 3, "patient": np.arange(24) // 2, "cohort": "lines"})
-    folds = line_folds(lines, 5, 0)
-    assert (np.sum(folds, axis=0) == 1).all()
-    assert all((rows[::2] == rows[1::2]).all() for rows in folds)
 
 
 def test_linking_genes_join_the_most_and_are_the_most_specific():

@@ -9,9 +9,9 @@ from ov_assets.demo.tumours import HAZARD_RATIO, simulate_mirna, simulate_tumour
 from ov_assets.errors import InputError
 from ov_assets.model import load_model
 from ov_assets.reports.page import render
-from ov_assets.studies.kind import Origin
 from ov_assets.studies.references import GeneSetCollection
 from ov_assets.studies.results import combined
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS, is_late_serous
 from ov_assets.studies.subtypes import KIND
 from ov_assets.studies.subtypes.answer import lead_of

@@ -1,6 +1,6 @@
 """The work of the steps that relate cell fractions to the classes, to each other and to genes.
 
-``fractions`` are rows of ``cell_fractions``, and ``samples`` is as `classified_samples` gives it. Only samples whose
+``fractions`` are rows of ``cell_fractions``, and ``samples`` is as `labelled_samples` gives it. Only samples whose
 fit is significant take part, and every comparison stays within a cohort and batch.
 """
 

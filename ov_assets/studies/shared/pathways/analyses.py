@@ -1,6 +1,6 @@
 """The work of the steps. Each gives rows of ``enrichment`` or ``gene_set_scores``, and figures.
 
-``samples`` is as `classified_samples` gives it, and ``values`` has a row of uncorrected expression for each.
+``samples`` is as `labelled_samples` gives it, and ``values`` has a row of uncorrected expression for each.
 """
 
 from collections.abc import Sequence

@@ -7,10 +7,8 @@ import pandas as pd
 from ov_assets.reports.figures import flow_chart
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
-from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.headline import (
-    interval,
-)
+from ov_assets.studies.results import METRICS, Results
+from ov_assets.studies.shared.reporting.estimates import interval
 
 _PROTOCOLS = {"external": "External validation", "nested": "Nested cross-validation", "as_published": "As published"}
 
@@ -31,13 +29,11 @@ def cohort_lines(results: Results, protocol: str) -> list[str]:
     return [f"{cohort}: {tally(part.truth)}" for cohort, part in rows.groupby("cohort", sort=False)]
 
 
-def judges(results: Results, metric: str, label: str) -> list[Box]:
+def protocol_boxes(results: Results, metric: str) -> list[Box]:
     """A box for each protocol that gave the registered procedure this metric."""
-    boxes = []
+    boxes, label = [], METRICS[metric][0].upper() + METRICS[metric][1:]
     for protocol, title in _PROTOCOLS.items():
-        if metric in (figures := results.overall(protocol)).index:
-            figure = figures.loc[metric]
-            lines = [f"{label} {figure.value:.3f}, n = {figure.n:,}", f"95% CI {interval(figure)}"]
-            lines += ["Optimistic, and picks nothing"] * (protocol == "as_published")
-            boxes.append(Box(title, lines))
+        if (estimate := results.estimate(metric, protocol)) is not None:
+            lines = [f"{label} {estimate.value:.3f}, n = {estimate.n:,}", f"95% CI {interval(estimate)}"]
+            boxes.append(Box(title, lines + ["Optimistic, and picks nothing"] * (protocol == "as_published")))
     return boxes

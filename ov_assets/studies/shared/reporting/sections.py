@@ -30,6 +30,11 @@ def figures(results: Results, captions: Mapping[str, str], *names: str) -> list[
     ]
 
 
+def paragraphs(results: Results, *kinds: str) -> list[Block]:
+    """One for each finding of these kinds."""
+    return list(map(Paragraph, results.messages(*kinds)))
+
+
 def headed(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
     """The columns that have a heading, under it."""
     return rows[list(headings)].rename(columns=headings)
@@ -46,10 +51,10 @@ def auc_figure(results: Results, titles: Mapping[str, str], caption: str) -> Fig
     from ov_assets.reports.figures import interval_plot
 
     rows = [
-        {**overall.loc["auc"], "label": title, "kind": protocol.replace("_", " ")}
+        {**estimate, "label": title, "kind": protocol.replace("_", " ")}
         for protocol in _PROTOCOLS
         for model, title in titles.items()
-        if "auc" in (overall := results.overall(protocol, model)).index
+        if (estimate := results.estimate("auc", protocol, model)) is not None
     ]
     return Figure("auc", interval_plot(pd.DataFrame(rows), "AUC", 0.5), caption)
 
@@ -60,8 +65,8 @@ def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapp
     emphasis = []
     for protocol in _PROTOCOLS:
         for model, title in titles.items():
-            judged = results.table("performance", protocol=protocol, model=model)
-            for cohort, part in judged[judged.metric.isin(list(metrics))].groupby("cohort", sort=False):
+            estimates = results.table("performance", protocol=protocol, model=model)
+            for cohort, part in estimates[estimates.metric.isin(list(metrics))].groupby("cohort", sort=False):
                 cells = {
                     row.metric: f"{row.value:z.3f}\n{_interval(row.ci_low, row.ci_high)}" for row in part.itertuples()
                 }
@@ -78,7 +83,7 @@ def _interval(low: float, high: float) -> str:
 
 
 def _folded(name: str) -> str:
-    """Rows are two lines high for their intervals, and names on one line would push the last figures off the page."""
+    """Rows are two lines high for their intervals, and names on one line would push the last columns off the page."""
     last, to_a_break, cut = f".{{1,{_WIDEST_NAME}}}$", f".{{1,{_WIDEST_NAME}}}[-_ ]", f".{{{_WIDEST_NAME}}}"
     return "\n".join(line.strip() for line in re.findall(f"{last}|{to_a_break}|{cut}", name))
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ov_assets.project.study_settings import TwoClassSettings
 from ov_assets.studies.results import Results
 
 
@@ -42,20 +41,16 @@ def _classes(truth: Iterable[object] | None) -> str:
     return f" ({', '.join(f'{count:,} {name}' for name, count in counts.most_common())})" if counts else ""
 
 
-def validation(results: Results, settings: TwoClassSettings, unit: str = "patient") -> str:
-    """How a two-class model was judged."""
+def validation(results: Results, folds: int, intervals: str, unit: str = "patient") -> str:
+    """How a model was validated. ``intervals`` is the outcome's sentence on its metrics."""
     protocols = set(results.table("performance").protocol)
     return paragraph(
         (
-            f"The whole procedure was repeated inside cross-validation of up to {settings.folds} folds, which kept "
-            f"each {unit}'s samples together."
+            f"The whole procedure was repeated inside cross-validation of up to {folds} folds, which kept each "
+            f"{unit}'s samples together."
         )
         * ("nested" in protocols),
         "Validation samples were scored one at a time, and their values and labels chose nothing."
         * ("external" in protocols),
-        (
-            "AUCs compare samples within a cohort and batch. Intervals are 95%: Newcombe's for an AUC and Wilson's "
-            "for a proportion, with the variance doubled under cross-validation."
-        )
-        * bool(protocols),
+        intervals * bool(protocols),
     )

@@ -14,6 +14,8 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods import survival
 from ov_assets.methods.metrics import Estimate
+from ov_assets.studies.core import Survival
+from ov_assets.studies.core.outcomes.survival import follow_up
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import with_pooled
 from ov_assets.studies.shared.survival.patients import each_record
@@ -56,16 +58,17 @@ class Comparison:
             groups: As `as_groups` takes them.
             pool: The cohorts to pool, if several have patients.
         """
-        # Days that differ by the rounding of a unit are ties.
-        rows = samples.assign(days=samples[f"{endpoint}_days"].round(6), event=samples[f"{endpoint}_event"])
-        rows = rows.assign(group=as_groups(groups)).dropna(subset=["days", "event", "group"])
-        rows = each_record(rows, ["days", "event"]).astype({"days": float, "event": bool})
+        known = Survival.of(endpoint).read(samples)
+        rows = samples.assign(group=as_groups(groups)).loc[known.index].assign(days=known.days, event=known.event)
+        rows = each_record(rows.dropna(subset="group"), ["days", "event"])
         return cls(str(groups.name), endpoint, with_pooled(rows, pool), population)
 
     def curves(self) -> Results:
         """Kaplan-Meier curves of each group. Pooled ones take no account of the cohorts."""
         curves = [
-            survival.kaplan_meier(*_outcome(rows)).assign(cohort=cohort, stratum=self._named(f": {level}"), level=level)
+            survival.kaplan_meier(*follow_up(rows)).assign(
+                cohort=cohort, stratum=self._named(f": {level}"), level=level
+            )
             for cohort, part in self.parts.items()
             for level, rows in part.groupby("group", observed=True)
         ]
@@ -75,7 +78,7 @@ class Comparison:
         """The groups' Cox model and log-rank test in each part, and meta-analyses of the pooled cohorts."""
         fits = []
         for cohort, part in self.parts.items():
-            p_value = survival.log_rank(*_outcome(part), part.group.cat.codes.to_numpy(), part.cohort.to_numpy())
+            p_value = survival.log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), part.cohort.to_numpy())
             fits.append(self._cox(cohort, self._group_terms(part), "univariate", log_rank_p=p_value))
         results = combined(fits)
         rows = results.table("hazard_ratios").dropna(subset="hr")
@@ -87,7 +90,7 @@ class Comparison:
         fits = []
         for cohort, part in self.parts.items():
             if (strata := _batches(part)).max() >= part.cohort.nunique():
-                p_value = survival.log_rank(*_outcome(part), part.group.cat.codes.to_numpy(), strata)
+                p_value = survival.log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), strata)
                 fits.append(self._cox(cohort, self._group_terms(part), WITHIN_BATCHES, strata, log_rank_p=p_value))
         return combined(fits)
 
@@ -131,7 +134,7 @@ class Comparison:
     def concordance(self, risk: pd.Series) -> dict[str, dict[str, Estimate]]:
         """The C-index of a score in each part, from pairs within a cohort and batch, as `performance_rows` takes it."""
         return {
-            cohort: {"c_index": survival.c_index(*_outcome(rows), risk[rows.index].to_numpy(), _batches(rows))}
+            cohort: {"c_index": survival.c_index(*follow_up(rows), risk[rows.index].to_numpy(), _batches(rows))}
             for cohort, rows in self.parts.items()
         }
 
@@ -158,7 +161,7 @@ class Comparison:
         if design.columns.empty:
             return Results()
         part = self.parts[cohort]
-        fit = survival.cox(*_outcome(part), design, part.cohort.to_numpy() if strata is None else strata)
+        fit = survival.cox(*follow_up(part), design, part.cohort.to_numpy() if strata is None else strata)
         notes: list[tuple[str, Literal["info", "warning"], str]] = [
             ("no_estimate", "warning", f"has no estimate for {listed(terms.index)}: {problem}.")
             for problem, terms in fit.terms.groupby("problem")
@@ -184,10 +187,6 @@ class Comparison:
 
     def _keyed(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.assign(analysis=rows.method + f": {self._named()}", **self._keys)
-
-
-def _outcome(patients: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return patients.days.to_numpy(), patients.event.to_numpy()
 
 
 def _batches(patients: pd.DataFrame) -> np.ndarray:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ov_assets.reports.page import Fact
+from ov_assets.studies.core import Opening
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import series
 from ov_assets.studies.shared.scoring.flags import UNCLEAR
@@ -23,7 +24,11 @@ def overall(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
     return rows[rows.cohort == overall_cohort(list(rows.cohort), settings)] if len(rows) else rows
 
 
-def summary(results: Results, settings: SubtypeSettings) -> list[str]:
+def opening(results: Results, settings: SubtypeSettings) -> Opening:
+    return Opening("Subtype study", _summary(results, settings), _facts(results, settings))
+
+
+def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     row, notes = chosen(results), {finding.kind: finding.message for finding in results.findings}
     limits = [notes.get("batch_split", "") * (row.status != BATCH), notes.get("frozen_model", "")]
     if row.status != STABLE:
@@ -84,7 +89,7 @@ def _limits(results: Results, settings: SubtypeSettings) -> list[str]:
     return limits + ["No larger number was tried: raise `max_groups`."] * bool(is_limit)
 
 
-def facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
+def _facts(results: Results, settings: SubtypeSettings) -> list[Fact]:
     row = chosen(results)
     calls = results.table("predictions", model="final")
     calls = external if len(external := calls[calls.protocol == "external"]) else calls

@@ -8,8 +8,8 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, Trained, combined, panel_rows
-from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.pathways.collections import MeasuredSets
 from ov_assets.studies.subtypes.biology_steps import named_by_sets
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids

@@ -3,35 +3,28 @@
 import pandas as pd
 
 from ov_assets.errors import listed
-from ov_assets.reports.page import Block, Page, Paragraph, Section, Table
+from ov_assets.reports.page import Block, Paragraph, Section, Table
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sections import figures, findings_section
+from ov_assets.studies.shared.reporting.sections import figures
 from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.subtypes.answer import place_of, theme
-from ov_assets.studies.subtypes.consensus.answer import chosen, facts, overall, summary
+from ov_assets.studies.subtypes.consensus.answer import chosen, overall
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS
 from ov_assets.studies.subtypes.consensus.group_steps import LEVEL
-from ov_assets.studies.subtypes.outcome_sections import association_section, survival_section
-from ov_assets.studies.subtypes.page import enrichment_section
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import STABLE
 
 _ORDER = "Patients are in the order of their nearest centroid, and then of their margin. Grey is missing."
 
 
-def page(name: str, results: Results, settings: SubtypeSettings) -> Page:
+def group_sections(results: Results, settings: SubtypeSettings) -> list[Section]:
     is_found, compares = chosen(results).status == STABLE, not results.table("agreements").empty
-    sections = [
+    return [
         Section("How many groups", _counts(results, settings)),
         Section("The groups" if is_found else "The candidate groups", _groups(results)),
-        enrichment_section(results, settings, "group"),
         Section("In each cohort", _cohorts(results)),
-        *([Section("Agreement with published subtypes", _agreements(results, settings))] if compares else []),
-        survival_section(results, CONSENSUS, settings),
-        association_section(results, CONSENSUS, settings),
-        findings_section(results),
+        Section("Agreement with published subtypes", _agreements(results, settings) if compares else []),
     ]
-    return Page(name, "Subtype study", summary(results, settings), facts(results, settings), sections)
 
 
 def _counts(results: Results, settings: SubtypeSettings) -> list[Block]:

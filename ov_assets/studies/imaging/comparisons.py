@@ -7,33 +7,37 @@ import pandas as pd
 
 from ov_assets.methods.classifiers import TITLES
 from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, auc, auc_estimate
-from ov_assets.studies.imaging.names import COMBINED, MARKERS, in_order, title
+from ov_assets.studies.core import Predictions, Protocol
+from ov_assets.studies.core.outcomes.binary import roc_curves
+from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, in_order, title
 from ov_assets.studies.results import Results, combined
-from ov_assets.studies.shared.evaluation import (
-    Protocol,
-    Scored,
-    judged_each,
-    roc_curves,
-)
 from ov_assets.studies.shared.samples import labels_of
 
 SEEN = "as_published_training"
 """In place of a protocol: the training set of the paper's split, which its models have seen."""
-
+REGION = "region"
 _THRESHOLDS = np.arange(1, 100) / 100
 
 
-def judge(samples: pd.DataFrame, scored: Scored, protocol: Protocol, region: str) -> Results:
-    """All of it for one protocol."""
+def described(samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
+    """All of it for one protocol. The radiomics score that is compared is of the region that most folds chose."""
     from ov_assets.reports.figures import roc_plot
 
-    parts = [judged_each(samples, scored, protocol, one_split=protocol == "as_published")]
-    if panels := roc_panels(samples, scored):
-        parts.append(Results(pictures={f"roc_{protocol}": roc_plot(panels)}))
-    return combined([*parts, compare(samples, scored, protocol, region)])
+    panels, regions = roc_panels(samples, predictions), list(predictions[REGION].region)
+    results = compare(samples, predictions, protocol, max(regions, key=regions.count))
+    results.pictures.update({f"roc_{protocol}": roc_plot(panels)} if panels else {})
+    is_new = protocol == "external"
+    if protocol != "as_published" and samples.scanner.nunique() > (samples.cohort.nunique() if is_new else 1):
+        return combined([results, by_scanner(samples, {FINAL: predictions[FINAL]}, protocol)])
+    return results
 
 
-def compare(samples: pd.DataFrame, scored: Scored, protocol: str, region: str) -> Results:
+def with_region(predictions: Predictions, region: str) -> Predictions:
+    """They then also say, in one row, which region's radiomics score their model uses."""
+    return predictions | {REGION: pd.DataFrame({"region": [region]})}
+
+
+def compare(samples: pd.DataFrame, scored: Predictions, protocol: str, region: str) -> Results:
     """DeLong's tests of all models; calibration and decisions of the markers, ``region``, and both."""
     scores = pd.DataFrame({name: scored[name].score for name in in_order(scored)}).dropna(axis=1, how="all")
     if scores.empty:
@@ -47,7 +51,7 @@ def compare(samples: pd.DataFrame, scored: Scored, protocol: str, region: str) -
     return combined([*parts, _comparisons(samples, scores, protocol)])
 
 
-def roc_panels(samples: pd.DataFrame, scored: Scored, group: str = "") -> dict[str, dict[str, pd.DataFrame]]:
+def roc_panels(samples: pd.DataFrame, scored: Predictions, group: str = "") -> dict[str, dict[str, pd.DataFrame]]:
     """For `roc_plot`: the models, and the classifiers if there are several."""
     classifiers = {TITLES[name]: rows for name, rows in scored.items() if name in TITLES}
     panels = {"models": {title(name): scored[name] for name in in_order(scored)}}
@@ -60,11 +64,12 @@ def roc_panels(samples: pd.DataFrame, scored: Scored, group: str = "") -> dict[s
     return drawn
 
 
-def by_scanner(samples: pd.DataFrame, scores: pd.Series, model: str, protocol: Protocol) -> Results:
-    inflation, rows = _inflation(protocol), []
-    for scanner, of in samples.join(scores.dropna(), how="inner").groupby("scanner"):
-        estimate = auc_estimate(of.score.to_numpy(), labels_of(of), inflation)
-        rows.append((model, protocol, scanner, *estimate[:3], len(of)))
+def by_scanner(samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
+    rows = [
+        (model, protocol, scanner, *auc_estimate(of.score.to_numpy(), labels_of(of), _inflation(protocol))[:3], len(of))
+        for model, scored in predictions.items()
+        for scanner, of in samples.join(scored.score.dropna(), how="inner").groupby("scanner")
+    ]
     columns = ["model", "protocol", "scanner", "auc", "ci_low", "ci_high", "n"]
     return Results(tables={"scanner_performance": pd.DataFrame(rows, columns=columns)})
 

@@ -8,8 +8,8 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.methods.metrics import proportion
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.evaluation import performance_rows
 from ov_assets.studies.shared.patients import once, with_pooled
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids

@@ -1,0 +1,139 @@
+"""Cross-validation, and the rows of ``predictions`` and ``performance`` under any protocol."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, Estimate
+from ov_assets.methods.parallel import in_parallel
+from ov_assets.studies.core.dataset import Dataset
+from ov_assets.studies.core.folds import Folds, training_rows
+from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
+from ov_assets.studies.core.verdict import against_chance
+from ov_assets.studies.results import Results, combined
+from ov_assets.studies.shared.patients import cohort_parts
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+Describe = Callable[[pd.DataFrame, Predictions, Protocol], Results]
+"""Gives further tables and pictures from the samples and their predictions, as `Outcome.figures` does."""
+
+
+def evaluate(
+    estimator: "BaseEstimator",
+    data: Dataset,
+    outcome: Outcome,
+    folds: Folds,
+    describe: Describe | None = None,
+    model: str = "final",
+) -> Results:
+    """Nested validation: the whole procedure is fitted again in each fold, and predicts the samples that it holds out.
+
+    Args:
+        estimator: A `Procedure`, or any scikit-learn estimator.
+        model: Another name marks a comparison, such as a baseline. Only the estimator's ``final`` model is then
+            reported, under that name, and it has no part in the verdict.
+    """
+    if not (predictions := held_out_predictions(estimator, data, outcome, folds)):
+        return Results()
+    predictions = predictions if model == "final" else {model: predictions["final"]}
+    results = evaluate_predictions(data.samples, predictions, outcome, "nested", describe, folds.by == "cohort")
+    if model == "final":
+        results.findings.extend(against_chance(results, outcome))
+    return results
+
+
+def held_out_predictions(estimator: "BaseEstimator", data: Dataset, outcome: Outcome, folds: Folds) -> Predictions:
+    """Each sample's, by a clone of the estimator that has seen none of its patient's samples."""
+    from sklearn.base import clone
+
+    from ov_assets.studies.core.procedure import Plain, Procedure
+
+    procedure = estimator if isinstance(estimator, Procedure) else Plain(estimator, outcome)
+    features, samples = data.features, data.samples
+    blinded = samples.drop(columns=["truth", *outcome.columns])
+
+    def predict(train: np.ndarray, test: np.ndarray) -> Predictions:
+        fitted: Procedure = clone(procedure).fit(features[train], outcome.target(samples[train]), samples[train])
+        return fitted.predict(features[test], blinded[test])
+
+    return cross_validate(predict, samples, outcome, folds, procedure.python_bound)
+
+
+def cross_validate(
+    predict: Callable[[np.ndarray, np.ndarray], Predictions],
+    samples: pd.DataFrame,
+    outcome: Outcome,
+    folds: Folds,
+    python_bound: bool = True,
+) -> Predictions:
+    """What ``predict`` gives for each fold's masks of training and of held-out samples, gathered."""
+
+    def fold(held_out: np.ndarray) -> Predictions:
+        return predict(training_rows(samples, held_out), held_out)
+
+    return gathered(in_parallel(fold, folds.masks(samples, outcome), "fold", python_bound=python_bound))
+
+
+def gathered(parts: Iterable[Predictions]) -> Predictions:
+    """Of all folds or cohorts together. A model may be missing from some."""
+    frames: dict[str, list[pd.DataFrame]] = {}
+    for part in parts:
+        for name, rows in part.items():
+            frames.setdefault(name, []).append(rows)
+    return {name: pd.concat(each) for name, each in frames.items()}
+
+
+def evaluate_predictions(
+    samples: pd.DataFrame,
+    predictions: Predictions,
+    outcome: Outcome,
+    protocol: Protocol,
+    describe: Describe | None = None,
+    by_cohort: bool = False,
+    one_split: bool = False,
+) -> Results:
+    """Each model's predictions and, unless it was trained on these samples, its metrics with their intervals.
+
+    Args:
+        by_cohort: Give metrics for each cohort besides the pooled ones, as external validation always does.
+        one_split: The samples are one test set, so their intervals are not those of cross-validation.
+    """
+    by_cohort = by_cohort or outcome.by_cohort or protocol == "external"
+    inflation, parts = 1.0 if one_split else inflation_of(protocol), []
+    for model, scored in predictions.items():
+        if "score" not in scored:
+            continue
+        rows = samples.join(scored[["score", "call"]], how="inner")
+        tables = {"predictions": prediction_rows(rows, model, protocol)}
+        if protocol != "training":
+            cohorts = cohort_parts(rows.dropna(subset="score"), by_cohort)
+            estimates = {cohort: outcome.metrics(part, inflation) for cohort, part in cohorts.items()}
+            tables["performance"] = performance_rows(estimates, model, protocol)
+        parts.append(Results(tables=tables))
+    return combined([*parts, describe(samples, predictions, protocol)] if describe and parts else parts)
+
+
+def inflation_of(protocol: Protocol) -> float:
+    """How many times the variance of a test set's metric that of the protocol's is."""
+    return 1.0 if protocol == "external" else CROSS_VALIDATION_INFLATION
+
+
+def prediction_rows(scored: pd.DataFrame, model: str, protocol: Protocol) -> pd.DataFrame:
+    """From samples with a ``score`` and a ``call``, and perhaps their ``truth``."""
+    rows = scored.reindex(columns=["cohort", "sample_id", "score", "call", "truth"])
+    return rows.astype({"call": "str", "truth": "str"}).assign(model=model, protocol=protocol)
+
+
+def performance_rows(estimates: dict[str, dict[str, Estimate]], model: str, protocol: Protocol) -> pd.DataFrame:
+    """From estimates by cohort and metric. Those that the samples cannot give have no row."""
+    rows = [
+        (model, protocol, cohort, metric, *estimate)
+        for cohort, by_metric in estimates.items()
+        for metric, estimate in by_metric.items()
+        if not np.isnan(estimate.value)
+    ]
+    return pd.DataFrame(rows, columns=["model", "protocol", "cohort", "metric", *Estimate._fields])

@@ -1,0 +1,105 @@
+"""An outcome of two classes."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ov_assets.errors import InputError, listed
+from ov_assets.findings import Finding
+from ov_assets.methods.metrics import Estimate, auc, auc_estimate, call_estimates, roc_curve
+from ov_assets.studies.core.outcomes.base import Predictions, Protocol
+from ov_assets.studies.core.outcomes.classes import Multiclass
+from ov_assets.studies.results import Results
+from ov_assets.studies.shared.patients import cohort_parts
+from ov_assets.studies.shared.samples import can_train, class_counts, labels_of
+
+
+@dataclass(frozen=True)
+class Binary(Multiclass):
+    """The negative class and then the positive one. Samples also get ``is_positive``, and a score rises with it."""
+
+    columns: ClassVar[tuple[str, ...]] = ("group", "is_positive")
+    metric: ClassVar[str] = "auc"
+    intervals: ClassVar[str] = (
+        "AUCs compare samples within a cohort and batch. Intervals are 95%: Newcombe's for an AUC and Wilson's for a "
+        "proportion, with the variance doubled under cross-validation."
+    )
+
+    @property
+    def task(self) -> tuple[str, str]:
+        return "tell", " from ".join(self.names[::-1])
+
+    def read(self, sheet: pd.DataFrame) -> pd.DataFrame:
+        return super().read(sheet).assign(is_positive=lambda rows: rows.group == 1)
+
+    def as_learned(self, positive: str, negative: str) -> Self:
+        """Under a frozen model's names. ov.toml may have added others since, but swapped ones would invert the AUC."""
+        for learned, others in zip((positive, negative), self.classes, strict=True):
+            if crossed := [name for name in others if name.casefold() in learned.casefold().split(" or ")]:
+                raise InputError(
+                    f"The frozen model tells {positive} from {negative}, and ov.toml now puts {listed(crossed)} on the "
+                    "other side. Restore `positive` and `negative`, or take out `freeze`."
+                )
+        return replace(self, classes=((negative,), (positive,)))
+
+    def metrics(self, rows: pd.DataFrame, inflation: float) -> dict[str, Estimate]:
+        estimates = {"auc": auc_estimate(rows.score.to_numpy(), labels_of(rows), inflation)}
+        if len(called := rows.dropna(subset="call")):
+            calls = (called.call == called.truth) == called.is_positive
+            estimates |= call_estimates(calls.to_numpy(bool), labels_of(called), inflation)
+        return estimates
+
+    def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
+        """Each model's ROC curve, for the samples that the first one scores."""
+        from ov_assets.reports.figures import roc_plot
+
+        scored = samples.loc[samples.index.intersection(next(iter(predictions.values())).score.dropna().index)]
+        parts = cohort_parts(scored, by_cohort=protocol == "external")
+        curves = {f"{cohort} (n = {len(rows)})": roc_curves(rows, predictions) for cohort, rows in parts.items()}
+        panels = {title: panel for title, panel in curves.items() if panel}
+        return Results(pictures={f"roc_{protocol}": roc_plot(panels)} if panels else {})
+
+    def is_comparable(self, samples: pd.DataFrame) -> np.ndarray:
+        return labels_of(samples).is_comparable
+
+    def can_train(self, samples: pd.DataFrame) -> bool:
+        return can_train(labels_of(samples))
+
+    def check_training(self, samples: pd.DataFrame, sheet: pd.DataFrame, where: str | None) -> list[Finding]:
+        if samples.group.nunique() < 2:
+            present = samples.group.iloc[0]
+            condition = f' that meet where = "{where}"' if where else ""
+            raise InputError(
+                f'The training samples{condition} are of one class only: {len(samples)} are "{self.names[present]}" '
+                f'and none is "{self.names[1 - present]}". The values of {self.column} in `train` are '
+                f"{listed(sheet[self.column].dropna().unique(), 10)}. Check the classes in ov.toml, or add a cohort "
+                "with both."
+            )
+        findings = super().check_training(samples, sheet, where)
+        for stratum, rows in samples[~self.is_comparable(samples)].groupby("stratum", sort=False):
+            message = (
+                f"{stratum} holds only {rows.truth.iloc[0]} samples ({len(rows)}). Class cannot be told from batch "
+                "there, so they neither train the classifier nor count in its AUC."
+            )
+            findings.append(Finding("one_class_batch", "warning", message, rows.cohort.iloc[0]))
+        return findings
+
+    def why_no_metric(self, samples: pd.DataFrame) -> str:
+        if samples.truth.nunique() == 1:
+            return f"all its samples are {samples.truth.iloc[0]}"
+        return f"the classes are compared within a batch, and it has {class_counts(samples)}"
+
+    def _scores(self, probabilities: np.ndarray) -> np.ndarray:
+        return probabilities[:, 1]
+
+
+def roc_curves(samples: pd.DataFrame, predictions: Predictions) -> dict[str, pd.DataFrame]:
+    """For `roc_plot`: the curve of each model that has one on these samples, labelled with its AUC."""
+    curves = {}
+    for name, scores in predictions.items():
+        rows = samples.join(scores.score.dropna(), how="inner")
+        if (labels := labels_of(rows)).is_comparable.any():
+            curves[f"{name}: {auc(rows.score.to_numpy(), labels):.3f}"] = roc_curve(rows.score.to_numpy(), labels)
+    return curves

@@ -1,0 +1,107 @@
+"""Held-out risks as groups, and beside the covariates. Importing this module imports lifelines and matplotlib."""
+
+import pandas as pd
+from scipy.special import chdtrc, chdtri
+
+from ov_assets.findings import Finding
+from ov_assets.methods import survival
+from ov_assets.methods.meta import ratio_columns
+from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, Estimate, Z
+from ov_assets.methods.survival.concordance import c_index_gain
+from ov_assets.methods.survival.horizon import calibration, time_aucs
+from ov_assets.reports.figures import calibration_plot
+from ov_assets.studies.core import Predictions, Protocol
+from ov_assets.studies.core.evaluation import inflation_of, performance_rows, prediction_rows
+from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.prognostic.clinical import MODELS
+from ov_assets.studies.prognostic.data_steps import strata
+from ov_assets.studies.prognostic.model import GROUPS, calls
+from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.results import Results, combined
+from ov_assets.studies.shared.patients import cohort_parts
+from ov_assets.studies.shared.survival import pictures
+from ov_assets.studies.shared.survival.comparison import Comparison
+
+WITH_COVARIATES, GENE_COUNTS = "with_covariates", "gene_counts"
+"""Among the predictions: those of `RiskModels`; and by cohort, how many genes were ``chosen`` and are ``measured``."""
+
+
+def with_calls(risks: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"score": risks, "call": calls(risks)})
+
+
+def described(
+    settings: PrognosticSettings, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol
+) -> Results:
+    """The risk groups' survival, what the genes add to the covariates, and the cohorts that lack too many genes."""
+    parts = [risk_groups(samples, predictions["final"].score, protocol, settings)]
+    if WITH_COVARIATES in predictions:
+        parts.append(added_value(samples, predictions[WITH_COVARIATES], protocol, settings))
+    if GENE_COUNTS in predictions:
+        counts = predictions[GENE_COUNTS]
+        for row in (
+            counts[counts.measured < settings.min_gene_share * counts.chosen].groupby(level=0).last().itertuples()
+        ):
+            message = (
+                f"{row.Index} measures only {row.measured} of the {row.chosen} genes that were chosen to score it, "
+                "which pulls the nested C-index towards 0.5."
+            )
+            parts.append(Results(findings=[Finding("few_genes", "warning", message, row.Index)]))
+    return combined(parts)
+
+
+def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, settings: PrognosticSettings) -> Results:
+    """Survival of the high against the low group. A nested test has twice the variance, as the other estimates have."""
+    endpoint = settings.endpoint
+    rows = samples.assign(
+        **{f"{endpoint}_days": samples.days, f"{endpoint}_event": samples.event}, patient_id=samples.sample_id
+    )
+    groups = calls(risks).astype(pd.CategoricalDtype(list(GROUPS))).reindex(samples.index).rename(f"{protocol} risk")
+    comparison = Comparison.of(rows, groups, endpoint, samples.cohort.unique())
+    found = combined([comparison.curves(), comparison.univariate()])
+    if protocol == "nested" and len(ratios := found.table("hazard_ratios")):
+        se = ratios.se.to_numpy(float) * CROSS_VALIDATION_INFLATION**0.5
+        log_rank_p = chdtrc(1, chdtri(1, ratios.log_rank_p.to_numpy(float)) / CROSS_VALIDATION_INFLATION)
+        found.tables["hazard_ratios"] = ratios.assign(
+            **ratio_columns(ratios.log_hr.to_numpy(float), se), log_rank_p=log_rank_p
+        )
+    overall = list(comparison.parts)[-1]
+    found.pictures[f"groups_{protocol}"] = pictures.curves(found, {overall: overall})
+    return found
+
+
+def added_value(
+    samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protocol, settings: PrognosticSettings
+) -> Results:
+    """The clinical, gene and combined models on the same patients, from `RiskModels.predict`."""
+    rows = samples.join(predicted, how="inner")
+    if rows.empty:
+        return Results()
+    estimates: dict[str, dict[str, dict[str, Estimate]]] = {model: {} for model in MODELS}
+    inflation = inflation_of(protocol)
+    for name, part in cohort_parts(rows, by_cohort=True).items():
+        risks, within = part[list(MODELS)].to_numpy(), strata(part)
+        areas, gain = time_aucs(*follow_up(part), risks, within, settings.horizon, settings.seed)
+        for model, risk, area in zip(MODELS, risks.T, areas, strict=True):
+            shares = {"c_index": survival.c_index(*follow_up(part), risk, within), "time_auc": area}
+            estimates[model][name] = {metric: it.inflated(inflation, (0, 1)) for metric, it in shares.items()}
+        # Gains keep their intervals: a useless score costs the combined model a little, so they err on the safe side.
+        gains = {"c_index_gain": c_index_gain(*follow_up(part), risks[:, [0, -1]], within), "time_auc_gain": gain}
+        estimates["combined"][name] |= gains
+    overall, bins, count = next(iter(estimates["combined"])), {}, min(5, max(2, len(rows) // 30))
+    for model in MODELS[::-1]:
+        fit = survival.cox(*follow_up(rows), rows[[model]], strata(rows)).terms.iloc[0]
+        slope = Estimate(fit.log_hr, fit.log_hr - Z * fit.se, fit.log_hr + Z * fit.se, len(rows))
+        estimates[model][overall]["calibration_slope"] = slope.inflated(inflation)
+        bins[model] = calibration(*follow_up(rows), rows[f"{model} survival"].to_numpy(), settings.horizon, count)
+    tables = {
+        "predictions": pd.concat(prediction_rows(rows.join(with_calls(rows[it])), it, protocol) for it in MODELS),
+        "performance": pd.concat(performance_rows(each, model, protocol) for model, each in estimates.items()),
+        "calibration": pd.concat(
+            each.assign(model=model, protocol=protocol, years=settings.years) for model, each in bins.items()
+        ),
+    }
+    drawn = {model.capitalize(): each for model, each in bins.items() if len(each)}
+    what = f"survival at {settings.years:g} years"
+    plots = {f"calibration_{protocol}": calibration_plot(drawn, what)} if drawn else {}
+    return Results(tables=tables, pictures=plots)
