@@ -148,7 +148,9 @@ def test_the_cox_table_and_the_shares_equal_r(study, tmp_path):
     cox <- coxph(outcome ~ (call != "low") + debulking + (stage >= 3) + (grade >= 2) + histology, x)
     curves <- summary(survfit(outcome ~ factor(x$call, c("low", "medium", "high"))), times = c(2, 5) * 365.25)
     data.frame(hr = sort(exp(coef(cox))), share = curves$surv)"""
-    expected = run_r(tmp_path, code, x=rows)
+    expected = run_r(
+        tmp_path, code, x=rows[["os_days", "os_event", "call", "debulking", "stage", "grade", "histology"]]
+    )
     ours = study["whole"].table("hazard_ratios", cohort="arrays", endpoint="os", method="multivariate")
     np.testing.assert_allclose(ours.hr.sort_values(), expected.hr, rtol=1e-4)
     shares = study["whole"].table("survival_shares", cohort="arrays", endpoint="os")
