@@ -46,7 +46,7 @@ def init(
 @app.command()
 def check() -> None:
     """Read the project and its inputs, and report every problem at once."""
-    from ov_assets.cli.running import check_and_report
+    from ov_assets.cli.checking import check_and_report
 
     check_and_report(open_folder(Path()))
 

@@ -30,10 +30,10 @@ def is_disk_full(message: str) -> bool:
 
 
 def say(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -50,9 +50,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     from rich.text import Text
 
     shown = list(islice(rows, _TERMINAL_ROWS + 1))
-    table = Table(*(Column(Text(_printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    table = Table(*(Column(Text(printable(name)), overflow="fold") for name in header), box=box.SIMPLE_HEAD)
     for row in shown[:_TERMINAL_ROWS]:
-        table.add_row(*(Text(_printable(_shown(cell))) for cell in row))
+        table.add_row(*(Text(printable(_shown(cell))) for cell in row))
     Console().print(table)
     if len(shown) > _TERMINAL_ROWS:
         say(f"These are the first {_TERMINAL_ROWS} rows. For all of them, add: > FILE.csv")

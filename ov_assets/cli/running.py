@@ -1,16 +1,12 @@
-"""``ov check``, ``ov run`` and ``ov status``."""
+"""``ov run`` and ``ov status``."""
 
 import os
-import sys
 from collections.abc import Collection
 
 import typer
 
 from ov_assets.cli.output import DISK_FULL, is_disk_full, print_table, say, showing_progress
-from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.fields import SAMPLE_DTYPES
 from ov_assets.errors import InputError
-from ov_assets.orchestration.check import check_project
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.nodes.features import FEATURES_STEP
 from ov_assets.orchestration.nodes.publishing import page_path
@@ -21,31 +17,6 @@ from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
 
 _WORST_FIRST = ("failed", "blocked", "stale", "fresh")
-_MOST_WARNINGS = 30
-
-
-def check_and_report(folder: Folder) -> None:
-    with showing_progress() as step:
-        checked = check_project(folder, lambda node: step(str(node.key), None))
-    for cohort in {it.name: it for it in checked.outputs.values() if isinstance(it, Cohort)}.values():
-        print(_contents(cohort))
-    for warning in checked.warnings[: _MOST_WARNINGS if sys.stdout.isatty() else None]:
-        print(f"Warning, {warning}")
-    if sys.stdout.isatty() and len(checked.warnings) > _MOST_WARNINGS:
-        say(f"These are the first {_MOST_WARNINGS} warnings. For all of them, add: > FILE.txt")
-    for problem in checked.problems:
-        say(problem)
-    if checked.problems:
-        raise typer.Exit(1)
-    print(f"No problems, and {len(checked.warnings) or 'no'} warning{'s' * (len(checked.warnings) != 1)}.")
-
-
-def _contents(cohort: Cohort) -> str:
-    """A column with an unknown header is passed over without a warning, and this is where that shows."""
-    samples, genes = cohort.samples.drop(columns="patient_id"), cohort.expression.shape[1]
-    fields = [name.replace("_days", "_time") for name in SAMPLE_DTYPES if name in samples and samples[name].count()]
-    size = f"{len(samples):,} samples" + f", {genes:,} genes" * bool(genes)
-    return f"{cohort.name}: {size}. Fields: {', '.join(fields) or 'none'}."
 
 
 def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = False, recheck: bool = False) -> None:

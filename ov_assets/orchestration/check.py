@@ -17,10 +17,10 @@ T = TypeVar("T")
 
 @dataclass
 class Checked:
-    """``problems`` would fail a run, ``warnings`` would not."""
+    """``problems`` would fail a run, ``warnings``, each with the cohort or study that gave it, would not."""
 
     problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: dict[Finding, str] = field(default_factory=dict)
     outputs: dict[Key, Any] = field(default_factory=dict)
     run_id: str = ""
 
@@ -49,6 +49,6 @@ def check_project(folder: Folder, on_start: Callable[[Node], None]) -> Checked:
                 checked.problems.append(f"{node.owner}: {explained(error)}")
             else:
                 findings: list[Finding] = getattr(checked.outputs[key], "findings", [])
-                checked.warnings += [f"{node.owner}: {each.message}" for each in findings if each.severity == "warning"]
-    checked.problems, checked.warnings = list(dict.fromkeys(checked.problems)), list(dict.fromkeys(checked.warnings))
+                checked.warnings |= {each: node.owner for each in findings if each.severity == "warning"}
+    checked.problems = list(dict.fromkeys(checked.problems))
     return checked

@@ -44,6 +44,7 @@ def build_graph(project: Project) -> Graph:
     nodes = [*gene_nodes(project), *reference_nodes(project)]
     nodes += [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
     nodes += [node for name in project.cohorts for node in scan_nodes(project, name, cohort_groups[name])]
+    cohorts = {node.key: node for node in nodes}
     overlap = overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
     nodes += [
         node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
@@ -53,7 +54,7 @@ def build_graph(project: Project) -> Graph:
     spanning += [
         it for name in project.studies for it in leaderboard_nodes(project, name, study_groups[name], publishers)
     ]
-    nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)])]
+    nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)], cohorts)]
     if project.cluster.scheduler:
         from ov_assets.orchestration.cluster import Cluster
 

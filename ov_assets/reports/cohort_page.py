@@ -10,6 +10,7 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods.pca import leading_components
 from ov_assets.reports.characteristics import characteristics
+from ov_assets.reports.index import ALL_PASSED
 from ov_assets.reports.page import Block, Bullets, Fact, Figure, Page, Paragraph, Section, Table
 
 _MOST_WARNINGS = 4
@@ -22,7 +23,7 @@ def cohort_page(cohort: Cohort, source: Table, checks: Mapping[str, str], notice
     """``checks`` says, for each kind of warning, what holds when there is none."""
     warnings = [finding for finding in cohort.findings if finding.severity == "warning"]
     failed = [kind.replace("_", " ") for kind in dict.fromkeys(finding.kind for finding in warnings)]
-    verdict = f"Warnings: {listed(failed, 10)}." if failed else "All checks passed."
+    verdict = f"Warnings: {listed(failed, 10)}." if failed else ALL_PASSED
     table = Table(
         characteristics(cohort.samples), "All samples, and the commonest diagnoses. Shares are of the column's samples."
     )

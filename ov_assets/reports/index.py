@@ -1,11 +1,16 @@
 """The project's front page: each study's answer, and the cohorts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
 from ov_assets.reports.templating import fill
+
+ALL_PASSED = "All checks passed."
+_FAILED = "That is from an earlier run: its files cannot be read as they are now, and `ov status` says why."
+_SHARES_PATIENTS = "It shares patients with another cohort."
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,11 @@ class CohortEntry:
     name: str
     summary: str
     link: str
+
+    def qualified(self, has_failed: bool, shares_patients: bool) -> Self:
+        """With what the cohort's own page cannot know, which then takes the place of its all-clear."""
+        news = [_FAILED] * (has_failed and bool(self.link)) + [_SHARES_PATIENTS] * shares_patients
+        return replace(self, summary=" ".join([self.summary.removesuffix(f" {ALL_PASSED}"), *news])) if news else self
 
 
 def render_index(

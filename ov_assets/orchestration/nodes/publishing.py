@@ -1,6 +1,6 @@
 """Commit manifests, and make the catalogue, the reports and the champions follow them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, fields
 from urllib.parse import quote
 
@@ -124,8 +124,12 @@ def catch_up(project: Project) -> None:
         follow_manifests(project)
 
 
-def follow_manifests(project: Project) -> None:
-    """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index."""
+def follow_manifests(project: Project, failed: Collection[str] = ()) -> None:
+    """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index.
+
+    Args:
+        failed: The cohorts whose files cannot be read as they are now.
+    """
     folder, store = project.folder, Store(project.folder)
     for section, names in _declared(project).items():
         for name in published(folder, section).keys() - names:
@@ -165,5 +169,7 @@ def follow_manifests(project: Project) -> None:
             'SELECT second_cohort AS Cohort, count(DISTINCT second_sample) AS Samples, first_cohort AS "Also in", '
             'reason AS "Found by" FROM shared_patients GROUP BY ALL ORDER BY ALL'
         ).df()
+    shared = {*overlap["Cohort"], *overlap["Also in"]}
+    cohorts = [entry.qualified(entry.name in failed, entry.name in shared) for entry in cohorts]
     index = render_index(project.title, entries, cohorts, overlap, project.notice)
     folder.write(folder.reports / "index.html", index.encode())

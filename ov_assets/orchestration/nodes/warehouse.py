@@ -7,7 +7,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.orchestration.digests import digest
-from ov_assets.orchestration.node import WAREHOUSE, Context, Key, Node
+from ov_assets.orchestration.node import WAREHOUSE, Context, Graph, Key, Node
 from ov_assets.orchestration.nodes.publishing import (
     WITH_PAGES,
     declared_manifests,
@@ -15,6 +15,8 @@ from ov_assets.orchestration.nodes.publishing import (
     missing_files,
     page_path,
 )
+from ov_assets.orchestration.planner import plan
+from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
@@ -39,16 +41,22 @@ class View:
     preview: pd.DataFrame
 
 
-def warehouse_nodes(project: Project, publishers: list[Key]) -> list[Node]:
+def warehouse_nodes(project: Project, publishers: list[Key], cohorts: Graph) -> list[Node]:
+    """``cohorts`` is the part of the graph that makes them, whose failures the index shows."""
     folder, models = project.folder, sql_models(project.folder)
 
+    def failed_cohorts() -> list[str]:
+        records = Records(folder)
+        statuses = plan(cohorts, records) if any(map(records.failure, cohorts)) else {}
+        return sorted({cohorts[key].owner for key, it in statuses.items() if it.state in ("failed", "blocked")})
+
     def content() -> str:
-        return digest(declared_manifests(project))
+        return digest(declared_manifests(project), failed_cohorts())
 
     def build(_: Context) -> Catalogue:
         if damaged := missing_files(project):
             raise InputError(f"Stored files of {listed(damaged)} were deleted, and could not be made again.")
-        follow_manifests(project)
+        follow_manifests(project, failed_cohorts())
         with reading(folder) as warehouse:
             counts = {name: _count(warehouse, name) for name in TABLES if name != "expression"}
         return Catalogue(digest(content(), models), counts)
