@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
-from math import atanh, sqrt
+from math import sqrt, tanh
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,12 @@ from ov_assets.cohorts.nomenclature import packaged_nomenclature
 PACKAGED_TABLE = files(__package__) / "abundance.parquet"
 
 _GENES_COMPARED = 2_000
-_LEAST_CORRELATION = 0.35
-_BEYOND_CHANCE = 2.33
-"""Standard errors, for one chance in a hundred."""
+_FEWEST_GENES = 6
+_LEAST_CORRELATION = 0.2
+_LEAST_AROUND_ZERO = 0.35
+"""Log ratios against a pool of other tissues reach -0.26."""
+_BEYOND_CHANCE = 1.96
+"""Standard errors."""
 
 
 @cache
@@ -30,20 +33,19 @@ def direction(matrix: pd.DataFrame, probes: pd.DataFrame | None = None) -> int:
     It is unclear where few features are human genes, and for log ratios and z-scores.
     """
     some = matrix.iloc[:, :: 1 + matrix.shape[1] // _GENES_COMPARED].iloc[:: 1 + len(matrix) // 100]
-    if some.shape[1] < 5 or are_centred(some):
+    if some.shape[1] < _FEWEST_GENES or are_centred(some):
         return 0
     names = [str(name).strip() for name in some.columns]
     matches = packaged_nomenclature().match_all(names if probes is None else mapped(names, probes))
     usual = usual_abundance().reindex([match.gene for match in matches]).to_numpy()
     levels = pd.DataFrame({"own": some.median().to_numpy(), "usual": usual}).replace([np.inf, -np.inf], np.nan).dropna()
-    if len(levels) < 5 or levels.nunique().min() < 2:
+    if len(levels) < _FEWEST_GENES or levels.nunique().min() < 2:
         return 0
-    correlation = float(np.clip(levels.corr("spearman").iloc[0, 1], -0.999, 0.999))
+    correlation = levels.corr("spearman").iloc[0, 1]
+    least = _LEAST_AROUND_ZERO if 0.15 < (levels["own"] < 0).mean() < 0.85 else _LEAST_CORRELATION
     # Fisher's transformation, with the variance that Fieller gives for a rank correlation.
-    is_clear = abs(correlation) > _LEAST_CORRELATION and atanh(abs(correlation)) > _BEYOND_CHANCE * sqrt(
-        1.06 / (len(levels) - 3)
-    )
-    return int(np.sign(correlation)) * is_clear
+    by_chance = tanh(_BEYOND_CHANCE * sqrt(1.06 / (len(levels) - 3)))
+    return int(np.sign(correlation)) if abs(correlation) > max(least, by_chance) else 0
 
 
 def are_centred(matrix: pd.DataFrame) -> bool:

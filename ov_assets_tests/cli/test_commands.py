@@ -20,7 +20,9 @@ def test_init_makes_a_project_and_replaces_none(tmp_path):
     (tmp_path / "lab" / "data" / "s.csv").write_text("id,FIGO,kind of tissue\nA,III,tumor\nB,I,healthy\n")
     with (tmp_path / "lab" / "ov.toml").open("a") as settings:
         settings.write('[cohorts.a]\nsamples = "data/s.csv"\n')
-    assert ov(tmp_path / "lab", "check").stdout == "a: 2 samples. Fields: stage.\nNo problems, and no warnings.\n"
+    first, read, last = ov(tmp_path / "lab", "check").stdout.splitlines()
+    assert (first, last) == ("a: 2 samples. Fields: stage.", "No problems, and no warnings.")
+    assert 'stage from "FIGO"' in read
     for command in ("init", "demo"):
         assert "holds a project already" in ov(tmp_path, command, "lab", fails=True).stderr
     assert "There is no ov.toml" in ov(tmp_path, "run", fails=True).stderr

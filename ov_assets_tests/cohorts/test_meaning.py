@@ -131,8 +131,9 @@ def test_real_counts_equal_edgers_log_cpm(reference_data, tmp_path, name):
                values <- edgeR::cpm(edgeR::calcNormFactors(edgeR::DGEList(counts)), log = TRUE)
                data.frame(values[seq(1, nrow(counts), 40), ])"""
     expected = run_r(tmp_path, code)
-    found = load(tmp_path, expression=str(path)).expression.T
-    np.testing.assert_allclose(found.loc[expected.index], expected, atol=1e-6)
+    found = read_measurements(tmp_path, "lab", CohortSettings(expression=str(path)), packaged_nomenclature())
+    symbols = expected.rename(dict(zip(found.probes.probe, found.probes.gene, strict=True))).index
+    np.testing.assert_allclose(found.expression[symbols].T, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(

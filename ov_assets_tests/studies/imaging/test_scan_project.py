@@ -63,7 +63,7 @@ def test_each_patient_is_extracted_once_and_published_without_a_model(tmp_path, 
     sheet = with_dicom(tmp_path, write_patients(tmp_path / "data", "lab", 2, protocol=TINY))
     sheet[:-1].to_csv(tmp_path / "data/lab.csv", index=False)
     (tmp_path / "ov.toml").write_text(CONFIG)
-    assert any("lost: " in text for text in check_project(open_folder(tmp_path), lambda _: None).warnings)
+    assert any("lost: " in it.message for it in check_project(open_folder(tmp_path), lambda _: None).warnings)
     assert not (tmp_path / ".ov").exists()
 
     def cost():
