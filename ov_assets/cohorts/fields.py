@@ -63,7 +63,7 @@ _HEADERS = {
 _POSSIBLE_HEADERS = {
     "diagnosis": ("(tissue|specimen)(type)?|disease(state|status)?|condition|group|type",),
     "grade": ("(figo|who|histo|pathologic(al)?|consolidated)grade",),
-    "stage": (".*figo.*", "(ajcc)?(pathologic(al)?|clinical|disease)(tumou?r)?stage|stage(code|atdiagnosis)"),
+    "stage": (".*figo.*", "(.*(pathologic(al)?|clinical|disease|tumou?r|diagnosis|dx))?stage(code|at(diagnosis|dx))?"),
     "debulking": (
         ".*(debulk|cytoreduc).*|residual(disease|tumou?r)(size|cm)?|(surgery|surgical)(status|outcome|result)",
     ),

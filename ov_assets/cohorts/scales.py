@@ -116,4 +116,6 @@ def _misfits(values: np.ndarray, written: WrittenScale) -> tuple[np.ndarray, str
         farthest = np.fmax(highest, -np.fmin.reduce(values, axis=1))
         return farthest > 3 * ABOVE_ANY_LOG, "have values too far from zero for logs"
     can_tell = np.nanmax(highest) > 1_000 and values.shape[1] >= _MIN_COUNTED_FEATURES
-    return (highest < ABOVE_ANY_LOG) & can_tell, "are so low that they seem logged already"
+    is_low = (highest < ABOVE_ANY_LOG) & can_tell
+    is_low[is_low] = (values[is_low] % 1 > 0).any(axis=1)  # Whole numbers are the counts of a shallow library.
+    return is_low, "are so low that they seem logged already"

@@ -191,6 +191,12 @@ def _is_personal(table: Table, column: int) -> bool:
 
 def _own_ids(table: Table, candidates: list[int]) -> int:
     """The ids of a sheet without a matrix. Only a column that is plainly of codes can replace names."""
+    first = table.text(candidates[0])
+    if _id_rank(table, candidates[0]) == len(_ID_HEADERS) and len(set(first) - {""}) < sum(map(bool, first)) / 10:
+        raise InputError(
+            f'{table.path} has no column of sample ids: its first, "{table.header[candidates[0]]}", repeats itself. '
+            'Add one, headed "sample_id".'
+        )
     if not _is_personal(table, candidates[0]):
         return candidates[0]
 

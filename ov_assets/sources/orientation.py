@@ -1,7 +1,7 @@
 """Whether the rows or the columns of a table are its samples."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ class KnownNames:
 def features_are_rows(path: str, table: pd.DataFrame, known: KnownNames) -> bool:
     """The first kind of evidence that favours one side decides. The table's axes are named by their headers, if any."""
     rows, columns = (axis.tolist() for axis in table.axes)
-    evidence = (
+    evidence: tuple[Callable[[], bool | None], ...] = (
         lambda: _larger(_share(columns, known.samples), _share(rows, known.samples), _ENOUGH_KNOWN),
         lambda: _larger(*(_share(_telling(names), known.features) for names in (rows, columns)), _ENOUGH_KNOWN),
         lambda: _larger(*(all(map(_SAMPLE_NAME.match, filter(None, names[:50]))) for names in (columns, rows)), 1),
@@ -85,7 +85,7 @@ def _larger(first: float, second: float, least: float, times: float = 2) -> bool
 
 
 def _says_features(header: object) -> int:
-    """2 for a header of features, 0 for one of samples, and 1 for any other, each scaled to outweigh the next."""
+    """Highest for a header of features and lowest for one of samples, with any other well apart from both."""
     key = name_key(str(header or ""))
     return 9 if FEATURE_ID.fullmatch(key) else 0 if SAMPLE_ID.fullmatch(key) else 3
 

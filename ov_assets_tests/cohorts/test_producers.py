@@ -165,3 +165,15 @@ def test_mirnas_keep_their_names_without_a_warning(tmp_path):
     genes, names = write(tmp_path, "g.csv", "symbol,alias_symbol\nMIR21,hsa-mir-21\n"), ["hsa-miR-21", "hsa-let-7a-5p"]
     cohort = load(tmp_path, genes, expression=write(tmp_path, "m.tsv", log_matrix(names, 2)))
     assert (cohort.expression.columns.tolist(), messages(cohort, "gene_names", "warning")) == (names, [])
+
+
+@pytest.mark.parametrize("header", ["DX_STAGE", "donor_tumour_stage_at_diagnosis"])
+def test_a_stage_under_a_longer_header_is_read(tmp_path, header):
+    path = write(tmp_path, "s.csv", f"id,{header},T stage\nA,III,1\nB,IV,2\n")
+    assert load(tmp_path, samples=path).samples["stage"].tolist() == [3, 4]
+
+
+def test_a_sheet_without_ids_is_refused_as_such(tmp_path):
+    rows = "".join(f"5{at % 2}-59 years,{at}\n" for at in range(30))
+    with pytest.raises(InputError, match="has no column of sample ids"):
+        load(tmp_path, samples=write(tmp_path, "s.csv", "Age group,os_days\n" + rows))

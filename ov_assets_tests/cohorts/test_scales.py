@@ -80,3 +80,10 @@ def test_missing_values_stay_missing_and_are_reported(tmp_path):
     cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", gappy))
     assert (cohort.expression.shape, cohort.expression.isna().sum(axis=None)) == ((8, 299), 199)
     assert "199 values" in messages(cohort, "missing_values", "warning")[0]
+
+
+def test_shallow_libraries_are_not_taken_for_logs(tmp_path):
+    counts = (2**LOGS).round()
+    counts.iloc[:, :5] //= counts.max(axis=None) // 20
+    cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", counts))
+    assert (cohort.from_counts, len(cohort.samples), messages(cohort, "scale", "warning")) == (True, 8, [])
