@@ -4,6 +4,7 @@ A study runs on one core while the solver's calls are recorded. A sample of thos
 """
 
 import json
+import subprocess
 import sys
 import warnings
 from collections import defaultdict
@@ -18,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import projects, simulated
-from benchmarks.harness import ONE_THREAD, Bench, Table, command, figure, scratch
+from benchmarks.harness import ONE_THREAD, Bench, Table, figure, scratch, variables_of
 
 TARGET = 0.1
 
@@ -34,9 +35,9 @@ def _lifelines_cox(days, events, covariates, strata=None, **penalty):
 
 
 def _lifelines_path(ours, penalties, l1_share=0.0):
+    """Only the first fit of the path, and as a ridge, since the rest would take hours. The saving is at least this."""
     design, days, events, strata = ours.given
-    for penalty in penalties:
-        _lifelines_cox(days, events, design, strata, penalizer=penalty, l1_ratio=l1_share)
+    _lifelines_cox(days, events, design, strata, penalizer=penalties[0])
 
 
 def _liblinear_path(ours, penalties):
@@ -74,13 +75,12 @@ class Solver(NamedTuple):
     sample: int
 
 
-_COX = Solver("Cox model", "survival.cox:cox", "lifelines", _lifelines_cox, 12)
+_COX = Solver("Cox model", "survival.cox:cox", "lifelines", _lifelines_cox, 8)
 _FOREST = Solver("Forests", "forest:grown_trees", "scikit-learn", _forest, 12)
 SOLVERS = {
-    "prognostic": [_COX, Solver("Penalised Cox", "penalised_cox:CoxLikelihood.path", "lifelines", _lifelines_path, 7)],
-    "subtypes": [_COX],
     "imaging": [Solver("Logistic LASSO", "lasso:Lasso.path", "scikit-learn", _liblinear_path, 12), _FOREST],
-    "consensus": [Solver("k-means", "kmeans:partitions", "scikit-learn", _kmeans, 6)],
+    "consensus": [Solver("k-means", "kmeans:partitions", "scikit-learn", _kmeans, 7)],
+    "prognostic": [_COX, Solver("Penalised Cox", "penalised_cox:CoxLikelihood.path", "lifelines", _lifelines_path, 4)],
     "cell_lines": [_FOREST],
 }
 
@@ -110,7 +110,7 @@ def _measured(bench: Bench, kind: str) -> tuple[str, float, dict[str, list[float
             size = f"300 + 60 patients, {genes:,} genes"
         else:
             size = getattr(projects, kind)(root, bench)
-        output = command([sys.executable, "-m", __name__, kind], root, ONE_THREAD).output
+        output = subprocess.check_output([sys.executable, "-m", __name__, kind], cwd=root, env=variables_of(ONE_THREAD))
     return size, *json.loads(output.splitlines()[-1])
 
 
