@@ -1,6 +1,5 @@
-"""Classifiers for two classes, fitted by their libraries and kept as plain numbers that score without them."""
+"""Classifiers for two classes, fitted by their libraries and stored as plain numbers, or as a booster's own text."""
 
-import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ov_assets.errors import InputError
-from ov_assets.methods.forest import Forest, Tree, grown_trees, tree_of
+from ov_assets.methods.forest import Forest, grown_trees, tree_of
 
 TITLES = {
     "logistic_regression": "Logistic regression",
@@ -45,7 +44,9 @@ def estimator(name: str, seed: int = 0, trees: int = 100) -> Any:
         # Exact splits lie midway between two samples. The default's lie on a sample, which leaves its class no margin.
         return XGBClassifier(tree_method="exact", base_score=0.5, n_jobs=1, random_state=seed)
     if name == "lightgbm":
-        return _lightgbm(seed)
+        # With its usual leaves of 20 samples, it would not split a small cohort at all.
+        small = {"min_child_samples": 3, "min_data_in_bin": 1, "force_col_wise": True}
+        return _lightgbm().LGBMClassifier(n_jobs=1, random_state=seed, verbose=-1, **small)
     return {
         "logistic_regression": LogisticRegression(max_iter=1000),
         "naive_bayes": GaussianNB(),
@@ -58,17 +59,15 @@ def estimator(name: str, seed: int = 0, trees: int = 100) -> Any:
     }[name]
 
 
-def _lightgbm(seed: int) -> Any:
+def _lightgbm() -> Any:
     try:
-        from lightgbm import LGBMClassifier
+        import lightgbm
     except OSError as error:
         raise InputError(
             f"LightGBM needs the system's OpenMP library ({error}). Install it, by `apt install libgomp1` or `brew "
             'install libomp`, or give the study `classifiers` without "lightgbm".'
         ) from None
-    # With its usual leaves of 20 samples, it would not split a small cohort at all.
-    small = {"min_child_samples": 3, "min_data_in_bin": 1, "force_col_wise": True}
-    return LGBMClassifier(n_jobs=1, random_state=seed, verbose=-1).set_params(**small)
+    return lightgbm
 
 
 def oversampled(values: np.ndarray, is_positive: np.ndarray, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -87,8 +86,9 @@ class Classifier:
 
     Attributes:
         centre: Each feature's mean in training, which also stands in for a missing value.
-        numbers: The fields of a `Forest`; or ``weights`` and ``intercept``, and the SVM's support ``vectors`` or
-            the MLP's ``hidden`` layer; or naive Bayes's ``means`` and ``variances``, and its ``intercept``.
+        numbers: A ``booster`` in its library's text format; or the fields of a ``forest``; or ``weights`` and
+            ``intercept``, and the SVM's support ``vectors`` or the MLP's ``hidden`` layer; or naive Bayes's ``means``
+            and ``variances``, and its ``intercept``.
     """
 
     name: str
@@ -119,7 +119,7 @@ class Classifier:
         if name in ("random_forest", "extra_trees"):
             grower = fitted.estimator.set_params(**{key: getattr(fitted, key) for key in fitted.estimator_params})
             grown = grown_trees(grower, standard, is_positive, weights, fitted.n_estimators, seed, fitted.bootstrap)
-            numbers = vars(Forest.of(list(map(tree_of, grown))))
+            numbers = {"forest": vars(Forest.of(list(map(tree_of, grown))))}
         else:
             numbers = _numbers(name, fitted.fit(standard, is_positive, sample_weight=weights))
         return cls(name, centre.tolist(), spread.tolist(), numbers)
@@ -138,8 +138,10 @@ class Classifier:
             margins = (squares[:, 0] - squares[:, 1]) / 2 + numbers["intercept"]
         elif "weights" in numbers:
             margins = (standard * numbers["weights"]).sum(axis=1) + numbers["intercept"]
+        elif "booster" in numbers:
+            margins = _booster_margins(self.name, numbers["booster"], standard)
         else:
-            margins = Forest(**numbers).scores(standard)
+            margins = Forest(**numbers["forest"]).scores(standard)
         is_share = self.name in ("random_forest", "extra_trees", "decision_tree")
         return margins if is_share else (0.5 + np.tanh(margins / 2) / 2).round(12)
 
@@ -159,9 +161,9 @@ def _numbers(name: str, fitted: Any) -> dict[str, Any]:
         negative, positive = np.log(fitted.class_prior_) - np.log(variances).sum(axis=1) / 2
         return {"means": fitted.theta_.tolist(), "variances": variances.tolist(), "intercept": positive - negative}
     if name == "lightgbm":
-        return vars(Forest.of(_leafwise_trees(fitted)))
+        return {"booster": fitted.booster_.model_to_string()}
     if name == "xgboost":
-        return vars(Forest.of(_boosted_trees(fitted)))
+        return {"booster": fitted.get_booster().save_raw("json").decode()}
     trees = [tree_of(each.tree_) for each in getattr(fitted, "estimators_", [fitted])]
     if name == "adaboost":
         # A forest averages its leaves, so each holds its stump's vote times the number of stumps.
@@ -170,33 +172,13 @@ def _numbers(name: str, fitted: Any) -> dict[str, Any]:
             tree._replace(value=np.where(tree.value > 0.5, vote, -vote))
             for tree, vote in zip(trees, votes, strict=False)
         ]
-    return vars(Forest.of(trees))
+    return {"forest": vars(Forest.of(trees))}
 
 
-def _boosted_trees(fitted: Any) -> list[Tree]:
-    """XGBoost goes left below a split's value, keeps a leaf's value in the same place, and sums its leaves."""
-    grown = json.loads(fitted.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
-    trees = []
-    for tree in grown:
-        splits = np.array(tree["split_conditions"], dtype=np.float32)
-        feature, left, right = (np.array(tree[key]) for key in ("split_indices", "left_children", "right_children"))
-        below = np.nextafter(splits, np.float32(-np.inf))
-        trees.append(Tree(feature, below.astype(float), left, right, splits.astype(float) * len(grown)))
-    return trees
+def _booster_margins(name: str, text: str, values: np.ndarray) -> np.ndarray:
+    if name == "lightgbm":
+        return np.asarray(_lightgbm().Booster(model_str=text).predict(values, raw_score=True, num_threads=1))
+    from xgboost import Booster
 
-
-def _leafwise_trees(fitted: Any) -> list[Tree]:
-    """LightGBM lists a tree's splits apart from its leaves, names leaf i as child ~i, and sums its leaves."""
-    blocks = fitted.booster_.model_to_string().partition("end of trees")[0].split("\nTree=")[1:]
-    trees = []
-    for block in blocks:
-        lines = dict(line.split("=") for line in block.splitlines() if "=" in line)
-        feature, threshold, left, right, leaves = (
-            np.array(lines[key].split(), dtype=float)
-            for key in ("split_feature", "threshold", "left_child", "right_child", "leaf_value")
-        )
-        left, right = (np.where(to < 0, len(to) - 1 - to, to) for to in (left, right))
-        feature, left, right = (np.r_[each, np.full(len(leaves), -1)].astype(int) for each in (feature, left, right))
-        value = np.r_[np.zeros(len(threshold)), leaves * len(blocks)]
-        trees.append(Tree(feature, np.r_[threshold, np.zeros(len(leaves))], left, right, value))
-    return trees
+    booster = Booster({"nthread": 1}, model_file=bytearray(text.encode()))
+    return np.asarray(booster.inplace_predict(values, predict_type="margin"), dtype=float)

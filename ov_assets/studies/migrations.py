@@ -45,6 +45,13 @@ def _name_itk_bias_correction(model: Fields) -> Fields:
     return model
 
 
+def _nest_forests(fields: Fields) -> Fields:
+    """Format 1 held a classifier's trees, a booster's too, directly in its ``numbers``. They score as a forest."""
+    if isinstance(numbers := fields.get("numbers"), dict) and "roots" in numbers:
+        return fields | {"numbers": {"forest": numbers}}
+    return {name: _nest_forests(part) if isinstance(part, dict) else part for name, part in fields.items()}
+
+
 def _as_fitted_model(model: Fields) -> Fields:
     """Each kind had its own layout, where now there are features, a scaler and predictors."""
     layouts = {
@@ -137,6 +144,6 @@ def _with_references(old: Fields, genes: list[str], telling_genes: list[str], re
 
 
 _MIGRATIONS: dict[int, tuple[Callable[[Fields], Fields], ...]] = {
-    1: (_name_itk_bias_correction, _as_fitted_model),
+    1: (_nest_forests, _name_itk_bias_correction, _as_fitted_model),
 }
 """For each format, the functions that lead to the next one, in order. Each gets the models of every kind."""
