@@ -78,7 +78,8 @@ def _used(definition: ast.AST, meanings: dict[str, str]) -> set[str]:
     while waiting:
         node, attributes = waiting.pop(), list[str]()
         while isinstance(node, ast.Attribute):
-            node, attributes = node.value, [node.attr, *attributes]
+            attributes.insert(0, node.attr)
+            node = node.value
         if isinstance(node, ast.Name):
             parts = [node.id, *attributes]
             starts = (end for end in range(1, len(parts) + 1) if ".".join(parts[:end]) in meanings)
