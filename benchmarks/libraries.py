@@ -81,7 +81,6 @@ SOLVERS = {
     "imaging": [Solver("Logistic LASSO", "lasso:Lasso.path", "scikit-learn", _liblinear_path, 12), _FOREST],
     "consensus": [Solver("k-means", "kmeans:partitions", "scikit-learn", _kmeans, 7)],
     "prognostic": [_COX, Solver("Penalised Cox", "penalised_cox:CoxLikelihood.path", "lifelines", _lifelines_path, 4)],
-    "cell_lines": [_FOREST],
 }
 
 
