@@ -48,6 +48,8 @@ def test_a_stored_project_answers_as_it_did_and_runs_on(tmp_path, number):
     assert int(mlflow_client(root).get_model_version("markers", "1").version) == 1
     with closing(sqlite3.connect(root / ".ov/dagster/history/runs.db")) as history:
         assert history.execute("SELECT status FROM runs").fetchall() == [("SUCCESS",)] * 2
+    # MLflow would silently drop a parameter that the stored version's signature lacks.
+    assert all('"as_cohort"' in path.read_text() for path in root.glob(".ov/artifacts/**/MLmodel"))
 
 
 @each_format
@@ -59,3 +61,21 @@ def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
     assert_holds_what_it_held(root)
     for study in open_project(root).champions:
         assert "Save as SVG" in report(root, study)
+
+
+@each_format
+def test_a_stored_model_scores_files_as_its_study_did(tmp_path, number):
+    root = unpacked(f"versions-{number}", tmp_path)
+    expected = pd.read_parquet(root / "expected" / "predictions.parquet").query("model == 'final'")
+    files = {
+        "markers": "sequencing_lab",
+        "line_groups": "cultures",
+        "prognosis": "tumour_bank",
+        "subtypes": "trial_two_colour",
+        "chemo_response": "treated_patients",
+    }
+    for study, cohort in files.items():
+        then = expected.query("study == @study and cohort == @cohort and protocol in ('training', 'external')")
+        scored = open_project(root).predict(study, root / f"data/{cohort}_expression.tsv.gz", version=1)
+        assert len(then) > 10
+        assert scored.set_index("sample_id").score[then.sample_id].tolist() == pytest.approx(list(then.score), abs=1e-6)
