@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from ov_assets.cohorts.genes import to_genes
 from ov_assets.findings import Finding
 
 Scale = Literal["log2", "relative"]
@@ -14,9 +15,14 @@ Scale = Literal["log2", "relative"]
 
 @dataclass(frozen=True)
 class ProbeValues:
-    """Samples by the probes of the genes that have several. A matrix is stored compactly under this field's name."""
+    """Samples by the probes of the genes that have several. A matrix is stored compactly under this field's name.
+
+    Attributes:
+        as_mapped: ``probe`` and ``gene`` as the cohort's own map has them, before the names were harmonised.
+    """
 
     expression: pd.DataFrame = field(default_factory=pd.DataFrame)
+    as_mapped: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,17 @@ class Cohort:
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""
         return pd.concat([self.expression, self.by_probe.expression.reindex(self.expression.index)], axis=1)
+
+    def as_mapped(self) -> pd.DataFrame:
+        """`expression` as it would be without harmonised names: an id in the map can join or rename its genes."""
+        if (written := self.by_probe.as_mapped).empty:
+            return self.expression
+        values = self.with_probes()
+        sources = written.probe.where(
+            written.probe.isin(values.columns), written.probe.map(dict(self.probes.to_numpy()))
+        )
+        is_kept = sources.isin(values.columns)
+        return to_genes(values[sources[is_kept]].set_axis(written.gene[is_kept], axis=1), None)[0]
 
 
 def agreed_probes(cohorts: Iterable[Cohort]) -> pd.DataFrame:

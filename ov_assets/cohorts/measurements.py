@@ -84,6 +84,9 @@ def read_measurements(
         matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=assay.is_two_channel, is_tpm=is_tpm)
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
+        if nomenclature and (declared is not None or assay.annotation):
+            as_mapped = single_gene_probes(find_features(assay, declared, None)[1])
+            by_probe = replace(by_probe, as_mapped=as_mapped[among(as_mapped.probe, assay.matrix.columns)])
         if not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
     expression, about_gaps = _without_empty(matrix, infinite)

@@ -55,13 +55,18 @@ def read_new_samples(
     )
     features = assay.matrix.columns.tolist()
 
-    def harmonised(tables: list[Table]) -> pd.DataFrame:
-        declared = probe_map(tables, features, path) if tables else None
+    def as_genes(declared: pd.DataFrame | None, names: Nomenclature | None) -> pd.DataFrame:
         with faults_of(path):
             scale = salmon_scale if assay.reads is not None else None
-            matrix, probes, _ = find_features(assay, declared, nomenclature, scale)
+            matrix, probes, _ = find_features(assay, declared, names, scale)
             summed = are_transcripts(assay) and (assay.scale or written_scale(matrix)) in ("linear", "counts")
             return to_genes(matrix, probes, summed=summed)[0]
+
+    def harmonised(tables: list[Table]) -> pd.DataFrame:
+        """Or with the map's own names, for a model that learned from those."""
+        declared = probe_map(tables, features, path) if tables else None
+        has_both = nomenclature and (tables or assay.annotation)
+        return max((as_genes(declared, it) for it in [nomenclature, *[None] * bool(has_both)]), key=recognised)
 
     def recognised(matrix: pd.DataFrame) -> int:
         # The project's maps come before transcripts: a model may know those of its own genes only.

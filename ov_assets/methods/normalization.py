@@ -59,8 +59,12 @@ def lies_around_zero(sample: np.ndarray) -> bool:
 
 
 def _lies_around_one(sample: np.ndarray) -> bool:
-    """As unlogged ratios do. Sequencing's values can lie there too, but with a floor of undetected genes."""
-    return bool(0.5 < np.median(sample) < 2.5 and (sample == sample.min()).mean() < 0.02)
+    """As unlogged ratios do. Sequencing's values can have their median there too, but spread wider or have a floor."""
+    return bool(0.5 < np.median(sample) < 2.5 and not _is_wide(sample) and (sample == sample.min()).mean() < 0.02)
+
+
+def _is_wide(sample: np.ndarray) -> bool:
+    return bool(np.ptp(np.quantile(sample, [0.25, 0.75])) > _WIDE)
 
 
 def directions(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
@@ -76,7 +80,7 @@ def directions(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
 def _direction(sample: np.ndarray, agreement: float) -> float:
     least = AGREEMENT
     if lies_around_zero(sample) or _lies_around_one(sample):
-        least = _AGREEMENT_IF_WIDE if np.ptp(np.quantile(sample, [0.25, 0.75])) > _WIDE else AGREEMENT_IF_CENTRED
+        least = _AGREEMENT_IF_WIDE if _is_wide(sample) else AGREEMENT_IF_CENTRED
     return float(np.sign(agreement) * (abs(agreement) > max(least, _BEYOND_CHANCE / np.sqrt(len(sample)))))
 
 
@@ -159,12 +163,12 @@ class RankReference:
     def _flag(self, sample: np.ndarray, agreement: float) -> str:
         if not self.is_distinct:
             return "ratios" * lies_around_zero(sample)
-        if _direction(sample, agreement) < 0:
+        if agreement < 0 and _direction(sample, agreement):
             return "reversed"
         if lies_around_zero(sample):
             return "ratios" * (agreement < AGREEMENT_IF_CENTRED)
-        if _lies_around_one(sample):
-            return "ratios" * (agreement < _AGREEMENT_IF_WIDE)
+        if agreement < _AGREEMENT_IF_WIDE and _lies_around_one(sample):
+            return "ratios"
         return "unlike" * (agreement < AGREEMENT)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from ov_assets.cohorts.assembly import assemble_cohort
 from ov_assets.cohorts.measurements import read_measurements
+from ov_assets.cohorts.nomenclature import packaged_nomenclature
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
@@ -157,3 +158,20 @@ def test_a_gene_under_its_own_name_comes_before_its_other_names():
     assert Features(["SEPT9"], {"p1": "SEPT9"}).of(matrix).SEPT9.item() == 1
     assert Features(["SEPT9"], chosen_probes={"SEPT9": "p1"}).of(matrix).SEPT9.item() == 5
     assert Features(["SEPT9", "SEPTIN9"]).of(matrix).iloc[0].to_dict() == {"SEPT9": 1, "SEPTIN9": 9}
+
+
+def test_a_model_of_a_maps_own_names_reads_a_harmonised_cohort_as_it_was(tmp_path):
+    """The ids join the first two genes, and give the third a name that its symbol does not lead to."""
+    probes = {"gene": ["LOC1", "TP53", "LOC2", "ACTB"], "entrez_id": [7157, 7157, 672, 60]}
+    pd.DataFrame(probes, pd.Index(["a_at", "b_at", "c_at", "d_at"], name="probe")).to_csv(tmp_path / "map.csv")
+    values = pd.DataFrame(np.random.default_rng(0).normal(8, 1, (4, 6)), ["a_at", "b_at", "c_at", "d_at"])
+    values.add_prefix("S").to_csv(tmp_path / "lab.csv", index_label="probe")
+    declared = CohortSettings(expression="lab.csv", probes="map.csv")
+    then, now = (
+        assemble_cohort(tmp_path, "lab", declared, read_measurements(tmp_path, "lab", declared, names))
+        for names in (None, packaged_nomenclature())
+    )
+    assert list(now.expression.columns) == ["TP53", "BRCA1", "ACTB"]
+    for cohort in (then, now):
+        features = Features(list(cohort.expression.columns))
+        pd.testing.assert_frame_equal(features.of(features.matrix_of(now)), cohort.expression, check_like=True)

@@ -59,6 +59,9 @@ def test_log2_ratios_and_delta_ct_are_told_apart(reference_data, training, folde
     assert not is_refused((values - values.mean()) / values.std(), features)
     if folder in RATIOS:
         assert (flags != "").all()
+        unlogged = scaler.scaled(2 ** values.reindex(columns=features.genes), same_reference=False).flags
+        print("unlogged", unlogged.value_counts().to_dict())
+        assert (unlogged != "").mean() > 0.95
     else:
         assert "ratios" not in set(flags)
         assert (flags == "").mean() > 0.98

@@ -15,6 +15,7 @@ from ov_assets.errors import InputError
 from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.direction import require_cohort_direction
 from ov_assets.studies.shared.scoring.fitted import FittedModel
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import SAY_WHICH, Origin
@@ -63,11 +64,10 @@ class CohortModel(FittedModel):
 
     def expression_of(self, cohort: Cohort) -> pd.DataFrame:
         """All genes of a cohort, under the model's names for those of any predictor."""
-        values = self.values_of(cohort)
-        if self.features.chosen_probes:
-            return values
-        genes = [*self.features.genes, *(gene for each in self.predictors.values() for gene in each.panel)]
-        return replace(self.features, genes=genes).renamed(cohort.expression)
+        features = self.features.with_genes(gene for each in self.predictors.values() for gene in each.panel)
+        expression = features.renamed(features.matrix_of(cohort))
+        require_cohort_direction(cohort, expression, features.profile)
+        return expression
 
     def statistics_of(self, cohort: Cohort, samples: pd.DataFrame, name: str = "") -> Statistics | str:
         """What a study scales a cohort by, or why nothing will do.

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes import probe_key, to_genes
 from ov_assets.cohorts.identifiers import are_transcript_ids
 from ov_assets.cohorts.nomenclature import packaged_nomenclature
@@ -62,6 +63,15 @@ class Features:
         genes = pd.DataFrame({"probe": names, "gene": [gene_of.get(probe_key(name), name) for name in names]})
         return to_genes(matrix, genes.drop_duplicates(), summed=True)[0]
 
+    def matrix_of(self, cohort: Cohort) -> pd.DataFrame:
+        """A cohort's matrix with harmonised names or with its map's own, whichever the model's are more like."""
+        matrix, written, genes = cohort.expression, cohort.by_probe.as_mapped, {*self.genes, *self.profile}
+        if len(written) and len(genes.intersection(written.gene)) > len(genes.intersection(matrix.columns)):
+            matrix = cohort.as_mapped()
+        if self.chosen_probes:
+            return pd.concat([matrix, cohort.by_probe.expression.reindex(matrix.index)], axis=1)
+        return matrix
+
     def of(self, matrix: pd.DataFrame) -> pd.DataFrame:
         """Samples by those of the model's genes and its profile's that the matrix has. The scale stays."""
         found = self.genes_of(matrix.columns)
@@ -71,9 +81,9 @@ class Features:
 
     def renamed(self, expression: pd.DataFrame) -> pd.DataFrame:
         """A cohort's whole matrix, with the model's names for the model's genes."""
-        found = self.genes_of(expression.columns)
-        renamed = expression.set_axis(np.where(found == "", expression.columns, found), axis=1)
-        return renamed.loc[:, ~renamed.columns.duplicated()] if renamed.columns.has_duplicates else renamed
+        values = self.of(expression)
+        is_other = (self.genes_of(expression.columns) == "") & ~expression.columns.isin(values.columns)
+        return pd.concat([values, expression.loc[:, is_other]], axis=1)
 
     def genes_of(self, columns: pd.Index) -> np.ndarray:
         """The gene of each column, or an empty string. A gene is read from its best kind of name only."""

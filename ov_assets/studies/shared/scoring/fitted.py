@@ -46,7 +46,7 @@ class FittedModel(Model):
         return self.predictors[self.lead].panel
 
     def count_known(self, names: pd.Index) -> int:
-        return int((self.features.genes_of(names) != "").sum())
+        return len(set(self.features.genes_of(names)) - {""})
 
     def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         if not self.predictors:
@@ -81,7 +81,7 @@ class FittedModel(Model):
 
     def values_of(self, cohort: Cohort) -> pd.DataFrame:
         """A cohort's samples by those of the model's genes that it measures. One that runs backwards is refused."""
-        values = self.features.of(cohort.with_probes() if self.features.chosen_probes else cohort.expression)
+        values = self.features.of(self.features.matrix_of(cohort))
         require_cohort_direction(cohort, values, self.features.profile)
         return values
 
