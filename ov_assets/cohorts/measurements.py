@@ -85,8 +85,9 @@ def read_measurements(
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
         if nomenclature and (declared is not None or assay.annotation):
-            as_mapped = single_gene_probes(find_features(assay, declared, None)[1])
-            by_probe = replace(by_probe, as_mapped=as_mapped[among(as_mapped.probe, assay.matrix.columns)])
+            measured = pd.DataFrame({"probe": assay.matrix.columns.unique()}, dtype="str")
+            as_mapped = measured.merge(single_gene_probes(find_features(assay, declared, None)[1]))
+            by_probe = replace(by_probe, as_mapped=as_mapped)
         if not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
     expression, about_gaps = _without_empty(matrix, infinite)

@@ -17,7 +17,7 @@ from ov_assets.orchestration.nodes.steps import Given, step_nodes, supplied
 from ov_assets.project.config import Project
 from ov_assets.reports.page import Bullets, Paragraph, Section, render
 from ov_assets.studies.kind import kinds
-from ov_assets.studies.migrations import data_version_of_format_1
+from ov_assets.studies.migrations import data_versions_of_format_1
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.reporting.methods_section import methods_section
 from ov_assets.studies.versions import Frozen, kept_versions, read_version
@@ -99,7 +99,7 @@ def _frozen_node(project: Project, name: str, group: str, number: int, given: Gi
         def is_unchanged(cohort: str) -> bool:
             if (then := version.learned_from.get(cohort)) == now.get(cohort):
                 return True
-            return cohort in cohorts and then == data_version_of_format_1(context.load(cohorts[cohort], Cohort))
+            return cohort in cohorts and then in data_versions_of_format_1(context.load(cohorts[cohort], Cohort))
 
         message = f"The model is frozen at version {number}, and its training data has changed since, in {{}}."
         changed = [cohort for cohort in now | version.learned_from if not is_unchanged(cohort)]
