@@ -94,6 +94,7 @@ def test_deleted_results_are_stale_and_come_back(project, pattern):
     assert value(project, "SELECT count(*) FROM expression") == 56 * 300
 
 
+@pytest.mark.slow
 def test_the_store_does_not_grow_with_refreshes(tmp_path):
     counts = []
     for seed in range(5):

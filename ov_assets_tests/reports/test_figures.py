@@ -65,6 +65,7 @@ def pixels(picture):
     return [imread(io.BytesIO(b64decode(link.split(",")[1])))[::-1] for link in links]
 
 
+@pytest.mark.slow
 @every_figure
 def test_a_figure_neither_depends_on_matplotlibs_settings_nor_changes_them(figure):
     first = draw(figure, PLAIN)
@@ -79,6 +80,7 @@ def test_threads_draw_the_same_figure():
         assert set(pool.map(draw, ["venn_plot"] * 6, [PLAIN] * 6)) == {draw("venn_plot", PLAIN)}
 
 
+@pytest.mark.slow
 @every_figure
 @pytest.mark.parametrize("examples", [PLAIN, AWKWARD, LARGE, SINGLE], ids=["plain", "awkward", "large", "single"])
 def test_a_figure_is_small_and_its_text_is_clear_and_on_the_sheet(figure, examples):

@@ -32,6 +32,7 @@ def repeated(start, piece, times):
     return gzip.compress(start) + gzip.compress(piece) * times
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="The cap on memory is Linux's")
 def test_small_files_that_unpack_past_the_limits_are_refused_under_a_memory_cap(tmp_path):
     header = "\t".join(["gene", *(f"S{at}" for at in range(1_000))]).encode() + b"\n"

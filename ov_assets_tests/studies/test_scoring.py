@@ -116,6 +116,7 @@ def test_a_validation_cohort_of_unnamed_delta_ct_is_refused_with_lines_that_work
     assert (calls(pasted(declared, refusal.value, 1)) == is_planted).mean() < 0.5
 
 
+@pytest.mark.slow
 def test_a_cohort_that_where_narrows_keeps_its_calls(bank, tmp_path):
     lab = read(tmp_path, LAB)
     others = ", ".join(f"'{it}'" for it in LAB.sheet.sample_id[LAB.sheet.planted_1 == "no"])

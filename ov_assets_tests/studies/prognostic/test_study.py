@@ -73,6 +73,7 @@ def test_a_held_out_cohorts_outcomes_change_none_of_its_scores(cohorts):
     pd.testing.assert_frame_equal(before, after)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 3])
 def test_noise_is_at_chance_though_batch_predicts_survival(tmp_path, count):
     train = []
@@ -150,6 +151,7 @@ def without(cohort, *fields):
     )
 
 
+@pytest.mark.slow
 def test_a_cohort_with_none_of_the_models_covariates_tests_no_gain(cohorts):
     validation = [without(cohorts[1], "age", "stage", "debulking"), without(cohorts[2], "age", "stage"), cohorts[3]]
     found = run([without(cohorts[0], "debulking")], validation)

@@ -44,6 +44,7 @@ def test_planted_groups_are_found_with_their_number(tmp_path, shares):
     assert adjusted_rand_score(bank.sheet.planted, outputs["calls"].calls.call) > 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("biology", [NOISE, BIOLOGY, replace(BIOLOGY, modules=2 * BIOLOGY.modules.iloc[:, :1])])
 def test_noise_and_a_continuum_give_nothing(tmp_path, biology):
     outputs = discovered(tmp_path, simulate_tumours(biology, "bank", 100, shares=()))
@@ -60,6 +61,7 @@ def test_groups_that_follow_batch_are_named_so(tmp_path):
     assert "merely follow cohort or batch" in opening
 
 
+@pytest.mark.slow
 def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
     cohorts = [simulate_groups(BIOLOGY, name, 50, FOUR, platform=name) for name in ("array", "rnaseq")]
     outputs = discovered(tmp_path, *cohorts)
