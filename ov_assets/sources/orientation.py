@@ -38,13 +38,17 @@ class KnownNames:
 def features_are_rows(path: str, table: pd.DataFrame, known: KnownNames) -> bool:
     """The first kind of evidence that favours one side decides. The table's axes are named by their headers, if any."""
     rows, columns = (axis.tolist() for axis in table.axes)
+
+    def by(weigh: Callable[[list[str]], float], least: float) -> bool | None:
+        return _larger(weigh(rows), weigh(columns), least)
+
     evidence: tuple[Callable[[], bool | None], ...] = (
-        lambda: _larger(_share(columns, known.samples), _share(rows, known.samples), _ENOUGH_KNOWN),
-        lambda: _larger(*(_share(_telling(names), known.features) for names in (rows, columns)), _ENOUGH_KNOWN),
-        lambda: _larger(*(all(map(_SAMPLE_NAME.match, filter(None, names[:50]))) for names in (columns, rows)), 1),
+        lambda: _opposite(by(lambda names: _share(names, known.samples), _ENOUGH_KNOWN)),
+        lambda: by(lambda names: _share(_telling(names), known.features), _ENOUGH_KNOWN),
+        lambda: _opposite(by(lambda names: all(map(_SAMPLE_NAME.match, filter(None, names[:50]))), 1)),
         # Some producers write "sample" in the corner to label the header, above thousands of genes.
         lambda: len(rows) > len(columns) if max(table.shape) > _MORE_THAN_ANY_COHORT else None,
-        lambda: _larger(*(_says_features(axis.name) for axis in table.axes), 1),
+        lambda: _larger(_says_features(table.index.name), _says_features(table.columns.name), 1),
         lambda: _larger(*_spreads_of_levels(table), 0, times=5),
         lambda: True if len(rows) >= len(columns) else False if len(columns) > 10 * len(rows) else None,
     )
@@ -82,6 +86,10 @@ def _larger(first: float, second: float, least: float, times: float = 2) -> bool
     """Whether the first is clearly the larger, or None if neither is."""
     is_clear = max(first, second) >= least and max(first, second) > times * min(first, second)
     return first > second if is_clear else None
+
+
+def _opposite(answer: bool | None) -> bool | None:
+    return None if answer is None else not answer
 
 
 def _says_features(header: object) -> int:

@@ -98,7 +98,7 @@ def _barcodes(root: Path, sheet: str, files: list[Path], names: list[str]) -> li
     barcodes = dict(zip(*map(table.text, table.columns("File Name", "Sample ID")), strict=True))
     named, seen = [], Counter[str]()
     for file, name in zip(files, names, strict=True):
-        name = barcodes.get(plain_name(file).name, barcodes.get(file.name, name))
+        name = barcodes.get(plain_name(file).name) or barcodes.get(file.name) or name
         seen[name] += name.startswith("TCGA-")
         named.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
     return named
