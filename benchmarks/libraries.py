@@ -41,7 +41,7 @@ def _lifelines_path(ours, penalties, l1_share=0.0):
 
 
 def _liblinear_path(ours, penalties):
-    """The quicker of scikit-learn's two solvers. A large scale all but frees the intercept from its penalty."""
+    """A large scale all but frees the intercept from its penalty."""
     from sklearn.linear_model import LogisticRegression
 
     values, is_positive, weights = ours.given
@@ -73,9 +73,11 @@ class Solver(NamedTuple):
     library: str
     rival: Callable[..., Any]
     sample: int
+    """How many of its calls are repeated."""
+    alone_equals_r: bool = False
 
 
-_COX = Solver("Cox model", "survival.cox:cox", "lifelines", _lifelines_cox, 8)
+_COX = Solver("Cox model", "survival.cox:cox", "lifelines", _lifelines_cox, 8, alone_equals_r=True)
 _FOREST = Solver("Forests", "forest:grown_trees", "scikit-learn", _forest, 12)
 SOLVERS = {
     "imaging": [Solver("Logistic LASSO", "lasso:Lasso.path", "scikit-learn", _liblinear_path, 12), _FOREST],
@@ -98,7 +100,7 @@ def _cells(table: Table, measured: Callable[[str], Any], kind: str, solver: Solv
     size, study, found = measured(kind)
     calls, ours, theirs = found[solver.name]
     share = (theirs - ours) / (study + theirs - ours)
-    target = table.target(f"{TARGET:.0%}", share >= TARGET)
+    target = "alone equals R" if solver.alone_equals_r else table.target(f"{TARGET:.0%}", share >= TARGET)
     return [size, figure(study), f"{calls:,}", figure(ours), solver.library, figure(theirs), f"{share:.0%}", target]
 
 
