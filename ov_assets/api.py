@@ -12,7 +12,7 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Origin
-from ov_assets.studies.versions import kept_versions, load_model, read_model
+from ov_assets.studies.versions import load_model, read_model, stored_versions
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import quoted, reading, relations, require_select
 from ov_assets.warehouse.store import Store
@@ -126,7 +126,7 @@ class Project:
 
     def _version(self, study: str, version: int | None) -> int:
         champions = self.champions
-        if study not in champions and not (version and kept_versions(self.folder, study)):
+        if study not in champions and not (version and stored_versions(self.folder, study)):
             hint = suggestion(study, champions) if champions else "`ov run` trains the studies of ov.toml."
             raise InputError(f'No study "{study}" has a model. {hint}')
         return champions[study] if version is None else version

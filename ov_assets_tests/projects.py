@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,9 +19,11 @@ from ov_assets.errors import InputError
 from ov_assets.orchestration.cleanup import collect_garbage
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.orchestration.planner import plan
 from ov_assets.orchestration.records import Records
+from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
 from ov_assets.warehouse.query import reading
 
@@ -165,3 +168,17 @@ def mlflow_client(root):
 
 def champion(root, study="markers"):
     return mlflow_client(root).get_model_version_by_alias(study, "champion")
+
+
+class InMemory:
+    """A project's steps, each computed when it is first asked for."""
+
+    def __init__(self, root):
+        self.project = load_project(Folder(root))
+        self.graph, self.output = build_graph(self.project), cache(lambda key: self.graph[key].compute(self))
+
+    def load(self, key, kind):
+        return self.output(key)
+
+    def __getitem__(self, step):
+        return self.output(Key("study", step))

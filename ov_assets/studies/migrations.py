@@ -4,6 +4,7 @@ A stored model is never rewritten, since its digest identifies it in MLflow. It 
 """
 
 import hashlib
+import json
 from collections.abc import Callable
 from statistics import median, pstdev
 from typing import Any
@@ -29,6 +30,12 @@ def up_to_date(model: Fields) -> Fields:
         for migrate in _MIGRATIONS[number]:
             model = migrate(model)
     return model
+
+
+def is_unchanged_since_format_1(model: str, data_version: str, cohort: Cohort, has_same_files: bool) -> bool:
+    """Whether a model of format 1 learned from this cohort. The same files count, though they may be read otherwise."""
+    is_of_format_1 = json.loads(model).get("format", 1) == 1
+    return is_of_format_1 and (has_same_files or data_version in data_versions_of_format_1(cohort))
 
 
 def data_versions_of_format_1(cohort: Cohort) -> set[str]:

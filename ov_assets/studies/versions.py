@@ -1,4 +1,4 @@
-"""Model versions, each kept for good as one zip file with the results of its training."""
+"""Model versions, each stored for good as one zip file with the results of its training."""
 
 import hashlib
 import io
@@ -43,7 +43,7 @@ def model_digest(model: str) -> str:
     return hashlib.sha256(model.encode()).hexdigest()[:16]
 
 
-def keep_version(folder: Folder, study: str, number: int, version: Version) -> None:
+def store_version(folder: Folder, study: str, number: int, version: Version) -> None:
     # The digest keeps two models apart if a new registry gives out a number again.
     target = folder.state / "versions" / study / f"{number}-{model_digest(version.model)}.zip"
     with folder.replacing(target) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -61,17 +61,19 @@ def study_of(folder: Folder, model: str) -> str | None:
     return next((it.parent.name for it in (folder.state / "versions").glob(f"*/*-{model_digest(model)}.zip")), None)
 
 
-def kept_versions(folder: Folder, study: str) -> dict[int, Path]:
+def stored_versions(folder: Folder, study: str) -> dict[int, Path]:
     paths = sorted((folder.state / "versions" / study).glob("*.zip"), key=lambda path: path.stat().st_mtime_ns)
     return {int(path.name.partition("-")[0]): path for path in paths}
 
 
 def _archive(folder: Folder, study: str, number: int) -> zipfile.ZipFile:
-    kept = kept_versions(folder, study)
-    if number not in kept:
-        known = f"Its versions are {listed(sorted(kept), limit=30)}." if kept else "It has none yet: run it unfrozen."
+    stored = stored_versions(folder, study)
+    if number not in stored:
+        known = (
+            f"Its versions are {listed(sorted(stored), limit=30)}." if stored else "It has none yet: run it unfrozen."
+        )
         raise InputError(f'Study "{study}" has no version {number}. {known}')
-    return zipfile.ZipFile(kept[number])
+    return zipfile.ZipFile(stored[number])
 
 
 def read_model(folder: Folder, study: str, number: int) -> str:

@@ -83,6 +83,20 @@ def has_run(folder: Folder, run_id: str) -> bool:
     return row is not None and any((folder.state / "artifacts").glob(f"*/{run_id}/artifacts"))
 
 
+def logged_inputs(folder: Folder, cohort: str, data_version: str) -> list[set[str]]:
+    """For each run in the embedded database that had this version of a cohort, the SHA-256 of the cohort's files."""
+    if not database(folder).exists():
+        return []
+    query = (
+        "SELECT group_concat(params.value) FROM params JOIN tags USING (run_uuid) "
+        "WHERE tags.key = ? AND tags.value = ? AND instr(params.key, ?) = 1 GROUP BY run_uuid"
+    )
+    name = cohort.replace("+", "_")
+    with closing(sqlite3.connect(database(folder), timeout=60)) as connection:
+        rows = connection.execute(query, [f"ov.data_version.{name}", data_version, f"sha256.{name}."]).fetchall()
+    return [set(digests.split(",")) for (digests,) in rows]
+
+
 def lost_champion(folder: Folder, study: str, model_version: int) -> bool:
     """Whether the embedded database holds this version of a study, but has another for its champion."""
     if outside_uri() or not database(folder).exists():

@@ -10,7 +10,18 @@ import pandas as pd
 import pytest
 
 from ov_assets.api import open_project
-from ov_assets_tests.projects import champion, mlflow_client, ov, ov_table, refreshed, report
+from ov_assets.orchestration.node import Key
+from ov_assets_tests.projects import (
+    InMemory,
+    champion,
+    edit,
+    mlflow_client,
+    ov,
+    ov_table,
+    refreshed,
+    report,
+    write_cohort,
+)
 
 pytestmark = pytest.mark.slow
 STORED = Path(__file__).with_name("stored")
@@ -59,6 +70,8 @@ def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
     config.write_text(re.sub(r"^kind = ", "freeze = 1\nkind = ", config.read_text(), flags=re.MULTILINE))
     refreshed(root)
     assert_holds_what_it_held(root)
+    # The archive has only four of the imaging patients, and no MLflow run to vouch for the cell lines' files.
+    assert set(open_project(root).table("findings", kind="frozen_model").study) <= {"mri", "line_groups"}
     for study in open_project(root).champions:
         assert "Save as SVG" in report(root, study)
 
@@ -79,3 +92,18 @@ def test_a_stored_model_scores_files_as_its_study_did(tmp_path, number):
         scored = open_project(root).predict(study, root / f"data/{cohort}_expression.tsv.gz", version=1)
         assert len(then) > 10
         assert scored.set_index("sample_id").score[then.sample_id].tolist() == pytest.approx(list(then.score), abs=1e-6)
+
+
+def test_a_version_of_format_1_tells_changed_files_from_files_that_are_read_otherwise(tmp_path):
+    root = unpacked("whole-1", tmp_path)
+    edit(root / "ov.toml", "kind = ", "freeze = 1\nkind = ")
+
+    def findings():
+        return [
+            each.kind for each in InMemory(root).output(Key("markers", "model")).findings if each.severity == "warning"
+        ]
+
+    edit(root / "ov.toml", "[cohorts.lab]", "[cohorts.lab]\nfields.batch = false")
+    assert findings() == []
+    write_cohort(root, "lab", seed=1)
+    assert findings() == ["frozen_model"]

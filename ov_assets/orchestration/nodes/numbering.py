@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
-from ov_assets.studies.versions import kept_versions, model_digest, read_model
+from ov_assets.studies.versions import model_digest, read_model, stored_versions
 
 if TYPE_CHECKING:
     from ov_assets.tracking.registry import Registry
@@ -16,11 +16,11 @@ def version_number(
     """The model's number, under which it is registered if it is new."""
     _catch_up(folder, study, registry, run_id)
     registry.offer_all_params()
-    digest, kept = model_digest(model), kept_versions(folder, study)
+    digest, stored = model_digest(model), stored_versions(folder, study)
     numbers = [
         number
         for number, registered in registry.versions().items()
-        if registered == digest and (number not in kept or read_model(folder, study, number) == model)
+        if registered == digest and (number not in stored or read_model(folder, study, number) == model)
     ]
     if frozen and frozen not in numbers:
         raise InputError(
@@ -32,8 +32,8 @@ def version_number(
 
 def _catch_up(folder: Folder, study: str, registry: "Registry", run_id: str) -> None:
     """A registry counts from 1. One that is new, or has missed versions, is given them so that it reuses no number."""
-    kept, last = kept_versions(folder, study), max(registry.versions(), default=0)
-    while wanted := min((number for number in kept if number > last), default=0):
+    stored, last = stored_versions(folder, study), max(registry.versions(), default=0)
+    while wanted := min((number for number in stored if number > last), default=0):
         model = read_model(folder, study, wanted)
         last = registry.register(run_id, model, model_digest(model), f"versions/{wanted}")
         if last != wanted:  # The project or the registry has had a version deleted.

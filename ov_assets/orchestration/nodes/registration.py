@@ -23,7 +23,7 @@ from ov_assets.studies.changes import changes, drops
 from ov_assets.studies.core import Dataset
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results, Trained, combined
-from ov_assets.studies.versions import Frozen, Version, keep_version, kept_versions
+from ov_assets.studies.versions import Frozen, Version, store_version, stored_versions
 from ov_assets.tracking.database import has_run, registered_name
 from ov_assets.tracking.outside import outside_uri
 from ov_assets.warehouse.manifests import published
@@ -98,7 +98,7 @@ def registration_node(
                 version = version_number(folder, name, registry, run_id, model, settings.freeze)
                 if not settings.freeze:
                     learned = vars(combined(part for step, part in parts.items() if step not in validating))
-                    keep_version(folder, name, version, Version(**learned, model=model, learned_from=learned_from))
+                    store_version(folder, name, version, Version(**learned, model=model, learned_from=learned_from))
             registry.finish_run(run_id, version)
             validations = [_validations(registry, cohort) for cohort in validating_cohorts]
         return Registration(
@@ -113,7 +113,7 @@ def registration_node(
 
     def is_intact(context: Context) -> bool:
         last = context.load(key, Registration)
-        return has_run(folder, last.run_id) and (not has_model or last.version in kept_versions(folder, name))
+        return has_run(folder, last.run_id) and (not has_model or last.version in stored_versions(folder, name))
 
     return Node(
         key,

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import pandas as pd
 
@@ -10,6 +11,8 @@ from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.features import feature_node
+from ov_assets.orchestration.nodes.input_file import InputFile
+from ov_assets.orchestration.nodes.inputs import cohort_inputs
 from ov_assets.orchestration.nodes.provenance import provenance_node
 from ov_assets.orchestration.nodes.publishing import publishing_node, stored_tables
 from ov_assets.orchestration.nodes.registration import Registration, registration_node
@@ -17,10 +20,11 @@ from ov_assets.orchestration.nodes.steps import Given, step_nodes, supplied
 from ov_assets.project.config import Project
 from ov_assets.reports.page import Bullets, Paragraph, Section, render
 from ov_assets.studies.kind import kinds
-from ov_assets.studies.migrations import data_versions_of_format_1
+from ov_assets.studies.migrations import is_unchanged_since_format_1
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.reporting.methods_section import methods_section
-from ov_assets.studies.versions import Frozen, kept_versions, read_version
+from ov_assets.studies.versions import Frozen, read_version, stored_versions
+from ov_assets.tracking.database import logged_inputs
 from ov_assets.warehouse.manifests import Manifest, StudyOutputs
 from ov_assets.warehouse.store import Store
 
@@ -89,6 +93,8 @@ def _frozen_node(project: Project, name: str, group: str, number: int, given: Gi
     step = kinds()[settings.kind].dataset_step(settings)
     assembly = step_nodes(project, name, group, [step] if step else [], given)
     cohorts = dict(zip(settings.train, given["train"], strict=True))
+    files = {it: [node.key for node in cohort_inputs(project, it, key.group).values()] for it, key in cohorts.items()}
+    inputs = [*cohorts.values(), *chain(*files.values(), *(node.inputs for node in assembly))]
 
     def load(context: Context) -> Frozen:
         version, now = read_version(project.folder, name, number), dict[str, str]()
@@ -99,7 +105,13 @@ def _frozen_node(project: Project, name: str, group: str, number: int, given: Gi
         def is_unchanged(cohort: str) -> bool:
             if (then := version.learned_from.get(cohort)) == now.get(cohort):
                 return True
-            return cohort in cohorts and then in data_versions_of_format_1(context.load(cohorts[cohort], Cohort))
+            if then is None or cohort not in cohorts:
+                return False
+            read = {context.load(key, InputFile).sha256 for key in files[cohort]}
+            has_same_files = read in logged_inputs(project.folder, cohort, then)
+            return is_unchanged_since_format_1(
+                version.model, then, context.load(cohorts[cohort], Cohort), has_same_files
+            )
 
         message = f"The model is frozen at version {number}, and its training data has changed since, in {{}}."
         changed = [cohort for cohort in now | version.learned_from if not is_unchanged(cohort)]
@@ -112,9 +124,9 @@ def _frozen_node(project: Project, name: str, group: str, number: int, given: Gi
         f"Version {number}, pinned by `freeze`, with the results of its training.",
         load,
         Frozen,
-        tuple(dict.fromkeys([*cohorts.values(), *(key for node in assembly for key in node.inputs)])),
+        tuple(dict.fromkeys(inputs)),
         settings=repr((name, number, [node.settings for node in assembly])),
-        observe=lambda: str(number in kept_versions(project.folder, name)),
+        observe=lambda: str(number in stored_versions(project.folder, name)),
         checks={"frozen_model": "The training data is still what the frozen model learned from."},
         is_quick=True,
     )

@@ -61,7 +61,7 @@ def _analyses(settings: CellLineSettings) -> list[Analysis]:
     ]
     coexpression = [
         Step(network_steps.gene_network),
-        Step(network_steps.measured_sets, collections.CHECKS, is_quick=True),
+        collections.MEASURED_SETS,
         Step(network_steps.community_enrichment),
     ]
     laboratory = [

@@ -1,4 +1,4 @@
-"""The report's opening: the panel with its honest figure, the groups, and what limits them."""
+"""The report's opening: the panel with its honest estimate, the groups, and what limits them."""
 
 import pandas as pd
 
@@ -49,10 +49,10 @@ def _limit(results: Results, protocol: str) -> str:
     published = results.overall("as_published").loc["auc"].value
     if protocol == "external":
         tested = results.table("predictions", model="final", protocol=protocol)
-        basis = f"The external figure rests on {len(tested)} samples of {listed(tested.cohort.unique())}"
+        basis = f"The external estimate rests on {len(tested)} samples of {listed(tested.cohort.unique())}"
     else:
         counts = results.table("cell_lines").groupby("truth").line.nunique()
-        basis = f"The figure rests on {counts.min()} {counts.idxmin()} lines and no independent cohort"
+        basis = f"The estimate rests on {counts.min()} {counts.idxmin()} lines and no independent cohort"
     is_fallback = bool(results.messages("empty_consensus"))
     fallback = "; no gene survived in every fold, so the panel is the most stable ones" * is_fallback
     return f"{basis}{fallback}; the paper's protocol, which splits replicates, gives {published:.3f}."

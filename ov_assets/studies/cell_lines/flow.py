@@ -12,9 +12,9 @@ from ov_assets.studies.shared.reporting.sentences import number_of
 def flow(results: Results) -> Figure:
     """Of a study with a panel."""
     samples, found = results.table("cell_lines"), groups(results)
-    lines, kept = samples.drop_duplicates("line"), results.table("panels").method.value_counts()
+    lines, selected = samples.drop_duplicates("line"), results.table("panels").method.value_counts()
     genes = results.table("network_nodes", network="genes")
-    cascade = [f"{title}: {number_of(kept.get(name, 0), 'gene')}" for name, title in STAGES.items()]
+    cascade = [f"{title}: {number_of(selected.get(name, 0), 'gene')}" for name, title in STAGES.items()]
     return flow_figure(
         [
             [Box("Cell lines", [f"{len(samples):,} samples of {len(lines):,} lines", tally(lines.truth)])],

@@ -21,7 +21,6 @@ from ov_assets.studies.cell_lines.similarities import (
     variable_genes,
 )
 from ov_assets.studies.core import Dataset
-from ov_assets.studies.references import GeneSetCollection
 from ov_assets.studies.results import Genes, Results
 from ov_assets.studies.shared.pathways import collections
 from ov_assets.studies.shared.pathways.leading import ORA_UP, grouped
@@ -168,13 +167,6 @@ def group_markers(training_set: Lines, sample_network: Groups, settings: CellLin
         higher = tests[(tests.fdr < settings.fdr) & (tests.t > 0)].nlargest(_MOST_MARKERS, "t")
         parts.append(higher[["log2_fc", "t", "fdr"]].reset_index().assign(community=number))
     return Results(tables={"group_markers": pd.concat(parts, ignore_index=True)})
-
-
-def measured_sets(
-    training_set: Lines, gene_sets: list[GeneSetCollection], settings: CellLineSettings
-) -> collections.MeasuredSets:
-    """The gene sets, cut down to the genes that the lines measure."""
-    return collections.measured_sets(gene_sets, training_set.expression.columns, settings)
 
 
 def community_enrichment(

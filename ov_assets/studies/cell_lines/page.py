@@ -134,10 +134,10 @@ def _panel(results: Results) -> list[Block]:
 def _performance(results: Results, settings: CellLineSettings) -> list[Block]:
 
     text = (
-        "Nested figures repeat the cascade and SMOTE inside each fold, and keep a line's replicates together. As "
+        "Nested estimates repeat the cascade and SMOTE inside each fold, and keep a line's replicates together. As "
         "published is the paper's protocol, which chooses genes on all samples and takes replicates for independent "
         f"ones: it is shown for its optimism. The registered classifier, {CLASSIFIERS[settings.classifier]}, is set in "
-        "ov.toml, and was not picked by these figures."
+        "ov.toml, and was not picked by these estimates."
     )
     titles = {"final": f"{CLASSIFIERS[settings.classifier]}*"}
     titles |= {name: title for name, title in CLASSIFIERS.items() if name != settings.classifier}

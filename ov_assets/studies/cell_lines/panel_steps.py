@@ -47,11 +47,11 @@ def _stage(name: str, lines: Dataset, before: Genes | None, settings: CellLineSe
 
 def variance(line_means: Dataset, settings: CellLineSettings) -> Genes:
     """The genes that vary most between the lines."""
-    kept = _stage("variance", line_means, None, settings)
-    if kept.genes:
-        least = line_means.expression[kept.genes[-1]].var(ddof=0)
-        kept.findings.append(Finding("variance", "info", f"The variance cut-off came to {least:.3g}, on log2."))
-    return kept
+    selected = _stage("variance", line_means, None, settings)
+    if selected.genes:
+        least = line_means.expression[selected.genes[-1]].var(ddof=0)
+        selected.findings.append(Finding("variance", "info", f"The variance cut-off came to {least:.3g}, on log2."))
+    return selected
 
 
 def pruning(line_means: Dataset, variance: Genes, settings: CellLineSettings) -> Genes:
@@ -97,7 +97,7 @@ def panel(
     stability = _cascade(line_means, settings).consensus(pruning.genes)
     genes, is_unanimous = list(stability.index), stability.iloc[0] == 1
     stages = zip(STAGES.values(), (variance, pruning, f_test, forest_importance, svm_rfe, lasso), strict=True)
-    counts = {"Measured": line_means.expression.shape[1]} | {title: len(kept.genes) for title, kept in stages}
+    counts = {"Measured": line_means.expression.shape[1]} | {title: len(selected.genes) for title, selected in stages}
     counts["In every fold" if is_unanimous else "Most stable"] = len(genes)
     message = (
         f"No gene survived the cascade in every fold, so the panel falls back on stability: it is the {len(genes)} "

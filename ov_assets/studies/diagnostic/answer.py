@@ -1,4 +1,4 @@
-"""The report's opening: the panel, the honest figure, and what limits it."""
+"""The report's opening: the panel, the honest estimate, and what limits it."""
 
 from ov_assets.errors import listed
 from ov_assets.studies.core import Opening, Outcome

@@ -9,7 +9,7 @@ from ov_assets.studies.core.samples import Training
 from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.panel_steps import Panels
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
-from ov_assets.studies.references import CellSignature, GeneSetCollection
+from ov_assets.studies.references import CellSignature
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.immune import fractions
 from ov_assets.studies.shared.immune.section import immune_methods, immune_section
@@ -23,7 +23,7 @@ _CELL_CHECKS = {"cells_not_compared": "Enough samples fit the signature to be co
 
 def pathway_analysis() -> Analysis:
     steps = [
-        Step(measured_sets, collections.CHECKS, is_quick=True),
+        collections.MEASURED_SETS,
         Step(over_representation),
         Step(preranked_gsea),
         Step(phenotype_gsea, _GSEA_CHECKS),
@@ -41,13 +41,6 @@ def immune_analysis(settings: DiagnosticSettings) -> Analysis:
         *([Step(validation_cell_fractions, fractions.CHECKS)] if settings.validation else []),
     ]
     return Analysis(steps, lambda results, it: [immune_section(results, it, it.class_names[0])], immune_methods)
-
-
-def measured_sets(
-    training_set: Training, gene_sets: list[GeneSetCollection], settings: DiagnosticSettings
-) -> MeasuredSets:
-    """The gene sets, cut down to the genes that the training cohorts measure."""
-    return collections.measured_sets(gene_sets, training_set.expression.columns, settings)
 
 
 def over_representation(

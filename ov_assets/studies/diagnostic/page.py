@@ -19,7 +19,7 @@ from ov_assets.studies.shared.reporting.sections import (
 
 _TOP_GENES = 50
 _PROTOCOLS = (
-    "External figures come from cohorts that chose nothing. Nested figures repeat the whole procedure inside each "
+    "External estimates come from cohorts that chose nothing. Nested estimates repeat the whole procedure inside each "
     "fold, and keep a patient's samples together. As published is the paper's protocol, which chooses before it "
     "cross-validates: it is shown for its optimism, and picks nothing. An AUC compares samples within one cohort and "
     "batch, so knowing the batch earns nothing."
@@ -117,7 +117,7 @@ def _search_text(results: Results, settings: DiagnosticSettings) -> list[Block]:
         "the other samples in a file. Batch shifts are removed from its training data only."
     )
     if results.table("panels").method.nunique() == 1:
-        given = "The panel was given in ov.toml. If it was chosen on these cohorts, every figure here is optimistic."
+        given = "The panel was given in ov.toml. If it was chosen on these cohorts, every estimate here is optimistic."
         return [Paragraph(f"{given} {classifier}")]
     notes = results.messages("candidate_genes", "consensus")
     search = (

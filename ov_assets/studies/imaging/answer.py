@@ -1,4 +1,4 @@
-"""The report's opening: the model, the honest figure, what the images add, and what limits it."""
+"""The report's opening: the model, the honest estimate, what the images add, and what limits it."""
 
 from ov_assets.studies.core import Opening
 from ov_assets.studies.core.verdict import common_limits, is_found, leading_protocol, verdict
@@ -47,12 +47,12 @@ def _gain(results: Results, protocol: str) -> list[str]:
     tests = results.table("model_comparisons", protocol=protocol, model=COMBINED, other=MARKERS)
     sentences = []
     for test in tests.dropna(subset="p_cautious").itertuples():
-        verb, doubt = (
+        verb, caveat = (
             "raise" if test.difference >= 0 else "lower",
             ", which chance could explain" * (test.p_cautious >= 0.05),
         )
         p = "p < 0.001" if test.p_cautious < 0.001 else f"p = {test.p_cautious:.3f}"
-        change = f"{verb} the AUC of the markers alone by {abs(test.difference):.3f}{doubt} (DeLong's {p})"
+        change = f"{verb} the AUC of the markers alone by {abs(test.difference):.3f}{caveat} (DeLong's {p})"
         sentences.append(f"The images {change if round(test.difference, 3) else 'add nothing to the markers'}.")
     return sentences
 

@@ -1,4 +1,4 @@
-"""What is kept of one patient's scan, so that it is read only once."""
+"""What is cached of one patient's scan, so that it is read only once."""
 
 import io
 import json

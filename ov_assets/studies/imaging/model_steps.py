@@ -45,15 +45,17 @@ def _unused(trained: ImagingModel, settings: ImagingSettings) -> list[Finding]:
     return [Finding("unused_markers", "warning", message)] * bool(unused)
 
 
-def _kept(search: "Search") -> pd.DataFrame:
-    kept, *in_folds = search.kept
-    weights = pd.Series(search.path.weights[:, search.best], search.filtered)[kept].to_numpy()
-    stability = np.mean([np.isin(kept, each) for each in in_folds], axis=0)
-    return pd.DataFrame({"feature": search.patients.features.columns[kept], "stability": stability, "weight": weights})
+def _selected(search: "Search") -> pd.DataFrame:
+    selected, *in_folds = search.selected
+    weights = pd.Series(search.path.weights[:, search.best], search.filtered)[selected].to_numpy()
+    stability = np.mean([np.isin(selected, each) for each in in_folds], axis=0)
+    return pd.DataFrame(
+        {"feature": search.patients.features.columns[selected], "stability": stability, "weight": weights}
+    )
 
 
 def _panels(fitted: "ImagingClassifier") -> pd.DataFrame:
-    panels, trained = {region: _kept(search) for region, search in fitted.searches_.items()}, fitted.model_
+    panels, trained = {region: _selected(search) for region, search in fitted.searches_.items()}, fitted.model_
     used = [term.name for term in trained.risks[trained.lead].terms if term.name in trained.markers]
     markers = pd.DataFrame({"feature": pd.array(used, dtype="str"), "stability": np.nan, "weight": np.nan})
     panels[FINAL] = pd.concat([markers, panels.get(trained.region)], ignore_index=True)
@@ -70,7 +72,7 @@ def _choices(fitted: "ImagingClassifier") -> pd.DataFrame:
                 "features": len(search.columns),
                 "uncorrelated": len(search.filtered),
                 "penalty": search.deviance.index[search.best],
-                "kept": len(search.kept[0]),
+                "kept": len(search.selected[0]),
                 "classifier": tuned.name,
                 "parameters": ", ".join(f"{key} = {value:g}" for key, value in tuned.parameters.items()),
                 "tuning_auc": tuned.auc,
@@ -89,6 +91,6 @@ def _lasso_pictures(search: "Search", trained: ImagingModel) -> Results:
     return Results(
         pictures={
             "lasso_path": lasso_plot(path, search.deviance, path.index[search.best]),
-            "lasso_weights": weight_plot(_kept(search).set_index("feature").weight, (positive, negative)),
+            "lasso_weights": weight_plot(_selected(search).set_index("feature").weight, (positive, negative)),
         }
     )

@@ -42,7 +42,7 @@ _CAPTIONS = {
     "no evidence that they differ.",
 }
 _PROTOCOLS = (
-    "External figures come from cohorts that chose nothing. Nested figures repeat the whole procedure inside each "
+    "External estimates come from cohorts that chose nothing. Nested estimates repeat the whole procedure inside each "
     "fold, from harmonising to the choice of classifier, and DeLong's variance is doubled there. An AUC compares "
     "patients of one cohort and scanner, so knowing the scanner earns nothing."
 )
@@ -98,7 +98,7 @@ def published_sections(results: Results, settings: ImagingSettings) -> list[Sect
 
 
 def _titles(results: Results, models: list[str]) -> dict[str, str]:
-    """The registered model has rows of its own only where its figures are not just those of the fullest model."""
+    """The registered model has rows of its own only where its estimates are not just those of the fullest model."""
     rows = results.table("performance", metric="auc")
     final, fullest = (rows[["value", "n"]][rows.model == name].to_numpy().tolist() for name in (FINAL, models[0]))
     if final == fullest:

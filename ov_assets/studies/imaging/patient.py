@@ -40,7 +40,7 @@ def measure(patient: Patient, settings: Extraction) -> tuple[Measured, Volume]:
     """The features, and the habitats on the part of the scan that holds them."""
     findings, scan = list(patient.findings), patient.image
     tumour = _lesion(Volume(patient.mask, scan.grid), settings, findings)
-    findings += _doubts(scan.values[scan.grid.around(tumour.grid.corners)][tumour.values], tumour)
+    findings += _qc_flags(scan.values[scan.grid.around(tumour.grid.corners)][tumour.values], tumour)
     image = _corrected(scan, patient.mask, settings, findings)
 
     crop, inside = _resampled(image, tumour, settings)
@@ -108,19 +108,19 @@ def _same_lesion(mask: Volume, first: Volume, settings: Extraction) -> Volume:
     return same.part(same.box())
 
 
-def _doubts(values: np.ndarray, tumour: Volume) -> list[Finding]:
-    missing, doubts = np.isnan(values), []
+def _qc_flags(values: np.ndarray, tumour: Volume) -> list[Finding]:
+    missing, flags = np.isnan(values), []
     if missing.mean() > _MOST_NAN:
         raise InputError(f"its image is NaN in {missing.mean():.0%} of the tumour.")
     if missing.any():
-        doubts.append(
+        flags.append(
             f"{missing.sum():,} of its tumour's {len(values):,} voxels are NaN, and count towards shape alone."
         )
     if np.nanmin(values) == np.nanmax(values):
-        doubts.append("its image is constant within the tumour, which so has no texture. Check the sheet's row.")
+        flags.append("its image is constant within the tumour, which so has no texture. Check the sheet's row.")
     if min(tumour.grid.shape) == 1:
-        doubts.append("its mask lies in one slice, so its features are not those of a whole tumour.")
-    return [Finding("doubtful_scan", "warning", doubt) for doubt in doubts]
+        flags.append("its mask lies in one slice, so its features are not those of a whole tumour.")
+    return [Finding("doubtful_scan", "warning", flag) for flag in flags]
 
 
 def _corrected(image: Volume, mask: np.ndarray, settings: Extraction, findings: list[Finding]) -> Volume:

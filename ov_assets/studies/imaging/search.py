@@ -76,7 +76,7 @@ class Search:
         filtered: The columns that pass the filter on all patients. ``path`` has their weights.
         deviance: By penalty: the held-out ``deviance``, and its standard ``error``.
         best: The position of the penalty with the least.
-        kept: For each of the patients' parts, the columns that the LASSO keeps there, the heaviest first.
+        selected: For each of the patients' parts, the columns that the LASSO keeps there, the heaviest first.
     """
 
     def __init__(self, patients: Patients, columns: np.ndarray) -> None:
@@ -97,7 +97,7 @@ class Search:
         # The strongest penalty keeps nothing, and a classifier needs something.
         self.best = 1 + first_best(-mean[1:])
         self.filtered, self.path = fits[0]
-        self.kept = [filtered[_heaviest(path.weights[:, self.best])] for filtered, path in fits]
+        self.selected = [filtered[_heaviest(path.weights[:, self.best])] for filtered, path in fits]
 
     def _uncorrelated(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Of features that say the same, the one that is closest to the class stays."""
@@ -109,21 +109,21 @@ class Search:
 
     def tuned(self, name: str) -> Tuned:
         scores = np.empty((len(self._classes), len(GRIDS[name])))
-        for part, kept in zip(self.patients.parts[1:], self.kept[1:], strict=True):
+        for part, selected in zip(self.patients.parts[1:], self.selected[1:], strict=True):
             for at, parameters in enumerate(GRIDS[name]):
-                fitted = self._fitted(name, parameters, part, kept)
-                scores[~part.rows, at] = fitted.scores(part.values[np.ix_(~part.rows, kept)])
+                fitted = self._fitted(name, parameters, part, selected)
+                scores[~part.rows, at] = fitted.scores(part.values[np.ix_(~part.rows, selected)])
         best = first_best(areas := auc(scores, self.patients.labels))
         return Tuned(name, GRIDS[name][best], scores[:, best], float(areas[best]))
 
     def signature(self, tuned: Tuned) -> Signature:
-        whole, kept = self.patients.parts[0], self.kept[0]
-        classifier = self._fitted(tuned.name, tuned.parameters, whole, kept)
-        return Signature(self.patients.features.columns[kept].tolist(), whole.scaling[kept], classifier)
+        whole, selected = self.patients.parts[0], self.selected[0]
+        classifier = self._fitted(tuned.name, tuned.parameters, whole, selected)
+        return Signature(self.patients.features.columns[selected].tolist(), whole.scaling[selected], classifier)
 
-    def _fitted(self, name: str, parameters: dict[str, float], part: Part, kept: np.ndarray) -> Classifier:
+    def _fitted(self, name: str, parameters: dict[str, float], part: Part, selected: np.ndarray) -> Classifier:
         rows, settings = part.rows, self.patients.settings
-        values, weights = part.values[np.ix_(rows, kept)], self._weights[rows]
+        values, weights = part.values[np.ix_(rows, selected)], self._weights[rows]
         return Classifier.fit(name, values, self._classes[rows], settings.seed, settings.trees, weights, parameters)
 
 

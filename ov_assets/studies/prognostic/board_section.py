@@ -38,9 +38,9 @@ def board_verdict(rows: pd.DataFrame) -> str:
     if len(winners) and winners.equals(adding):
         clinical = f" and add{'s' * (len(adding) == 1)} to the clinical factors"
     unknown = best.index[(best.beats_chance | best.adds) & (best.independence == "unknown")]
-    doubt = f" Whether {series(unknown)} saw these patients in training is unknown." * bool(len(unknown))
+    caveat = f" Whether {series(unknown)} saw these patients in training is unknown." * bool(len(unknown))
     count = f"{len(best)} signature{'s' * (len(best) > 1)}"
-    return f"Of {count}, {chance} random genes{clinical}.{doubt}{left}"
+    return f"Of {count}, {chance} random genes{clinical}.{caveat}{left}"
 
 
 def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block]:
@@ -70,7 +70,7 @@ def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block
         "Training data": best.independence,
     }
     caption = (
-        "Each signature on all the cohorts that can judge it, and on those that all share. The hazard ratio is for one "
+        "Each signature on all the cohorts that can test it, and on those that all share. The hazard ratio is for one "
         "standard deviation, beside the clinical risk."
     )
     cells = cohorts.genes_measured.astype(int).astype(str) + " of " + cohorts.genes.astype(str) + "\n"
@@ -93,8 +93,8 @@ def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettin
     """From the study's own rows of ``leaderboard``, and those of other studies' panels."""
     title, subtitle, home = f"Leaderboard of {study}", ENDPOINTS[settings.endpoint], "../index.html"
     if not parts:
-        idle = "There is no signature, or panel of another study, to judge."
-        waiting = f"{study} has no results yet, so nothing was judged. `ov status` says why."
+        idle = "There is no signature, or panel of another study, to test."
+        waiting = f"{study} has no results yet, so nothing was tested. `ov status` says why."
         return Page(title, subtitle, [idle if has_run else waiting], [], [], home=home)
     rows = pd.concat(parts, ignore_index=True)
     return Page(

@@ -13,9 +13,9 @@ from ov_assets.studies.core import Dataset, Survival
 from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION, expression_of
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.patients import strata_of, without_training_patients
+from ov_assets.studies.shared.patients import strata_of
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, standardised
-from ov_assets.studies.shared.survival.patients import each_record, primary_tumours
+from ov_assets.studies.shared.survival.patients import each_record, primary_tumours, without_repeats_of_training
 from ov_assets.studies.shared.survival.terms import CLINICAL, clinical_covariates
 
 MIN_EVENTS = 5
@@ -79,9 +79,8 @@ def patients(
     """The same for all cohorts. A training patient is left out of validation."""
     samples, findings = primary_tumours([*train, *validation], settings)
     names = [cohort.name for cohort in train]
-    others, overlaps = without_training_patients(samples, names)
-    kept = pd.concat([samples[samples.cohort.isin(names)], others])
-    found = _patients(kept, samples, [*train, *validation], findings + overlaps, settings, sheet_columns)
+    distinct, overlaps = without_repeats_of_training(samples, train)
+    found = _patients(distinct, samples, [*train, *validation], findings + overlaps, settings, sheet_columns)
     found.findings[:] = [finding for finding in found.findings if finding.cohort not in names]
     return found
 

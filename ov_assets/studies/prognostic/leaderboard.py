@@ -40,7 +40,7 @@ _COLUMNS = [
 
 @dataclass(frozen=True)
 class Entry:
-    """A signature to judge.
+    """A signature to test.
 
     Attributes:
         weights: By gene, all NaN for a plain list.
@@ -89,12 +89,17 @@ class Board:
         rows, tallies = [], {name: self._tally(risks[name]) for name in scored if status[name] == "scored"}
         for name, count in counts.items():
             rows.append(
-                (name, count, status[name], *(self._figures([risks[name]], [tallies[name]]) if name in tallies else ()))
+                (
+                    name,
+                    count,
+                    status[name],
+                    *(self._estimates([risks[name]], [tallies[name]]) if name in tallies else ()),
+                )
             )
         added = {}
         if tallies:
             kept = [risks[name] for name in tallies]
-            rows.append(("pooled", None, "scored", *self._figures(kept, list(tallies.values()), entry.widening)))
+            rows.append(("pooled", None, "scored", *self._estimates(kept, list(tallies.values()), entry.widening)))
             added = self._added(kept, entry.widening)
         table = pd.DataFrame([dict(zip(_COLUMNS, row, strict=False)) for row in rows], columns=_COLUMNS)
         table = table.assign(**{key: np.where(table.cohort == "pooled", value, np.nan) for key, value in added.items()})
@@ -153,7 +158,7 @@ class Board:
         lead, pairs = leads(*follow_up(rows), risks.to_numpy(), strata(rows))
         return lead.sum(axis=0) / 2, pairs.sum() / 2
 
-    def _figures(
+    def _estimates(
         self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float]], widening: float = 1
     ) -> tuple[float, ...]:
         own = pd.concat(each[0] for each in risks)
@@ -169,8 +174,8 @@ class Board:
         rows = self.samples.loc[own.index].assign(score=own)
         fit = survival.cox(*follow_up(rows), rows[["score", "clinical_risk"]], strata(rows))
         term = pd.DataFrame(ratio_columns(fit.terms.log_hr.to_numpy(), widening * fit.terms.se.to_numpy())).iloc[0]
-        figures = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
-        return {f"adjusted_{name}": float(value) for name, value in figures.items()}
+        estimates = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
+        return {f"adjusted_{name}": float(value) for name, value in estimates.items()}
 
 
 def panel_entry(

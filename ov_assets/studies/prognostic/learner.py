@@ -62,7 +62,7 @@ class Choice:
 
 
 class Learner:
-    """Fits every candidate without given folds. Nested validation needs each pair of folds twice, so fits are kept.
+    """Fits every candidate without given folds. Nested validation needs each pair of folds twice, so fits are cached.
 
     Attributes:
         scheme: Folds are whole cohorts if there are three, and else patients. ``folds`` has each patient's.

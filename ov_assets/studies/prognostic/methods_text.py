@@ -19,7 +19,7 @@ def score_methods(results: Results, settings: PrognosticSettings) -> str:
             f"{', and the cohorts were combined by meta-analysis' * (cohorts > 1)}. From up to {settings.max_genes} "
             "of the best genes, a meta-analysis score, ridge Cox and elastic-net Cox were fitted, and the best was "
             f"chosen by leaving out {'cohorts' if cohorts >= 3 else f'{settings.folds} folds of patients'} in turn. "
-            f"Nested figures repeat all of this without the patients that they score. {samples_used(results)}"
+            f"Nested estimates repeat all of this without the patients that they score. {samples_used(results)}"
         )
         * bool(cohorts),
         (
@@ -28,7 +28,7 @@ def score_methods(results: Results, settings: PrognosticSettings) -> str:
         )
         * ("c_index_gain" in metrics),
         "C-indices compare patients within a cohort and batch, with 95% intervals from the infinitesimal jackknife.",
-        "The variance of nested figures, but for gains, was doubled." * bool(cohorts),
+        "The variance of nested estimates, but for gains, was doubled." * bool(cohorts),
     )
 
 

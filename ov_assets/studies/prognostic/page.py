@@ -85,7 +85,7 @@ def _score(results: Results) -> list[Block]:
 
     text = (
         "Each gene is standardised within its cohort, and the C-index compares patients within a cohort and batch. A "
-        "nested figure repeats the screen, the fits and the choice between them without the patients that it scores. "
+        "nested estimate repeats the screen, the fits and the choice between them without the patients that it scores. "
         "Its interval has twice the usual variance, since the folds train each other."
     )
     notes = results.messages("risk_model")
@@ -137,7 +137,7 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     if not rows:
         return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates)}).")]
     text = (
-        f"The covariates are {series(settings.covariates)}. All three models are judged on the same patients: those "
+        f"The covariates are {series(settings.covariates)}. All three models are evaluated on the same patients: those "
         "who have every covariate that their cohort records. One that a cohort does not record counts as the training "
         "mean. The combined model is fitted on held-out gene scores. A calibration slope of 1 is right."
     )

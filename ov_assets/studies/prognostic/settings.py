@@ -28,13 +28,13 @@ class SignatureSettings(Settings):
 
 
 class PrognosticSettings(TumourSettings):
-    train: Names = Field((), description="Cohorts to learn a risk model from. Without any, only signatures are judged.")
+    train: Names = Field((), description="Cohorts to learn a risk model from. Without any, only signatures are tested.")
     endpoint: Literal["os", "rfs", "pfs"] = Field(
         "os", description="Overall, recurrence-free or progression-free survival."
     )
     covariates: Names = Field(("age", "stage", "debulking"), description="Standard fields or other columns.")
     signatures: dict[str, SignatureSettings] = Field(
-        default_factory=dict, max_length=200, description="Published signatures to judge, by name."
+        default_factory=dict, max_length=200, description="Published signatures to test, by name."
     )
     signature_weights: dict[str, Literal[False] | Names] = Field(
         default_factory=dict, description="By signature, its column of weights, or false for a plain list."

@@ -1,4 +1,4 @@
-"""The report's opening: the panel, the honest figure beside the paper's, and what became of the patients."""
+"""The report's opening: the panel, the honest estimate beside the paper's, and what became of the patients."""
 
 import pandas as pd
 

@@ -78,7 +78,7 @@ def _panel_table(results: Results) -> Table:
 def _accuracy(results: Results, settings: ResponseSettings) -> list[Block]:
     nested, published = results.overall("nested"), results.overall("as_published")
     if settings.panel:
-        opening = "The panel was given in ov.toml. If it was chosen on these lines, every figure here is optimistic."
+        opening = "The panel was given in ov.toml. If it was chosen on these lines, every estimate here is optimistic."
     else:
         opening = (
             f"Among {results.table('response_genes').gene.nunique():,} genes, some separate any three groups of "
@@ -88,9 +88,9 @@ def _accuracy(results: Results, settings: ResponseSettings) -> list[Block]:
     items = [
         f"As published, {published.value['accuracy']:.2f}: genes are chosen with every line's response in view, "
         "and only then is each line left out. The line under test has helped to pick the genes that predict it, so "
-        "this figure is near 1 even for pure noise.",
+        "this estimate is near 1 even for pure noise.",
         f"Nested, {nested.value['accuracy']:.2f}: some lines are set aside first, and normalisation, filter and search "
-        "start again without them. This is the figure to expect on new lines.",
+        "start again without them. This is the estimate to expect on new lines.",
         f"The paper's test: {published.value['random_panel_p']:.2%} of {published.n['random_panel_p']:,} random panels "
         f"do as well as the chosen one, and they average {published.value['random_panel_accuracy']:.2f}. They "
         "come from the same filtered genes, so the test says that the search works, not that there is a signal.",

@@ -41,7 +41,7 @@ class ResponseSettings(TumourSettings):
     svm_kernel: Literal["radial", "linear"] = Field("radial", description="Radial has gamma = 1 / the panel's size.")
     svm_cost: float = Field(1.0, gt=0, le=1e3, description="C of the SVM.")
 
-    folds: int = Field(5, ge=2, le=100, description="Outer folds of the nested figure and of each permutation.")
+    folds: int = Field(5, ge=2, le=100, description="Outer folds of the nested estimate and of each permutation.")
     permutations: int = Field(99, ge=19, le=9999, description="The most label shuffles. Under 59, nothing is found.")
     resamples: int = Field(20, ge=2, le=1000, description="Searches behind each gene's stability.")
     random_panels: int = Field(100_000, ge=10, le=1_000_000, description="For the paper's test.")

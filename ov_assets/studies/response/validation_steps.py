@@ -65,7 +65,7 @@ def ridge_baseline(cell_lines: Lines, candidate_genes: Features, settings: Respo
 def label_permutation(
     cell_lines: Lines, candidate_genes: Features, nested_validation: Results, settings: ResponseSettings
 ) -> Results:
-    """The nested figure again, with the groups shuffled within each cohort and batch. It stops when ten shuffles have
+    """The nested estimate again, with the groups shuffled within each cohort and batch. It stops when ten shuffles have
     done as well."""
     from ov_assets.studies.response.procedure import PanelSvm
 

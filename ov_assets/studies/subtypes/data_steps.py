@@ -12,9 +12,9 @@ from ov_assets.methods.levels import anchors_of, levels
 from ov_assets.studies.core import Dataset, Survival
 from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION, expression_of
 from ov_assets.studies.shared.candidates import shared_genes
-from ov_assets.studies.shared.patients import once, without_training_patients
+from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
-from ov_assets.studies.shared.survival.patients import primary_tumours
+from ov_assets.studies.shared.survival.patients import primary_tumours, without_repeats_of_training
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 
@@ -39,7 +39,7 @@ class Searchable(Tumours):
 
     @property
     def cohort(self) -> str:
-        """What a figure of all these patients is filed under."""
+        """What an estimate of all these patients is filed under."""
         return "pooled" if self.samples.cohort.nunique() > 1 else str(self.samples.cohort[0])
 
 
@@ -100,9 +100,9 @@ def patients(train: list[Cohort], validation: list[Cohort], settings: SubtypeSet
     """The primary tumours of all cohorts. A training patient is left out of validation."""
     samples, findings = primary_tumours([*train, *validation], settings)
     names = [cohort.name for cohort in train]
-    others, overlaps = without_training_patients(samples, names)
+    samples, overlaps = without_repeats_of_training(samples, train)
     own = [finding for finding in findings if finding.cohort not in names or finding.kind != "left_out"]
-    return Tumours(samples=pd.concat([samples[samples.cohort.isin(names)], others]), findings=own + overlaps)
+    return Tumours(samples=samples, findings=own + overlaps)
 
 
 def variable_genes(train: list[Cohort], training_set: Tumours, settings: SubtypeSettings) -> Searchable:

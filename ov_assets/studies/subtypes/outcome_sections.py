@@ -32,7 +32,7 @@ def _survival(results: Results, lead: str, settings: SubtypeSettings) -> Section
     own = overall[overall.variable == lead]
     role = "validation" if settings.validation else "training"
     text = (
-        f"A patient counts once, with a primary tumour. Pooled figures are of the {role} cohorts, and compare "
+        f"A patient counts once, with a primary tumour. Pooled estimates are of the {role} cohorts, and compare "
         "patients within a cohort; only the pooled curves ignore it."
     )
     for meta in own[(own.method == "random_effects") & (own.population == "all")].itertuples():

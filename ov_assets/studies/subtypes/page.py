@@ -61,13 +61,13 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
 
 def _support(results: Results) -> list[Block]:
     rows = []
-    for figure in results.table("performance", metric=SUPPORT).query("model != 'final'").itertuples():
-        calls = results.table("predictions", model=f"mirna_{figure.model}")
-        consensus = results.table("panels", method=f"mirna_{figure.model}").feature
-        about = [f"{figure.value:.2f} ({figure.ci_low:.2f} to {figure.ci_high:.2f})", listed(consensus, 12)]
+    for estimate in results.table("performance", metric=SUPPORT).query("model != 'final'").itertuples():
+        calls = results.table("predictions", model=f"mirna_{estimate.model}")
+        consensus = results.table("panels", method=f"mirna_{estimate.model}").feature
+        about = [f"{estimate.value:.2f} ({estimate.ci_low:.2f} to {estimate.ci_high:.2f})", listed(consensus, 12)]
         for group, part in calls.groupby("truth"):
             right = (part.call == group).sum()
-            rows.append((figure.model, group, right, len(part) - right, 1 - right / len(part), *about))
+            rows.append((estimate.model, group, right, len(part) - right, 1 - right / len(part), *about))
             about = [" ", " "]
     headings = ["Split", "Group", "Called so", "Called the other", "Error", "Balanced accuracy", "Kept in every fold"]
     text = (

@@ -45,7 +45,7 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
     )
     split_genes: int = Field(100, ge=2, le=1000, description="Genes that support a split.")
     splits: int = Field(4, ge=1, le=8, description="The most splits to keep.")
-    selection_share: float = Field(47 / 129, ge=0.1, le=0.7, description="Patients held out to judge stability.")
+    selection_share: float = Field(47 / 129, ge=0.1, le=0.7, description="Patients held out to test stability.")
     min_group: float = Field(0.1, gt=0, le=0.4, description="The least share of patients in a group.")
     min_stability: float = Field(0.95, gt=0.5, lt=1, description="A split is stable above this.")
     starts: int = Field(150, ge=2, le=2000, description="Starting points of each search.")

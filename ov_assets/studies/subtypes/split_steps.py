@@ -78,7 +78,7 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     rows["status"] = rows.status.mask((rows.status == STABLE) & (rows.bimodality < TWO_GROUPS), CONTINUUM)
     rows = _kept(rows, settings)
     rows["model"] = [f"split_{number + 1}" for number in range(len(rows))]
-    genes, is_member, panels, figures = variable_genes.expression.columns, {}, [], []
+    genes, is_member, panels, metrics = variable_genes.expression.columns, {}, [], []
     for at, name in rows.model.items():
         is_member[name] = margins[at] > 0
         is_member[name][~patients.is_selection] = members[at]
@@ -87,8 +87,8 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
         rule = rules[at]
         shares, weights = gene_shares[at, rule.genes], sign * rule.weights
         panels.append(panel_rows(name, genes[rule.genes], stability=shares, weight=weights))
-        figures.append(performance_rows({variable_genes.cohort: {"stability": estimates[at]}}, name, "nested"))
-    tables = {"splits": rows.reset_index(drop=True), "panels": pd.concat(panels), "performance": pd.concat(figures)}
+        metrics.append(performance_rows({variable_genes.cohort: {"stability": estimates[at]}}, name, "nested"))
+    tables = {"splits": rows.reset_index(drop=True), "panels": pd.concat(panels), "performance": pd.concat(metrics)}
     members_by_patient = pd.DataFrame(is_member).assign(patient=patients.patient)
     return Splits(members=members_by_patient, tables=tables, findings=_findings(rows, settings))
 

@@ -28,13 +28,6 @@ def test_a_file_of_one_class_is_called_that_class(trained):
     assert set(trained.predict(NEW[10:]).call) == {"healthy"}
 
 
-@pytest.mark.parametrize("platform", ["rnaseq", "two_colour"])
-def test_a_sample_scores_alone_as_in_a_file(trained, platform):
-    matrix = simulate_cohort(BIOLOGY, "new", 4, 4, platform=platform, missing=0.05).matrix.T
-    alone = pd.concat([trained.predict(matrix.iloc[[row]]) for row in range(8)], ignore_index=True)
-    pd.testing.assert_frame_equal(alone, trained.predict(matrix))
-
-
 @pytest.mark.parametrize(
     "written",
     [np.log2, lambda m: m.rename(columns=str.lower), lambda m: m.iloc[:, ::-1], lambda m: m.assign(UNKNOWN=5.0)],

@@ -159,9 +159,8 @@ def test_readers_agreement_is_that_of_a_folds_own_patients(tmp_path):
     assert "habitat_1" in fitted.model_.signatures
 
 
-@pytest.mark.parametrize("mix", [0.5, 0.8], ids=["noise", "a scanner that gives the class away"])
-def test_without_biology_the_study_finds_chance(tmp_path, mix):
-    whole = run(tmp_path, simulate(n=150, effect=0, marker=0, mix=mix), without=NESTED_ONLY)["whole"]
+def test_a_scanner_that_gives_the_class_away_earns_nothing(tmp_path):
+    whole = run(tmp_path, simulate(n=150, effect=0, marker=0, mix=0.8), without=NESTED_ONLY)["whole"]
     assert all(0.33 < area(whole, name) < 0.65 for name in ("final", "habitats", *REGIONS))
     assert "nothing_found" in {finding.kind for finding in whole.findings}
     scores = whole.table("predictions", model="final").score

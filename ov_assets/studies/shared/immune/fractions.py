@@ -31,7 +31,7 @@ def cell_fractions(
 
 def _of_cohort(cohort: Cohort, ids: pd.Series, signature: CellSignature, settings: ImmuneSettings) -> Results:
     from ov_assets.methods.deconvolution import deconvolve, gene_contributions
-    from ov_assets.studies.shared.immune.doubts import doubts
+    from ov_assets.studies.shared.immune.qc import qc_flags
 
     def left_out(reason: str) -> Results:
         message = f"{cohort.name} was not deconvolved. {reason}"
@@ -60,7 +60,7 @@ def _of_cohort(cohort: Cohort, ids: pd.Series, signature: CellSignature, setting
         message += f" The median correlation of a sample with its fit is {fits.correlation.median():.2f}."
     if len(unfitted := fits.index[fits.correlation.isna()]):
         message += f" {listed(unfitted)} got no fractions: too many values are missing, or no cell type fits at all."
-    warnings = doubts(cohort.name, fits, gene_contributions(abundances, matrix, fractions), settings.cell_p)
+    warnings = qc_flags(cohort.name, fits, gene_contributions(abundances, matrix, fractions), settings.cell_p)
     return Results(
         tables={"cell_fractions": rows.assign(cohort=cohort.name)},
         findings=[Finding("deconvolution", "info", message, cohort.name), *warnings],

@@ -59,7 +59,7 @@ def preranked(
     rows = enrichment.preranked_gsea(statistics, sets, **_options(settings))
     rows = grouped(rows.assign(method=PRERANKED, contrast=" against ".join(classes)), settings)
     drawn = pictures.gsea(rows, statistics, sets, classes)
-    return Results(tables={"enrichment": rows}, pictures=drawn, findings=_unjudged(rows))
+    return Results(tables={"enrichment": rows}, pictures=drawn, findings=_without_p_value(rows))
 
 
 def between_classes(
@@ -128,7 +128,7 @@ def sample_scores(
     return Results(tables={"gene_set_scores": rows}, pictures=pictures.sample_scores(corrected, samples, chosen))
 
 
-def _unjudged(rows: pd.DataFrame) -> list[Finding]:
+def _without_p_value(rows: pd.DataFrame) -> list[Finding]:
     names = rows[rows.p_value.isna()].sort_values("es", key=abs, ascending=False).gene_set.map(label)
     message = (
         f"Preranked GSEA gives no p-value for {listed(names)}. The statistics lean one way, so hardly any random set "

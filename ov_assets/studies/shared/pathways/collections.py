@@ -9,6 +9,7 @@ import pandas as pd
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
+from ov_assets.studies.core import Dataset, Step
 from ov_assets.studies.references import OTHER_IDENTIFIERS, GeneSetCollection, spelled_as
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways.settings import PathwaySettings
@@ -60,3 +61,13 @@ def measured_sets(collections: Sequence[GeneSetCollection], genes: pd.Index, set
         findings += [*by_name[name].findings, Finding("gene_sets", "info", message) if len(tested) else untested]
     columns = {column: pd.api.types.union_categoricals([part[column] for part in parts]) for column in _COLUMNS}
     return MeasuredSets(members=pd.DataFrame(columns), findings=findings)
+
+
+def _of_training_set(
+    training_set: Dataset, gene_sets: list[GeneSetCollection], settings: PathwaySettings
+) -> MeasuredSets:
+    """The gene sets, cut down to the genes that the training cohorts measure."""
+    return measured_sets(gene_sets, training_set.expression.columns, settings)
+
+
+MEASURED_SETS = Step(_of_training_set, CHECKS, is_quick=True, name="measured_sets")

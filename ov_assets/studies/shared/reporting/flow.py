@@ -14,7 +14,9 @@ _PROTOCOLS = {"external": "External validation", "nested": "Nested cross-validat
 
 
 def flow_figure(rows: Iterable[Sequence[Box]]) -> Figure:
-    caption = "The analysis, with its counts on all training samples. Nested figures repeat every choice in each fold."
+    caption = (
+        "The analysis, with its counts on all training samples. Nested estimates repeat every choice in each fold."
+    )
     return Figure("flow", flow_chart([row for row in rows if row]), caption)
 
 

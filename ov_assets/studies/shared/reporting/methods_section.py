@@ -22,9 +22,11 @@ def methods_section(kind: Kind, results: Results, settings: StudySettings) -> li
     latest = "validation" if settings.freeze else "training"
     then, now = recorded("training", "setting"), recorded(latest, "setting")
     ran = _as_recorded(settings, now | {key: value for key, value in then.items() if key not in _OF_THIS_RUN})
-    trained_on = {name: text for name, text in recorded("training", "cohort").items() if name not in _judges(then)}
+    trained_on = {
+        name: text for name, text in recorded("training", "cohort").items() if name not in _validation_cohorts(then)
+    }
     cohorts = trained_on | {
-        name: text for name, text in recorded(latest, "cohort").items() if name in _judges(now) or not then
+        name: text for name, text in recorded(latest, "cohort").items() if name in _validation_cohorts(now) or not then
     }
     files = recorded(latest, "file") | recorded("training", "file")
     data = paragraph(
@@ -34,7 +36,7 @@ def methods_section(kind: Kind, results: Results, settings: StudySettings) -> li
     )
     used, using = recorded("training", "software"), recorded(latest, "software")
     if not then:
-        frozen = f"The model is version {settings.freeze}, which was kept without a record of its settings."
+        frozen = f"The model is version {settings.freeze}, which was stored without a record of its settings."
         return [data, frozen, f"Validation ran in {versions(using)}."]
     changed = [
         f"{key} = {now[key]}"
@@ -54,7 +56,7 @@ def versions(software: Mapping[str, str]) -> str:
     return series(f"{name} {version}" for name, version in software.items())
 
 
-def _judges(recorded: Mapping[str, str]) -> list[str]:
+def _validation_cohorts(recorded: Mapping[str, str]) -> list[str]:
     return list(json.loads(recorded.get("validate", "[]")))
 
 

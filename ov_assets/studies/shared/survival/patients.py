@@ -11,7 +11,7 @@ from ov_assets.cohorts.filters import matching
 from ov_assets.cohorts.specimens import why_not_primary
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.studies.shared.patients import left_out, patient_codes
+from ov_assets.studies.shared.patients import left_out, patient_codes, without_training_patients
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
 LATE_SEROUS = "late-stage high-grade serous"
@@ -76,3 +76,10 @@ def is_late_serous(samples: pd.DataFrame) -> np.ndarray:
     is_high = (samples.grade >= 3).fillna(_says(histology, r"high grade|\bhgs"))
     is_serous = _says(histology, r"(?<!non )\b(pap)?ser(ous)?\b|\bhgs")
     return np.asarray(is_late & is_high & is_serous, dtype=bool)
+
+
+def without_repeats_of_training(tumours: pd.DataFrame, train: Sequence[Cohort]) -> tuple[pd.DataFrame, list[Finding]]:
+    """`primary_tumours` of all of a study's cohorts, less those that would validate a training patient."""
+    names = [cohort.name for cohort in train]
+    others, findings = without_training_patients(tumours, names)
+    return pd.concat([tumours[tumours.cohort.isin(names)], others]), findings

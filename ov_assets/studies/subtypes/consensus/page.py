@@ -119,7 +119,7 @@ def _agreements(results: Results, settings: SubtypeSettings) -> list[Block]:
     }
     text = (
         "Groups are matched one to one so that most patients agree. Those in a group without a partner disagree, so "
-        "unequal numbers of groups lower the figure. The adjusted Rand index needs no matching, and is about 0 by "
+        "unequal numbers of groups lower the estimate. The adjusted Rand index needs no matching, and is about 0 by "
         "chance. The shaded rows put every patient with the nearest centroid. Those marked clear leave out "
         "the unclear patients, who are the hardest, so they are not comparable with the others."
     )

@@ -8,7 +8,7 @@ from ov_assets.findings import Finding
 _BY_CHANCE = 0.05
 
 
-def doubts(cohort: str, fits: pd.DataFrame, contributions: pd.DataFrame, limit: float) -> list[Finding]:
+def qc_flags(cohort: str, fits: pd.DataFrame, contributions: pd.DataFrame, limit: float) -> list[Finding]:
     """``fits`` and ``contributions`` are as `deconvolve` and `gene_contributions` give them."""
     passed = fits.p_value < limit
     # Where even all samples passing could be chance, as under a limit of 1, the count says nothing.
