@@ -1,7 +1,6 @@
 """A cohort from its measurements, its sample sheet and its `where`."""
 
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -10,14 +9,15 @@ from ov_assets.cohorts.barcodes import surplus_samples
 from ov_assets.cohorts.cell_line_names import line_aliases
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.expectations import require_expected
-from ov_assets.cohorts.fields import known_headers, read_fields, standard_samples
+from ov_assets.cohorts.fields import read_fields, standard_samples
 from ov_assets.cohorts.filters import matching
+from ov_assets.cohorts.joining import joined_sheets
 from ov_assets.cohorts.measurements import Measurements
 from ov_assets.cohorts.quality import QUALITY_CHECKS, check_cohort
 from ov_assets.cohorts.ready_features import feature_sheet
 from ov_assets.cohorts.scans import require_own_ids
 from ov_assets.cohorts.sheet_summary import how_read
-from ov_assets.cohorts.sheets import Sheet, find_column, lost_rows, match_sheet
+from ov_assets.cohorts.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
@@ -83,40 +83,23 @@ def assemble_cohort(
 def cohort_sheets(
     root: Path, settings: CohortSettings, matrix: Measurements | None, described: str | None
 ) -> tuple[list[Sheet], list[Finding]]:
-    """The sheet that ov.toml declares, the one that the matrix's file brings along, and the ``radiomics`` table."""
+    """The sheets that ov.toml declares, the one that the matrix's file brings along, and the ``radiomics`` table."""
     samples = matrix.expression.index.tolist() if matrix else None
     if settings.radiomics:
         sheets, findings = cohort_sheets(root, settings.model_copy(update={"radiomics": None}), matrix, described)
         known = samples or (sheets[0].rows.index.unique().tolist() if sheets else None)
         ready, about_ready = feature_sheet(root, settings, known)
         return [*sheets, ready], findings + about_ready
-    has_own = matrix and matrix.has_sheet and settings.expression != settings.samples
+    has_own = matrix and matrix.has_sheet and settings.expression not in settings.samples
     own_path = described or (settings.expression if has_own else None)
     own = read_sheets(root, own_path)[0] if own_path else None
     sheets, lost = [], []
     if own:
         sheet, findings = match_sheet(own, None, samples)
         sheets, lost = [sheet], lost_rows(findings)
-    if settings.samples is None:
-        return sheets, lost
-    # A paper's supplement knows GEO's samples by their titles.
-    titles = sheets[0].text(title) if own and (title := find_column(own, "title", "altsamplename")) else None
-    namings = [None] if titles is None or titles.duplicated().any() else [None, titles]
-    errors = []
-    for table, names in product(sorted(read_sheets(root, settings.samples), key=known_headers, reverse=True), namings):
-        try:
-            sheet, findings = match_sheet(
-                table, settings.fields.get("sample_id"), samples if names is None else [*names]
-            )
-        except InputError as error:
-            errors.append(error)
-            continue
-        if names is not None:
-            ids = dict(zip(names, names.index, strict=True))
-            sheet = replace(sheet, rows=sheet.rows.rename(ids))
-            findings = [replace(it, sample_id=ids.get(it.sample_id, it.sample_id)) for it in findings]
-        return [sheet, *sheets], lost + findings
-    raise errors[0]
+    ids = settings.fields.get("sample_id")
+    declared, findings = joined_sheets(root, settings.samples, ids, samples, next(iter(sheets), None))
+    return declared + sheets, lost + findings
 
 
 def _seen(samples: pd.DataFrame, where: str) -> str:

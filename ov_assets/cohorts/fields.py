@@ -14,6 +14,7 @@ from ov_assets.cohorts.columns import Column, Columns, Reading
 from ov_assets.cohorts.durations import read_age
 from ov_assets.cohorts.endpoints import ENDPOINTS, read_endpoints
 from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.merging import agreed_fields
 from ov_assets.cohorts.near_misses import near_misses
 from ov_assets.cohorts.outcomes import outcome_flags
 from ov_assets.cohorts.personal import holds_names
@@ -88,18 +89,21 @@ class Fields:
 
 
 def read_fields(sheets: list[Sheet], settings: CohortSettings) -> Fields:
-    """A field comes from the first sheet that has it: by ov.toml, by the sheet's format, or by its header."""
+    """A field is found by ov.toml, by the sheet's format, or by its header.
+
+    The declared sheets fill each other's gaps. Any other sheet gives only the fields that those before it lack.
+    """
     declared = {str(field): mapping for field, mapping in settings.fields.items() if field != "sample_id"}
-    source = {field: _sheet_with(sheets, mapping) for field, mapping in declared.items() if mapping.use}
+    sources = {field: _sheets_with(sheets, mapping) for field, mapping in declared.items() if mapping.use}
     read: list[tuple[Columns, dict[str, Reading]]] = []
     findings: list[Finding] = []
-    for sheet in sheets:
-        own = {field: mapping for field, mapping in declared.items() if source.get(field, sheet) is sheet}
-        elsewhere = {field for _, readings in read for field in readings} | (declared.keys() - own.keys())
+    for at, sheet in enumerate(sheets):
+        own = {field: mapping for field, mapping in declared.items() if at in sources.get(field, [at])}
+        earlier = set[str]() if sheet.is_declared else {field for _, readings in read for field in readings}
+        elsewhere = earlier | (declared.keys() - own.keys())
         columns = _with_format(Columns(replace(sheet, is_merged=True), own, findings, elsewhere))
         read.append((columns, _of_sheet(columns)))
-    parts = [_one_row_each(columns, readings) for columns, readings in read]
-    values = pd.concat(parts, axis=1, sort=False) if parts else pd.DataFrame()
+    values = agreed_fields([(columns.sheet, readings, _one_row_each(columns, readings)) for columns, readings in read])
     found = {field for _, readings in read for field, it in readings.items() if it.origin} | declared.keys()
     for columns, readings in read:
         used = {columns.sheet.id_column, *(column.position for it in readings.values() for column in it.columns)}
@@ -122,14 +126,12 @@ def _with_format(columns: Columns) -> Columns:
     return replace(columns, declared=by_format | columns.declared)
 
 
-def _sheet_with(sheets: list[Sheet], mapping: FieldMapping) -> Sheet | None:
-    """The first sheet with a column, or else the one with the likest name, which will suggest it."""
-
-    def likeness(sheet: Sheet) -> float:
-        wanted = name_key(mapping.columns[0])
-        return max(SequenceMatcher(None, wanted, name_key(name)).ratio() for name in sheet.table.header)
-
-    return max(sheets, key=likeness, default=None)
+def _sheets_with(sheets: list[Sheet], mapping: FieldMapping) -> list[int]:
+    """The declared sheets with a column; else the first with it, or with the likest name, which will suggest it."""
+    wanted = name_key(mapping.columns[0])
+    likeness = [max(SequenceMatcher(None, wanted, name_key(it)).ratio() for it in each.table.header) for each in sheets]
+    having = [at for at, sheet in enumerate(sheets) if sheet.is_declared and likeness[at] == 1]
+    return having or sorted(range(len(sheets)), key=lambda at: -likeness[at])[:1]
 
 
 def known_headers(table: Table) -> int:

@@ -59,14 +59,14 @@ def read_measurements(
         raise InputError(f'Cohort {name} has no matrix. Add expression = "PATH" to [cohorts.{name}] in ov.toml.')
     maps = read_annotations(root, settings.probes) if settings.probes else []
     known_samples: set[str] = set()
-    if settings.samples and settings.samples != path:
+    for sheet in set(settings.samples) - {path}:
         with suppress(InputError):  # The sheet's faults are reported when the cohort is assembled.
-            known_samples = possible_ids(read_sheets(root, settings.samples))
+            known_samples |= possible_ids(read_sheets(root, sheet))
     known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
 
     def expression_in(settings: CohortSettings) -> tuple[Assay, pd.DataFrame | None]:
         assay = read_assay(root, path, known_features, known_samples, settings)
-        if settings.samples == path and assay.sheet is None:
+        if path in settings.samples and assay.sheet is None:
             assay = _without_fields(assay, settings)
         declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
         return as_expression(path, assay, settings, declared), declared

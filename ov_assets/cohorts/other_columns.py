@@ -75,15 +75,31 @@ def _position(sheet: Sheet, name: str) -> int | None:
 
 
 def cells_of(sheets: list[Sheet], name: str) -> pd.DataFrame | None:
-    """The filled cells of a column, from the first sheet that has it, with or without a unit after its name."""
-    for sheet in sheets:
-        if (position := _position(sheet, name)) is not None:
-            unit = _WITH_UNIT.fullmatch(sheet.table.header[position])
-            text = with_one_spelling(Column(sheet, position, name, None, []))
-            read = limited_numbers(sheet.text(position), sheet.table.usual_mark, sheet.place(position))
-            rows = read.assign(text=text.array, number=read["value"].where(read["censoring"].isna()).array)
-            rows = rows.rename_axis("sample_id").reset_index().dropna(subset="text").drop_duplicates()
-            if len(twice := rows.sample_id[rows.sample_id.duplicated()]):
-                raise InputError(f"{sheet.place(position)}: the rows of {listed(twice)} differ. Keep one for each.")
-            return rows.assign(unit=unit and unit[2]).astype({"sample_id": "str", "text": "str", "unit": "str"})
-    return None
+    """The filled cells of a column, with or without a unit after its name.
+
+    They come from all the declared sheets that have it, or else from the first other one.
+    """
+    found = [(sheet, at) for sheet in sheets if (at := _position(sheet, name)) is not None]
+    if not (found := [it for it in found if it[0].is_declared] or found[:1]):
+        return None
+    rows = pd.concat([_cells(sheet, position, name) for sheet, position in found], ignore_index=True)
+    meant = rows["number"].astype(object).fillna(rows["text"].str.casefold())
+    rows = rows[~pd.DataFrame({"sample": rows.sample_id, "meant": meant}).duplicated()]
+    if len(twice := rows.sample_id[rows.sample_id.duplicated()]):
+        places = " and ".join(rows.place[rows.sample_id == twice.iloc[0]])
+        raise InputError(f'{places}: in the column "{name}", the rows of {listed(twice)} differ. Keep one for each.')
+    return rows.drop(columns="place")
+
+
+def _cells(sheet: Sheet, position: int, name: str) -> pd.DataFrame:
+    table, unit = sheet.table, _WITH_UNIT.fullmatch(sheet.table.header[position])
+    text = with_one_spelling(Column(sheet, position, name, None, []))
+    read = limited_numbers(sheet.text(position), table.usual_mark, sheet.place(position))
+    rows = read.assign(
+        text=text.array,
+        number=read["value"].where(read["censoring"].isna()).array,
+        unit=unit and unit[2],
+        place=[f"{table.path}, line {line}" for line in table.lines[sheet.rows]],
+    )
+    rows = rows.rename_axis("sample_id").reset_index().dropna(subset="text")
+    return rows.astype({"sample_id": "str", "text": "str", "unit": "str"})

@@ -76,10 +76,10 @@ def scan_cells(sheet: Sheet, settings: CohortSettings) -> pd.DataFrame:
 
 def listed_scans(root: Path, sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:
     """The paths of the samples whose image and mask are both there, and a finding for each of the others."""
-    assert settings.samples is not None
     if (cells := scan_cells(sheet, settings)).empty:
         return pd.DataFrame(), []
-    bases = [(root / Path(settings.samples).expanduser()).parent, root]
+    path = next((it for it in settings.samples if sheet.table.path.startswith(it)), settings.samples[0])
+    bases = [(root / Path(path).expanduser()).parent, root]
     rows, findings = {}, []
     for sample, written in cells.to_dict("index").items():
         paths = dict.fromkeys(ROLES, "")

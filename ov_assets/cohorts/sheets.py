@@ -30,6 +30,8 @@ _ID_HEADERS = (
     re.compile(r"(case)?submitterid"),
     re.compile(r"(unique)?(patient|case|subject)(id)?|(record|participant)id|bcrpatientbarcode"),
 )
+BY_PATIENT = 2
+"""From this `id_rank` on, a header names patients."""
 _CODE_HEADER = re.compile(r"(study|trial|sample|lab|biobank|tube)?(id|code|n[or]|number)|pseudonym")
 _FILE_ENDING = re.compile(
     r"[._]?aligned\.(sortedbycoord\.)?out\.bam$|([._](sorted|sort|markdup|dedup))+\.bam$|\.avg_signal$"
@@ -44,12 +46,14 @@ class Sheet:
     Attributes:
         rows: Positions in the table, indexed by sample id. An id repeats if its row does.
         is_merged: Whether an empty cell takes its value from another row of its sample.
+        is_declared: It is one of the cohort's `samples`, which must agree with each other.
     """
 
     table: Table
     rows: pd.Series
     id_column: int = 0
     is_merged: bool = False
+    is_declared: bool = False
 
     def text(self, column: int) -> pd.Series:
         return pd.Series(self.table.text(column), dtype=object).iloc[self._rows(column)].set_axis(self.rows.index)
@@ -117,7 +121,7 @@ def only(table: Table, columns: list[int]) -> int:
 def possible_ids(tables: list[Table]) -> set[str]:
     """The values of the likeliest id column, for telling a matrix's orientation before its samples are known."""
     # In a workbook that holds the matrix too, the sheet is the smaller.
-    table = min(map(upright, tables), key=lambda table: (_id_rank(table, _id_columns(table)[0]), len(table.cells)))
+    table = min(map(upright, tables), key=lambda table: (id_rank(table, _id_columns(table)[0]), len(table.cells)))
     return set(filter(None, table.text(_id_columns(table)[0])))
 
 
@@ -149,14 +153,11 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
         require_decoded(table.path, written)
         return Sheet(table, rows, column), findings
 
-    pairs = _pair(rows.index.tolist(), samples)
+    pairs = pair_ids(rows.index.tolist(), samples)
     if respelled := [f"{text} = {sample}" for sample, text in pairs.items() if text != sample]:
         message = f"{len(respelled):,} ids match the matrix in another spelling or length: {listed(respelled)}."
         findings.append(Finding("unmatched_samples", "info", message))
-    for sample in samples:
-        if sample not in pairs:
-            message = f"Sample {sample} has no row in {table.path}, so the fields from there are empty."
-            findings.append(Finding("unmatched_samples", "warning", message, sample_id=sample))
+    findings += [without_row(sample, table) for sample in samples if sample not in pairs]
     unused = rows.index.unique().difference(list(pairs.values()), sort=False)
     require_decoded(table.path, unused.tolist() if len(pairs) < len(samples) else [])
     for text in unused:
@@ -164,6 +165,11 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
         findings.append(Finding("unmatched_samples", "info", message, sample_id=text))
     joined = pd.Series(pairs, name="id", dtype="str").to_frame().join(rows.rename("row"), on="id")
     return Sheet(table, joined["row"], column), findings
+
+
+def without_row(sample: str, table: Table) -> Finding:
+    message = f"Sample {sample} has no row in {table.path}, so the fields from there are empty."
+    return Finding("unmatched_samples", "warning", message, sample_id=sample)
 
 
 def _is_footnote(table: Table, row: int, text: str) -> bool:
@@ -192,7 +198,7 @@ def _is_personal(table: Table, column: int) -> bool:
 def _own_ids(table: Table, candidates: list[int]) -> int:
     """The ids of a sheet without a matrix. Only a column that is plainly of codes can replace names."""
     first = table.text(candidates[0])
-    if _id_rank(table, candidates[0]) == len(_ID_HEADERS) and len(set(first) - {""}) < sum(map(bool, first)) / 10:
+    if not is_id_header(table, candidates[0]) and len(set(first) - {""}) < sum(map(bool, first)) / 10:
         raise InputError(
             f'{table.path} has no column of sample ids: its first, "{table.header[candidates[0]]}", repeats itself. '
             'Add one, headed "sample_id".'
@@ -205,9 +211,7 @@ def _own_ids(table: Table, candidates: list[int]) -> int:
         are_codes = len(set(cells)) == len(cells) and all(
             re.fullmatch(r"[A-Za-z]+[-_.]?\d{2}[\w.-]*", it) for it in cells
         )
-        is_named = _id_rank(table, column) < len(_ID_HEADERS) or bool(
-            _CODE_HEADER.fullmatch(name_key(table.header[column]))
-        )
+        is_named = is_id_header(table, column) or bool(_CODE_HEADER.fullmatch(name_key(table.header[column])))
         return (is_named or are_codes) and not _is_personal(table, column)
 
     return next(filter(holds_codes, candidates), candidates[0])
@@ -261,11 +265,15 @@ def _id_columns(table: Table) -> list[int]:
     filled = [column for column in columns if not all(map(is_missing, table.text(column)))]
     own = format_of(table).ids
     return sorted(
-        filled or columns, key=lambda column: -1 if own and table.header[column] == own else _id_rank(table, column)
+        filled or columns, key=lambda column: -1 if own and table.header[column] == own else id_rank(table, column)
     )
 
 
-def _id_rank(table: Table, column: int) -> float:
+def is_id_header(table: Table, column: int) -> bool:
+    return id_rank(table, column) < len(_ID_HEADERS)
+
+
+def id_rank(table: Table, column: int) -> float:
     key = heading(table.header[column]).key
     # R writes a data frame's row names under no header. They name its samples, unless they are row numbers.
     if not key and not column and not all(map(str.isdigit, filter(None, table.text(column)))):
@@ -279,16 +287,14 @@ def _matching_column(table: Table, candidates: list[int], samples: list[str]) ->
         ids = [text for text in table.text(column) if not is_missing(text)]
         # A column of grades may match samples named 1, 2 and 3, but it repeats itself.
         if column == candidates[0] or len(set(ids)) > len(ids) / 2:
-            matches[column] = len(_pair(ids, samples))
+            matches[column] = len(pair_ids(ids, samples))
         if matches[candidates[0]] > len(samples) / 2:  # No other can win, and a table of features has thousands.
             break
     most = max(matches.values())
     if not most:
         # A column that is not named like an id may hold patients' names, which must not reach a log.
         likeliest = candidates[0]
-        is_id = (_id_rank(table, likeliest) < len(_ID_HEADERS) or len(candidates) == 1) and not _is_personal(
-            table, likeliest
-        )
+        is_id = (is_id_header(table, likeliest) or len(candidates) == 1) and not _is_personal(table, likeliest)
         seen = f'its column "{table.header[likeliest]}" has {listed(filter(None, table.text(likeliest)), 3)}, and '
         raise InputError(
             f"{table.path} matches no sample of the matrix: {seen * is_id}the matrix has {listed(samples, 3)}. "
@@ -298,7 +304,7 @@ def _matching_column(table: Table, candidates: list[int], samples: list[str]) ->
     return candidates[0] if matches[candidates[0]] > most / 2 else max(matches, key=matches.__getitem__)
 
 
-def _pair(ids: list[str], samples: list[str]) -> dict[str, str]:
+def pair_ids(ids: list[str], samples: list[str]) -> dict[str, str]:
     """The id of each sample: its equal, its barcode, or the only one that differs as programs change names."""
     exact = set(ids) & set(samples)
     pairs = {sample: sample for sample in exact} | pair_barcodes(ids, [it for it in samples if it not in exact])

@@ -1,14 +1,20 @@
 """The keys of a ``[cohorts.NAME]`` table."""
 
 import re
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from ov_assets.project.matrix_settings import MatrixSettings
+from ov_assets.advice import line
+from ov_assets.errors import listed
+from ov_assets.project.matrix_settings import AssaySettings, AssayType, MatrixSettings
 from ov_assets.project.settings import Settings
 from ov_assets.project.source_settings import SourceSettings
 from ov_assets.project.study_settings import Names
+
+EXPRESSION = "expression"
+"""The name of the assay that a cohort's `expression` gives."""
 
 StandardField = Literal[
     "sample_id",
@@ -85,9 +91,12 @@ class CohortSettings(MatrixSettings, SourceSettings):
     probes: str | None = Field(
         None, description="The gene of each probe or transcript, in place of the annotation that a format brings."
     )
-    samples: str | None = Field(
-        None, description="The sample sheet. Its fields come before those that the matrix's file or the source has."
+    samples: Names = Field(
+        (),
+        description="One sample sheet or several, joined on the ids that they share. Their fields come before those "
+        "that the matrix's file or the source has.",
     )
+    assays: dict[str, AssaySettings] = Field(default_factory=dict, description="More assays, by name.")
     where: str | None = Field(None, description="A SQL condition on the standard fields. Text compares without case.")
     fields: dict[StandardField, FieldMapping] = Field(
         default_factory=dict, description="The sheet's column for a standard field, where the names differ."
@@ -99,11 +108,26 @@ class CohortSettings(MatrixSettings, SourceSettings):
     def _has_data(self) -> Self:
         if self.source:
             return self
-        if self.expression is None and self.samples is None and self.radiomics is None:
+        if self.expression is None and not self.samples and not self.assays and self.radiomics is None:
             raise ValueError('a cohort needs `expression = "PATH"`, `samples = "PATH"`, or a source such as `geo`')
         if self.expression is None and self.probes is not None:
             raise ValueError("`probes` maps the rows of `expression`, which is not given")
         return self
+
+    @field_validator("assays")
+    @classmethod
+    def _have_types(cls, assays: dict[str, AssaySettings]) -> dict[str, AssaySettings]:
+        types, typed = get_args(AssayType), {}
+        for name, assay in assays.items():
+            if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,39}", name):
+                raise ValueError(f'rename "{name}": a name is a letter, then up to 39 letters, digits and _')
+            if name.casefold() in (EXPRESSION, *map(str.casefold, typed)):
+                raise ValueError(f'rename "{name}": it is the name of another assay, or of the cohort\'s `expression`')
+            if not (kind := assay.assay or (name if name in types else None)):
+                example = line(f"assays.{name}", {"path": assay.path, "assay": "protein"})
+                raise ValueError(f'say what "{name}" measured, as in {example}. The types are {listed(types, 20)}')
+            typed[name] = assay.model_copy(update={"assay": kind})
+        return typed
 
     @field_validator("fields")
     @classmethod
@@ -119,8 +143,22 @@ class CohortSettings(MatrixSettings, SourceSettings):
         return fields
 
     @property
+    def sheets(self) -> dict[str, str]:
+        """The paths of `samples`, as ``samples``, ``samples_2`` and so on."""
+        return {f"samples_{at}" if at > 1 else "samples": path for at, path in enumerate(self.samples, 1)}
+
+    @property
     def files(self) -> dict[str, str]:
-        """The declared paths, by key."""
-        declared = {"expression": self.expression, "probes": self.probes, "samples": self.samples}
-        declared["radiomics"] = self.radiomics
+        """The declared paths by key, but for those of `assays`, on which only their own studies depend."""
+        declared = {"expression": self.expression, "probes": self.probes, **self.sheets, "radiomics": self.radiomics}
         return {key: path for key, path in declared.items() if path is not None}
+
+    def with_paths(self, paths: Mapping[str, str]) -> Self:
+        """With these paths in place of `files`, or of those that a source supplies."""
+        others = {key: path for key, path in paths.items() if key in ("expression", "probes", "radiomics")}
+        sheets = tuple(filter(None, (paths.get(key, self.sheets.get(key)) for key in self.sheets or ["samples"])))
+        return self.model_copy(update={**others, "samples": sheets})
+
+    def cache_key(self, *unread: str) -> str:
+        """The keys on which its `expression` and fields depend."""
+        return self.model_dump_json(exclude={"assays", "columns", *unread})

@@ -1,6 +1,6 @@
-"""The keys of a cohort that say how to read its `expression`, where the file cannot."""
+"""The keys that say how to read a cohort's `expression`, or another of its assays, where the file cannot."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,7 +10,9 @@ from ov_assets.project.study_settings import Names
 WrittenScale = Literal["linear", "counts", "log2", "relative"]
 """The scale of the values as they stand in a file."""
 
-AssayType = Literal["rna", "mirna", "protein", "nanostring", "qpcr"]
+AssayType = Literal[
+    "rna", "mirna", "protein", "nanostring", "qpcr", "methylation", "copy_number", "mutations", "features"
+]
 
 
 class MatrixSettings(Settings):
@@ -36,6 +38,18 @@ class MatrixSettings(Settings):
                 "`delta_ct` is for normalised values, and takes no `scale`, `reference_genes` or `calibrator`"
             )
         return self
+
+
+class AssaySettings(MatrixSettings):
+    """One of a cohort's `assays`. A bare string is its path. Its name gives its `assay`, if it is a type."""
+
+    path: str = Field(description="A matrix, a folder with a file for each sample, or for mutations a MAF.")
+    probes: str | None = Field(None, description="The gene of each feature. With it, the features become genes.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, given: Any) -> Any:
+        return {"path": given} if isinstance(given, str) else given
 
 
 UNDECLARED = MatrixSettings()

@@ -9,7 +9,7 @@ from ov_assets.project.settings import Settings
 
 
 def _as_names(given: Any) -> Any:
-    names = given if isinstance(given, list | tuple) else [given]
+    names = given if isinstance(given, list | tuple) else [given] * (given is not None)
     return [str(name) if type(name) is int else name for name in names]
 
 

@@ -52,7 +52,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     def measure(context: Context) -> Measurements:
         nomenclature = load_nomenclature(project, context.load)
         with unchanged_paths(root, context, matrix_files) as paths:
-            return read_measurements(root, name, settings.model_copy(update=paths), nomenclature)
+            return read_measurements(root, name, settings.with_paths(paths), nomenclature)
 
     def assemble(context: Context) -> Cohort:
         with sheets.opened(context) as declared:
@@ -76,7 +76,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         measure,
         Measurements,
         inputs=(*matrix_files.values(), *gene_names),
-        settings=name + settings.model_dump_json(exclude={"where"}) + gene_setting(project),
+        settings=name + settings.cache_key("where") + gene_setting(project),
         checks=MEASUREMENT_CHECKS,
         is_quick=True,
     )
@@ -87,7 +87,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         assemble,
         Cohort,
         inputs=sheets.keys,
-        settings=name + settings.model_dump_json(),
+        settings=name + settings.cache_key(),
         checks=SAMPLE_CHECKS,
         is_quick=True,
     )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from ov_assets.cohorts.joining import sample_file_beside
 from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.digests import UNREADABLE, content_size, file_digest
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
@@ -24,6 +25,13 @@ def cohort_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
         role: input_node(project, Key(group, f"{role}_file"), name, f"[cohorts.{name}]: {role}", path)
         for role, path in project.cohorts[name].files.items()
     }
+    for role, sheet in project.cohorts[name].sheets.items():
+        link = None if is_url(sheet) else sample_file_beside(sheet)
+        if link and link not in project.cohorts[name].samples:
+            key = Key(group, f"{role}_link_file")
+            declared[f"{role}_link"] = input_node(
+                project, key, name, f"[cohorts.{name}]: {role}", link, is_optional=True
+            )
     supplied = {role: node for role, node in _source_nodes(project, name, group).items() if role not in TABLE_ROLES}
     return supplied | declared
 
@@ -45,12 +53,13 @@ def _source_nodes(project: Project, name: str, group: str) -> dict[str, Node]:
     return nodes
 
 
-def input_node(project: Project, key: Key, owner: str, setting: str, declared: str) -> Node:
+def input_node(project: Project, key: Key, owner: str, setting: str, declared: str, is_optional: bool = False) -> Node:
     """A node whose output is an ``InputFile``.
 
     Args:
         setting: Where in ``ov.toml`` it is declared.
         declared: A file, a folder, a URL, a GEO platform for ``probes``, or a short name in ``[reference]``.
+        is_optional: A file that is not there gives an ``InputFile`` without a path.
     """
     place = f'ov.toml, {setting} = "{public(declared) if is_url(declared) else declared}"'
     names = NAMED if key.group == REFERENCE else {}
@@ -59,6 +68,8 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
     path = project.folder.root / Path(declared).expanduser()
 
     def identify(_: Context) -> InputFile:
+        if is_optional and not path.exists():
+            return InputFile("", "", 0)
         if not path.exists():
             neighbours = [each.name for each in path.parent.glob("[!.]*")]
             known = list(names) if names and declared.isidentifier() else neighbours

@@ -48,7 +48,7 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
         rows = [(run, kind, *item) for kind, items in parts.items() for item in items.items()]
         return Results(tables={"provenance": pd.DataFrame(rows, columns=["run", "kind", "name", "value"])})
 
-    declared = [project.cohorts[cohort].model_dump_json() for cohort in cohorts]
+    declared = [project.cohorts[cohort].cache_key() for cohort in cohorts]
     return Node(
         Key(group, "provenance"),
         name,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ov_assets.cohorts.assembly import cohort_sheets
 from ov_assets.cohorts.ready_features import ready_features
-from ov_assets.cohorts.scans import ROLES, Scans, listed_scans, of_sample, survey, unusable
+from ov_assets.cohorts.scans import ROLES, Scans, listed_scans, of_sample, scan_cells, survey, unusable
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
@@ -50,7 +50,8 @@ def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
                 ]
                 scans = Scans(name, ready=ready)
             elif settings.samples:
-                sheet = replace(sheets[0], rows=sheets[0].rows[sheets[0].rows.index.isin(samples)])
+                sheet = next((it for it in sheets if not scan_cells(it, local).empty), sheets[0])
+                sheet = replace(sheet, rows=sheet.rows[sheet.rows.index.isin(samples)])
                 listed, findings = listed_scans(root, sheet, local)
                 scans = Scans(name, listed, mask_labels=list(settings.mask_labels))
         return replace(scans, findings=[replace(finding, cohort=name) for finding in findings])
@@ -70,22 +71,21 @@ def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
         scans = declared(context)
         return replace(scans, findings=scans.findings + survey(root, scans)) if len(scans.files) else scans
 
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=len(settings.samples))
     def worksheets(path: str, _looks: str) -> list[Sheet]:
         return [Sheet(table, pd.Series(range(len(table.lines))).rename(str)) for table in read_sheets(root, path)]
 
     def listed() -> list[Path]:
         """From the sheet as it is now, so that the sensor waits for a new patient's files too."""
-        sheet, paths = settings.samples, list[Path]()
-        if settings.radiomics or not sheet:
-            return paths
-        if is_url(sheet) and records.success(inputs.files["samples"]):
-            sheet = records.load(inputs.files["samples"], InputFile).path
-        local = settings.model_copy(update={"samples": sheet})
-        with suppress(InputError):  # The steps report what is wrong with it.
-            for each in worksheets(sheet, looks(root / Path(sheet).expanduser())):
-                with suppress(InputError):
-                    paths += [root / path for path in _paths(listed_scans(root, each, local)[0])]
+        paths = list[Path]()
+        for role, sheet in () if settings.radiomics else settings.sheets.items():
+            if is_url(sheet) and records.success(inputs.files[role]):
+                sheet = records.load(inputs.files[role], InputFile).path
+            local = settings.model_copy(update={"samples": (sheet,)})
+            with suppress(InputError):  # The steps report what is wrong with it.
+                for each in worksheets(sheet, looks(root / Path(sheet).expanduser())):
+                    with suppress(InputError):
+                        paths += [root / path for path in _paths(listed_scans(root, each, local)[0])]
         return paths
 
     return [
@@ -96,7 +96,7 @@ def scan_nodes(project: Project, name: str, group: str) -> list[Node]:
             identify,
             Scans,
             (cohort, *inputs.keys),
-            settings=repr((name, settings.model_dump_json())),
+            settings=repr((name, settings.cache_key())),
             observe=lambda: digest([looks(path) for path in listed()]),
             listed=listed,
             tools=("file",),

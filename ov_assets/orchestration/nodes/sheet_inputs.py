@@ -27,4 +27,4 @@ class SheetInputs:
         matrix = context.load(self._matrices[0], Measurements) if self._matrices else None
         with unchanged_paths(self._root, context, self.files) as paths:
             described = paths.pop("source_samples", None)
-            yield self._settings.model_copy(update=paths), matrix, described
+            yield self._settings.with_paths(paths), matrix, described

@@ -33,7 +33,7 @@ def score_sheet(trained: Trained, root: Path, file: str, cohort: CohortSettings,
         raise InputError(lost[0].message.replace(", which were left out", ""))
     if len(twice := sheet.rows.index[sheet.rows.index.duplicated()].unique()):
         raise InputError(f"{file} has several rows for {listed(twice)}. Give each row its own id.")
-    cohort = cohort.model_copy(update={"samples": str(Path(file).expanduser().absolute()), "fields": fields})
+    cohort = cohort.model_copy(update={"samples": (str(Path(file).expanduser().absolute()),), "fields": fields})
 
     inputs, findings, failed = _written(sheet, model, cohort, trained.table("markers")), list[Finding](), list[str]()
     has_features = inputs.columns.isin(model.image_features).any()
