@@ -4,11 +4,16 @@ import re
 import tomllib
 
 
-def advised(message):
-    """What each line of `ov_assets.advice.choices` in a message declares, in their order."""
+def advised_lines(message):
+    """The lines of `ov_assets.advice.choices` in a message, in their order."""
     lines = re.findall(r"(?m)^    (\S.*)$", str(message))
     assert lines, f"The message advises no line: {message}"
-    return [tomllib.loads(line) for line in lines]
+    return lines
+
+
+def advised(message):
+    """What each of those lines declares."""
+    return [tomllib.loads(line) for line in advised_lines(message)]
 
 
 def pasted(settings, message, choice=0):

@@ -1,6 +1,5 @@
 """One column of a sample sheet, read as one standard field."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ import pandas as pd
 
 from ov_assets.advice import choices, line
 from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.recoding import recodings
 from ov_assets.cohorts.sheets import Sheet, declared_column, find_columns, namesakes, only
 from ov_assets.cohorts.vocabulary import UNKNOWN, code, is_unknown
 from ov_assets.errors import InputError, listed
@@ -55,16 +55,7 @@ class Column:
     @cached_property
     def recoded(self) -> pd.Series:
         """What ov.toml makes of each cell, where it makes anything of it."""
-        mapping = self.mapping or FieldMapping(column="-")
-        values = {code(written): str(meant) for written, meant in (mapping.values or {}).items()}
-
-        def recode(text: str) -> str | None:
-            for pattern, meant in (mapping.patterns or {}).items() if code(text) not in values else ():
-                if found := re.fullmatch(pattern, text, re.IGNORECASE):
-                    return found.expand(str(meant))
-            return values.get(code(text))
-
-        meant = {text: recode(text) for text in self.written.unique()}
+        meant = recodings(self.written.unique(), self.mapping or FieldMapping(column="-"))
         return pd.Series([meant[text] for text in self.written], self.written.index, dtype=object)
 
     @cached_property

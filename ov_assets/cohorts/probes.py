@@ -1,23 +1,14 @@
 """A probe map: which of its columns are the probes and the genes."""
 
-import re
 from collections.abc import Collection
 
 import pandas as pd
 
 from ov_assets.cohorts.genes import probe_key
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.cells import is_missing, name_key
+from ov_assets.sources.annotations import gene_columns, id_columns
+from ov_assets.sources.cells import name_key
 from ov_assets.sources.tables import Table
-
-# Patterns for `name_key`. Columns named "gene" or "ORF" hold symbols on some platforms, and Entrez ids on others.
-_SYMBOLS = (
-    r"(gene|hgnc|hugo|approved|official|officialgene)?symbols?",
-    "geneassignment",
-    "genes?",
-    r"(external|associated)?genenames?|ilmngene|hgnc|featurename",
-)
-_IDS = (r"(entrez|ncbi)(gene)?(id)?", "ensembl(gene)?(id)?", "geneids?", "orf")
 
 
 def possible_probes(tables: list[Table]) -> set[str]:
@@ -51,20 +42,20 @@ def probe_map(tables: list[Table], features: Collection[str], matrix_path: str) 
             f"the matrix has {listed(features, 3)}. Use this platform's map, or drop `probes` if these are genes."
         )
     pairs = _pairs(table, probe)
-    if not _gene_columns(table) and probe_key(first := table.header[probe]) in wanted:
+    if not gene_columns(table) and probe_key(first := table.header[probe]) in wanted:
         pairs.loc[-1] = [first, table.header[_other(table, probe)], ""]  # A map of two columns may have no header.
     return pairs
 
 
 def own_map(annotation: Table | None) -> pd.DataFrame | None:
     """`probe_map` of the annotation that a format brings along, if that names genes."""
-    return _pairs(annotation, 0) if annotation and set(_gene_columns(annotation)) - {0} else None
+    return _pairs(annotation, 0) if annotation and set(gene_columns(annotation)) - {0} else None
 
 
 def _pairs(table: Table, probe: int) -> pd.DataFrame:
-    gene = next((it for it in _gene_columns(table) if it != probe), None)
+    gene = next((it for it in gene_columns(table) if it != probe), None)
     gene = _other(table, probe) if gene is None else gene
-    genes, ids = table.text(gene), [it for it in _named(table, _IDS[:-1]) if it not in (probe, gene)]
+    genes, ids = table.text(gene), [it for it in id_columns(table) if it not in (probe, gene)]
     if name_key(table.header[gene]) == "geneassignment":  # NM_000546 // TP53 // … /// NM_001126112 // TP53 // …
         genes = ["///".join(part.split(" // ")[1] for part in it.split("///") if " // " in part) for it in genes]
     columns = {"probe": table.text(probe), "gene": genes, "id": table.text(ids[0]) if ids else ""}
@@ -73,19 +64,8 @@ def _pairs(table: Table, probe: int) -> pd.DataFrame:
 
 
 def _probe_columns(table: Table) -> list[int]:
-    filled, genes = _filled(table), _gene_columns(table)
+    filled, genes = _filled(table), gene_columns(table)
     return [column for column in filled if column not in genes[:1]] if genes or len(filled) == 2 else []
-
-
-def _gene_columns(table: Table) -> list[int]:
-    return _named(table, _SYMBOLS + _IDS)
-
-
-def _named(table: Table, patterns: tuple[str, ...]) -> list[int]:
-    """The columns that match and hold anything, in the order of the patterns."""
-    keys = [name_key(name) for name in table.header]
-    named = [column for pattern in patterns for column, key in enumerate(keys) if re.fullmatch(pattern, key)]
-    return [column for column in named if not all(map(is_missing, table.text(column)))]
 
 
 def _filled(table: Table) -> list[int]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import product
 from pathlib import PurePosixPath
@@ -16,6 +16,7 @@ from ov_assets.advice import choices, line
 from ov_assets.cohorts.barcodes import pair_barcodes
 from ov_assets.cohorts.headings import heading
 from ov_assets.cohorts.personal import identifies_people, is_identifier_header
+from ov_assets.cohorts.recoding import recodings
 from ov_assets.cohorts.sheet_formats import format_of, upright
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
@@ -130,6 +131,7 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
     table = upright(table)
     candidates = [declared_column(table, "sample_id", declared.column)] if declared else _id_columns(table)
     if declared:
+        table = _with_recoded_ids(table, candidates[0], declared)
         column = candidates[0] if samples is None else _matching_column(table, candidates, samples)
     else:
         column = _own_ids(table, candidates) if samples is None else _matching_column(table, candidates, samples)
@@ -170,6 +172,16 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
 def without_row(sample: str, table: Table) -> Finding:
     message = f"Sample {sample} has no row in {table.path}, so the fields from there are empty."
     return Finding("unmatched_samples", "warning", message, sample_id=sample)
+
+
+def _with_recoded_ids(table: Table, column: int, declared: FieldMapping) -> Table:
+    """A source's sheet cannot be edited to match a matrix, so `values` and `patterns` respell its ids."""
+    if not (declared.values or declared.patterns):
+        return table
+    meant = recodings(written := table.text(column), declared)
+    ids = [text if (recoded := meant[text]) is None else recoded for text in written]
+    columns = (ids if at == column else table.text(at) for at in range(len(table.header)))
+    return replace(table, cells=Table.of(table.path, table.header, columns).cells)
 
 
 def _is_footnote(table: Table, row: int, text: str) -> bool:

@@ -138,8 +138,8 @@ class CohortSettings(MatrixSettings, SourceSettings):
             field for field, mapping in fields.items() if mapping.unit and not re.fullmatch("age|.*_time", field)
         ]:
             raise ValueError(f"{timed[0]} takes no `unit`, which is for times and age")
-        if (ids := fields.get("sample_id")) and (ids.values or ids.patterns or not ids.use):
-            raise ValueError("sample_id takes only a column's name; rename the samples in the sheet")
+        if (ids := fields.get("sample_id")) and not ids.use:
+            raise ValueError("sample_id cannot be left empty; name its column, or remove the key")
         return fields
 
     @property

@@ -1,5 +1,6 @@
 """HGNC's table of genes, as its complete set or as a custom download."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -17,15 +18,17 @@ _HEADERS = {
     "ensembl": ("ensemblgeneid", "ensemblidsuppliedbyensembl"),
     "hgnc": ("hgncid",),
 }
+ACCESSION_HEADERS = {"genbank": ("ena",), "refseq": ("refseqaccession",)}
+"""Further kinds of name: a representative sequence or two of each gene."""
 
 
-def read_hgnc(root: Path, path: str) -> pd.DataFrame:
+def read_hgnc(root: Path, path: str, further: Mapping[str, tuple[str, ...]] | None = None) -> pd.DataFrame:
     """``symbol``, ``kind`` and ``name``: each previous symbol, alias and id of each approved gene, and its symbol."""
     table = read_table(root, path)
     keys = [name_key(name) for name in table.header]
     columns = {
         kind: pd.Series(table.text(keys.index(header)), dtype="str")
-        for kind, headers in _HEADERS.items()
+        for kind, headers in {**_HEADERS, **(further or {})}.items()
         if (header := next((it for it in headers if it in keys), None))
     }
     if "symbol" not in columns:

@@ -14,7 +14,7 @@ from ov_assets.orchestration.nodes.remote import remote_node
 from ov_assets.project.config import Project
 from ov_assets.sources.remote.addresses import is_url, public
 from ov_assets.sources.remote.catalogue import TABLE_ROLES, source_supplies
-from ov_assets.sources.remote.geo import platform_supply
+from ov_assets.sources.remote.geo_platforms import platform_supply
 from ov_assets.sources.remote.supply import Supply
 from ov_assets.sources.remote.urls import NAMED, named_supply, url_supply
 

@@ -43,8 +43,12 @@ def read_series_matrix(root: Path, path: str) -> Assay:
 
 def read_series_samples(root: Path, path: str) -> Table:
     """The samples alone, without reading the values."""
+    return sample_sheet(path, read_series_records(root, path))
+
+
+def read_series_records(root: Path, path: str) -> dict[str, Record]:
     with open_text(root, path, newline="\n") as text:
-        return sample_sheet(path, _records(text))
+        return _records(text)
 
 
 def _records(text: Text) -> dict[str, Record]:

@@ -72,7 +72,11 @@ def read_soft(root: Path, path: str, known_features: Collection[str] = ()) -> As
 
 def read_soft_samples(root: Path, path: str) -> Table:
     """The samples alone, without reading the values."""
-    return sample_sheet(path, _records(path, list(_entities(root, path, tables=()))))
+    return sample_sheet(path, read_soft_records(root, path))
+
+
+def read_soft_records(root: Path, path: str) -> dict[str, Record]:
+    return _records(path, list(_entities(root, path, tables=())))
 
 
 def read_platforms(root: Path, path: str) -> list[Table]:

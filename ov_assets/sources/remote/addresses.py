@@ -16,12 +16,18 @@ SERVICES = {
     "GDC": "https://api.gdc.cancer.gov",
     "BROAD": "https://data.broadinstitute.org",
     "HGNC": "https://storage.googleapis.com/public-download-files/hgnc",
+    "UCSC": "https://hgdownload.soe.ucsc.edu",
     "QUANTISEQ": "https://raw.githubusercontent.com/icbi-lab/quanTIseq",
 }
 CCLE_DRUGS = f"{SERVICES['BROAD']}/ccle_legacy_data/pharmacological_profiling/CCLE_NP24.2009_Drug_data_2015.02.24.csv"
 
 # The services' own query keys. The value of any other may be a token or a signature.
 _HARMLESS_KEYS = {"acc", "expand", "file", "filters", "form", "format", "from", "size", "sort", "targ", "type", "view"}
+
+
+def geo_folder(section: str, accession: str) -> str:
+    bucket = re.sub(r"\d{1,3}$", "nnn", accession)
+    return f"{SERVICES['GEO_FILES']}/{section}/{bucket}/{accession}"
 
 
 def is_url(declared: str) -> bool:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed
 from ov_assets.sources.remote import magetab
 from ov_assets.sources.remote.addresses import SERVICES
@@ -20,6 +21,7 @@ from ov_assets.sources.tables import Table
 
 _MIRNA = re.compile(r"mirna|micro.?rna", re.IGNORECASE)
 _SERIAL_NAME = r"(?i)^((?:[a-z]|sample|source|patient|subject|individual|donor|case|tumou?r|normal)?[\W_]*\d+)$"
+_IN_GEO = {"A-MEXP-931": "GPL6104"}
 _DATA_FILES = "derived(array)?data(matrix)?file"
 
 
@@ -28,8 +30,8 @@ def arrayexpress_supplies(accession: str, platform: str | None, is_matrix_local:
         assays = _assays(downloads, accession, platform)
         if assays.left_out:
             downloads.note(
-                f"{accession} also has assays on {listed(assays.left_out)}. A second cohort with platform = "
-                f'"{assays.left_out[0]}" reads those.'
+                f"{accession} also has assays on {listed(assays.left_out)}. To read those, declare the study again as "
+                f"a second cohort, and write in its table of ov.toml:{_design_lines(assays.left_out)}"
             )
         return _measured(downloads, accession, assays)[0].reset_index()
 
@@ -49,9 +51,12 @@ def arrayexpress_supplies(accession: str, platform: str | None, is_matrix_local:
         path = _get(downloads, assays.design, f"{assays.design}.adf.txt")
         genes = magetab.design_genes(downloads.folder.root, downloads.shown(path))
         if genes is None and not assays.is_mirna:
+            readings = {"with the path of that table": line("probes", f"data/{assays.design}_genes.csv")}
+            if assays.design in _IN_GEO:
+                readings = {"the same array in GEO": line("probes", _IN_GEO[assays.design])}
             raise InputError(
-                f"the array design {assays.design} names no genes. Add a probe map to the cohort: probes = "
-                '"PATH", or the same array\'s accession in GEO, as in probes = "GPL6104".'
+                f"the array design {assays.design} names no genes. Give a table of its probes and their genes, or the "
+                f"same array's accession in GEO, in the cohort's table of ov.toml:{choices(readings)}"
             )
         return genes
 
@@ -88,10 +93,21 @@ def _assays(downloads: Downloads, accession: str, platform: str | None) -> _Assa
         chosen = [design for design in by_design if design == platform]
     if len(chosen) != 1:
         offered = [f"{design or 'no array'} ({len(own):,} rows)" for design, own in by_design.items()]
-        raise InputError(f'{accession} has assays on {listed(offered, 10)}. Choose one: platform = "{max(by_design)}"')
+        lines = _design_lines([design for design in by_design if design])
+        advice = f"Choose one in the cohort's table of ov.toml:{lines}" if lines else "Remove its `platform`."
+        raise InputError(f"{accession} has assays on {listed(offered, 10)}. {advice}")
     (design,) = chosen
     own = _without_reference(sdrf, by_design[design])
     return _Assays(sdrf, own, design, design in mirna, [other for other in by_design if other and other != design])
+
+
+def _design_lines(designs: list[str]) -> str:
+    return choices({f"to read the assays on {design}": line("platform", design) for design in designs})
+
+
+def _own_matrix(accession: str) -> str:
+    lines = choices({"with the path of your matrix": line("expression", f"data/{accession}.csv")})
+    return f"and name the result in the cohort's table of ov.toml:{lines}"
 
 
 def _without_reference(sdrf: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -109,10 +125,7 @@ def _measured(downloads: Downloads, accession: str, assays: _Assays) -> tuple[pd
     sdrf, rows = assays.sdrf, assays.rows
     filled = [at for at in magetab.columns_named(sdrf, _DATA_FILES) if (rows[at] != "").any()]
     if not filled:
-        raise InputError(
-            f"{accession} has no processed data. Process its raw files, and add the result to the cohort: "
-            'expression = "PATH".'
-        )
+        raise InputError(f"{accession} has no processed data. Process its raw files, {_own_matrix(accession)}")
     column = filled[-1]  # Each step of processing stands to the right of the one before.
     rows = rows[rows[column] != ""]
     packed_in = [at for at in magetab.columns_named(sdrf, "commentderivedarrayexpressftpfile") if at > column]
@@ -133,7 +146,7 @@ def _measured(downloads: Downloads, accession: str, assays: _Assays) -> tuple[pd
             return matrix, pd.concat(samples)
     raise InputError(
         f"the processed files of {accession} ({listed(paths, 3)}) do not make one matrix with a column for each "
-        'assay. Join them, and add the result to the cohort: expression = "PATH".'
+        f"assay. Join them, {_own_matrix(accession)}"
     )
 
 

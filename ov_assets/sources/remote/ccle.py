@@ -4,13 +4,14 @@ import re
 
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.sources.drug_response import measured
 from ov_assets.sources.hgnc import read_hgnc
 from ov_assets.sources.matrices import read_matrix, read_sheets
 from ov_assets.sources.remote.columns import downloaded_table, named_columns
 from ov_assets.sources.remote.downloads import Downloads
-from ov_assets.sources.remote.geo import series_file
+from ov_assets.sources.remote.geo import series_files
 from ov_assets.sources.remote.supply import Supply
 from ov_assets.sources.remote.urls import DRUG_SCREEN, NAMED
 
@@ -37,7 +38,7 @@ def ccle_supplies(site: str) -> dict[str, Supply]:
 
 
 def _series_path(downloads: Downloads) -> str:
-    return downloads.shown(series_file(downloads, _SERIES, None))
+    return downloads.shown(series_files(downloads, _SERIES, None)[0].path)
 
 
 def _lines(downloads: Downloads, site: str) -> pd.DataFrame:
@@ -54,7 +55,8 @@ def _lines(downloads: Downloads, site: str) -> pd.DataFrame:
     if (alike := lines["sample_id"].duplicated(keep=False)).any():
         raise InputError(
             f"the lines {listed(lines['cell_line'][alike])} would share a name, so their drug response cannot be told "
-            f'apart. Use geo = "{_SERIES}", which names them by accession.'
+            "apart. In the cohort's table of ov.toml, write in place of `ccle`:"
+            + choices({"all lines, named by accession": line("geo", _SERIES)})
         )
     return lines
 

@@ -78,6 +78,11 @@ class Downloads:
                     return self._paths.setdefault(remote.name, path)
         return None
 
+    def names_at_hand(self, pattern: str) -> list[str]:
+        """Of the files that are placed by hand or cached, the names that match a glob pattern."""
+        folders = self.folder.root / BY_HAND, self.cache / "files"
+        return sorted({path.name for folder in folders for path in folder.glob(pattern)})
+
     def look_up(self, url: str) -> str:
         """A short page that helps to find a file. It is not kept, and empty if the server does not give it."""
         from ov_assets.sources.remote.transfer import read_text

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed
 from ov_assets.sources.matrices import read_matrix
 from ov_assets.sources.remote import gdc
@@ -69,8 +70,8 @@ def _counts(downloads: Downloads, project: str) -> pd.DataFrame:
     logged = read_matrix(downloads.folder.root, path).T
     if not 0 <= (highest := np.nanmax(logged.to_numpy())) < 40:
         raise InputError(
-            f"{path} should hold log2(count + 1), but reaches {highest:.4g}. To use it as it is, add "
-            f'expression = "{path}" to the cohort.'
+            f"{path} should hold log2(count + 1), but reaches {highest:.4g}. Write in the cohort's table of ov.toml:"
+            + choices({"to use it as it is": line("expression", path)})
         )
     downloads.note("Xena's values are log2(count + 1), and were turned back into counts.")
     return np.rint(np.exp2(logged) - 1).rename_axis(index="gene", columns=None).reset_index()

@@ -14,6 +14,7 @@ from pathlib import Path
 from time import monotonic, sleep
 
 import httpx
+from socksio import SOCKSError
 
 from ov_assets.progress import listener
 from ov_assets.sources import limits
@@ -28,6 +29,7 @@ LONGEST_WAIT_SECONDS = 300
 LONGEST_TEXT_BYTES = 2**20
 LARGEST_COMPARED_BYTES = 20 * 2**20
 
+_PROXY_VARIABLES = "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY"
 _last_request: dict[str, float] = {}
 
 
@@ -37,6 +39,9 @@ def download(url: str, partial: Path, label: str, check: Callable[[Path], None])
     while True:
         try:
             stamp, is_framed = _receive(url, partial, label)
+            # BioStudies only logs a file that it cannot find, and answers 200.
+            if not _size(partial) and url.startswith(SERVICES["BIOSTUDIES"]):
+                raise Absent("the server sent nothing, as it does for a file that it lacks", retries=1)
             check(partial)
             # Only the closing of the connection ends such a body, so a cut shows only against a second copy.
             if (
@@ -47,7 +52,7 @@ def download(url: str, partial: Path, label: str, check: Callable[[Path], None])
                 unframed.add(seen)
                 raise Unfit("the server gives no length, and sends other bytes each time", RETRIES)
         except Fault as fault:
-            if isinstance(fault, Unfit) or not _stamp_path(partial).exists():
+            if isinstance(fault, Unfit) or not _size(partial) or not _stamp_path(partial).exists():
                 _discard(partial)
             failures, most = (0, _size(partial)) if _size(partial) > most else (failures, most)
             if failures >= fault.retries:
@@ -150,10 +155,15 @@ def _response(method: str, url: str, headers: dict[str, str] | None = None) -> I
     patience = httpx.Timeout(SILENCE_SECONDS, connect=15)
     try:
         with _client().stream(method, mirrored(url), headers=headers, timeout=patience) as response:
+            # Amazon's firewall, which is before figshare, sends its challenge as an empty 202.
+            if "x-amzn-waf-action" in response.headers:
+                raise Fault("the service asks for a check that you are human, which only a browser can pass")
             if not response.is_success:
                 raise _refusal(response, is_geo=url.startswith((SERVICES["GEO_FILES"], SERVICES["GEO_WEB"])))
             yield response
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+    except (httpx.ProxyError, SOCKSError):
+        raise Fault(f"the proxy did not pass the request on; check {_PROXY_VARIABLES}", retries=1) from None
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise Fault("the server's certificate is not trusted; SSL_CERT_FILE names your own authority") from None
         raise Fault("the server cannot be reached", retries=1) from None
@@ -168,8 +178,10 @@ def _response(method: str, url: str, headers: dict[str, str] | None = None) -> I
 def _refusal(response: httpx.Response, is_geo: bool) -> Fault:
     status = response.status_code
     answer = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
+    if is_geo and status == httpx.codes.FORBIDDEN:  # A passing fault there, which says nothing of the file.
+        return Fault(answer, RETRIES)
     if status in (403, 404, 410):  # Amazon S3, which is behind Xena, answers 403 for a file that it lacks.
-        return Absent(answer, retries=1 if is_geo else 0)  # At GEO both have been passing faults.
+        return Absent(answer, retries=1 if is_geo else 0)  # At GEO, a 404 too has been known to pass.
     if status == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
         return Unfit(answer, RETRIES)
     if status not in (408, 429) and (status < 500 or status == httpx.codes.NOT_IMPLEMENTED):
@@ -188,7 +200,12 @@ def _client() -> httpx.Client:
         logging.getLogger(library).setLevel(logging.WARNING)
     # A range counts the bytes as encoded, and validators vary with the encoding.
     headers = {"User-Agent": f"ov-assets/{version('ov-assets')}", "Accept-Encoding": "identity"}
-    return httpx.Client(headers=headers, follow_redirects=True, event_hooks={"request": [_pace]})
+    try:
+        return httpx.Client(headers=headers, follow_redirects=True, event_hooks={"request": [_pace]})
+    except OSError:
+        raise Fault("SSL_CERT_FILE names no file of certificates") from None
+    except (ValueError, httpx.InvalidURL):
+        raise Fault(f"{_PROXY_VARIABLES} take an address that starts with http://, https:// or socks5://") from None
 
 
 def _pace(request: httpx.Request) -> None:

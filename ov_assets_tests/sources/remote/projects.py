@@ -1,6 +1,9 @@
 """Projects that are run as the commands run them, but without Dagster."""
 
+import pytest
+
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import Key
@@ -9,6 +12,7 @@ from ov_assets.orchestration.records import Records
 from ov_assets.project.lock import writing
 from ov_assets.warehouse.catalogue import build_catalogue
 from ov_assets.warehouse.query import reading
+from ov_assets_tests.advice import advised_lines
 
 
 class Trial:
@@ -27,6 +31,16 @@ class Trial:
             executor.refresh(key)
         self.computed = [each.step for each in executor.computed]
         return self.records.load(key, self.graph[key].output)
+
+    def pasted(self, message, choice=0):
+        """The project with one advised line added to the last table of its ov.toml."""
+        config = self.folder.config.read_text(encoding="utf-8")
+        return Trial(self.folder, f"{config}\n{advised_lines(message)[choice]}\n")
+
+    def refusal(self, match):
+        with pytest.raises(InputError, match=match) as caught:
+            self.cohort()
+        return caught.value
 
     def cohort(self, name="c") -> Cohort:
         return self.make(name, "cohort")

@@ -105,6 +105,8 @@ class _Handler(BaseHTTPRequestHandler):
             return Reply(401, b"")
         if self.command == "HEAD" and not mirror.takes_head:
             return Reply(405, b"")
+        if path not in mirror.files and "/biostudies/files/" in path:
+            return Reply(200, b"")
         if path not in mirror.files:
             return Reply(403 if "xenahubs" in path else 404, b"<html>No such file</html>")
         return mirror.queued[path].pop(0) if mirror.queued[path] else mirror.usual[path]

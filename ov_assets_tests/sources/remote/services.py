@@ -45,13 +45,14 @@ def series_folder(series):
     return f"{GEO}/series/GSE{series[3:-3]}nnn/{series}"
 
 
-def series_matrix(series, platform, samples, values=None):
+def series_matrix(series, platform, samples, values=None, others=()):
     """``samples`` has a row for each accession, and GEOquery's column names, such as ``characteristics_ch1.1``."""
 
     def line(key, cells):
         return "\t".join([key, *(f'"{cell}"' for cell in cells)]) + "\n"
 
-    text = line("!Series_geo_accession", [series]) + line("!Series_platform_id", [platform]) + "\n"
+    text = line("!Series_geo_accession", [series])
+    text += "".join(line("!Series_platform_id", [each]) for each in sorted({platform, *others})) + "\n"
     samples = samples.assign(geo_accession=samples.index, platform_id=platform).fillna("")
     text += "".join(line(f"!Sample_{name.partition('.')[0]}", cells) for name, cells in samples.items())
     text += "!series_matrix_table_begin\n" + line('"ID_REF"', samples.index)

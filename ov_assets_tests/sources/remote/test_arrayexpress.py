@@ -4,9 +4,19 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
+from ov_assets_tests.advice import advised
+from ov_assets_tests.formats import write
 from ov_assets_tests.sources.remote import real_records
 from ov_assets_tests.sources.remote.projects import Trial, place_by_hand
-from ov_assets_tests.sources.remote.services import BIOSTUDIES, noise, processed_matrix, serve_design, zipped
+from ov_assets_tests.sources.remote.server import Reply
+from ov_assets_tests.sources.remote.services import (
+    BIOSTUDIES,
+    noise,
+    processed_matrix,
+    serve_annotation,
+    serve_design,
+    zipped,
+)
 
 CONFIG = '[cohorts.c]\narrayexpress = "E-MTAB-7"\n'
 FILES = f"{BIOSTUDIES}/files/E-MTAB-7"
@@ -107,9 +117,12 @@ def test_the_expression_is_picked_from_several_quantities_only_if_it_is_plain(st
 
 def test_two_designs_must_be_chosen_from(study, mirror, folder):
     mirror.serve(f"{FILES}/E-MTAB-7.sdrf.txt", sdrf(designs=["A-MEXP-2", "A-MEXP-2", "A-MEXP-1", "A-MEXP-1"]))
-    with pytest.raises(InputError, match=r"A-MEXP-1 \(2 rows\), A-MEXP-2 \(2 rows\). Choose one"):
-        Trial(folder, CONFIG).cohort()
-    assert Trial(folder, CONFIG + 'platform = "A-MEXP-1"').cohort().samples.patient_id.tolist() == ["B", "C"]
+    trial = Trial(folder, CONFIG)
+    trial = trial.pasted(trial.refusal(r"A-MEXP-1 \(2 rows\), A-MEXP-2 \(2 rows\). Choose one"))
+    assert trial.cohort().samples.patient_id.tolist() == ["B", "C"]
+    (note,) = [it.message for it in trial.make("c", "expression_file").findings]
+    serve_design(mirror, "A-MEXP-2", GENES)
+    assert Trial(folder, CONFIG).pasted(note).cohort().samples.patient_id.tolist() == ["A", "A"]
 
 
 def test_the_common_reference_of_two_channels_is_no_patient(study, mirror, folder):
@@ -120,16 +133,26 @@ def test_the_common_reference_of_two_channels_is_no_patient(study, mirror, folde
 
 def test_without_processed_data_a_local_matrix_takes_the_studys_samples(study, mirror, folder):
     mirror.serve(f"{FILES}/E-MTAB-7.sdrf.txt", sdrf(files=[""] * 4))
-    with pytest.raises(InputError, match="has no processed data"):
-        Trial(folder, CONFIG).cohort()
-    VALUES.rename(index=GENES).to_csv(folder.root / "own.csv")
-    assert Trial(folder, CONFIG + 'expression = "own.csv"').cohort().samples.os_event.sum() == 2
+    trial = Trial(folder, CONFIG)
+    refusal = trial.refusal("has no processed data")
+    write(folder.root, advised(refusal)[0]["expression"], VALUES.rename(index=GENES))
+    assert trial.pasted(refusal).cohort().samples.os_event.sum() == 2
 
 
-def test_a_design_without_genes_asks_for_a_probe_map(study, mirror, folder):
-    serve_design(mirror, "A-MEXP-1", GENES, database="embl")
-    with pytest.raises(InputError, match="A-MEXP-1 names no genes"):
-        Trial(folder, CONFIG).cohort()
+@pytest.mark.parametrize("design", ["A-MEXP-1", "A-MEXP-931"])
+def test_a_design_without_genes_asks_for_a_probe_map(study, mirror, folder, design):
+    mirror.serve(f"{FILES}/E-MTAB-7.sdrf.txt", sdrf(designs=[design] * 4))
+    serve_design(mirror, design, GENES, database="embl")
+    serve_annotation(mirror, "GPL6104", GENES)
+    write(folder.root, "data/A-MEXP-1_genes.csv", pd.Series(GENES, name="gene").rename_axis("probe").to_frame())
+    trial = Trial(folder, CONFIG)
+    assert_has_the_values(trial.pasted(trial.refusal(f"{design} names no genes")).cohort())
+
+
+def test_an_empty_reply_means_that_the_file_is_in_the_archive(study, mirror, folder):
+    mirror.serve(f"{FILES}/m.txt", b"", usually=Reply(has_length=False))
+    mirror.serve(f"{FILES}/E-MTAB-7.processed.1.zip", zipped({"m.txt": processed_matrix(VALUES)}))
+    assert_has_the_values(Trial(folder, CONFIG).cohort())
 
 
 def test_a_file_name_in_the_sdrf_cannot_leave_the_cache(study, mirror, folder, tmp_path):

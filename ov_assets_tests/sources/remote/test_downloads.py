@@ -75,6 +75,14 @@ def test_a_human_check_is_not_asked_again(mirror, downloads):
     assert len(mirror.requests) == 1
 
 
+@pytest.mark.parametrize(("status", "action"), [(202, "challenge"), (405, "captcha")])
+def test_a_firewalls_check_for_humans_is_named_and_not_asked_again(mirror, downloads, status, action):
+    mirror.serve(URL, PACKED, Reply(status, b"", {"x-amzn-waf-action": action}))
+    with pytest.raises(InputError, match=r"check that you are human.* by hand"):
+        downloads.get(FILE)
+    assert (len(mirror.requests), kept(downloads)) == (1, [])
+
+
 @pytest.mark.parametrize("shift", range(-12, 2))
 def test_the_end_marker_is_found_across_blocks(tmp_path, shift):
     head = b"!Series_title\n!series_matrix_table_begin\n".ljust(2**20 + shift - len("\n!series_matrix"), b"1")

@@ -1,10 +1,14 @@
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
+from ov_assets_tests.advice import advised
+from ov_assets_tests.formats import write
+from ov_assets_tests.release.manual import examples
 from ov_assets_tests.sources.remote import real_records, services
 from ov_assets_tests.sources.remote.projects import Trial, place_by_hand
 from ov_assets_tests.sources.remote.server import HUMAN_CHECK, Reply
@@ -88,8 +92,8 @@ def test_several_platforms_must_be_chosen_from(mirror, folder):
     mirror.serve(f"{FOLDER}/matrix/", "<html>" + "".join(f'<a href="{name}">{name}</a>' for name in names))
     serve_annotation(mirror, "GPL15308", GENES)
     for choice in ("", 'platform = "GPL1"'):
-        with pytest.raises(InputError, match=r"GSE9001 is on GPL15308, GPL570\. Choose one"):
-            Trial(folder, CONFIG + choice).cohort()
+        refusal = Trial(folder, CONFIG + choice).refusal(r"GSE9001 is on GPL15308, GPL570\. Choose one")
+    assert Trial(folder, CONFIG).pasted(refusal).cohort().samples.index.tolist() == ["GSM3", "GSM4"]
     assert Trial(folder, CONFIG + 'platform = "gpl15308"').cohort().samples.index.tolist() == ["GSM3", "GSM4"]
 
 
@@ -107,9 +111,8 @@ def test_a_two_channel_series_is_relative_and_described_by_its_specimens(mirror,
     assert (cohort.scale, set(cohort.samples.diagnosis)) == ("relative", {"tumor", "healthy"})
 
 
-def test_a_series_without_values_takes_ncbis_counts(mirror, folder):
-    serve_series(mirror, "GSE9001", "GPL11154", SAMPLES)
-    counts = (2 ** noise(range(1, 201), SAMPLES.index[:3])).astype(int).rename_axis("GeneID")
+def serve_counts(mirror, samples):
+    counts = (2 ** noise(range(1, 201), samples)).astype(int).rename_axis("GeneID")
     counts["GSM2"] = counts["GSM1"] * 5
     mirror.serve(COUNTS, packed(counts.to_csv(sep="\t")))
     genes = "".join(f'{gene}\tGENE{gene}\t"5 prime\tprotein-coding\tENSG{gene}\n' for gene in counts.index)
@@ -117,6 +120,122 @@ def test_a_series_without_values_takes_ncbis_counts(mirror, folder):
         f"{GEO_WEB}/download/?format=file&type=rnaseq_counts&file=Human.GRCh38.p13.annot.tsv.gz",
         packed("GeneID\tSymbol\tDescription\tGeneType\tEnsemblGeneID\n" + genes),
     )
+    return counts
+
+
+@pytest.fixture
+def two_sequencers(mirror):
+    """The second platform's samples have a further characteristic, and spell the first in another case."""
+    second = SAMPLES[2:].replace("tissue", "Tissue", regex=True).assign(**{"characteristics_ch1.1": "stage: III"})
+    parts = {"GPL11154": SAMPLES[:2], "GPL16791": second}
+    names = [f"GSE9001-{gpl}_series_matrix.txt.gz" for gpl in parts]
+    for name, (gpl, part) in zip(names, parts.items(), strict=True):
+        mirror.serve(f"{FOLDER}/matrix/{name}", services.series_matrix("GSE9001", gpl, part, others=parts))
+    mirror.serve(f"{FOLDER}/matrix/", "<html>" + "".join(f'<a href="{name}">{name}</a>' for name in names))
+
+
+def test_a_platform_has_only_its_own_samples_counts(mirror, two_sequencers, folder):
+    counts = serve_counts(mirror, SAMPLES.index)
+    cohort = Trial(folder, CONFIG + 'platform = "GPL16791"').cohort()
+    assert cohort.samples.diagnosis.to_dict() == {"GSM3": "tumor", "GSM4": "healthy"}
+    counts[["GSM3", "GSM4"]].rename(index="GENE{}".format).rename_axis("gene").to_csv(folder.root / "m.csv")
+    local = Trial(folder, '[cohorts.c]\nexpression = "m.csv"').cohort()
+    pd.testing.assert_frame_equal(cohort.expression, local.expression, check_like=True, check_names=False)
+
+
+def test_a_platform_whose_samples_were_not_counted(mirror, two_sequencers, folder):
+    serve_counts(mirror, SAMPLES.index[:2])
+    Trial(folder, CONFIG + 'platform = "GPL16791"').refusal("no counts for its samples on GPL16791")
+
+
+def test_without_a_choice_the_sequencers_samples_are_joined(mirror, two_sequencers, folder):
+    serve_counts(mirror, SAMPLES.index)
+    trial = Trial(folder, CONFIG)
+    samples = trial.cohort().samples
+    assert samples.diagnosis.tolist() == ["tumor", "tumor", "tumor", "healthy"]
+    assert samples.stage.tolist() == [pd.NA, pd.NA, 3, 3]
+    (note,) = [it.message for it in trial.make("c", "samples_file").findings]
+    assert trial.pasted(note).cohort().samples.batch.tolist() == ["GPL11154"] * 2 + ["GPL16791"] * 2
+
+    mirror.requests.clear()
+    assert Trial(folder, CONFIG).pasted(note, 1).cohort().samples.index.tolist() == ["GSM1", "GSM2"]
+    assert len(Trial(folder, CONFIG).cohort().samples) == 4
+    assert mirror.requests == []
+
+
+def test_a_family_file_of_two_sequencers_is_joined_or_parted(mirror, folder):
+    serve_counts(mirror, SAMPLES.index)
+    family = "^DATABASE = GeoMiame\n" + "".join(
+        f"^SAMPLE = {sample}\n!Sample_characteristics_ch1 = {tissue}\n!Sample_platform_id = GPL{1 + at // 2}\n"
+        for at, (sample, tissue) in enumerate(SAMPLES.characteristics_ch1.items())
+    )
+    place_by_hand(folder, "GSE9001_family.soft.gz", packed(family))
+    assert Trial(folder, CONFIG).cohort().samples.diagnosis.tolist() == ["tumor", "tumor", "tumor", "healthy"]
+    assert Trial(folder, CONFIG + 'platform = "GPL2"').cohort().samples.index.tolist() == ["GSM3", "GSM4"]
+
+
+def test_patterns_match_titles_to_a_supplementary_matrix(mirror, folder):
+    titles = [f"Ovary, patient {number} [RNA-seq]" for number in (4, 3, 2, 1)]
+    serve_series(mirror, "GSE9001", "GPL11154", SAMPLES.assign(title=titles))
+    VALUES.rename(index=GENES).set_axis(["P1", "P2", "P3", "P4"], axis=1).to_csv(folder.root / "m.csv")
+    (example,) = re.findall(r"(?m)^fields\.sample_id = .*$", "".join(examples("toml").values()))
+    samples = Trial(folder, f'{CONFIG}expression = "m.csv"\n{example}').cohort().samples
+    assert samples.diagnosis.to_dict() == {"P1": "healthy", "P2": "tumor", "P3": "tumor", "P4": "tumor"}
+
+
+def serve_platform(mirror, header, rows):
+    body = "".join(f"{probe}\t{cell}\t\n" for probe, cell in rows.items())
+    table = f"^PLATFORM = GPL96\n!platform_table_begin\nID\t{header}\tSPOT_ID\n{body}!platform_table_end\n"
+    mirror.serve(f"{GEO_WEB}/query/acc.cgi?targ=self&acc=GPL96&form=text&view=data", table)
+
+
+def test_a_passing_403_does_not_swap_the_annotation(mirror, series, folder):
+    serve_platform(mirror, "Gene Symbol", {probe: f"OLD{probe}" for probe in GENES})
+    address, body = f"{services.GEO}/platforms/GPLnnn/GPL96/annot/GPL96.annot.gz", services.annotation("GPL96", GENES)
+    mirror.serve(address, body, usually=Reply(403))
+    trial = Trial(folder, CONFIG)
+    trial.refusal("GPL96.annot.gz could not be downloaded: the server answered 403")
+    mirror.serve(address, body, *[Reply(403)] * 3)
+    assert set(trial.cohort().expression) == set(GENES.values())
+    assert not any("acc.cgi" in name for name in mirror.asked())
+
+
+def test_a_403_is_not_taken_for_the_absence_of_counts(mirror, folder):
+    serve_series(mirror, "GSE9001", "GPL11154", SAMPLES)
+    mirror.serve(COUNTS, b"", usually=Reply(403))
+    assert "no counts" not in str(Trial(folder, CONFIG).refusal("403 Forbidden"))
+
+
+@pytest.fixture
+def accessions(mirror):
+    serve_series(mirror, "GSE9001", "GPL96", SAMPLES, VALUES[:6])
+    transcripts = [("TP53", "NM_001126112"), ("PAX8", "NM_003466"), ("PAX8", "NM_003466"), ("WT1", "NM_024426")]
+    rows = "".join(f"{gene}\t{name}\tchr1\t+\t1\t9\t2\t8\t2\t1,5,\t3,9,\n" for gene, name in transcripts)
+    mirror.serve("https://hgdownload.soe.ucsc.edu/goldenPath/hg38/database/refFlat.txt.gz", packed(rows))
+    mirror.serve(services.HGNC, "symbol\tena\trefseq_accession\nMUC16\tAF414442\tNM_024690\nTP53\t\tNM_000546\n")
+
+
+def test_a_platform_of_accessions_gets_genes(mirror, accessions, folder):
+    cells = ["NM_001126112.2", "NM_003466", "AF414442", "NM_024426,NM_000546", "AA000001", ""]
+    serve_platform(mirror, "GB_ACC", dict(zip(VALUES.index, cells, strict=False)))
+    trial = Trial(folder, CONFIG)
+    expected = VALUES[:3].set_axis(["TP53", "PAX8", "MUC16"]).T
+    pd.testing.assert_frame_equal(trial.cohort().expression, expected, check_like=True, check_names=False, atol=1e-5)
+    said = " ".join(it.message for it in trial.make("c", "probes_file").findings)
+    assert ("its submitter's table" in said, "a gene for 4 of its 6 probes" in said) == (True, True)
+
+
+def test_a_platform_of_unknown_accessions_asks_for_a_map(mirror, accessions, folder):
+    serve_platform(mirror, "GB_ACC", dict.fromkeys(VALUES.index[:6], "AA000001"))
+    trial = Trial(folder, CONFIG)
+    refusal = trial.refusal("GPL96 names no genes")
+    write(folder.root, advised(refusal)[0]["probes"], "probe,gene\np0,WT1\np1,PAX8\n")
+    assert set(trial.pasted(refusal).cohort().expression) == {"WT1", "PAX8"}
+
+
+def test_a_series_without_values_takes_ncbis_counts(mirror, folder):
+    serve_series(mirror, "GSE9001", "GPL11154", SAMPLES)
+    counts = serve_counts(mirror, SAMPLES.index[:3])
     cohort = Trial(folder, CONFIG).cohort()
     assert set(cohort.expression) == {f"GENE{gene}" for gene in counts.index}
     np.testing.assert_allclose(cohort.expression.loc["GSM1"], cohort.expression.loc["GSM2"], atol=0.05)
@@ -132,6 +251,10 @@ def test_without_counts_the_supplementary_files_are_pointed_to_and_can_be_used(m
     mirror.serve(address := f"{FOLDER}/suppl/GSE9001_tpm.csv.gz", packed(table))
     cohort = Trial(folder, f'{CONFIG}expression = "{address.replace("https", "ftp")}"').cohort()
     assert cohort.samples.diagnosis["d"] == "healthy"
+
+    mirror.serve(f"{FOLDER}/suppl/", '<html><a href="/geo/">Up</a><a href="GSE9001_tpm.csv.gz">GSE9001_tpm.csv.gz</a>')
+    trial = Trial(folder, CONFIG)
+    pd.testing.assert_frame_equal(trial.pasted(trial.refusal("no counts")).cohort().expression, cohort.expression)
 
 
 def test_a_web_page_in_place_of_counts_is_not_taken_for_their_absence(mirror, folder):

@@ -126,6 +126,17 @@ def test_xenas_logged_counts_are_corrected_for_depth(project, mirror, folder):
     assert expression.iloc[0]["GENE5"] > 10
 
 
+def test_counts_that_are_not_logged_can_be_used_as_they_are(project, mirror, folder):
+    project(case(1, last=10), case(2, last=20))
+    counts = (2 ** noise(GENES, ["TCGA-ZZ-0001-01A", "TCGA-ZZ-0002-01A"])).round().rename_axis("gene")
+    counts.iloc[:, 1] = counts.iloc[:, 0] * 4
+    mirror.serve(f"{GDC_HUB}/TCGA-OV.star_counts.tsv.gz", packed(counts.to_csv(sep="\t")))
+    trial = Trial(folder, '[cohorts.c]\ntcga = "TCGA-OV"')
+    cohort = trial.pasted(trial.refusal("should hold log2")).cohort()
+    np.testing.assert_allclose(cohort.expression.iloc[0], cohort.expression.iloc[1], atol=0.05)
+    assert cohort.samples.os_days.tolist() == [10, 20]
+
+
 def test_the_real_records_agree_with_curatedovariandata(mirror, folder, reference_data):
     real_records.serve_tcga(mirror, reference_data, genes=60)
     trial = Trial(folder, CONFIG)
