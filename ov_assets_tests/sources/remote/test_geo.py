@@ -51,6 +51,7 @@ def test_one_line_gives_genes_fields_and_provenance(mirror, series, folder):
 
 
 def test_a_rebuilt_matrix_with_the_same_content_leaves_the_cohort_as_it_was(mirror, series, folder):
+    serve_series(mirror, "GSE9001", "GPL96", SAMPLES.assign(last_update_date="Jan 20 2011"), VALUES)
     trial = Trial(folder, CONFIG)
     trial.cohort()
     before = trial.version("cohort"), trial.version("expression_file")
