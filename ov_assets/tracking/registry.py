@@ -117,8 +117,8 @@ class Registry:
     def offer_all_params(self) -> None:
         """MLflow drops a parameter that a version's signature lacks. Versions whose files are local get them all."""
         for each in self._client.search_model_versions(f"name = '{self.name}'"):
-            path = Path(url2pathname(urlparse(each.source).path)) / "MLmodel"
-            if each.source.startswith("file:") and path.exists():
+            source = urlparse(each.source or "")
+            if source.scheme == "file" and (path := Path(url2pathname(source.path)) / "MLmodel").exists():
                 text = path.read_text()
                 if not all(f'"{param.name}"' in text for param in _PARAMS.params):
                     (described := Model.load(path)).signature = ModelSignature(params=_PARAMS)

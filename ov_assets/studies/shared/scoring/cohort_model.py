@@ -111,7 +111,8 @@ class CohortModel(FittedModel):
         model = self.with_default(cohort.name)
         if cohort.name in self.scaler.references or not self.predictors:
             return model
-        patients = once(primary_tumours([cohort], TumourSettings.model_construct(diagnoses=diagnoses))[0])
+        settings = TumourSettings(kind=self.kind, train=(cohort.name,), diagnoses=diagnoses)
+        patients = once(primary_tumours([cohort], settings)[0])
         if isinstance(statistics := self.statistics_of(cohort, patients), str):
             raise InputError(f'Cohort "{cohort.name}" cannot be a reference: {statistics}.')
         model = model.with_reference(cohort, statistics)
