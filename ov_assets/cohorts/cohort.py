@@ -18,11 +18,11 @@ class ProbeValues:
     """Samples by the probes of the genes that have several. A matrix is stored compactly under this field's name.
 
     Attributes:
-        as_mapped: ``probe`` and ``gene`` as the cohort's own map has them, before the names were harmonised.
+        as_written: Each feature, as ``probe``, and the ``gene`` that the file or its map gives, before harmonising.
     """
 
     expression: pd.DataFrame = field(default_factory=pd.DataFrame)
-    as_mapped: pd.DataFrame = field(default_factory=pd.DataFrame)
+    as_written: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,12 @@ class Cohort:
         """`expression`, and beside it the values of single probes."""
         return pd.concat([self.expression, self.by_probe.expression.reindex(self.expression.index)], axis=1)
 
-    def as_mapped(self) -> pd.DataFrame:
-        """`expression` as it would be without harmonised names: an id in the map can join or rename its genes."""
-        if (written := self.by_probe.as_mapped).empty:
+    def as_written(self) -> pd.DataFrame:
+        """`expression` as it would be without harmonised names, which rename genes and can join them."""
+        if (written := self.by_probe.as_written).empty:
             return self.expression
-        values = self.with_probes()
-        sources = written.probe.where(
-            written.probe.isin(values.columns), written.probe.map(dict(self.probes.to_numpy()))
-        )
+        values, genes = self.with_probes(), written.probe.map(dict(self.probes.to_numpy())).fillna(written.probe)
+        sources = written.probe.where(written.probe.isin(self.by_probe.expression.columns), genes)
         is_kept = sources.isin(values.columns)
         return to_genes(values[sources[is_kept]].set_axis(written.gene[is_kept], axis=1), None)[0]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import ProbeValues, Scale
 from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
-from ov_assets.cohorts.genes import single_gene_probes, to_genes
+from ov_assets.cohorts.genes import mapped, single_gene_probes, to_genes
 from ov_assets.cohorts.meaning import as_expression, scale_of
 from ov_assets.cohorts.nomenclature import Nomenclature
 from ov_assets.cohorts.probes import possible_probes, probe_map
@@ -84,10 +84,8 @@ def read_measurements(
         matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=assay.is_two_channel, is_tpm=is_tpm)
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
-        if nomenclature and (declared is not None or assay.annotation):
-            measured = pd.DataFrame({"probe": assay.matrix.columns.unique()}, dtype="str")
-            as_mapped = measured.merge(single_gene_probes(find_features(assay, declared, None)[1]))
-            by_probe = replace(by_probe, as_mapped=as_mapped)
+        if nomenclature and len(usable):
+            by_probe = replace(by_probe, as_written=_as_written(assay, declared))
         if not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
     expression, about_gaps = _without_empty(matrix, infinite)
@@ -113,6 +111,12 @@ def read_measurements(
         has_sheet=assay.sheet is not None,
         by_probe=by_probe,
     )
+
+
+def _as_written(assay: Assay, declared: pd.DataFrame | None) -> pd.DataFrame:
+    names = list(dict.fromkeys(name.strip() for name in assay.matrix.columns.tolist()))
+    probes = find_features(assay, declared, None)[1]
+    return pd.DataFrame({"probe": names, "gene": names if probes.empty else mapped(names, probes)}, dtype="str")
 
 
 def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:

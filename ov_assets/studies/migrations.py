@@ -10,7 +10,6 @@ from statistics import median, pstdev
 from typing import Any
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.identifiers import is_date, unversioned
 from ov_assets.errors import InputError
 from ov_assets.project.folder import FORMAT
 
@@ -41,14 +40,10 @@ def is_unchanged_since_format_1(model: str, data_version: str, cohort: Cohort, h
 def data_versions_of_format_1(cohort: Cohort) -> set[str]:
     """What a model version of format 1 may record of a training cohort: its expression and three of its fields.
 
-    The genes had their approved names only if the project asked for that, and else dates were set aside.
+    The genes had their approved names only if the project asked for that.
     """
     labels, versions = cohort.samples[["patient_id", "diagnosis", "batch"]].to_csv(lineterminator="\n"), set()
-    as_written = cohort.as_mapped()
-    if cohort.by_probe.as_mapped.empty:
-        as_written = as_written.rename(columns={gene: unversioned(name) for name, gene in cohort.probes.to_numpy()})
-        as_written = as_written.loc[:, [not is_date(name, among_numbers=True) for name in as_written.columns]]
-    for expression in (cohort.expression, as_written):
+    for expression in (cohort.expression, cohort.as_written()):
         content = hashlib.sha256((labels + "\n".join(expression.columns)).encode())
         content.update(expression.round(6).fillna(0).to_numpy(dtype="<f4").tobytes())
         versions.add(content.hexdigest()[:16])

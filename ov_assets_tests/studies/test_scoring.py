@@ -175,4 +175,18 @@ def test_a_model_of_a_maps_own_names_reads_a_harmonised_cohort_as_it_was(tmp_pat
     assert list(now.expression.columns) == ["TP53", "BRCA1", "ACTB"]
     for cohort in (then, now):
         features = Features(list(cohort.expression.columns))
-        pd.testing.assert_frame_equal(features.of(features.matrix_of(now)), cohort.expression, check_like=True)
+        pd.testing.assert_frame_equal(features.of(features.matrix_of(now)[0]), cohort.expression, check_like=True)
+
+
+def test_a_model_of_old_names_gains_no_genes_from_a_file_that_it_could_read_as_written():
+    genes, score = ["SEPT9", "EDG1", "TP53", "CCN2"], RiskScore(["SEPT9", "TP53", "CCN2"], [1.0, 1.0, 1.0])
+    model = RiskModel(
+        features=Features(genes), scaler=CohortScaler(genes), predictors={"final": score}, min_gene_share=0.6
+    )
+    values = np.random.default_rng(0).normal(8, 1, (20, 4))
+
+    def scores(*names):
+        return model.predict(pd.DataFrame(values, columns=list(names)), as_cohort=True).score.tolist()
+
+    assert scores("SEPT9", "EDG1", "TP53", "CTGF") == scores("SEPT9", "EDG1", "TP53", "OTHER")
+    assert scores("SEPTIN9", "S1PR1", "TP53", "CCN2") == scores(*genes) != scores("SEPT9", "EDG1", "TP53", "OTHER")

@@ -65,7 +65,8 @@ class CohortModel(FittedModel):
     def expression_of(self, cohort: Cohort) -> pd.DataFrame:
         """All genes of a cohort, under the model's names for those of any predictor."""
         features = self.features.with_genes(gene for each in self.predictors.values() for gene in each.panel)
-        expression = features.renamed(features.matrix_of(cohort))
+        matrix, is_as_written = features.matrix_of(cohort)
+        expression = self._reading(features, matrix.columns, is_as_written).renamed(matrix)
         require_cohort_direction(cohort, expression, features.profile)
         return expression
 

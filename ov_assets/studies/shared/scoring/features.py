@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import ne
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from ov_assets.cohorts.scale_evidence import written_scale
 from ov_assets.methods.levels import drawn_genes
 
 _PROFILE_GENES = 300
+_MOST_OUTDATED = 0.02
 _DISTINCT = 0.7
 """A profile is of use if its genes lie so many of their own standard deviations apart."""
 
@@ -29,12 +31,14 @@ class Features:
         probes: The gene of each probe or transcript in the maps of the study's cohorts.
         chosen_probes: The one probe that stands for a gene, where a file has it.
         profile: The mean of some genes in training, by which to tell in which direction new values run.
+        harmonises: A gene is also found under any other name that HGNC lists for it.
     """
 
     genes: list[str]
     probes: dict[str, str] = field(default_factory=dict)
     chosen_probes: dict[str, str] = field(default_factory=dict)
     profile: dict[str, float] = field(default_factory=dict)
+    harmonises: bool = True
 
     def with_profile(self, training: Iterable[pd.DataFrame]) -> Self:
         """From the training cohort (samples by genes) whose genes differ most clearly in abundance, if any does."""
@@ -63,14 +67,15 @@ class Features:
         genes = pd.DataFrame({"probe": names, "gene": [gene_of.get(probe_key(name), name) for name in names]})
         return to_genes(matrix, genes.drop_duplicates(), summed=True)[0]
 
-    def matrix_of(self, cohort: Cohort) -> pd.DataFrame:
-        """A cohort's matrix with harmonised names or with its map's own, whichever the model's are more like."""
-        matrix, written, genes = cohort.expression, cohort.by_probe.as_mapped, {*self.genes, *self.profile}
-        if len(written) and len(genes.intersection(written.gene)) > len(genes.intersection(matrix.columns)):
-            matrix = cohort.as_mapped()
+    def matrix_of(self, cohort: Cohort) -> tuple[pd.DataFrame, bool]:
+        """A cohort's matrix, and whether it has its names as written: it does for a model that has its own so."""
+        matrix, written, genes = cohort.expression, cohort.by_probe.as_written, {*self.genes, *self.profile}
+        is_as_written = written.empty or are_outdated(self.genes)
+        if is_as_written or len(genes.intersection(written.gene)) > len(genes.intersection(matrix.columns)):
+            matrix, is_as_written = cohort.as_written(), True
         if self.chosen_probes:
-            return pd.concat([matrix, cohort.by_probe.expression.reindex(matrix.index)], axis=1)
-        return matrix
+            matrix = pd.concat([matrix, cohort.by_probe.expression.reindex(matrix.index)], axis=1)
+        return matrix, is_as_written
 
     def of(self, matrix: pd.DataFrame) -> pd.DataFrame:
         """Samples by those of the model's genes and its profile's that the matrix has. The scale stays."""
@@ -109,8 +114,15 @@ class Features:
         yield names
         yield through(zip(genes, genes, strict=True))
         yield through(self.probes.items())
-        by_symbol = dict(zip(_approved(tuple(genes)), genes, strict=True))
-        yield [by_symbol.get(symbol, "") for symbol in _approved(tuple(names))]
+        if self.harmonises:
+            by_symbol = dict(zip(_approved(tuple(genes)), genes, strict=True))
+            yield [by_symbol.get(symbol, "") for symbol in _approved(tuple(names))]
+
+
+def are_outdated(names: Iterable[object]) -> bool:
+    """Whether these are old symbols or ids as a file wrote them. Harmonising leaves only a few such."""
+    written = tuple(str(name).strip() for name in names)
+    return sum(map(ne, written, _approved(written))) > _MOST_OUTDATED * len(written)
 
 
 @lru_cache(maxsize=16)

@@ -11,7 +11,7 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.direction import require_cohort_direction, require_file_direction
-from ov_assets.studies.shared.scoring.features import Features
+from ov_assets.studies.shared.scoring.features import Features, are_outdated
 from ov_assets.studies.shared.scoring.flags import Scaled, with_flags
 from ov_assets.studies.shared.scoring.model import Model, Origin
 from ov_assets.studies.shared.scoring.predictor import Predictor
@@ -53,13 +53,22 @@ class FittedModel(Model):
             raise InputError("The study only validates signatures. Give it `train`, and it learns a model.")
         matrix = matrix.reset_index(drop=True)
         matrix = self.features.with_transcripts_summed(-matrix if origin.scale == "delta_ct" else matrix)
-        values = self.features.of(matrix)
+        model = replace(self, features=self._reading(self.features, matrix.columns))
+        values = model.features.of(matrix)
         if lacking := self.lacking(values.columns):
             raise InputError(f"{lacking}. If the features are probes or transcripts, give their map.")
         if not origin.scale:
             require_file_direction(matrix, values, self.features.profile, self.scaler.levels)
-        scored = pd.concat(self.score(part) for part in self._scaled_file(matrix, values, origin))
+        scored = pd.concat(self.score(part) for part in model._scaled_file(matrix, values, origin))
         return scored.sort_index()[["score", "call", "note"]]
+
+    def _reading(self, features: Features, names: pd.Index, is_as_written: bool = False) -> Features:
+        """A model of unharmonised names reads such names as they are, if that will do, and so keeps its scores."""
+        literal = replace(features, harmonises=False)
+        found = set(literal.genes_of(names))
+        if found.issuperset(features.genes) or self.lacking(found):
+            return features
+        return literal if are_outdated(features.genes) and (is_as_written or are_outdated(names)) else features
 
     @abstractmethod
     def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
@@ -81,7 +90,8 @@ class FittedModel(Model):
 
     def values_of(self, cohort: Cohort) -> pd.DataFrame:
         """A cohort's samples by those of the model's genes that it measures. One that runs backwards is refused."""
-        values = self.features.of(self.features.matrix_of(cohort))
+        matrix, is_as_written = self.features.matrix_of(cohort)
+        values = self._reading(self.features, matrix.columns, is_as_written).of(matrix)
         require_cohort_direction(cohort, values, self.features.profile)
         return values
 
