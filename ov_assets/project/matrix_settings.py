@@ -19,6 +19,7 @@ class MatrixSettings(Settings):
     assay: AssayType | None = Field(None, description="What was measured, where the file cannot say.")
     scale: WrittenScale | None = Field(None, description="In place of the decision from the values.")
     worksheet: str | None = Field(None, description="The one that holds the matrix, where several could.")
+    object: str | None = Field(None, description="In an R file, the matrix or assay to read, such as `x$tpm`.")
     samples_in: Literal["rows", "columns"] | None = Field(None, description="Where a plain table has its samples.")
     ignore_columns: Names | None = Field(
         None,

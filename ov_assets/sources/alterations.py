@@ -12,12 +12,12 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.sources.cells import is_number, is_summary, name_key
+from ov_assets.sources.containers import container_of
 from ov_assets.sources.exports import columns_like, files_in
 from ov_assets.sources.files import locate
 from ov_assets.sources.tables import Table, read_tables
 from ov_assets.sources.text import open_text, require_decoded
 from ov_assets.sources.variants import ASSAY_OF, COPY_NUMBER, MUTATION, UNKNOWN, WILD_TYPE, kinds_in
-from ov_assets.sources.workbooks import is_workbook
 
 Matcher = Callable[[list[str], str], dict[str, str]]
 """From a file's names and its path: the wanted line that each stands for, if any."""
@@ -74,7 +74,9 @@ def _listed_in(root: Path, path: str, key: str) -> list[str]:
 
 def _read_file(root: Path, path: str, match: Matcher, sequenced: list[str]) -> list[Profile]:
     tables = read_tables(root, path)
-    sequenced = sequenced if is_workbook(path) else sequenced + _listed_in(root, path, "#sequenced_samples:")
+    sequenced = sequenced + (
+        _listed_in(root, path, "#sequenced_samples:") if container_of(root, path) == "text" else []
+    )
     profiles = [_of_list(each, match, sequenced) if _is_list(each) else _of_grid(each, match) for each in tables]
     if not any(profiles):
         first = tables[0]

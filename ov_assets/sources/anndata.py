@@ -10,14 +10,17 @@ from scipy import sparse
 from ov_assets.errors import InputError
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay, labelled
-from ov_assets.sources.files import damaged, reading
+from ov_assets.sources.files import damaged, opened, reading
 from ov_assets.sources.frames import as_texts, typed_table
 from ov_assets.sources.tables import Table
 
 
 def read_anndata(root: Path, path: str) -> Assay:
     """Read what anndata 0.7 or later wrote, dense or sparse."""
-    with reading(root, path) as file, h5py.File(file, "r", locking=False) as store:
+    with (
+        reading(root, path) as file,
+        h5py.File(file if isinstance(file, Path) else opened(file), "r", locking=False) as store,
+    ):
         if "X" not in store:
             raise InputError(f"{path} has no matrix X. Put the values there, as in: adata.X = adata.layers[NAME]")
         try:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ov_assets.advice import Value
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.project.matrix_settings import AssayType, WrittenScale
@@ -28,6 +29,7 @@ class Assay:
         is_two_channel: The array compares each sample with a reference, so its values may be ratios.
         reads: The estimated counts beside a matrix of TPM.
         has_transcripts: The format measures transcripts, which need a map to their genes.
+        decided: The keys of ov.toml that would say what was decided about its structure.
     """
 
     matrix: pd.DataFrame
@@ -41,6 +43,10 @@ class Assay:
     reads: pd.DataFrame | None = None
     has_transcripts: bool = False
     findings: list[Finding] = field(default_factory=list)
+    decided: dict[str, Value] = field(default_factory=dict)
+
+    def deciding(self, **keys: Value) -> Self:
+        return replace(self, decided=self.decided | keys)
 
     def noting(self, what: str, names: Collection[str]) -> Self:
         """With a record of the rows or columns that were set aside, if there are any."""

@@ -8,9 +8,9 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, listed
 from ov_assets.sources.cells import is_missing, is_number, is_word
-from ov_assets.sources.headers import is_label, names_ids
+from ov_assets.sources.headers import is_label, names_ids, summaries
 from ov_assets.sources.layout import holds_values
 from ov_assets.sources.orientation import KnownNames
 from ov_assets.sources.tables import Table
@@ -41,6 +41,10 @@ def split_columns(table: Table, ignored: Collection[int] = ()) -> tuple[list[int
         edge = list(takewhile(lambda it: it in labels or all(map(is_missing, table.text(it))), side))
         labels.update(edge[: max((at for at, column in enumerate(edge) if column in labels), default=0)])
     measured = [column for column in rest if column not in labels]
+    if not measured and any(summaries(table.header)):
+        raise InputError(
+            f"{table.path} holds statistics, but no samples: {listed(filter(None, table.header), 8)}. {SHAPE}"
+        )
     if not labels or not measured:
         raise InputError(f"{table.path} holds no {'numbers' if labels else 'column of ids'}. {SHAPE}")
     return sorted(labels), measured

@@ -1,5 +1,6 @@
 """Read expression values, sample sheets and probe maps. A file's format is known by its signature, never by a value."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,13 @@ from ov_assets.errors import InputError, listed
 from ov_assets.project.matrix_settings import UNDECLARED, MatrixSettings
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay
+from ov_assets.sources.containers import container_of
 from ov_assets.sources.controls import without_controls
-from ov_assets.sources.files import locate, plain_name
+from ov_assets.sources.files import Member
 from ov_assets.sources.gct import read_gct
 from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_samples
 from ov_assets.sources.geo.soft import read_platforms, read_soft, read_soft_samples
+from ov_assets.sources.headed_grids import HEAD_ROWS, is_grid, read_grids
 from ov_assets.sources.orientation import KnownNames
 from ov_assets.sources.plain_tables import table_assay
 from ov_assets.sources.producer_tables import producer_assay
@@ -24,10 +27,8 @@ from ov_assets.sources.rcc import read_code_summary
 from ov_assets.sources.sample_files import lone_sample, read_folder
 from ov_assets.sources.tables import Table, read_tables
 from ov_assets.sources.text import open_text, require_decoded
-from ov_assets.sources.workbooks import is_workbook
 from ov_assets.sources.worksheets import matrix_worksheet
 
-_BY_SUFFIX = {".rda": "r", ".rdata": "r", ".rds": "r", ".h5ad": "anndata"}
 _BY_START = {
     "series_matrix": ("!series_", "!sample_"),
     "soft": ("^database", "^series", "^platform", "^sample", "^dataset", "^annotation"),
@@ -88,8 +89,12 @@ def require_distinct_samples(path: str, matrix: pd.DataFrame) -> None:
 def read_sheets(root: Path, path: str) -> list[Table]:
     """The tables of a file that may be its sample sheet."""
     match _format(root, path):
-        case "table" | "qpcr":
+        case "table" | "workbook" | "qpcr" | "archive":
             return read_tables(root, path)
+        case "r":
+            from ov_assets.sources.r_data import read_r_sheets
+
+            return read_r_sheets(root, path)
         case "series_matrix":
             return [read_series_samples(root, path)]
         case "soft":
@@ -106,19 +111,20 @@ def read_annotations(root: Path, path: str) -> list[Table]:
 
 def _format(root: Path, path: str) -> str:
     """Text goes by its first line, since downloads and users rename files."""
-    if locate(root, path).is_dir():
-        return "folder"
-    if is_workbook(path):
-        return "table"
-    if found := _BY_SUFFIX.get(plain_name(path).suffix.lower()):
-        return found
+    if (kind := container_of(root, path)) != "text":
+        return "table" if kind in ("spss", "stata", "parquet") else kind
     with open_text(root, path) as text:
-        start = "".join(text.peek(5)).lstrip('" \t\n')[:100].lower()
-        other = "qpcr" if is_export(first_rows(text.peek(200))) else "table"
+        lines = text.peek(200)
+    start = "".join(line[:100] for line in lines[:5]).lstrip('" \t\n')[:100].lower()
+    labels = (re.split("[\t,;|]", line[:100], maxsplit=1)[0] for line in lines[:HEAD_ROWS])
+    other = "qpcr" if is_export(first_rows(lines)) else "grid" if is_grid(labels) else "table"
     return next((name for name, starts in _BY_START.items() if start.startswith(starts)), other)
 
 
 def _read(root: Path, path: str, known: KnownNames, settings: MatrixSettings) -> Assay:
+    def read(table: Table) -> Assay:
+        return producer_assay(table, known, settings) or table_assay(table, known, settings)
+
     match _format(root, path):
         case "series_matrix":
             return read_series_matrix(root, path)
@@ -126,7 +132,9 @@ def _read(root: Path, path: str, known: KnownNames, settings: MatrixSettings) ->
             return read_soft(root, path, known.features)
         case "gct":
             return read_gct(root, path)
-        case "folder":
+        case "folder" | "archive" if isinstance(path, Member):
+            raise InputError(f"{path} is an archive within an archive. Unpack it, and name its folder.")
+        case "folder" | "archive":
             of_one_sample = settings.model_copy(update={"samples_in": "columns"})
             return read_folder(root, path, settings, lambda file: _read(root, file, known, of_one_sample))
         case "qpcr":
@@ -134,23 +142,22 @@ def _read(root: Path, path: str, known: KnownNames, settings: MatrixSettings) ->
         case "r":
             from ov_assets.sources.r_data import read_r_data
 
-            return read_r_data(root, path)
+            return read_r_data(root, path, known, settings, read)
         case "anndata":
             from ov_assets.sources.anndata import read_anndata
 
             return read_anndata(root, path)
         case "rcc":
             tables = [read_code_summary(root, path)]
-        case _:
+        case "grid":
+            tables = read_grids(root, path, known, is_workbook=False)
+        case kind:
             tables = read_tables(root, path)
+            if kind == "workbook" and any(is_grid([it.header[0], *it.text(0, HEAD_ROWS)]) for it in tables):
+                tables = read_grids(root, path, known, is_workbook=True)
     if is_export(table.header for table in tables):
         return _read_export(root, path, settings)
-    return matrix_worksheet(
-        path,
-        tables,
-        settings,
-        lambda table: producer_assay(table, known, settings) or table_assay(table, known, settings),
-    )
+    return matrix_worksheet(path, tables, settings, read)
 
 
 def _read_export(root: Path, path: str, settings: MatrixSettings) -> Assay:

@@ -62,11 +62,13 @@ def _long(
     column = value_column(table, keys, measured, settings.scale)
     values, words = table.values_and_words([column], missing=NOT_MEASURED)
     frame = pivoted(table, keys, values[:, 0])
-    matrix = frame.T if _has_features_in_rows(table, frame, known, settings) else frame
+    is_turned = _has_features_in_rows(table, frame, known, settings)
+    matrix = frame.T if is_turned else frame
     layout = f'a long table of "{table.header[column]}" by "{matrix.index.name}" and "{matrix.columns.name}"'
     others = [name for at, name in enumerate(table.header) if at not in (*keys, column)]
     label = " ".join([table.header[column], str(matrix.columns.name), *words])
-    return Assay(matrix, layout, label=label).noting(_ANNOTATION, others)
+    assay = Assay(matrix, layout, label=label).noting(_ANNOTATION, others)
+    return assay.deciding(samples_in="columns" if is_turned else "rows")
 
 
 def _wide(
@@ -85,8 +87,11 @@ def _wide(
         frame, measured = frame.loc[has_row, has_column], np.array(measured)[has_column].tolist()
 
     is_turned = _has_features_in_rows(table, frame, known, settings)
-    layout = f"a table with samples in {'columns' if is_turned else 'rows'}"
-    assay = Assay(frame.T if is_turned else frame, layout, label=" ".join([table.header[ids], *words]))
+    side = "columns" if is_turned else "rows"
+    layout = f"a table with samples in {side}"
+    assay = Assay(frame.T if is_turned else frame, layout, label=" ".join([table.header[ids], *words])).deciding(
+        samples_in=side
+    )
     assay = assay.noting(_ANNOTATION, [table.header[column] for column in labels if column != ids] + names[:skipped])
     if not is_turned:
         return assay.without_features(_among_fields(table, labels, measured, known), "clinical fields")
@@ -116,6 +121,7 @@ def _without_strangers(path: str, assay: Assay, known: KnownNames) -> Assay:
     if not (unlike := [name for name in unlike_samples(assay.matrix) if not known.is_sample(name)]):
         return assay
     if all(map(known.is_sample, assay.matrix.index.difference(unlike))):
+        assay = assay.deciding(ignore_columns=unlike)
         return assay.without_samples(assay.matrix.index.isin(unlike), "neither in the sheet nor like its samples")
     lines = {"if so": line("ignore_columns", unlike), "if they are samples": line("ignore_columns", [])}
     raise InputError(

@@ -26,7 +26,8 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
     if producer.tallies:
         table = table.under(list(producer.signature))
     ids, aside = _column(table, producer.signature[0]), _rows_set_aside(table, producer)
-    left_out = np.array(table.text(ids), dtype=object)[aside].tolist() if aside.any() else []
+    named = _column(table, producer.samples or producer.signature[0])
+    left_out = np.array(table.text(named), dtype=object)[aside].tolist() if aside.any() else []
     table = table.only(~aside) if left_out else table
     if producer.values:
         assay = _named_values(table, producer, ids)
@@ -39,7 +40,11 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
             "ignore_columns": (*others, *(settings.ignore_columns or ())),
         }
         assay = table_assay(table, known, settings.model_copy(update=fixed), ids)
-    assay = replace(assay, format=producer.name, type=producer.type, scale=producer.scale)
+    if producer.transcripts_of:
+        pairs = table.text(ids), table.text(_column(table, producer.transcripts_of))
+        assay = replace(assay, annotation=Table.of(table.path, ["transcript", "gene"], pairs))
+    assay = replace(assay, has_transcripts=producer.has_transcripts)
+    assay = replace(assay, format=producer.name, type=producer.type, scale=producer.scale, decided={})
     return _with_genes(table, producer, ids, assay).noting("controls, decoys or repeats", left_out)
 
 
@@ -47,9 +52,13 @@ def _wrote(producer: Producer, table: Table, headers: set[str]) -> bool:
     if producer.tallies:
         is_as_wide = len(table.header) == len(producer.signature) and table.header[-1].isdigit()
         return is_as_wide and {table.header[0], *table.text(0)}.issuperset(producer.tallies)
-    return headers.issuperset(map(name_key, producer.signature)) and (
-        not producer.values or any(re.fullmatch(it, name, re.I) for it in producer.values for name in table.header)
-    )
+    if not headers.issuperset(map(name_key, producer.signature)):
+        return False
+    if producer.values:
+        return any(re.fullmatch(it, name, re.I) for it in producer.values for name in table.header)
+    # A long table has these headers too, and names each transcript once for every sample.
+    ids = list(filter(None, table.text(_column(table, producer.signature[0])))) if producer.has_transcripts else []
+    return len(set(ids)) == len(ids)
 
 
 def _column(table: Table, header: str) -> int:
@@ -78,7 +87,7 @@ def _named_values(table: Table, producer: Producer, ids: int) -> Assay:
     )
     found = next(filter(None, matches))
     values, features = table.values_and_words(list(found), missing=NOT_MEASURED)[0], table.text(ids)
-    used, reads, annotation = {ids, *found}, None, None
+    used, reads = {ids, *found}, None
     if producer.samples:
         used.add(samples := _column(table, producer.samples))
         matrix = pivoted(table, (samples, ids), values[:, 0]).rename_axis(index=None, columns=None)
@@ -90,10 +99,7 @@ def _named_values(table: Table, producer: Producer, ids: int) -> Assay:
         if producer.counts:
             used.add(counts := _column(table, producer.counts))
             reads = labelled(table.values([counts])[has_id], names, features)
-    if producer.transcripts_of:
-        pairs = table.text(ids), table.text(_column(table, producer.transcripts_of))
-        annotation = Table.of(table.path, ["transcript", "gene"], pairs)
-    assay = Assay(matrix, "", annotation=annotation, reads=reads, has_transcripts=producer.has_transcripts)
+    assay = Assay(matrix, "", reads=reads)
     return assay.noting("annotation or other measures", [it for at, it in enumerate(table.header) if at not in used])
 
 

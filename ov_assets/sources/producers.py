@@ -105,13 +105,27 @@ PRODUCERS = (
         tallies=("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
         scale="counts",
     ),
-    Producer("featureCounts output", ("Geneid", "Chr", "Start", "End", "Strand", "Length")),
     Producer(
         "StringTie's gene abundances",
         ("Gene ID", "Gene Name", "Reference", "Strand", "Start", "End", "Coverage", "FPKM", "TPM"),
         values=("TPM",),
         scale="linear",
-        file=_file(r"gene[._]abund(ance)?s?\.(tab|txt|tsv)"),
+        file=_file(r"gene[._]abund(ance)?s?\.(tab|txt|tsv|out)"),
+    ),
+    Producer(
+        "StringTie's transcripts for Ballgown",
+        ("t_name", "t_id", "num_exons", "gene_id", "cov", "FPKM"),
+        values=("FPKM",),
+        has_transcripts=True,
+        transcripts_of="gene_id",
+        scale="linear",
+        file=_file(r"t_data\.ctab"),
+    ),
+    # Ballgown's table has these headers too, and so comes first.
+    Producer("featureCounts output", ("Geneid", "Chr", "Start", "End", "Strand", "Length")),
+    *(
+        Producer("nf-core's table of transcripts", (ids, "gene_id"), has_transcripts=True, transcripts_of="gene_id")
+        for ids in ("tx", "transcript_id")
     ),
     Producer(
         "Cufflinks output",

@@ -1,159 +1,232 @@
-"""An ExpressionSet or a matrix that R saved. The file is parsed as data: no R runs, and functions in it are skipped."""
+"""The matrices of an R file: those in Bioconductor's containers, and plain matrices and data frames."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from rdata import parser
-from rdata.parser import RObject, RObjectType
+from rdata.parser import RObject
 
-from ov_assets.errors import InputError, listed
+from ov_assets.advice import choices, line
+from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.project.matrix_settings import MatrixSettings, WrittenScale
 from ov_assets.sources import limits
+from ov_assets.sources import r_objects as r
 from ov_assets.sources.assay import Assay, labelled
-from ov_assets.sources.files import damaged, reading, survey, unpacked
 from ov_assets.sources.frames import as_texts, typed_table
+from ov_assets.sources.orientation import KnownNames, features_are_rows
 from ov_assets.sources.tables import Table
+from ov_assets.sources.typed_files import r_columns, r_frames
 
-_STARTS = (b"RDX", b"RDA", b"RDB", b"X\n", b"A\n", b"A\r", b"B\n")
-_NUMBERS = (RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
-_MEND = 'Save an ExpressionSet, or a matrix with row and column names, by itself: saveRDS(x, "cohort.rds")'
-
-
-def read_r_data(root: Path, path: str) -> Assay:
-    """Read the one ExpressionSet of an ``.rda`` or ``.rds`` file, or else its one matrix of features by samples."""
-    with reading(root, path) as file:
-        survey(file, path)
-        with unpacked(file, path) as (stream, _):
-            if not (content := stream.read(3)).startswith(_STARTS):
-                raise damaged(path, "it is not an R file")
-            content += stream.read()
-        try:
-            return _assay(path, dict(_saved(_parsed(path, content))))
-        except InputError:
-            raise
-        # The parser trusts its input, so damage shows as any of these.
-        except (AssertionError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
-            raise InputError(f"{path} is damaged or cut off, or holds what cannot be read here. {_MEND}") from None
+Steps = tuple[str, ...]
 
 
-def _parsed(path: str, content: bytes) -> RObject:
-    def bounded(name: bytes) -> Any:
-        def expand(state: RObject) -> Any:
-            limits.check_limit(path, int(state.value[0]), limits.MAX_ROWS, "rows")
-            return parser.DEFAULT_ALTREP_MAP[name](state)
+@dataclass(frozen=True)
+class Container:
+    """A class of Bioconductor's. Each place in it is a list of alternatives, and each of those a path of slots.
 
-        return expand
+    Attributes:
+        signature: Slots or members that it always has, as its subclasses do.
+        usual: The assay that is read, where it is there. Otherwise the first is, as by R's ``assay(x)``.
+        assays: Where its assays are. Without a place, only the usual one is.
+        ids: Where the features' names are, if the matrix lacks them.
+        reads: The estimated counts beside TPM.
+    """
 
-    # R saves 1:n as three numbers, however large n is.
-    constructors = {**parser.DEFAULT_ALTREP_MAP, **{it: bounded(it) for it in (b"compact_intseq", b"compact_realseq")}}
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return parser.parse_data(content, altrep_constructor_dict=constructors).object
+    name: str
+    signature: tuple[str, ...]
+    usual: str
+    assays: tuple[Steps, ...] = ()
+    samples: tuple[Steps, ...] = ()
+    features: tuple[Steps, ...] = ()
+    ids: tuple[Steps, ...] = ()
+    scale: WrittenScale | None = None
+    reads: str = ""
 
 
-def _saved(top: RObject) -> Iterator[tuple[str, RObject]]:
-    """The named objects of `save`, or the one of `saveRDS`, with the members of plain lists."""
-    for name, saved in (_pairs(top) if top.info.type == RObjectType.LIST else {"x": top}).items():
-        if saved.info.type == RObjectType.VEC and not _classes(saved):
-            yield from ((f"{name}[[{at}]]", _resolved(member)) for at, member in enumerate(saved.value, start=1))
-        else:
-            yield name, saved
-
-
-def _assay(path: str, saved: dict[str, RObject]) -> Assay:
-    sets = {name: it for name, it in saved.items() if "assayData" in _pairs(it.attributes)}
-    found = sets or {name: it for name, it in saved.items() if it.info.type in _NUMBERS and _is_matrix(it)}
-    if len(found) != 1:
-        kinds = [f"{name} ({listed(_classes(it)) or it.info.type.name.lower()})" for name, it in saved.items()]
-        raise InputError(f"{path} holds {'several data sets' if found else 'no matrix'}: {listed(kinds)}. {_MEND}")
-    (chosen,) = found.values()
-    if not sets:
-        return Assay(labelled(*_matrix(path, chosen)), "an R matrix")
-    slots = _pairs(chosen.attributes)
-    assays = _members(slots["assayData"])
-    if "exprs" not in assays:
-        raise InputError(f"{path} has no exprs, but {listed(assays) or 'nothing'}. {_MEND}")
-    values, samples, features = _matrix(path, assays["exprs"])
-    return Assay(
-        labelled(values, samples, features),
+CONTAINERS = (
+    Container(
         "an ExpressionSet",
-        _table(path, "sample_id", samples, slots.get("phenoData")),
-        _table(path, "feature", features, slots.get("featureData")),
+        ("assayData", "phenoData"),
+        "exprs",
+        assays=(("assayData",),),
+        samples=(("phenoData", "data"),),
+        features=(("featureData", "data"),),
+    ),
+    Container(
+        "a SummarizedExperiment",
+        ("assays", "colData"),
+        "counts",
+        # Before Bioconductor 3.10 the assays were in a reference class.
+        assays=(("assays", "data"), ("assays", ".xData", ".->data")),
+        samples=(("colData",),),
+        features=(("rowRanges", "elementMetadata"), ("elementMetadata",)),
+        ids=(("NAMES",), ("rowRanges", "partitioning", "NAMES"), ("rowRanges", "ranges", "NAMES")),
+    ),
+    Container(
+        "a DGEList", ("counts", "samples"), "counts", samples=(("samples",),), features=(("genes",),), scale="counts"
+    ),
+    Container("limma's EList", ("E", "targets"), "E", samples=(("targets",),), features=(("genes",),)),
+    Container(
+        "tximport's list", ("abundance", "counts", "countsFromAbundance"), "abundance", scale="linear", reads="counts"
+    ),
+)
+_RIVAL_SHARE = 0.1
+"""Of the largest matrix's cells. A smaller one beside it is a design, a signature or a sheet."""
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """``rank`` is 2 for a container's usual assay, 1 for a matrix outside any, and 0 for one that must be named."""
+
+    name: str
+    rank: int
+    cells: int
+    read: Callable[[], Assay]
+
+
+def read_r_data(
+    root: Path, path: str, known: KnownNames, settings: MatrixSettings, read_table: Callable[[Table], Assay]
+) -> Assay:
+    """The object that ``object`` names, or else the file's one container, or else its one large matrix.
+
+    Args:
+        read_table: Reads a data frame as any other table is read.
+    """
+    with r.saved_objects(root, path) as saved:
+        found = {it.name: it for it in _candidates(path, saved, known, settings, read_table)}
+        if not found:
+            kinds = [f"{name} ({listed(r.classes(it)) or it.info.type.name.lower()})" for name, it in saved.items()]
+            raise InputError(f"{path} holds no matrix: {listed(kinds)}. {r.MEND}")
+        if settings.object and settings.object not in found:
+            raise InputError(f'{path} has no matrix "{settings.object}". {suggestion(settings.object, found)}')
+        chosen = found[settings.object] if settings.object else _only(path, list(found.values()))
+        assay = chosen.read()
+    assay = replace(assay, label=f"{assay.label} {chosen.name}")
+    if len(found) > 1:
+        assay = replace(assay, format=f'{assay.format}, "{chosen.name}"').deciding(object=chosen.name)
+    return assay.noting("other matrices, which `object` can name", [name for name in found if name != chosen.name])
+
+
+def read_r_sheets(root: Path, path: str) -> list[Table]:
+    """The tables of samples in its containers, and then its data frames."""
+    with r.saved_objects(root, path) as saved:
+        sheets = []
+        for it in r.with_list_members(saved).values():
+            if (kind := _container(it)) and (frame := _first(it, kind.samples)):
+                ids = r.row_names(frame) or _dimnames(next(iter(_assays(it, kind).values())))[1]
+                sheets.append(_table(path, "sample_id", ids, frame))
+        found = [*filter(None, sheets), *Table.each_of(path, r_frames(path, saved))]
+    if not found:
+        raise InputError(f"{path} does not describe its samples. Give `samples` a table with a row for each.")
+    return found
+
+
+def _only(path: str, found: list[_Candidate]) -> _Candidate:
+    rank, cells = max((it.rank, it.cells) for it in found)
+    rivals = [it for it in found if it.rank == rank and (rank == 2 or it.cells >= _RIVAL_SHARE * cells)]
+    if len(rivals) > 1:
+        lines = {f"to read {it.name}": line("object", it.name) for it in rivals[:20]}
+        raise InputError(f"{path} holds several data sets. Say which in the cohort's table:{choices(lines)}")
+    return rivals[0]
+
+
+def _candidates(
+    path: str, saved: dict[str, RObject], known: KnownNames, settings: MatrixSettings, read: Callable[[Table], Assay]
+) -> Iterator[_Candidate]:
+    inside: tuple[str, ...] = ()
+    for name, it in r.with_list_members(saved).items():
+        if name.startswith(inside):
+            continue
+        if kind := _container(it):
+            inside, assays = (*inside, f"{name}$"), _assays(it, kind)
+            usual = kind.usual if kind.usual in assays else next(iter(assays))
+            for key in assays:
+                yield _Candidate(f"{name}${key}", 2 * (key == usual), 0, partial(_of_container, path, it, kind, key))
+        elif _is_matrix(it):
+            yield _Candidate(name, 1, len(it.value), partial(_of_matrix, path, it, known, settings))
+        elif r.is_frame(it) and (cells := sum(len(each) for _, each in r.frame_columns(it) if each.dtype == float)):
+            yield _Candidate(name, 1, cells, partial(_of_frame, path, it, read))
+
+
+def _container(saved: RObject) -> Container | None:
+    has = {} if r.is_frame(saved) else r.slots(saved) | r.members(saved)
+    return next((it for it in CONTAINERS if has.keys() >= set(it.signature) and _assays(saved, it)), None)
+
+
+def _assays(saved: RObject, kind: Container) -> dict[str, RObject]:
+    holder = _first(saved, kind.assays)
+    found = r.members(holder) if holder else {key: it for key, it in r.members(saved).items() if key == kind.usual}
+    return {key: it for key, it in found.items() if _is_matrix(it) or r.is_frame(it)}
+
+
+def _first(saved: RObject, places: tuple[Steps, ...]) -> RObject | None:
+    return next(filter(None, (r.at(saved, *steps) for steps in places)), None)
+
+
+def _of_container(path: str, saved: RObject, kind: Container, key: str) -> Assay:
+    held, sheet = _assays(saved, kind)[key], _first(saved, kind.samples)
+    frames = list(filter(None, (r.at(saved, *steps) for steps in kind.features)))
+    features, samples = _dimnames(held)
+    # A SummarizedExperiment's own names come before those that an assay was made with.
+    features = next(filter(None, (r.strings(r.at(saved, *steps)) for steps in kind.ids)), features)
+    if sheet and (kind.ids or not samples):
+        samples = r.row_names(sheet) or samples
+    annotation = next(filter(None, (_table(path, "feature", features, frame) for frame in frames)), None)
+    reads = r.at(saved, kind.reads) if kind.reads else None
+    return Assay(
+        labelled(_values(path, held, features, samples), samples, features),
+        kind.name,
+        sheet and _table(path, "sample_id", samples, sheet),
+        annotation,
+        scale=kind.scale,
+        reads=None if reads is None else labelled(_values(path, reads, features, samples), samples, features),
     )
+
+
+def _of_matrix(path: str, saved: RObject, known: KnownNames, settings: MatrixSettings) -> Assay:
+    """Features are in rows, as is R's custom, unless there is evidence against it."""
+    rows, columns = _dimnames(saved)
+    matrix, side = labelled(_values(path, saved, rows, columns), columns, rows), settings.samples_in
+    if not side:
+        side = "columns"
+        with suppress(InputError):
+            side = "columns" if features_are_rows(path, matrix.T, known) else "rows"
+    assay = Assay(matrix if side == "columns" else matrix.T, f"an R matrix with samples in {side}")
+    return assay.deciding(samples_in=side)
+
+
+def _of_frame(path: str, saved: RObject, read: Callable[[Table], Assay]) -> Assay:
+    assay = read(*Table.each_of(path, {"": r_columns(path, saved)}))
+    return replace(assay, format=f"{assay.format}, in an R data frame")
 
 
 def _is_matrix(saved: RObject) -> bool:
-    return "dim" in (attributes := _pairs(saved.attributes)) and len(attributes["dim"].value) == 2
+    return saved.info.type in r.NUMBERS and len(r.dimensions(saved)) == 2
 
 
-def _matrix(path: str, saved: RObject) -> tuple[np.ndarray, list[str], list[str]]:
-    attributes = _pairs(saved.attributes)
-    names = [_vector(side) for side in attributes["dimnames"].value] if "dimnames" in attributes else []
-    height, width = map(int, attributes["dim"].value)
-    limits.check_matrix(path, width, height)
-    if saved.info.type not in _NUMBERS or len(names) != 2 or names[0] is None or names[1] is None:
-        raise InputError(f"{path}: the matrix lacks numbers, or the names of its rows or columns. {_MEND}")
-    values = np.ma.filled(saved.value.astype(np.float64, copy=False), np.nan)
-    # R's NA is a signalling NaN, which would raise a warning at each later sum.
-    values[np.isnan(values)] = np.nan
-    return values.reshape((height, width), order="F"), as_texts(names[1]), as_texts(names[0])
+def _dimnames(saved: RObject) -> tuple[list[str], list[str]]:
+    if r.is_frame(saved):
+        return r.row_names(saved), [name for name, _ in r.frame_columns(saved)]
+    sides = map(r.vector, r.slots(saved)["dimnames"].value) if "dimnames" in r.slots(saved) else [None, None]
+    rows, columns = ([] if side is None else as_texts(side) for side in sides)
+    return rows, columns
 
 
-def _table(path: str, id_header: str, ids: list[str], annotated: RObject | None) -> Table | None:
-    """The data frame of an AnnotatedDataFrame, whose rows Biobase keeps in the matrix's order."""
-    frame = _pairs(annotated.attributes).get("data") if annotated else None
-    columns = {name: _vector(column) for name, column in _members(frame).items()} if frame else {}
-    return typed_table(path, id_header, ids, columns)
+def _values(path: str, saved: RObject, rows: list[str], columns: list[str]) -> np.ndarray:
+    """nf-core's SummarizedExperiments have data frames as assays."""
+    if not (rows and columns):
+        raise InputError(f"{path}: the matrix lacks the names of its rows or columns. {r.MEND}")
+    limits.check_limit(path, len(rows) * len(columns), limits.MAX_CELLS, "cells")
+    if r.is_frame(saved):
+        return np.array([column for _, column in r.frame_columns(saved)], float).reshape(len(columns), len(rows)).T
+    if r.dimensions(saved) != [len(rows), len(columns)]:
+        raise ValueError("The names do not fit the matrix.")
+    return r.numbers(saved).reshape((len(rows), len(columns)), order="F")
 
 
-def _vector(saved: RObject) -> np.ndarray | None:
-    """An atomic vector, with a factor's labels and dates in ISO form."""
-    saved = _resolved(saved)
-    if saved.info.type == RObjectType.STR:
-        return np.array([_string(each) for each in saved.value], dtype=object)
-    if saved.info.type not in _NUMBERS:
-        return None
-    values = np.ma.filled(saved.value.astype(object), np.nan)
-    if "levels" in (attributes := _pairs(saved.attributes)):
-        levels = [_string(each) for each in attributes["levels"].value]
-        return np.array([levels[code - 1] if code == code else "" for code in values], dtype=object)
-    if "Date" in _classes(saved):
-        return np.array([str(np.datetime64(int(day), "D")) if day == day else "" for day in values], dtype=object)
-    return values
-
-
-def _members(saved: RObject) -> dict[str, RObject]:
-    """The variables of an environment, or the members of a named list."""
-    if saved.info.type == RObjectType.ENV:
-        table = _resolved(saved.value.hash_table)
-        chains = [saved.value.frame, *(table.value if table.info.type == RObjectType.VEC else [])]
-        return {name: member for chain in chains for name, member in _pairs(chain).items()}
-    names = _pairs(saved.attributes).get("names")
-    return (
-        {_string(it): _resolved(member) for it, member in zip(names.value, saved.value, strict=True)} if names else {}
-    )
-
-
-def _pairs(chain: RObject | None) -> dict[str, RObject]:
-    """A pairlist, which is how R keeps attributes, slots and saved objects."""
-    pairs = {}
-    while chain is not None and chain.info.type == RObjectType.LIST:
-        if chain.tag is not None:
-            pairs[_string(_resolved(chain.tag).value)] = _resolved(chain.value[0])
-        chain = chain.value[1]
-    return pairs
-
-
-def _classes(saved: RObject) -> list[str]:
-    classes = _pairs(saved.attributes).get("class")
-    return [_string(each) for each in classes.value] if classes else []
-
-
-def _resolved(saved: RObject) -> RObject:
-    return saved.referenced_object or saved
-
-
-def _string(char: RObject) -> str:
-    is_latin1 = char.info.gp & parser.CharFlags.LATIN1
-    return (char.value or b"").decode("latin-1" if is_latin1 else "utf-8", errors="replace")
+def _table(path: str, id_header: str, ids: list[str], frame: RObject) -> Table | None:
+    """The containers keep their frames' rows in the matrix's order."""
+    return typed_table(path, id_header, ids, dict(r.frame_columns(frame))) if r.is_frame(frame) else None

@@ -1,4 +1,4 @@
-"""A folder with a file for each sample, or for each qPCR plate."""
+"""A folder or archive with a file for each sample, or for each qPCR plate."""
 
 import re
 from collections import Counter
@@ -14,17 +14,20 @@ from ov_assets.errors import InputError, listed
 from ov_assets.progress import counted
 from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources import limits
+from ov_assets.sources.archives import files_in
 from ov_assets.sources.assay import Assay, labelled
+from ov_assets.sources.containers import container_of
 from ov_assets.sources.files import locate, plain_name
 from ov_assets.sources.producers import PRODUCERS
 from ov_assets.sources.qpcr.comparative import comparative_ct
-from ov_assets.sources.qpcr.exports import read_plates
+from ov_assets.sources.qpcr.exports import first_rows, is_export, read_plates
 from ov_assets.sources.tables import read_table
+from ov_assets.sources.text import open_text
 
-_DEPTHS = ("*", "*/*", "*/*/*")
 _PATTERNS = [re.compile(producer.file, re.IGNORECASE) for producer in PRODUCERS if producer.file]
 _NO_SAMPLE = re.compile(
-    r"(?i)~\$.*|(readme|manifest|filelist|gdc_sample_sheet|.*tx2gene).*|.*\.(summary|log|json|md5?)"
+    r"(?i)~\$.*|(readme|manifest|filelist|gdc_sample_sheet|.*tx2gene).*|GPL\d+.*"
+    r"|.*\.(summary|log|json|md5?|html|pdf|png|cel|chp|idat|bam|bai|bw|bigwig|wig|bed|bedgraph|vcf|gtf|f(ast)?q)"
 )
 
 
@@ -34,26 +37,35 @@ def read_folder(root: Path, path: str, settings: MatrixSettings, read: Callable[
     Args:
         read: Reads one file.
     """
-    folder = locate(root, path)
-    files = sorted(file.relative_to(folder) for depth in _DEPTHS for file in folder.glob(depth) if file.is_file())
-    files = [file for file in files if not any(part.startswith(".") for part in file.parts)]
+    with files_in(root, path) as paths:
+        return _read_files(root, path, paths, settings, read)
+
+
+def _read_files(
+    root: Path, path: str, paths: dict[Path, str], settings: MatrixSettings, read: Callable[[str], Assay]
+) -> Assay:
+    files, shown = list(paths), paths.__getitem__
 
     def matching(pattern: str | re.Pattern[str]) -> list[Path]:
         return [file for file in files if re.fullmatch(pattern, plain_name(file).name)]
 
-    def shown(file: Path) -> str:
-        return str(Path(path, file))
-
     if not (found := next(filter(None, map(matching, _PATTERNS)), [])):
-        if plates := read_plates(root, list(map(shown, matching(r"(?i)(?!~\$).*\.(csv|tsv|txt|xls[xmb]?|ods)")))):
+        tables = list(map(shown, matching(r"(?i)(?!~\$).*\.(csv|tsv|txt|xls[xmb]?|ods)")))
+        if any(_may_be_plate(root, table) for table in tables) and (plates := read_plates(root, tables)):
             return comparative_ct(path, plates, settings)
         found = _of_commonest_type([file for file in files if not _NO_SAMPLE.fullmatch(plain_name(file).name)])
     if not found:
-        raise InputError(f"{path} is a folder without a file for each sample or qPCR plate. Name a matrix file.")
+        kinds = listed(sorted({plain_name(file).suffix for file in files})) or "no"
+        raise InputError(
+            f"{path} is a folder without a file for each sample or qPCR plate: it has {kinds} files. Name a matrix "
+            "file. Raw arrays and reads need processing first, and GEO's series matrix has an array's values."
+        )
     names = _sample_names(found)
     for sheet in matching(r"gdc_sample_sheet.*\.tsv"):
         names = _barcodes(root, shown(sheet), found, names)
-    if twice := [str(file) for file, name in zip(found, names, strict=True) if names.count(name) > 1]:
+    owners = [accession[0] if (accession := re.match(r"GSM\d+", name)) else name for name in names]
+    counts = Counter(owners)
+    if twice := [str(file) for file, owner in zip(found, owners, strict=True) if counts[owner] > 1]:
         raise InputError(f"{path} has several files for one sample: {listed(twice)}. Keep one, or rename them.")
     assay = _stacked(path, dict(zip(names, map(shown, found), strict=True)), read)
     if assay.has_transcripts and len(maps := matching(r"(?i).*(tx2gene|t2g).*\.(tsv|csv|txt)")) == 1:
@@ -69,13 +81,20 @@ def lone_sample(root: Path, path: str) -> str:
     return plain_name(file).name.partition(".")[0] if name is None else name or file.parent.name
 
 
+def _may_be_plate(root: Path, path: str) -> bool:
+    if (kind := container_of(root, path)) != "text":
+        return kind == "workbook"
+    with open_text(root, path) as text:
+        return is_export(first_rows(text.peek(200)))
+
+
 def _by_pattern(file: Path) -> str | None:
     return next((found["sample"] for it in _PATTERNS if (found := it.fullmatch(plain_name(file).name))), None)
 
 
 def _of_commonest_type(files: list[Path]) -> list[Path]:
     types = Counter(plain_name(file).suffix for file in files)
-    return [file for file in files if plain_name(file).suffix == max(types, key=types.__getitem__)]
+    return [file for file in files if plain_name(file).suffix == types.most_common(1)[0][0]]
 
 
 def _sample_names(files: list[Path]) -> list[str]:
@@ -123,7 +142,11 @@ def _stacked(folder: str, files: dict[str, str], read: Callable[[str], Assay]) -
             layer[at] = np.asarray(matrix)[0, order]
     matrix, *reads = (labelled(layer.T, list(files), features.tolist()) for layer in values)
     return replace(
-        first, matrix=matrix, reads=next(iter(reads), None), format=f"{first.format}, a file for each sample"
+        first,
+        matrix=matrix,
+        reads=next(iter(reads), None),
+        format=f"{first.format}, a file for each sample",
+        decided={},
     )
 
 

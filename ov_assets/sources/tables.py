@@ -15,11 +15,13 @@ import pyarrow.compute as pc
 from ov_assets.errors import InputError
 from ov_assets.sources import limits
 from ov_assets.sources.cells import DecimalMark, decimal_mark, is_number, name_key, plain_numbers, written_numbers
+from ov_assets.sources.containers import container_of
 from ov_assets.sources.delimited import cut, padded
 from ov_assets.sources.headers import names_ids
 from ov_assets.sources.layout import Row, find_delimiter, find_header, is_comment
 from ov_assets.sources.text import Text, open_text
-from ov_assets.sources.workbooks import is_workbook, read_worksheets
+from ov_assets.sources.typed_files import Columns, read_columns
+from ov_assets.sources.workbooks import read_worksheets
 
 _HEAD_LINES = 200
 _CELLS_AT_ONCE = 500_000
@@ -54,6 +56,25 @@ class Table:
         """A table of equally long columns."""
         cells = pa.chunked_array(list(columns), pa.string())
         return cls(path, header, np.arange(len(cells) // max(len(header), 1)) + first_line, cells)
+
+    @classmethod
+    def of_rows(cls, path: str, header: Row, rows: list[tuple[int, Row]], mark: DecimalMark) -> Self:
+        """A table of equally long rows, each after its line."""
+        lines, cells = zip(*rows, strict=True)
+        return replace(cls.of(path, header, zip(*cells, strict=True)), lines=np.array(lines), usual_mark=mark)
+
+    @classmethod
+    def each_of(cls, path: str, tables: dict[str, Columns]) -> list[Self]:
+        """The tables of a typed file that have rows. Where there are several, their paths name them."""
+        filled = {name: it for name, it in tables.items() if it and len(it[0][1])}
+        return [
+            cls.of(
+                f'{path}, object "{name}"' if len(filled) > 1 else path,
+                [it[0] for it in table],
+                (it[1] for it in table),
+            )
+            for name, table in filled.items()
+        ]
 
     @classmethod
     def of_blocks(cls, path: str, header: Row, blocks: Iterable[tuple[int, str]], delimiter: str = "\t") -> Self:
@@ -152,8 +173,14 @@ def read_table(root: Path, path: str, optional_last: str = "") -> Table:
 
 
 def read_tables(root: Path, path: str, optional_last: str = "") -> list[Table]:
-    """The table of a delimited file, or that of each worksheet. Where there are several, their paths name them."""
-    if not is_workbook(path):
+    """A file's table, or that of each worksheet or data frame. Where there are several, their paths name them."""
+    if (kind := container_of(root, path)) in ("r", "spss", "stata", "parquet"):
+        if not (tables := Table.each_of(path, read_columns(root, path, kind))):
+            raise NoTable(path, [])
+        return tables
+    if kind == "archive":
+        raise InputError(f"{path} is an archive of several files. Unpack it, and name one file.")
+    if kind != "workbook":
         with open_text(root, path) as text:
             return [_read_delimited(text, optional_last)]
     sheets = read_worksheets(root, path)

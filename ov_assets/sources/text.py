@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ov_assets.errors import InputError
 from ov_assets.sources import limits
-from ov_assets.sources.files import damaged, reading, survey, unpacked
+from ov_assets.sources.files import File, damaged, reading, survey, unpacked
 
 UNDECODED = "\ufffd"
 """Stands for a byte that is not UTF-8. It does no harm in a title or in a column that is not read."""
@@ -19,7 +19,7 @@ _LINES_IN_A_CELL = 200
 class Text:
     """``line`` is the number of the last line that was handed out."""
 
-    def __init__(self, stream: io.TextIOWrapper, file: Path, path: str, share_read: Callable[[], float]) -> None:
+    def __init__(self, stream: io.TextIOWrapper, file: File, path: str, share_read: Callable[[], float]) -> None:
         self.path, self.line = path, 0
         self._stream, self._file, self._share_read = stream, file, share_read
         self._buffer, self._at, self._size = "", 0, 0

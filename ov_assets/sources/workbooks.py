@@ -1,6 +1,7 @@
 """The worksheets of an Excel or OpenDocument workbook, as rows of text."""
 
 import datetime
+import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ov_assets.sources import limits
 from ov_assets.sources.cells import is_count
-from ov_assets.sources.files import damaged, reading
+from ov_assets.sources.files import damaged, reading, whole
 from ov_assets.sources.layout import Row
 
 _DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
@@ -21,18 +22,14 @@ _BLOCK_BYTES = 2**20
 _TAG_BYTES = 256
 
 
-def is_workbook(path: str) -> bool:
-    return Path(path).suffix.lower() in {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
-
-
 def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     """The visible worksheets, by name."""
     worksheets, cells = {}, 0
     with reading(root, path) as file:
         try:
-            _check_sizes(file, path)
-            # From a stream, the format is told by the content: an .xlsx is often named .xls.
-            with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+            content = whole(file, path, limits.MAX_WORKBOOK_BYTES)
+            _check_sizes(io.BytesIO(content), path)
+            with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
                 for about in workbook.sheets_metadata:
                     if about.visible == SheetVisibleEnum.Visible:
                         sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
@@ -45,7 +42,7 @@ def read_worksheets(root: Path, path: str) -> dict[str, list[Row]]:
     return worksheets
 
 
-def _check_sizes(file: Path, path: str) -> None:
+def _check_sizes(file: IO[bytes], path: str) -> None:
     """The reader fills in a worksheet's whole rectangle, so one stray cell far away would exhaust the memory."""
     if not zipfile.is_zipfile(file):
         return

@@ -40,4 +40,4 @@ def matrix_worksheet(path: str, tables: list[Table], settings: MatrixSettings, r
             f"ov.toml:{lines([name for name in by_name if name in (chosen, *rivals)])}"
         )
     assay = replace(assay, format=f'{assay.format}, in the worksheet "{chosen}"', label=f"{assay.label} {chosen}")
-    return assay.noting("other worksheets", [name for name in by_name if name != chosen])
+    return assay.deciding(worksheet=chosen).noting("other worksheets", [name for name in by_name if name != chosen])

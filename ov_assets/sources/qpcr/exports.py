@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 
 from ov_assets.errors import InputError
 from ov_assets.sources.cells import is_number, is_summary, name_key
+from ov_assets.sources.containers import container_of
 from ov_assets.sources.files import plain_name
 from ov_assets.sources.layout import Row, find_delimiter
 from ov_assets.sources.tables import Table
 from ov_assets.sources.text import open_text, require_decoded
-from ov_assets.sources.workbooks import is_workbook, read_worksheets
+from ov_assets.sources.workbooks import read_worksheets
 
 # Applied Biosystems writes Ct with a Cyrillic letter, which other encodings lose.
 _CT = "c[tqpт]|crt"
@@ -101,7 +102,7 @@ def plates_of(wells: pd.DataFrame) -> Plates:
 
 def _sheets(root: Path, path: str) -> dict[str, tuple[list[Row], str]]:
     """The rows of each worksheet, or of the file, and their delimiter."""
-    if is_workbook(path):
+    if container_of(root, path) == "workbook":
         sheets = read_worksheets(root, path)
         # QuantStudio's other worksheets of results repeat these wells as means.
         return {name: (rows, "") for name, rows in sheets.items() if name == "Results" or "Results" not in sheets}
