@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,7 @@ CONTAINERS = (
         assays=(("assays", "data"), ("assays", ".xData", ".->data")),
         samples=(("colData",),),
         features=(("rowRanges", "elementMetadata"), ("elementMetadata",)),
-        ids=(("NAMES",), ("rowRanges", "partitioning", "NAMES"), ("rowRanges", "ranges", "NAMES")),
+        ids=(("NAMES",), *product(("rowRanges", "rowData"), ("partitioning", "ranges"), ("NAMES",))),
     ),
     Container(
         "a DGEList", ("counts", "samples"), "counts", samples=(("samples",),), features=(("genes",),), scale="counts"
