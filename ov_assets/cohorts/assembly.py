@@ -92,7 +92,7 @@ def cohort_sheets(
         return [*sheets, ready], findings + about_ready
     has_own = matrix and matrix.has_sheet and settings.expression not in settings.samples
     own_path = described or (settings.expression if has_own else None)
-    own = read_sheets(root, own_path)[0] if own_path else None
+    own = read_sheets(root, own_path, settings.object)[0] if own_path else None
     sheets, lost = [], []
     if own:
         sheet, findings = match_sheet(own, None, samples)

@@ -36,7 +36,7 @@ BY_PATIENT = 2
 _CODE_HEADER = re.compile(r"(study|trial|sample|lab|biobank|tube)?(id|code|n[or]|number)|pseudonym")
 _FILE_ENDING = re.compile(
     r"[._]?aligned\.(sortedbycoord\.)?out\.bam$|([._](sorted|sort|markdup|dedup))+\.bam$|\.avg_signal$"
-    r"|(\.(cel|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$"
+    r"|(\.(cel|rcc|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$"
 )
 
 

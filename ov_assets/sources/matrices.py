@@ -86,15 +86,15 @@ def require_distinct_samples(path: str, matrix: pd.DataFrame) -> None:
         )
 
 
-def read_sheets(root: Path, path: str) -> list[Table]:
-    """The tables of a file that may be its sample sheet."""
+def read_sheets(root: Path, path: str, of_object: str | None = None) -> list[Table]:
+    """The tables of a file that may be its sample sheet. In an R file, that of the matrix ``of_object`` is first."""
     match _format(root, path):
         case "table" | "workbook" | "qpcr" | "archive":
             return read_tables(root, path)
         case "r":
             from ov_assets.sources.r_data import read_r_sheets
 
-            return read_r_sheets(root, path)
+            return read_r_sheets(root, path, of_object)
         case "series_matrix":
             return [read_series_samples(root, path)]
         case "soft":

@@ -111,11 +111,12 @@ def read_r_data(
     return assay.noting("other matrices, which `object` can name", [name for name in found if name != chosen.name])
 
 
-def read_r_sheets(root: Path, path: str) -> list[Table]:
+def read_r_sheets(root: Path, path: str, of_object: str | None) -> list[Table]:
     """The tables of samples in its containers, and then its data frames."""
     with r.saved_objects(root, path) as saved:
         sheets = []
-        for it in r.with_list_members(saved).values():
+        objects, first = r.with_list_members(saved), (of_object or "").rpartition("$")[0]
+        for it in (objects[name] for name in sorted(objects, key=first.__ne__)):
             if (kind := _container(it)) and (frame := _first(it, kind.samples)):
                 ids = r.row_names(frame) or _dimnames(next(iter(_assays(it, kind).values())))[1]
                 sheets.append(_table(path, "sample_id", ids, frame))

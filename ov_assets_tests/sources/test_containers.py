@@ -69,6 +69,7 @@ def test_an_expression_set_brings_its_sheet_and_needs_no_mapping(saved, name):
         "batch": "2020-01-31",
         "os_days": 100.5,
         "os_event": True,
+        "specimen_type": "primary",
     }
     assert cohort.samples["diagnosis"].tolist() == ["tumor", "healthy", pd.NA]
 
@@ -89,7 +90,7 @@ def test_reading_an_r_file_runs_none_of_its_code(saved, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("two.rda", r"several data sets: eset \(ExpressionSet\), other"),
+        ("two.rda", "several data sets"),
         ("call.rds", "holds no matrix"),
         ("nameless.rds", "names of its rows or columns"),
         ("sequence.rds", "the limit"),

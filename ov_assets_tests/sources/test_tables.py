@@ -82,8 +82,8 @@ FAULTY = {
     "pointer.tsv": ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
     "utf16.txt": (CLEAN.encode("utf-16"), "not UTF-8"),
     "lost_letter.csv": (CLEAN.replace("S1", "Sü").encode("cp1252"), "not UTF-8"),
-    "two.zip": (zipped(a=CLEAN, b=CLEAN), "holds a, b"),
-    "not_a_workbook.xlsx": (CLEAN, "damaged"),
+    "two.zip": (zipped(a=CLEAN, b=CLEAN), "one file of one format for each sample"),
+    "not_a_workbook.xlsx": (b"PK\x03\x04" + CLEAN.encode(), "damaged"),
     "either_way.csv": (",a,b,c\nx,1.5,2,3\ny,1,2.5,3\n", "could be the samples"),
 }
 
