@@ -16,6 +16,11 @@ def advised(message):
     return [tomllib.loads(line) for line in advised_lines(message)]
 
 
+def in_sentence(message):
+    """What the lines within a message's sentences declare, such as `lesions = "all"`."""
+    return tomllib.loads("\n".join(re.findall(r'[a-z_.]+ = (?:"[^"]*"|true|false)', str(message))))
+
+
 def pasted(settings, message, choice=0):
     """The settings of a cohort or study, with one advised line added to its table."""
     declared = settings.model_dump(exclude_unset=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.cohorts.barcodes import surplus_samples
 from ov_assets.cohorts.cell_line_names import line_aliases
 from ov_assets.cohorts.cohort import Cohort
@@ -41,7 +42,10 @@ def assemble_cohort(
     """
     sheets, findings = cohort_sheets(root, settings, measurements, described)
     if any(mapping.use for mapping in settings.fields.values()) and not sheets:
-        raise InputError(f'ov.toml, cohorts.{name}.fields names columns, but there is no sheet. Add samples = "PATH".')
+        raise InputError(
+            f"ov.toml, cohorts.{name}.fields names columns, but there is no sheet. Add it to [cohorts.{name}]:"
+            + choices({"with the path of your sheet": line("samples", "data/samples.csv")})
+        )
     fields = read_fields(sheets, settings)
     if measurements is None:
         require_own_ids(sheets[0], settings)

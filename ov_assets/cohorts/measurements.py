@@ -56,7 +56,7 @@ def read_measurements(
 ) -> Measurements:
     """Read the matrix and its probe map. The sample sheet only helps to tell the matrix's orientation."""
     if (path := settings.expression) is None:
-        raise InputError(f'Cohort {name} has no matrix. Add expression = "PATH" to [cohorts.{name}] in ov.toml.')
+        raise InputError(f"Cohort {name} has no matrix. Give its path as `expression` in [cohorts.{name}] of ov.toml.")
     maps = read_annotations(root, settings.probes) if settings.probes else []
     known_samples: set[str] = set()
     for sheet in set(settings.samples) - {path}:

@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.cohorts.columns import Column, Columns
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.errors import InputError, listed
@@ -47,7 +48,13 @@ class Scans:
 
 
 def unusable(reason: object) -> Finding:
-    return Finding("unusable_scan", "warning", f"{reason} No image features were taken.")
+    return Finding("unusable_scan", "warning", _with_consequence(str(reason)))
+
+
+def _with_consequence(reason: str) -> str:
+    """Advised lines must end the message, so the consequence stands before the sentence that leads to them."""
+    cause, advice = reason.split(". ", 1) if "\n" in reason and ". " in reason else (reason.removesuffix("."), "")
+    return f"{cause}. No image features were taken. {advice}".rstrip()
 
 
 def no_second_mask(reason: object) -> Finding:
@@ -63,15 +70,26 @@ def scan_cells(sheet: Sheet, settings: CohortSettings) -> pd.DataFrame:
     """Samples by those of `ROLES` that the sheet has, as written."""
     columns = _columns(sheet, settings)
     if columns and (lacking := [role for role in ("image", "mask") if role not in columns]):
-        raise InputError(
-            f'{sheet.table.path} has a column "{next(iter(columns.values())).name}", but none for the {lacking[0]}. '
-            f'Add one, or name it in ov.toml: fields = {{ {lacking[0]} = "COLUMN" }}'
-        )
+        raise _without_column(sheet, columns, lacking[0])
     cells = pd.DataFrame({role: _cells(column) for role, column in columns.items()}, sheet.rows.index)
     cells = cells[~cells.reset_index().duplicated().to_numpy()]
     if len(twice := cells.index[cells.index.duplicated()]):
         raise InputError(f"{sheet.table.path}: the rows of {listed(twice)} name different scans. Give each its own id.")
     return cells
+
+
+def _without_column(sheet: Sheet, columns: dict[str, Column], role: str) -> InputError:
+    taken = {sheet.id_column, *(column.position for column in columns.values())}
+    readings = {
+        f"if {header} has its paths": line(f"fields.{role}", header)
+        for at, header in enumerate(sheet.table.header)
+        if header and at not in taken and sheet.text(at).str.contains(r"[/\\]\D|\.(?:nii|nrrd|dcm)", case=False).any()
+    }
+    advice = f", or name it in the cohort's table of ov.toml:{choices(readings)}" if readings else "."
+    return InputError(
+        f'{sheet.table.path} has a column "{next(iter(columns.values())).name}", but none for the {role}. '
+        f'Add one, headed "{role}"{advice}'
+    )
 
 
 def listed_scans(root: Path, sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame, list[Finding]]:

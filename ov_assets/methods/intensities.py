@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ov_assets.advice import choices, line
 from ov_assets.errors import InputError
 from ov_assets.methods.n4 import itk_log_field, log_field
 from ov_assets.methods.volumes import Volume
@@ -48,7 +49,10 @@ def bias_field(image: Volume, tumour: np.ndarray | None = None, by_itk: bool = F
     coarse = image.part(box)
     inside = body(coarse.values, None if tumour is None else tumour[box]) & (coarse.values > 0)
     if not inside.any():
-        raise InputError("its image shows too little tissue for N4. Check the file, or write bias_correction = false.")
+        raise InputError(
+            "its image shows too little tissue for N4. Check the file, or write in the study's table of ov.toml:"
+            + choices({"to leave N4 out": line("bias_correction", False)})
+        )
     relative = np.where(inside, coarse.values / np.median(coarse.values[inside]), 1)
     levels = int(np.clip(1 + np.log2((shape * spacing).max() / _FINEST_SPAN_MM), 1, 3))
     # On real anatomy the first steps are small enough to pass for convergence, so there is no test of it.

@@ -149,7 +149,7 @@ def _explained(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}.".removeprefix(": ")
     if problem["type"] in ("dict_type", "model_type"):
-        return f"{key} must be a table of keys, such as [{key}] or {{ key = value }}."
+        return f"{key} must be a table of keys. In its place, write a line that starts with `{key}.` for each key."
     return f"{key} = {problem['input']!r} will not do. {problem['msg']}."
 
 

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 from scipy import sparse
 
+from ov_assets.advice import choices
 from ov_assets.errors import InputError
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay, labelled
@@ -22,7 +23,10 @@ def read_anndata(root: Path, path: str) -> Assay:
         h5py.File(file if isinstance(file, Path) else opened(file), "r", locking=False) as store,
     ):
         if "X" not in store:
-            raise InputError(f"{path} has no matrix X. Put the values there, as in: adata.X = adata.layers[NAME]")
+            lines = choices({f"for the layer {name}": f"adata.X = adata.layers[{name!r}]" for name in _layers(store)})
+            raise InputError(
+                f"{path} has no matrix X. Put the values there, and save it again{':' if lines else '.'}{lines}"
+            )
         try:
             values = _values(path, _member(path, store, "X"))
             samples, sheet = _frame(path, _member(path, store, "obs"), "sample_id")
@@ -32,6 +36,11 @@ def read_anndata(root: Path, path: str) -> Assay:
             raise
         except (AttributeError, LookupError, TypeError, ValueError):
             raise damaged(path, "X, obs and var are not as anndata 0.7 or later writes them") from None
+
+
+def _layers(store: h5py.File) -> list[str]:
+    is_own = isinstance(store.get("layers", getlink=True), h5py.HardLink)
+    return list(store["layers"]) if is_own and isinstance(store["layers"], h5py.Group) else []
 
 
 def _member(path: str, group: h5py.Group, name: str) -> Any:

@@ -22,7 +22,11 @@ def test_a_taken_port_is_named_with_its_option(project):
         port, (first, last) = taken.getsockname()[1], free_ports(2)
         errors = ov(project, "ui", *port_options([first, port, last]), fails=True).stderr
     assert f"Port {port}, for mlflow, is taken" in errors
-    assert "--mlflow-port" in errors
+    command = errors.strip().splitlines()[-1].split()
+    assert (command[:2], command[2::2]) == (["ov", "ui"], ["--port", "--mlflow-port", "--reports-port"])
+    kept_first, free, kept_last = map(int, command[3::2])
+    assert (kept_first, kept_last, free in (first, port, last)) == (first, last, False)
+    socket.create_server(("127.0.0.1", free)).close()
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")

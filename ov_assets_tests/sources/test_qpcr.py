@@ -9,6 +9,7 @@ from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.workbooks import read_worksheets
+from ov_assets_tests.advice import advised
 from ov_assets_tests.formats import load, write
 
 WELLS = [
@@ -162,7 +163,7 @@ def test_doubts_are_warnings(tmp_path):
 @pytest.mark.parametrize(
     ("text", "keys", "message"),
     [
-        (plain("P1,A,20", "P1,G,25"), {}, "no reference gene is named. The targets are A, G.*reference_genes"),
+        (plain("P1,A,20", "P1,G,25"), {}, "no reference gene is named. The targets are A, G.*`reference_genes`"),
         (plain("P1,A,20", "P1,G,25"), {"reference_genes": "TBP"}, "no sample was run for the reference gene TBP"),
         (plain("P1,ACTB,20", "P1,G,25"), {"calibrator": "P 1"}, 'no sample "P 1".*"P1"'),
         (plain("P1,ACTB,20", "P1,G,2O.5"), {}, 'line 3, column "ct": "2O.5" is not a number'),
@@ -174,6 +175,18 @@ def test_doubts_are_warnings(tmp_path):
 def test_faults_are_named(tmp_path, text, keys, message):
     with pytest.raises(InputError, match=rf"plate\.csv.*{message}"):
         read(tmp_path, {"plate.csv": text}, **keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [({}, [-5, -3, 0]), ({"reference_genes": ["a", "R\\2", "TBP"]}, [-4, -5, -3, 0])],
+    ids=["none", "one absent"],
+)
+def test_each_advised_reference_normalises(tmp_path, keys, expected):
+    files = {"plate.csv": plain("P1,A,20", "P1,R\\2,22", "P1,G,25")}
+    with pytest.raises(InputError, match="reference gene") as refusal:
+        read(tmp_path, files, **keys)
+    assert [read(tmp_path, files, **line).matrix.G.item() for line in advised(refusal.value)] == expected
 
 
 @pytest.mark.parametrize(

@@ -114,18 +114,17 @@ def _commands(folder: Folder, ports: Ports) -> dict[str, list[str]]:
 
 
 def _require_free(ports: dict[str, int]) -> None:
-    problems = []
+    problems, free = [], dict(ports)
     with ExitStack() as stack:
         for name, port in ports.items():
             try:
                 stack.enter_context(socket.create_server((HOST, port)))
             except OSError as error:
-                problems.append(
-                    f"Port {port}, for {name}, is taken ({os.strerror(error.errno or 0).lower()}). Stop what uses it, "
-                    f"or choose another: ov ui {_OPTIONS[name]} {port + 1}"
-                )
+                problems.append(f"Port {port}, for {name}, is taken ({os.strerror(error.errno or 0).lower()}).")
+                free[name] = stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1]
     if problems:
-        raise InputError("\n".join(problems))
+        options = " ".join(f"{_OPTIONS[name]} {port}" for name, port in free.items())
+        raise InputError(f"{' '.join(problems)} Stop what is there, or use free ports:\n    ov ui {options}")
 
 
 def _log(folder: Folder, name: str) -> Path:

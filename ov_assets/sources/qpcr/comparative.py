@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.project.matrix_settings import MatrixSettings
@@ -17,6 +18,7 @@ _MOST_SPREAD = 1.0
 """Cycles between replicates: a factor of two."""
 _CLEAR_OF_CONTROL = 5.0
 """Cycles between a sample and a negative control, whose signal is then 3% of the sample's."""
+_MOST_SHOWN = 20
 _UNIT = ["plate", "sample", "target"]
 
 
@@ -66,9 +68,13 @@ def _checked(path: str, references: list[str], targets: list[str]) -> list[str]:
         problem = (
             f"no sample was run for the reference gene {listed(absent)}" if absent else "no reference gene is named"
         )
+        present = [spelled[gene.casefold()] for gene in references if gene not in absent]
+        others = dict.fromkeys([*usual_references(targets), *targets])
+        offered = [present] * bool(present) + [[target] for target in others if [target] != present][:_MOST_SHOWN]
+        readings = {f"to normalise against {listed(genes)}": line("reference_genes", genes) for genes in offered}
         error = AbsentReference(
-            f"{path}: {problem}. The targets are {listed(targets, 20)}. Put all the plates in one folder, and name the "
-            'reference in the cohort: reference_genes = ["GENE"]'
+            f"{path}: {problem}. The targets are {listed(targets, _MOST_SHOWN)}. Put all the plates in one folder, or "
+            f"set `reference_genes` in the cohort's table of ov.toml:{choices(readings)}"
         )
         error.targets = targets
         raise error

@@ -1,5 +1,6 @@
 """An RTSTRUCT's contours, filled on the slices that they were drawn on."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -12,17 +13,20 @@ from ov_assets.errors import InputError
 from ov_assets.methods.volumes import Volume
 from ov_assets.sources.scans.guards import DAMAGED, checked
 from ov_assets.sources.scans.images import Scan
+from ov_assets.sources.scans.labels import is_number, label_choices
 
 if TYPE_CHECKING:
     from matplotlib.path import Path as Polygon
 
+_USUAL_NAME = re.compile(r"([gcip]tv|tumou?r|lesion|mass|roi)([ _-]?([pnt]|primary|mass|\d{1,2})){0,2}", re.IGNORECASE)
+"""Only such names are shown, since any other may be a patient's."""
 _OFF_PLANE = 0.25
 """Of a slice's thickness."""
 _TOUCH = 0.02
 """Of a voxel."""
 
 
-def read_contours(path: Path, image: Scan, names: Collection[str]) -> Volume:
+def read_contours(path: Path, image: Scan, labels: Collection[str]) -> Volume:
     """The voxels whose centres lie within the contours, on the image's grid, though perhaps past its edges."""
     content = pydicom.dcmread(path, force=True)
     # The standard requires it, and it follows the contours, so that a file cut off among them lacks it.
@@ -36,13 +40,15 @@ def read_contours(path: Path, image: Scan, names: Collection[str]) -> Volume:
     }
     if not drawn:
         raise InputError("is empty.")
-    if names:
-        wanted = {name.casefold() for name in names}
-        drawn = {it: drawn[it] for it in drawn if described[it].get("ROIName", "").strip().casefold() in wanted}
+    names = {number: described[number].get("ROIName", "").strip() for number in drawn}
+    if wanted := {label.casefold() for label in labels if not is_number(label)}:
+        drawn = {it: drawn[it] for it in drawn if names[it].casefold() in wanted}
         if not drawn:
             raise InputError("has no structure that the cohort's `mask_labels` names.")
     elif len(drawn) > 1:
-        raise InputError(f'has {len(drawn)} structures. Name the tumour\'s in the cohort: mask_labels = ["NAME"]')
+        usual = [name for name in names.values() if _USUAL_NAME.fullmatch(name)]
+        advice = label_choices(usual, labels) if usual else "Add the tumour's name to the cohort's `mask_labels`."
+        raise InputError(f"has {len(drawn)} structures. {advice}")
     if image.space and any(
         described[it].get("ReferencedFrameOfReferenceUID") not in (None, "", image.space) for it in drawn
     ):

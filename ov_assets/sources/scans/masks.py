@@ -14,6 +14,7 @@ from ov_assets.sources.scans.contours import read_contours
 from ov_assets.sources.scans.dicom import headers, series_of
 from ov_assets.sources.scans.guards import discreetly
 from ov_assets.sources.scans.images import Scan, is_volume_file, open_volume
+from ov_assets.sources.scans.labels import is_number, label_choices
 from ov_assets.sources.scans.segments import read_segments
 
 MIN_VOXELS = 8
@@ -28,7 +29,7 @@ def read_mask(path: Path, image: Scan, labels: Collection[str] = ()) -> tuple[np
     Args:
         labels: The tumour's numbers in a label image, and its names in an RTSTRUCT. A SEG takes both.
     """
-    numbers, findings = [int(label) for label in labels if label.isdecimal()], []
+    findings = []
     with discreetly("its mask"):
         found = {} if is_volume_file(path) else headers(path)
         drawn = [file for file, header in found.items() if header.get("Modality") in ("RTSTRUCT", "SEG")]
@@ -37,10 +38,10 @@ def read_mask(path: Path, image: Scan, labels: Collection[str] = ()) -> tuple[np
         if drawn and found[drawn[0]].Modality == "SEG":
             mask = read_segments(drawn[0], image, labels)
         elif drawn:
-            mask = read_contours(drawn[0], image, [label for label in labels if not label.isdecimal()])
+            mask = read_contours(drawn[0], image, labels)
         else:
             source = open_volume(path) if is_volume_file(path) else series_of(found)
-            mask = _labelled(Volume(source.values(), source.grid), numbers)
+            mask = _labelled(Volume(source.values(), source.grid), labels)
             findings += _other_grid(source.grid, image.grid)
         aligned, outside = _aligned(mask, image.grid)
     if outside:
@@ -55,7 +56,8 @@ def nifti(labels: Volume) -> bytes:
         return file.read_bytes()
 
 
-def _labelled(mask: Volume, wanted: list[int]) -> Volume:
+def _labelled(mask: Volume, declared: Collection[str]) -> Volume:
+    wanted = [int(label) for label in declared if is_number(label)]
     if mask.values.dtype.kind == "f":
         # Some programs store whole numbers through a scale, which leaves them a little off.
         mask = Volume(np.nan_to_num(mask.values).round(3), mask.grid)
@@ -65,13 +67,12 @@ def _labelled(mask: Volume, wanted: list[int]) -> Volume:
     labels = np.setdiff1d(mask.values, [0])
     if len(labels) > _MOST_LABELS or (len(labels) > 1 and (labels % 1).any()):
         raise InputError(f"has {len(labels):,} different values, so it is no label image. Are the columns swapped?")
-    shown = listed(f"{label:g}" for label in labels)
+    written = [f"{label:.10g}" for label in labels]
+    shown = listed(written)
     if wanted and not np.isin(wanted, labels).any():
         raise InputError(f"has none of the cohort's `mask_labels`, but {shown}.")
     if not wanted and len(labels) > 1:
-        raise InputError(
-            f"has the labels {shown}. Name the tumour's in the cohort, such as mask_labels = [{labels[0]:g}]"
-        )
+        raise InputError(f"has the labels {shown}. {label_choices(written, declared)}")
     return Volume(np.isin(mask.values, wanted or labels), mask.grid)
 
 

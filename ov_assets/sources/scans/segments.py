@@ -8,13 +8,13 @@ import numpy as np
 import pydicom
 from pydicom.pixels import iter_pixels
 
-from ov_assets.advice import line
 from ov_assets.errors import InputError
 from ov_assets.methods.volumes import Grid, Volume
 from ov_assets.sources.limits import MAX_VOXELS
 from ov_assets.sources.scans.dicom import slices_in
 from ov_assets.sources.scans.guards import DAMAGED, checked
 from ov_assets.sources.scans.images import Scan
+from ov_assets.sources.scans.labels import label_choices
 
 _OFF_PLANE = 0.1
 """Of a slice's thickness."""
@@ -31,8 +31,7 @@ def read_segments(path: Path, image: Scan, labels: Collection[str]) -> Volume:
     if not wanted:
         raise InputError("has no segment that the cohort's `mask_labels` names.")
     if len(wanted) > 1 and not named:
-        example = line("mask_labels", wanted[:1])
-        raise InputError(f"has {len(wanted)} segments. Name the tumour's in the cohort, such as {example}")
+        raise InputError(f"has {len(wanted)} segments. {label_choices(map(str, wanted), labels)}")
     frames = list(slices_in(path, content))
     if len(frames) != int(content.NumberOfFrames):
         raise InputError(DAMAGED)

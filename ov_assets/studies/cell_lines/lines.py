@@ -121,7 +121,7 @@ def require_enough(samples: pd.DataFrame, settings: CellLineSettings) -> None:
     """Of lines for the networks and, if there are controls, for folds that keep each line together."""
     positive, negative = settings.class_names
     census = class_counts(samples.drop_duplicates(["stratum", "line"]))
-    found = " If samples were wrongly found to be replicates, set find_replicates = false." * settings.find_replicates
+    found = " If replicates were found wrongly, write find_replicates = false in the study." * settings.find_replicates
     if samples.is_positive.all():
         if samples.line.nunique() < MIN_PATIENTS:
             raise InputError(f"A network needs at least {MIN_PATIENTS} cell lines, and the lines are {census}.{found}")

@@ -201,7 +201,7 @@ def _samples(results: Results) -> list[Block]:
     found = len(results.messages("replicates"))
     text = f"{len(samples):,} samples of {len(lines):,} lines took part." + bool(found) * (
         f" The replicates of {found} lines were not declared, and were found by their profiles. If that is wrong, "
-        "name each sample's line in the sheet's patient_id column, or set find_replicates = false."
+        "name each sample's line in the sheet's patient_id column, or write find_replicates = false in the study."
     )
     headings = {"line": "Line", "truth": "Diagnosis", "community": "Group", "node": "Samples"}
     return [Paragraph(text), long_table(lines, headings, "The lines and their samples.", collapsed=len(lines) > 20)]

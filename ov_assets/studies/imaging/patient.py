@@ -87,7 +87,7 @@ def _lesion(mask: Volume, settings: Extraction, findings: list[Finding]) -> Volu
         return Volume(parts.values > 0, parts.grid)
     message = (
         f"its mask has {len(sizes):,} separate lesions. The largest was taken ({sizes.max():.3g} mL), and "
-        f'{sizes.sum() - sizes.max():.3g} mL left out; lesions = "all" keeps every part.'
+        f'{sizes.sum() - sizes.max():.3g} mL left out; lesions = "all" in the study keeps every part.'
     )
     findings.append(Finding("lesions", "info", message))
     largest = Volume(parts.values == sizes.argmax() + 1, parts.grid)
@@ -132,7 +132,9 @@ def _corrected(image: Volume, mask: np.ndarray, settings: Extraction, findings: 
     if (settings.bias_correction or settings.normalize) and np.nanmin(values) == np.nanmax(values):
         raise InputError("its image is constant: every voxel has the same value.")
     if settings.bias_correction and (np.mean(values < 0) > _MOST_NEGATIVE or np.nanmax(values) <= 0):
-        message = "much of its image is negative, so N4 was left out. For CT, write bias_correction = false."
+        message = (
+            "much of its image is negative, so N4 was left out. For CT, write bias_correction = false in the study."
+        )
         findings.append(Finding("doubtful_scan", "warning", message))
     elif settings.bias_correction:
         shading = bias_field(image, near.values, by_itk=settings.bias_correction == "itk")

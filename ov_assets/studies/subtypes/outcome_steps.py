@@ -49,7 +49,9 @@ def calls(
     fitted, parts, findings = SubtypeModel.from_json(model.model), [], []
     if settings.is_consensus == bool(fitted.splits):
         method = "risis" if fitted.splits else "consensus"
-        raise InputError(f'The frozen version was made with method = "{method}". Set that, or remove `freeze`.')
+        raise InputError(
+            f'The frozen version was made with method = "{method}". Write that in the study, or remove `freeze`.'
+        )
     fitted = replace(fitted, min_gene_share=settings.min_gene_share)
     scaled_by = subtype_patients(patients.samples, train, validation, settings)
     for name in fitted.predictors:

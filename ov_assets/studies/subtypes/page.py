@@ -96,7 +96,7 @@ def _gsea(results: Results, settings: SubtypeSettings) -> list[Block]:
 
 def _enrichment(results: Results, settings: SubtypeSettings, unit: str) -> list[Block]:
     if (rows := results.table("enrichment").loc[lambda rows: rows.method != PRERANKED]).empty:
-        hint = how_to_add('gene_sets = { go = "go_bp" }', "GO's biological processes", "any GMT file", settings)
+        hint = how_to_add('gene_sets.go = "go_bp"', "GO's biological processes", "any GMT file", settings)
         return [Paragraph(f"No gene sets were tested. {' '.join(results.messages('gene_sets')) or hint}")]
     top = leaders(rows).groupby(["contrast", "method"]).head(_TOP_SETS).sort_values("contrast", kind="stable")
     text = (

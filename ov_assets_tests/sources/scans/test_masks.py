@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from ov_assets.cohorts.scans import unusable
 from ov_assets.errors import InputError
 from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.scans.images import open_image
 from ov_assets.sources.scans.masks import read_mask
+from ov_assets_tests.advice import pasted
 from ov_assets_tests.sources.scans.written import (
     AXIAL,
     BLOCK,
@@ -24,6 +27,10 @@ from ov_assets_tests.sources.scans.written import (
 def read(folder, labels, wanted=(), grid=AXIAL):
     scan = open_image(save(image(grid), folder / "image.nii"))
     return read_mask(save(labels, folder / "mask.nrrd"), scan, wanted)
+
+
+def pasted_labels(message, choice=0):
+    return pasted(CohortSettings(samples="s.csv"), message, choice).mask_labels
 
 
 def moved(by):
@@ -55,10 +62,34 @@ def test_of_several_labels_those_named_are_the_tumour(tmp_path):
     labels = Volume(mask(label=3).values + mask(AXIAL, np.s_[:, 15:]).values, AXIAL)
     np.testing.assert_array_equal(read(tmp_path, labels, ["3", "GTV"])[0], mask().values)
     np.testing.assert_array_equal(read(tmp_path, labels, ["1", "3"])[0], labels.values > 0)
-    with pytest.raises(InputError, match=r"has the labels 1, 3\. .*mask_labels"):
+    with pytest.raises(InputError, match=r"has the labels 1, 3\. "):
         read(tmp_path, labels)
     with pytest.raises(InputError, match="none of the cohort's `mask_labels`"):
         read(tmp_path, labels, ["2"])
+
+
+@pytest.mark.parametrize("label", [-1, 3, 1_000_000])
+def test_each_advised_label_gives_its_region_and_keeps_the_cohorts_names(tmp_path, label):
+    regions = {label: mask().values > 0, 2: mask(AXIAL, np.s_[:, 15:]).values > 0}
+    labels = Volume(sum(np.int32(number) * region for number, region in regions.items()), AXIAL)
+    with pytest.raises(InputError, match="in place of its `mask_labels`") as refusal:
+        read(tmp_path, labels, ["GTV"])
+    finding = unusable(refusal.value).message
+    assert "No image features were taken. Name the tumour's" in finding
+    for choice, number in enumerate(sorted(regions)):
+        assert pasted_labels(finding, choice) == ("GTV", str(number))
+        np.testing.assert_array_equal(read(tmp_path, labels, pasted_labels(finding, choice))[0], regions[number])
+
+
+def test_of_several_structures_only_those_with_a_tumours_name_are_advised(tmp_path):
+    save_series(image(), tmp_path)
+    body = [square(AXIAL, 3, (0, 0), (20, 24))]
+    save_contours(tmp_path / "RS.dcm", {"Body": body, f"GTV {SECRET}": body, "GTVp_1": outlines(AXIAL)})
+    with pytest.raises(InputError, match="has 3 structures") as refusal:
+        read_mask(tmp_path / "RS.dcm", open_image(tmp_path))
+    assert SECRET not in str(refusal.value)
+    found = read_mask(tmp_path / "RS.dcm", open_image(tmp_path), pasted_labels(refusal.value))[0]
+    np.testing.assert_array_equal(found, mask().values)
 
 
 def test_a_mask_that_just_passes_the_edge_is_kept_with_warnings(tmp_path):
@@ -147,10 +178,10 @@ def test_a_seg_leaves_out_its_empty_slices(tmp_path, grid):
     save_series(image(grid), tmp_path)
     tumour = mask(grid, np.s_[1, 4:12, 5:16], np.s_[5, 2:6, 3:9])
     path, scan = save_segments(tmp_path / "seg.dcm", {"GTV": tumour, "Body": mask(grid)}), open_image(tmp_path)
-    with pytest.raises(InputError, match=r"2 segments.*mask_labels = \[1\]"):
+    with pytest.raises(InputError, match="2 segments") as refusal:
         read_mask(path, scan)
-    for label in ("1", "gtv"):
-        np.testing.assert_array_equal(read_mask(path, scan, [label])[0], tumour.values)
+    for labels in (pasted_labels(refusal.value), ["gtv"]):
+        np.testing.assert_array_equal(read_mask(path, scan, labels)[0], tumour.values)
 
 
 @pytest.mark.parametrize(("segment", "copy"), [("1", 1), ("2", 2), ("3", 3), ("4", 1), ("5", 1)])

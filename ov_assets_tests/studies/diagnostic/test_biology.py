@@ -111,7 +111,7 @@ def test_without_references_the_study_runs_and_says_how_to_add_them(copy):
     edit(copy / "ov.toml", REFERENCE, "")
     assert steps_of_the_study(refreshed(copy)) == PUBLISHING
     assert value(copy, "SELECT (SELECT count(*) FROM enrichment) + (SELECT count(*) FROM cell_fractions)") == 0
-    for line in ('gene_sets = { hallmark = "hallmark" }', 'cell_signature = "til10"'):
+    for line in ('gene_sets.hallmark = "hallmark"', 'cell_signature = "til10"'):
         assert line in html.unescape(report(copy))
 
 

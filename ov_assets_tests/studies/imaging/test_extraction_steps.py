@@ -17,6 +17,7 @@ from ov_assets.studies.imaging.extraction_steps import training_features, valida
 from ov_assets.studies.imaging.same_scans import one_patient_a_scan, without_training_scans
 from ov_assets.studies.imaging.scan_section import extraction_text, scan_section
 from ov_assets.studies.workspace import Workspace
+from ov_assets_tests.advice import advised
 from ov_assets_tests.sources.scans.written import SECRET, image, mask, save, save_series
 
 
@@ -112,8 +113,9 @@ def test_paths_come_from_any_column_and_a_doubtful_one_is_not_guessed(lab):
     scans = cohort_of(workspace.root, named, fields={"image": "T1"})[1][0]
     assert scans.files.image.to_dict() == {"b": "data/lab/lab_001_image.nii.gz"}
     assert "Write it in full" in scans.findings[0].message
-    with pytest.raises(InputError, match="none for the image"):
+    with pytest.raises(InputError, match="none for the image") as refusal:
         cohort_of(workspace.root, named)
+    assert advised(refusal.value) == [{"fields": {"image": "T1"}}]
     with pytest.raises(InputError, match="holds paths, and no column has ids"):
         cohort_of(workspace.root, sheet[["image", "mask", "diagnosis"]])
     save(image(), workspace.root / "\u00e9.nii")

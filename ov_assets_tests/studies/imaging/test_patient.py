@@ -11,6 +11,7 @@ from ov_assets.methods.volumes import Grid, Volume
 from ov_assets.studies.imaging.extraction_settings import Extraction
 from ov_assets.studies.imaging.patient import Patient, measure
 from ov_assets.studies.imaging.reading import habitat_file, read_patient
+from ov_assets_tests.advice import advised, in_sentence
 from ov_assets_tests.sources.scans.written import AXIAL, BLOCK, OBLIQUE, image, mask
 
 RAW = {"bias_correction": False, "spacing": False, "normalize": False, "filters": []}
@@ -133,7 +134,7 @@ def test_of_two_lesions_the_larger_is_taken_for_both_readers():
     assert found.features[MEAN]["tumour"] == pytest.approx(image().values[BLOCK].mean())
     assert found.second[MEAN]["tumour"] == pytest.approx(image().values[2:6, 4:12, 5:8].mean())
     assert "2 separate lesions" in said(found)
-    whole = measured(labels=both, **RAW, lesions="all")
+    whole = measured(labels=both, **RAW, **in_sentence(said(found)))
     assert whole.features[MEAN]["tumour"] == pytest.approx(image().values[both.values > 0].mean())
     assert "does not touch the first" in said(measured(second=mask(AXIAL, small).values > 0, **RAW))
 
@@ -173,8 +174,17 @@ def test_a_flat_or_constant_tumour_has_features_and_a_warning(keys):
     assert np.isfinite(constant.features.loc["tumour", MEAN])
 
 
+def test_an_image_with_too_little_tissue_is_measured_without_n4():
+    with pytest.raises(InputError, match="too little tissue") as refusal:
+        bias_field(Volume(-image().values, AXIAL))
+    keys = {"spacing": False, "normalize": False, "filters": []} | advised(refusal.value)[0]
+    assert measured(**keys).features[MEAN]["tumour"] == pytest.approx(image().values[BLOCK].mean())
+
+
 def test_n4_is_left_out_for_hounsfield_units_and_a_blank_image_is_refused():
-    assert "N4 was left out" in said(measured(Volume(image().values - 350, AXIAL), filters=[]))
+    warning = said(measured(ct := Volume(image().values - 350, AXIAL), filters=[]))
+    assert "N4 was left out" in warning
+    assert "N4" not in said(measured(ct, filters=[], **in_sentence(warning)))
     with pytest.raises(InputError, match="its image is constant"):
         measured(mask(label=0))
 

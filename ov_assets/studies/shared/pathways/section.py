@@ -42,7 +42,7 @@ def pathway_section(results: Results, settings: PathwaySettings, positive: str) 
     rows = results.table("enrichment")
     notes = results.messages("gene_sets", "no_gsea")
     if rows.empty:
-        line = 'gene_sets = { hallmark = "hallmark" }'
+        line = 'gene_sets.hallmark = "hallmark"'
         hint = how_to_add(line, "MSigDB's hallmark sets (CC BY 4.0)", "any GMT file", settings)
         reason = " ".join(notes) or ("The study's `collections` is empty." if settings.collections == () else hint)
         return Section(_TITLE, [Paragraph(f"No gene sets were tested. {reason}")])
