@@ -63,4 +63,4 @@ def run(folder, lab, other=None, without=(), fingerprints=None, second=None, **k
             tables = {"radiomics": data[1]} | ({"scans": scans} if fingerprints else {})
             given[f"{step}_features"] = Features(tables=tables, second=pd.DataFrame(second))
     given |= {"sheet_columns": read_columns(sheets, study.markers, "ov.toml")} if study.markers else {}
-    return step_outputs([step for step in KIND.steps(study) if step.name not in without], given)
+    return step_outputs([step for step in KIND.steps(study) if step.name not in (*without, *given)], given)
