@@ -83,7 +83,7 @@ def test_a_call_depends_on_neither_the_scale_nor_the_other_samples(planted):
     assert whole.call.tolist() == LINES.cohort.sheet.diagnosis.tolist()
     assert model.predict(np.log2(7 * tpm[-1:] + 1)).score.item() == whole.score.iloc[-1]
     assert model.predict(np.log2(tpm + 1) - np.log2(tpm + 1).mean()).call.isna().all()
-    with pytest.raises(InputError, match="genes are not measured"):
+    with pytest.raises(InputError, match="genes are missing or constant"):
         model.predict(tpm.drop(columns=model.panel))
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from ov_assets.demo.simulator import simulate_biology
 from ov_assets.errors import InputError
+from ov_assets.studies.core.rank_models import registered
 from ov_assets.studies.diagnostic import KIND
 from ov_assets.studies.diagnostic.data_steps import candidate_genes, training_set
 from ov_assets.studies.diagnostic.procedure import PanelClassifier
@@ -65,7 +66,7 @@ def test_the_assets_and_the_estimator_are_one_procedure(study):
     training = study["training_set"]
     fitted = PanelClassifier(settings(), study["candidate_genes"].genes, in_nested_folds=True)
     fitted.fit(training.expression, training.samples.is_positive, training.samples)
-    assert replace(fitted.model_, probes=dict(training.probes.to_numpy())).to_json() == study["model"].model
+    assert registered(fitted.model_, training, settings().target).model == study["model"].model
 
 
 def test_validation_values_and_labels_choose_nothing(study, cohorts):
@@ -138,7 +139,9 @@ def test_a_mistyped_panel_gene_is_named(cohorts):
 def test_a_validation_cohort_without_the_given_genes_validates_nothing(cohorts):
     absent = next(gene for gene in cohorts[0][0].expression if gene not in cohorts[1][0].expression)
     whole = run_steps(*cohorts, only=SEARCH | EXTERNAL, panel=[absent])["whole"]
-    assert f"seq validates nothing: it lacks the panel's {absent}." in [each.message for each in whole.findings]
+    assert f"seq validates nothing: 1 of the model's 1 genes are missing or constant: {absent}." in whole.messages(
+        "not_validated"
+    )
     assert set(whole.table("performance").cohort) == {"two"}
 
 

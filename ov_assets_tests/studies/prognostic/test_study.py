@@ -191,7 +191,7 @@ def test_the_methods_claim_only_what_ran(cohorts, tmp_path):
     given = {"signature_files": [StudyFile(tmp_path, name) for name in declared]}
     found = run(cohorts[:1], given=given, signatures=declared, covariates=[])
     text = KIND.methods(found["whole"], found["settings"])
-    assert "1 signature was compared with 99 random ones of the same size. C-indices" in text
+    assert text.endswith("1 signature was compared with 99 random ones of the same size.")
     assert "Harrell" not in text
     assert "The study names no" in render(found["page"])
 

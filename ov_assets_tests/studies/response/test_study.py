@@ -339,5 +339,5 @@ def test_depmaps_ids_meet_gdscs_names_through_the_sheet(tmp_path):
     pd.DataFrame(screen).to_csv(tmp_path / "screen.csv", index=False)
     matrix = pd.DataFrame(np.random.default_rng(0).normal(6, 1, (30, 15)), [f"G{at}" for at in range(30)], ids)
     cohort = read_frame(tmp_path, "lines", matrix, samples="Model.csv")
-    lines = cell_lines([cohort], StudyFile(tmp_path, "screen.csv"), settings()).lines
+    lines = cell_lines([cohort], StudyFile(tmp_path, "screen.csv"), settings()).table("response_groups")
     assert lines.set_index("sample_id").value.to_dict() == dict(zip(ids[::-1], range(15), strict=True))

@@ -104,7 +104,7 @@ def test_cohorts_with_too_few_genes_or_patients_are_left_out_with_a_finding(stud
     whole = study["whole"]
     assert set(whole.table("predictions", model="final").cohort) == {"bank", "seq", "two"}
     said = {finding.cohort: finding.message for finding in whole.findings if finding.kind == "not_scored"}
-    assert "of the 30 genes" in said["panel"]
+    assert "of the model's 30 genes" in said["panel"]
     assert "takes 20 patients, and it has 8" in said["pilot"]
 
 
