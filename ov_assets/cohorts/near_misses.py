@@ -48,7 +48,10 @@ def near_misses(columns: Columns, used: Collection[int], found: Collection[str])
         if (field := _misspelt_field(name)) and field not in found:
             if _could_be(column := Column(sheet, at, field, None, [])):
                 mend = {"use it": column.advice(), "leave it": line(f"fields.{field}", False)}
-                message = f"{column.place} looks like {field}, but was not read. Say which in ov.toml:{choices(mend)}"
+                message = (
+                    f"{column.place} looks like {field}, but was not read. Say which in the cohort's table of "
+                    f"ov.toml:{choices(mend)}"
+                )
                 yield Finding("clinical_values", "warning", message)
         elif (endpoint := _subject(name, found)) and (
             outcome := _as_outcome(Column(sheet, at, "", None, []), endpoint)
@@ -65,7 +68,7 @@ def near_misses(columns: Columns, used: Collection[int], found: Collection[str])
             )
             names = listed((f'"{it.name}"' for it in outcomes), _MOST_NAMED)
             message = f"{sheet.table.path}: these columns look like outcomes, but were not read: {names}."
-            message += f" To use one as {endpoint.name}, add its line to ov.toml:{choices(mend)}" * bool(mend)
+            message += f" To use one as {endpoint.name}, add its line to the cohort:{choices(mend)}" * bool(mend)
             is_lost = is_whole and not has_endpoint
             yield Finding("clinical_values", "warning", message) if is_lost else Finding("source", "info", message)
 

@@ -59,7 +59,7 @@ def patient_sections(results: Results, settings: ResponseSettings) -> list[Secti
 
 
 def network_sections(results: Results, settings: ResponseSettings) -> list[Section]:
-    how_to_add = 'To draw it, write interactions = "PATH" under [reference] in ov.toml, with a table from STRING.'
+    how_to_add = "To draw it, give the path of a table from STRING as `interactions`, under [reference] in ov.toml."
     notes = paragraphs(results, "network") or [Paragraph(how_to_add)]
     return [Section("Interactions", [*notes, *figures(results, _CAPTIONS, "network"), *_links(results)])]
 
