@@ -81,7 +81,9 @@ def assemble_cohort(
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]
     cohort = replace(cohort, line_aliases=line_aliases(sheets), has_declared_scale=bool(settings.scale))
-    return replace(cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe)
+    return replace(
+        cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe, prior=measurements.prior
+    )
 
 
 def cohort_sheets(

@@ -35,6 +35,7 @@ class Cohort:
         probes: ``probe`` and ``gene`` for each probe, transcript, id or old symbol that stands for one gene.
         from_counts: The values come from sequencing, so their variance falls as their mean rises.
         line_aliases: By ``sample_id``, what a sheet of cell lines says that other catalogues call them.
+        prior: If ``from_counts``, what was added to each CPM or TPM before the logarithm.
         has_declared_scale: ov.toml gives its `scale`, and so says that a higher value means more.
     """
 
@@ -48,6 +49,7 @@ class Cohort:
     by_probe: ProbeValues = field(default_factory=ProbeValues)
     line_aliases: pd.DataFrame = field(default_factory=pd.DataFrame)
     has_declared_scale: bool = False
+    prior: float = 0.0
 
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""

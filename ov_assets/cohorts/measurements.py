@@ -49,6 +49,7 @@ class Measurements:
     from_counts: bool = False
     has_sheet: bool = False
     by_probe: ProbeValues = field(default_factory=ProbeValues)
+    prior: float = 0.0
 
 
 def read_measurements(
@@ -81,7 +82,9 @@ def read_measurements(
         matrix, about_misfits = (matrix, []) if settings.scale or assay.scale else without_misfits(matrix, written)
         if is_summed := written in ("linear", "counts") and are_transcripts(assay):
             matrix, about_genes = to_genes(matrix, probes, summed=True)
+        unlogged = matrix
         matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=assay.is_two_channel, is_tpm=is_tpm)
+        prior = _prior(unlogged, matrix) if written == "counts" or is_tpm else 0.0
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
         if nomenclature and len(usable):
@@ -110,7 +113,18 @@ def read_measurements(
         from_counts=written == "counts" or is_tpm,
         has_sheet=assay.sheet is not None,
         by_probe=by_probe,
+        prior=prior,
     )
+
+
+def _prior(unlogged: pd.DataFrame, logged: pd.DataFrame) -> float:
+    """Each sample's logs are ``log2(factor * value + prior)``, with one prior for all."""
+    row = int(logged.count(axis=1).to_numpy().argmax())
+    values, powers = unlogged.iloc[row].to_numpy(float), 2 ** logged.iloc[row].to_numpy(float)
+    low, high = np.nanargmin(powers), np.nanargmax(powers)
+    if values[low] == values[high]:
+        return 0.0
+    return round(float((powers[low] * values[high] - powers[high] * values[low]) / (values[high] - values[low])), 9)
 
 
 def _as_written(assay: Assay, declared: pd.DataFrame | None) -> pd.DataFrame:

@@ -38,12 +38,10 @@ class Depth:
     levels: dict[str, float]
 
     @classmethod
-    def of(cls, expression: pd.DataFrame, prints: list[str]) -> Self:
+    def of(cls, expression: pd.DataFrame, zero: float, prints: list[str]) -> Self:
         medians = expression[drawn_genes(expression.columns, _DEPTH_GENES)].median()
-        anchors, lowest = medians[medians >= medians.median()].round(6), expression.min(axis=1)
-        has_zeros = (lowest - lowest.min() < 1e-9).sum() > 1
+        anchors = medians[medians >= medians.median()].round(6)
         levels = (expression[anchors.index] - anchors).median(axis=1).fillna(0).round(9)
-        zero = round(2 ** lowest.min(), 9) if has_zeros else 0.0
         return cls(anchors.to_dict(), zero, dict(zip(prints, levels, strict=True)))
 
     def logged(self, counts: pd.DataFrame, prints: pd.Series) -> pd.DataFrame:
@@ -76,7 +74,7 @@ class Reference:
     @classmethod
     def of(cls, cohort: Cohort, statistics: Statistics, prints: list[str]) -> Self:
         is_relative = cohort.scale == "relative"
-        depth = Depth.of(cohort.expression, prints) if cohort.from_counts else None
+        depth = Depth.of(cohort.expression, cohort.prior, prints) if cohort.from_counts else None
         # Only log2(x + 1) has its floor at exactly zero.
         offset = float(not is_relative and np.nanmin(cohort.expression.to_numpy()) == 0)
         return cls(statistics, prints, is_relative, offset, depth, not depth)
