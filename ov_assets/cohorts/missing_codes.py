@@ -12,6 +12,7 @@ from ov_assets.sources.assay import Assay
 _CODE = re.compile(r"-?([789])\1+(\.\1+)?|-[19]|-?10{3,}")
 _MOST_CODES = 3
 _HIGHEST_LOG = 50
+_GAP_IN_LOGS = 3
 _PROTEINS = re.compile(r"(?i)lfq|ibaq|uniprot|prote(ins?(?!.?coding)|om)")
 _UNIPROT = r"(sp\|)?([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})([-;|_].*)?"
 
@@ -23,7 +24,7 @@ def without_codes(assay: Assay, settings: MatrixSettings) -> Assay:
         return assay
     some = values[:, :: 1 + values.size // 2_000_000]
     codes = _far_codes(values) if not assay.scale else []
-    is_protein = (assay.type or _seems_protein(assay)) == "protein"
+    is_protein = (assay.type or _seems_protein(assay, some)) == "protein"
     may_be_zero = (
         "relative" in (assay.scale, settings.scale) or settings.delta_ct or assay.type in ("rna", "mirna", "nanostring")
     )
@@ -39,31 +40,39 @@ def without_codes(assay: Assay, settings: MatrixSettings) -> Assay:
     return replace(assay, matrix=assay.matrix.mask(is_code), findings=[*assay.findings, finding])
 
 
-def _seems_protein(assay: Assay) -> str | None:
+def _seems_protein(assay: Assay, some: np.ndarray) -> str | None:
+    """By its ids, or by its words where no value is a single read."""
+    is_called_so = _PROTEINS.search(assay.label) and not ((some > 0) & (some <= 2)).mean() > 0.005
     ids = assay.matrix.columns[:: 1 + assay.matrix.shape[1] // 200]
-    return "protein" if _PROTEINS.search(assay.label) or ids.str.fullmatch(_UNIPROT).mean() > 0.9 else None
+    return "protein" if is_called_so or ids.str.fullmatch(_UNIPROT).mean() > 0.9 else None
 
 
 def _far_codes(values: np.ndarray) -> list[float]:
     def ends(among: np.ndarray) -> tuple[float, float]:
         return float(np.fmin.reduce(among, axis=None)), float(np.fmax.reduce(among, axis=None))
 
-    def is_spelt_so(value: float) -> bool:
-        return bool(_CODE.fullmatch(f"{value:.10g}"))
+    def may_be_code(value: float) -> bool:
+        """By its digits, or because it is a whole number that recurs."""
+        return bool(_CODE.fullmatch(f"{value:.10g}") or (value and value.is_integer() and (values == value).sum() >= 3))
 
-    if not any(is_spelt_so(end) or np.isinf(end) for end in ends(values)):
+    if not any(may_be_code(end) or np.isinf(end) for end in ends(values)):
         return []
     rest, taken = values[np.isfinite(values)], list[float]()
-    while len(taken) < _MOST_CODES and (ends_found := [end for end in ends(rest) if is_spelt_so(end)]):
-        if not (others := rest[rest != (code := max(ends_found, key=abs))]).size:
+    while len(taken) < _MOST_CODES and (candidates := list(filter(may_be_code, ends(rest)))):
+        if not (others := rest[rest != (code := max(candidates, key=abs))]).size:
             break
         rest, taken = others, [*taken, code]
     low, high = ends(rest)
+    # Whole numbers beside one that recurs may be counts, or a small linear table.
+    are_logs = high <= _HIGHEST_LOG and bool((rest[:100_000] % 1).any())
 
     def is_apart(code: float) -> bool:
-        if code < 0:
-            return (code < min(2 * low, -_HIGHEST_LOG)) or (low >= 0 and (code < -1 or high > _HIGHEST_LOG))
-        return code > 2 * max(high, 25) and (high <= _HIGHEST_LOG or (values == code).sum() >= 5)
+        is_spelt_so = bool(_CODE.fullmatch(f"{code:.10g}"))
+        if code < 0:  # log2(0 + 0.5) is -1, but then the next values are near.
+            is_alone = is_spelt_so and low >= 0 and (low - code > _GAP_IN_LOGS or high > _HIGHEST_LOG)
+            return is_alone or code < min(2 * low, -_HIGHEST_LOG)
+        is_common = is_spelt_so and (high <= _HIGHEST_LOG or (values == code).sum() >= 5)
+        return code > 2 * max(high, 25) and (is_common or (are_logs and len(rest) >= 100))
 
     return [code for code in taken if is_apart(code)]
 
@@ -73,8 +82,10 @@ def _zero_is_missing(values: np.ndarray, codes: list[float], is_protein: bool) -
     zeros, others = values == 0, values[np.isfinite(values) & ~np.isin(values, [0, *codes])]
     if not (zeros.any() and others.size) or others.min() < 0:
         return False
-    if np.quantile(others, 0.99) <= _HIGHEST_LOG:
-        return bool(others.min() > 10 or (is_protein and others.min() > 3))
-    is_widespread = zeros.any(axis=0).sum() >= max(5, values.shape[1] / 20)
-    has_gap = is_widespread and np.median(others) > 1_000 and (others <= 20).sum() < zeros.sum() / 50
-    return bool(is_protein or others.min() > 1_000 or has_gap)
+    least, faint, median, high = np.quantile(others, [0, 0.01, 0.5, 0.99])
+    is_widespread = is_protein or zeros.any(axis=0).sum() >= max(5, values.shape[1] / 20)
+    if high <= _HIGHEST_LOG:
+        return bool(least > (_GAP_IN_LOGS if is_widespread else 10))
+    # Detection fades out. Values that were cut off at a threshold crowd just above it.
+    has_gap = is_widespread and (others <= 3).sum() < zeros.sum() / 50 and (median > 1_000 or faint > 1.5 * least)
+    return bool(is_protein or least > 1_000 or has_gap)

@@ -21,7 +21,10 @@ _MANY_GENES = 200
 """Of so many genes, most do not change between samples, however they were chosen."""
 MOST_ASSAYS = 1_000
 """In a qPCR panel."""
-_NORMALISED = re.compile(r"(?i)tpm|[fr]pkm|[cr]pm|norm|tmm|intensit|signal")
+_NORMALISED = re.compile(
+    r"(?i)(?<![a-z])(?<!non.)(?<!not.)(?<!un.)(tpm|[fr]pkm|[cr]pm|norm(ali[sz]ed|counts)?"
+    r"|tmm|intensit(y|ies)|signal)s?(?![a-z])"
+)
 _COUNTED = re.compile(r"(?i)count|reads")
 
 

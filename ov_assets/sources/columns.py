@@ -20,14 +20,16 @@ NOT_MEASURED = r"undet\w*|no\s*(c[tqp]|amp.*)|n\.?d\.?|not detected|filtered|>=?
 SHAPE = "A matrix has a column of ids, then a column of numbers for each sample."
 
 _IS_NOT_MEASURED = re.compile(NOT_MEASURED, re.IGNORECASE)
+_EDGE = 10
 _ROWS_SEEN = 1_000
 _MOST_SUBHEADINGS = 10
 
 
-def split_columns(table: Table, ignored: Collection[int] = ()) -> tuple[list[int], list[int]]:
+def split_columns(table: Table, known: KnownNames, ignored: Collection[int] = ()) -> tuple[list[int], list[int]]:
     """The columns of ids and annotation, and the columns of values. The ``ignored`` ones are among the first."""
     first = next(column for column, name in enumerate(table.header) if name or any(table.text(column)))
-    labels = {column for column, name in enumerate(table.header) if is_label(name)} | set(ignored)
+    labels = {column for column, name in enumerate(table.header) if is_label(name) and not known.is_sample(name)}
+    labels.update(ignored)
     start = [cell for cell in table.text(first, _ROWS_SEEN) if cell]
     if not start and not labels - {first}:
         raise InputError(f'{table.path}, column "{table.header[first]}" is empty. It should hold the ids.')
@@ -94,7 +96,7 @@ def unlike_samples(matrix: pd.DataFrame) -> list[str]:
     A p-value or a gene's length under an unusual name is such a row, and so may a failed sample be.
     """
     values = matrix.iloc[:, :: 1 + matrix.shape[1] // 2_000]
-    if len(values) < 3 or values.shape[1] < 30:
+    if len(values) < 3 or values.shape[1] < 10:
         return []
     patterns = [re.sub(r"\d+", "#", name) for name in values.index]
     alike, typical = Counter(patterns), values.median()
@@ -109,11 +111,29 @@ def unlike_samples(matrix: pd.DataFrame) -> list[str]:
         if alike[patterns[row]] > 1 or (own == 0).mean() > 0.9 or own.nunique() < 2:
             return False
         is_probability = own.between(0, 1).all() and values.stack().dropna().between(0, 1).mean() < 0.5
-        return bool(is_probability or (agreement(row) < 0.3 and np.median(list(map(agreement, middle))) > 0.7))
+        return bool(
+            is_probability
+            or (values.shape[1] >= 30 and agreement(row) < 0.3 and np.median(list(map(agreement, middle))) > 0.7)
+        )
 
     rows = range(len(values))
     middle = rows[:: 1 + len(rows) // 9]
     return [values.index[row] for row in sorted({*takewhile(is_unlike, rows), *takewhile(is_unlike, rows[::-1])})]
+
+
+def unlike_genes(matrix: pd.DataFrame, known: KnownNames) -> np.ndarray:
+    """Which of the first and last features are no known gene, and hold a label's 0 and 1 or a serum marker's range."""
+    is_unlike, width = np.zeros(matrix.shape[1], dtype=bool), matrix.shape[1]
+    edges = [at for at in range(width) if not _EDGE <= at < width - _EDGE]
+    if not (edges := [at for at in edges if not known.is_feature(matrix.columns[at])]) or min(matrix.shape) < 4:
+        return is_unlike
+    some = matrix.iloc[:: 1 + len(matrix) // 200, :: 1 + width // 200]
+    is_continuous, are_logs = (some % 1 > 0).any().mean() > 0.7, (some.abs().max() <= 30).mean() > 0.8
+    for at in edges:
+        own, name = matrix.iloc[:, at].dropna(), matrix.columns[at]
+        is_flag = is_continuous and set(own) == {0, 1} and not any(map(str.isdigit, name))
+        is_unlike[at] = is_flag or (are_logs and own.median() > 50 and some.min().median() > some.max().median() / 4)
+    return is_unlike
 
 
 def _is_filled(cell: str) -> bool:

@@ -17,14 +17,14 @@ _ANNOTATION = re.compile(
 )
 # What limma, edgeR, DESeq2 and the arrays' scanners write beside the values.
 _STATISTIC = re.compile(
-    r".*(log(2|10)?fc|foldchange|basemean|lfcse|pvalue|qvalue|padj|adjp(val)?).*|log2?cpm|aveexpr|stat"
+    r".*(log(2|10)?fc|foldchange|basemean|lfcse|pvalue|qvalue|padj|adjp(val)?).*|log2?cpm|aveexpr|stat|ttest"
     r"|.*([pq]val|fdr|detectionp?|abscall|beadstd(err|ev)|avgnbeads|narrays|arraystdev)\d*"
 )
 _CLINICAL = re.compile(
     r"age(at(initialpathologic)?diagnosis)?(years)?|(figo|tumou?r)?(stage|grade)|figo|batch|class|label|group|target"
     r"|diagnosis|histology|debulking|chemotherapy|sex|gender|(vital)?status|event|dead|death|recurrence|(fu)?time"
     r"|fustat|(os|rfs|pfs|dfs|(overall)?survival|followup)(time|event|status)?(days|weeks|months|years)?|daysto[a-z]+"
-    r"|outcome|response|condition|cluster|subtype|relapse|censor(ed)?|pfi|dss|dfi"
+    r"|outcome|response|condition|cluster|subtype|relapse|censor(ed)?|pfi|dss|dfi|y|rin|(tumou?r)?purity|lib(rary)?size|(total|mapped)reads"
 )
 # These are for the words of a name.
 _CLINICAL_WORDS = frozenset(
@@ -32,11 +32,13 @@ _CLINICAL_WORDS = frozenset(
     | {"days", "months", "mths", "years", "yrs", "platinum", "recurrence", "relapse", "residual"}
 )
 _SUMMARY_WORDS = frozenset(
-    {"mean", "means", "average", "avg", "ave", "median", "stdev", "stddev", "variance", "ratio", "statistic", "vs"}
+    {"mean", "means", "average", "avg", "median", "medians", "sums", "stdev", "stddev", "variance", "statistic"}
+    | {"detected", "expressed"}
 )
-# SD 1 may be a patient with stable disease, so these count only in a name without a number.
-_SUMMARY_ABBREVIATIONS = frozenset(
-    {"sd", "std", "se", "sem", "cv", "var", "min", "max", "sum", "total", "fc", "lfc", "score", "rank", "stat", "tstat"}
+# SD a may be a patient with stable disease.
+_DOUBTFUL_WORDS = frozenset(
+    {"sd", "std", "se", "sem", "cv", "var", "iqr", "mad", "min", "max", "sum", "total", "ave", "ratio", "vs"}
+    | {"fc", "lfc", "score", "rank", "stat", "tstat"}
 )
 _TEST_STATISTICS = frozenset({"t", "B", "F", "LR", "z", "Z", "W", "df", "p", "q"})
 
@@ -62,17 +64,20 @@ def is_clinical(name: str) -> bool:
 
 
 def summaries(header: list[str]) -> list[bool]:
-    """Which columns, where samples are expected, are statistics over samples. MAX is a gene, and no sample."""
-    found, tests, follows = [], set(), False
+    """Which columns, where samples are expected, are statistics over samples. MAX is a gene, and no sample.
+
+    A name that could be a sample's counts only in a table that has other statistics, and never with a number in it.
+    """
+    sure, doubtful, tests, follows = [], [], set(), False
     for name in header:
         # GenomeStudio's AVG_Signal is a mean over one sample's beads.
         words, is_test = _words(name.replace("AVG_Signal", "")), bool(_STATISTIC.fullmatch(name_key(name)))
         # limma's t and B are known by where they stand, since a sample may be named B.
         follows = is_test or (follows and name in _TEST_STATISTICS and name not in tests)
         tests |= {name} if follows else set()
-        is_abbreviated = not _SUMMARY_ABBREVIATIONS.isdisjoint(words) and not any(map(str.isdigit, words))
-        found.append(follows or is_abbreviated or not _SUMMARY_WORDS.isdisjoint(words))
-    return found
+        sure.append(follows or not _SUMMARY_WORDS.isdisjoint(words) or name_key(name) in _DOUBTFUL_WORDS)
+        doubtful.append(not _DOUBTFUL_WORDS.isdisjoint(words) and not any(map(str.isdigit, words)))
+    return [is_sure or (is_doubtful and any(sure)) for is_sure, is_doubtful in zip(sure, doubtful, strict=True)]
 
 
 def _words(name: str) -> list[str]:

@@ -16,35 +16,45 @@ from ov_assets.sources.measures import one_measure
 from ov_assets.sources.tables import Table
 
 _MOST_KEYS = 12
-_MOST_VALUE_COLUMNS = 6
+_MOST_COLUMNS = 200
+_MOST_MEASURES = 6
 
 
 def crossed_columns(table: Table, labels: list[int], measured: list[int]) -> tuple[int, int] | None:
     """The two columns that together name each row, if no single one does, and neither depends on the other."""
-    if len(labels) < 2 or len(measured) > _MOST_VALUE_COLUMNS:
+    if len(measured) > _MOST_COLUMNS:
         return None
     cells = {column: table.text(column) for column in labels[:_MOST_KEYS]}
     is_filled = np.any([np.array(each) != "" for each in cells.values()], axis=0)
     codes = {it: pd.factorize(np.array(each)[is_filled])[0] for it, each in cells.items() if not is_counter(each)}
     sizes, height = {column: each.max(initial=0) + 1 for column, each in codes.items()}, int(is_filled.sum())
     named = [column for column in codes if names_ids(table.header[column]) and sizes[column] < height]
-    if height in sizes.values() and len(named) < 2:
+    if not codes or (height in sizes.values() and len(named) < 2):
         return None
+    # Samples may be numbered. Numbers are taken for ids only where they fill a whole grid.
+    for column in measured if len(measured) > 1 else ():
+        if all(map(str.isdigit, each := np.array(table.text(column))[is_filled])):
+            codes[column], numbers = pd.factorize(each)
+            sizes[column] = len(numbers)
 
     def distinct(pair: tuple[int, int]) -> int:
         return len(np.unique(codes[pair[0]] * sizes[pair[1]] + codes[pair[1]]))
 
-    pairs = {pair: distinct(pair) for pair in combinations(codes, 2)}
-    crossed = [pair for pair, count in pairs.items() if count >= 1.5 * max(sizes[pair[0]], sizes[pair[1]])]
-    return max(crossed, key=lambda pair: (pairs[pair], sum(it in named for it in pair)), default=None)
+    def is_crossed(pair: tuple[int, int]) -> bool:
+        first, second = sizes[pair[0]], sizes[pair[1]]
+        fills_grid = pairs[pair] == height >= 0.9 * first * second
+        return pairs[pair] >= 1.5 * max(first, second) and (pair[1] in labels or fills_grid)
+
+    pairs = {pair: distinct(pair) for pair in combinations(codes, 2) if pair[0] in labels}
+    crossed = filter(is_crossed, pairs)
+    keys = max(crossed, key=lambda it: (pairs[it], sum(key in named for key in it), it[1] in labels), default=None)
+    # With many such columns it is wide: genes beside a patient and a time point.
+    return keys if keys and len(_varying(table, keys, measured)) <= _MOST_MEASURES else None
 
 
 def value_column(table: Table, keys: tuple[int, int], measured: list[int], scale: WrittenScale | None) -> int:
-    """The one column that varies with both keys. A patient's age or a gene's length follows one of them."""
-    if len(measured) > 1:
-        values = pd.DataFrame(table.numbers(measured)[0], columns=measured)
-        varies = [values.groupby(np.array(table.text(key))).nunique().max() > 1 for key in keys]
-        measured = [column for column in measured if varies[0][column] and varies[1][column]] or measured
+    """The one column of values."""
+    measured = _varying(table, keys, measured)
     names = [table.header[column] for column in measured]
     if len(chosen := one_measure(names, scale)[0]) == 1:
         return measured[next(iter(chosen))]
@@ -53,6 +63,15 @@ def value_column(table: Table, keys: tuple[int, int], measured: list[int], scale
         f'{table.path} has a row for each "{table.header[keys[0]]}" and "{table.header[keys[1]]}", and several '
         f"columns that could hold the values. Say which in the cohort's table:{choices(lines)}"
     )
+
+
+def _varying(table: Table, keys: tuple[int, int], measured: list[int]) -> list[int]:
+    """The columns that vary with both keys. A patient's age or a gene's length follows one of them."""
+    if len(measured := [column for column in measured if column not in keys]) == 1:
+        return measured
+    values = pd.DataFrame(table.numbers(measured)[0], columns=measured)
+    varies = [values.groupby(np.array(table.text(key))).nunique().max() > 1 for key in keys]
+    return [column for column in measured if varies[0][column] and varies[1][column]] or measured
 
 
 def pivoted(table: Table, keys: tuple[int, int], values: np.ndarray) -> pd.DataFrame:

@@ -45,7 +45,7 @@ def one_measure(names: list[str], scale: WrittenScale | None) -> tuple[dict[int,
     measured = Counter(sample for samples in by_measure.values() for sample in set(samples.values()))
     repeated = {sample for sample, count in measured.items() if count > 1}
     rivals = [measure for measure in _MEASURES if repeated.intersection(by_measure.get(measure, {}).values())]
-    if not rivals:
+    if len(repeated) <= len(measured) / 2:
         is_lone = list(measured) == [""] and len(names) == 1
         return {0: ""} if is_lone else dict(enumerate(names)), next(iter(by_measure)) if len(by_measure) == 1 else ""
     chosen = next((measure for measure in rivals if scale and _MEASURES[measure][1] == scale), rivals[0])

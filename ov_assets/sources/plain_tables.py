@@ -19,6 +19,7 @@ from ov_assets.sources.columns import (
     is_text,
     split_columns,
     subheadings,
+    unlike_genes,
     unlike_samples,
 )
 from ov_assets.sources.headers import is_clinical, is_label, summaries
@@ -41,7 +42,7 @@ def table_assay(table: Table, known: KnownNames, settings: MatrixSettings, ids: 
     if _lacks_header(table.header) and not any(map(known.is_sample, table.header[1:])):
         table = _with_header(table)
     ignored = _positions(table, settings.ignore_columns or ())
-    labels, measured = split_columns(table, ignored)
+    labels, measured = split_columns(table, known, ignored)
     keys = [column for column in labels if column not in ignored] or labels
     if ids is None and (crossed := crossed_columns(table, keys, measured)):
         assay = _long(table, crossed, measured, known, settings)
@@ -51,6 +52,7 @@ def table_assay(table: Table, known: KnownNames, settings: MatrixSettings, ids: 
     assay = assay.without_samples(np.array([is_summary(name) for name in samples]), "totals")
     is_other = np.array([is_summary(name) or is_clinical(name) for name in features])
     assay = assay.without_features(is_other, "clinical fields or totals")
+    assay = assay.without_features(unlike_genes(assay.matrix, known), "labels or markers among the genes")
     if assay.matrix.empty:
         raise InputError(f"{table.path} holds no expression values. If it describes the samples, give it as `samples`.")
     return replace(assay, matrix=assay.matrix.rename_axis(index=None, columns=None))

@@ -49,6 +49,7 @@ def coded(logs, rng, coding):
         "linear": (2**logs, logs),
         "z-scores": (z := logs.sub(logs.mean(axis=1), axis=0), z),
         "999": (logs.mask(gaps, 999), logs.mask(gaps)),
+        "65535": (logs.mask(gaps, 65535), logs.mask(gaps)),
         "-99": (logs.mask(gaps, -99), logs.mask(gaps)),
         "linear, -9999": ((2**logs).mask(gaps, -9999), logs.mask(gaps)),
         "counts": (counts, as_log_cpm(counts)),
@@ -64,7 +65,7 @@ def coded(logs, rng, coding):
 
 
 CODINGS = ["log2", "linear", "z-scores", "999", "-99", "linear, -9999", "counts", "estimated counts", "scaled counts"]
-CODINGS += ["intensities", "log2 intensities", "Ct", "ΔCt", "−ΔCt", "2^−ΔCt"]
+CODINGS += ["65535", "intensities", "log2 intensities", "Ct", "ΔCt", "−ΔCt", "2^−ΔCt"]
 AMBIGUOUS = {"ΔCt", "scaled counts", "log2 intensities"}
 
 
@@ -114,6 +115,14 @@ def test_a_planted_truth_is_read_or_refused_with_a_line_that_reads_it(
         readings = [pasted(declared, refusal, at) for at in range(len(advised(refusal)))]
         is_right = list(map(is_true, readings))
     assert sum(is_right) == 1, readings
+
+
+@pytest.mark.parametrize("name", ["tumor_normal", "unnormalized", "signaling_genes", "ribosomal_proteins"])
+def test_a_word_in_a_files_name_does_not_outweigh_its_values(tmp_path, name):
+    rng = np.random.default_rng(0)
+    written, truth = coded(planted(rng, 400) - 4, rng, "estimated counts")
+    found = load(tmp_path, expression=write(tmp_path, f"{name}.tsv", written)).expression
+    np.testing.assert_allclose(found.T, truth)
 
 
 def test_a_panel_of_counts_gives_a_null_gene_no_signal_from_depth(tmp_path):

@@ -34,6 +34,7 @@ LAYOUTS = {
     "long": long("gene,sample,value", "{gene},{sample},{value}"),
     "long, sample first, with fields": long(",id,age,site,Var2,v", "{n},{sample},{age},ovary,{gene},{value}"),
     "long, with two measures": long("sample,gene,FPKM,TPM", "{sample},{gene},{n},{value}"),
+    "long, with many fields": long("gene,sample,v,age,a,b,c,d,e", "{gene},{sample},{value}" + ",{age}" * 6),
     "limma": rows("gene,A1,B,logFC,AveExpr,t,P.Value,adj.P.Val,B", "{gene},{0},{1},1.5,5,3.1,0.01,<0.1,-2"),
     "edgeR first": rows("gene,logFC,logCPM,F,PValue,FDR,A1,B", "{gene},1.5,5,3.1,0.01,0.1,{0},{1}"),
     "a lab's statistics": rows("gene,A1,B,meanTumor,SD,Fold change T/N,t-test p value", "{gene},{0},{1},3,1,2,0.5"),
@@ -157,6 +158,18 @@ def test_a_long_table_with_two_unknown_measures_is_refused_with_both_lines(tmp_p
     assert (ours.loc["A1", "KRT7"], theirs.loc["A1", "KRT7"]) == (12, 10.5)
 
 
+def test_a_long_tables_samples_may_be_numbered(tmp_path):
+    text = long("gene,donor,value", "{gene},10{age},{value}")
+    assert load(tmp_path, expression=write(tmp_path, "m.csv", text)).expression.loc["102"].tolist() == [12, 5, 9, 7]
+
+
+@pytest.mark.parametrize("other", [{"resistant": [0, 1] * 4}, {"CA125": [35, 900, 410, 77] * 2}, {"RIN": 7.5}])
+def test_a_label_or_marker_beside_the_genes_is_none_of_them(tmp_path, other):
+    values = log_matrix(20, 8).T.rename_axis("sample")
+    found = load(tmp_path, expression=write(tmp_path, "m.csv", values.assign(**other))).expression
+    pd.testing.assert_frame_equal(found, values, check_names=False)
+
+
 def test_a_long_table_may_not_repeat_a_cell(tmp_path):
     with pytest.raises(InputError, match="line 10: CP and B have a second row"):
         load(tmp_path, expression=write(tmp_path, "m.csv", LAYOUTS["long"] + "\nCP,B,5"))
@@ -179,7 +192,10 @@ def test_two_worksheets_of_the_same_genes_are_refused_with_both_lines(tmp_path):
     assert [it.loc["A1", "KRT7"] for it in readings(tmp_path, "m.xlsx")] == [12, 13]
 
 
-@pytest.mark.parametrize("samples", [["CT", "KO"], ["A", "C"], ["SD_1", "PD_1"], ["C2", "C3"], ["Total RNA 1", "B"]])
+@pytest.mark.parametrize(
+    "samples",
+    [["CT", "KO"], ["A", "C"], ["SD_1", "PD_1"], ["C2", "C3"], ["Total RNA 1", "B"], ["SD_a", "PR_a"], ["VS1", "A1"]],
+)
 def test_a_samples_name_decides_nothing(tmp_path, samples):
     text = rows(f"gene,name,{','.join(samples)}", "probe_{n},text,{0},{1}", LOGS)
     assay = read_assay(tmp_path, write(tmp_path, "m.csv", text), packaged_nomenclature().known_names())
