@@ -83,6 +83,9 @@ def _zero_is_missing(values: np.ndarray, codes: list[float], is_protein: bool) -
     if not (zeros.any() and others.size) or others.min() < 0:
         return False
     least, faint, median, high = np.quantile(others, [0, 0.01, 0.5, 0.99])
+    # A failed library and a silent gene are zero throughout.
+    zeros = zeros[zeros.mean(axis=1) < 0.9]
+    zeros = zeros[:, ~zeros.all(axis=0)]
     is_widespread = is_protein or zeros.any(axis=0).sum() >= max(5, values.shape[1] / 20)
     if high <= _HIGHEST_LOG:
         return bool(least > (_GAP_IN_LOGS if is_widespread else 10))
