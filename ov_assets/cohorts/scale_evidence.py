@@ -106,7 +106,8 @@ def _are_counts(values: np.ndarray, some: np.ndarray, label: str) -> bool:
         return False
     # Salmon and RSEM give whole numbers to the genes that share no read. Rounding to one decimal gives a tenth.
     is_whole = (positive % 1 == 0).mean() > 0.2
-    is_normalised = bool(_NORMALISED.search(label))
+    totals = np.nansum(values, axis=1)
+    is_normalised = bool(_NORMALISED.search(label)) or (len(totals) > 1 and totals.max() < 1.001 * totals.min())
     if is_whole and genes >= _PANEL and (some == 0).any() and (positive % 1 == 0).all():
         return True
     # An estimated count is seldom a small part of one read, as a rare gene's FPKM is.
@@ -116,7 +117,6 @@ def _are_counts(values: np.ndarray, some: np.ndarray, label: str) -> bool:
     if genes >= _MANY_GENES and (is_named or (is_whole and (some == 0).any())):
         return True
     if not (fold := _shared_fold_change(values)):
-        totals = np.nansum(values, axis=1)
         return bool(genes >= _PANEL and (positive % 1 == 0).all() and (is_named or totals.max() > 1.5 * totals.min()))
     if genes >= _MANY_GENES or (genes >= _PANEL and (is_whole or is_named)):
         return True

@@ -141,7 +141,7 @@ def test_the_unit_offered_fits_the_times(tmp_path):
         load(tmp_path, samples=write(tmp_path, "s.csv", "sample,OS,OS.time\nA,1,1336\nB,0,47\n"))
 
 
-@pytest.mark.parametrize("fields", [{"stage": {"unit": "days"}}, {"sample_id": {"patterns": {"x(.*)": r"\1"}}}])
+@pytest.mark.parametrize("fields", [{"stage": {"unit": "days"}}, {"sample_id": {"unit": "days"}}])
 def test_a_key_that_would_do_nothing_is_refused(fields):
     with pytest.raises(ValidationError, match=f"{next(iter(fields))} takes"):
         CohortSettings(samples="s.csv", fields={field: keys | {"column": "c"} for field, keys in fields.items()})

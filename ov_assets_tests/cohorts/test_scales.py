@@ -87,3 +87,10 @@ def test_shallow_libraries_are_not_taken_for_logs(tmp_path):
     counts.iloc[:, :5] //= counts.max(axis=None) // 20
     cohort = load(tmp_path, expression=write(tmp_path, "m.tsv", counts))
     assert (cohort.from_counts, len(cohort.samples), messages(cohort, "scale", "warning")) == (True, 8, [])
+
+
+def test_shares_of_a_million_are_no_counts_though_one_gene_crowds_out_the_others(tmp_path):
+    values = 2**LOGS
+    values.iloc[0, :4] = 3 * values.sum().iloc[:4]
+    tpm = values / values.sum() * 1e6
+    np.testing.assert_allclose(load(tmp_path, expression=write(tmp_path, "m.tsv", tpm)).expression.T, np.log2(tpm))
