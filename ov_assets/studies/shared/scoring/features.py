@@ -70,7 +70,10 @@ class Features:
     def matrix_of(self, cohort: Cohort) -> tuple[pd.DataFrame, bool]:
         """A cohort's matrix, and whether it has its names as written: it does for a model that has its own so."""
         matrix, written, genes = cohort.expression, cohort.by_probe.as_written, {*self.genes, *self.profile}
-        is_as_written = written.empty or are_outdated(self.genes)
+        # A project's own table of names may approve symbols that the packaged one has replaced.
+        is_as_written = written.empty or (
+            are_outdated(self.genes) and not genes.intersection(written.gene).issubset(matrix.columns)
+        )
         if is_as_written or len(genes.intersection(written.gene)) > len(genes.intersection(matrix.columns)):
             matrix, is_as_written = cohort.as_written(), True
         if self.chosen_probes:
