@@ -28,10 +28,10 @@ MEASURES: dict[str, tuple[str, Direction | None]] = {
 }
 """In the order of preference, each with its pattern and its sensitive end. An AUC can be of viability or inhibition."""
 
-_MINUS = re.compile(r"(?i)((?<![^\W_])[-−–—]|(?<![^(\[])[-−–—]\s+)(?=log|ln)")
-"""A dash that joins two words, or stands between spaces, is no sign."""
+_MINUS = re.compile(r"(?i)((?<![^\W_])[-−–—]|(?<![^(\[])[-−–—]\s+)(?=log|ln)|\bn(?=log(gi|lc|ic)50)")
+"""A dash that joins two words, or stands between spaces, is no sign. NCI-60 writes the sign as in NLOGGI50."""
 _PARTS = {
-    "logarithm": r"\b(neg(ative)?|minus)? ?(ln|log ?(2|10)?)\b|\bp(?= +@)",
+    "logarithm": r"\b(neg(ative)?|minus)? ?(ln|lg|log ?(2|10)?)\b|\bp(?= +@)",
     "unit": r"\b([munpμ]?g (per )?[mu]?l|[munpμ]?mol( l)?|[munpμ]?m|(micro|nano) ?molar|percent|pct)\b",
     "average": r"\b(mean|average|avg|geomean|geometric|median)\b",
     "spread": r"\b(sem?|s e m|s [de]|sd|std(ev|err)?|stddev|dev(iation)?|err(or)?|[lu]?ci ?\d*|[lu]cl|conf\w*|low(er)?"
@@ -40,8 +40,13 @@ _PARTS = {
     r"|\b(1st|2nd|3rd|\dth|first|second|third|fourth)\b",
 }
 _FILLER = re.compile(r"\b(values?|of|in|the|for|response|cell)\b|@")
-_TURNING = re.compile(r"neg|minus|invers|recipro|reduc|loss|decreas|above|sensitivity")
-"""Words beside a measure's name that may turn it round, as in "viability loss"."""
+_TURNING = re.compile(r"neg|minus|invers|recipro|reduc|loss|decreas|above|sensitivity|^x\b|log(\d|\b)")
+"""Words beside a measure's name that may turn it round, as in "viability loss". R writes a leading minus as X."""
+_METHOD = re.compile(
+    r"\d+(h|hrs?|d)?|[23]d|h|hrs?|hours?|d|days?|at|after|by|abs(olute)?|rel(ative)?|fitted|calculated|estimated|final"
+    r"|assay|[mx]t[ts]|srb|wst\d?|cck\d?|ctg|atp|(cell)?titer(glo)?|glo|resazurin|(alamar|presto)(blue)?|blue|crystal"
+    r"|violet|clonogenic|colony|formation|growth|proliferation|monolayer|spheroids?|drug"
+)
 _COMBINED = re.compile(r"(?i)\+(?!\s*/?-)|(?<![a-z])(plus|with|and|combo|combination|nab)(?![a-z])")
 
 
@@ -74,9 +79,9 @@ class Heading:
         return self.logarithm.startswith(("neg", "minus", "p"))
 
     @property
-    def is_spread(self) -> bool:
-        """Cells under "mean ± SD" start with the mean."""
-        return bool(self.spread) and not self.average
+    def may_name_a_drug(self) -> bool:
+        """Any word may, but for those that say how or when the response was measured."""
+        return not all(map(_METHOD.fullmatch, self.qualifier.split()))
 
     @property
     def sensitive(self) -> Direction | None:
@@ -105,6 +110,7 @@ def heading(header: str) -> Heading:
         # The letter of "72 h" is a unit.
         parts["replicate"] = "" if words[-1] in "dh" and "".join(words[-2:-1]).isdigit() else words.pop()
     is_turned = is_inverse or len(measures) > 1 or bool(_TURNING.search(" ".join(words)))
+    parts["logarithm"] = parts["logarithm"] or next((it for it in words if re.search(r"log\d*$", it)), "")
     return Heading(next(iter(measures), ""), **parts, qualifier=" ".join(words), may_be_turned=is_turned)
 
 

@@ -35,7 +35,13 @@ _WITH_UNIT = re.compile(r"([^a-z]*\d)\s*([^\W\d][^\d\s]*)")
 _UNREACHED = re.compile(r"(?i)n\.?r\.?|not (reached|achieved)|resistant|inactive|no effect|>\s*max.*|\+?inf(inity)?")
 _UNTESTED = re.compile(r"(?i)n\.?t\.?|not (tested|done|measured)|untested")
 _UNDETERMINED = re.compile(r"(?i)n[./]?[dc]\.?|not (determined|calculable|converged)|no fit")
+_WHY_MISSING = {
+    "they never reached half the effect": line("missing_response", "resistant"),
+    "they were not measured, and are left out": line("missing_response", "untested"),
+}
 _MOST_CHOICES = 12
+_LARGEST_LOG = 40
+"""No logarithm of a concentration is further from 0, in any base or unit."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +89,10 @@ def read_drug_response(
     if values.isna().all():
         raise InputError(f'{table.path}: the column "{header}" has no value for {screen.drug}.')
     _require_one_unit(table, np.tile(rows, len(columns))[values.notna()], screen.drug)
-    # Only a logarithm can be negative, or else a code.
-    if kind.is_half_dose and not kind.logarithm and len(codes := values[values < 0].unique()) == 1 and not codes[0] % 1:
-        raise InputError(
-            f'{table.path}, column "{header}": {codes[0]:g} is no concentration. If it is a code, write "not reached" '
-            'or "not tested" for it. If the values are logarithms, put "log" in the header.'
-        )
-    if kind.is_half_dose and not kind.logarithm and (screen.producer.is_logged or (values <= 0).any()):
-        kind = replace(kind, logarithm="ln")
+    if kind.is_half_dose:
+        if not kind.logarithm and (screen.producer.is_logged or _are_logs(values)):
+            kind = replace(kind, logarithm="ln")
+        values = _without_codes(screen, kind, header, values, missing_response)
     meaning = Measure(sensitive or _direction(screen, kind, header, values), kind.is_half_dose and not kind.logarithm)
 
     aside = [name for at, name in enumerate(table.header) if name and at not in (*columns, *screen.names)]
@@ -131,10 +133,41 @@ def measured(table: Table, column: int, rows: np.ndarray) -> pd.Series:
     return pd.Series(values, rows).where(np.isfinite(values))
 
 
+def _are_logs(values: pd.Series) -> bool:
+    """Codes are whole numbers, and one negative fraction may be a failed fit. Several are logarithms."""
+    fractions = values[values % 1 > 0]
+    return bool(fractions[fractions < 0].nunique() > 1 and fractions.abs().max() < _LARGEST_LOG)
+
+
+def _without_codes(screen: Screen, kind: Heading, header: str, values: pd.Series, missing: Missing | None) -> pd.Series:
+    """A number that no half dose can be counts as an empty cell, once the study says what those mean."""
+    is_impossible = values.abs() > _LARGEST_LOG if kind.logarithm else values <= 0
+    are_codes = bool((values[is_impossible] % 1 == 0).all())
+    if not is_impossible.any() or (missing and are_codes):
+        return values.mask(is_impossible)
+    readings = dict(_WHY_MISSING) if are_codes else {}
+    if not kind.logarithm and values.abs().max() < _LARGEST_LOG:
+        readings["the values are logarithms"] = line("measure", f"log {kind.measure} {kind.qualifier}".strip())
+    numbers = listed(f"{it:g}" for it in values[is_impossible].unique())
+    raise InputError(
+        f'{screen.table.path}, column "{header}": {numbers} is no {"logarithm of a " * bool(kind.logarithm)}'
+        f'concentration. Write "not reached", "not tested" or a bound such as "<0.01" for these lines: '
+        f"{listed(screen.names.iloc[np.flatnonzero(is_impossible) % len(screen.names), 0].unique())}."
+        + f" Or say in the study:{choices(readings)}"
+        * bool(readings)
+    )
+
+
 def _columns_of(screen: Screen, asked: str) -> tuple[list[int], Heading]:
     """The column of the measure, or those of its replicates, and what they hold."""
-    table, screen = screen.table, replace(screen, headings=with_carried_measures(screen.headings))
-    found = _asked_for(screen, asked) if asked else {at: it for at, it in screen.headings.items() if not it.is_spread}
+    table = screen.table
+    # Whatever its header says of the error, a cell such as "2 ± 0.5" starts with the value.
+    headings = {
+        at: replace(it, spread="") if it.spread and re.search(r"\d\s*(±|\+/?-)", "|".join(table.text(at))) else it
+        for at, it in screen.headings.items()
+    }
+    screen = replace(screen, headings=with_carried_measures(headings))
+    found = _asked_for(screen, asked) if asked else {at: it for at, it in screen.headings.items() if not it.spread}
     if known := {at: it for at, it in found.items() if it.measure}:
         best = min(it.preference for it in known.values())
         found = {at: it for at, it in known.items() if it.preference == best}
@@ -180,14 +213,19 @@ def _asked_for(screen: Screen, asked: str) -> dict[int, Heading]:
     named = named or {at: it for at, it in screen.headings.items() if name_key(header[at]) == name_key(asked)}
     if named:
         return {at: it for at, it in screen.headings.items() if replace(it, replicate="") in named.values()} | named
-    usable = {at: it for at, it in screen.headings.items() if not it.is_spread}
-    fitting = {
+    usable = {at: it for at, it in screen.headings.items() if not it.spread}
+    alike = {
         at: it
         for at, it in usable.items()
-        if (it.measure, it.logarithm) == (wanted.measure, wanted.logarithm)
+        if it.measure == wanted.measure
         and wanted.unit in ("", it.unit)
         and set(wanted.qualifier.split()) <= set(it.qualifier.split())
     }
+    fitting = {at: it for at, it in alike.items() if it.logarithm == wanted.logarithm}
+    # A header may leave the logarithm unsaid. Values above 0 alone are more likely to be what it says.
+    bare = {at: it for at, it in alike.items() if it.is_half_dose and not it.logarithm}
+    if not fitting and any(measured(screen.table, at, screen.names.index.to_numpy()).min() <= 0 for at in bare):
+        fitting = {at: replace(it, logarithm=wanted.logarithm) for at, it in bare.items()}
     # A column that is headed by the drug, "value" or "replicate 1" holds whatever `measure` says.
     fitting = fitting or {
         at: replace(wanted, average=it.average, replicate=it.replicate, qualifier=it.qualifier)
@@ -236,14 +274,10 @@ def _too_resistant(
     # GDSC, whose measure ln IC50 is, extrapolates one for every line that it has tested.
     is_gdscs = kind.logarithm == "ln" and (screen.producer.auc or len(columns_like(screen.table, ".*lnic50.*")) > 1)
     if is_open.any() and not missing and kind.is_half_dose and not is_gdscs:
-        readings = {
-            "they never reached half the effect": line("missing_response", "resistant"),
-            "they were not measured, and are left out": line("missing_response", "untested"),
-        }
         lines = names[is_open].iloc[:, 0].unique()
         raise InputError(
             f'{screen.table.path}: {len(lines):,} lines have no "{header}" for {screen.drug}: {listed(lines)}. Say '
-            f"why in the study:{choices(readings)}"
+            f"why in the study:{choices(_WHY_MISSING)}"
         )
     return is_said | (is_open & (missing == "resistant"))
 

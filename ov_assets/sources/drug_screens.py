@@ -24,6 +24,7 @@ class Producer:
         measure: The column to read, unless the study names another.
         auc: The sensitive end of its AUC.
         is_logged: Its "IC50" is a natural logarithm.
+        takes_largest: Of several screens of a drug, the largest is read unless the study names one.
     """
 
     name: str
@@ -33,15 +34,22 @@ class Producer:
     auc: Direction | None = None
     is_logged: bool = False
     has_lines_across: bool = False
+    takes_largest: bool = False
 
 
 PRODUCERS = (
     Producer("CCLE's table", "cclecelllinename compound ic50um amax actarea", "compound", "ActArea"),
     # A line that never loses half its viability has no ic50, and every line has an auc.
     Producer("PRISM's table", "broadid depmapid auc ec50 ic50 name", "name", "auc", "lower"),
-    Producer("GDSC's table", "lnic50 auc drugname|drugid", auc="lower"),
-    Producer("GDSC's web table", "cosmic(sample)?id drugname drugid ic50 auc", auc="lower", is_logged=True),
-    Producer("a table of GDSC's", "cosmic(sample)?id|sangermodelid|lnic50 auc", auc="lower"),
+    Producer("GDSC's table", "lnic50 auc drugname|drugid", auc="lower", takes_largest=True),
+    Producer(
+        "GDSC's web table",
+        "cosmic(sample)?id drugname drugid ic50 auc",
+        auc="lower",
+        is_logged=True,
+        takes_largest=True,
+    ),
+    Producer("a table of GDSC's", "cosmic(sample)?id|sangermodelid|lnic50 auc", auc="lower", takes_largest=True),
     Producer("CTRP's table", "cclname cpdname areaundercurve", "cpdname", "area_under_curve", "lower"),
     Producer("cBioPortal's table", "entitystableid name", "name", has_lines_across=True),
     Producer("a plain table"),
@@ -62,6 +70,11 @@ _REPEAT = (
 )
 """Columns in which the repeats of one measurement may differ."""
 _CONDITION = "(time|duration|exposure|dose|conc).*"
+_DESCRIPTION = (
+    ".*(tissue|site|organ|origin|lineage|histo|disease|cancer|tumou?r|diagnos|species|sex|gender|medium|media|assay"
+    "|method|unit|source|status|type|grade|stage|response|sensitiv|resistan|mutat|qc).* lab(oratory)? tp53 brca[12]?"
+)
+"""Columns that describe the lines or the assay."""
 _SAMPLED_ROWS = 200
 
 
@@ -205,13 +218,34 @@ def _by_header(
     if own := {at: heading(rest) for at, name in others.items() if (rest := without_drug(name, drug)) is not None}:
         return Screen(table, producer, drug, names, own)
     headings = {at: heading(name) for at, name in others.items()}
-    # Any other word beside a measure may be another drug's name.
-    bare = {at: it for at, it in headings.items() if not it.qualifier or it.qualifier[0].isdigit()}
+    bare = {at: it for at, it in headings.items() if not it.may_name_a_drug}
     is_asked = measure is not None and any(name_key(measure) == name_key(name) for name in others.values())
     if not (is_asked or _has_measure(bare) or (measure and any(it.replicate or it.average for it in bare.values()))):
         across = not columns_like(table, _LINE) and not _has_measure(headings)
+        measures = [others[at] for at, it in headings.items() if it.measure and not it.spread]
+        if len(measures) == 1:
+            raise NoDrug(
+                f'{table.path} has no drug "{drug}", and "{measures[0]}" may be of another. Mend `drug`, or say in the '
+                f"study:{choices({f'it is the response to {drug}': line('measure', measures[0])})}"
+            )
         raise _unknown_drug(table, drug, [*filter(None, others.values()), *(names.iloc[:, 0] if across else ())])
+    _require_no_other_drug(table, drug, [at for at, it in headings.items() if not it.measure], chosen)
     return Screen(table, producer, drug, names, headings if is_asked else bare, is_named=False)
+
+
+def _require_no_other_drug(table: Table, drug: str, columns: list[int], chosen: Rows) -> None:
+    """One name in every row may be the table's drug, unless its header says that it is something else."""
+    described = columns_like(table, f"{_DESCRIPTION} {_REPEAT} {_CONDITION} {_SCREEN}")
+    for at in columns:
+        header, written = table.header[at], [cell for cell in table.text(at) if not is_missing(cell)]
+        if at in described or not header or name_key(header) in map(name_key, chosen) or len(set(written)) != 1:
+            continue
+        if len(written) > len(table.lines) / 2 and _holds_words(table, at) and heading(written[0]).may_name_a_drug:
+            confirmed = {f"the table is of {drug}": line(dotted("screen_rows", header), written[0])}
+            raise NoDrug(
+                f'{table.path} has no drug "{drug}", and "{written[0]}" in the column "{header}" may be another. Mend '
+                f"`drug`, or say in the study:{choices(confirmed)}"
+            )
 
 
 def _names(table: Table, lines: list[int], is_chosen: np.ndarray) -> pd.DataFrame:
@@ -252,8 +286,11 @@ def _comparable(screen: Screen, chosen: Rows) -> Screen:
             f"{' '.join(each)} (n = {size:,})": line(dotted("screen_rows", screens.columns[telling]), each[telling])
             for each, size in sizes.items()
         }
-        message = f"{table.path} has {len(sizes)} screens of {screen.drug}, whose values do not compare. The largest"
-        findings.append(Finding("drug_response", "warning", f"{message} was used. Say which:{choices(readings)}"))
+        message = f"{table.path} has {len(sizes)} screens of {screen.drug}, whose values do not compare."
+        if not screen.producer.takes_largest:
+            raise InputError(f"{message} Say which in the study:{choices(readings)}")
+        message += f" The largest was used. Say which:{choices(readings)}"
+        findings.append(Finding("drug_response", "warning", message))
 
     of_line = names.groupby(list(names)).ngroup()
     repeats = of_line.value_counts().max() if len(names) else 0

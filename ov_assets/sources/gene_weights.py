@@ -25,21 +25,27 @@ _NAMES = {
     "id": "entrezgene entrezgeneid entrezid entrez ensemblgeneid ensembl(id|gene)? geneid",
     "probe": "probe probeid probeset probesetid feature",
 }
+_EXPONENT = r"\b(exp ?|e )(b|β|beta|coef\w*|estimate)\b"
+_RATIO = rf"\b(a?hr|or|rr)\b|(hazard|odds|risk) ?ratio|relative risk|{_EXPONENT}"
 _ROLES = {
     "annotation": r"\b(se|sd|std|stderr|err(or)?|[lu]ci|lower|upper|low|high|95[lhu]|[pq]|pr|[pq] ?val(ue)?|padj|fdr"
     r"|rank|order|index|n[or]?|number|id|entrez\w*|chr\w*|start|end|position|strand|band|length|pmid|year|molecular)\b"
-    r"|\b(abs|confidence|evidence|priority|quality)\b"
+    r"|\b(abs|confidence|evidence|priority|quality|variation|variance|methylation)\b|\b(se|sd|std(err)?)(coef|beta)"
     r"|^(95 )?(ci|conf)|^(unnamed \d+)?$",
-    "weight": r"\b(ln|log ?(2|10|e)?) ?(hr|or|(hazard|odds)( ratios?)?)\b|^(?!.*\bexp\b).*"
-    r"(\b(weights?|betas?|β|estimate|loadings?)\b|coef)",
-    "ratio": r"\b(a?hr|or|rr|exp (b|β|beta|coef\w*|estimate))\b|(hazard|odds|risk) ?ratio|relative risk",
+    "weight": rf"\b(ln|log ?(2|10|e)?) ?(a?hr|or|rr|(hazard|odds|risk)( ?ratios?)?|relative risk)\b"
+    rf"|^(?!.*({_EXPONENT})).*(\b(betas?|β|loadings?)\b|coef)|^(?!.*({_RATIO})).*\b(weights?|estimate)\b",
+    "ratio": _RATIO,
     "direction": r"\b(direction|sign|regulation)\b",
 }
 """What a column holds, by the words of its header. A header may fit several."""
+_PLAIN_WEIGHT = re.compile(r"(cox|lasso|ridge|regression|model|pooled)*(weights?|betas?|β|coef(ficient)?s?)+")
+_MAY_HEAD_DIRECTIONS = re.compile(
+    r"direction|regulat|^sign$|effect|associat|prognos|risk|trend|change|expression|(high|low|up|down|enriched)(er)?in"
+)
 _SIGNS = {
-    1: r"up(regulated)?|over(expressed)?|high(er)?(risk)?|risky?|(poor|bad|worse)(prognosis)?|unfavou?rable|adverse"
+    1: r"u|up(regulated)?|over(expressed)?|high(er)?(risk)?|risky?|(poor|bad|worse)(prognosis)?|unfavou?rable|adverse"
     r"|pos(itive)?|increased?|induced|\+|\+?1|↑",
-    -1: r"down(regulated)?|dn|under(expressed)?|low(er)?(risk)?|protect(ive)?|(good|better)(prognosis)?|favou?rable"
+    -1: r"d|down(regulated)?|dn|under(expressed)?|low(er)?(risk)?|protect(ive)?|(good|better)(prognosis)?|favou?rable"
     r"|neg(ative)?|decreased?|repressed|[-−–]1?|↓",
 }
 _SETS = "signature(name)? subtype (gene)?set(name)? cell(type|population) model"
@@ -48,6 +54,7 @@ _GROUPS = "pathway cluster module group class category cohort dataset endpoint"
 _NUMBER_FIRST = re.compile(r"(?i)\W*\d[\d.,]*(e[+\-−]?\d+)?([^\w.,]|$)")
 _INTERVAL = re.compile(r"(?<=\d)\s*[(\[].*|\*+$")
 _MOST_CHOICES = 12
+_MOST_DIRECTIONS = 3
 
 
 def read_weights(
@@ -83,6 +90,13 @@ def read_weights(
     names["weight"] = np.prod([_weights(table, at, cells[at]) for at in columns], axis=0) if columns else np.nan
     if columns and not names.weight.any():
         raise InputError(f"{path} has no gene with a weight other than 0.")
+    if (
+        weights is None
+        and not (names.weight < 0).any()
+        and not any(_role(table.header[at]) == "ratio" for at in columns)
+    ):
+        as_written = line(weights_key, table.header[columns[0]] if columns else False)
+        _require_one_direction(table, others, rows, rows_key, as_written)
     signature = names[names.weight != 0].reset_index(drop=True)
     used = " times ".join(
         f'{"the log of " * _is_ratio(table.header[at], cells[at])}"{table.header[at]}"' for at in columns
@@ -154,8 +168,16 @@ def _is_ratio(header: str, cells: pd.Series) -> bool:
 
 
 def _sign(cell: str) -> int:
-    word = name_key(cell) if cell[1:2].isalpha() else cell
+    word = name_key(cell) if cell[:1].isalpha() or cell[1:2].isalpha() else cell
     return next((sign for sign, pattern in _SIGNS.items() if re.fullmatch(pattern, word)), 0)
+
+
+def _signs(cells: pd.Series) -> pd.Series:
+    """A last part that all cells share is no part of a sign, as in "up in tumour" and "down in tumour"."""
+    words = {cell: re.split(r"[\s_]+", cell.casefold()) for cell in cells.unique() if cell}
+    while len(words) > 1 and min(map(len, words.values())) > 1 and len({it[-1] for it in words.values()}) == 1:
+        words = {cell: it[:-1] for cell, it in words.items()}
+    return cells.map({"": 0} | {cell: _sign(cell) or _sign(" ".join(it)) for cell, it in words.items()})
 
 
 def _holds_numbers(cells: pd.Series) -> bool:
@@ -166,7 +188,7 @@ def _holds_numbers(cells: pd.Series) -> bool:
 
 def _holds_directions(header: str, cells: pd.Series) -> bool:
     """Whether a column has both directions. One alone says nothing of how the genes combine."""
-    signs = cells[cells != ""].map(_sign)
+    signs = _signs(cells[cells != ""])
     is_told = _role(header) == "direction" or (_role(header) != "annotation" and not _holds_numbers(cells))
     return is_told and {1, -1} <= set(signs) and (_role(header) == "direction" or (signs != 0).mean() > 0.5)
 
@@ -186,17 +208,43 @@ def _require_one_signature(
             )
 
 
+def _require_one_direction(table: Table, others: dict[int, pd.Series], rows: Rows, key: str, as_written: str) -> None:
+    """Genes that go opposite ways cancel out if they count alike. Words such as "resistant" do not say which is up."""
+    for at, cells in others.items():
+        header, levels = table.header[at], [cell for cell in cells.unique() if not is_missing(cell)]
+        if not 1 < len(levels) <= _MOST_DIRECTIONS or _holds_numbers(cells) or name_key(header) in map(name_key, rows):
+            continue
+        are_signed = _role(header) != "annotation" and all(any(map(_sign, level.split())) for level in levels)
+        is_one_way = {_sign(level) for level in levels} in ({1}, {-1})
+        if header and not is_one_way and (are_signed or _MAY_HEAD_DIRECTIONS.search(name_key(header))):
+            readings = {f'only the genes of "{level}"': line(dotted(key, header), level) for level in levels}
+            raise InputError(
+                f'{table.path}: the column "{header}" may give the genes opposite directions. Write them as "up" and '
+                f'"down", or say in the study:{choices(readings | {"all genes count the same way": as_written})}'
+            )
+
+
+def _are_one_model(table: Table, others: dict[int, pd.Series], weight: int, ratio: int) -> bool:
+    """Whether the weights are the logs of the ratios, but for rounding."""
+    try:
+        return np.allclose(*(np.exp(_weights(table, at, others[at])) for at in (weight, ratio)), 0.02, 0.01)
+    except InputError:
+        return False
+
+
 def _weight_columns(table: Table, others: dict[int, pd.Series], needs_weights: bool, key: str) -> list[int]:
     """The column that gives the weights, or none for a plain list. No column that could give them is passed over."""
     header = table.header
     roles = {at: _role(header[at]) for at in others}
     directions = [at for at, cells in others.items() if _holds_directions(header[at], cells)]
     numeric = [at for at, cells in others.items() if _holds_numbers(cells) and at not in directions]
-    named = (
-        columns_like(table, "weights?")
-        or [at for at in numeric if roles[at] == "weight"]
-        or [at for at in numeric if roles[at] == "ratio"]
+    weighing, ratios = ([at for at in numeric if roles[at] == role] for role in ("weight", "ratio"))
+    # Beside ratios, a header such as "mean beta value" may be of something else.
+    are_sure = all(
+        _PLAIN_WEIGHT.fullmatch(name_key(header[at])) or any(_are_one_model(table, others, at, it) for it in ratios)
+        for at in weighing
     )
+    named = columns_like(table, "weights?") or (weighing if weighing and are_sure else weighing + ratios)
     # No id, count or p-value is a negative fraction, and whole numbers without a header count the rows.
     unknown = [
         at
@@ -230,7 +278,7 @@ def _weights(table: Table, column: int, cells: pd.Series) -> np.ndarray:
     """A direction counts as 1 or -1, and a ratio of hazards or odds as its logarithm, which is the coefficient."""
     header, rows = table.header[column], cells.index.to_numpy()
     if _holds_directions(header, cells):
-        values = cells.map(_sign).replace(0, np.nan).to_numpy(float)
+        values = _signs(cells).replace(0, np.nan).to_numpy(float)
     else:
         # glmnet prints a coefficient of zero as a dot.
         texts = pa.chunked_array([["0" if cell == "." else _INTERVAL.sub("", cell) for cell in cells]], pa.string())

@@ -85,6 +85,11 @@ def weights_in(folder, text, **keys):
         "gene,sign\nFAP,1\nLUM,-1\n",
         "gene,Up or down\nFAP,up\nLUM,down\n",
         "gene,coef,note,\nFAP,1,,\nLUM,-1,,\n",
+        "gene,direction\nFAP,up in tumor\nLUM,down in tumor\n",
+        "gene,direction\nFAP,U\nLUM,D\n",
+        "gene,Association\nFAP,poor survival\nLUM,good survival\n",
+        "gene,effect\nFAP,Risk factor\nLUM,Protective factor\n",
+        "gene,Estimated beta,HR\nFAP,1,2.72\nLUM,-1,0.37\n",
         "up,down\nFAP,LUM\n",
         "FAP,up\nLUM,down\n",
         "term,estimate\n(Intercept),4\nFAP,1\nDCN,.\nLUM,-1\n",
@@ -104,6 +109,9 @@ def test_directions_are_signs(tmp_path, text):
         ("A,2.5\nB,-3\n", [{"A": 2.5, "B": -3}, {"A": 0, "B": 0}]),
         ("gene,OS coef,PFS coef\nA,2,1\nB,-3,4\n", [{"A": 2, "B": -3}, {"A": 1, "B": 4}]),
         ("gene,weight,direction\nA,2,up\nB,3,down\n", [{"A": 2, "B": -3}, {"A": 2, "B": 3}]),
+        ("gene,mean beta value,HR\nA,0.3,2\n", [{"A": 0.3}, {"A": np.log(2)}]),
+        ("gene,Higher in\nA,resistant\nB,sensitive\n", [{"A": 0}, {"B": 0}, {"A": 0, "B": 0}]),
+        ("gene,weight,note\nA,2,up in tumor\nB,3,up in normal\n", [{"A": 2}, {"B": 3}, {"A": 2, "B": 3}]),
         ("gene,pathway,weight\nA,p53,2\nA,WNT,3\n", [{"A": 2}, {"A": 3}, {"A": 5}]),
     ],
 )
@@ -143,9 +151,11 @@ def test_planted_weights_survive_any_layout(tmp_path):
         telling = [
             *[(name, truth) for name in ("Cox coefficient", "coef", "β", "LASSO.Coefficients", "log(HR)", "lnHR")],
             *[(name, ratios) for name in ("HR", "Hazard ratio", "exp(coef)", "Odds Ratio", "Exp(B)")],
+            *[(name, ratios) for name in ("HR estimate", "Hazard ratio (weight)", "OR_Estimate", "expcoef", "e^coef")],
             ("HR (95% CI)", [f"{ratio} (0.1-9.0)" for ratio in ratios]),
         ]
         others = [(name, noise) for name in ("se(coef)", "HR.95L", "P value", "FDR", "lower .95", "Pr(>|z|)", "z")]
+        others += [("SEcoef", noise), ("coefficient of variation", noise)]
         others += [("rank", range(5)), ("strand", list("+-+-+")), ("effect", np.where(truth > 0, "risk", "protective"))]
         columns = [telling[rng.integers(len(telling))], *(others[at] for at in rng.choice(len(others), 3, False))]
         table = pd.DataFrame(dict(columns[at] for at in rng.permutation(4)), genes)
