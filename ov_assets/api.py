@@ -76,22 +76,35 @@ class Project:
                 raise InputError(str(error)) from None
 
     def samples(self, cohort: str) -> pd.DataFrame:
-        """A cohort's clinical fields, indexed by sample in the order of its matrix."""
+        """A cohort's clinical fields, indexed by sample: those of `expression` in its order, then any others."""
         self._require(cohort)
         return self.table("samples", cohort=cohort).drop(columns="cohort").set_index("sample_id")
 
     def expression(self, cohort: str, genes: Names | None = None) -> pd.DataFrame:
         """Samples by genes: log2 values without batch correction, NaN where missing. Only ``genes`` are read."""
+        return self.measurements(cohort, "expression", genes)
+
+    def assays(self, cohort: str) -> list[str]:
+        """The names of a cohort's assays, with ``expression`` first if it has one."""
         self._require(cohort)
-        store, files = Store(self.folder), published(self.folder, "cohorts")[cohort].tables
-        if "expression" not in files:
+        return list(published(self.folder, "cohorts")[cohort].matrices)
+
+    def measurements(self, cohort: str, assay: str, features: Names | None = None) -> pd.DataFrame:
+        """The samples that an assay measured by its features, NaN where missing. Only ``features`` are read."""
+        if not (assays := self.assays(cohort)):
             raise InputError(f'Cohort "{cohort}" has a sample sheet alone.')
-        if genes is None:
-            return store.matrix(files["expression"])
-        wanted, measured = _names(genes), store.genes(files["expression"])
-        if absent := [gene for gene in wanted if gene not in measured]:
-            raise InputError(f'Cohort "{cohort}" does not measure {listed(absent)}. {suggestion(absent[0], measured)}')
-        return store.columns(files["expression"], measured.get_indexer(wanted))
+        if assay not in assays:
+            raise InputError(f'Cohort "{cohort}" has no assay "{assay}". {suggestion(assay, assays)}')
+        store, file = Store(self.folder), published(self.folder, "cohorts")[cohort].matrices[assay]
+        if features is None:
+            values = store.matrix(file)
+        else:
+            wanted, measured = _names(features), store.genes(file)
+            if absent := [name for name in wanted if name not in measured]:
+                hint = suggestion(absent[0], measured)
+                raise InputError(f'Cohort "{cohort}" does not measure {listed(absent)}. {hint}')
+            values = store.columns(file, measured.get_indexer(wanted))
+        return values if assay == "expression" else values.rename_axis(columns="feature")
 
     def model(self, study: str, version: int | None = None) -> "ProjectModel":
         """A study's champion, or another version. Its ``predict`` takes samples by genes, as `expression` gives."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+import pandas as pd
 import typer
 
 from ov_assets.cli.output import printable, say, showing_progress
@@ -11,6 +12,7 @@ from ov_assets.cohorts.fields import SAMPLE_DTYPES
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.orchestration.check import check_project
+from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.folder import Folder
 
 _MOST_OF_A_KIND = 3
@@ -19,8 +21,15 @@ _MOST_OF_A_KIND = 3
 def check_and_report(folder: Folder) -> None:
     with showing_progress() as step:
         checked = check_project(folder, lambda node: step(str(node.key), None))
-    for cohort in {it.name: it for it in checked.outputs.values() if isinstance(it, Cohort)}.values():
-        print(printable("\n  ".join([_contents(cohort), *_decisions(cohort.findings)])))
+    for name, everyone in checked.cohorts.items():
+        assays = [it for it in checked.outputs.values() if isinstance(it, Cohort) and it.name == name]
+        assays = [it for it in assays if it.assay != EXPRESSION or it.expression.size]
+        lines = [_contents(name, everyone.samples, assays), *_decisions(everyone.findings)]
+        for it in assays if any(it.assay != EXPRESSION for it in assays) else ():
+            lines.append(f"{it.assay} ({it.type}): {len(it.samples):,} samples, {it.contents}.")
+            own = _decisions(it.findings) if it.assay != EXPRESSION else []
+            lines += [f"  {message.partition(': ')[2]}" for message in own]
+        print(printable("\n  ".join(lines)))
     for owner, message in folded(checked.warnings):
         print(printable(f"Warning, {owner}: {message}"))
     for problem in checked.problems:
@@ -45,11 +54,12 @@ def folded(warnings: Mapping[Finding, str]) -> list[tuple[str, str]]:
     return lines
 
 
-def _contents(cohort: Cohort) -> str:
-    samples, genes = cohort.samples.drop(columns="patient_id"), cohort.expression.shape[1]
-    fields = [name.replace("_days", "_time") for name in SAMPLE_DTYPES if name in samples and samples[name].count()]
-    size = f"{len(samples):,} samples" + f", {genes:,} genes" * bool(genes)
-    return f"{cohort.name}: {size}. Fields: {', '.join(fields) or 'none'}."
+def _contents(name: str, samples: pd.DataFrame, assays: list[Cohort]) -> str:
+    samples = samples.drop(columns="patient_id")
+    fields = [name for name in SAMPLE_DTYPES if name in samples and samples[name].count()]
+    measured = f"{len(assays)} assays" if len(assays) > 1 else assays[0].contents.partition(" as ")[0] if assays else ""
+    size = f"{len(samples):,} samples" + f", {measured}" * bool(measured)
+    return f"{name}: {size}. Fields: {', '.join(fields) or 'none'}."
 
 
 def _decisions(findings: list[Finding]) -> list[str]:

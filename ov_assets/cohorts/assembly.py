@@ -11,7 +11,7 @@ from ov_assets.cohorts.cell_line_names import line_aliases
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.expectations import require_expected
 from ov_assets.cohorts.fields import read_fields, standard_samples
-from ov_assets.cohorts.filters import matching
+from ov_assets.cohorts.filters import OF_SHEET, matching, where_columns
 from ov_assets.cohorts.joining import joined_sheets
 from ov_assets.cohorts.measurements import Measurements
 from ov_assets.cohorts.quality import QUALITY_CHECKS, check_cohort
@@ -49,10 +49,7 @@ def assemble_cohort(
     fields = read_fields(sheets, settings)
     if measurements is None:
         require_own_ids(sheets[0], settings)
-        no_probes = pd.DataFrame(columns=["probe", "gene"], dtype="str")
-        measurements = Measurements(
-            pd.DataFrame(index=fields.values.index, columns=pd.Index([], dtype="str")), "log2", no_probes, []
-        )
+        measurements = Measurements.of_samples(fields.values.index)
     samples = standard_samples(measurements.expression.index, fields.values)
     expression = measurements.expression.set_axis(samples.index)
     findings += fields.findings
@@ -63,10 +60,11 @@ def assemble_cohort(
 
     if settings.where is not None:
         place = f"ov.toml, cohorts.{name}.where"
-        kept = matching(samples, settings.where, place)
+        rows = samples.join(where_columns({name: sheets}, settings.where)[name])
+        kept = matching(rows, settings.where, place, [it for each in sheets for it in each.table.header])
         if not kept.any():
             raise InputError(
-                f'{place}: none of the {len(kept):,} samples meets "{settings.where}".{_seen(samples, settings.where)}'
+                f'{place}: none of the {len(kept):,} samples meets "{settings.where}".{_seen(rows, settings.where)}'
             )
         if not kept.all():
             message = f'{(~kept).sum():,} of {len(kept):,} samples do not meet "{settings.where}", and were left out.'
@@ -79,6 +77,7 @@ def assemble_cohort(
     require_expected(name, samples, settings.expect)
     findings = [*how_read(fields.readings, samples), *findings]
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
+    cohort = replace(cohort, type=measurements.type, unit=measurements.unit)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]
     cohort = replace(cohort, line_aliases=line_aliases(sheets), has_declared_scale=bool(settings.scale))
     return replace(
@@ -110,7 +109,9 @@ def cohort_sheets(
 
 def _seen(samples: pd.DataFrame, where: str) -> str:
     """The values of the fields that a condition names, to show why nothing meets it."""
-    named = [field for field in samples if field in where.casefold()]
+    named = [field for field in samples if field.removeprefix(OF_SHEET).casefold() in where.casefold()]
+    named += ["histotype"] * ("histology" in named and "histotype" not in named)
     return "".join(
-        f" The values of {field}: {listed(samples[field].dropna().unique(), 8) or 'none'}." for field in named
+        f" The values of {field.removeprefix(OF_SHEET)}: {listed(samples[field].dropna().unique(), 8) or 'none'}."
+        for field in named
     )

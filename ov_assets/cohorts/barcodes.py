@@ -66,6 +66,19 @@ def pair_barcodes(ids: list[str], samples: list[str]) -> dict[str, str]:
     return pairs
 
 
+def by_specimen(names: list[str]) -> dict[str, str]:
+    """The names by what two assays share of them. Of a specimen's aliquots, the preferred one stays.
+
+    The RNA and the DNA of a tumour differ after its sample type. A patient's barcode alone stands for her tumour.
+    """
+    chosen: dict[str, tuple[tuple[object, ...], str]] = {}
+    for name in names:
+        code = barcode(name)
+        key, claim = (f"{code.patient}-{code.sample_type or '01'}", code.preference) if code else (name, ())
+        chosen[key] = max(chosen.get(key, (claim, name)), (claim, name))
+    return {key: name for key, (_, name) in chosen.items()}
+
+
 def surplus_samples(diagnosis: pd.Series) -> list[Finding]:
     """A finding for each TCGA sample to leave out: repeat aliquots, and whatever could pass for a primary tumour.
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from ov_assets.cohorts.genes import to_genes
 from ov_assets.findings import Finding
+from ov_assets.project.cohort_settings import EXPRESSION
+from ov_assets.project.matrix_settings import NOT_GENES, AssayType
 
 Scale = Literal["log2", "relative"]
 """``log2`` values are abundances. ``relative`` ones are log ratios or z-scores, whose zero differs by cohort."""
@@ -37,6 +39,9 @@ class Cohort:
         line_aliases: By ``sample_id``, what a sheet of cell lines says that other catalogues call them.
         prior: If ``from_counts``, what was added to each CPM or TPM before the logarithm.
         has_declared_scale: ov.toml gives its `scale`, and so says that a higher value means more.
+        assay: The name of the one that `expression` holds. A cohort's other `assays` are each a `Cohort` too.
+        type: Of that assay.
+        unit: What its values are, where `scale` does not say it.
     """
 
     name: str
@@ -50,6 +55,16 @@ class Cohort:
     line_aliases: pd.DataFrame = field(default_factory=pd.DataFrame)
     has_declared_scale: bool = False
     prior: float = 0.0
+    assay: str = EXPRESSION
+    type: AssayType = "rna"
+    unit: str = ""
+
+    @property
+    def contents(self) -> str:
+        """As in ``2,000 genes as log2 abundances``."""
+        count, noun = self.expression.shape[1], "feature" if self.type in NOT_GENES else "gene"
+        unit = self.unit or ("log ratios or z-scores" if self.scale == "relative" else "log2 abundances")
+        return f"{count:,} {noun}{'s' * (count != 1)} as {unit}"
 
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""

@@ -121,7 +121,7 @@ class Column:
                 f"{examples}. Mend them, or write in the cohort's table of ov.toml:{choices(mend)}"
             )
             # A stray grade limits nothing. A lost outcome does, and so does a column that is largely unreadable.
-            limits = self.field.endswith(("_time", "_event")) or len(lost) > 0.1 * text.count()
+            limits = self.field.endswith(("_days", "_event")) or len(lost) > 0.1 * text.count()
             self.findings.append(Finding("clinical_values", "warning" if limits else "info", message))
         return values
 

@@ -19,7 +19,7 @@ _PLACEHOLDERS = (99, 888, 999, 8888, 9999, 99999)
 _SURELY_PLACEHOLDER = 8888
 
 
-def read_days(column: Column, unit: str | None = None) -> tuple[pd.Series, str]:
+def read_days(column: Column, unit: str | None = None, earliest: float = 0) -> tuple[pd.Series, str]:
     """A time in days, and the unit that it was written in."""
     unit = unit or _stated_unit(column)
     if unit is None and column.text().dropna().map(is_number).any():
@@ -30,7 +30,7 @@ def read_days(column: Column, unit: str | None = None) -> tuple[pd.Series, str]:
                 {each: column.advice(unit=each) for each in (unit, *others)},
             )
         column.note("the times have no unit, and are too long for any but days.")
-    return _in_days(column, unit or "days", _LONGEST_DAYS), unit or "the units of its cells"
+    return _in_days(column, unit or "days", _LONGEST_DAYS, earliest=earliest), unit or "the units of its cells"
 
 
 def read_age(column: Column) -> tuple[pd.Series, str]:
@@ -72,14 +72,16 @@ def _stated_unit(column: Column) -> str | None:
     return next((unit for unit, it in UNITS.items() if written and all(re.fullmatch(it, w) for w in written)), None)
 
 
-def _in_days(column: Column, unit: str, longest: float, wanted: str = "days") -> pd.Series:
+def _in_days(column: Column, unit: str, longest: float, wanted: str = "days", earliest: float = 0) -> pd.Series:
     def with_unit(text: str) -> float | None:
         # A lone "m" is months only where the column is.
         days = vocabulary.duration(re.sub("(?i)m$", "months", text) if unit == "months" else text)
         return None if days is None else days / DAYS[unit]
 
     values = column.numbers(with_unit)
-    values = _without_placeholders(column, values.where(values.between(0, longest / DAYS[unit])), unit)
+    values = _without_placeholders(
+        column, values.where(values.between(earliest / DAYS[unit], longest / DAYS[unit])), unit
+    )
     return column.reported(values.astype("Float64")) * (DAYS[unit] / DAYS[wanted])
 
 

@@ -57,7 +57,7 @@ class Endpoint:
 
     @property
     def time_field(self) -> str:
-        return f"{self.name}_time"
+        return f"{self.name}_days"
 
     @property
     def event_field(self) -> str:
@@ -123,13 +123,13 @@ _OTHER_WORDS = {
 
 
 def read_endpoints(columns: Columns) -> dict[str, Reading]:
-    """``os_time``, ``os_event`` and their like, as far as the sheet has them. Times are in days."""
+    """``os_days``, ``os_event`` and their like, as far as the sheet has them. Times are in days."""
     found = {endpoint: _find(columns, endpoint) for endpoint in ENDPOINTS}
-    (pfs_time, pfs_event), (rfs_time, rfs_event) = found[PROGRESSION_FREE], found[RECURRENCE_FREE]
+    (pfs_days, pfs_event), (rfs_days, rfs_event) = found[PROGRESSION_FREE], found[RECURRENCE_FREE]
     # Papers' tables pair "PFS" with "recurrence", which then has no time of its own.
-    if pfs_time and not pfs_event and not rfs_time and columns.is_open("pfs_event") and rfs_event:
+    if pfs_days and not pfs_event and not rfs_days and columns.is_open("pfs_event") and rfs_event:
         is_shared = holds_events(rfs_event, vocabulary.progression)
-        found[PROGRESSION_FREE] = pfs_time, replace(rfs_event, field="pfs_event") if is_shared else None
+        found[PROGRESSION_FREE] = pfs_days, replace(rfs_event, field="pfs_event") if is_shared else None
     readings: dict[str, Reading] = {}
     for endpoint, (time, event) in found.items():
         try:

@@ -25,7 +25,7 @@ def find_features(
         declared: A `probe_map`, which takes the place of the file's own annotation.
         scale: ``counts`` takes the estimated counts in place of TPM, where a format has both.
     """
-    if assay.scale and scale not in (None, assay.scale, "counts"):
+    if assay.scale and not assay.unit and scale not in (None, assay.scale, "counts"):
         raise InputError(f'{assay.format} cannot have scale = "{scale}". Remove `scale` from ov.toml.')
     matrix, findings = assay.reads if assay.reads is not None and scale == "counts" else assay.matrix, []
     features = [feature.strip() for feature in matrix.columns.tolist()]

@@ -14,10 +14,12 @@ from ov_assets.cohorts.columns import Column, Columns, Reading
 from ov_assets.cohorts.durations import read_age
 from ov_assets.cohorts.endpoints import ENDPOINTS, read_endpoints
 from ov_assets.cohorts.headings import heading
+from ov_assets.cohorts.histotypes import histotype
 from ov_assets.cohorts.merging import agreed_fields
 from ov_assets.cohorts.near_misses import near_misses
 from ov_assets.cohorts.outcomes import outcome_flags
 from ov_assets.cohorts.personal import holds_names
+from ov_assets.cohorts.platinum import read_interval, with_status
 from ov_assets.cohorts.sheet_formats import format_of
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.cohorts.specimens import PRIMARY, agreed_type, type_of_diagnosis
@@ -45,6 +47,9 @@ SAMPLE_DTYPES = {
     "pfs_days": "Float64",
     "pfs_event": "boolean",
     "specimen_type": "string",
+    "histotype": "string",
+    "platinum_free_days": "Float64",
+    "platinum_status": "string",
 }
 
 _UNIT = f"((in)?({'|'.join(UNITS.values())}|y))?"
@@ -59,10 +64,12 @@ _HEADERS = {
     "age": ("age", "ageatindex", f"(age((at)?((initialpathologic)?diagnosis|dx))?|diagnosisage){_UNIT}"),
     "chemotherapy": ("chemotherapy", "chemo", "pltx"),
     "batch": ("batch", "batchid"),
+    "platinum_status": ("platinumstatus",),
 }
 # These could head something else, and count only where the values are those of the field.
 _POSSIBLE_HEADERS = {
     "diagnosis": ("(tissue|specimen)(type)?|disease(state|status)?|condition|group|type",),
+    "platinum_status": (".*platinum.*",),
     "grade": ("(figo|who|histo|pathologic(al)?|consolidated)grade",),
     "stage": (".*figo.*", "(.*(pathologic(al)?|clinical|disease|tumou?r|diagnosis|dx))?stage(code|at(diagnosis|dx))?"),
     "debulking": (
@@ -104,6 +111,9 @@ def read_fields(sheets: list[Sheet], settings: CohortSettings) -> Fields:
         columns = _with_format(Columns(replace(sheet, is_merged=True), own, findings, elsewhere))
         read.append((columns, _of_sheet(columns)))
     values = agreed_fields([(columns.sheet, readings, _one_row_each(columns, readings)) for columns, readings in read])
+    if "platinum_status" not in declared or declared["platinum_status"].use:
+        values, about_status = with_status(values)
+        findings += about_status
     found = {field for _, readings in read for field, it in readings.items() if it.origin} | declared.keys()
     for columns, readings in read:
         used = {columns.sheet.id_column, *(column.position for it in readings.values() for column in it.columns)}
@@ -152,7 +162,8 @@ def _of_sheet(columns: Columns) -> dict[str, Reading]:
             fitting = columns.named(field, *headers, fits=_bears_out)
             found[field] = fitting if fitting and fitting.position not in taken else column
     readings = {field: _read(column) for field, column in found.items() if column} | read_endpoints(columns)
-    readings |= _specimens(columns, found["diagnosis"])
+    readings |= _specimens(columns, found["diagnosis"]) | read_interval(columns, readings.get("pfs_days"))
+    readings |= _histotypes(columns, found["histology"])
     return {field: it if it.values.notna().any() else it._replace(origin="") for field, it in readings.items()}
 
 
@@ -186,9 +197,22 @@ def _specimens(columns: Columns, diagnosis: Column | None) -> dict[str, Reading]
     return {field: Reading(types, telling, origin)} if types.notna().any() else {}
 
 
+def _histotypes(columns: Columns, histology: Column | None) -> dict[str, Reading]:
+    """Text that names no known histotype stays in `histology` alone."""
+    field = "histotype"
+    column = next(iter(columns.given(field)), None) if field in columns.declared else histology
+    if column is None or field in columns.elsewhere:
+        return {}
+    text = column.text()
+    meant = {cell: histotype(cell) for cell in text.dropna().unique()}
+    if any(meant.values()) and (unknown := [f'"{cell[:30]}"' for cell, it in meant.items() if it is None]):
+        column.note(f"these name no known histotype: {listed(unknown)}.")
+    return {field: Reading.of(text.map(meant).astype("string"), column)}
+
+
 def _one_row_each(columns: Columns, readings: Mapping[str, Reading]) -> pd.DataFrame:
     sheet = columns.sheet
-    values = {field.replace("_time", "_days"): it.values.array for field, it in readings.items()}
+    values = {field: it.values.array for field, it in readings.items()}
     fields = pd.DataFrame(values, index=sheet.rows.index).astype({field: SAMPLE_DTYPES[field] for field in values})
     repeated = fields.index.duplicated()
     if repeated.any():
@@ -214,7 +238,7 @@ def standard_samples(ids: pd.Index, fields: pd.DataFrame) -> pd.DataFrame:
 
 def _read(column: Column) -> Reading:
     field = column.field
-    if column.mapping is None or field in ("debulking", "chemotherapy"):
+    if column.mapping is None or field in ("debulking", "chemotherapy", "platinum_status"):
         column = column.with_stated_codes()
     if field in READERS:
         return Reading.of(column.read(READERS[field], SAMPLE_DTYPES[field]), column)

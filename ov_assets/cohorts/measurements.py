@@ -1,12 +1,15 @@
-"""A cohort's expression: read, put on log2, and reduced to genes."""
+"""One assay of a cohort: read, put on its scale and, if its features stand for genes, reduced to those."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.assay_types import named_features
 from ov_assets.cohorts.cohort import ProbeValues, Scale
 from ov_assets.cohorts.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes import mapped, single_gene_probes, to_genes
@@ -20,18 +23,37 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
 from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.project.matrix_settings import NOT_ABUNDANCES, NOT_GENES, AssayType
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.cells import name_key
 from ov_assets.sources.matrices import read_annotations, read_assay, read_sheets
 
 MEASUREMENT_CHECKS = {
     "scale": "Every sample fits the cohort's scale.",
-    "missing_values": "No sample is empty, and at most 5% of the values are missing.",
+    "missing_values": "No sample is empty, and at most 5% of the values are missing (of proteins and features, half).",
     "unmapped_probes": "The probe map lists at least half of the matrix's features.",
     "date_symbols": "No gene was lost because a spreadsheet turned its symbol into a date.",
     "qpcr": "In qPCR, replicates agree, negative controls are clear, and every sample has its reference genes.",
+    "nanostring": "In NanoString's raw counts, every lane's positive controls and housekeepers are within limits.",
+    "not_sequenced": "Every variant is of a known kind.",
 }
 """The kinds of finding that `read_measurements` can give as warnings, each with what holds when it gives none."""
+_CHECKS_OF: dict[AssayType | None, tuple[str, ...]] = {
+    None: ("scale", "unmapped_probes", "date_symbols", "qpcr", "nanostring"),
+    "rna": ("scale", "unmapped_probes", "date_symbols", "qpcr"),
+    "qpcr": ("scale", "unmapped_probes", "date_symbols", "qpcr"),
+    "nanostring": ("scale", "unmapped_probes", "date_symbols", "nanostring"),
+    "mirna": ("scale", "unmapped_probes", "qpcr"),
+    "protein": ("scale", "unmapped_probes"),
+    "mutations": ("not_sequenced",),
+}
+_MOST_MISSING = {"protein": 0.5, "features": 0.5}
+"""Mass spectrometry misses the faint proteins of every sample. Of other assays, 5% may be missing."""
+
+
+def measurement_checks(kind: AssayType | None) -> dict[str, str]:
+    """Those that an assay of a declared type can fail."""
+    return {it: text for it, text in MEASUREMENT_CHECKS.items() if it in ("missing_values", *_CHECKS_OF.get(kind, ()))}
 
 
 @dataclass(frozen=True)
@@ -50,6 +72,14 @@ class Measurements:
     has_sheet: bool = False
     by_probe: ProbeValues = field(default_factory=ProbeValues)
     prior: float = 0.0
+    type: AssayType = "rna"
+    unit: str = ""
+
+    @classmethod
+    def of_samples(cls, samples: Iterable[str], matrix: "Measurements | None" = None) -> Self:
+        """Samples without values, which still have the sheet of a matrix's file."""
+        nothing = pd.DataFrame(index=pd.Index(list(samples), dtype="str"), columns=pd.Index([], dtype="str"))
+        return cls(nothing, "log2", _no_probes(), [], has_sheet=bool(matrix and matrix.has_sheet))
 
 
 def read_measurements(
@@ -58,6 +88,8 @@ def read_measurements(
     """Read the matrix and its probe map. The sample sheet only helps to tell the matrix's orientation."""
     if (path := settings.expression) is None:
         raise InputError(f"Cohort {name} has no matrix. Give its path as `expression` in [cohorts.{name}] of ov.toml.")
+    if settings.probes and settings.assay in NOT_ABUNDANCES:
+        raise InputError(f"{path}: the features of {settings.assay} are not merged into genes. Remove `probes`.")
     maps = read_annotations(root, settings.probes) if settings.probes else []
     known_samples: set[str] = set()
     for sheet in set(settings.samples) - {path}:
@@ -73,25 +105,32 @@ def read_measurements(
         return as_expression(path, assay, settings, declared), declared
 
     assay, declared = with_reference_genes(expression_in, settings, nomenclature)
+    are_genes = declared is not None or settings.assay not in (*NOT_GENES, *NOT_ABUNDANCES)
     written, basis = scale_of(path, assay, settings)
 
     with faults_of(path):
-        matrix, probes, about_names = find_features(assay, declared, nomenclature, settings.scale)
+        if are_genes:
+            matrix, probes, about_names = find_features(assay, declared, nomenclature, settings.scale)
+        else:
+            (matrix, about_names), probes = named_features(assay, nomenclature), _no_probes()
         is_tpm, about_genes = assay.reads is not None and written == "linear", list[Finding]()
         infinite = int(np.isinf(matrix.to_numpy()).sum())
         matrix, about_misfits = (matrix, []) if settings.scale or assay.scale else without_misfits(matrix, written)
-        if is_summed := written in ("linear", "counts") and are_transcripts(assay):
+        if is_summed := are_genes and written in ("linear", "counts") and are_transcripts(assay):
             matrix, about_genes = to_genes(matrix, probes, summed=True)
         unlogged = matrix
-        matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=assay.is_two_channel, is_tpm=is_tpm)
+        scale: Scale = "relative" if assay.scale == "relative" else "log2"
+        findings: list[Finding] = []
+        if not assay.unit:
+            is_ratio = assay.is_two_channel
+            matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=is_ratio, is_tpm=is_tpm)
         prior = _prior(unlogged, matrix) if written == "counts" or is_tpm else 0.0
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
-        if nomenclature and len(usable):
-            by_probe = replace(by_probe, as_written=_as_written(assay, declared))
-        if not is_summed:
+        if are_genes and not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
-    expression, about_gaps = _without_empty(matrix, infinite)
+    kind = assay.type or "rna"
+    expression, about_gaps = _without_empty(matrix, infinite, kind)
     if expression.empty:
         raise InputError(f"{path}: no gene has a value.")
     samples, features = assay.matrix.shape
@@ -114,6 +153,8 @@ def read_measurements(
         has_sheet=assay.sheet is not None,
         by_probe=by_probe,
         prior=prior,
+        type=kind,
+        unit=assay.unit,
     )
 
 
@@ -125,6 +166,10 @@ def _prior(unlogged: pd.DataFrame, logged: pd.DataFrame) -> float:
     if values[low] == values[high]:
         return 0.0
     return round(float((powers[low] * values[high] - powers[high] * values[low]) / (values[high] - values[low])), 9)
+
+
+def _no_probes() -> pd.DataFrame:
+    return pd.DataFrame(columns=["probe", "gene"], dtype="str")
 
 
 def _as_written(assay: Assay, declared: pd.DataFrame | None) -> pd.DataFrame:
@@ -145,8 +190,8 @@ def _without_fields(assay: Assay, settings: CohortSettings) -> Assay:
     return assay.without_features(assay.matrix.columns.map(name_key).isin(names), "columns that `fields` names")
 
 
-def _without_empty(expression: pd.DataFrame, infinite: int) -> tuple[pd.DataFrame, list[Finding]]:
-    missing = np.isnan(expression.to_numpy())
+def _without_empty(expression: pd.DataFrame, infinite: int, kind: AssayType) -> tuple[pd.DataFrame, list[Finding]]:
+    missing, noun = np.isnan(expression.to_numpy()), "features" if kind in NOT_GENES else "genes"
     empty_samples, empty_genes = missing.all(axis=1), missing.all(axis=0)
     findings = [
         Finding("missing_values", "warning", f"Sample {sample} has no values, and was left out.", sample_id=sample)
@@ -156,14 +201,16 @@ def _without_empty(expression: pd.DataFrame, infinite: int) -> tuple[pd.DataFram
         findings.append(Finding("missing_values", "info", f"{infinite:,} infinite values were taken as missing."))
     if empty_genes.any():
         names = listed(expression.columns[empty_genes])
-        message = f"{empty_genes.sum():,} genes have no values, and were left out: {names}."
+        message = f"{empty_genes.sum():,} {noun} have no values, and were left out: {names}."
         findings.append(Finding("missing_values", "info", message))
     if empty_samples.any() or empty_genes.any():
         expression, missing = expression.loc[~empty_samples, ~empty_genes], missing[~empty_samples][:, ~empty_genes]
     if missing.any():
         genes = expression.columns[missing.any(axis=0)]
         message = (
-            f"{missing.sum():,} values ({missing.mean():.2%}) are missing, in {len(genes):,} genes: {listed(genes)}."
+            f"{missing.sum():,} values ({missing.mean():.2%}) are missing, in {len(genes):,} {noun}: {listed(genes)}."
         )
-        findings.append(Finding("missing_values", "warning" if missing.mean() > 0.05 else "info", message))
+        findings.append(
+            Finding("missing_values", "warning" if missing.mean() > _MOST_MISSING.get(kind, 0.05) else "info", message)
+        )
     return expression, findings

@@ -8,12 +8,13 @@ import pandas as pd
 
 from ov_assets.advice import choices
 from ov_assets.cohorts.columns import Reading
+from ov_assets.cohorts.histotypes import histotype
 from ov_assets.cohorts.sheets import Sheet
 from ov_assets.cohorts.specimens import PRIMARY
 from ov_assets.errors import InputError, listed
 from ov_assets.sources.cells import name_key
 
-_ROUNDING = {"age": 1.0, "os_days": 2.0, "rfs_days": 2.0, "pfs_days": 2.0}
+_ROUNDING = {"age": 1.0} | dict.fromkeys(["os_days", "rfs_days", "pfs_days", "platinum_free_days"], 2.0)
 """Values that lie closer are one value in two units: whole years and days, or days and tenths of a month."""
 
 
@@ -53,7 +54,8 @@ def _require_agreement(field: str, first: _Given, second: _Given) -> None:
     if field in _ROUNDING:
         differs = (ours - theirs).abs() >= _ROUNDING[field]
     else:
-        differs = ours.astype(str).map(name_key) != theirs.astype(str).map(name_key)
+        meaning = (lambda text: histotype(text) or name_key(text)) if field == "histology" else name_key
+        differs = ours.astype(str).map(meaning) != theirs.astype(str).map(meaning)
     if len(samples := ours.index[differs.to_numpy(dtype=bool)]):
         places = (
             f"{it.sheet.table.path}, line {listed(it.sheet.table.lines[it.sheet.rows.loc[[samples[0]]]])}"

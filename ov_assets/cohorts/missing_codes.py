@@ -26,7 +26,7 @@ def without_codes(assay: Assay, settings: MatrixSettings) -> Assay:
     codes = _far_codes(values) if not assay.scale else []
     is_protein = (assay.type or _seems_protein(assay, some)) == "protein"
     may_be_zero = (
-        "relative" in (assay.scale, settings.scale) or settings.delta_ct or assay.type in ("rna", "mirna", "nanostring")
+        "relative" in (assay.scale, settings.scale) or settings.delta_ct or assay.type not in (None, "protein", "qpcr")
     )
     if not may_be_zero and _zero_is_missing(some[:, np.isfinite(some).any(axis=0)], codes, is_protein):
         codes, is_protein = [*codes, 0.0], is_protein or np.nanmax(some) > 100_000

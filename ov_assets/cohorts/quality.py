@@ -7,6 +7,7 @@ from ov_assets.cohorts.outliers import outliers
 from ov_assets.cohorts.repeats import BY_PROFILE, same_patients
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
+from ov_assets.project.matrix_settings import NOT_ABUNDANCES
 
 QUALITY_CHECKS = {
     "outliers": "No array lies far from all the others of its class.",
@@ -17,6 +18,8 @@ QUALITY_CHECKS = {
 
 
 def check_cohort(cohort: Cohort, where: str | None = None) -> list[Finding]:
+    if cohort.type in NOT_ABUNDANCES:
+        return _confounding(cohort.samples)
     return [
         *outliers(cohort.expression, cohort.samples["diagnosis"], where),
         *_confounding(cohort.samples),

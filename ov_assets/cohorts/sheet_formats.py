@@ -30,12 +30,12 @@ class SheetFormat:
 def _fields(**columns: str) -> dict[str, FieldMapping]:
     """The times of these producers are all in days."""
     return {
-        name: FieldMapping(column=column, unit="days" if name.endswith("_time") else None)
+        name: FieldMapping(column=column, unit="days" if name.endswith("_days") else None)
         for name, column in columns.items()
     }
 
 
-_CDR_OS = _fields(os_time="OS.time", os_event="OS")
+_CDR_OS = _fields(os_days="OS.time", os_event="OS")
 
 FORMATS = (
     SheetFormat(
@@ -54,7 +54,7 @@ FORMATS = (
     SheetFormat(
         "TCGA's Clinical Data Resource",
         ("OS", "OS.time", "PFI", "PFI.time"),
-        fields=_CDR_OS | _fields(pfs_time="PFI.time", pfs_event="PFI"),
+        fields=_CDR_OS | _fields(pfs_days="PFI.time", pfs_event="PFI"),
     ),
     SheetFormat("Xena's survival table", ("sample", "_PATIENT", "OS", "OS.time"), "sample", _CDR_OS),
     SheetFormat("Xena's clinical matrix", ("sampleID", "_PATIENT"), "sampleID"),
@@ -83,7 +83,7 @@ FORMATS = (
         "ICGC's donor table",
         ("icgc_donor_id", "donor_vital_status"),
         "icgc_donor_id",
-        _fields(os_time="donor_survival_time"),
+        _fields(os_days="donor_survival_time"),
     ),
     SheetFormat("a REDCap export", ("record_id", "redcap_event_name"), "record_id"),
     SheetFormat("DepMap's Model.csv", ("ModelID", "OncotreeLineage"), "ModelID"),

@@ -14,6 +14,7 @@ from ov_assets.findings import Finding
 def how_read(readings: list[tuple[Sheet, Mapping[str, Reading]]], samples: pd.DataFrame) -> Iterator[Finding]:
     """One finding for each sheet, and one for each endpoint, with its events among these samples."""
     origins: dict[str, str] = {}
+    outcomes = {field for it in ENDPOINTS for field in (it.time_field, it.event_field)}
     for sheet, fields in readings:
         read = {field: it for field, it in fields.items() if it.origin}
         origins |= {field: it.origin for field, it in read.items()}
@@ -22,7 +23,7 @@ def how_read(readings: list[tuple[Sheet, Mapping[str, Reading]]], samples: pd.Da
         parts = [
             f'sample_id from "{header[sheet.id_column]}"' if header[sheet.id_column] else "sample_id from the row names"
         ]
-        parts += [f"{field} from {it.origin}" for field, it in read.items() if not field.endswith(("_time", "_event"))]
+        parts += [f"{field} from {it.origin}" for field, it in read.items() if field not in outcomes]
         others = len(header) - len(used)
         aside = f" {others:,} other column{'s were' if others > 1 else ' was'} set aside." * bool(others)
         message = f"{sheet.table.path} was read as {format_of(sheet.table).name}: {', '.join(parts)}.{aside}"

@@ -34,7 +34,18 @@ _DEBULKING = {
     ),
     "suboptimal": re.compile(r"(sub|non|not)-?optimal(ly)?(debulked|debulking)?|>([12](cm)?|[12]0mm)|11-20mm"),
 }
-_UNKNOWN = {UNKNOWN, "unk", "nk", "notavailable", "notapplicable", "notreported", "notevaluated", "notknown", "gx"}
+_UNKNOWN = {
+    UNKNOWN,
+    "unk",
+    "nk",
+    "notavailable",
+    "notapplicable",
+    "notreported",
+    "notevaluated",
+    "notknown",
+    "gx",
+    "tooearly",
+}
 
 
 def is_unknown(text: str) -> bool:
@@ -57,6 +68,12 @@ def debulking(text: str) -> str | None:
     written = re.sub(r"[\s_]+", "", text.casefold()).replace("–", "-")
     written = re.sub("^residual(disease)?", "", written)
     return next((meant for meant, pattern in _DEBULKING.items() if pattern.fullmatch(written)), None)
+
+
+def platinum_status(text: str) -> str | None:
+    """A relapse after 6 to 12 months is called partially sensitive, and is sensitive by the six-month rule."""
+    said = re.sub("platinum|^(partial|ful)ly(?=.*sensitive)", "", name_key(text))
+    return said if said in ("sensitive", "resistant", "refractory") else None
 
 
 def duration(text: str) -> float | None:
@@ -94,6 +111,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "grade": grade,
     "debulking": debulking,
     "chemotherapy": yes_or_no,
+    "platinum_status": platinum_status,
 }
 """The fields that have a vocabulary of their own."""
 

@@ -12,6 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from ov_assets.exports.selection import Selection, exporting
 from ov_assets.warehouse.query import rows_of
+from ov_assets.warehouse.schema import MATRICES
 
 MOST_ROWS, _LONGEST_TEXT, _LONGEST_NAME, _EXACT = 1_048_575, 32_767, 31, 10**15
 """Excel's limits. One row is the header."""
@@ -21,7 +22,7 @@ Row = Sequence[object]
 
 
 def write_workbook(selection: Selection, path: Path) -> list[str]:
-    """``Contents`` and ``Columns``, then a sheet for each table that has rows, but for expression and staging."""
+    """``Contents`` and ``Columns``, then a sheet for each table that has rows, but for the matrices and staging."""
     try:
         with Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as file:
             book = _Book(file)
@@ -35,7 +36,7 @@ def write_workbook(selection: Selection, path: Path) -> list[str]:
 def _write_tables(book: "_Book", selection: Selection) -> list[int]:
     contents_sheet, columns_sheet, contents, columns = book.sheet("Contents"), book.sheet("Columns"), [], []
     for name, (table, query) in selection.tables().items():
-        if name == "expression" or name.startswith("stg_"):
+        if name in MATRICES or name.startswith("stg_"):
             continue
         with exporting(name):
             rows = rows_of(selection.warehouse.execute(query))

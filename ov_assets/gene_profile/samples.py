@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts import specimens
-from ov_assets.cohorts.filters import matching
+from ov_assets.cohorts.filters import OF_SHEET, matching, other_names
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.studies.shared.patients import linked_codes
 
@@ -43,7 +43,9 @@ def classified(
     is_normal = named_normal if choice.normal else _say(diagnosis, specimens.NORMAL) & ~named_tumour
     samples["tissue"] = pd.Series(NORMAL, samples.index).where(is_normal)
     samples["patient"] = _patients(warehouse, samples)
-    is_wanted = matching(samples, choice.where, "where") if choice.where else True
+    is_wanted = (
+        matching(_with_columns(warehouse, samples, choice.where), choice.where, "where") if choice.where else True
+    )
 
     words = samples.assign(diagnosis=diagnosis.mask(is_normal, NORMAL))[samples.cohort.isin(values.cohort.unique())]
     # The rule reads each sample by itself, so cohorts with the same diagnoses are decided at once.
@@ -109,3 +111,13 @@ def _patients(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> np
         "SELECT (first_cohort, first_sample), (second_cohort, second_sample) FROM shared_patients"
     )
     return linked_codes(samples, declared, pairs.fetchall())
+
+
+def _with_columns(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame, where: str) -> pd.DataFrame:
+    """With those of ``sample_columns`` that a condition names."""
+    for name in other_names(where):
+        cells = warehouse.execute("FROM sample_columns WHERE lower(name) = lower(?)", [name]).df()
+        if len(cells):
+            values = cells.set_index(["cohort", "sample_id"])["number" if cells.number.notna().all() else "value"]
+            samples = samples.join(values.rename(OF_SHEET + name), on=["cohort", "sample_id"])
+    return samples

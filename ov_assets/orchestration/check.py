@@ -4,10 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.measurements import Measurements
+from ov_assets.cohorts.roster import Roster
 from ov_assets.errors import InputError, explained
 from ov_assets.findings import Finding
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import Key, Node
+from ov_assets.orchestration.nodes.assays import ROSTER_STEP
+from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.project.config import ConfigError
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.sql_models import sql_models
@@ -23,6 +28,16 @@ class Checked:
     warnings: dict[Finding, str] = field(default_factory=dict)
     outputs: dict[Key, Any] = field(default_factory=dict)
     run_id: str = ""
+
+    @property
+    def cohorts(self) -> dict[str, Cohort | Roster]:
+        """All the samples and findings of each cohort that could be read."""
+        groups = {key.group: it.name for key, it in self.outputs.items() if isinstance(it, Cohort)}
+        return {
+            name: self.outputs.get(Key(group, ROSTER_STEP)) or self.outputs[Key(group, COHORT_STEP)]
+            for group, name in groups.items()
+            if Key(group, COHORT_STEP) in self.outputs
+        }
 
     def load(self, key: Key, kind: type[T]) -> T:
         output: T = self.outputs[key]
@@ -48,7 +63,9 @@ def check_project(folder: Folder, on_start: Callable[[Node], None]) -> Checked:
             except Exception as error:
                 checked.problems.append(f"{node.owner}: {explained(error)}")
             else:
-                findings: list[Finding] = getattr(checked.outputs[key], "findings", [])
+                # An assay repeats the findings of its matrix, under its own name.
+                has_own = node.checks or node.output is not Measurements
+                findings: list[Finding] = getattr(checked.outputs[key], "findings", []) if has_own else []
                 checked.warnings |= {each: node.owner for each in findings if each.severity == "warning"}
     checked.problems = list(dict.fromkeys(checked.problems))
     return checked

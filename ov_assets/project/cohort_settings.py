@@ -21,18 +21,21 @@ StandardField = Literal[
     "patient_id",
     "diagnosis",
     "histology",
+    "histotype",
     "stage",
     "grade",
     "debulking",
     "age",
     "chemotherapy",
     "batch",
-    "os_time",
+    "os_days",
     "os_event",
-    "rfs_time",
+    "rfs_days",
     "rfs_event",
-    "pfs_time",
+    "pfs_days",
     "pfs_event",
+    "platinum_free_days",
+    "platinum_status",
     "specimen_type",
     "image",
     "mask",
@@ -97,9 +100,12 @@ class CohortSettings(MatrixSettings, SourceSettings):
         "that the matrix's file or the source has.",
     )
     assays: dict[str, AssaySettings] = Field(default_factory=dict, description="More assays, by name.")
-    where: str | None = Field(None, description="A SQL condition on the standard fields. Text compares without case.")
+    where: str | None = Field(None, description="A SQL condition on fields and columns. Text compares without case.")
     fields: dict[StandardField, FieldMapping] = Field(
         default_factory=dict, description="The sheet's column for a standard field, where the names differ."
+    )
+    columns: Names = Field(
+        (), description="Columns of the sheets for `sample_columns`, beside those that studies name."
     )
     radiomics: str | None = Field(None, description="A table of ready image features, with a row for each sample.")
     mask_labels: Names = Field((), description="The labels or RTSTRUCT names of the tumour, in masks with several.")
@@ -121,21 +127,34 @@ class CohortSettings(MatrixSettings, SourceSettings):
         for name, assay in assays.items():
             if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,39}", name):
                 raise ValueError(f'rename "{name}": a name is a letter, then up to 39 letters, digits and _')
+            if name.endswith(("_file", "_probes", "_cases", "_measurements")):
+                raise ValueError(f'rename "{name}": its ending is that of the assets which an assay is made from')
             if name.casefold() in (EXPRESSION, *map(str.casefold, typed)):
                 raise ValueError(f'rename "{name}": it is the name of another assay, or of the cohort\'s `expression`')
             if not (kind := assay.assay or (name if name in types else None)):
                 example = line(f"assays.{name}", {"path": assay.path, "assay": "protein"})
                 raise ValueError(f'say what "{name}" measured, as in {example}. The types are {listed(types, 20)}')
-            typed[name] = assay.model_copy(update={"assay": kind})
+            typed[name] = AssaySettings(**assay.model_dump(exclude_unset=True) | {"assay": kind})
         return typed
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _times_are_named_by_their_unit(cls, fields: Any) -> Any:
+        """``os_time`` says what a column of months is better than ``os_days`` does, so both are taken."""
+        if not isinstance(fields, dict):
+            return fields
+        named = {re.sub("^(os|rfs|pfs)_time$", r"\1_days", field): it for field, it in fields.items()}
+        if len(named) < len(fields):
+            raise ValueError("a time stands twice, as os_time and os_days do. Keep the one that ends in _days")
+        return named
 
     @field_validator("fields")
     @classmethod
     def _keys_fit_their_fields(cls, fields: dict[StandardField, FieldMapping]) -> dict[StandardField, FieldMapping]:
-        if dated := [field for field, mapping in fields.items() if mapping.start and not field.endswith("_time")]:
-            raise ValueError(f"{dated[0]} takes a `column`; `start` and `end` are for times")
+        if dated := [field for field, mapping in fields.items() if mapping.start and not field.endswith("s_days")]:
+            raise ValueError(f"{dated[0]} takes a `column`; `start` and `end` are for survival times")
         if timed := [
-            field for field, mapping in fields.items() if mapping.unit and not re.fullmatch("age|.*_time", field)
+            field for field, mapping in fields.items() if mapping.unit and not re.fullmatch("age|.*_days", field)
         ]:
             raise ValueError(f"{timed[0]} takes no `unit`, which is for times and age")
         if (ids := fields.get("sample_id")) and not ids.use:
@@ -158,6 +177,11 @@ class CohortSettings(MatrixSettings, SourceSettings):
         others = {key: path for key, path in paths.items() if key in ("expression", "probes", "radiomics")}
         sheets = tuple(filter(None, (paths.get(key, self.sheets.get(key)) for key in self.sheets or ["samples"])))
         return self.model_copy(update={**others, "samples": sheets})
+
+    def of_assay(self, name: str) -> Self:
+        """With one of its `assays` in the place of `expression`."""
+        keys = dict(self.assays[name])
+        return self.model_copy(update={"expression": keys.pop("path"), **keys})
 
     def cache_key(self, *unread: str) -> str:
         """The keys on which its `expression` and fields depend."""

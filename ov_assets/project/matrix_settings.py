@@ -14,6 +14,12 @@ AssayType = Literal[
     "rna", "mirna", "protein", "nanostring", "qpcr", "methylation", "copy_number", "mutations", "features"
 ]
 
+TRANSCRIPTS = ("rna", "mirna", "nanostring", "qpcr")
+NOT_GENES = ("mirna", "protein", "methylation", "features")
+"""The types whose features keep the names that they have in the file."""
+NOT_ABUNDANCES = ("methylation", "copy_number", "mutations", "features")
+"""The types whose values have no `scale` to decide."""
+
 
 class MatrixSettings(Settings):
     assay: AssayType | None = Field(None, description="What was measured, where the file cannot say.")
@@ -26,7 +32,9 @@ class MatrixSettings(Settings):
         description="Columns of a plain table that hold no measurements. `[]` says that doubtful ones are samples.",
     )
     reference_genes: Names | None = Field(
-        None, min_length=1, description="By default the export's endogenous controls, or the usual ones that were run."
+        None,
+        min_length=1,
+        description="Of qPCR or NanoString; by default those that the file marks, or usual ones.",
     )
     calibrator: str | None = Field(None, description="The sample that the others are relative to.")
     max_ct: float = Field(40, gt=0, le=100, description="A well is undetermined from this cycle on.")
@@ -38,6 +46,8 @@ class MatrixSettings(Settings):
             raise ValueError(
                 "`delta_ct` is for normalised values, and takes no `scale`, `reference_genes` or `calibrator`"
             )
+        if self.assay in NOT_ABUNDANCES and (self.scale or self.delta_ct or self.reference_genes):
+            raise ValueError(f"{self.assay} is no abundance, and takes no `scale`, `delta_ct` or `reference_genes`")
         return self
 
 

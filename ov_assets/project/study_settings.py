@@ -23,7 +23,7 @@ class StudySettings(Settings):
     kind: str = Field(description="The kind of study.")
     train: Names = Field(min_length=1, description="Cohorts to learn from.")
     validation: Names = Field((), alias="validate", description="Cohorts that validate the model, and choose nothing.")
-    where: str | None = Field(None, description="A SQL condition on the standard fields; other samples are left out.")
+    where: str | None = Field(None, description="A SQL condition on fields and columns; other samples are left out.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
     freeze: int | None = Field(None, ge=1, description="A registered version to keep; new data then only validates it.")
 

@@ -11,10 +11,12 @@ _MOST_LEVELS = 8
 _MOST_DIAGNOSES = 3
 _CATEGORIES = {
     "histology": "Histology",
+    "histotype": "Histotype",
     "stage": "FIGO stage",
     "grade": "Grade",
     "debulking": "Debulking",
     "chemotherapy": "Chemotherapy",
+    "platinum_status": "Platinum status",
     "os_event": "Died",
     "rfs_event": "Recurred",
     "pfs_event": "Progressed",
@@ -48,7 +50,8 @@ def _rows(samples: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[list[st
             if samples[field].isna().any():
                 yield [" ", "not given", *(_share(group[field].isna()) for group in groups)]
     for field, title in {"diagnosis": "Diagnosis", **_CATEGORIES}.items():
-        if samples[field].notna().any():
+        repeats_histology = field == "histotype" and samples[field].equals(samples["histology"].str.casefold())
+        if samples[field].notna().any() and not repeats_histology:
             yield from _category_rows(title, samples[field], groups)
 
 

@@ -1,6 +1,7 @@
 """A cohort's report: where it came from, whom it holds, how its values look, and all that was done to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,9 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods.pca import leading_components
+from ov_assets.project.cohort_settings import EXPRESSION
+from ov_assets.project.matrix_settings import NOT_ABUNDANCES, NOT_GENES, TRANSCRIPTS
+from ov_assets.reports.assay_tables import assay_tables, mutated_genes
 from ov_assets.reports.characteristics import characteristics
 from ov_assets.reports.index import ALL_PASSED
 from ov_assets.reports.page import Block, Bullets, Fact, Figure, Page, Paragraph, Section, Table
@@ -17,45 +21,70 @@ _MOST_WARNINGS = 4
 _MOST_FINDINGS = 2_000
 _MOST_BATCHES = 12
 _MOST_RENAMED = 3_000
+_AXES = {"methylation": "Beta value", "copy_number": "Copy number"}
 
 
-def cohort_page(cohort: Cohort, source: Table, checks: Mapping[str, str], notice: str | None = None) -> Page:
-    """``checks`` says, for each kind of warning, what holds when there is none."""
-    warnings = [finding for finding in cohort.findings if finding.severity == "warning"]
+def cohort_page(
+    cohort: Cohort,
+    source: Table,
+    checks: Mapping[str, str],
+    notice: str | None = None,
+    others: Sequence[Cohort] = (),
+    everyone: pd.DataFrame | None = None,
+) -> Page:
+    """The page of a cohort and its ``others`` assays, which together measured ``everyone``.
+
+    Args:
+        checks: For each kind of warning, what holds when there is none.
+    """
+    assays = [cohort] * bool(cohort.expression.size) + list(others)
+    samples = cohort.samples if everyone is None else everyone
+    findings = cohort.findings + [finding for assay in others for finding in assay.findings]
+    warnings = [finding for finding in findings if finding.severity == "warning"]
     failed = [kind.replace("_", " ") for kind in dict.fromkeys(finding.kind for finding in warnings)]
     verdict = f"Warnings: {listed(failed, 10)}." if failed else ALL_PASSED
     table = Table(
-        characteristics(cohort.samples), "All samples, and the commonest diagnoses. Shares are of the column's samples."
+        characteristics(samples), "All samples, and the commonest diagnoses. Shares are of the column's samples."
     )
-    sections = [Section("Checks", _checks(warnings, _applicable(checks, cohort))), Section("Characteristics", [table])]
-    if cohort.expression.size:
-        sections.append(Section("Expression", _figures(cohort)))
+    checks = _applicable(checks, samples, assays, findings)
+    sections = [Section("Checks", _checks(warnings, checks)), Section("Characteristics", [table])]
+    sections += [Section("Assays", assay_tables(assays, len(samples)))] if others else []
+    sections += [Section("Expression", _figures(cohort))] if cohort.expression.size else []
+    sections += [Section(f"Assay {it.assay}", [*_figures(it), *_repairs(_plain(it.findings))]) for it in others]
     sections += [
         Section("Repairs and exclusions", [*_repairs(cohort.findings), *_renamed(cohort)]),
         Section("Source", [source]),
     ]
-    summary = [f"{_census(cohort)} {verdict}"]
-    return Page(cohort.name, "Cohort", summary, _facts(cohort), sections, notice, home="../index.html")
+    summary = [f"{_census(samples, assays)} {verdict}"]
+    return Page(cohort.name, "Cohort", summary, _facts(samples, assays), sections, notice, home="../index.html")
+
+
+def _plain(findings: list[Finding]) -> list[Finding]:
+    """An assay's own, without its name before each."""
+    return [replace(it, message=it.message.partition(": ")[2]) for it in findings]
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _census(cohort: Cohort) -> str:
-    samples, genes = cohort.samples, cohort.expression.shape[1]
+def _census(samples: pd.DataFrame, assays: list[Cohort]) -> str:
     diagnoses = listed(f"{count:,} {name}" for name, count in samples["diagnosis"].value_counts().items())
     who = f"{_counted(len(samples), 'sample')} of {_counted(samples['patient_id'].nunique(), 'patient')}"
-    scale = "log ratios or z-scores" if cohort.scale == "relative" else "log2 abundances"
-    measured = f"{_counted(genes, 'gene')} as {scale}" if genes else "no expression values"
+    measured = assays[0].contents if assays else "no expression values"
+    if len(assays) > 1:
+        measured = f"{len(assays)} assays: {listed((it.assay for it in assays), 10)}"
     return f"{who}{f' ({diagnoses})' * bool(diagnoses)}, with {measured}."
 
 
-def _facts(cohort: Cohort) -> list[Fact]:
-    samples, values = cohort.samples, cohort.expression.to_numpy()
+def _facts(samples: pd.DataFrame, assays: list[Cohort]) -> list[Fact]:
     facts = [Fact("Samples", f"{len(samples):,}", _counted(samples["patient_id"].nunique(), "patient"))]
-    if values.size:
-        facts.append(Fact("Genes", f"{values.shape[1]:,}", f"{np.isnan(values).mean():.1%} of values missing"))
+    if len(assays) > 1:
+        complete = set.intersection(*(set(it.samples.index) for it in assays))
+        facts.append(Fact("Assays", str(len(assays)), f"{_counted(len(complete), 'sample')} with all"))
+    elif assays and (values := assays[0].expression.to_numpy()).size:
+        title = "Features" if assays[0].type in NOT_GENES else "Genes"
+        facts.append(Fact(title, f"{values.shape[1]:,}", f"{np.isnan(values).mean():.1%} of values missing"))
     for endpoint, label in (("os", "Deaths"), ("rfs", "Recurrences"), ("pfs", "Progressions")):
         followed = samples.dropna(subset=[f"{endpoint}_days", f"{endpoint}_event"]).drop_duplicates("patient_id")
         if len(followed):
@@ -64,19 +93,24 @@ def _facts(cohort: Cohort) -> list[Fact]:
     return facts
 
 
-def _applicable(checks: Mapping[str, str], cohort: Cohort) -> dict[str, str]:
+def _applicable(
+    checks: Mapping[str, str], samples: pd.DataFrame, assays: list[Cohort], findings: list[Finding]
+) -> dict[str, str]:
     """A check that had nothing to look at has not passed."""
-    samples, kinds = cohort.samples, {finding.kind for finding in cohort.findings}
-    idle = set[str]() if cohort.expression.size else {"outliers", "repeated_patient", "unmatched_samples"}
+    idle = {"qpcr", "nanostring"} - {finding.kind for finding in findings}  # Their controls are always reported.
+    if not assays:
+        idle.add("unmatched_samples")
+    if all(it.type in NOT_ABUNDANCES for it in assays):
+        idle.add("outliers")
+    if all(it.type in NOT_ABUNDANCES or it.assay != EXPRESSION for it in assays):
+        idle.add("repeated_patient")
     if samples["batch"].isna().all() or samples["diagnosis"].nunique() < 2:
         idle.add("batch_confounded")
-    if "qpcr" not in kinds:  # Wells are always counted in a finding.
-        idle.add("qpcr")
-    if cohort.probes.empty:
+    if all(it.probes.empty for it in assays):
         idle.add("unmapped_probes")
     if samples.drop(columns="patient_id").isna().all(axis=None):
         idle |= {"unmatched_samples", "clinical_values"}
-    idle -= {finding.kind for finding in cohort.findings if finding.severity == "warning"}
+    idle -= {finding.kind for finding in findings if finding.severity == "warning"}
     return {kind: condition for kind, condition in checks.items() if kind not in idle}
 
 
@@ -88,7 +122,7 @@ def _checks(warnings: list[Finding], checks: Mapping[str, str]) -> list[Block]:
     for kind, messages in by_kind.items():
         shown += messages[:_MOST_WARNINGS]
         if (more := len(messages) - _MOST_WARNINGS) > 0:
-            shown.append(f"{more:,} more of the kind {kind} are listed under Repairs and exclusions.")
+            shown.append(f"{more:,} more of the kind {kind} are listed further down.")
     rows = [
         (kind, _counted(len(by_kind[kind]), "warning") if by_kind[kind] else "passed", condition)
         for kind, condition in checks.items()
@@ -106,14 +140,23 @@ def _figures(cohort: Cohort) -> list[Block]:
     from ov_assets.reports.figures.spread import QUANTILES
 
     expression, samples = cohort.expression, cohort.samples
+    if expression.empty:
+        return [Paragraph("None of its samples is in the cohort.")]
+    if cohort.type == "mutations":
+        return [mutated_genes(cohort)]
+    if cohort.type == "features":  # Each has a unit of its own, so no distribution spans them.
+        return []
+    suffix = f"_{cohort.assay}" * (cohort.assay != EXPRESSION)
+    level = "log2 expression" if cohort.type in TRANSCRIPTS else "log2 abundance"
+    ylabel = _AXES.get(cohort.type, "Relative value" if cohort.scale == "relative" else level)
     outliers = [finding.sample_id for finding in cohort.findings if finding.kind == "outliers"]
     quantiles = [np.nanquantile(row, list(QUANTILES.values())) for row in expression.to_numpy()]
     spreads = pd.DataFrame(quantiles, samples.index, list(QUANTILES))
     spreads = spreads.assign(kind=samples["diagnosis"], is_marked=samples.index.isin(outliers))
     figures: list[Block] = [
         Figure(
-            "distributions",
-            spread_plot(spreads, "Relative value" if cohort.scale == "relative" else "log2 expression"),
+            f"distributions{suffix}",
+            spread_plot(spreads, ylabel),
             "Each sample's values. The line is the median, the box spans the quartiles, and its pale ends reach the "
             "5th and 95th percentiles.",
         )
@@ -122,10 +165,11 @@ def _figures(cohort: Cohort) -> list[Block]:
         by_batch = 1 < samples["batch"].nunique() <= _MOST_BATCHES
         components = leading_components(expression).assign(kind=samples["diagnosis"])
         components["group"] = "batch " + samples["batch"] if by_batch else samples["diagnosis"]
+        noun = "features" if cohort.type in NOT_GENES else "genes"
         caption = (
-            f"Principal components of the most variable genes, coloured by {'batch' if by_batch else 'diagnosis'}."
+            f"Principal components of the most variable {noun}, coloured by {'batch' if by_batch else 'diagnosis'}."
         )
-        figures.append(Figure("pca", pca_plot({"": components}), f"{caption} Nothing is corrected for batch."))
+        figures.append(Figure(f"pca{suffix}", pca_plot({"": components}), f"{caption} Nothing is corrected for batch."))
     return figures
 
 

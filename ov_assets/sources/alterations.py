@@ -11,7 +11,8 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.sources.cells import is_number, is_summary, name_key
+from ov_assets.sources.assay import Assay
+from ov_assets.sources.cells import is_missing, is_number, is_summary, name_key
 from ov_assets.sources.containers import container_of
 from ov_assets.sources.exports import columns_like, files_in
 from ov_assets.sources.files import locate
@@ -63,6 +64,35 @@ def read_alterations(root: Path, path: str, match: Matcher) -> list[Profile]:
     files = [file for file in files if _OF_A_STUDY.fullmatch(Path(file).name)] or files
     sequenced = _listed_in(root, f"{path}/{_CASES}", "case_list_ids:") if (folder / _CASES).exists() else []
     return [each for file in files for each in _read_file(root, file, match, sequenced)]
+
+
+def case_list_beside(path: str) -> str | None:
+    """Where cBioPortal lists the samples that were sequenced, if this is its file of mutations."""
+    return str(Path(path).parent / _CASES) if Path(path).name.casefold().startswith("data_mutations") else None
+
+
+def mutation_assay(root: Path, path: str) -> Assay | None:
+    """A list of variants as samples by genes: 1 if mutated, 0 if not, missing if unknown. None for any other table.
+
+    A sample that it does not name has no row, unless it is listed as sequenced.
+    """
+    if not (table := next(filter(_is_list, read_tables(root, path)), None)):
+        return None
+    sequenced = [] if container_of(root, path) else _listed_in(root, path, "#sequenced_samples:")
+    if (cases := case_list_beside(path)) and (root / Path(cases).expanduser()).exists():
+        sequenced += _listed_in(root, cases, "case_list_ids:")
+    profile = _of_list(table, lambda names, _: {name: name for name in names if not is_missing(name)}, sequenced)
+    if not profile or MUTATION not in profile.known:
+        raise InputError(f"{path} lists no mutation of any sample.")
+    known, events = profile.known[MUTATION].T, profile.events[profile.events.kind.map(ASSAY_OF) == MUTATION]
+    values = np.where(known, 0.0, np.nan)
+    values[known.index.get_indexer(events.line), known.columns.get_indexer(events.gene)] = 1
+    message = (
+        f"{len(events):,} of its {len(table.lines):,} variants change a protein and passed their filters. Samples "
+        "and genes that it does not name are unknown."
+    )
+    findings = [Finding("source", "info", message), *profile.findings]
+    return Assay(pd.DataFrame(values, known.index, known.columns), "a list of variants", findings=findings)
 
 
 def _listed_in(root: Path, path: str, key: str) -> list[str]:

@@ -1,6 +1,6 @@
 """What every reader of expression values returns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -30,6 +30,9 @@ class Assay:
         reads: The estimated counts beside a matrix of TPM.
         has_transcripts: The format measures transcripts, which need a map to their genes.
         decided: The keys of ov.toml that would say what was decided about its structure.
+        unit: What the values are, once their type's own handling has settled it.
+        classes: By feature, the class of probe that the format gives it, such as "Housekeeping".
+        controls: Samples by the control probes that were set aside.
     """
 
     matrix: pd.DataFrame
@@ -42,6 +45,9 @@ class Assay:
     is_two_channel: bool = False
     reads: pd.DataFrame | None = None
     has_transcripts: bool = False
+    unit: str = ""
+    classes: Mapping[str, str] = field(default_factory=dict)
+    controls: pd.DataFrame | None = None
     findings: list[Finding] = field(default_factory=list)
     decided: dict[str, Value] = field(default_factory=dict)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.project.matrix_settings import UNDECLARED, MatrixSettings
 from ov_assets.sources import limits
+from ov_assets.sources.alterations import mutation_assay
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.containers import container_of
 from ov_assets.sources.controls import without_controls
@@ -59,7 +60,9 @@ def read_assay(
         known_features: Genes or probes that the file may hold. They tell a plain table's orientation and id column.
         known_samples: Sample ids that it may hold, for the same purpose.
     """
-    assay = without_controls(_read(root, path, KnownNames(known_features, known_samples), settings))
+    may_list = settings.assay == "mutations" and _format(root, path) == "table"
+    variants = mutation_assay(root, path) if may_list else None
+    assay = variants or without_controls(_read(root, path, KnownNames(known_features, known_samples), settings))
     samples, features = assay.matrix.axes
     if not len(features):
         raise InputError(
@@ -73,7 +76,8 @@ def read_assay(
     if (samples == "").any():
         raise InputError(f"{path}: sample {list(samples).index('') + 1} has values but no name. Give it one.")
     samples = samples.rename("sample_id")
-    reads = None if assay.reads is None else assay.reads.set_axis(samples)
+    reads, controls = (None if it is None else it.set_axis(samples) for it in (assay.reads, assay.controls))
+    assay = replace(assay, controls=controls)
     assay = replace(assay, matrix=assay.matrix.set_axis(samples), reads=reads, label=f"{Path(path).name} {assay.label}")
     return _with_gencode_genes(assay) if assay.has_transcripts else assay
 

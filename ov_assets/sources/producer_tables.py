@@ -45,6 +45,9 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
         assay = replace(assay, annotation=Table.of(table.path, ["transcript", "gene"], pairs))
     assay = replace(assay, has_transcripts=producer.has_transcripts)
     assay = replace(assay, format=producer.name, type=producer.type, scale=producer.scale, decided={})
+    if producer.classes:
+        classes = zip(table.text(ids), table.text(_column(table, producer.classes)), strict=True)
+        assay = replace(assay, classes=dict(classes))
     return _with_genes(table, producer, ids, assay).noting("controls, decoys or repeats", left_out)
 
 

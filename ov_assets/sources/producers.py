@@ -20,6 +20,7 @@ class Producer:
         counts: The header of estimated counts, beside TPM.
         transcripts_of: The header of each transcript's gene.
         set_aside: For a header, a pattern of its cells in the rows that are controls, decoys or repeats.
+        classes: The header of each probe's class, which tells controls and housekeepers.
         tallies: The rows by which a file without a header is known. ``signature`` then names its columns.
         file: A pattern of the files of single samples in a folder, with a group ``sample``.
     """
@@ -34,6 +35,7 @@ class Producer:
     has_transcripts: bool = False
     transcripts_of: str = ""
     set_aside: Mapping[str, str] = field(default_factory=dict)
+    classes: str = ""
     tallies: tuple[str, ...] = ()
     type: AssayType = "rna"
     scale: WrittenScale | None = None
@@ -43,8 +45,6 @@ class Producer:
 def _file(ending: str) -> str:
     return rf"(?P<sample>.*?)[._-]?{ending}"
 
-
-_NANOSTRING_CONTROLS = r"(positive|negative|ligation|spikein|binding|purification|reserved|message).*"
 
 PRODUCERS = (
     Producer(
@@ -146,7 +146,7 @@ PRODUCERS = (
         "a NanoString RCC file",
         ("Name", "CodeClass", "Accession", "Count"),
         values=("Count",),
-        set_aside={"CodeClass": _NANOSTRING_CONTROLS},
+        classes="CodeClass",
         type="nanostring",
         scale="counts",
         file=_file(r"\.rcc"),
@@ -154,14 +154,14 @@ PRODUCERS = (
     Producer(
         "a NanoString table",
         ("Name", "Code Class"),
-        set_aside={"Code Class": _NANOSTRING_CONTROLS},
+        classes="Code Class",
         type="nanostring",
     ),
     Producer(
         "NanoString nSolver's export",
         ("Probe Name", "Class Name"),
         annotation=r"annotation|ns.probe.id|target.sequence|.*samples.above.threshold|.*\bcv|std.*dev.*|.*flag",
-        set_aside={"Class Name": _NANOSTRING_CONTROLS},
+        classes="Class Name",
         type="nanostring",
     ),
     Producer(

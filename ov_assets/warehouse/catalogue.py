@@ -9,7 +9,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import Manifest, all_published
 from ov_assets.warehouse.query import literal, offline_connection, quoted, require_select
 from ov_assets.warehouse.readers import watch_readers
-from ov_assets.warehouse.schema import TABLES, Table
+from ov_assets.warehouse.schema import MATRICES, TABLES, Table
 from ov_assets.warehouse.sql_models import SqlModel, sql_models
 
 PORTABLE = "STORAGE_VERSION 'v1.0.0'"
@@ -17,7 +17,7 @@ PORTABLE = "STORAGE_VERSION 'v1.0.0'"
 
 
 def build_catalogue(folder: Folder) -> None:
-    """Result tables are copied in. ``expression`` is a view of the stored matrices, and each SQL model is a view.
+    """Result tables are copied in. The stored matrices are read through views, and each SQL model is a view.
 
     A model that fails is left out, and its error kept in ``meta.model_errors``. The caller holds the write lock.
     """
@@ -28,12 +28,12 @@ def build_catalogue(folder: Folder) -> None:
             connection.execute("BEGIN")
             connection.execute("CREATE TABLE meta.model_errors (model VARCHAR, message VARCHAR)")
             for name in TABLES:
-                _create_table(connection, folder, name, [each for each in manifests if name in each.tables])
+                _create_table(connection, folder, name, manifests)
             connection.execute("COMMIT")
             for model in sql_models(folder):
                 _create_view(connection, model)
             connection.execute("CHECKPOINT ov")
-        matrices = [manifest.tables["expression"] for manifest in manifests if "expression" in manifest.tables]
+        matrices = [file for manifest in manifests for file in manifest.matrices.values()]
         with folder.replacing(folder.own_catalogue) as copy:
             shutil.copyfile(draft, copy)
             watch_readers(folder, [draft, copy], matrices)
@@ -41,15 +41,20 @@ def build_catalogue(folder: Folder) -> None:
         folder.catalogue.with_suffix(".duckdb.wal").unlink(missing_ok=True)
 
 
-def _create_table(connection: duckdb.DuckDBPyConnection, folder: Folder, name: str, owners: list[Manifest]) -> None:
+def _create_table(connection: duckdb.DuckDBPyConnection, folder: Folder, name: str, manifests: list[Manifest]) -> None:
     table = TABLES[name]
     # DuckDB reads a path as a pattern; brackets make its special characters plain.
     store = "".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(folder.store))
-    paths = [literal(f"{store}/{owner.tables[name]}") for owner in owners]
-    is_view = name == "expression" and bool(owners)
-    if is_view:
-        parts = [_long_matrix(connection, owner.name, path) for owner, path in zip(owners, paths, strict=True)]
-        connection.execute(f"CREATE VIEW expression AS {' UNION ALL '.join(parts)}")
+    paths = [literal(f"{store}/{each.tables[name]}") for each in manifests if name in each.tables]
+    parts = [
+        _long_matrix(connection, each.name, assay, literal(f"{store}/{file}"))
+        for each in (manifests if name in MATRICES else ())
+        for assay, file in each.matrices.items()
+        if name in ("measurements", assay)
+    ]
+    if is_view := bool(parts):
+        shown = "cohort, assay, sample_id, gene AS feature" if name == "measurements" else "cohort, sample_id, gene"
+        connection.execute(f'CREATE VIEW {name} AS SELECT {shown}, "value" FROM ({" UNION ALL ".join(parts)})')
     else:
         columns = ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
         connection.execute(f"CREATE TABLE {name} ({columns})")
@@ -65,13 +70,14 @@ def comment_on(connection: duckdb.DuckDBPyConnection, kind: str, name: str, tabl
     connection.execute("; ".join(comments))
 
 
-def _long_matrix(connection: duckdb.DuckDBPyConnection, cohort: str, path: str) -> str:
+def _long_matrix(connection: duckdb.DuckDBPyConnection, cohort: str, assay: str, path: str) -> str:
     ((samples,),) = connection.execute(
         f"SELECT from_json(decode(value), '[\"VARCHAR\"]') FROM parquet_kv_metadata({path}) WHERE key = 'samples'"
     ).fetchall()
     return f"""
         SELECT * FROM (
-            SELECT {literal(cohort)} AS cohort, unnest([{", ".join(map(literal, samples))}]) AS sample_id,
+            SELECT {literal(cohort)} AS cohort, {literal(assay)} AS assay,
+                unnest([{", ".join(map(literal, samples))}]) AS sample_id,
                 gene, unnest("values") AS "value"
             FROM read_parquet({path}, hive_partitioning = false)
         ) WHERE NOT isnan("value")"""

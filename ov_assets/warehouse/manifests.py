@@ -32,17 +32,26 @@ class PageOutputs:
 
 @dataclass(frozen=True)
 class Manifest:
-    """Stored files by warehouse table. ``saved`` has the paths of what was written into the project for its users."""
+    """Stored files by warehouse table. ``saved`` has the paths of what was written into the project for its users.
+
+    ``assays`` has the stored matrix of each of a cohort's assays but ``expression``.
+    """
 
     name: str
     tables: dict[str, str]
     study: StudyOutputs | None = None
     page: PageOutputs | None = None
     saved: list[str] = field(default_factory=list)
+    assays: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def matrices(self) -> dict[str, str]:
+        """The stored matrix of every assay."""
+        return {name: file for name, file in self.tables.items() if name == "expression"} | self.assays
 
     @property
     def files(self) -> list[str]:
-        return [*self.tables.values(), *(outputs.report for outputs in (self.study, self.page) if outputs)]
+        return [*self.tables.values(), *self.assays.values(), *(it.report for it in (self.study, self.page) if it)]
 
     def is_whole(self, folder: Folder) -> bool:
         return all((folder.store / name).exists() for name in self.files)
@@ -64,7 +73,7 @@ def published(folder: Folder, section: Section, name: str = "*") -> dict[str, Ma
         fields = json.loads(path.read_bytes())
         study = StudyOutputs(**fields["study"]) if fields["study"] else None
         page = PageOutputs(**fields["page"]) if fields.get("page") else None
-        manifests[fields["name"]] = Manifest(fields["name"], fields["tables"], study, page, fields.get("saved", []))
+        manifests[fields["name"]] = Manifest(**fields | {"study": study, "page": page})
     return manifests
 
 

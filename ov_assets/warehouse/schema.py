@@ -21,6 +21,9 @@ class Table:
     columns: list[Column]
 
 
+MATRICES = ("expression", "measurements")
+"""The tables that are views of stored matrices, with a row for each value."""
+
 TABLES = {
     name: Table(table["comment"], [Column(column, *details) for column, details in table["columns"].items()])
     for pattern in ("warehouse/tables/[!.]*.toml", "studies/*/tables.toml")

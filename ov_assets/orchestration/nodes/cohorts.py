@@ -1,4 +1,4 @@
-"""A cohort's assets: its files, its matrix, its samples, and their publication."""
+"""A cohort's assets: its files, its matrices, its samples, and their publication."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,15 @@ import pandas as pd
 
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS, assemble_cohort
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS, Measurements, read_measurements
+from ov_assets.cohorts.measurements import Measurements, measurement_checks, read_measurements
+from ov_assets.cohorts.roster import Roster
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
-from ov_assets.orchestration.nodes.cohort_report import CohortReport, report_node
+from ov_assets.orchestration.nodes.assays import ROSTER_STEP, assay_nodes, roster_node
+from ov_assets.orchestration.nodes.cohort_report import CohortReport, Everyone, report_node
 from ov_assets.orchestration.nodes.genes import GENES_FILE, gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import cohort_inputs, table_inputs, unchanged_paths
+from ov_assets.orchestration.nodes.named_columns import SampleColumns, sample_columns_nodes
 from ov_assets.orchestration.nodes.publishing import findings_table, publishing_node
 from ov_assets.orchestration.nodes.sheet_inputs import MATRIX_STEP, SheetInputs
 from ov_assets.orchestration.nodes.source_outputs import source_findings, source_tables
@@ -46,8 +49,17 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     gene_names = gene_inputs(project) if matrix_files else []
     files = {role: node.key for role, node in (inputs | further).items()}
     files |= {"genes": GENES_FILE} if gene_names else {}
-    checks = (MEASUREMENT_CHECKS if matrix_files else {}) | SAMPLE_CHECKS
-    report = report_node(project, name, cohort_key, files, checks)
+    assays = {assay: assay_nodes(project, name, group, assay) for assay in settings.assays}
+    for assay, nodes in assays.items():
+        files |= {f"assay {assay}" + f" {role}" * (role != "expression"): it.key for role, it in nodes.files.items()}
+    assay_keys = {assay: nodes.cohort.key for assay, nodes in assays.items()}
+    # A cohort of `assays` alone has the samples that they measured.
+    roster = [roster_node(project, name, group, assays, cohort_key if inputs else None)] if assays else []
+    everyone = Key(group, ROSTER_STEP) if assays else cohort_key
+    columns = sample_columns_nodes(project, name, group, everyone)
+    checks = {kind: text for nodes in assays.values() for kind, text in nodes.cohort.checks.items()}
+    checks = (measurement_checks(settings.assay) if matrix_files else {}) | checks | SAMPLE_CHECKS
+    report = report_node(project, name, (cohort_key, *assay_keys.values()), everyone, files, checks)
 
     def measure(context: Context) -> Measurements:
         nomenclature = load_nomenclature(project, context.load)
@@ -55,19 +67,29 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
             return read_measurements(root, name, settings.with_paths(paths), nomenclature)
 
     def assemble(context: Context) -> Cohort:
+        if not inputs:
+            samples = context.load(everyone, Roster).samples
+            return Cohort(name, samples[[]], samples, "log2", Measurements.of_samples([]).probes, [])
         with sheets.opened(context) as declared:
             return assemble_cohort(root, name, *declared)
 
     def manifest(context: Context) -> Manifest:
         cohort, store = context.load(cohort_key, _Stored), Store(project.folder)
-        tables = {"samples": store.put_frame(cohort.samples.reset_index().assign(cohort=name))}
+        whole = context.load(everyone, Everyone)
+        others = {assay: context.load(key, _Stored) for assay, key in assay_keys.items()}
+        tables = {"samples": store.put_frame(whole.samples.reset_index().assign(cohort=name))}
+        for node in columns:
+            tables["sample_columns"] = store.put_frame(context.load(node.key, SampleColumns).values)
         tables |= source_tables(project.folder, context, further, name)
-        if findings := source_findings(context, files.values(), name) + cohort.findings:
+        findings = [finding for part in (whole, *others.values()) for finding in part.findings]
+        if findings := source_findings(context, files.values(), name) + findings:
             tables["findings"] = store.put_frame(findings_table(findings))
         if len(cohort.samples) and store.rows(cohort.expression):
             tables["expression"] = cohort.expression
         page = context.load(report.key, CohortReport)
-        return Manifest(name, tables, page=PageOutputs(page.summary, store.put_text(page.html, ".txt")))
+        outputs = PageOutputs(page.summary, store.put_text(page.html, ".txt"))
+        matrices = {assay: it.expression for assay, it in others.items() if len(it.samples)}
+        return Manifest(name, tables, page=outputs, assays=matrices)
 
     measurements = Node(
         matrix_key,
@@ -77,7 +99,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         Measurements,
         inputs=(*matrix_files.values(), *gene_names),
         settings=name + settings.cache_key("where") + gene_setting(project),
-        checks=MEASUREMENT_CHECKS,
+        checks=measurement_checks(settings.assay),
         is_quick=True,
     )
     cohort = Node(
@@ -86,7 +108,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         "The samples with their clinical fields, matched to the matrix.",
         assemble,
         Cohort,
-        inputs=sheets.keys,
+        inputs=sheets.keys or (everyone,),
         settings=name + settings.cache_key(),
         checks=SAMPLE_CHECKS,
         is_quick=True,
@@ -94,7 +116,12 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     return [
         *(inputs | further).values(),
         *([measurements] if matrix_files else []),
-        cohort,
+        *(node for nodes in assays.values() for node in (*nodes.files.values(), nodes.matrix)),
+        *([cohort, *roster] if inputs else [*roster, cohort]),
+        *(nodes.cohort for nodes in assays.values()),
+        *columns,
         report,
-        publishing_node(project, "cohorts", name, group, (cohort_key, report.key, *files.values()), manifest),
+        publishing_node(
+            project, "cohorts", name, group, (*report.inputs, *(it.key for it in (*columns, report))), manifest
+        ),
     ]

@@ -96,7 +96,7 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
 def _supply(key: Key, declared: str, names: Collection[str]) -> Supply | None:
     if is_url(declared):
         return url_supply(declared)
-    if key.step == "probes_file" and re.fullmatch("GPL[0-9]+", declared):
+    if key.step.endswith("probes_file") and re.fullmatch("GPL[0-9]+", declared):
         return platform_supply(declared)
     return named_supply(declared.casefold()) if declared.casefold() in names else None
 

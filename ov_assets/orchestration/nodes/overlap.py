@@ -48,7 +48,7 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
             sheet, matrix = files[name]
             samples = store.frame(sheet).set_index("sample_id")
             values = store.matrix(matrix) if matrix else pd.DataFrame(index=samples.index)
-            return Comparable(Cohort(name, values, samples, "log2", pd.DataFrame(), []))
+            return Comparable(Cohort(name, values, samples.loc[values.index], "log2", pd.DataFrame(), []))
 
         parts, compared = [earlier.iloc[:0]], []
         by_cohorts = dict(list(earlier.groupby(["first_cohort", "second_cohort"])))

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ov_assets.cohorts.assembly import cohort_sheets
 from ov_assets.cohorts.measurements import Measurements
+from ov_assets.cohorts.sheets import Sheet
 from ov_assets.orchestration.node import Context, Key
 from ov_assets.orchestration.nodes.inputs import cohort_inputs, unchanged_paths
 from ov_assets.project.cohort_settings import CohortSettings
@@ -28,3 +30,8 @@ class SheetInputs:
         with unchanged_paths(self._root, context, self.files) as paths:
             described = paths.pop("source_samples", None)
             yield self._settings.with_paths(paths), matrix, described
+
+    def sheets(self, context: Context) -> list[Sheet]:
+        """Matched with the samples of its `expression`, if it has one."""
+        with self.opened(context) as declared:
+            return cohort_sheets(self._root, *declared)[0]

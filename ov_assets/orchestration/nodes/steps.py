@@ -4,13 +4,14 @@ import re
 from types import UnionType
 from typing import Any, get_args, get_origin
 
-from ov_assets.cohorts.assembly import cohort_sheets
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.other_columns import SheetColumns, read_columns
 from ov_assets.orchestration.cache import Cache
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.orchestration.nodes.genes import gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
+from ov_assets.orchestration.nodes.named_columns import WhereColumns, where_nodes
 from ov_assets.orchestration.nodes.references import reference_keys
 from ov_assets.orchestration.nodes.scans import SCANS_STEP
 from ov_assets.orchestration.nodes.sheet_inputs import SheetInputs
@@ -31,6 +32,7 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
         for key, declared in settings.files.items()
     ]
     nodes += [_columns_node(project, name, group, cohort_groups)] if settings.sheet_columns else []
+    nodes += where_nodes(project, name, group, cohort_groups)
     given = {node.key.step: [node.key] for node in nodes}
     for key in settings.files:
         if numbered := re.fullmatch(r"(.+)_\d+", key):
@@ -60,6 +62,9 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
     types = {each: get_args(it)[0] if isinstance(it, UnionType) else it for each, it in step.types.items()}
     keys = {parameter: given[parameter] for parameter in step.parameters if parameter in given}
     files = {key.step: key for each, at in keys.items() if types[each] in (StudyFile, list[StudyFile]) for key in at}
+    columns = {
+        role: given[f"{role}_columns"][0] for role in keys if role in settings.roles and f"{role}_columns" in given
+    }
 
     def compute(context: Context) -> Results:
         def loaded(key: Key, kind: Any) -> Any:
@@ -70,6 +75,9 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
                 return Cache(root, step=Key(group, step.name))
             if parameter == "gene_names":
                 return load_nomenclature(project, context.load)
+            if parameter in columns:
+                named = context.load(columns[parameter], WhereColumns)
+                return [named.added_to(context.load(key, Cohort)) for key in keys[parameter]]
             if get_origin(types[parameter]) is list:
                 return [loaded(key, get_args(types[parameter])[0]) for key in keys[parameter]]
             return settings if parameter == "settings" else loaded(keys[parameter][0], types[parameter])
@@ -77,7 +85,7 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         with unchanged_paths(root, context, files) as paths:
             return step.function(**{parameter: argument(parameter) for parameter in keys})
 
-    inputs = tuple(key for at in keys.values() for key in at)
+    inputs = (*(key for at in keys.values() for key in at), *columns.values())
     # Cohorts count through the inputs alone, so that a new validation cohort refits nothing by itself.
     unread = {"train", "validation", "reference", "freeze"}
     own_settings = settings.model_dump_json(exclude=unread) if "settings" in keys else ""
@@ -96,14 +104,11 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
 
 def _columns_node(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> Node:
     """It is the study's and not the cohorts', so that naming a column leaves other studies fresh."""
-    settings, root = project.studies[name], project.folder.root
+    settings = project.studies[name]
     inputs = {cohort: SheetInputs(project, cohort, cohort_groups[cohort]) for cohort in settings.cohorts}
 
     def read(context: Context) -> SheetColumns:
-        sheets = {}
-        for cohort, each in inputs.items():
-            with each.opened(context) as declared:
-                sheets[cohort] = cohort_sheets(root, *declared)[0]
+        sheets = {cohort: each.sheets(context) for cohort, each in inputs.items()}
         return read_columns(sheets, settings.sheet_columns, f"ov.toml, [studies.{name}]")
 
     return Node(

@@ -21,7 +21,7 @@ from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import reading
-from ov_assets.warehouse.schema import TABLES
+from ov_assets.warehouse.schema import MATRICES, TABLES
 from ov_assets.warehouse.sql_models import SqlModel, sql_models
 
 CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
@@ -58,7 +58,7 @@ def warehouse_nodes(project: Project, publishers: list[Key], cohorts: Graph) -> 
             raise InputError(f"Stored files of {listed(damaged)} were deleted, and could not be made again.")
         follow_manifests(project, failed_cohorts())
         with reading(folder) as warehouse:
-            counts = {name: _count(warehouse, name) for name in TABLES if name != "expression"}
+            counts = {name: _count(warehouse, name) for name in TABLES if name not in MATRICES}
         return Catalogue(digest(content(), models), counts)
 
     def is_intact(_: Context) -> bool:

@@ -48,7 +48,7 @@ def survival(patient_groups: Grouped) -> Results:
     for endpoint in whole.table("survival_curves").endpoint.unique():
         whole.pictures[endpoint] = _picture(whole, endpoint)
     for cohort in sorted(set(rows.cohort) - set(whole.table("survival_curves").cohort)):
-        message = f"{cohort} has no survival: give it os_time and os_event, or those of rfs or pfs."
+        message = f"{cohort} has no survival: give it os_days and os_event, or those of rfs or pfs."
         whole.findings.append(Finding("no_estimate", "warning", message, cohort))
     return whole
 

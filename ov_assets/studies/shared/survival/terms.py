@@ -6,7 +6,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError
 
-CLINICAL = ("age", "stage", "grade", "debulking", "histology", "chemotherapy", "batch")
+CLINICAL = ("age", "stage", "grade", "debulking", "histology", "chemotherapy", "batch", "histotype", "platinum_status")
 MOST_LEVELS = 12
 
 

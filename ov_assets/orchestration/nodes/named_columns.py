@@ -1,0 +1,103 @@
+"""The assets of the sheet columns that ``ov.toml`` names. No other column leaves its sheet."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ov_assets.cohorts.assembly import cohort_sheets
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.filters import other_names, where_columns
+from ov_assets.cohorts.measurements import Measurements
+from ov_assets.cohorts.other_columns import cells_of
+from ov_assets.errors import InputError, suggestion
+from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.nodes.cohort_report import Everyone
+from ov_assets.orchestration.nodes.sheet_inputs import SheetInputs
+from ov_assets.project.config import Project
+
+
+@dataclass(frozen=True)
+class SampleColumns:
+    """Rows of the warehouse's ``sample_columns``."""
+
+    values: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class WhereColumns:
+    """By cohort, its samples by the columns that a study's `where` names."""
+
+    values: dict[str, pd.DataFrame]
+
+    def added_to(self, cohort: Cohort) -> Cohort:
+        return replace(cohort, samples=cohort.samples.join(self.values[cohort.name]))
+
+
+def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key) -> list[Node]:
+    """One, if the cohort or any of its studies names a column. No study depends on it."""
+    settings, inputs = project.cohorts[name], SheetInputs(project, name, group)
+    studies = [study for study in project.studies.values() if name in study.cohorts]
+    named = [it for each in (settings, *studies) for it in other_names(each.where)]
+    named += [it for study in studies for it in study.sheet_columns]
+    if not (settings.columns or named):
+        return []
+
+    def read(context: Context) -> SampleColumns:
+        samples = context.load(everyone, Everyone).samples.index
+        with inputs.opened(context) as (local, matrix, described):
+            ids = samples.union(matrix.expression.index, sort=False) if matrix else samples
+            whole = Measurements.of_samples(ids, matrix) if settings.assays else matrix
+            sheets = cohort_sheets(project.folder.root, local, whole, described)[0]
+        found = {}
+        for column in settings.columns:
+            if (cells := cells_of(sheets, column)) is None:
+                hint = suggestion(column, [header for sheet in sheets for header in sheet.table.header if header])
+                raise InputError(f'ov.toml, cohorts.{name}.columns: no sample sheet has a column "{column}". {hint}')
+            found.setdefault(column.casefold(), cells.assign(name=column))
+        for column in named:
+            with suppress(InputError):  # The study that names it says what is wrong, and fails alone.
+                if (cells := cells_of(sheets, column)) is not None:
+                    found.setdefault(column.casefold(), cells.assign(name=column))
+        rows = pd.concat([pd.DataFrame(columns=["sample_id", "name", "text", "number"]), *found.values()])
+        rows = rows[rows.sample_id.isin(samples)].assign(cohort=name, value=lambda it: it.text)
+        types = dict.fromkeys(["cohort", "sample_id", "name", "value"], "str") | {"number": "float64"}
+        return SampleColumns(rows[list(types)].astype(types).reset_index(drop=True))
+
+    return [
+        Node(
+            Key(group, "sample_columns"),
+            name,
+            "The columns of its sheets that `columns`, a `where` or a study names.",
+            read,
+            SampleColumns,
+            tuple(dict.fromkeys([everyone, *inputs.keys])),
+            settings=repr((name, settings.columns, named, settings.cache_key(), bool(settings.assays))),
+            is_quick=True,
+        )
+    ]
+
+
+def where_nodes(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> list[Node]:
+    """If a study's `where` names columns, one for each role, so that a new validation cohort refits nothing."""
+    settings = project.studies[name]
+
+    def node(role: str, cohorts: tuple[str, ...]) -> Node:
+        inputs = {cohort: SheetInputs(project, cohort, cohort_groups[cohort]) for cohort in cohorts}
+
+        def read(context: Context) -> WhereColumns:
+            sheets = {cohort: each.sheets(context) for cohort, each in inputs.items()}
+            return WhereColumns(where_columns(sheets, settings.where))
+
+        return Node(
+            Key(group, f"{role}_columns"),
+            name,
+            f"The columns of the sheets of its `{role}` cohorts that its `where` names.",
+            read,
+            WhereColumns,
+            tuple(key for each in inputs.values() for key in each.keys),
+            settings=repr((other_names(settings.where), {it: project.cohorts[it].fields for it in cohorts})),
+            is_quick=True,
+        )
+
+    return [node(*it) for it in settings.roles.items() if it[1]] if other_names(settings.where) else []
