@@ -78,7 +78,7 @@ def mutation_assay(root: Path, path: str) -> Assay | None:
     """
     if not (table := next(filter(_is_list, read_tables(root, path)), None)):
         return None
-    sequenced = [] if container_of(root, path) else _listed_in(root, path, "#sequenced_samples:")
+    sequenced = _listed_in(root, path, "#sequenced_samples:") if container_of(root, path) == "text" else []
     if (cases := case_list_beside(path)) and (root / Path(cases).expanduser()).exists():
         sequenced += _listed_in(root, cases, "case_list_ids:")
     profile = _of_list(table, lambda names, _: {name: name for name in names if not is_missing(name)}, sequenced)
