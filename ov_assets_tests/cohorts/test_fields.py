@@ -75,7 +75,7 @@ def test_times_become_days(sheet, header, times):
 
 def test_a_time_without_a_unit_is_refused_with_the_line_to_add(sheet):
     text = "patient,time,dead\nA,24,1\nB,36,0\n"
-    with pytest.raises(InputError, match=r'os_time = \{ column = "time", unit = "months" \}'):
+    with pytest.raises(InputError, match=r'os_days = \{ column = "time", unit = "months" \}'):
         sheet(text)
     assert survival(sheet(text, fields={"os_time": {"column": "time", "unit": "months"}}))[0] == [730.5, True]
 
