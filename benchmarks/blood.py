@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ov_assets.methods.deconvolution import deconvolve
+from ov_assets.methods.enrichment.deconvolution import deconvolve
+from ov_assets.sources.formats.signatures import read_signature
 from ov_assets.sources.matrices import read_matrix
-from ov_assets.sources.signatures import read_signature
 
 MAJOR_TYPES = {
     "T cells": r"T[. ]|Tregs|MAIT",

@@ -78,11 +78,14 @@ class Solver(NamedTuple):
 
 
 _COX = Solver("Cox model", "survival.cox:cox", "lifelines", _lifelines_cox, 8, alone_equals_r=True)
-_FOREST = Solver("Forests", "forest:grown_trees", "scikit-learn", _forest, 12)
+_FOREST = Solver("Forests", "classifiers.forest:grown_trees", "scikit-learn", _forest, 12)
 SOLVERS = {
-    "imaging": [Solver("Logistic LASSO", "lasso:Lasso.path", "scikit-learn", _liblinear_path, 12), _FOREST],
-    "consensus": [Solver("k-means", "kmeans:partitions", "scikit-learn", _kmeans, 7)],
-    "prognostic": [_COX, Solver("Penalised Cox", "penalised_cox:CoxLikelihood.path", "lifelines", _lifelines_path, 4)],
+    "imaging": [Solver("Logistic LASSO", "classifiers.lasso:Lasso.path", "scikit-learn", _liblinear_path, 12), _FOREST],
+    "consensus": [Solver("k-means", "clustering.kmeans:partitions", "scikit-learn", _kmeans, 7)],
+    "prognostic": [
+        _COX,
+        Solver("Penalised Cox", "survival.penalised_cox:CoxLikelihood.path", "lifelines", _lifelines_path, 4),
+    ],
 }
 
 

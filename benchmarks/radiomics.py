@@ -12,9 +12,9 @@ from benchmarks.arrays import Arrays
 from benchmarks.comparison import Case, Peer, compare, within
 from benchmarks.harness import Bench, environment
 from ov_assets.demo.scans import Protocol, simulate_scan
-from ov_assets.methods import habitats
-from ov_assets.methods.intensities import body
-from ov_assets.methods.radiomics import extract
+from ov_assets.methods.imaging import habitats
+from ov_assets.methods.imaging.intensities import body
+from ov_assets.methods.imaging.radiomics import extract
 
 PEERS = partial(environment, "radiomics", "3.12")
 PYRADIOMICS = [Peer("pyradiomics", "radiomics:pyradiomics", python=PEERS)]

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
-from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.demo.cell_lines import simulate_lines
 from ov_assets.demo.simulator import simulate_biology
 from ov_assets.project.cohort_settings import CohortSettings

@@ -22,11 +22,11 @@ from pydantic import Field
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError
 from ov_assets.methods.arrays import Array
-from ov_assets.methods.normalization import RankReference
+from ov_assets.methods.preprocessing.normalization import RankReference
 from ov_assets.project.study_settings import Names
 from ov_assets.reports.page import Section
 from ov_assets.studies.core import (

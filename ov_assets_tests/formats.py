@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
-from ov_assets.cohorts.measurements import read_measurements
-from ov_assets.cohorts.nomenclature import Nomenclature, packaged_nomenclature
+from ov_assets.cohorts.genes.nomenclature import Nomenclature, packaged_nomenclature
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.hgnc import read_hgnc
+from ov_assets.sources.formats.hgnc import read_hgnc
 
 
 def write(folder, name, content):

@@ -11,8 +11,8 @@ import sys
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.abundance import PACKAGED_TABLE
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
+from ov_assets.cohorts.genes.abundance import PACKAGED_TABLE
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 
 CREDIT = "Derived from GEO series GSE165897, 22 ovarian tumours (Zhang et al. 2022)"
 

@@ -12,8 +12,8 @@ import datetime
 import sys
 from pathlib import Path
 
-from ov_assets.cohorts.nomenclature import PACKAGED_TABLE
-from ov_assets.sources.hgnc import read_hgnc
+from ov_assets.cohorts.genes.nomenclature import PACKAGED_TABLE
+from ov_assets.sources.formats.hgnc import read_hgnc
 
 CREDIT = "HUGO Gene Nomenclature Committee (HGNC), www.genenames.org, CC0 1.0"
 

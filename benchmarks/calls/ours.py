@@ -32,28 +32,28 @@ def forest_importance(values: ndarray, classes: ndarray) -> Call:
 
 
 def leave_one_out(values: ndarray, classes: ndarray, panels: ndarray) -> Call:
-    from ov_assets.methods.ordered_svm import leave_one_out
+    from ov_assets.methods.classifiers.ordered_svm import leave_one_out
 
     groups, genes = classes.astype(int), panels.astype(int)
     return lambda: leave_one_out(values, groups, genes, 1, 0.1)
 
 
 def moderated_t(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
-    from ov_assets.methods.linear_models import moderated_t, two_group_design
+    from ov_assets.methods.differential.linear_models import moderated_t, two_group_design
 
     expression = named(values)
     return lambda: moderated_t(expression, two_group_design(classes > 0, batches))["t"]
 
 
 def remove_batch_effect(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
-    from ov_assets.methods.batch import remove_batch_effect
+    from ov_assets.methods.preprocessing.batch import remove_batch_effect
 
     expression = named(values)
     return lambda: remove_batch_effect(expression, batches, classes > 0)
 
 
 def combat(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
-    from ov_assets.methods.batch import combat
+    from ov_assets.methods.preprocessing.batch import combat
 
     expression = named(values)
     return lambda: combat(expression, batches, classes > 0)
@@ -74,7 +74,7 @@ def phenotype_gsea(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
 
 
 def deconvolution(signature: ndarray, mixtures: ndarray, permutations: ndarray) -> Call:
-    from ov_assets.methods.deconvolution import deconvolve
+    from ov_assets.methods.enrichment.deconvolution import deconvolve
 
     return lambda: deconvolve(named(mixtures), named(signature).T, permutations=int(permutations)).fractions
 
@@ -92,19 +92,19 @@ def mrmr(values: ndarray, classes: ndarray) -> Call:
 
 
 def cox_screen(values: ndarray, days: ndarray, events: ndarray) -> Call:
-    from ov_assets.methods.cox_screen import cox_screen
+    from ov_assets.methods.survival.cox_screen import cox_screen
 
     return lambda: np.transpose(cox_screen(values, days, events > 0))
 
 
 def isis(values: ndarray, starts: ndarray) -> Call:
-    from ov_assets.methods.isis import climb
+    from ov_assets.methods.clustering.isis import climb
 
     return lambda: climb(values, starts > 0, 100, 13)[0]
 
 
 def consensus(values: ndarray) -> Call:
-    from ov_assets.methods.consensus import Consensus, components
+    from ov_assets.methods.clustering.consensus import Consensus, components
 
     def four_groups() -> ndarray:
         scores = components(values)

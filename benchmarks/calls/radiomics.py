@@ -30,7 +30,7 @@ def _regions(labels: ndarray) -> dict[str, ndarray]:
 
 def _compiled_extract() -> Callable:
     """After calls on a voxel, since the stopwatch does not repeat a call that compiles for seconds."""
-    from ov_assets.methods.radiomics import extract
+    from ov_assets.methods.imaging.radiomics import extract
 
     voxel = np.ones((1, 1, 1))
     for bin_width in (None, 1):
@@ -105,7 +105,7 @@ def pictologics(image: ndarray, labels: ndarray, spacing: ndarray) -> Call:
 
 
 def habitats(values: ndarray) -> Call:
-    from ov_assets.methods.habitats import calinski_harabasz
+    from ov_assets.methods.imaging.habitats import calinski_harabasz
 
     return lambda: calinski_harabasz(values, COUNTS).to_numpy()
 
@@ -120,12 +120,12 @@ def kmeans(values: ndarray) -> Call:
 
 
 def n4(image: ndarray, inside: ndarray) -> Call:
-    from ov_assets.methods.n4 import log_field
+    from ov_assets.methods.imaging.n4 import log_field
 
     return lambda: log_field(image, inside > 0, [50] * 3, 0.3)
 
 
 def itk_n4(image: ndarray, inside: ndarray) -> Call:
-    from ov_assets.methods.n4 import itk_log_field
+    from ov_assets.methods.imaging.n4 import itk_log_field
 
     return lambda: itk_log_field(image, inside > 0, [50] * 3, 0.3)

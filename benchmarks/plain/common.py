@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from pylimma import e_bayes, lm_fit
 from scipy.stats import false_discovery_control, zscore
 
-from ov_assets.methods.folds import Labels, grouped_folds
+from ov_assets.methods.evaluation.folds import Labels, grouped_folds
 
 
 def project() -> dict[str, Any]:

@@ -21,7 +21,7 @@ from benchmarks.plain.cibersort import cibersort
 from benchmarks.plain.common import drawing, heatmap, held_out, limma, project, read_cohorts, settings
 from benchmarks.plain.hsic import hsic_order
 from benchmarks.plain.ledger import each, extended
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.evaluation.folds import Labels
 
 PANEL, SHORTLIST, SHIFT = 20, 100, 0.3
 

@@ -7,8 +7,8 @@ import pandas as pd
 import typer
 
 from ov_assets.cli.output import printable, say, showing_progress
+from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.fields import SAMPLE_DTYPES
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.orchestration.check import check_project

@@ -6,19 +6,19 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.advice import choices, line
-from ov_assets.cohorts.barcodes import surplus_samples
-from ov_assets.cohorts.cell_line_names import line_aliases
+from ov_assets.cohorts.assays.measurements import Measurements
+from ov_assets.cohorts.assays.ready_features import feature_sheet
+from ov_assets.cohorts.assays.scans import require_own_ids
+from ov_assets.cohorts.clinical.barcodes import surplus_samples
+from ov_assets.cohorts.clinical.cell_line_names import line_aliases
+from ov_assets.cohorts.clinical.fields import read_fields, standard_samples
+from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, where_columns
+from ov_assets.cohorts.clinical.joining import joined_sheets
+from ov_assets.cohorts.clinical.sheet_summary import how_read
+from ov_assets.cohorts.clinical.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.expectations import require_expected
-from ov_assets.cohorts.fields import read_fields, standard_samples
-from ov_assets.cohorts.filters import OF_SHEET, matching, where_columns
-from ov_assets.cohorts.joining import joined_sheets
-from ov_assets.cohorts.measurements import Measurements
-from ov_assets.cohorts.quality import QUALITY_CHECKS, check_cohort
-from ov_assets.cohorts.ready_features import feature_sheet
-from ov_assets.cohorts.scans import require_own_ids
-from ov_assets.cohorts.sheet_summary import how_read
-from ov_assets.cohorts.sheets import Sheet, lost_rows, match_sheet
+from ov_assets.cohorts.qc.expectations import require_expected
+from ov_assets.cohorts.qc.quality import QUALITY_CHECKS, check_cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ov_assets.cohorts.genes import to_genes
+from ov_assets.cohorts.genes.collapsing import to_genes
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.matrix_settings import NOT_GENES, AssayType

@@ -12,8 +12,8 @@ import pandas as pd
 import SimpleITK as sitk
 from scipy import ndimage
 
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.methods.parallel import for_each_row
-from ov_assets.methods.volumes import Grid, Volume
 
 SCANNERS = {"scanner_a": (1.0, 0.025), "scanner_b": (3.2, 0.04)}
 """Each one's gain, and its noise as a share of enhancing tissue's signal."""

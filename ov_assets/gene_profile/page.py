@@ -11,7 +11,7 @@ from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.nodes.provenance import software
 from ov_assets.project.folder import Folder
 from ov_assets.reports.figures import interval_plot
-from ov_assets.reports.figures.values import scatter_plot, strip_plot
+from ov_assets.reports.figures.expression.values import scatter_plot, strip_plot
 from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table, render
 from ov_assets.sources.remote.downloads import safe_name
 from ov_assets.studies.shared.reporting.methods_section import versions

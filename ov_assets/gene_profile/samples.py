@@ -6,8 +6,8 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts import specimens
-from ov_assets.cohorts.filters import OF_SHEET, matching, other_names
+from ov_assets.cohorts.clinical import specimens
+from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, other_names
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.studies.shared.patients import linked_codes
 

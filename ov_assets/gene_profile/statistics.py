@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.gene_profile.samples import TUMOUR, in_first_cohort
-from ov_assets.methods.cox_screen import cox_screen
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.linear_models import benjamini_hochberg
-from ov_assets.methods.meta import meta_analysis, ratio_columns
-from ov_assets.methods.metrics import auc_estimate
-from ov_assets.methods.strata import rank_correlations, rank_sum_test
+from ov_assets.methods.differential.linear_models import benjamini_hochberg
+from ov_assets.methods.differential.strata import rank_correlations, rank_sum_test
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.evaluation.metrics import auc_estimate
+from ov_assets.methods.survival.cox_screen import cox_screen
+from ov_assets.methods.survival.meta import meta_analysis, ratio_columns
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 POOLED = "pooled"

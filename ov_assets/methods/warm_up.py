@@ -12,14 +12,14 @@ def compile_kernels() -> None:
     import numpy as np
     import pandas as pd
 
-    from ov_assets.methods.cox_screen import cox_screen
+    from ov_assets.methods.classifiers.ordered_svm import leave_one_out
+    from ov_assets.methods.clustering.isis import isis
     from ov_assets.methods.enrichment.gene_sets import GeneSets
     from ov_assets.methods.enrichment.gsea import phenotype_gsea, preranked_gsea
-    from ov_assets.methods.isis import isis
-    from ov_assets.methods.ordered_svm import leave_one_out
-    from ov_assets.methods.radiomics import extract
+    from ov_assets.methods.enrichment.svr import nu_svr
+    from ov_assets.methods.imaging.radiomics import extract
     from ov_assets.methods.selectors.svm_rfe import elimination_order
-    from ov_assets.methods.svr import nu_svr
+    from ov_assets.methods.survival.cox_screen import cox_screen
 
     rng, samples = np.random.default_rng(0), np.arange(12)
     values, is_even = rng.normal(size=(12, 12)), samples % 2 == 0

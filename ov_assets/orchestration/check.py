@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ov_assets.cohorts.assays.measurements import Measurements
+from ov_assets.cohorts.assays.roster import Roster
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.measurements import Measurements
-from ov_assets.cohorts.roster import Roster
 from ov_assets.errors import InputError, explained
 from ov_assets.findings import Finding
 from ov_assets.orchestration.graph import build_graph, load_project

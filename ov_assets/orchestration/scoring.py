@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from ov_assets.cohorts.assays.cycles import resembles_cycles
+from ov_assets.cohorts.assays.new_samples import read_new_samples
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.cycles import resembles_cycles
-from ov_assets.cohorts.features import faults_of
-from ov_assets.cohorts.new_samples import read_new_samples
+from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.graph import build_graph, group_names, last_valid_project
 from ov_assets.orchestration.node import Key
@@ -22,7 +22,7 @@ from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
-from ov_assets.sources.tables import Table
+from ov_assets.sources.tables.table import Table
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin

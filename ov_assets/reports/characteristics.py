@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ov_assets.cohorts.vocabulary import DAYS
+from ov_assets.cohorts.clinical.vocabulary import DAYS
 from ov_assets.reports.columns import MISSING
 
 _MOST_LEVELS = 8

@@ -9,7 +9,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.methods.pca import leading_components
+from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.matrix_settings import NOT_ABUNDANCES, NOT_GENES, TRANSCRIPTS
 from ov_assets.reports.assay_tables import assay_tables, mutated_genes
@@ -137,7 +137,7 @@ def _checks(warnings: list[Finding], checks: Mapping[str, str]) -> list[Block]:
 
 def _figures(cohort: Cohort) -> list[Block]:
     from ov_assets.reports.figures import pca_plot, spread_plot
-    from ov_assets.reports.figures.spread import QUANTILES
+    from ov_assets.reports.figures.expression.spread import QUANTILES
 
     expression, samples = cohort.expression, cohort.samples
     if expression.empty:

@@ -3,7 +3,7 @@
 import networkx as nx
 import pandas as pd
 
-from ov_assets.reports.figures.network import community_colours, strongest_edges
+from ov_assets.reports.figures.networks.network import community_colours, strongest_edges
 from ov_assets.reports.page import Explorer
 
 _MARGIN = 2.0
@@ -11,7 +11,7 @@ _SMALLEST = (18.0, 8.0)
 
 
 def explorer(name: str, nodes: pd.DataFrame, edges: pd.DataFrame, details: pd.DataFrame, caption: str) -> Explorer:
-    """From the tables of a `ov_assets.methods.networks.Network`, and ``details`` of any of its nodes."""
+    """From the tables of a `ov_assets.methods.networks.graphs.Network`, and ``details`` of any of its nodes."""
     described = nodes[["community", "degree", "is_hub"]].join(details)
     colours = community_colours(nodes.community)
     abouts = [

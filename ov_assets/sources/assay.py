@@ -11,7 +11,7 @@ from ov_assets.advice import Value
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.project.matrix_settings import AssayType, WrittenScale
-from ov_assets.sources.tables import Table
+from ov_assets.sources.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ov_assets.errors import InputError
 from ov_assets.project.source_settings import SourceSettings
 from ov_assets.sources.remote.addresses import is_url, public
 from ov_assets.sources.remote.urls import MSIGDB_RELEASE, NAMED
-from ov_assets.sources.text import open_text
+from ov_assets.sources.tables.text import open_text
 
 _CCLE = "Barretina et al. 2012, doi:10.1038/nature11003"
 _TCGA_OV = "The Cancer Genome Atlas Research Network 2011, doi:10.1038/nature10166"

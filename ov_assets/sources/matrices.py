@@ -10,25 +10,25 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.project.matrix_settings import UNDECLARED, MatrixSettings
 from ov_assets.sources import limits
-from ov_assets.sources.alterations import mutation_assay
 from ov_assets.sources.assay import Assay
-from ov_assets.sources.containers import container_of
-from ov_assets.sources.controls import without_controls
 from ov_assets.sources.files import Member
-from ov_assets.sources.gct import read_gct
-from ov_assets.sources.geo.series_matrix import read_series_matrix, read_series_samples
-from ov_assets.sources.geo.soft import read_platforms, read_soft, read_soft_samples
-from ov_assets.sources.headed_grids import HEAD_ROWS, is_grid, read_grids
-from ov_assets.sources.orientation import KnownNames
-from ov_assets.sources.plain_tables import table_assay
-from ov_assets.sources.producer_tables import producer_assay
-from ov_assets.sources.qpcr.comparative import comparative_ct
-from ov_assets.sources.qpcr.exports import first_rows, is_export, read_plates
-from ov_assets.sources.rcc import read_code_summary
-from ov_assets.sources.sample_files import lone_sample, read_folder
-from ov_assets.sources.tables import Table, read_tables
-from ov_assets.sources.text import open_text, require_decoded
-from ov_assets.sources.worksheets import matrix_worksheet
+from ov_assets.sources.formats.alterations import mutation_assay
+from ov_assets.sources.formats.containers import container_of
+from ov_assets.sources.formats.controls import without_controls
+from ov_assets.sources.formats.gct import read_gct
+from ov_assets.sources.formats.geo.series_matrix import read_series_matrix, read_series_samples
+from ov_assets.sources.formats.geo.soft import read_platforms, read_soft, read_soft_samples
+from ov_assets.sources.formats.headed_grids import HEAD_ROWS, is_grid, read_grids
+from ov_assets.sources.formats.producer_tables import producer_assay
+from ov_assets.sources.formats.qpcr.comparative import comparative_ct
+from ov_assets.sources.formats.qpcr.exports import first_rows, is_export, read_plates
+from ov_assets.sources.formats.rcc import read_code_summary
+from ov_assets.sources.formats.sample_files import lone_sample, read_folder
+from ov_assets.sources.tables.orientation import KnownNames
+from ov_assets.sources.tables.plain_tables import table_assay
+from ov_assets.sources.tables.table import Table, read_tables
+from ov_assets.sources.tables.text import open_text, require_decoded
+from ov_assets.sources.tables.worksheets import matrix_worksheet
 
 _BY_START = {
     "series_matrix": ("!series_", "!sample_"),
@@ -96,7 +96,7 @@ def read_sheets(root: Path, path: str, of_object: str | None = None) -> list[Tab
         case "table" | "workbook" | "qpcr" | "archive":
             return read_tables(root, path)
         case "r":
-            from ov_assets.sources.r_data import read_r_sheets
+            from ov_assets.sources.formats.r_data import read_r_sheets
 
             return read_r_sheets(root, path, of_object)
         case "series_matrix":
@@ -144,11 +144,11 @@ def _read(root: Path, path: str, known: KnownNames, settings: MatrixSettings) ->
         case "qpcr":
             return _read_export(root, path, settings)
         case "r":
-            from ov_assets.sources.r_data import read_r_data
+            from ov_assets.sources.formats.r_data import read_r_data
 
             return read_r_data(root, path, known, settings, read)
         case "anndata":
-            from ov_assets.sources.anndata import read_anndata
+            from ov_assets.sources.formats.anndata import read_anndata
 
             return read_anndata(root, path)
         case "rcc":

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.cell_line_names import match_lines
+from ov_assets.cohorts.clinical.cell_line_names import match_lines
 from ov_assets.errors import InputError
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from ov_assets.cohorts import vocabulary
+from ov_assets.cohorts.clinical import vocabulary
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets_tests.formats import load, log_matrix, messages, write

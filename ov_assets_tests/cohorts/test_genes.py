@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.genes import to_genes
-from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.collapsing import to_genes
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.errors import InputError
-from ov_assets.sources.hgnc import read_hgnc
+from ov_assets.sources.formats.hgnc import read_hgnc
 from ov_assets_tests.formats import load, log_matrix, messages, write
 
 # Made up, in HGNC's layout. The symbols are those that spreadsheets damage.

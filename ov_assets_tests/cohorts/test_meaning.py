@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ov_assets.cohorts.abundance import direction, usual_abundance
-from ov_assets.cohorts.measurements import read_measurements
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
+from ov_assets.cohorts.assays.measurements import read_measurements
+from ov_assets.cohorts.genes.abundance import direction, usual_abundance
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError
-from ov_assets.methods.counts import log_cpm, tmm_factors
+from ov_assets.methods.preprocessing.counts import log_cpm, tmm_factors
 from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.sources.formats.qpcr.exports import usual_references
 from ov_assets.sources.matrices import read_matrix
-from ov_assets.sources.qpcr.exports import usual_references
 from ov_assets_tests.advice import advised, pasted
 from ov_assets_tests.formats import load, write
 from ov_assets_tests.rscript import run_r

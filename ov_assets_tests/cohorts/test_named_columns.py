@@ -1,6 +1,6 @@
 import pytest
 
-from ov_assets.cohorts.histotypes import histotype
+from ov_assets.cohorts.clinical.histotypes import histotype
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets_tests.advice import pasted

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.clinical.fields import standard_samples
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.fields import standard_samples
-from ov_assets.cohorts.quality import check_cohort
-from ov_assets.cohorts.repeats import same_patients
+from ov_assets.cohorts.qc.quality import check_cohort
+from ov_assets.cohorts.qc.repeats import same_patients
 from ov_assets_tests.formats import log_matrix
 
 

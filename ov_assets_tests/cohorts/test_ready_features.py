@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.assays.ready_features import ready_features
 from ov_assets.cohorts.assembly import assemble_cohort, cohort_sheets
-from ov_assets.cohorts.ready_features import ready_features
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 

@@ -4,7 +4,7 @@ from itertools import combinations_with_replacement
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.repeats import same_patients
+from ov_assets.cohorts.qc.repeats import same_patients
 from ov_assets_tests.formats import load, messages
 
 KEYS = {

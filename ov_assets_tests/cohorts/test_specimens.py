@@ -1,6 +1,6 @@
 import pytest
 
-from ov_assets.cohorts.specimens import type_of_diagnosis, why_not_primary
+from ov_assets.cohorts.clinical.specimens import type_of_diagnosis, why_not_primary
 from ov_assets.errors import InputError
 from ov_assets_tests.advice import advised
 from ov_assets_tests.formats import load, write

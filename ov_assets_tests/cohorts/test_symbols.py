@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.nomenclature import PACKAGED_RELEASE, packaged_nomenclature
-from ov_assets.cohorts.symbols import approved_names, as_measured
+from ov_assets.cohorts.genes.nomenclature import PACKAGED_RELEASE, packaged_nomenclature
+from ov_assets.cohorts.genes.symbols import approved_names, as_measured
 from ov_assets.errors import InputError
-from ov_assets.sources.gene_weights import read_weights
+from ov_assets.sources.formats.gene_weights import read_weights
 from ov_assets.studies.shared.signatures import signature_weights
 from ov_assets_tests.formats import load, log_matrix, messages, write
 

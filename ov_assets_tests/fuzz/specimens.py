@@ -12,22 +12,22 @@ from types import SimpleNamespace
 
 import pandas as pd
 
-from ov_assets.cohorts.cell_line_names import line_key
-from ov_assets.cohorts.filters import matching
-from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.clinical.cell_line_names import line_key
+from ov_assets.cohorts.clinical.filters import matching
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.project.folder import Folder
-from ov_assets.sources.alterations import read_alterations
-from ov_assets.sources.ddpcr import read_ddpcr
-from ov_assets.sources.drug_response import read_drug_response
-from ov_assets.sources.gene_sets import read_gene_sets
-from ov_assets.sources.gene_weights import read_mixture, read_weights
-from ov_assets.sources.hgnc import read_hgnc
-from ov_assets.sources.interactions import read_interactions
+from ov_assets.sources.formats.alterations import read_alterations
+from ov_assets.sources.formats.ddpcr import read_ddpcr
+from ov_assets.sources.formats.drug_response import read_drug_response
+from ov_assets.sources.formats.gene_sets import read_gene_sets
+from ov_assets.sources.formats.gene_weights import read_mixture, read_weights
+from ov_assets.sources.formats.hgnc import read_hgnc
+from ov_assets.sources.formats.interactions import read_interactions
+from ov_assets.sources.formats.signatures import read_signature
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.remote import gdc, magetab
-from ov_assets.sources.signatures import read_signature
-from ov_assets.sources.tables import read_table
+from ov_assets.sources.tables.table import read_table
 from ov_assets_tests import formats
 from ov_assets_tests.formats import load
 from ov_assets_tests.rscript import run_r

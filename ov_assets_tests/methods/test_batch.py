@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.methods.batch import combat, remove_batch_effect
+from ov_assets.methods.preprocessing.batch import combat, remove_batch_effect
 from ov_assets_tests.rscript import run_r
 
 BOTH = pytest.mark.parametrize("correct", [remove_batch_effect, combat])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ov_assets.methods.centroids import ShrunkenCentroids, nested_centroids
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.classifiers.centroids import ShrunkenCentroids, nested_centroids
+from ov_assets.methods.evaluation.folds import Labels
 
 # From pamr 1.57 on R 4.4, with `x` and `y` as `example` gives them:
 #   fit <- pamr.train(list(x = t(x[1:30, ]), y = factor(y[1:30])), threshold = c(0, 0.8, 1.6), prior = c(0.5, 0.5))

@@ -8,9 +8,9 @@ from scipy.special import expit
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import StandardScaler
 
-from ov_assets.methods.classifiers import TITLES, Classifier, estimator
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.metrics import call_estimates
+from ov_assets.methods.classifiers.fitted import TITLES, Classifier, estimator
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.evaluation.metrics import call_estimates
 
 
 @pytest.mark.parametrize("name", TITLES)

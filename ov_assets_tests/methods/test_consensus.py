@@ -8,9 +8,17 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, pair_confusion_matrix
 
-from ov_assets.methods.agreement import adjusted_rand, best_matching, contingency
-from ov_assets.methods.consensus import Consensus, against_null, centres_of, components, gap_p_value, markers, rotated
-from ov_assets.methods.kmeans import lloyd
+from ov_assets.methods.clustering.consensus import (
+    Consensus,
+    against_null,
+    centres_of,
+    components,
+    gap_p_value,
+    markers,
+    rotated,
+)
+from ov_assets.methods.clustering.kmeans import lloyd
+from ov_assets.methods.evaluation.agreement import adjusted_rand, best_matching, contingency
 from ov_assets_tests.rscript import run_r
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.methods.counts import log_cpm, tmm_factors
-from ov_assets.methods.linear_models import moderated_t, two_group_design
+from ov_assets.methods.differential.linear_models import moderated_t, two_group_design
+from ov_assets.methods.preprocessing.counts import log_cpm, tmm_factors
 from ov_assets_tests.rscript import run_r
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.cox_screen import cox_screen
-from ov_assets.methods.meta import meta_analyses, meta_analysis
+from ov_assets.methods.survival.cox_screen import cox_screen
+from ov_assets.methods.survival.meta import meta_analyses, meta_analysis
 from ov_assets_tests.methods.test_survival import in_r, outcome, patients
 
 

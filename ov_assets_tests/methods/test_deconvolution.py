@@ -5,8 +5,8 @@ from scipy import stats
 from sklearn.svm import NuSVR
 
 from ov_assets.errors import InputError
-from ov_assets.methods.deconvolution import deconvolve, gene_contributions
-from ov_assets.methods.svr import nu_svr
+from ov_assets.methods.enrichment.deconvolution import deconvolve, gene_contributions
+from ov_assets.methods.enrichment.svr import nu_svr
 
 
 def simulated(samples=20, genes=120, types=6, noise=0.3):

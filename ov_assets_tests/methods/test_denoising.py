@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from ov_assets.methods.denoising import SvdDenoiser
+from ov_assets.methods.preprocessing.denoising import SvdDenoiser
 
 
 @pytest.mark.parametrize("shape", [(30, 200), (200, 30)], ids=["wide", "tall"])

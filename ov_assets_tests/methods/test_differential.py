@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kstest
 
-from ov_assets.methods.differential import class_test
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.differential.two_classes import class_test
+from ov_assets.methods.evaluation.folds import Labels
 from ov_assets_tests.rscript import run_r
 
 

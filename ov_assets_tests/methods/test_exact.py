@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.methods.exact import fisher_exact, stratified_exact
+from ov_assets.methods.differential.exact import fisher_exact, stratified_exact
 from ov_assets_tests.rscript import run_r
 
 GRADES = [[14, 140, 433, 21], [59, 200, 668, 37]]

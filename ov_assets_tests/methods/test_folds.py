@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ov_assets.errors import InputError
-from ov_assets.methods.folds import Labels, grouped_folds
+from ov_assets.methods.evaluation.folds import Labels, grouped_folds
 
 
 @given(st.integers(0, 10_000), st.integers(2, 10))

@@ -3,7 +3,7 @@ import json
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ov_assets.methods.forest import Forest
+from ov_assets.methods.classifiers.forest import Forest
 
 rng = np.random.default_rng(0)
 IS_POSITIVE = np.arange(80) % 4 > 0

@@ -5,7 +5,7 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.metrics import calinski_harabasz_score
 
-from ov_assets.methods import habitats
+from ov_assets.methods.imaging import habitats
 
 
 def tumour(voxels=6000):

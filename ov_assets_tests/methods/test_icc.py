@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.methods.icc import icc
+from ov_assets.methods.evaluation.icc import icc
 from ov_assets_tests.rscript import run_r
 
 

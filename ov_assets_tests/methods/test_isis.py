@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ov_assets.methods.isis import MOST_ONE_BY_ONE, climb, flip_scores, isis, standardised, starting_splits
-from ov_assets.methods.robust_isis import Search, explained_share, stabilities
+from ov_assets.methods.clustering.isis import MOST_ONE_BY_ONE, climb, flip_scores, isis, standardised, starting_splits
+from ov_assets.methods.clustering.robust_isis import Search, explained_share, stabilities
 from ov_assets_tests.methods import isis_reference
 
 

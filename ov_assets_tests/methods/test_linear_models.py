@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from ov_assets.errors import InputError
-from ov_assets.methods.least_squares import fit_genes
-from ov_assets.methods.linear_models import benjamini_hochberg, moderated_t, two_group_design
+from ov_assets.methods.differential.least_squares import fit_genes
+from ov_assets.methods.differential.linear_models import benjamini_hochberg, moderated_t, two_group_design
 from ov_assets_tests.rscript import run_r
 
 LIMMA = """

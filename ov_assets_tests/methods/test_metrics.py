@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import binomtest, norm
 from sklearn import metrics
 
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.metrics import auc, auc_estimate, call_estimates, proportion, roc_curve
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.evaluation.metrics import auc, auc_estimate, call_estimates, proportion, roc_curve
 from ov_assets_tests.rscript import run_r
 
 

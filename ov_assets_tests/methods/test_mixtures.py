@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.methods.mixtures import Mixture, bics
+from ov_assets.methods.clustering.mixtures import Mixture, bics
 from ov_assets_tests.rscript import run_r
 
 

@@ -4,9 +4,9 @@ import SimpleITK as sitk
 
 from ov_assets.demo.scans import Protocol, simulate_scan
 from ov_assets.errors import InputError
-from ov_assets.methods.intensities import bias_field, body
-from ov_assets.methods.n4 import itk_log_field, log_field
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.intensities import bias_field, body
+from ov_assets.methods.imaging.n4 import itk_log_field, log_field
+from ov_assets.methods.imaging.volumes import Grid, Volume
 
 
 def assert_equals_itk(values, iterations, fwhm):

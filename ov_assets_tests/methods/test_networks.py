@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
-from ov_assets.methods.networks import Network, communities, threshold_graph
-from ov_assets.reports.figures.network import network_plot, strongest_edges
+from ov_assets.methods.networks.graphs import Network, communities, threshold_graph
+from ov_assets.reports.figures.networks.network import network_plot, strongest_edges
 from ov_assets.warehouse.schema import TABLES
 
 

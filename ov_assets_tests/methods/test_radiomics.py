@@ -14,10 +14,10 @@ from scipy import ndimage, stats
 from scipy.spatial.distance import pdist
 
 from ov_assets.errors import InputError
-from ov_assets.methods.radiomics import FILTERS, extract, margin_voxels
-from ov_assets.methods.radiomics.filters import Filtering
-from ov_assets.methods.radiomics.matrices import Lattice, Region
-from ov_assets.methods.radiomics.shape import shape
+from ov_assets.methods.imaging.radiomics import FILTERS, extract, margin_voxels
+from ov_assets.methods.imaging.radiomics.filters import Filtering
+from ov_assets.methods.imaging.radiomics.matrices import Lattice, Region
+from ov_assets.methods.imaging.radiomics.shape import shape
 
 SPACING = (3.0, 0.9, 1.1)
 STEPS = [step for step in product((-1, 0, 1), repeat=3) if any(step)]
@@ -243,5 +243,5 @@ def test_bad_arguments_are_named(change, message):
 
 
 def test_the_names_of_the_filters_need_no_numerical_library():
-    code = "import sys; from ov_assets.methods.radiomics import FILTERS; sys.exit('numpy' in sys.modules)"
+    code = "import sys; from ov_assets.methods.imaging.radiomics import FILTERS; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 
-from ov_assets.methods.radiomics import extract
+from ov_assets.methods.imaging.radiomics import extract
 
 # Our name, then the IBSI's tag, under each family's prefixes.
 IBSI = {

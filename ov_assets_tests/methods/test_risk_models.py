@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from ov_assets.methods.metrics import Z
-from ov_assets.methods.penalised_cox import CoxLikelihood
+from ov_assets.methods.evaluation.metrics import Z
 from ov_assets.methods.survival.concordance import c_index_gain
 from ov_assets.methods.survival.horizon import baseline_hazard, time_aucs
+from ov_assets.methods.survival.penalised_cox import CoxLikelihood
 from ov_assets_tests.methods.test_survival import in_r, outcome, patients
 
 TABLE = patients().fillna({"age": 60}).assign(days=lambda rows: rows.days + 1, marker=lambda rows: np.log(rows.marker))

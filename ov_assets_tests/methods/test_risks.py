@@ -6,12 +6,12 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from ov_assets.methods.batch import combat, combat_estimates
-from ov_assets.methods.delong import delong
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.lasso import Lasso
-from ov_assets.methods.metrics import auc
-from ov_assets.methods.risks import calibration_groups, hosmer_lemeshow, logistic_fit, net_benefit
+from ov_assets.methods.classifiers.lasso import Lasso
+from ov_assets.methods.evaluation.delong import delong
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.evaluation.metrics import auc
+from ov_assets.methods.evaluation.risks import calibration_groups, hosmer_lemeshow, logistic_fit, net_benefit
+from ov_assets.methods.preprocessing.batch import combat, combat_estimates
 from ov_assets.methods.selectors import CorrelationPruner
 from ov_assets_tests.rscript import run_r
 

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
 from ov_assets.errors import InputError
-from ov_assets.methods.denoising import SvdDenoiser
+from ov_assets.methods.preprocessing.denoising import SvdDenoiser
 from ov_assets.methods.selectors import HsicLasso, Mrmr, SvmRfe, hsic_lasso
 from ov_assets.methods.selectors.svm_rfe import elimination_order
 

@@ -4,10 +4,16 @@ import pytest
 from scipy.stats import t
 from sklearn.metrics import adjusted_rand_score
 
-from ov_assets.methods.networks import communities
-from ov_assets.methods.pearson import correlations
-from ov_assets.methods.replicates import replicate_sets
-from ov_assets.methods.similarity import Similarity, best_matches, critical_correlation, rejoined, shuffled_threshold
+from ov_assets.methods.networks.graphs import communities
+from ov_assets.methods.networks.pearson import correlations
+from ov_assets.methods.networks.similarity import (
+    Similarity,
+    best_matches,
+    critical_correlation,
+    rejoined,
+    shuffled_threshold,
+)
+from ov_assets.methods.preprocessing.replicates import replicate_sets
 
 
 def test_correlations_equal_numpys():

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.strata import rank_correlations, rank_sum_test, upper_half
+from ov_assets.methods.differential.strata import rank_correlations, rank_sum_test, upper_half
+from ov_assets.methods.evaluation.folds import Labels
 from ov_assets_tests.rscript import run_r
 
 COHORTS = np.arange(60) // 30

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.methods.subgroups import clear_parts, loose_groups
+from ov_assets.methods.networks.subgroups import clear_parts, loose_groups
 
 
 def lines(groups, shift):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from ov_assets.methods.metrics import Z
+from ov_assets.methods.evaluation.metrics import Z
 from ov_assets.methods.survival import c_index, cox, kaplan_meier, log_rank, meta_analysis
 from ov_assets.methods.survival.cox import NO_CONTRAST, NO_EVENTS
 from ov_assets_tests.rscript import run_r

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
-from ov_assets.methods.svm import solve_svm
+from ov_assets.methods.classifiers.svm import solve_svm
 
 
 def problem(samples, features, shift, seed=0):

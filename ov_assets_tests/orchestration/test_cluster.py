@@ -13,7 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import ov_assets
-from ov_assets.cohorts.scans import ROLES, Scans
+from ov_assets.cohorts.assays.scans import ROLES, Scans
 from ov_assets.demo.scans import write_patients
 from ov_assets.errors import InputError, explained
 from ov_assets.methods.parallel import elsewhere, in_parallel

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import ov_assets
-from ov_assets.cohorts.scans import ROLES, Scans
+from ov_assets.cohorts.assays.scans import ROLES, Scans
 from ov_assets.demo.project import write_demo
 from ov_assets.orchestration import code_versions
 from ov_assets.orchestration.cache import Cache

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ov_assets.cohorts.repeats import Comparable
+from ov_assets.cohorts.qc.repeats import Comparable
 from ov_assets_tests.formats import log_matrix, series_matrix, write
 from ov_assets_tests.projects import edit, not_fresh, ov, ov_table, query, refreshed, report
 

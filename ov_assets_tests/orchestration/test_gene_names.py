@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.api import open_project
-from ov_assets.cohorts.nomenclature import PACKAGED_RELEASE, packaged_nomenclature
+from ov_assets.cohorts.genes.nomenclature import PACKAGED_RELEASE, packaged_nomenclature
 from ov_assets.errors import InputError
 from ov_assets_tests.projects import BIOLOGY, STUDY, edit, make_project, not_fresh, query, refresh, refreshed, report
 

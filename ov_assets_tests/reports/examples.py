@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ov_assets.reports.figures.expression.spread import QUANTILES
 from ov_assets.reports.figures.flow import Box
-from ov_assets.reports.figures.spread import QUANTILES
 
 
 def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):

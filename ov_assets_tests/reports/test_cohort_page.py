@@ -2,8 +2,8 @@ import re
 
 import pandas as pd
 
+from ov_assets.cohorts.assays.measurements import MEASUREMENT_CHECKS
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS
-from ov_assets.cohorts.measurements import MEASUREMENT_CHECKS
 from ov_assets.reports.cohort_page import cohort_page
 from ov_assets.reports.page import Table, render
 from ov_assets_tests.formats import load, log_matrix, write

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from ov_assets.methods.networks import Network
+from ov_assets.methods.networks.graphs import Network
 from ov_assets.reports.explorer import explorer
-from ov_assets.reports.figures.network import strongest_edges
+from ov_assets.reports.figures.networks.network import strongest_edges
 from ov_assets.reports.page import Page, Section, render
 
 ODD = '"><img src=x onerror=alert(1)></script>&é'

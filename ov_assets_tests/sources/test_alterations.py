@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.sources.alterations import read_alterations
-from ov_assets.sources.variants import kinds_in
+from ov_assets.sources.formats.alterations import read_alterations
+from ov_assets.sources.formats.variants import kinds_in
 from ov_assets.studies.cell_lines.names import lines_named
 
 MAF = (

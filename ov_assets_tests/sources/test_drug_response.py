@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.sources.drug_response import read_drug_response
+from ov_assets.sources.formats.drug_response import read_drug_response
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.response.lines import read_screen
 from ov_assets.studies.response.settings import ResponseSettings

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.sources.gene_sets import read_gene_sets
+from ov_assets.sources.formats.gene_sets import read_gene_sets
 
 PLAIN = {"cycle, mitotic": ["CDK1", "TOP2A"], "repair": ["BRCA1", "TOP2A", "RAD51"]}
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.methods.mixtures import Mixture
-from ov_assets.sources.gene_weights import read_mixture, read_weights
+from ov_assets.methods.clustering.mixtures import Mixture
+from ov_assets.sources.formats.gene_weights import read_mixture, read_weights
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets_tests.advice import advised, pasted

@@ -1,7 +1,7 @@
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.sources.interactions import read_interactions
+from ov_assets.sources.formats.interactions import read_interactions
 
 LINKS = """protein1 protein2 combined_score
 9606.ENSP1 9606.ENSP2 900

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.measurements import read_measurements
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
+from ov_assets.cohorts.assays.measurements import read_measurements
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.cells import is_summary, is_word
-from ov_assets.sources.headers import is_clinical, is_label
+from ov_assets.sources.formats.qpcr.exports import is_export
 from ov_assets.sources.matrices import read_assay
-from ov_assets.sources.qpcr.exports import is_export
+from ov_assets.sources.tables.cells import is_summary, is_word
+from ov_assets.sources.tables.headers import is_clinical, is_label
 from ov_assets_tests.advice import advised, pasted
 from ov_assets_tests.formats import load, log_matrix, messages, write
 

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.meaning import as_expression
-from ov_assets.cohorts.measurements import read_measurements
+from ov_assets.cohorts.assays.meaning import as_expression
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.matrices import read_assay
-from ov_assets.sources.workbooks import read_worksheets
+from ov_assets.sources.tables.workbooks import read_worksheets
 from ov_assets_tests.advice import advised
 from ov_assets_tests.formats import load, write
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.sources.signatures import read_signature
+from ov_assets.sources.formats.signatures import read_signature
 
 SIGNATURE = pd.DataFrame(
     {"B cells": [900.5, 3, 0, 7, 1], "T cells": [2, 450.0, 80, 1, 0]},

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ov_assets.errors import InputError
-from ov_assets.sources import text
 from ov_assets.sources.matrices import read_assay, read_matrix
-from ov_assets.sources.tables import read_table
+from ov_assets.sources.tables import text
+from ov_assets.sources.tables.table import read_table
 from ov_assets_tests.formats import log_matrix, write
 
 CLEAN = "gene,S1,S2\nPAX8,9.5,1204.25\nWT1,-0.75,\nTP53,7,6.5\n"

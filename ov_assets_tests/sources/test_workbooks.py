@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.sources import workbooks
+from ov_assets.sources.tables import workbooks
 
 
 def save(folder, dimension, filled=(), bold=()):

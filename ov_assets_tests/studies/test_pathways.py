@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
-from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.errors import InputError
 from ov_assets.methods.enrichment import GeneSets
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.gene_sets import read_gene_sets
+from ov_assets.sources.formats.gene_sets import read_gene_sets
 from ov_assets.studies.diagnostic import biology_steps, data_steps
 from ov_assets.studies.references import GeneSetCollection
 from ov_assets.studies.results import combined

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
-from ov_assets.cohorts.measurements import read_measurements
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
-from ov_assets.methods.normalization import RankReference
+from ov_assets.methods.preprocessing.normalization import RankReference
 from ov_assets.studies.shared.scoring.direction import require_file_direction
 from ov_assets.studies.shared.scoring.features import Features
 from ov_assets.studies.shared.scoring.flags import UNCLEAR

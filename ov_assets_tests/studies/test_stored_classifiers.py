@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ov_assets.methods.classifiers import Classifier
+from ov_assets.methods.classifiers.fitted import Classifier
 from ov_assets.studies.migrations import _nest_forests
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.clinical.fields import standard_samples
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.fields import standard_samples
 from ov_assets.errors import InputError
 from ov_assets.studies.shared.patients import without_training_patients
 from ov_assets.studies.shared.survival.comparison import Comparison

@@ -13,12 +13,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ov_assets.errors import InputError
+from ov_assets.methods.differential.strata import centred, exchangeable_blocks, without_replicates
 from ov_assets.methods.enrichment.gene_sets import MAX_SIZE, MIN_SIZE, AnyGeneSets, GeneSets, testable
 from ov_assets.methods.enrichment.significance import Null
 from ov_assets.methods.enrichment.walks import walk_random_sets, walk_rankings, walk_sets
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.methods.strata import centred, exchangeable_blocks, without_replicates
 
 PERMUTATIONS = 1000
 _AT_ONCE = 50

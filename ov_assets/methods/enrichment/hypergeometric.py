@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from ov_assets.errors import InputError, listed
+from ov_assets.methods.differential.linear_models import benjamini_hochberg
 from ov_assets.methods.enrichment.gene_sets import MAX_SIZE, MIN_SIZE, AnyGeneSets, testable
-from ov_assets.methods.linear_models import benjamini_hochberg
 
 
 def over_representation(

@@ -7,7 +7,7 @@ leaves a `height` that changes at members alone: after rank r, the walk stands a
 
 import numpy as np
 
-from ov_assets.methods.svm import kernel
+from ov_assets.methods.classifiers.svm import kernel
 
 
 @kernel

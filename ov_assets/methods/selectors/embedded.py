@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.linear_model import Lasso
 from sklearn.tree import DecisionTreeRegressor
 
-from ov_assets.methods.forest import grown_trees
-from ov_assets.methods.least_squares import indicators
+from ov_assets.methods.classifiers.forest import grown_trees
+from ov_assets.methods.differential.least_squares import indicators
 from ov_assets.methods.selectors.base import OrderedSelector, highest_first, standardized
 
 

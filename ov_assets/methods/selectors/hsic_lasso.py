@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ov_assets.methods.least_squares import indicators
+from ov_assets.methods.differential.least_squares import indicators
 from ov_assets.methods.selectors.base import OrderedSelector, first_best, standardized
 
 # The largest error in any entry of a kernel matrix.

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import xlogy
 
-from ov_assets.methods.least_squares import indicators
+from ov_assets.methods.differential.least_squares import indicators
 from ov_assets.methods.selectors.base import OrderedSelector, first_best, standardized
 
 # A feature that happens to be unrelated to a chosen one would otherwise win on a denominator of zero.

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from sklearn.utils import ClassifierTags, Tags
 
+from ov_assets.methods.classifiers.svm import TOLERANCE, add_scaled, dot, kernel, solve_svm
 from ov_assets.methods.selectors.base import OrderedSelector, require_count
-from ov_assets.methods.svm import TOLERANCE, add_scaled, dot, kernel, solve_svm
 
 _FEWEST_IN_PLAY = 400
 """Only samples near the margin shape an SVM, so those of a large cohort that lie far from it are just watched."""

@@ -5,7 +5,7 @@ from numba import njit
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
-from ov_assets.methods.metrics import Estimate, Z
+from ov_assets.methods.evaluation.metrics import Estimate, Z
 from ov_assets.methods.survival.risk_sets import members
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from ov_assets.methods.meta import ratio_columns
+from ov_assets.methods.survival.meta import ratio_columns
 from ov_assets.methods.survival.risk_sets import EventTerms, counts, event_terms
 
 NO_EVENTS = "there are no events"

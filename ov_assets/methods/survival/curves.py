@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from lifelines import KaplanMeierFitter
 from scipy.special import chdtrc
 
 from ov_assets.methods.survival.risk_sets import counts, members
@@ -10,6 +9,8 @@ from ov_assets.methods.survival.risk_sets import counts, members
 
 def kaplan_meier(days: np.ndarray, events: np.ndarray) -> pd.DataFrame:
     """``days, survival, ci_low, ci_high, at_risk, events`` from day 0. The interval is R's ``conf.type="log-log"``."""
+    from lifelines import KaplanMeierFitter
+
     fitted = KaplanMeierFitter().fit(days, events)
     survival, bounds = fitted.survival_function_.to_numpy()[:, 0], fitted.confidence_interval_.to_numpy()
     at_risk, ended = counts(days, events, fitted.timeline)

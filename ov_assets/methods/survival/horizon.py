@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.metrics import Estimate
+from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.methods.survival.curves import kaplan_meier
 from ov_assets.methods.survival.risk_sets import counts, members
 

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
+from ov_assets.cohorts.assays.measurements import Measurements, measurement_checks, read_measurements
+from ov_assets.cohorts.assays.roster import Roster, assay_cohort, cohort_roster
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.measurements import Measurements, measurement_checks, read_measurements
-from ov_assets.cohorts.quality import QUALITY_CHECKS
-from ov_assets.cohorts.roster import Roster, assay_cohort, cohort_roster
+from ov_assets.cohorts.qc.quality import QUALITY_CHECKS
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.genes import gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.orchestration.nodes.sheet_inputs import MATRIX_STEP, SheetInputs
 from ov_assets.project.config import Project
 from ov_assets.project.matrix_settings import TRANSCRIPTS
-from ov_assets.sources.alterations import case_list_beside
+from ov_assets.sources.formats.alterations import case_list_beside
 from ov_assets.sources.remote.addresses import is_url
 
 ROSTER_STEP = "samples"

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ov_assets.cohorts.assays.measurements import Measurements, measurement_checks, read_measurements
+from ov_assets.cohorts.assays.roster import Roster
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS, assemble_cohort
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.measurements import Measurements, measurement_checks, read_measurements
-from ov_assets.cohorts.roster import Roster
 from ov_assets.findings import Finding
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.assays import ROSTER_STEP, assay_nodes, roster_node

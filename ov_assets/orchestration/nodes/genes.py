@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from ov_assets.cohorts.nomenclature import PACKAGED_RELEASE, GeneNames, Nomenclature, packaged_nomenclature
+from ov_assets.cohorts.genes.nomenclature import PACKAGED_RELEASE, GeneNames, Nomenclature, packaged_nomenclature
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
-from ov_assets.sources.hgnc import read_hgnc
+from ov_assets.sources.formats.hgnc import read_hgnc
 
 GENES_FILE, GENE_NAMES = Key(REFERENCE, "genes_file"), Key(REFERENCE, "gene_names")
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from ov_assets.cohorts.joining import sample_file_beside
+from ov_assets.cohorts.clinical.joining import sample_file_beside
 from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.digests import UNREADABLE, content_size, file_digest
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node

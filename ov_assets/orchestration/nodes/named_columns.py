@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ov_assets.cohorts.assays.measurements import Measurements
 from ov_assets.cohorts.assembly import cohort_sheets
+from ov_assets.cohorts.clinical.filters import other_names, where_columns
+from ov_assets.cohorts.clinical.other_columns import cells_of
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.filters import other_names, where_columns
-from ov_assets.cohorts.measurements import Measurements
-from ov_assets.cohorts.other_columns import cells_of
 from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohort_report import Everyone

@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.repeats import Comparable
+from ov_assets.cohorts.qc.repeats import Comparable
 from ov_assets.findings import Finding
 from ov_assets.orchestration.code_versions import code_version
 from ov_assets.orchestration.digests import digest

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ov_assets.cohorts.symbols import approved_names
+from ov_assets.cohorts.genes.symbols import approved_names
 from ov_assets.orchestration.node import REFERENCE, Context, Key, Node
 from ov_assets.orchestration.nodes.genes import gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.project.config import Project
-from ov_assets.sources.gene_sets import Approve, read_gene_sets
-from ov_assets.sources.interactions import read_interactions
-from ov_assets.sources.signatures import read_signature
+from ov_assets.sources.formats.gene_sets import Approve, read_gene_sets
+from ov_assets.sources.formats.interactions import read_interactions
+from ov_assets.sources.formats.signatures import read_signature
 from ov_assets.studies.references import CellSignature, GeneSetCollection, Interactions
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from ov_assets.cohorts.assays.ready_features import ready_features
+from ov_assets.cohorts.assays.scans import ROLES, Scans, listed_scans, of_sample, scan_cells, survey, unusable
 from ov_assets.cohorts.assembly import cohort_sheets
-from ov_assets.cohorts.ready_features import ready_features
-from ov_assets.cohorts.scans import ROLES, Scans, listed_scans, of_sample, scan_cells, survey, unusable
-from ov_assets.cohorts.sheets import Sheet
+from ov_assets.cohorts.clinical.sheets import Sheet
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.orchestration.digests import UNREADABLE, digest, file_digest

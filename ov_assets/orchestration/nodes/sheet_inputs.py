@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ov_assets.cohorts.assays.measurements import Measurements
 from ov_assets.cohorts.assembly import cohort_sheets
-from ov_assets.cohorts.measurements import Measurements
-from ov_assets.cohorts.sheets import Sheet
+from ov_assets.cohorts.clinical.sheets import Sheet
 from ov_assets.orchestration.node import Context, Key
 from ov_assets.orchestration.nodes.inputs import cohort_inputs, unchanged_paths
 from ov_assets.project.cohort_settings import CohortSettings

@@ -4,8 +4,8 @@ import re
 from types import UnionType
 from typing import Any, get_args, get_origin
 
+from ov_assets.cohorts.clinical.other_columns import SheetColumns, read_columns
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.other_columns import SheetColumns, read_columns
 from ov_assets.orchestration.cache import Cache
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP

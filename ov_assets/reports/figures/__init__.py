@@ -1,32 +1,32 @@
 """Figures for every kind of study. Importing this package imports matplotlib."""
 
-from ov_assets.reports.figures.calibration import calibration_plot
-from ov_assets.reports.figures.consensus import consensus_plot
-from ov_assets.reports.figures.decision import decision_plot
-from ov_assets.reports.figures.enrichment import enrichment_bars, enrichment_dots
+from ov_assets.reports.figures.expression.consensus import consensus_plot
+from ov_assets.reports.figures.expression.enrichment import enrichment_bars, enrichment_dots
+from ov_assets.reports.figures.expression.heatmap import heatmap
+from ov_assets.reports.figures.expression.mixture import mixture_plot
+from ov_assets.reports.figures.expression.modules import module_plot
+from ov_assets.reports.figures.expression.pca import pca_plot
+from ov_assets.reports.figures.expression.running_sum import running_sum_plot
+from ov_assets.reports.figures.expression.spread import spread_plot
+from ov_assets.reports.figures.expression.violin import violin_plot
+from ov_assets.reports.figures.expression.volcano import volcano_plot
 from ov_assets.reports.figures.flow import flow_chart
-from ov_assets.reports.figures.heatmap import heatmap
-from ov_assets.reports.figures.interval import interval_plot
-from ov_assets.reports.figures.lasso import lasso_plot, weight_plot
-from ov_assets.reports.figures.matrix import matrix_plot
-from ov_assets.reports.figures.mixture import mixture_plot
-from ov_assets.reports.figures.modules import module_plot
-from ov_assets.reports.figures.nomogram import nomogram_plot
-from ov_assets.reports.figures.null import null_plot
-from ov_assets.reports.figures.overlay import overlay_plot
-from ov_assets.reports.figures.pairs import pair_plot
-from ov_assets.reports.figures.pca import pca_plot
-from ov_assets.reports.figures.roc import roc_plot
-from ov_assets.reports.figures.running_sum import running_sum_plot
-from ov_assets.reports.figures.score import score_plot
-from ov_assets.reports.figures.size import size_plot
-from ov_assets.reports.figures.spread import spread_plot
-from ov_assets.reports.figures.stability import stability_plot
-from ov_assets.reports.figures.survival import survival_plot
-from ov_assets.reports.figures.transfer import transfer_plot
-from ov_assets.reports.figures.venn import venn_plot
-from ov_assets.reports.figures.violin import violin_plot
-from ov_assets.reports.figures.volcano import volcano_plot
+from ov_assets.reports.figures.imaging.overlay import overlay_plot
+from ov_assets.reports.figures.networks.matrix import matrix_plot
+from ov_assets.reports.figures.performance.calibration import calibration_plot
+from ov_assets.reports.figures.performance.decision import decision_plot
+from ov_assets.reports.figures.performance.lasso import lasso_plot, weight_plot
+from ov_assets.reports.figures.performance.nomogram import nomogram_plot
+from ov_assets.reports.figures.performance.null import null_plot
+from ov_assets.reports.figures.performance.pairs import pair_plot
+from ov_assets.reports.figures.performance.roc import roc_plot
+from ov_assets.reports.figures.performance.score import score_plot
+from ov_assets.reports.figures.performance.size import size_plot
+from ov_assets.reports.figures.performance.stability import stability_plot
+from ov_assets.reports.figures.performance.transfer import transfer_plot
+from ov_assets.reports.figures.performance.venn import venn_plot
+from ov_assets.reports.figures.survival.curves import survival_plot
+from ov_assets.reports.figures.survival.interval import interval_plot
 
 __all__ = [
     "calibration_plot",

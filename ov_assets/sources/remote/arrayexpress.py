@@ -17,7 +17,7 @@ from ov_assets.sources.remote.archives import unpack
 from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote, safe_name
 from ov_assets.sources.remote.supply import Supply
-from ov_assets.sources.tables import Table
+from ov_assets.sources.tables.table import Table
 
 _MIRNA = re.compile(r"mirna|micro.?rna", re.IGNORECASE)
 _SERIAL_NAME = r"(?i)^((?:[a-z]|sample|source|patient|subject|individual|donor|case|tumou?r|normal)?[\W_]*\d+)$"

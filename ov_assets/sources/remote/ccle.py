@@ -6,8 +6,8 @@ import pandas as pd
 
 from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed, suggestion
-from ov_assets.sources.drug_response import measured
-from ov_assets.sources.hgnc import read_hgnc
+from ov_assets.sources.formats.drug_response import measured
+from ov_assets.sources.formats.hgnc import read_hgnc
 from ov_assets.sources.matrices import read_matrix, read_sheets
 from ov_assets.sources.remote.columns import downloaded_table, named_columns
 from ov_assets.sources.remote.downloads import Downloads

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.sources.remote.downloads import Downloads
-from ov_assets.sources.tables import Table, read_table
+from ov_assets.sources.tables.table import Table, read_table
 
 
 def downloaded_table(downloads: Downloads, path: Path) -> Table:

@@ -9,15 +9,15 @@ import pandas as pd
 
 from ov_assets.advice import choices, line
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.geo.samples import Record, sample_sheet
-from ov_assets.sources.geo.series_matrix import read_series_records
-from ov_assets.sources.geo.soft import read_soft_records
+from ov_assets.sources.formats.geo.samples import Record, sample_sheet
+from ov_assets.sources.formats.geo.series_matrix import read_series_records
+from ov_assets.sources.formats.geo.soft import read_soft_records
 from ov_assets.sources.remote.addresses import SERVICES, geo_folder
 from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote
 from ov_assets.sources.remote.geo_platforms import ACCESSION_FILES, family_genes, platform_genes
 from ov_assets.sources.remote.supply import Supply
-from ov_assets.sources.text import open_text
+from ov_assets.sources.tables.text import open_text
 
 _WEB = SERVICES["GEO_WEB"]
 _COUNTED_GENES = "Human.GRCh38.p13.annot.tsv.gz"

@@ -6,16 +6,16 @@ import pandas as pd
 
 from ov_assets.advice import choices, line
 from ov_assets.errors import InputError
-from ov_assets.sources.annotations import accession_columns, gene_columns
-from ov_assets.sources.geo.soft import read_platforms
-from ov_assets.sources.hgnc import ACCESSION_HEADERS, read_hgnc
+from ov_assets.sources.formats.annotations import accession_columns, gene_columns
+from ov_assets.sources.formats.geo.soft import read_platforms
+from ov_assets.sources.formats.hgnc import ACCESSION_HEADERS, read_hgnc
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.remote.addresses import SERVICES, geo_folder
 from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, Remote
 from ov_assets.sources.remote.supply import Supply
 from ov_assets.sources.remote.urls import NAMED
-from ov_assets.sources.tables import Table
+from ov_assets.sources.tables.table import Table
 
 _REFSEQ = Remote("refFlat.txt.gz", f"{SERVICES['UCSC']}/goldenPath/hg38/database/refFlat.txt.gz")
 ACCESSION_FILES = ("refFlat.txt*", f"{NAMED['hgnc'].name}*")

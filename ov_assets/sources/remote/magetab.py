@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.bodies import split_line
-from ov_assets.sources.cells import is_missing, name_key
-from ov_assets.sources.tables import Table
-from ov_assets.sources.text import open_text
+from ov_assets.sources.tables.bodies import split_line
+from ov_assets.sources.tables.cells import is_missing, name_key
+from ov_assets.sources.tables.table import Table
+from ov_assets.sources.tables.text import open_text
 
 _ATTRIBUTE = re.compile(r"(?:characteristics|factor ?value) *\[(.+)\].*", re.IGNORECASE)
 _TIME = r"(?i)^(\S+) (day|week|month|year)s?$"

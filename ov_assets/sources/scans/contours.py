@@ -10,7 +10,7 @@ import numpy as np
 import pydicom
 
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Volume
+from ov_assets.methods.imaging.volumes import Volume
 from ov_assets.sources.scans.guards import DAMAGED, checked
 from ov_assets.sources.scans.images import Scan
 from ov_assets.sources.scans.labels import is_number, label_choices

@@ -10,7 +10,7 @@ import pydicom
 import SimpleITK as sitk
 
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid
+from ov_assets.methods.imaging.volumes import Grid
 from ov_assets.sources.limits import MAX_SLICES
 from ov_assets.sources.scans.guards import DAMAGED, SHEARED, checked
 

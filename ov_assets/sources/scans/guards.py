@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid
+from ov_assets.methods.imaging.volumes import Grid
 from ov_assets.sources.limits import MAX_VOXELS
 
 DAMAGED = "is damaged or cut off, or is no DICOM, NIfTI or NRRD. Export or copy it again."

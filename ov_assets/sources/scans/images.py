@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.files import unpacked
 from ov_assets.sources.scans.dicom import headers, series_of
 from ov_assets.sources.scans.guards import DAMAGED, checked, discreetly

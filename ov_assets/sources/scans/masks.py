@@ -9,7 +9,7 @@ import SimpleITK as sitk
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.scans.contours import read_contours
 from ov_assets.sources.scans.dicom import headers, series_of
 from ov_assets.sources.scans.guards import discreetly

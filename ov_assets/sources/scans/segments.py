@@ -9,7 +9,7 @@ import pydicom
 from pydicom.pixels import iter_pixels
 
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.limits import MAX_VOXELS
 from ov_assets.sources.scans.dicom import slices_in
 from ov_assets.sources.scans.guards import DAMAGED, checked

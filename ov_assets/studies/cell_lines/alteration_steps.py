@@ -5,13 +5,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.symbols import approved_names, as_measured
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.symbols import approved_names, as_measured
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.linear_models import benjamini_hochberg
-from ov_assets.sources.alterations import NoLines, Profile, read_alterations
-from ov_assets.sources.variants import ASSAY_OF, COPY_NUMBER, MUTATION, UNKNOWN, WILD_TYPE
+from ov_assets.methods.differential.linear_models import benjamini_hochberg
+from ov_assets.sources.formats.alterations import NoLines, Profile, read_alterations
+from ov_assets.sources.formats.variants import ASSAY_OF, COPY_NUMBER, MUTATION, UNKNOWN, WILD_TYPE
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.names import lines_named
 from ov_assets.studies.cell_lines.network_steps import MOST_DESCRIBED, Groups
@@ -90,8 +90,8 @@ def _most_telling(events: pd.DataFrame, covered: pd.Index) -> pd.Index:
 
 def oncoprint(alterations: Results, sample_network: Groups, settings: CellLineSettings) -> Results:
     """The alterations by group, and Fisher's exact test of each group against the other lines that were measured."""
-    from ov_assets.reports.figures.network import community_colours
-    from ov_assets.reports.figures.oncoprint import oncoprint as draw
+    from ov_assets.reports.figures.expression.oncoprint import oncoprint as draw
+    from ov_assets.reports.figures.networks.network import community_colours
 
     calls, community = alterations.table("alterations"), sample_network.community
     colours = community_colours(sample_network.samples.community).groupby(sample_network.samples.community).first()
@@ -103,7 +103,7 @@ def oncoprint(alterations: Results, sample_network: Groups, settings: CellLineSe
 
 def _tests(calls: pd.DataFrame, community: pd.Series, alpha: float) -> pd.DataFrame:
     """A test whose margins allow no p-value below ``alpha`` gets no FDR, and does not weigh on the others'."""
-    from ov_assets.methods.exact import fisher_exact
+    from ov_assets.methods.differential.exact import fisher_exact
 
     def p_value(altered: int, n: int, total_altered: int, total: int) -> float:
         others = total_altered - altered

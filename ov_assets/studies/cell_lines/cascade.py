@@ -10,11 +10,11 @@ from sklearn.preprocessing import scale
 
 from ov_assets.errors import InputError
 from ov_assets.methods import selectors
-from ov_assets.methods.batch import remove_batch_effect
-from ov_assets.methods.classifiers import Classifier
-from ov_assets.methods.differential import replicates_averaged
-from ov_assets.methods.folds import Labels, grouped_folds
+from ov_assets.methods.classifiers.fitted import Classifier
+from ov_assets.methods.differential.two_classes import replicates_averaged
+from ov_assets.methods.evaluation.folds import Labels, grouped_folds
 from ov_assets.methods.parallel import in_parallel
+from ov_assets.methods.preprocessing.batch import remove_batch_effect
 from ov_assets.studies.cell_lines.model import LineClassifier, LineModel, quantile_scaler
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, STAGES, CellLineSettings
 from ov_assets.studies.core import Predictions

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.symbols import as_measured
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.symbols import as_measured
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.sources.ddpcr import read_ddpcr
+from ov_assets.sources.formats.ddpcr import read_ddpcr
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.names import lines_named
 from ov_assets.studies.cell_lines.settings import CellLineSettings
@@ -28,7 +28,7 @@ def ddpcr(
     training_set: Lines, ddpcr_file: StudyFile, settings: CellLineSettings, gene_names: Nomenclature | None = None
 ) -> Results:
     """Each well's concentration with its Poisson interval, from the droplet counts."""
-    from ov_assets.methods.droplets import concentrations
+    from ov_assets.methods.preprocessing.droplets import concentrations
 
     wells, genes = read_ddpcr(ddpcr_file.root, ddpcr_file.path), training_set.expression.columns
     volumes = {plate: settings.droplet_volume or _volume(rows) for plate, rows in wells.groupby("plate")}
@@ -73,7 +73,7 @@ def ddpcr_agreement(training_set: Lines, ddpcr: Results) -> Results:
     """Each gene's correlation between ddPCR and expression over the lines, and its fold change by both."""
     from scipy.stats import pearsonr, spearmanr
 
-    from ov_assets.reports.figures.agreement import agreement_plot
+    from ov_assets.reports.figures.expression.agreement import agreement_plot
 
     wells, samples = ddpcr.table("ddpcr").dropna(subset=["line", "concentration"]), training_set.samples
     classes = samples.groupby("line")[["truth", "is_positive"]].first()
@@ -124,7 +124,7 @@ def _by_line(wells: pd.DataFrame, references: pd.DataFrame) -> pd.DataFrame:
 
 def _pooled(wells: pd.DataFrame) -> pd.DataFrame:
     """A line without a positive droplet is given half of one, so that it has a logarithm."""
-    from ov_assets.methods.droplets import concentrations
+    from ov_assets.methods.preprocessing.droplets import concentrations
 
     sums = wells.groupby("line").agg({"positives": "sum", "droplets": "sum", "nanolitres": "mean"})
     pooled = concentrations(

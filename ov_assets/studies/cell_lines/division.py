@@ -7,7 +7,7 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.methods.subgroups import FEWEST, clear_parts, loose_groups
+from ov_assets.methods.networks.subgroups import FEWEST, clear_parts, loose_groups
 from ov_assets.studies.cell_lines.settings import CellLineSettings
 from ov_assets.studies.cell_lines.similarities import variable_genes, within_group
 

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cell_line_names import match_lines
+from ov_assets.cohorts.clinical.cell_line_names import match_lines
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
@@ -62,7 +62,7 @@ def line_samples(cohorts: Sequence[Cohort], settings: CellLineSettings) -> Datas
 
 def _by_profile(samples: pd.DataFrame, cohort: Cohort) -> list[pd.Index]:
     """Sets of replicates among a cohort's samples for which the sheet names no line."""
-    from ov_assets.methods.replicates import replicate_sets
+    from ov_assets.methods.preprocessing.replicates import replicate_sets
 
     if samples.is_declared.all():
         return []

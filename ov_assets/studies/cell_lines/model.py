@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.classifiers import THRESHOLD, Classifier
-from ov_assets.methods.normalization import RankReference
-from ov_assets.methods.pearson import correlations
+from ov_assets.methods.classifiers.fitted import THRESHOLD, Classifier
+from ov_assets.methods.networks.pearson import correlations
+from ov_assets.methods.preprocessing.normalization import RankReference
 from ov_assets.studies.shared.samples import labels_of
 from ov_assets.studies.shared.scoring.fitted import RankModel
 from ov_assets.studies.shared.scoring.flags import Scaled

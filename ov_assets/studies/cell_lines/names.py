@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ov_assets.cohorts.barcodes import barcode, pair_barcodes
-from ov_assets.cohorts.cell_line_names import match_lines
+from ov_assets.cohorts.clinical.barcodes import barcode, pair_barcodes
+from ov_assets.cohorts.clinical.cell_line_names import match_lines
 
 
 def lines_named(samples: pd.DataFrame, names: list[str], path: str) -> dict[str, str]:

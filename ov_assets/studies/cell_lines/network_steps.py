@@ -7,7 +7,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.linear_models import moderated_t, two_group_design
+from ov_assets.methods.differential.linear_models import moderated_t, two_group_design
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.lines import centred_batches
 from ov_assets.studies.cell_lines.settings import CellLineSettings
@@ -26,8 +26,8 @@ from ov_assets.studies.shared.pathways import collections
 from ov_assets.studies.shared.pathways.leading import ORA_UP, grouped
 
 if TYPE_CHECKING:
-    from ov_assets.methods.networks import Network
-    from ov_assets.methods.similarity import Similarity
+    from ov_assets.methods.networks.graphs import Network
+    from ov_assets.methods.networks.similarity import Similarity
 
 STABLE = 0.75
 MOST_DESCRIBED = 12
@@ -55,8 +55,8 @@ class Groups(Dataset):
 
 def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Groups:
     """Samples linked by correlation, and the communities of lines that they form, with their stability."""
-    from ov_assets.methods.networks import Network
-    from ov_assets.methods.similarity import Similarity
+    from ov_assets.methods.networks.graphs import Network
+    from ov_assets.methods.networks.similarity import Similarity
     from ov_assets.studies.cell_lines.division import Division, divided
 
     samples, deviations = training_set.samples, deviations_of(training_set)
@@ -110,8 +110,8 @@ def sample_network(training_set: Lines, panel: Genes, settings: CellLineSettings
 
 def gene_network(training_set: Lines, panel: Genes, settings: CellLineSettings) -> Results:
     """The panel and the most variable genes, linked by their correlation over the lines, and their communities."""
-    from ov_assets.methods.networks import Network
-    from ov_assets.methods.similarity import Similarity, critical_correlation
+    from ov_assets.methods.networks.graphs import Network
+    from ov_assets.methods.networks.similarity import Similarity, critical_correlation
 
     samples, deviations = training_set.samples, deviations_of(training_set)
     genes = list(dict.fromkeys(panel.genes + most_variable(cancer_means(deviations, samples), settings.network_genes)))
@@ -138,8 +138,8 @@ def _with_stability(community: pd.Series, similarity: "Similarity", settings: Ce
 def _described(
     name: str, network: "Network", sweep: pd.DataFrame, members: pd.DataFrame, labels: pd.Series | None = None
 ) -> Results:
-    from ov_assets.reports.figures.network import network_plot
-    from ov_assets.reports.figures.threshold import threshold_plot
+    from ov_assets.reports.figures.networks.network import network_plot
+    from ov_assets.reports.figures.networks.threshold import threshold_plot
 
     rows = members.groupby("community").stability.agg(size="size", stability="first")
     return Results(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.page import Block, Paragraph, Section, Table
-from ov_assets.sources.variants import ASSAY_OF, MUTATION, UNKNOWN
+from ov_assets.sources.formats.variants import ASSAY_OF, MUTATION, UNKNOWN
 from ov_assets.studies.cell_lines.answer import groups
 from ov_assets.studies.cell_lines.network_steps import CONTRASTS, MOST_DESCRIBED, STABLE
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, CellLineSettings

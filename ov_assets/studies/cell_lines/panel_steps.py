@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.findings import Finding
-from ov_assets.methods.differential import class_test
-from ov_assets.methods.pearson import correlations
+from ov_assets.methods.differential.two_classes import class_test
+from ov_assets.methods.networks.pearson import correlations
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.settings import STAGES, CellLineSettings
 from ov_assets.studies.core import Dataset
@@ -90,7 +90,7 @@ def panel(
     settings: CellLineSettings,
 ) -> Genes:
     """The genes that survive from the F-test to the LASSO in every fold of lines, or else in the most."""
-    from ov_assets.reports.figures.funnel import funnel_plot
+    from ov_assets.reports.figures.performance.funnel import funnel_plot
 
     if not pruning.genes:
         return Genes(genes=[])
@@ -135,7 +135,7 @@ def panel_figures(
 ) -> Results:
     """The panel's heatmap and fold changes."""
     from ov_assets.reports.figures import heatmap
-    from ov_assets.reports.figures.fold_change import fold_change_plot
+    from ov_assets.reports.figures.expression.fold_change import fold_change_plot
 
     if not panel.genes:
         return Results()

@@ -4,7 +4,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from ov_assets.methods.classifiers import TITLES
+from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.project.study_settings import Names
 from ov_assets.studies.core.settings import TwoClassSettings
 from ov_assets.studies.shared.pathways.settings import PathwaySettings

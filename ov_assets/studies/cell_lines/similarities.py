@@ -10,7 +10,7 @@ from ov_assets.studies.cell_lines.lines import centred
 from ov_assets.studies.cell_lines.settings import CellLineSettings
 
 if TYPE_CHECKING:
-    from ov_assets.methods.similarity import Similarity
+    from ov_assets.methods.networks.similarity import Similarity
 
 _LEAST_LIKENESS = 0.1
 _FEWEST_NEIGHBOURS, _MOST_EDGES = 15, 15_000
@@ -46,14 +46,14 @@ def rounded_up(threshold: float, least: float) -> float:
 
 def above_chance(profiles: pd.DataFrame, seed: int, batches: np.ndarray | None = None) -> float:
     """The threshold for lines, of which each has one row."""
-    from ov_assets.methods.similarity import shuffled_threshold
+    from ov_assets.methods.networks.similarity import shuffled_threshold
 
     return rounded_up(shuffled_threshold(profiles.to_numpy(), seed, batches=batches), _LEAST_LIKENESS)
 
 
 def within_group(means: pd.DataFrame, settings: CellLineSettings) -> "Similarity":
     """The network of one group's lines, on the genes that vary between them."""
-    from ov_assets.methods.similarity import Similarity
+    from ov_assets.methods.networks.similarity import Similarity
 
     profiles = means[variable_genes(means, settings)]
     profiles, lines = profiles - profiles.mean(), means.index.to_series()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, Estimate
+from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, Estimate
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core.dataset import Dataset
 from ov_assets.studies.core.folds import Folds, training_rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.folds import assign_folds
+from ov_assets.methods.evaluation.folds import assign_folds
 from ov_assets.studies.core.outcomes.base import Outcome
 
 

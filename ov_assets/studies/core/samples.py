@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.clinical.filters import matching
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
-from ov_assets.cohorts.filters import matching
-from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ov_assets.cohorts.fields import SAMPLE_DTYPES
+from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.errors import listed
 from ov_assets.project.study_settings import Names, StudySettings
 from ov_assets.studies.core.folds import Folds

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.symbols import as_measured
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.symbols import as_measured
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
-from ov_assets.methods.differential import class_test
-from ov_assets.methods.pca import leading_components
+from ov_assets.methods.differential.two_classes import class_test
+from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.studies.core import Dataset
 from ov_assets.studies.core.dataset import EXPRESSION
 from ov_assets.studies.core.samples import Training, training_samples

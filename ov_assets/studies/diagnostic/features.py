@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.batch import combat, remove_batch_effect
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.least_squares import gene_blocks
-from ov_assets.methods.linear_rule import LinearRule
-from ov_assets.methods.normalization import RankReference
+from ov_assets.methods.classifiers.linear_rule import LinearRule
+from ov_assets.methods.differential.least_squares import gene_blocks
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.preprocessing.batch import combat, remove_batch_effect
+from ov_assets.methods.preprocessing.normalization import RankReference
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.shared.samples import labels_of
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.forest import Forest
-from ov_assets.methods.linear_rule import LinearRule
+from ov_assets.methods.classifiers.forest import Forest
+from ov_assets.methods.classifiers.linear_rule import LinearRule
 from ov_assets.studies.shared.scoring.fitted import RankModel
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.predictor import Predictor

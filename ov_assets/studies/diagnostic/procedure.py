@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.forest import Forest
+from ov_assets.methods.classifiers.forest import Forest
+from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.studies.core import Predictions
 from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.diagnostic.features import RankedSamples

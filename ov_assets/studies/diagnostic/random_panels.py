@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.metrics import Estimate, auc, proportion
+from ov_assets.methods.evaluation.metrics import Estimate, auc, proportion
 from ov_assets.studies.core import Protocol
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.diagnostic.model import PanelModel

@@ -11,10 +11,10 @@ from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
 from ov_assets.errors import InputError
-from ov_assets.methods.denoising import SvdDenoiser
-from ov_assets.methods.differential import class_test, replicates_averaged
-from ov_assets.methods.folds import grouped_folds
+from ov_assets.methods.differential.two_classes import class_test, replicates_averaged
+from ov_assets.methods.evaluation.folds import grouped_folds
 from ov_assets.methods.parallel import in_parallel
+from ov_assets.methods.preprocessing.denoising import SvdDenoiser
 from ov_assets.methods.selectors import HsicLasso, Mrmr, SvmRfe
 from ov_assets.studies.diagnostic.features import RankedSamples
 

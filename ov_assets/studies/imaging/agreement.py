@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ov_assets.findings import Finding
-from ov_assets.methods.icc import icc
+from ov_assets.methods.evaluation.icc import icc
 from ov_assets.studies.imaging.measured import Measured
 from ov_assets.studies.results import Results
 

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.classifiers import TITLES
-from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, auc, auc_estimate
+from ov_assets.methods.classifiers.fitted import TITLES
+from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, auc, auc_estimate
 from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.outcomes.binary import roc_curves
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, in_order, title
@@ -79,7 +79,7 @@ def _inflation(protocol: str) -> float:
 
 
 def _comparisons(samples: pd.DataFrame, scores: pd.DataFrame, protocol: str) -> Results:
-    from ov_assets.methods.delong import delong
+    from ov_assets.methods.evaluation.delong import delong
     from ov_assets.reports.figures import pair_plot
 
     rows = []
@@ -101,7 +101,7 @@ def _comparisons(samples: pd.DataFrame, scores: pd.DataFrame, protocol: str) -> 
 
 
 def _calibration(samples: pd.DataFrame, risks: pd.DataFrame, protocol: str) -> Results:
-    from ov_assets.methods.risks import calibration_groups, hosmer_lemeshow
+    from ov_assets.methods.evaluation.risks import calibration_groups, hosmer_lemeshow
     from ov_assets.reports.figures import calibration_plot
 
     labels = labels_of(samples)
@@ -119,7 +119,7 @@ def _calibration(samples: pd.DataFrame, risks: pd.DataFrame, protocol: str) -> R
 
 
 def _decisions(samples: pd.DataFrame, risks: pd.DataFrame, protocol: str) -> Results:
-    from ov_assets.methods.risks import net_benefit, prevalence
+    from ov_assets.methods.evaluation.risks import net_benefit, prevalence
     from ov_assets.reports.figures import decision_plot
 
     labels, risks = labels_of(samples), risks.assign(treat_all=1.0)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.assays.scans import Scans
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.other_columns import SheetColumns
-from ov_assets.cohorts.scans import Scans
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.pca import leading_components
+from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.reports.characteristics import characteristics
 from ov_assets.studies.core import Dataset
 from ov_assets.studies.core.samples import training_samples, validation_set
@@ -156,7 +156,7 @@ def _patients(
 
 
 def _characteristics(sheet: pd.DataFrame, samples: pd.DataFrame, markers: pd.DataFrame) -> pd.DataFrame:
-    from ov_assets.methods.strata import rank_sum_test
+    from ov_assets.methods.differential.strata import rank_sum_test
 
     # Follow-up has no part in a diagnosis.
     sheet = sheet[_FIELDS].assign(diagnosis=samples.truth).reindex(columns=sheet.columns)

@@ -9,7 +9,7 @@ from zipfile import is_zipfile
 
 import pandas as pd
 
-from ov_assets.cohorts.scans import ROLES, Scans, of_sample, unusable
+from ov_assets.cohorts.assays.scans import ROLES, Scans, of_sample, unusable
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.methods.parallel import in_parallel
@@ -19,7 +19,7 @@ from ov_assets.studies.shared.patients import Sample
 from ov_assets.studies.workspace import NO_CACHE, Workspace
 
 if TYPE_CHECKING:
-    from ov_assets.methods.volumes import Grid, Volume
+    from ov_assets.methods.imaging.volumes import Grid, Volume
     from ov_assets.studies.imaging.patient import Patient
 
 

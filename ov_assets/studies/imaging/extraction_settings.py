@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ov_assets.methods.radiomics import MAX_LEVELS
+from ov_assets.methods.imaging.radiomics import MAX_LEVELS
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import StudySettings
 

@@ -9,12 +9,12 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.assays.scans import SCAN_CHECKS, Scans
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.scans import SCAN_CHECKS, Scans
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.reports.picture import PRIVATE, Picture
-from ov_assets.sources.cells import name_key
+from ov_assets.sources.tables.cells import name_key
 from ov_assets.studies.core import Step
 from ov_assets.studies.core.samples import labelled_samples
 from ov_assets.studies.core.settings import TwoClassSettings

@@ -1,6 +1,6 @@
 """The study's flow chart. Importing this module imports matplotlib."""
 
-from ov_assets.methods.classifiers import TITLES
+from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
 from ov_assets.studies.imaging.answer import registered_region, used_markers

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.results import Results

@@ -1,6 +1,6 @@
 """What an imaging study did, for a paper's methods section."""
 
-from ov_assets.methods.classifiers import TITLES
+from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.studies.imaging.answer import registered_region, used_markers
 from ov_assets.studies.imaging.names import title
 from ov_assets.studies.imaging.scan_section import extraction_text

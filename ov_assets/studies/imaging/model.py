@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.detection_limits import limited_numbers
+from ov_assets.cohorts.clinical.detection_limits import limited_numbers
 from ov_assets.errors import InputError, listed
-from ov_assets.methods.classifiers import Classifier
+from ov_assets.methods.classifiers.fitted import Classifier
 from ov_assets.studies.imaging.extraction_settings import Extraction
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, SCANNER, region_of, scanner_keys

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from ov_assets.cohorts.columns import Columns
-from ov_assets.cohorts.fields import known_headers
-from ov_assets.cohorts.other_columns import cells_of, require_one_unit
-from ov_assets.cohorts.scans import Scans, listed_scans, scan_cells
-from ov_assets.cohorts.sheets import Sheet, lost_rows, match_sheet
+from ov_assets.cohorts.assays.scans import Scans, listed_scans, scan_cells
+from ov_assets.cohorts.clinical.columns import Columns
+from ov_assets.cohorts.clinical.fields import known_headers
+from ov_assets.cohorts.clinical.other_columns import cells_of, require_one_unit
+from ov_assets.cohorts.clinical.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.cells import name_key
-from ov_assets.sources.tables import read_tables
+from ov_assets.sources.tables.cells import name_key
+from ov_assets.sources.tables.table import read_tables
 from ov_assets.studies.imaging.extraction import long_table, measure_all
 from ov_assets.studies.imaging.model import ImagingModel
 from ov_assets.studies.imaging.names import SCANNER, wide

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from ov_assets.methods.classifiers import TITLES
+from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
 from ov_assets.studies.core.verdict import leading_protocol
 from ov_assets.studies.imaging.answer import registered_region, used_markers

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from ov_assets.cohorts.scans import no_second_mask
+from ov_assets.cohorts.assays.scans import no_second_mask
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods import habitats
-from ov_assets.methods.intensities import bias_field, normalised
-from ov_assets.methods.radiomics import extract, margin_voxels
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging import habitats
+from ov_assets.methods.imaging.intensities import bias_field, normalised
+from ov_assets.methods.imaging.radiomics import extract, margin_voxels
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.limits import MAX_RESAMPLED_VOXELS
 from ov_assets.sources.scans.masks import MIN_VOXELS
 from ov_assets.studies.imaging.extraction_settings import Extraction

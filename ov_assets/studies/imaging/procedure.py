@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.methods.classifiers import THRESHOLD
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.metrics import auc
+from ov_assets.methods.classifiers.fitted import THRESHOLD
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.evaluation.metrics import auc
+from ov_assets.methods.evaluation.risks import prevalence
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.methods.risks import prevalence
 from ov_assets.studies.core import Predictions
 from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.imaging.agreement import agreed

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ov_assets.cohorts.scans import no_second_mask
+from ov_assets.cohorts.assays.scans import no_second_mask
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.scans.images import open_image
 from ov_assets.sources.scans.masks import nifti, read_mask
 from ov_assets.studies.imaging.patient import Patient

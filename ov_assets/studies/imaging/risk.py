@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.evaluation.folds import Labels
 
 SCORE = "Radiomics score"
 _LEAST_WEIGHT = 0.05
@@ -47,7 +47,7 @@ class Risk:
     @classmethod
     def fit(cls, inputs: pd.DataFrame, labels: Labels) -> Self:
         """A column named `SCORE` must be out of fold, or it would outshine the markers."""
-        from ov_assets.methods.risks import logistic_fit
+        from ov_assets.methods.evaluation.risks import logistic_fit
 
         inputs = inputs.loc[:, inputs.nunique() > 1]
         floors = {name: _floor(values) for name, values in inputs.select_dtypes("number").items()}

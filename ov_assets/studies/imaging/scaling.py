@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ov_assets.methods.arrays import Array
-from ov_assets.methods.batch import combat_estimates
+from ov_assets.methods.preprocessing.batch import combat_estimates
 
 
 @dataclass(frozen=True)

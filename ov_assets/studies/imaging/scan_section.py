@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from ov_assets.methods.habitats import PUBLISHED_COUNTS
-from ov_assets.methods.radiomics.limits import LOG_SIGMAS_MM
+from ov_assets.methods.imaging.habitats import PUBLISHED_COUNTS
+from ov_assets.methods.imaging.radiomics.limits import LOG_SIGMAS_MM
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
 from ov_assets.reports.picture import PRIVATE
 from ov_assets.studies.imaging.extraction_settings import ExtractionSettings

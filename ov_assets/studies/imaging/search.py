@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.classifiers import Classifier
-from ov_assets.methods.folds import Labels, grouped_folds
-from ov_assets.methods.lasso import Lasso, Path
-from ov_assets.methods.metrics import auc
+from ov_assets.methods.classifiers.fitted import Classifier
+from ov_assets.methods.classifiers.lasso import Lasso, Path
+from ov_assets.methods.evaluation.folds import Labels, grouped_folds
+from ov_assets.methods.evaluation.metrics import auc
 from ov_assets.methods.selectors.base import first_best, highest_first
 from ov_assets.methods.selectors.filters import CorrelationPruner
 from ov_assets.studies.imaging.model import Signature

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from ov_assets.project.study_settings import Names
-from ov_assets.sources.cells import name_key
+from ov_assets.sources.tables.cells import name_key
 from ov_assets.studies.core.settings import TwoClassSettings
 from ov_assets.studies.imaging.extraction_settings import ExtractionSettings
 

@@ -43,8 +43,8 @@ class RiskModels:
     @classmethod
     def fit(cls, samples: pd.DataFrame, covariates: pd.DataFrame, genes: pd.Series, horizon: float) -> Self:
         """``covariates`` are `recorded`. ``genes`` must be a held-out score, or it would outshine them."""
-        from ov_assets.methods.penalised_cox import CoxLikelihood
         from ov_assets.methods.survival.horizon import baseline_hazard
+        from ov_assets.methods.survival.penalised_cox import CoxLikelihood
 
         samples, words = samples.loc[covariates.index], covariates.select_dtypes(exclude=["number", "boolean"])
         levels = {str(name): list(as_groups(values).cat.categories) for name, values in words.items()}

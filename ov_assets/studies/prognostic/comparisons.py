@@ -5,10 +5,10 @@ from scipy.special import chdtrc, chdtri
 
 from ov_assets.findings import Finding
 from ov_assets.methods import survival
-from ov_assets.methods.meta import ratio_columns
-from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, Estimate, Z
+from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, Estimate, Z
 from ov_assets.methods.survival.concordance import c_index_gain
 from ov_assets.methods.survival.horizon import calibration, time_aucs
+from ov_assets.methods.survival.meta import ratio_columns
 from ov_assets.reports.figures import calibration_plot
 from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.evaluation import inflation_of, performance_rows, prediction_rows

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.studies.core import Dataset, Survival
@@ -138,7 +138,7 @@ def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results
     """A Cox model of every gene in each training cohort, stratified by batch, and their meta-analyses."""
     from scipy.stats import false_discovery_control
 
-    from ov_assets.methods.meta import meta_analyses, ratio_columns
+    from ov_assets.methods.survival.meta import meta_analyses, ratio_columns
     from ov_assets.reports.figures import volcano_plot
     from ov_assets.studies.prognostic.learner import screen
 

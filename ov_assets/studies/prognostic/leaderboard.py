@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from ov_assets.methods import survival
-from ov_assets.methods.meta import ratio_columns
-from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION
+from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION
 from ov_assets.methods.names import among
 from ov_assets.methods.survival.concordance import leads
+from ov_assets.methods.survival.meta import ratio_columns
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.studies.core.outcomes.survival import follow_up
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, strata

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
-from ov_assets.methods.cox_screen import cox_screen
-from ov_assets.methods.meta import meta_analyses
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.methods.penalised_cox import CoxLikelihood
 from ov_assets.methods.survival.concordance import c_indices
+from ov_assets.methods.survival.cox_screen import cox_screen
+from ov_assets.methods.survival.meta import meta_analyses
+from ov_assets.methods.survival.penalised_cox import CoxLikelihood
 from ov_assets.studies.core import Folds
 from ov_assets.studies.core.outcomes.survival import follow_up
 from ov_assets.studies.prognostic.clinical import recorded

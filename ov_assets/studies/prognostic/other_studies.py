@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
-from ov_assets.cohorts.symbols import as_measured
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
+from ov_assets.cohorts.genes.symbols import as_measured
 from ov_assets.reports.page import Page
 from ov_assets.studies.kind import ProjectResults
 from ov_assets.studies.prognostic.board_section import board_page

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.progress import counted
-from ov_assets.sources.gene_weights import read_weights
+from ov_assets.sources.formats.gene_weights import read_weights
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
 from ov_assets.studies.prognostic.data_steps import Patients
 from ov_assets.studies.prognostic.settings import PrognosticSettings

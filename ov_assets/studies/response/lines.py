@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.cell_line_names import line_key, match_lines
+from ov_assets.cohorts.clinical.cell_line_names import line_key, match_lines
+from ov_assets.cohorts.clinical.filters import matching
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.filters import matching
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.sources.drug_response import DrugResponse, read_drug_response
+from ov_assets.sources.formats.drug_response import DrugResponse, read_drug_response
 from ov_assets.studies.core import Dataset, Ordinal
 from ov_assets.studies.core.dataset import EXPRESSION
 from ov_assets.studies.references import StudyFile

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.ordered_rule import OrderedRule, votes
+from ov_assets.methods.classifiers.ordered_rule import OrderedRule, votes
 from ov_assets.studies.response.settings import GROUPS
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
 from ov_assets.studies.shared.scoring.flags import Scaled

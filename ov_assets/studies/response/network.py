@@ -8,7 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.methods.genetic import random_panels
+from ov_assets.methods.selectors.genetic import random_panels
 from ov_assets.studies.references import OTHER_IDENTIFIERS, Interactions, spelled_as
 from ov_assets.studies.response.panel_steps import Features
 from ov_assets.studies.response.settings import ResponseSettings
@@ -27,8 +27,8 @@ def interaction_network(
     """The known interactions of the panel's genes, with the genes that link them, and the hubs among all of these."""
     import networkx as nx
 
-    from ov_assets.methods.networks import Network
-    from ov_assets.reports.figures.network import network_plot
+    from ov_assets.methods.networks.graphs import Network
+    from ov_assets.reports.figures.networks.network import network_plot
 
     edges, genes = interactions.edges[interactions.edges.weight >= settings.min_confidence], panel.panel
     candidates = pd.Index(candidate_genes.features.gene.unique())

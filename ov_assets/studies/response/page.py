@@ -103,7 +103,7 @@ def _accuracy(results: Results, settings: ResponseSettings) -> list[Block]:
 
 
 def _waterfall(results: Results) -> Figure:
-    from ov_assets.reports.figures.response import waterfall_plot
+    from ov_assets.reports.figures.performance.response import waterfall_plot
 
     lines = results.table("response_groups")
     first, low, high = lines.iloc[0], lines.value.min(), lines.value.max()

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.symbols import as_measured
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.symbols import as_measured
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
@@ -82,7 +82,7 @@ def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: Response
 def panel(cell_lines: Lines, candidate_genes: Features, gene_filter: Features, settings: ResponseSettings) -> Panel:
     """The genes that a genetic algorithm picks by leave-one-out accuracy, and how often it picks them on resamples."""
     from ov_assets.reports.figures import heatmap, stability_plot
-    from ov_assets.reports.figures.response import convergence_plot
+    from ov_assets.reports.figures.performance.response import convergence_plot
     from ov_assets.studies.response.procedure import Scaled, given_panel, search
 
     lines, pictures = cell_lines.samples, {}
@@ -132,7 +132,7 @@ def model(
     reference: list[Cohort] | None = None,
 ) -> Trained:
     """The SVM on the panel's z-scores, with the mean and deviation of each gene in each cohort. No outcome enters."""
-    from ov_assets.methods.ordered_svm import fit_svm
+    from ov_assets.methods.classifiers.ordered_svm import fit_svm
 
     lines = cell_lines.samples
     svm = fit_svm(panel.scores.to_numpy().round(9), lines.group.to_numpy(), *settings.svm)

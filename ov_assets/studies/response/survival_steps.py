@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.vocabulary import DAYS
+from ov_assets.cohorts.clinical.vocabulary import DAYS
 from ov_assets.findings import Finding
-from ov_assets.methods.sample_size import cohort_size
+from ov_assets.methods.survival.sample_size import cohort_size
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.response.patients import Grouped

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.methods.genetic import random_panels
-from ov_assets.methods.metrics import Estimate
+from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.methods.parallel import in_parallel
+from ov_assets.methods.selectors.genetic import random_panels
 from ov_assets.studies.core import evaluate, evaluate_predictions
 from ov_assets.studies.core.evaluation import held_out_predictions, performance_rows
 from ov_assets.studies.core.verdict import against_shuffles
@@ -26,7 +26,7 @@ _PANELS_AT_ONCE = 2000
 def as_published(cell_lines: Lines, gene_filter: Features, panel: Panel, settings: ResponseSettings) -> Results:
     """The paper's protocol, which flatters: leave-one-out after the genes were chosen on all lines, and random panels
     from the same filtered genes."""
-    from ov_assets.methods.ordered_svm import fit_svm, leave_one_out
+    from ov_assets.methods.classifiers.ordered_svm import fit_svm, leave_one_out
     from ov_assets.studies.response.procedure import Scaled
 
     lines, values = cell_lines.samples, panel.scores.to_numpy()
@@ -96,7 +96,7 @@ def label_permutation(
 
 def _against(lines: pd.DataFrame, null: np.ndarray, observed: int, p_value: float, name: str, label: str) -> Results:
     """From counts of right calls. The interval of the null's accuracy holds 95% of its draws."""
-    from ov_assets.reports.figures.response import hits_plot
+    from ov_assets.reports.figures.performance.response import hits_plot
 
     low, high = np.quantile(null, [0.025, 0.975]) / len(lines)
     estimates = {

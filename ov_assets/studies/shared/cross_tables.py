@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.exact import fisher_exact, stratified_exact
+from ov_assets.methods.differential.exact import fisher_exact, stratified_exact
 from ov_assets.studies.shared.patients import once
 
 _COLUMNS = ["cohort", "call", "level", "n", "p_value", "stratified_p"]

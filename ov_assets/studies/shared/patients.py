@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.repeats import Comparable
+from ov_assets.cohorts.qc.repeats import Comparable
 from ov_assets.findings import Finding
 
 Sample = tuple[str, str]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.evaluation.folds import Labels
 
 MIN_PATIENTS = 3
 """In each class: one to test on, and two for the folds within a fold."""

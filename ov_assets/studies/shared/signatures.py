@@ -3,9 +3,9 @@
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
-from ov_assets.cohorts.genes import probe_key
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.symbols import approved_names, as_measured
+from ov_assets.cohorts.genes.collapsing import probe_key
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
+from ov_assets.cohorts.genes.symbols import approved_names, as_measured
 from ov_assets.findings import Finding
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.findings import Finding
-from ov_assets.methods.folds import Labels
+from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.studies.references import GeneSetCollection
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.candidates import shared_genes
@@ -50,7 +50,7 @@ def gsea(
     model: Trained, training_set: Tumours, measured_sets: MeasuredSets, train: list[Cohort], settings: SubtypeSettings
 ) -> Results:
     """Preranked GSEA of all genes, by their moderated t between the leading split's groups of training patients."""
-    from ov_assets.methods.differential import class_test
+    from ov_assets.methods.differential.two_classes import class_test
     from ov_assets.studies.shared.pathways import analyses
 
     fitted = SubtypeModel.from_json(model.model)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.levels import anchors_of, levels
-from ov_assets.methods.mixtures import Mixture
+from ov_assets.methods.clustering.mixtures import Mixture
+from ov_assets.methods.preprocessing.levels import anchors_of, levels
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
 from ov_assets.studies.shared.survival.patients import is_late_serous

@@ -8,7 +8,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.levels import anchors_of, levels
+from ov_assets.methods.preprocessing.levels import anchors_of, levels
 from ov_assets.studies.core import Dataset, Survival
 from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION, expression_of
 from ov_assets.studies.shared.candidates import shared_genes

@@ -11,11 +11,11 @@ from pydantic import TypeAdapter
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
-from ov_assets.methods.centroids import nested_centroids
-from ov_assets.methods.folds import Labels
-from ov_assets.methods.metrics import CROSS_VALIDATION_INFLATION, call_estimates
-from ov_assets.methods.mixtures import Mixture
-from ov_assets.sources.gene_weights import read_mixture
+from ov_assets.methods.classifiers.centroids import nested_centroids
+from ov_assets.methods.clustering.mixtures import Mixture
+from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, call_estimates
+from ov_assets.sources.formats.gene_weights import read_mixture
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results, Trained, combined

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import pandas as pd
 
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.other_columns import SheetColumns
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
-from ov_assets.methods.mixtures import bics
+from ov_assets.methods.clustering.mixtures import bics
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.patients import once

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.sources.gene_weights import read_weights
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
+from ov_assets.sources.formats.gene_weights import read_weights
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import panel_rows
 from ov_assets.studies.shared.signatures import signature_weights

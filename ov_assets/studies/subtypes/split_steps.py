@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.findings import Finding
-from ov_assets.methods.mixtures import bics
+from ov_assets.methods.clustering.mixtures import bics
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, panel_rows
 from ov_assets.studies.subtypes.data_steps import Searchable
@@ -47,7 +47,7 @@ class Splits(Results):
 
 def candidate_splits(variable_genes: Searchable, settings: SubtypeSettings) -> Candidates:
     """ISIS: the two-way splits of the training set that a small set of genes supports best."""
-    from ov_assets.methods.robust_isis import Search
+    from ov_assets.methods.clustering.robust_isis import Search
 
     values = variable_genes.expression[~variable_genes.samples.is_selection.to_numpy()]
     members, scores = Search(settings.split_genes, settings.starts, settings.min_group)(values.to_numpy())
@@ -56,8 +56,8 @@ def candidate_splits(variable_genes: Searchable, settings: SubtypeSettings) -> C
 
 def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, settings: SubtypeSettings) -> Splits:
     """rISIS: the independent splits that repeated searches call alike in the selection set, and that part it."""
-    from ov_assets.methods.isis import Discriminant
-    from ov_assets.methods.robust_isis import Search, explained_share, independent, stabilities
+    from ov_assets.methods.clustering.isis import Discriminant
+    from ov_assets.methods.clustering.robust_isis import Search, explained_share, independent, stabilities
 
     patients, values = variable_genes.samples, variable_genes.expression.to_numpy()
     training, selection = values[~patients.is_selection], values[patients.is_selection]

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from ov_assets.cli.main import app
-from ov_assets.cohorts.repeats import same_patients
+from ov_assets.cohorts.qc.repeats import same_patients
 from ov_assets.project.folder import Folder
 from ov_assets.project.scaffold import template
 from ov_assets.studies.shared.survival.patients import is_late_serous

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from pydicom.uid import EnhancedMRImageStorage
 
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.scans.images import open_image
 from ov_assets_tests.sources.scans.written import (
     AXIAL,

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from ov_assets.cohorts.scans import unusable
+from ov_assets.cohorts.assays.scans import unusable
 from ov_assets.errors import InputError
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.sources.scans.images import open_image
 from ov_assets.sources.scans.masks import read_mask

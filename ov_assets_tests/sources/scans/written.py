@@ -6,7 +6,7 @@ from pydicom import Dataset
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, RTStructureSetStorage, SegmentationStorage, generate_uid
 from scipy.spatial.transform import Rotation
 
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.volumes import Grid, Volume
 
 SECRET = "Mustermann"
 SPACE = "1.2.3.4"

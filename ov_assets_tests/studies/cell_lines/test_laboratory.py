@@ -7,7 +7,7 @@ from scipy.stats import binomtest, fisher_exact
 
 from ov_assets.demo.cell_lines import simulate_ddpcr, simulate_lines, simulate_maf
 from ov_assets.errors import InputError
-from ov_assets.methods.droplets import concentrations
+from ov_assets.methods.preprocessing.droplets import concentrations
 from ov_assets.studies.cell_lines import alteration_steps, ddpcr_steps
 from ov_assets.studies.references import StudyFile
 from ov_assets_tests.studies.cell_lines.lines import BIOLOGY, cohort, read, settings, study

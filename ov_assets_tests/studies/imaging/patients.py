@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.assays.scans import Scans
 from ov_assets.cohorts.assembly import assemble_cohort, cohort_sheets
-from ov_assets.cohorts.other_columns import read_columns
-from ov_assets.cohorts.scans import Scans
+from ov_assets.cohorts.clinical.other_columns import read_columns
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.imaging import KIND
 from ov_assets.studies.imaging.extraction_steps import Features

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.assays.scans import Scans, listed_scans, survey
 from ov_assets.cohorts.assembly import assemble_cohort, cohort_sheets
-from ov_assets.cohorts.scans import Scans, listed_scans, survey
 from ov_assets.demo.scans import write_patients
 from ov_assets.errors import InputError
-from ov_assets.methods.icc import icc
+from ov_assets.methods.evaluation.icc import icc
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.core.samples import labelled_samples
 from ov_assets.studies.core.settings import TwoClassSettings

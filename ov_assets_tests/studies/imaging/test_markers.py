@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from ov_assets.cohorts.assembly import cohort_sheets
-from ov_assets.cohorts.other_columns import read_columns
+from ov_assets.cohorts.clinical.other_columns import read_columns
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.imaging.markers import read_markers

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from ov_assets.demo.scans import Protocol, simulate_scan
 from ov_assets.errors import InputError
-from ov_assets.methods.intensities import bias_field, body, normalised
-from ov_assets.methods.volumes import Grid, Volume
+from ov_assets.methods.imaging.intensities import bias_field, body, normalised
+from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.studies.imaging.extraction_settings import Extraction
 from ov_assets.studies.imaging.patient import Patient, measure
 from ov_assets.studies.imaging.reading import habitat_file, read_patient

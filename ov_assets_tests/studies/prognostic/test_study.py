@@ -7,7 +7,7 @@ from scipy.stats import chi2
 
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets.errors import InputError
-from ov_assets.methods.cox_screen import cox_screen
+from ov_assets.methods.survival.cox_screen import cox_screen
 from ov_assets.model import load_model
 from ov_assets.reports.page import render
 from ov_assets.studies.core import Survival

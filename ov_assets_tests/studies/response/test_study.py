@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
-from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.demo.screen import DRUG, Screen, write_plates
 from ov_assets.errors import InputError
 from ov_assets.model import load_model
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.reports.page import render
-from ov_assets.sources.interactions import read_interactions
+from ov_assets.sources.formats.interactions import read_interactions
 from ov_assets.sources.matrices import read_matrix
 from ov_assets.studies.core.verdict import against_shuffles
 from ov_assets.studies.references import Interactions, StudyFile

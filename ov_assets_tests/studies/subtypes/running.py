@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
-from ov_assets.cohorts.measurements import read_measurements
 from ov_assets.demo.simulator import simulate_biology
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.studies.subtypes import KIND

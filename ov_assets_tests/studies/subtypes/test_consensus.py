@@ -9,7 +9,7 @@ import pytest
 from pydantic import ValidationError
 from sklearn.metrics import adjusted_rand_score
 
-from ov_assets.cohorts.other_columns import SheetColumns
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.demo.simulator import simulate_biology
 from ov_assets.demo.tumours import simulate_groups, simulate_tumours
 from ov_assets.errors import InputError

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from ov_assets.cohorts.assembly import cohort_sheets
-from ov_assets.cohorts.other_columns import read_columns
+from ov_assets.cohorts.clinical.other_columns import read_columns
 from ov_assets.model import load_model
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.sources.gene_sets import read_gene_sets
+from ov_assets.sources.formats.gene_sets import read_gene_sets
 from ov_assets.studies.references import GeneSetCollection, StudyFile
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.signature_steps import published_signature

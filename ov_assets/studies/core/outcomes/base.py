@@ -8,7 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.metrics import Estimate
+from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.studies.results import Results
 
 Protocol = Literal["nested", "external", "as_published", "training"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.metrics import Estimate, auc, auc_estimate, call_estimates, roc_curve
+from ov_assets.methods.evaluation.metrics import Estimate, auc, auc_estimate, call_estimates, roc_curve
 from ov_assets.studies.core.outcomes.base import Predictions, Protocol
 from ov_assets.studies.core.outcomes.classes import Multiclass
 from ov_assets.studies.results import Results

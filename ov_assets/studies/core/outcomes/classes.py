@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.fields import SAMPLE_DTYPES
+from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.metrics import Estimate, class_estimates, spearman_estimate
+from ov_assets.methods.evaluation.metrics import Estimate, class_estimates, spearman_estimate
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import series

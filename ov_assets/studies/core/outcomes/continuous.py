@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.metrics import Estimate, spearman_estimate
+from ov_assets.methods.evaluation.metrics import Estimate, spearman_estimate
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol, numbers_in
 from ov_assets.studies.results import Results
 
@@ -50,7 +50,7 @@ class Continuous(Outcome):
 
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """Predicted against observed values."""
-        from ov_assets.reports.figures.agreement import agreement_plot
+        from ov_assets.reports.figures.expression.agreement import agreement_plot
 
         rows = samples.join(predictions["final"].score.dropna(), how="inner")
         points = rows.assign(x=rows.value, y=rows.score, low=np.nan, high=np.nan, kind=rows.cohort, ylabel="Predicted")

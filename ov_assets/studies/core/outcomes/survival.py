@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.methods.metrics import Estimate
+from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol, numbers_in
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.survival.section import ENDPOINTS

@@ -9,10 +9,10 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.methods.batch import remove_batch_effect
-from ov_assets.methods.linear_models import benjamini_hochberg
-from ov_assets.methods.pca import leading_components
-from ov_assets.methods.strata import rank_correlations, rank_sum_test, without_replicates
+from ov_assets.methods.differential.linear_models import benjamini_hochberg
+from ov_assets.methods.differential.strata import rank_correlations, rank_sum_test, without_replicates
+from ov_assets.methods.preprocessing.batch import remove_batch_effect
+from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.reports import figures
 from ov_assets.studies.references import CellSignature, spelled_as
 from ov_assets.studies.results import Results

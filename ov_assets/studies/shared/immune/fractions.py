@@ -30,7 +30,7 @@ def cell_fractions(
 
 
 def _of_cohort(cohort: Cohort, ids: pd.Series, signature: CellSignature, settings: ImmuneSettings) -> Results:
-    from ov_assets.methods.deconvolution import deconvolve, gene_contributions
+    from ov_assets.methods.enrichment.deconvolution import deconvolve, gene_contributions
     from ov_assets.studies.shared.immune.qc import qc_flags
 
     def left_out(reason: str) -> Results:

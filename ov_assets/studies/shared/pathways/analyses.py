@@ -12,8 +12,8 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods import enrichment
-from ov_assets.methods.batch import remove_batch_effect
-from ov_assets.methods.strata import upper_half, without_replicates
+from ov_assets.methods.differential.strata import upper_half, without_replicates
+from ov_assets.methods.preprocessing.batch import remove_batch_effect
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways import pictures
 from ov_assets.studies.shared.pathways.collections import MeasuredSets

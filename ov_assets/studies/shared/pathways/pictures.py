@@ -5,7 +5,7 @@ import pandas as pd
 
 from ov_assets.methods.enrichment import GeneSets, running_sum
 from ov_assets.reports import figures
-from ov_assets.reports.figures.running_sum import Walk
+from ov_assets.reports.figures.expression.running_sum import Walk
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.shared.pathways.leading import ORA_UP, label, leaders
 

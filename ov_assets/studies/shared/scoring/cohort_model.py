@@ -7,10 +7,10 @@ from typing import Self, cast
 import pandas as pd
 
 from ov_assets.advice import choices
+from ov_assets.cohorts.assays.scale_evidence import OpenScale, written_scale
+from ov_assets.cohorts.assays.scales import to_log2
+from ov_assets.cohorts.clinical.filters import matching
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
-from ov_assets.cohorts.filters import matching
-from ov_assets.cohorts.scale_evidence import OpenScale, written_scale
-from ov_assets.cohorts.scales import to_log2
 from ov_assets.errors import InputError
 from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.shared.patients import once

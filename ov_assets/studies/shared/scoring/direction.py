@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from ov_assets.advice import choices, line
+from ov_assets.cohorts.assays.cycles import resembles_cycles, resembles_delta_ct
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.cycles import resembles_cycles, resembles_delta_ct
 from ov_assets.errors import InputError
-from ov_assets.methods.normalization import directions
+from ov_assets.methods.preprocessing.normalization import directions
 from ov_assets.studies.shared.scoring.model import SAY_WHICH
 
 _AGAINST = "the genes that were abundant in training have the low values, as in Ct or ΔCt"

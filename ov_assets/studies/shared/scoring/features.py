@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.assays.scale_evidence import written_scale
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.genes import probe_key, to_genes
-from ov_assets.cohorts.identifiers import are_transcript_ids
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
-from ov_assets.cohorts.scale_evidence import written_scale
-from ov_assets.methods.levels import drawn_genes
+from ov_assets.cohorts.genes.collapsing import probe_key, to_genes
+from ov_assets.cohorts.genes.identifiers import are_transcript_ids
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
+from ov_assets.methods.preprocessing.levels import drawn_genes
 
 _PROFILE_GENES = 300
 _MOST_OUTDATED = 0.02

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.normalization import RankReference, lies_around_zero, sorted_percentile_ranks
 from ov_assets.methods.parallel import for_each_row
+from ov_assets.methods.preprocessing.normalization import RankReference, lies_around_zero, sorted_percentile_ranks
 from ov_assets.studies.shared.scoring.flags import NO_SCORE, Scaled
 
 MIN_GENES = 20

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
-from ov_assets.methods.levels import drawn_genes
+from ov_assets.methods.preprocessing.levels import drawn_genes
 from ov_assets.studies.shared.scoring.statistics import Statistics
 
 _DEPTH_GENES = 400

@@ -13,7 +13,7 @@ import pandas as pd
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods import survival
-from ov_assets.methods.metrics import Estimate
+from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.studies.core import Survival
 from ov_assets.studies.core.outcomes.survival import follow_up
 from ov_assets.studies.results import Results, combined

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.clinical.filters import matching
+from ov_assets.cohorts.clinical.specimens import why_not_primary
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.filters import matching
-from ov_assets.cohorts.specimens import why_not_primary
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.shared.patients import left_out, patient_codes, without_training_patients

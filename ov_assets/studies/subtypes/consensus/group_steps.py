@@ -36,8 +36,8 @@ class Groups(Results):
 
 def groups(variable_genes: Searchable, settings: SubtypeSettings) -> Groups:
     """Consensus clustering: the most groups that are steadier than correlated noise, lie apart, and are stable."""
-    from ov_assets.methods import consensus
-    from ov_assets.methods.robust_isis import explained_share
+    from ov_assets.methods.clustering import consensus
+    from ov_assets.methods.clustering.robust_isis import explained_share
     from ov_assets.reports import figures
 
     patients, values = variable_genes.samples, variable_genes.expression.to_numpy(float)

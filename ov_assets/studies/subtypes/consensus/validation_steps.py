@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.cohorts.other_columns import SheetColumns
-from ov_assets.methods.metrics import proportion
+from ov_assets.methods.evaluation.metrics import proportion
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import once, with_pooled
@@ -22,7 +22,7 @@ CLEAR = f"{CONSENSUS} (clear)"
 
 def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings) -> Results:
     """Heatmaps of the panel by group, and whether gaps part the groups in the validation patients too."""
-    from ov_assets.methods.consensus import gap_p_value
+    from ov_assets.methods.clustering.consensus import gap_p_value
     from ov_assets.reports import figures
 
     fitted = calls.model.predictors[CONSENSUS]
@@ -45,7 +45,7 @@ def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], sett
 
 def replication(calls: Calls, validation: list[Cohort], settings: SubtypeSettings) -> Results:
     """Stability in the validation patients: whether clustering them afresh, on the panel, gives the model's groups."""
-    from ov_assets.methods.consensus import Consensus, components
+    from ov_assets.methods.clustering.consensus import Consensus, components
 
     fitted = calls.model.predictors[CONSENSUS]
     scored = once(calls.of(CONSENSUS))
@@ -73,7 +73,7 @@ def agreements(calls: Calls, sheet_columns: SheetColumns, settings: SubtypeSetti
 
 
 def _agreement(first: pd.Series, second: pd.Series) -> dict[str, object]:
-    from ov_assets.methods.agreement import adjusted_rand, best_matching, contingency
+    from ov_assets.methods.evaluation.agreement import adjusted_rand, best_matching, contingency
 
     (ones, names), (others, other_names) = (pd.factorize(each.astype(str), sort=True) for each in (first, second))
     counts = contingency(ones, others, (len(names), len(other_names)))

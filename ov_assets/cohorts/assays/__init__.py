@@ -1,0 +1,1 @@
+"""What a matrix's values mean, and their way to log2."""

@@ -1,0 +1,1 @@
+"""Sample sheets: their rows, their columns, and what their values mean."""

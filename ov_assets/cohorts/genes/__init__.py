@@ -1,0 +1,1 @@
+"""Which gene each feature stands for."""

@@ -1,0 +1,1 @@
+"""Checks of an assembled cohort, which change nothing."""

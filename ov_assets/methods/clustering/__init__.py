@@ -1,0 +1,1 @@
+"""Groups of samples that are found without labels."""

@@ -1,0 +1,1 @@
+"""Tests of features between groups of samples."""

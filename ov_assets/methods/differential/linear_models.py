@@ -1,0 +1,147 @@
+"""Differential expression between two classes: the design, and the moderated t-test."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ov_assets.errors import InputError, listed
+from ov_assets.methods.differential.least_squares import fit_genes, independent_columns, indicators
+
+
+def two_group_design(
+    is_positive: np.ndarray, batches: np.ndarray | None = None, patients: np.ndarray | None = None
+) -> np.ndarray:
+    """A full-rank design (samples, columns) whose last column is the class.
+
+    Each patient with samples in both classes gets a level of their own, and all other samples share one. Batches
+    that add nothing to those levels are dropped.
+
+    Raises:
+        InputError: a class has no sample, or cannot be told from the batches.
+    """
+    is_positive = np.asarray(is_positive, dtype=bool)
+    if is_positive.all() or not is_positive.any():
+        raise InputError(f"Two classes are needed, but the samples are {_class_counts(is_positive)}.")
+    blocks = np.full(len(is_positive), -1)
+    if patients is not None:
+        codes, _ = pd.factorize(np.asarray(patients))
+        matched = np.isin(codes, codes[is_positive]) & np.isin(codes, codes[~is_positive])
+        blocks[matched] = codes[matched]
+    labels = np.zeros(len(is_positive)) if batches is None else np.asarray(batches)
+    batch_codes, batch_names = pd.factorize(labels, use_na_sentinel=False)
+
+    design = np.column_stack([indicators(blocks), indicators(batch_codes)[:, 1:], is_positive])
+    independent = independent_columns(design)
+    if not independent[-1]:
+        counts = [f"{name} ({_class_counts(is_positive[batch_codes == i])})" for i, name in enumerate(batch_names)]
+        within = " within the matched patients" if (blocks >= 0).any() else ""
+        raise InputError(
+            f"Batch is confounded with class{within}: {listed(counts, limit=30)}. A difference between the classes "
+            "cannot be told from one between the batches. Add a cohort or batch that holds both classes."
+        )
+    return design[:, independent]
+
+
+def _class_counts(is_positive: np.ndarray) -> str:
+    return f"{is_positive.sum()} positive, {(~is_positive).sum()} negative"
+
+
+def moderated_t(expression: pd.DataFrame, design: np.ndarray, trend: bool = False) -> pd.DataFrame:
+    """Test the last column of a full-rank `design` (samples, columns) in each gene of `expression` (samples, genes).
+
+    Returns `log2_fc`, `t`, `p_value`, `fdr` and `mean`, indexed by gene in the order given. A gene is fitted on the
+    samples that measure it; where those cannot estimate the last column, all but its `mean` is NaN.
+
+    Smyth (2004), Statistical Applications in Genetics and Molecular Biology 3:3. Equals limma's `lmFit` and `eBayes`.
+
+    Args:
+        trend: Let the prior variance follow each gene's mean, as log counts need: `eBayes(trend = TRUE)`.
+
+    Raises:
+        InputError: no gene has more values than the design has columns.
+    """
+    design = np.asarray(design, dtype=float)
+    if not independent_columns(design).all():
+        raise ValueError("The design has redundant columns. Build it with two_group_design.")
+    fits = fit_genes(expression.to_numpy(), design)
+    df = fits.residual_df
+    if not df.any():
+        raise InputError(
+            f"No gene has a variance to test against: {len(design)} samples leave no degrees of freedom after "
+            f"{design.shape[1]} terms for class, batches and matched patients. Add samples."
+        )
+    variances = fits.residual_squares / np.maximum(df, 1)
+    # Rounding leaves a constant gene a tiny variance, which would set the prior where most genes are constant.
+    variances[variances < (1e-13 * fits.mean) ** 2] = 0
+    prior_variance, prior_df = _variance_prior(variances, df, fits.mean if trend else None)
+
+    log2_fc = fits.coefficients[-1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        moderated = prior_variance + (variances - prior_variance) * df / (df + prior_df)
+        t = log2_fc / np.sqrt(fits.last_variance * np.where(moderated > 0, moderated, np.nan))
+    p_value = 2 * special.stdtr(np.minimum(df + prior_df, df.sum()), -np.abs(t))
+    return pd.DataFrame(
+        {"log2_fc": log2_fc, "t": t, "p_value": p_value, "fdr": benjamini_hochberg(p_value), "mean": fits.mean},
+        index=expression.columns.rename("gene"),
+    )
+
+
+def _variance_prior(
+    variances: np.ndarray, df: np.ndarray, means: np.ndarray | None
+) -> tuple[float | np.ndarray, float]:
+    """The scale and degrees of freedom of the scaled F distribution that matches the log variances' moments.
+
+    With `means`, the scale is a curve over them, and there is one for each gene.
+    """
+    fitted = df > 0
+    variances, df = variances[fitted], df[fitted]
+    if len(variances) == 1:
+        return variances[0], 0.0
+    variances = np.maximum(variances, 1e-5 * (np.median(variances) or 1))
+    genes_with_df = np.bincount(df)[1:]
+    halves = np.arange(1, df.max() + 1) / 2
+    logs = np.log(variances) - (special.digamma(halves) - np.log(halves))[df - 1]
+    basis = None if means is None else _natural_spline(means, means[fitted])
+    if basis is None:
+        centre, spread = logs.mean(), logs.var(ddof=1)
+    else:
+        coefficients, _, rank, _ = np.linalg.lstsq(basis[fitted], logs)
+        centre = basis @ coefficients
+        spread = np.square(logs - centre[fitted]).sum() / (len(logs) - rank)
+    excess = spread - np.average(special.polygamma(1, halves), weights=genes_with_df)
+    if excess <= 0:
+        return variances.mean() if basis is None else np.exp(centre), np.inf
+    half = _inverse_trigamma(excess)
+    return np.exp(centre + special.digamma(half) - np.log(half)), 2 * half
+
+
+def _natural_spline(points: np.ndarray, observed: np.ndarray) -> np.ndarray | None:
+    """A basis of cubic splines that run straight beyond knots at quantiles of `observed`. None if it has no curve."""
+    size = min(1 + sum(len(observed) >= needed for needed in (3, 6, 30)), len(np.unique(observed)))
+    if size < 2:
+        return None
+    knots = np.unique(np.quantile(observed, np.linspace(0, 1, size)))
+    cubes = np.maximum(points[:, None] - knots, 0) ** 3
+    bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return np.column_stack([np.ones(len(points)), points, bends[:, :-1] - bends[:, -1:]])
+
+
+def _inverse_trigamma(value: float) -> float:
+    """Newton's method on 1 / trigamma, which is nearly linear and converges from above (Smyth 2004, appendix)."""
+    root = 0.5 + 1 / value
+    for _ in range(50):
+        trigamma = special.polygamma(1, root)
+        step = trigamma * (1 - trigamma / value) / special.polygamma(2, root)
+        root += step
+        if -step < 1e-10 * root:
+            break
+    return float(root)
+
+
+def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
+    """False discovery rates, in the order given. NaN stays NaN and does not count as a test."""
+    tests = int((~np.isnan(p_values)).sum())
+    descending = np.argsort(p_values)[:tests][::-1]
+    rates = np.full(len(p_values), np.nan)
+    rates[descending] = np.minimum.accumulate(p_values[descending] * tests / np.arange(tests, 0, -1))
+    return rates

@@ -1,0 +1,130 @@
+"""Comparisons that stay within strata, so that a cohort or batch is never mistaken for an effect."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ov_assets.methods.differential.linear_models import benjamini_hochberg
+from ov_assets.methods.evaluation.folds import Labels
+
+_PERMUTATIONS, _VALUES_AT_ONCE = 19_999, 2_000_000
+
+
+def without_replicates(values: pd.DataFrame, labels: Labels) -> tuple[pd.DataFrame, Labels]:
+    """One row for each patient and class: the mean of its replicates in the stratum that holds its first sample."""
+    _, first, unit = np.unique(labels.units, return_index=True, return_inverse=True)
+    if len(first) == len(labels):
+        return values, labels
+    kept = labels.strata == labels.strata[first][unit]
+    leaders = np.sort(first)
+    return values[kept].groupby(first[unit][kept]).mean().set_axis(values.index[leaders]), labels[leaders]
+
+
+def exchangeable_blocks(labels: Labels) -> np.ndarray:
+    """Codes of the groups within which classes may be swapped: a matched pair, or else the rest of a stratum.
+
+    `labels` has no replicates. A pair that was split between strata is not one: its difference holds theirs.
+    """
+    _, pair, sizes = np.unique([labels.strata, labels.patients], axis=1, return_inverse=True, return_counts=True)
+    return np.unique([labels.strata, np.where(sizes[pair] > 1, pair, -1)], axis=1, return_inverse=True)[1]
+
+
+def centred(values: pd.DataFrame, strata: np.ndarray) -> np.ndarray:
+    """Each column less its mean in each stratum, and zero where a value is missing."""
+    deviations = values.to_numpy(dtype=float, copy=True)
+    for stratum in np.unique(strata):
+        rows = deviations[strata == stratum]
+        known = np.isfinite(rows)
+        means = rows.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+        deviations[strata == stratum] = np.where(known, rows - means, 0)
+    return deviations
+
+
+def upper_half(values: pd.DataFrame, strata: np.ndarray) -> pd.DataFrame:
+    """Whether each value is in the higher half of its stratum. Every column has as many such values in each.
+
+    A missing value stands at the median. Ties are broken at random, the same way each time, and not by the order of
+    the samples, which may follow something that matters.
+    """
+    shuffled = np.random.default_rng(0).permutation(len(values))
+    deviations = (values - values.groupby(strata).transform("median")).fillna(0).iloc[shuffled]
+    shares = deviations.groupby(strata[shuffled]).rank(method="first", ascending=False, pct=True)
+    return (shares <= 0.5).iloc[np.argsort(shuffled)]
+
+
+def rank_sum_test(values: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+    """Compare the classes in each column of `values` (samples, features), within strata and matched pairs.
+
+    Returns `difference` (positive less negative, in means within those blocks), `p_value` and `fdr`, by feature.
+    Replicates are averaged first. A feature that never varies within a block has no p-value.
+
+    Van Elteren (1960). With one stratum it equals R's `wilcox.test(exact = FALSE, correct = FALSE)`, but a feature
+    that is mostly one value, as a rare cell type is mostly zero, gets its p-value by permutation.
+    """
+    values, labels = without_replicates(values, labels)
+    blocks = exchangeable_blocks(labels)
+    classes = centred(pd.DataFrame(labels.is_positive.astype(float)), blocks)
+    p_value = _p_values(classes, _rank_scores(values, blocks), blocks, _mostly_tied(values)[None])[0]
+    with np.errstate(invalid="ignore"):
+        difference = classes[:, 0] @ centred(values, blocks) / (classes**2).sum()
+    columns = {"difference": difference, "p_value": p_value, "fdr": benjamini_hochberg(p_value)}
+    return pd.DataFrame(columns, index=values.columns)
+
+
+def rank_correlations(left: pd.DataFrame, right: pd.DataFrame, strata: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Spearman's correlation within strata of each column of `left` with each of `right`, and its p-value.
+
+    The rows are independent samples. A missing value takes its stratum's middle rank. A constant column gives NaN.
+    If either column is mostly one value, the p-value is by permutation.
+    """
+    first, second = _rank_scores(left, strata), _rank_scores(right, strata)
+    with np.errstate(invalid="ignore"):
+        rho = first.T @ second / np.sqrt(np.outer((first**2).sum(axis=0), (second**2).sum(axis=0)))
+    is_tied = _mostly_tied(left)[:, None] | _mostly_tied(right)
+    return (
+        pd.DataFrame(rho.clip(-1, 1), index=left.columns, columns=right.columns),
+        pd.DataFrame(_p_values(first, second, strata, is_tied), index=left.columns, columns=right.columns),
+    )
+
+
+def _rank_scores(values: pd.DataFrame, strata: np.ndarray) -> np.ndarray:
+    """Ranks within each stratum, between -1/2 and 1/2."""
+    grouped = values.groupby(strata)
+    return (grouped.rank() / (grouped.transform("count") + 1) - 0.5).to_numpy(dtype=float, na_value=0.0)
+
+
+def _mostly_tied(values: pd.DataFrame) -> np.ndarray:
+    """Whether over two thirds of a column's values are the same. That value is then its median."""
+    return ((values == values.median()).sum() > values.count() * 2 / 3).to_numpy(dtype=bool)
+
+
+def _p_values(left: np.ndarray, right: np.ndarray, strata: np.ndarray, is_tied: np.ndarray) -> np.ndarray:
+    """Of the products of centred columns, by their exact variance under permutation within the strata.
+
+    Where `is_tied`, a few samples make up the product, so it is far from normal: one sample with a rare cell type,
+    among 3 of 63, would get p = 0.00001 for a chance of 1 in 21. Those pairs are permuted.
+    """
+    squares = [pd.DataFrame(side**2).groupby(strata).sum().to_numpy() for side in (left, right)]
+    sizes = np.unique(strata, return_counts=True)[1]
+    variance = squares[0].T @ (squares[1] / np.maximum(sizes - 1, 1)[:, None])
+    p_values = 2 * special.ndtr(-np.abs(left.T @ right) / np.sqrt(np.where(variance > 0, variance, np.nan)))
+    if (is_tied := is_tied & (variance > 0)).any():
+        rows, columns = is_tied.any(axis=1), is_tied.any(axis=0)
+        p_values[is_tied] = _permuted(left[:, rows], right[:, columns], strata)[is_tied[rows][:, columns]]
+    return p_values
+
+
+def _permuted(left: np.ndarray, right: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """The share of permutations within the strata whose product of two columns is as far from zero."""
+    if left.shape[1] > right.shape[1]:
+        return _permuted(right, left, strata).T
+    codes = np.unique(strata, return_inverse=True)[1]
+    order, rng = np.argsort(codes, kind="stable"), np.random.default_rng(0)
+    left, right, codes = left[order].T, right[order], codes[order]
+    # A permutation that repeats the observed product must count, however its sum was rounded.
+    observed = np.abs(left @ right)[:, None] - 1e-9
+    counts, at_once = np.ones((len(left), right.shape[1])), 1 + _VALUES_AT_ONCE // (len(left) * max(right.shape))
+    for start in range(0, _PERMUTATIONS, at_once):
+        places = np.argsort(codes + rng.random((min(at_once, _PERMUTATIONS - start), len(codes))), axis=1)
+        counts += (np.abs(left.take(places, axis=1) @ right) >= observed).sum(axis=1)
+    return counts / (_PERMUTATIONS + 1)

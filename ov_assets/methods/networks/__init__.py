@@ -1,0 +1,1 @@
+"""Networks of correlated genes or samples."""

@@ -1,0 +1,1 @@
+"""Values made comparable between samples and batches."""

@@ -1,0 +1,1 @@
+"""The values of genes in samples and groups."""
