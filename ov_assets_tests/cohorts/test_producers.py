@@ -120,8 +120,8 @@ def test_the_relapse_free_take_their_last_contact(tmp_path):
 @pytest.mark.parametrize(
     ("text", "severity", "message"),
     [
-        ("id,days_to_death,dead\nA,10,1\nB,,0\n", "warning", "Only patients with a death have an os_time"),
-        ("id,patient,os_days,dead\nA,P,10,1\nB,P,500,0\nC,Q,5,1\n", "warning", "differ in os_time or os_event: P."),
+        ("id,days_to_death,dead\nA,10,1\nB,,0\n", "warning", "Only patients with a death have an os_days"),
+        ("id,patient,os_days,dead\nA,P,10,1\nB,P,500,0\nC,Q,5,1\n", "warning", "differ in os_days or os_event: P."),
     ],
 )
 def test_outcomes_that_cannot_bear_an_analysis_are_reported(tmp_path, text, severity, message):

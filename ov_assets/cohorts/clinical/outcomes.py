@@ -17,14 +17,14 @@ def outcome_flags(fields: pd.DataFrame, endpoint: Endpoint) -> Iterator[Finding]
         return
     if _lacks_censored_times(days, events):
         message = (
-            f"Only patients with a {endpoint.outcome} have an {name}_time, so survival analyses would see no one else. "
+            f"Only patients with a {endpoint.outcome} have an {name}_days, so survival analyses would see no one else. "
             "Put the others' time to their last contact in the same column."
         )
         yield Finding("clinical_values", "warning", message)
     if "patient_id" in fields:
         outcomes = pd.DataFrame({"days": days.round(), "event": events}).groupby(fields["patient_id"]).nunique()
         if len(patients := outcomes.index[(outcomes > 1).any(axis=1)]):
-            message = f"The samples of one patient differ in {name}_time or {name}_event: {listed(patients)}."
+            message = f"The samples of one patient differ in {name}_days or {name}_event: {listed(patients)}."
             yield Finding("clinical_values", "warning", message)
 
 

@@ -102,7 +102,7 @@ def _patients(
         name, own = cohort.name, rows.event[rows.cohort == cohort.name]
         if len(own) < MIN_SAMPLES or own.sum() < MIN_EVENTS:
             message = (
-                f"{name} was left out: it has {len(own)} patients of its own with expression, {endpoint}_time and "
+                f"{name} was left out: it has {len(own)} patients of its own with expression, {endpoint}_days and "
                 f"{endpoint}_event, and {own.sum()} events. A cohort needs {MIN_SAMPLES} and {MIN_EVENTS}."
             )
             findings.append(Finding("too_few_outcomes", "warning", message, name))
@@ -111,7 +111,7 @@ def _patients(
             message = (
                 f"{name} was left out: patients are compared within a batch, and only {compared} of its events have a "
                 f"patient of their batch who was followed for longer. It needs {MIN_EVENTS}. Check its `batch` and "
-                f"`{endpoint}_time`."
+                f"`{endpoint}_days`."
             )
             findings.append(Finding("too_few_outcomes", "warning", message, name))
             rows = rows[rows.cohort != name]

@@ -111,7 +111,7 @@ def _found(results: Results, splits: pd.DataFrame, lead: str) -> str:
 
 def _outcome(results: Results, settings: SubtypeSettings) -> str:
     if (ratio := headline_ratio(results, settings)) is None:
-        return f"No scored patient has {settings.endpoint}_time and {settings.endpoint}_event, to compare survival by."
+        return f"No scored patient has {settings.endpoint}_days and {settings.endpoint}_event, to compare survival by."
     place = place_of(ratio.cohort, settings)
     if pd.isna(ratio.hr):
         return f"In {place}, {ratio.events:,} events in {ratio.n:,} patients give no hazard ratio{within(ratio)}."

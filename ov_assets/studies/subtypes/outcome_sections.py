@@ -23,7 +23,7 @@ def _survival(results: Results, lead: str, settings: SubtypeSettings) -> Section
     title, rows = ENDPOINTS[settings.endpoint], results.table("hazard_ratios")
     if rows.empty:
         who = "patient with a clear call" if settings.is_consensus else "scored patient"
-        lack = f"{settings.endpoint}_time and {settings.endpoint}_event"
+        lack = f"{settings.endpoint}_days and {settings.endpoint}_event"
         return Section(title, [Paragraph(f"No {who} has {lack}.")])
     overall = pd.concat(
         part[part.cohort == overall_cohort(list(part.cohort), settings)]

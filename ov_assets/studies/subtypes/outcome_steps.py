@@ -162,7 +162,7 @@ def _without_outcomes(scored: pd.DataFrame, endpoint: str) -> list[Finding]:
         if not known.all():
             message = (
                 f"Survival leaves out {(~known).sum():,} of the {len(known):,} scored patients of {cohort}, for lack "
-                f"of {endpoint}_time or {endpoint}_event."
+                f"of {endpoint}_days or {endpoint}_event."
             )
             findings.append(Finding("no_outcomes", "info", message, str(cohort)))
     return findings

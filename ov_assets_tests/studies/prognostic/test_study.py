@@ -104,7 +104,7 @@ def test_a_cohort_without_outcomes_is_left_out_with_a_finding(cohorts):
         "a was left out: it has 150 patients"
         in run([blank, cohorts[1]], only={"training_set"})["whole"].findings[0].message
     )
-    with pytest.raises(InputError, match="rfs_time and rfs_event"):
+    with pytest.raises(InputError, match="rfs_days and rfs_event"):
         run(cohorts[:1], endpoint="rfs")
 
 

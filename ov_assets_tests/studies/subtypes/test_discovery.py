@@ -233,9 +233,9 @@ def test_the_report_tells_arrays_from_patients_and_says_who_has_no_outcome(tmp_p
     twice = read(tmp_path, simulate_tumours(BIOLOGY, "twice", 60, replicates=2))
     found = run([twice], endpoint="rfs", splits=1, **QUICK)
     assert "of 120 training samples of 60 patients (g1)" in found["page"].summary[0]
-    assert found["page"].summary[0].endswith("No scored patient has rfs_time and rfs_event, to compare survival by.")
+    assert found["page"].summary[0].endswith("No scored patient has rfs_days and rfs_event, to compare survival by.")
     assert [finding.message for finding in found["whole"].findings if finding.kind == "no_outcomes"] == [
-        "Survival leaves out 60 of the 60 scored patients of twice, for lack of rfs_time or rfs_event."
+        "Survival leaves out 60 of the 60 scored patients of twice, for lack of rfs_days or rfs_event."
     ]
 
 
