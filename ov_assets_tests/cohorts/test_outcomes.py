@@ -47,6 +47,10 @@ def warnings(cohort):
         ("Death (1)", "1", "0"),
         ("Death (Y/N)", "Y", "N"),
         ("alive", "0", "1"),
+        ("Vital status (alive: 1)", "0", "1"),
+        ("Status(alive 1)", "0", "1"),
+        ("vital_status_alive1", "0", "1"),
+        ("OS status [dead - 0]", "0", "1"),
         ("Still alive?", "no", "yes"),
         ("Alive (1=yes, 0=no)", "0", "1"),
         ("Vital status (1=alive)", "0", "1"),
@@ -247,11 +251,11 @@ def test_columns_that_are_no_field_may_repeat_or_hold_lost_letters(tmp_path):
 
 
 def test_a_misspelt_header_is_named_with_its_lines(sheet):
-    columns = {"diagnosys": ["tumor", "normal"], "state": ["Ohio", "Utah"]}
+    columns = {"diagnosys": ["tumor", "other"], "state": ["Ohio", "Utah"]}
     [warning] = warnings(sheet(columns))
     assert "tumor" not in warning
     used, left = (sheet(columns, warning, [choice]) for choice in (0, 1))
-    assert used.samples["diagnosis"].tolist() == ["tumor", "normal"]
+    assert used.samples["diagnosis"].tolist() == ["tumor", "other"]
     assert (left.samples["diagnosis"].count(), warnings(used), warnings(left)) == (0, [], [])
 
 
@@ -296,3 +300,18 @@ def test_the_line_for_an_outlier_leaves_it_out(tmp_path, where):
     before = load(tmp_path, **keys)
     after = load(tmp_path, **keys | advised(*messages(before, "outliers"))[0])
     assert after.samples.index.tolist() == before.samples.index.drop(name).tolist()
+
+
+def test_without_a_status_a_time_of_death_is_the_event(sheet):
+    samples = sheet({"days_to_death": [30, "", "unknown"], "days_to_last_follow_up": ["", 90, 50]}).samples
+    assert (samples["os_days"].tolist(), samples["os_event"].tolist()) == ([30, 90, NA], [True, False, NA])
+    filled = sheet({"days_to_death": [30, 0], "days_to_last_follow_up": [30, 90]})
+    assert not filled.samples["os_event"].count()
+    assert "does not show who died" in warnings(filled)[0]
+
+
+def test_the_lines_for_an_unread_status_settle_its_codes(sheet):
+    columns = {"os_days": [5, 9], "Vital state at the end": [1, 2]}
+    (warning,) = warnings(sheet(columns))
+    events = [sheet(columns, warning, [choice]).samples["os_event"].tolist() for choice in (0, 1)]
+    assert events == [[False, True], [True, False]]

@@ -10,6 +10,14 @@ PEOPLE = [
     ("patient_id", '"DOE, JANE"', '"MUSTERMANN, ERIKA"'),
     ("who", "J. Doe", "E. Mustermann"),
     ("Surname", "doe", "mustermann"),
+    ("Patient name", "Jane Doe (1960)", "Erika Mustermann (1961)"),
+    ("Patient name", "Doe 4410", "Mustermann 4411"),
+    ("Patient ID", "Doe", "Mustermann"),
+    ("id", "jane doe", "erika mustermann"),
+    ("sample", "Jane_Doe", "Erika_Mustermann"),
+    ("ID", "Jane.Doe", "Erika.Mustermann"),
+    ("who", "JaneDoe", "ErikaMustermann"),
+    ("姓名", "张三", "李四"),
     ("MRN", "7001Doe", "7002Mustermann"),
     ("contact", "doe@example.org", "mustermann@example.org"),
 ]
@@ -51,7 +59,20 @@ def test_ids_that_only_look_like_names_can_be_confirmed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["name\nOV1\nOV2", "sample\nTumor A\nNormal B", "patient\nA\nB", "cell_line\nHEY\nOVISE"]
+    "text",
+    [
+        "name\nOV1\nOV2",
+        "sample\nTumor A\nNormal B",
+        "patient\nA\nB",
+        "cell_line\nHEY\nOVISE",
+        "sample\nLeft Ovary\nOmentum Met",
+        "id\nHEY_CIS\nOVISE_CIS",
+        "Patient name\nOV-01\nOV-02",
+        "id\nOslo_Study_1\nOslo_Study_2",
+        "id\nTCGA-AB-1001\nTCGA-CD-1002",
+        "id\nPAT 1 A\nPAT 2 B",
+        "id\n1\n2",
+    ],
 )
 def test_ordinary_ids_are_no_names(tmp_path, text):
     sheet = write(

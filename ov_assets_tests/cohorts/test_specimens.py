@@ -6,16 +6,19 @@ from ov_assets_tests.advice import advised
 from ov_assets_tests.formats import load, write
 
 WORDS = {
-    "primary": "Tumor; Primary solid Tumor; HGSOC; high-grade serous carcinoma, stage IIIC; non-metastatic cancer; T",
+    "primary": "Tumor; Primary solid Tumor; HGSOC; high-grade serous carcinoma, stage IIIC; non-metastatic cancer; T; "
+    "Primary; primary ovarian; cancer (+); primary tumor cells; surface epithelial carcinoma",
     "normal": "paracancerous tissue; no cancer; non-tumor; NonTumour; adjacentnormal; cancer-free; peritumoral; "
-    "tumor-adjacent; no evidence of malignancy; negative for carcinoma; non-malignant; Healthy control; N",
+    "tumor-adjacent; no evidence of malignancy; negative for carcinoma; non-malignant; Healthy control; N; "
+    "cancer (-); primary ovarian surface epithelial cells; Primary fallopian tube epithelial cells",
     "benign": "benign tumor; serous cystadenoma; endometriosis",
     "borderline": "serous borderline tumour; LMP; tumor of low malignant potential",
     "metastatic": "Metastatic; omental metastasis; ascites",
     "recurrent": "Recurrent Tumor; Ovarian cancer relapse",
     "stroma": "tumor stroma; cancer-associated fibroblasts",
     "precursor": "precancerous lesion; carcinoma in situ",
-    None: "tumour margin; suspected cancer; tissue near carcinoma; abnormal; Gewebe; 1; tumor-educated platelets",
+    None: "tumour margin; suspected cancer; tissue near carcinoma; abnormal; Gewebe; 1; tumor-educated platelets; "
+    "tumor -; cancer-; tumor?; malignant: 0; primary cells",
 }
 
 
@@ -59,3 +62,34 @@ def test_remapping_the_diagnosis_lets_no_other_specimen_in(tmp_path, fields, dia
 
 def test_a_patients_diagnosis_does_not_make_her_normal_tissue_a_tumour(tmp_path):
     assert kept(tmp_path, "id,diagnosis,tissue\nA,HGSOC,ovary\nB,HGSOC,adjacent normal\nC,HGSOC,metastasis\n") == "A"
+
+
+@pytest.mark.parametrize("header", ["Final diagnosis", "pathology", "Tumor/Normal", "Befund"])
+def test_a_column_of_specimen_types_is_known_by_its_values(tmp_path, header):
+    text = f"id,{header}\nA,tumor\nB,normal\nC,borderline\nD,metastasis\nE,serous carcinoma\n"
+    assert kept(tmp_path, text) == "AE"
+    assert kept(tmp_path, text, fields={"specimen_type": False}) == "ABCDE"
+    with pytest.raises(InputError, match="tumor margin"):
+        kept(tmp_path, text + "F,tumor margin\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "one", "other"),
+    [
+        ("state", "with tumor", "tumor free"),
+        ("Cause of death", "cancer", "non-cancer"),
+        ("Peritoneal cytology", "malignant", "benign"),
+        ("Frozen section", "carcinoma", "borderline"),
+        ("new_tumor_event_type", "primary tumor", "metastatic"),
+    ],
+)
+def test_the_same_words_may_be_of_something_else(tmp_path, header, one, other):
+    assert kept(tmp_path, f"id,{header}\nA,{one}\nB,{other}\n") == "AB"
+
+
+def test_a_column_that_is_known_by_its_values_yields_to_another_sheets_diagnosis(tmp_path):
+    sheets = [
+        write(tmp_path, "a.csv", "id,pathology\nA,tumor\nB,normal\n"),
+        write(tmp_path, "b.csv", "id,diagnosis\nA,HGSOC\nB,healthy\n"),
+    ]
+    assert load(tmp_path, samples=sheets).samples["diagnosis"].tolist() == ["HGSOC", "healthy"]

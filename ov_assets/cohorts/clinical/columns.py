@@ -28,6 +28,7 @@ class Unclear(InputError):
         super().__init__(
             f"{problem} Say which in the cohort's table of ov.toml:{choices(readings)}" if readings else problem
         )
+        self.readings = dict(readings or {})
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from ov_assets.cohorts.clinical.vocabulary import UNITS
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
+from ov_assets.sources.tables.cells import is_missing, name_key
 
 _UNIT = f"(in)?({'|'.join(UNITS.values())})"
 _LAST_CONTACT = "last(known)?(follow|followup|fu|contact|seen|visit|alive)"
@@ -197,7 +198,7 @@ def _dates(columns: Columns, endpoint: Endpoint) -> list[Column]:
 
 def _read(columns: Columns, endpoint: Endpoint, time: list[Column], event: Column | None) -> dict[str, Reading]:
     found: dict[str, Reading] = {}
-    last = _last_contact(columns, time[0]) if len(time) == 1 and event else None
+    last = _last_contact(columns, time[0]) if len(time) == 1 else None
     ends = [*(time[1:] or time), *([last] if last else [])]
     events = None
     if event:
@@ -214,6 +215,8 @@ def _read(columns: Columns, endpoint: Endpoint, time: list[Column], event: Colum
                 read_events(event, endpoint.read_event, endpoint.outcome, pd.Series(is_followed)), event
             )
         found[endpoint.event_field] = events
+    elif last and columns.is_open(endpoint.event_field) and (events := _by_time_of_death(endpoint, time[0], last)):
+        found[endpoint.event_field] = events
     if len(time) > 1:
         found |= _between(columns, endpoint, time, events)
     elif time:
@@ -226,6 +229,29 @@ def _read(columns: Columns, endpoint: Endpoint, time: list[Column], event: Colum
             endpoint, found[endpoint.time_field].values, found[endpoint.event_field].values, columns.findings
         )
     return found
+
+
+def _by_time_of_death(endpoint: Endpoint, time: Column, last: Column) -> Reading | None:
+    """Without a status, a time of death stands for the death, if those who lack one have a last contact."""
+    if endpoint is not OVERALL or not _is_to_death(time):
+        return None
+    to_death, to_last = (it.numbers(vocabulary.duration) for it in (time, last))
+    # TCGA writes that the time of death does not apply. "Unknown" may be of a patient who died.
+    is_empty = time.written.map(lambda cell: is_missing(cell) or name_key(cell) == "notapplicable").astype(bool)
+    is_alive, is_dead = is_empty & to_last.notna(), to_death >= 0
+    if is_alive.any() and is_dead.any() and not ((to_death == 0) & (to_last > 0)).any():
+        return Reading(is_dead.astype("boolean").where(is_dead | is_alive), [time], f'whether "{time.name}" has a time')
+    message = (
+        f'{time.place} does not show who died, and no status was found. Add a column "vital_status", or leave the '
+        "time of death empty for the living."
+    )
+    time.findings.append(Finding("clinical_values", "warning", message))
+    return None
+
+
+def _is_to_death(time: Column) -> bool:
+    key = heading(time.name).key
+    return bool(re.fullmatch(OVERALL.to_event_header, key)) or key.endswith("todeath")
 
 
 def _is_censored(events: Reading) -> np.ndarray:
@@ -241,9 +267,9 @@ def _last_contact(columns: Columns, time: Column) -> Column | None:
 
 def _with_last_contact(time: Reading, last: Column, unit: str, events: Reading, endpoint: Endpoint) -> Reading | None:
     """The times with those of the censored, or None where the time's own column has them."""
-    days, is_censored, key = time.values, _is_censored(events), heading(time.columns[0].name).key
+    days, is_censored = time.values, _is_censored(events)
     # curatedOvarianData's days_to_tumor_recurrence has the times of the censored too.
-    is_to_death = endpoint is OVERALL and (re.fullmatch(endpoint.to_event_header, key) or key.endswith("todeath"))
+    is_to_death = endpoint is OVERALL and _is_to_death(time.columns[0])
     is_lacking = days[is_censored].isna()
     if not is_to_death and not (is_lacking.any() if endpoint is OVERALL else is_lacking.all()):
         return None

@@ -22,12 +22,12 @@ from ov_assets.cohorts.clinical.personal import holds_names
 from ov_assets.cohorts.clinical.platinum import read_interval, with_status
 from ov_assets.cohorts.clinical.sheet_formats import format_of
 from ov_assets.cohorts.clinical.sheets import Sheet
-from ov_assets.cohorts.clinical.specimens import PRIMARY, agreed_type, type_of_diagnosis
-from ov_assets.cohorts.clinical.vocabulary import READERS, UNITS
+from ov_assets.cohorts.clinical.specimens import PRIMARY, agreed_type, describes_specimens, type_of_diagnosis
+from ov_assets.cohorts.clinical.vocabulary import READERS, UNITS, is_unknown
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings, FieldMapping
-from ov_assets.sources.tables.cells import name_key
+from ov_assets.sources.tables.cells import is_number, name_key
 from ov_assets.sources.tables.table import Table
 
 SAMPLE_DTYPES = {
@@ -110,6 +110,8 @@ def read_fields(sheets: list[Sheet], settings: CohortSettings) -> Fields:
         elsewhere = earlier | (declared.keys() - own.keys())
         columns = _with_format(Columns(replace(sheet, is_merged=True), own, findings, elsewhere))
         read.append((columns, _of_sheet(columns)))
+    if "diagnosis" not in declared:
+        _fill_diagnosis([readings for _, readings in read])
     values = agreed_fields([(columns.sheet, readings, _one_row_each(columns, readings)) for columns, readings in read])
     if "platinum_status" not in declared or declared["platinum_status"].use:
         values, about_status = with_status(values)
@@ -120,6 +122,17 @@ def read_fields(sheets: list[Sheet], settings: CohortSettings) -> Fields:
         findings += near_misses(columns, used, found)
     findings += [finding for endpoint in ENDPOINTS for finding in outcome_flags(values, endpoint)]
     return Fields(values, [(columns.sheet, readings) for columns, readings in read], list(dict.fromkeys(findings)))
+
+
+def _fill_diagnosis(sheets: list[dict[str, Reading]]) -> None:
+    """Where no header names a diagnosis, it is the first column that is known by its values."""
+    if any(readings["diagnosis"].origin for readings in sheets if "diagnosis" in readings):
+        return
+    for readings in sheets:
+        for column in readings["specimen_type"].columns if "specimen_type" in readings else ():
+            if column.field == "diagnosis":
+                readings["diagnosis"] = _read(column)
+                return
 
 
 def _with_format(columns: Columns) -> Columns:
@@ -162,7 +175,8 @@ def _of_sheet(columns: Columns) -> dict[str, Reading]:
             fitting = columns.named(field, *headers, fits=_bears_out)
             found[field] = fitting if fitting and fitting.position not in taken else column
     readings = {field: _read(column) for field, column in found.items() if column} | read_endpoints(columns)
-    readings |= _specimens(columns, found["diagnosis"]) | read_interval(columns, readings.get("pfs_days"))
+    readings |= _specimens(columns, [*filter(None, [found["diagnosis"]]), *_known_by_values(columns, readings)])
+    readings |= read_interval(columns, readings.get("pfs_days"))
     readings |= _histotypes(columns, found["histology"])
     return {field: it if it.values.notna().any() else it._replace(origin="") for field, it in readings.items()}
 
@@ -178,14 +192,30 @@ def _bears_out(column: Column) -> bool:
     return bool(read.notna().all() or (read.notna().mean() >= 0.9 and read.nunique() > 1)) and not has_none
 
 
-def _specimens(columns: Columns, diagnosis: Column | None) -> dict[str, Reading]:
+def _known_by_values(columns: Columns, readings: Mapping[str, Reading]) -> list[Column]:
+    """The columns that gave no field, and whose values are types of specimen."""
+    sheet = columns.sheet
+    if "specimen_type" in columns.declared:
+        return []
+    used = {sheet.id_column, *(column.position for it in readings.values() for column in it.columns)}
+    found = []
+    for at, header in enumerate(sheet.table.header):
+        # A table of features has thousands of columns, whose first cells show that they hold numbers.
+        if at in used or any(map(is_number, sheet.table.text(at, 3))):
+            continue
+        if describes_specimens(header, [cell for cell in sheet.text(at) if not is_unknown(cell)]):
+            found.append(Column(sheet, at, "diagnosis", None, columns.findings))
+    return found
+
+
+def _specimens(columns: Columns, diagnoses: list[Column]) -> dict[str, Reading]:
     """What each sample is of, by the sheet's own words, whatever ov.toml makes of `diagnosis`."""
     field = "specimen_type"
     if field in columns.declared:
         given = columns.given(field)
         descriptions = [column.text() for column in given]
     else:
-        given = [*columns.matching(field, _SPECIMEN_HEADERS), *([diagnosis] if diagnosis else [])]
+        given = [*columns.matching(field, _SPECIMEN_HEADERS), *diagnoses]
         given = list({column.position: column for column in given}.values())
         descriptions = [column.written for column in given]
     if field in columns.elsewhere or (field in columns.declared and not given):

@@ -78,17 +78,19 @@ def _without_codes(text: str) -> tuple[list[str], dict[str, str]]:
         return words, {}
     if (lone := _LONE_CODE.fullmatch(text)) and len(places) == 1:
         return words_of(lone[1]), {lone[2] or lone[3]: ""}
+    before_bracket = len(words_of(re.split(r"[(\[:]", text)[0]))
     if places[-1] < len(words) - 1:
         start = places[0]
         codes = {words[at]: " ".join(words[at + 1 : end]) for at, end in pairwise([*places, len(words)])}
     else:
-        before_bracket = len(words_of(re.split(r"[(\[:]", text)[0]))
         start = before_bracket if before_bracket < places[0] else max(places[0] - 1, 0)
         codes = {words[at]: " ".join(words[after + 1 : at]) for after, at in pairwise([start - 1, *places])}
     codes = {code: re.sub("^(or|and|vs) | (or|and|vs)$", "", meaning) for code, meaning in codes.items()}
     # Without an equals sign, only outcomes show that the numbers are codes. "Alive at 5 years" has none.
     is_outcome = all(vocabulary.is_outcome(meaning) for meaning in codes.values()) and (start or len(codes) > 1)
-    if "=" in text or (is_outcome and (len(codes) > 1 or places[-1] < len(words) - 1)):
+    # A last number may count events, as in "site of recurrence 1", unless a bracket or a status stands before it.
+    is_set_off = before_bracket < places[0] or words[:start][-1:] == ["status"]
+    if "=" in text or (is_outcome and (len(codes) > 1 or places[-1] < len(words) - 1 or is_set_off)):
         return _subject(words[:start], codes), codes
     return words, {}
 

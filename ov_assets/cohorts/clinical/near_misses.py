@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 
+import pandas as pd
+
 from ov_assets.advice import choices, line
-from ov_assets.cohorts.clinical.columns import Column, Columns
+from ov_assets.cohorts.clinical.columns import Column, Columns, Unclear
 from ov_assets.cohorts.clinical.dates import holds_dates
 from ov_assets.cohorts.clinical.durations import possible_units
 from ov_assets.cohorts.clinical.endpoints import OVERALL, PROGRESSION_FREE, RECURRENCE_FREE, Endpoint
-from ov_assets.cohorts.clinical.events import holds_events
+from ov_assets.cohorts.clinical.events import holds_events, read_events
 from ov_assets.cohorts.clinical.headings import heading
 from ov_assets.cohorts.clinical.vocabulary import READERS
 from ov_assets.errors import listed
@@ -63,7 +65,7 @@ def near_misses(columns: Columns, used: Collection[int], found: Collection[str])
             is_whole = {endpoint.time_field, endpoint.event_field} <= {*found, *(it.field for it in outcomes)}
             dated = list(filter(holds_dates, outcomes))
             others = [it for it in outcomes if not holds_dates(it)][:_MOST_NAMED]
-            mend = {meaning: advice for it in others for meaning, advice in _lines(it).items()} | _between(
+            mend = {meaning: advice for it in others for meaning, advice in _lines(it, endpoint).items()} | _between(
                 dated, columns
             )
             names = listed((f'"{it.name}"' for it in outcomes), _MOST_NAMED)
@@ -112,8 +114,12 @@ def _as_outcome(column: Column, endpoint: Endpoint) -> Column | None:
     return Column(column.sheet, column.position, endpoint.time_field, None, []) if is_time else None
 
 
-def _lines(column: Column) -> dict[str, str]:
+def _lines(column: Column, endpoint: Endpoint) -> dict[str, str]:
     if column.field.endswith("_event"):
+        try:
+            read_events(column, endpoint.read_event, endpoint.outcome, pd.Series(True, range(len(column.written))))
+        except Unclear as unclear:
+            return {f'in "{column.name}", {meaning}': advice for meaning, advice in unclear.readings.items()}
         return {f'"{column.name}" has the events': column.advice()}
     return {f'"{column.name}" has times in {unit}': column.advice(unit=unit) for unit in possible_units(column)[:2]}
 

@@ -32,11 +32,18 @@ _KINDS = {
 }
 _BENIGN_LESION = re.compile(r"(adeno|fibro|myo|theco)ma\b|\b(cysts?|polyps?|mature teratoma)\b|endometrio(sis|ma)\b")
 _MALIGNANT = re.compile(
-    r"tumou?r(s|al|ous)?|cancer(s|ous)?|\w*(carcinoma|sarcoma)s?|malignan(t|cy)|primary|serous|endometrioid|mucinous"
+    r"tumou?r(s|al|ous)?|cancer(s|ous)?|\w*(carcinoma|sarcoma)s?|malignan(t|cy)|serous|endometrioid|mucinous"
     r"|clear(cell)?|[hl]gs(o?c)?|e?oc|ovca|occc"
 )
+_CELLS = re.compile(r"\b(cells?|epitheli(al|um|a)|surface)\b")
+"""Primary cells are fresh from any tissue, whereas a primary sample is a tumour."""
+_HEALTHY_LINING = re.compile(
+    r"(surface|tub(e|al)|fimbri\w+) (secretory )?epitheli(um|a|al cells?)\b|mesotheli(um|al cells?)\b"
+)
+_MARKS = {r"[(\[]\s*[-−–]\s*[)\]]": " negative ", r"\?|[-−–]\s*$|^\s*[-−–]|(?<=[a-z])[\s:=(]+0\)?$": " doubtful "}
+"""Signs that deny the word before them, or may."""
 _DETAIL = re.compile(
-    r"\d+|[a-c]|g|(i{1,3}|iv)[a-c]?|ovar(y|ies|ian)|fallopian|tub(e|al)|periton(eal|eum)|epitheli(al|um|a)|cells?|solid"
+    r"primary|\d+|[a-c]|g|(i{1,3}|iv)[a-c]?|ovar(y|ies|ian)|fallopian|tub(e|al)|periton(eal|eum)|epitheli(al|um|a)|cells?|solid"
     r"|tissues?|samples?|specimens?|biops(y|ies)|human|patients?|high|low|grade|late|early|advanced|stage|figo|invasive"
     r"|papillary|seromucinous|mixed|(un|de)?differentiated|poorly|moderately|well|transitional|squamous|m[uü]llerian"
     r"|surface|nos|of|the|from|with|and|type|frozen|fresh|ffpe|bulk|laser|captured?|microdissected|lcm|component|left"
@@ -49,6 +56,14 @@ _LABELS = {
     "metastatic": re.compile("mets?"),
     PRIMARY: re.compile("t|mal|cases?|patients?"),
 }
+_OF_SOMETHING_ELSE = re.compile(
+    r"\b(vital|death|cause|outcome|events?|follow|last|current|new|second\w*|other|prior|previous|history|family|mother"
+    r"|sister|recur\w*|relaps\w*|progress\w*|response|cytolog\w*|wash\w*|ascites|fluid|nodes?|lymph|margins?|omentum"
+    r"|contralateral|left|right|endometri\w+|appendix|section|(pre|intra) ?op\w*|imaging|ultrasound|ct|mri|predict\w*"
+    r"|calls?|test|ca 125|matched|paired|reference|ch 2|m|metasta\w+|(tumou?r|cancer) status)\b"
+)
+_OF_COURSE = re.compile(r"(?i)free\b|^with\b|evidence")
+_MOST_DESCRIPTIONS = 40
 _MOST_CHOICES = 6
 _OF_HISTOLOGY = (NORMAL, "benign", "borderline", "metastatic", CELL_LINE)
 _OF_BARCODES = {"01": PRIMARY, "02": "recurrent", "06": "metastatic", "07": "metastatic", "10": NORMAL, "11": NORMAL}
@@ -60,18 +75,41 @@ def specimen_type(text: str) -> str | None:
     >>> [specimen_type(it) for it in ("High-grade serous carcinoma", "no cancer", "tumour margin")]
     ['primary', 'normal', None]
     """
-    said = _NEGATED_DETAIL.sub("", " ".join(words_of(text)))
+    said = _NEGATED_DETAIL.sub("", _in_words(text))
     if kind := next((kind for kind, pattern in _KINDS.items() if re.search(pattern, said)), None):
         return kind
     if _BENIGN_LESION.search(said) and not re.search("carcinoma|sarcoma|cancer|malignan", said):
         return "benign"
     others = [word for word in said.split() if not _MALIGNANT.fullmatch(word)]
-    return PRIMARY if len(others) < len(said.split()) and all(map(_DETAIL.fullmatch, others)) else None
+    is_malignant = len(others) < len(said.split())
+    if not is_malignant and _HEALTHY_LINING.search(said):
+        return NORMAL
+    is_tumour = is_malignant or ("primary" in others and not _CELLS.search(said))
+    return PRIMARY if is_tumour and all(map(_DETAIL.fullmatch, others)) else None
+
+
+def _in_words(text: str) -> str:
+    for mark, word in _MARKS.items():
+        text = re.sub(mark, word, text)
+    return " ".join(words_of(text))
+
+
+def describes_specimens(header: str, cells: Sequence[str]) -> bool:
+    """Whether a column's values plainly tell tumours from other specimens.
+
+    The same words can tell a patient's course, or what was found elsewhere in her. Then its header or values say so.
+    """
+    distinct = set(cells)
+    if len(distinct) > _MOST_DESCRIPTIONS or _OF_SOMETHING_ELSE.search(" ".join(words_of(header))):
+        return False
+    types = {text: specimen_type(text) for text in distinct if not _OF_COURSE.search(text)}
+    known = [kind for text in cells if (kind := types.get(text))]
+    return len(known) >= 0.8 * len(cells) and PRIMARY in known and not set(known) <= {PRIMARY, "recurrent"}
 
 
 def type_of_diagnosis(text: str) -> str | None:
     """As `specimen_type`, and also for the labels of a study's groups, such as ``T`` or ``control``."""
-    said = " ".join(words_of(text))
+    said = _in_words(text)
     return specimen_type(text) or next((kind for kind, label in _LABELS.items() if label.fullmatch(said)), None)
 
 

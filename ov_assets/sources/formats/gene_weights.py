@@ -227,9 +227,10 @@ def _require_one_direction(table: Table, others: dict[int, pd.Series], rows: Row
 def _are_one_model(table: Table, others: dict[int, pd.Series], weight: int, ratio: int) -> bool:
     """Whether the weights are the logs of the ratios, but for rounding."""
     try:
-        return np.allclose(*(np.exp(_weights(table, at, others[at])) for at in (weight, ratio)), 0.02, 0.01)
+        implied, written = (np.exp(_weights(table, at, others[at])) for at in (weight, ratio))
     except InputError:
         return False
+    return np.allclose(implied, written, rtol=0.02, atol=0.01)
 
 
 def _weight_columns(table: Table, others: dict[int, pd.Series], needs_weights: bool, key: str) -> list[int]:

@@ -63,6 +63,23 @@ def test_planted_genes_predict_survival_and_add_to_the_covariates(study):
     assert "predicts overall survival with an external C-index" in render(study["page"])
 
 
+def test_progression_free_survival_is_studied_by_its_own_fields(cohorts):
+    names = {"os_days": "pfs_days", "os_event": "pfs_event", "pfs_days": "os_days", "pfs_event": "os_event"}
+    first, second = (replace(it, samples=it.samples.rename(columns=names)) for it in cohorts[:2])
+    study = run([first], [second], endpoint="pfs", folds=3)
+    assert study["whole"].overall("external").ci_low["c_index"] > 0.5
+    assert set(study["whole"].table("hazard_ratios").endpoint) == {"pfs"}
+    page = render(study["page"])
+    assert "progression-free survival" in page
+    overall = run(cohorts[:1], only=NESTED, folds=3)["whole"]
+    assert study["whole"].table("predictions", protocol="nested").score.tolist() == pytest.approx(
+        overall.table("predictions").score.tolist()
+    )
+    with pytest.raises(InputError, match=r"0 patients .* pfs_time and pfs_event"):
+        run(cohorts[:1], endpoint="pfs")
+    assert "overall survival" not in page.casefold()
+
+
 def test_a_held_out_cohorts_outcomes_change_none_of_its_scores(cohorts):
     first = cohorts[0]
     changed = replace(first, samples=first.samples.assign(os_days=first.samples.os_days.array[::-1]))
