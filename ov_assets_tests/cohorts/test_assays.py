@@ -116,6 +116,12 @@ def test_features_are_neither_logged_nor_taken_for_cycles(tmp_path):
     }
 
 
+def test_features_beside_text_stay_and_standard_fields_go(tmp_path):
+    rows = "".join(f"S{at},{at}.5,ovary,{at % 2},{50 + at},{at}.1,{at}.2,{at}.3\n" for at in range(8))
+    assay = one(tmp_path, "features", "id,volume,site,ascites,os_months,a,b,c\n" + rows, "f.csv")
+    assert assay.expression.columns.tolist() == ["volume", "ascites", "a", "b", "c"]
+
+
 def lanes(folder, scaled):
     probes = {f"POS_{it}(1)": ("Positive", 4**at * 30) for at, it in enumerate("EDCBA")}
     probes |= {"NEG_A(0)": ("Negative", 4), "NEG_B(0)": ("Negative", 8), "WFDC2": ("Endogenous", 1600)}

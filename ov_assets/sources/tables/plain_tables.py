@@ -52,7 +52,8 @@ def table_assay(table: Table, known: KnownNames, settings: MatrixSettings, ids: 
     assay = assay.without_samples(np.array([is_summary(name) for name in samples]), "totals")
     is_other = np.array([is_summary(name) or is_clinical(name) for name in features])
     assay = assay.without_features(is_other, "clinical fields or totals")
-    assay = assay.without_features(unlike_genes(assay.matrix, known), "labels or markers among the genes")
+    if settings.assay != "features":
+        assay = assay.without_features(unlike_genes(assay.matrix, known), "labels or markers among the genes")
     if assay.matrix.empty:
         raise InputError(f"{table.path} holds no expression values. If it describes the samples, give it as `samples`.")
     return replace(assay, matrix=assay.matrix.rename_axis(index=None, columns=None))
@@ -96,6 +97,8 @@ def _wide(
     )
     assay = assay.noting(_ANNOTATION, [table.header[column] for column in labels if column != ids] + names[:skipped])
     if not is_turned:
+        if settings.assay == "features":  # No genes stand there to tell a block of fields from.
+            return assay
         return assay.without_features(_among_fields(table, labels, measured, known), "clinical fields")
     is_statistic = np.array(summaries(table.header))[measured] & ~frame.columns.map(known.is_sample).to_numpy(bool)
     if not is_statistic.all():
