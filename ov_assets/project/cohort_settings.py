@@ -123,7 +123,7 @@ class CohortSettings(MatrixSettings, SourceSettings):
     @field_validator("assays")
     @classmethod
     def _have_types(cls, assays: dict[str, AssaySettings]) -> dict[str, AssaySettings]:
-        types, typed = get_args(AssayType), {}
+        types, typed = get_args(AssayType), dict[str, AssaySettings]()
         for name, assay in assays.items():
             if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,39}", name):
                 raise ValueError(f'rename "{name}": a name is a letter, then up to 39 letters, digits and _')

@@ -81,7 +81,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         for node in columns:
             tables["sample_columns"] = store.put_frame(context.load(node.key, SampleColumns).values)
         tables |= source_tables(project.folder, context, further, name)
-        findings = [finding for part in (whole, *others.values()) for finding in part.findings]
+        findings = whole.findings + [finding for assay in others.values() for finding in assay.findings]
         if findings := source_findings(context, files.values(), name) + findings:
             tables["findings"] = store.put_frame(findings_table(findings))
         if len(cohort.samples) and store.rows(cohort.expression):

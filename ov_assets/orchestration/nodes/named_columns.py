@@ -38,7 +38,7 @@ def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key)
     """One, if the cohort or any of its studies names a column. No study depends on it."""
     settings, inputs = project.cohorts[name], SheetInputs(project, name, group)
     studies = [study for study in project.studies.values() if name in study.cohorts]
-    named = [it for each in (settings, *studies) for it in other_names(each.where)]
+    named = [it for where in (settings.where, *(each.where for each in studies)) for it in other_names(where)]
     named += [it for study in studies for it in study.sheet_columns]
     if not (settings.columns or named):
         return []
@@ -49,7 +49,7 @@ def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key)
             ids = samples.union(matrix.expression.index, sort=False) if matrix else samples
             whole = Measurements.of_samples(ids, matrix) if settings.assays else matrix
             sheets = cohort_sheets(project.folder.root, local, whole, described)[0]
-        found = {}
+        found: dict[str, pd.DataFrame] = {}
         for column in settings.columns:
             if (cells := cells_of(sheets, column)) is None:
                 hint = suggestion(column, [header for sheet in sheets for header in sheet.table.header if header])
