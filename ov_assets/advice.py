@@ -23,6 +23,15 @@ def choices(readings: Mapping[str, str]) -> str:
     return "".join(f"\n    {chosen}   # {' '.join(meaning.split())}" for meaning, chosen in readings.items())
 
 
+def offered(message: str) -> tuple[str, dict[str, str]]:
+    """A refusal without the `choices` at its end, and those, as they were given."""
+    question, readings = message.split("\n"), {}
+    while found := re.fullmatch(r"    (\S.*)   # (.*)", question[-1]):
+        readings[found[2]] = found[1]
+        question = question[:-1] or [""]
+    return "\n".join(question), dict(reversed(readings.items()))
+
+
 def dotted(table: str, name: str) -> str:
     """The key of one entry of a table, whatever its name."""
     return f"{table}.{_key(name)}"

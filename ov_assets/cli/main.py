@@ -44,6 +44,22 @@ def init(
 
 
 @app.command()
+def add(
+    name: Annotated[str, typer.Argument(help="Of the new cohort.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="Matrices, sheets and probe maps, or their folders.")
+    ],
+    lines: Annotated[
+        list[str] | None, typer.Option("--set", metavar="LINE", help="A line of the cohort's table. Repeat it.")
+    ] = None,
+) -> None:
+    """Read a cohort's files, and append it to ov.toml with each decision written out."""
+    from ov_assets.cli.adding import add_cohort
+
+    add_cohort(open_folder(Path()), name, files, lines or ())
+
+
+@app.command()
 def check() -> None:
     """Read the project and its inputs, and report every problem at once."""
     from ov_assets.cli.checking import check_and_report

@@ -15,6 +15,7 @@ from ov_assets.project.reference_settings import ReferenceSettings
 from ov_assets.project.refresh_settings import RefreshSettings
 from ov_assets.project.server_settings import ClusterSettings, DagsterSettings
 from ov_assets.project.settings import Settings
+from ov_assets.project.study_folders import with_study_files
 from ov_assets.project.study_settings import StudySettings
 
 S = TypeVar("S", bound=Settings)
@@ -79,7 +80,7 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
     cohorts, studies = {}, {}
     for name, table in document.cohorts.items():
         if cohort := _validated(CohortSettings, table, f"ov.toml, [cohorts.{name}]", problems):
-            cohorts[name] = cohort
+            cohorts[name] = with_study_files(folder.root, cohort)
     for name, table in document.studies.items():
         place, kind = f"ov.toml, [studies.{name}]", str(table.get("kind", ""))
         if kind not in kinds:

@@ -92,7 +92,7 @@ def require_distinct_samples(path: str, matrix: pd.DataFrame) -> None:
 
 def read_sheets(root: Path, path: str, of_object: str | None = None) -> list[Table]:
     """The tables of a file that may be its sample sheet. In an R file, that of the matrix ``of_object`` is first."""
-    match _format(root, path):
+    match file_format(root, path):
         case "table" | "workbook" | "qpcr" | "archive":
             return read_tables(root, path)
         case "r":
@@ -110,11 +110,11 @@ def read_sheets(root: Path, path: str, of_object: str | None = None) -> list[Tab
 
 def read_annotations(root: Path, path: str) -> list[Table]:
     """The tables of a file that may be its probe map."""
-    return read_platforms(root, path) if _format(root, path) == "soft" else read_tables(root, path)
+    return read_platforms(root, path) if file_format(root, path) == "soft" else read_tables(root, path)
 
 
-def _format(root: Path, path: str) -> str:
-    """Text goes by its first line, since downloads and users rename files."""
+def file_format(root: Path, path: str) -> str:
+    """The kind of reader that a file needs. Text goes by its first line, since downloads and users rename files."""
     if (kind := container_of(root, path)) != "text":
         return "table" if kind in ("spss", "stata", "parquet") else kind
     with open_text(root, path) as text:
@@ -129,7 +129,7 @@ def _read(root: Path, path: str, known: KnownNames, settings: MatrixSettings) ->
     def read(table: Table) -> Assay:
         return producer_assay(table, known, settings) or table_assay(table, known, settings)
 
-    match _format(root, path):
+    match file_format(root, path):
         case "series_matrix":
             return read_series_matrix(root, path)
         case "soft":

@@ -52,6 +52,7 @@ class Specimen:
 ANY = float("inf")
 MATRIX = formats.log_matrix(7, ["GSM1", "GSM2", "GSM3"])
 COUNTS = (2**MATRIX).round().astype(int).set_axis([f"ENSG{at:011}.1" for at in range(7)])
+WHOLE = COUNTS.set_axis(MATRIX.index)
 TRANSCRIPTS = COUNTS.set_axis([f"ENST{at}|ENSG{at // 2}|" for at in range(7)])
 
 
@@ -69,6 +70,11 @@ def matrix(root, name):
     name = name.partition("/")[0]
     load(root, expression=name)
     return cells(read_assay(root, name).matrix)
+
+
+def producer(root, name):
+    """Transcripts have no map here, so they give no cohort."""
+    return cells(read_assay(root, name).matrix) if "abundance.tsv" in name else matrix(root, name)
 
 
 def repacked(root, _):
@@ -223,13 +229,28 @@ def _binary(root):
     for name in ("book/xl/worksheets/sheet1.xml", "book/xl/sharedStrings.xml"):
         yield Specimen(name, parts[name].replace("><", ">\n<") + "\n", repacked, ANY, parts)
     yield Specimen("m.tsv.gz", gzip.compress(MATRIX.to_csv(sep="\t").encode(), mtime=0), matrix)
+    lanes = {f"{name}.RCC.gz": gzip.compress(formats.rcc(it).encode(), mtime=0) for name, it in WHOLE.items()}
+    yield Specimen("RAW.tar", formats.tar(lanes).rstrip(b"\0") + bytes(2048), matrix)
+    yield Specimen("RAW.tar.gz", gzip.compress(formats.tar(lanes), mtime=0), matrix)
+    yield Specimen("m.parquet", MATRIX.to_parquet(), matrix, ANY)
+    for name in ("sheet.sav", "sheet.dta"):
+        formats.write_labelled(root / name)
+        yield Specimen(name, (root / name).read_bytes(), sheet, ANY)
     formats.write_h5ad(root / "m.h5ad", MATRIX, "csr", stage={"codes": [0, 1, -1], "categories": ["I", "IV"]})
-    code = """m <- matrix(1:12 + 0.5, 4, dimnames = list(paste0("G", 1:4), paste0("S", 1:3)))
+    code = (
+        """m <- matrix(1:12 + 0.5, 4, dimnames = list(paste0("G", 1:4), paste0("S", 1:3)))
         saveRDS(m, "m.rds", compress = FALSE)
         about <- data.frame(stage = factor(c("I", "IV", NA)), seen = as.Date("2020-01-31"), row.names = colnames(m))
         set <- Biobase::ExpressionSet(m, Biobase::AnnotatedDataFrame(about))
         save(set, file = "m.rda", compress = FALSE)
+        saveRDS(edgeR::DGEList(round(2^m), samples = about), "m.counts.rds", compress = FALSE)
+        saveRDS(data.frame(m), "m.frame.rds", compress = FALSE)
+        """
+        + formats.EXPERIMENT
+        + """
+        saveRDS(experiment(list(tpm = m), about), "m.experiment.rds", compress = FALSE)
         m"""
+    )
     run_r(root, code)
     # Without a checksum, one byte can move every value.
     yield from (Specimen(file.name, file.read_bytes(), matrix, ANY) for file in sorted(root.glob("m.*")))
@@ -262,6 +283,7 @@ def specimens(root):
         Specimen("described.gct", tabs(described), matrix),
         Specimen(*next(iter(salmon.items())), matrix, others=salmon),
         Specimen(*next(iter(star.items())), matrix, others=star),
+        *(Specimen(name, text, producer) for name, text in formats.producers(WHOLE).items()),
         Specimen("wells.txt", tabs(WELLS), matrix, reach=3),
         Specimen(
             "cycles.csv",

@@ -152,6 +152,7 @@ def _from_cycles(path: str, assay: Assay, settings: MatrixSettings) -> Assay:
         scale="relative",
         type="qpcr",
         findings=assay.findings + relative.findings,
+        decided=assay.decided | relative.decided,
     )
 
 

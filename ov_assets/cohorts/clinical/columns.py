@@ -133,10 +133,11 @@ class Reading(NamedTuple):
     values: pd.Series
     columns: list[Column]
     origin: str
+    unit: str = ""
 
     @classmethod
     def of(cls, values: pd.Series, column: Column, unit: str = "") -> "Reading":
-        return cls(values, [column], f'"{column.name}"' + f" in {unit}" * bool(unit))
+        return cls(values, [column], f'"{column.name}"' + f" in {unit}" * bool(unit), unit)
 
 
 @dataclass(frozen=True)

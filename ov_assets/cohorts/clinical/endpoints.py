@@ -279,7 +279,7 @@ def _with_last_contact(time: Reading, last: Column, unit: str, events: Reading, 
         if is_to_death
         else days.mask(is_censored & days.isna(), to_last)
     )
-    return Reading(whole, [*time.columns, last], f'{time.origin} or else "{last.name}" in {last_unit}')
+    return Reading(whole, [*time.columns, last], f'{time.origin} or else "{last.name}" in {last_unit}', unit)
 
 
 def _report_halves(endpoint: Endpoint, days: pd.Series, events: pd.Series, findings: list[Finding]) -> None:

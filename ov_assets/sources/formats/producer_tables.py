@@ -20,8 +20,7 @@ from ov_assets.sources.tables.table import Table
 
 def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) -> Assay | None:
     """None if the table is of no known producer. The one sample of a file that does not name it has no name."""
-    headers = set(map(name_key, table.header))
-    if not (producer := next((it for it in PRODUCERS if _wrote(it, table, headers)), None)):
+    if not (producer := producer_of(table)):
         return None
     if producer.tallies:
         table = table.under(list(producer.signature))
@@ -49,6 +48,11 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
         classes = zip(table.text(ids), table.text(_column(table, producer.classes)), strict=True)
         assay = replace(assay, classes=dict(classes))
     return _with_genes(table, producer, ids, assay).noting("controls, decoys or repeats", left_out)
+
+
+def producer_of(table: Table) -> Producer | None:
+    headers = set(map(name_key, table.header))
+    return next((it for it in PRODUCERS if _wrote(it, table, headers)), None)
 
 
 def _wrote(producer: Producer, table: Table, headers: set[str]) -> bool:

@@ -63,7 +63,7 @@ PRODUCERS = (
         counts="est_counts",
         has_transcripts=True,
         scale="linear",
-        file=_file(r"abundance\.(tsv|txt)"),
+        file=_file(r"(?<!gene[._])abundance\.(tsv|txt)"),
     ),
     Producer(
         "RSEM output for genes",

@@ -58,7 +58,8 @@ def comparative_ct(path: str, plates: Plates, settings: MatrixSettings) -> Assay
     name = (
         f"qPCR, in log2 relative quantities against {settings.calibrator}" if settings.calibrator else "qPCR, in −ΔCt"
     )
-    return Assay(matrix, name, scale="relative", type="qpcr", findings=findings)
+    assay = Assay(matrix, name, scale="relative", type="qpcr", findings=findings)
+    return assay.deciding(reference_genes=references) if set(references) & set(targets) else assay
 
 
 def _checked(path: str, references: list[str], targets: list[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""``ov add``: from files to a cohort's table in ``ov.toml``."""
