@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Mapping, Sequence
 
 Value = str | bool | int | float | Sequence["Value"] | Mapping[str, "Value"]
@@ -30,6 +31,13 @@ def offered(message: str) -> tuple[str, dict[str, str]]:
         readings[found[2]] = found[1]
         question = question[:-1] or [""]
     return "\n".join(question), dict(reversed(readings.items()))
+
+
+def within(message: str, key: str, declared: Mapping[str, Value]) -> str:
+    """A refusal whose `choices` are keys of an inline table, with that table's whole line for each."""
+    question, readings = offered(message)
+    whole = {meaning: line(key, {**declared, **tomllib.loads(chosen)}) for meaning, chosen in readings.items()}
+    return question + choices(whole)
 
 
 def dotted(table: str, name: str) -> str:

@@ -9,14 +9,14 @@ import pandas as pd
 
 from ov_assets.adding.roles import Ask
 from ov_assets.adding.table import Keys, merged, parsed, settings_of
+from ov_assets.cohorts.assays.measurements import Measurements, advising_assay, read_measurements
+from ov_assets.cohorts.assays.roster import assay_cohort, cohort_roster
 from ov_assets.cohorts.assembly import assemble_cohort, cohort_sheets
-from ov_assets.cohorts.columns import Reading
-from ov_assets.cohorts.fields import read_fields
-from ov_assets.cohorts.measurements import Measurements, read_measurements
-from ov_assets.cohorts.nomenclature import Nomenclature
-from ov_assets.cohorts.roster import assay_cohort, cohort_roster
-from ov_assets.cohorts.sheets import Sheet
-from ov_assets.cohorts.vocabulary import UNITS, code
+from ov_assets.cohorts.clinical.columns import Reading
+from ov_assets.cohorts.clinical.fields import read_fields
+from ov_assets.cohorts.clinical.sheets import Sheet
+from ov_assets.cohorts.clinical.vocabulary import UNITS, code
+from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import CohortSettings, StandardField
@@ -55,32 +55,33 @@ class Draft:
             roster = self._answered(lambda it: cohort_roster(root, self.name, ids, own, it, matrix, None))
             cohorts = [assay_cohort(self.name, name, it, roster, settings.where) for name, it in assays.items()]
             findings = [finding for it in (roster, *cohorts) for finding in it.findings]
-            matrix = Measurements.of_samples(roster.samples.index, matrix)
+            matrix = Measurements.of_samples(roster.samples.index.tolist(), matrix)
         self._fields(matrix)
         return findings
 
     def _settings(self, more: Keys | None = None) -> CohortSettings:
         return settings_of(self.folder, self.name, merged(self.keys, more or {}))
 
-    def _answered(self, read: Callable[[CohortSettings], T], assay: str | None = None) -> T:
+    def _answered(self, read: Callable[[CohortSettings], T]) -> T:
         while True:
             settings = self._settings()
             try:
                 return read(settings)
             except InputError as error:
-                self.keys = merged(self.keys, self.ask(error.within(assay) if assay else error))
+                self.keys = merged(self.keys, self.ask(error))
 
     def _matrix(self, assay: str | None) -> Measurements:
         def read(settings: CohortSettings) -> Measurements:
-            settings = settings.of_assay(assay) if assay else settings
-            return read_measurements(self.folder.root, self.name, settings, self.nomenclature)
+            with advising_assay(settings, assay):
+                own = settings.of_assay(assay) if assay else settings
+                return read_measurements(self.folder.root, self.name, own, self.nomenclature)
 
         def is_same(settings: CohortSettings) -> bool:
             other = read(settings)
             are_alike = (other.scale, other.from_counts, other.type) == (first.scale, first.from_counts, first.type)
             return are_alike and other.expression.equals(first.expression) and other.probes.equals(first.probes)
 
-        first, settings = self._answered(read, assay), self._settings()
+        first, settings = self._answered(read), self._settings()
         declared = (settings.assays[assay] if assay else settings).model_fields_set
         decided = [{key: value} for key, value in parsed(first.decided).items() if key not in declared]
         self._write([{"assays": {assay: it}} if assay else it for it in decided], is_same)
@@ -135,7 +136,7 @@ def _mapping(name: str, reading: Reading) -> Iterator[Keys]:
     if name.endswith("_event"):
         cells = pd.DataFrame({"code": column.written.map(code).array, "event": reading.values.array}).dropna()
         codes = cells[cells.code != ""].drop_duplicates().sort_values("code")
-        if codes.code.is_unique and 0 < len(codes) <= _MOST_CODES and not reading.origin.startswith("the date"):
+        if codes.code.is_unique and 0 < len(codes) <= _MOST_CODES and not reading.origin.startswith("whether"):
             keys["values"] = dict(zip(codes.code, map(bool, codes.event), strict=True))
     yield keys
 

@@ -12,23 +12,23 @@ import numpy as np
 
 from ov_assets.adding.table import Keys, merged
 from ov_assets.advice import choices, dotted, line
-from ov_assets.cohorts.fields import is_field_header
-from ov_assets.cohorts.probes import probe_map
-from ov_assets.cohorts.sheet_formats import PLAIN, format_of
-from ov_assets.cohorts.sheets import is_id_header, pair_ids
+from ov_assets.cohorts.clinical.fields import is_field_header
+from ov_assets.cohorts.clinical.sheet_formats import PLAIN, format_of
+from ov_assets.cohorts.clinical.sheets import is_id_header, pair_ids
+from ov_assets.cohorts.genes.probes import probe_map
 from ov_assets.errors import InputError, listed
 from ov_assets.project.matrix_settings import NOT_ABUNDANCES, AssayType
 from ov_assets.project.study_folders import study_keys
 from ov_assets.sources.assay import Assay
-from ov_assets.sources.cells import name_key
-from ov_assets.sources.columns import split_columns
 from ov_assets.sources.files import locate, plain_name
-from ov_assets.sources.headers import is_clinical
+from ov_assets.sources.formats.producer_tables import producer_of
+from ov_assets.sources.formats.qpcr.exports import is_export
 from ov_assets.sources.matrices import file_format, read_annotations, read_assay, read_sheets
-from ov_assets.sources.orientation import KnownNames
-from ov_assets.sources.producer_tables import producer_of
-from ov_assets.sources.qpcr.exports import is_export
-from ov_assets.sources.tables import Table
+from ov_assets.sources.tables.cells import name_key
+from ov_assets.sources.tables.columns import split_columns
+from ov_assets.sources.tables.headers import is_clinical
+from ov_assets.sources.tables.orientation import KnownNames
+from ov_assets.sources.tables.table import Table
 
 Ask = Callable[[InputError], Keys]
 """From a refusal that ends in choices, to the keys of the one that was chosen. It raises where nobody can be asked."""
@@ -49,11 +49,17 @@ _FEWEST_GENES = 2
 
 @dataclass(frozen=True)
 class _File:
-    """``assay`` is None for a matrix that cannot be read without more keys. Its refusal comes later."""
+    """A table of ``both`` fields and genes is only a sheet where another file is a matrix.
+
+    Attributes:
+        assay: None for a matrix that cannot be read without more keys. Its refusal comes later.
+        has_sheet: It must be named in `samples` too.
+    """
 
     path: str
     role: Literal["matrix", "both", "other", "maf"]
     assay: Assay | None = None
+    has_sheet: bool = False
 
 
 def file_keys(root: Path, paths: list[str], given: Keys, genes: Collection[str], ask: Ask) -> Keys:
@@ -71,13 +77,13 @@ def file_keys(root: Path, paths: list[str], given: Keys, genes: Collection[str],
     types = {it.path: _type(it) for it in matrices}
     abundances = [it for it in matrices if types[it.path] not in NOT_ABUNDANCES]
     if abundances and "expression" not in keys:
-        main = min(abundances, key=lambda it: types[it.path] in ("mirna", "protein"))
+        main = min(abundances, key=lambda it: (types[it.path] in ("mirna", "protein"), types[it.path] is None))
         kind = types[main.path]
         is_said = kind in (None, "rna", main.assay and main.assay.type)
         keys = {"expression": main.path} | ({} if is_said else {"assay": kind}) | keys
     for it in [it for it in matrices if it.path != keys.get("expression")]:
-        keys = merged(_further_assay(it.path, types, keys, ask), keys)
-    for it in [it for it in files if it.role in ("both", "other")]:
+        keys = merged(keys, _further_assay(it.path, types, keys, ask))
+    for it in [it for it in files if it.has_sheet or it.role == "other"]:
         mapped = next((matrix for matrix in matrices if it.role == "other" and _maps(root, it.path, matrix)), None)
         keys = (
             _with_probes(keys, mapped.path, it.path)
@@ -112,7 +118,8 @@ def _looked_at(root: Path, path: str, genes: Collection[str], known: KnownNames)
     is_sheet_too = any(_has_fields(it) and _role(it, known) != "matrix" for it in tables) and not (
         assay and assay.sheet
     )
-    return _File(path, "both" if is_sheet_too else "matrix", assay)
+    is_one_table = is_sheet_too and "matrix" not in roles and "both" in roles
+    return _File(path, "both" if is_one_table else "matrix", assay, is_sheet_too)
 
 
 def _role(table: Table, known: KnownNames) -> Literal["matrix", "both", "other"]:
@@ -122,7 +129,7 @@ def _role(table: Table, known: KnownNames) -> Literal["matrix", "both", "other"]
     if format_of(table) is not PLAIN:
         return "other"
     try:
-        measured = [table.header[at] for at in split_columns(table)[1] if not is_clinical(table.header[at])]
+        measured = [table.header[at] for at in split_columns(table, known)[1] if not is_clinical(table.header[at])]
     except InputError:
         return "other"
     if _has_fields(table):

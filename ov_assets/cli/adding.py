@@ -14,7 +14,7 @@ from ov_assets.adding.table import Keys, append_cohort, merged, parsed, rendered
 from ov_assets.advice import offered
 from ov_assets.cli.checking import folded
 from ov_assets.cli.output import printable, say
-from ov_assets.cohorts.nomenclature import packaged_nomenclature
+from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError
 from ov_assets.orchestration.nodes.genes import last_nomenclature
 from ov_assets.project.folder import Folder

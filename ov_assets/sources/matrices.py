@@ -60,7 +60,7 @@ def read_assay(
         known_features: Genes or probes that the file may hold. They tell a plain table's orientation and id column.
         known_samples: Sample ids that it may hold, for the same purpose.
     """
-    may_list = settings.assay == "mutations" and _format(root, path) in ("table", "workbook")
+    may_list = settings.assay == "mutations" and file_format(root, path) in ("table", "workbook")
     variants = mutation_assay(root, path) if may_list else None
     assay = variants or without_controls(_read(root, path, KnownNames(known_features, known_samples), settings))
     samples, features = assay.matrix.axes

@@ -73,8 +73,11 @@ def matrix(root, name):
 
 
 def producer(root, name):
-    """Transcripts have no map here, so they give no cohort."""
-    return cells(read_assay(root, name).matrix) if "abundance.tsv" in name else matrix(root, name)
+    """With a damaged header it is a plain table, of which the counts are read and not the TPM, as `ov check` says."""
+    if "abundance.tsv" not in name:  # Its transcripts have no map here.
+        load(root, expression=name)
+    assay = read_assay(root, name)
+    return cells(assay.matrix.add_suffix(" TPM" * (assay.reads is not None)))
 
 
 def repacked(root, _):

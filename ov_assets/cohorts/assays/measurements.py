@@ -1,14 +1,16 @@
 """One assay of a cohort: read, put on its scale and, if its features stand for genes, reduced to those."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from ov_assets.advice import dotted, line, within
 from ov_assets.cohorts.assays.assay_types import named_features
 from ov_assets.cohorts.assays.meaning import as_expression, scale_of
 from ov_assets.cohorts.assays.scales import to_log2, without_misfits
@@ -62,6 +64,7 @@ class Measurements:
 
     Attributes:
         has_sheet: The matrix's file describes its samples too.
+        decided: The lines of ov.toml that would say what the file's format leaves open.
     """
 
     expression: pd.DataFrame
@@ -74,6 +77,7 @@ class Measurements:
     prior: float = 0.0
     type: AssayType = "rna"
     unit: str = ""
+    decided: str = ""
 
     @classmethod
     def of_samples(cls, samples: Iterable[str], matrix: "Measurements | None" = None) -> Self:
@@ -144,6 +148,7 @@ def read_measurements(
         *about_genes,
         *about_gaps,
     ]
+    decided = ({} if assay.type else {"assay": kind}) | assay.decided | ({} if assay.scale else {"scale": written})
     return Measurements(
         expression,
         scale,
@@ -155,6 +160,7 @@ def read_measurements(
         prior=prior,
         type=kind,
         unit=assay.unit,
+        decided="\n".join(starmap(line, decided.items())),
     )
 
 
@@ -166,6 +172,18 @@ def _prior(unlogged: pd.DataFrame, logged: pd.DataFrame) -> float:
     if values[low] == values[high]:
         return 0.0
     return round(float((powers[low] * values[high] - powers[high] * values[low]) / (values[high] - values[low])), 9)
+
+
+@contextmanager
+def advising_assay(settings: CohortSettings, name: str | None) -> Iterator[None]:
+    """The lines that the block's refusals advise become those of one of the cohort's `assays`, if one is named."""
+    try:
+        yield
+    except InputError as error:
+        if name is None:
+            raise
+        declared = settings.assays[name].model_dump(exclude_defaults=True)
+        raise InputError(within(str(error), dotted("assays", name), {"path": declared["path"]} | declared)) from None
 
 
 def _no_probes() -> pd.DataFrame:

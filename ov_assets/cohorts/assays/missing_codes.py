@@ -30,8 +30,8 @@ def without_codes(assay: Assay, settings: MatrixSettings) -> Assay:
     )
     if not may_be_zero and _zero_is_missing(some[:, np.isfinite(some).any(axis=0)], codes, is_protein):
         codes, is_protein = [*codes, 0.0], is_protein or np.nanmax(some) > 100_000
-    if is_protein:
-        assay = replace(assay, type="protein")
+    if is_protein and assay.type != "protein":
+        assay = replace(assay, type="protein").deciding(assay="protein")
     if not (is_code := np.isin(values, codes) if codes else np.zeros(0)).any():
         return assay
     shown = " or ".join(f"{code:g}" for code in codes)

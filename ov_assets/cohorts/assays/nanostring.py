@@ -47,6 +47,7 @@ def by_housekeepers(path: str, assay: Assay, settings: MatrixSettings) -> Assay:
     findings = [Finding("scale", "info", message), *assay.findings]
     findings += _outside(levels, _HOUSEKEEPING_FACTORS, "housekeepers", "It may have had too little RNA, or too much.")
     logs = np.log2(matrix.clip(lower=1)).sub(levels - np.log2(_LEVEL), axis=0)
+    assay = assay.deciding(reference_genes=housekeepers)
     return replace(assay, matrix=logs, scale="log2", unit="log2 counts scaled by housekeepers", findings=findings)
 
 

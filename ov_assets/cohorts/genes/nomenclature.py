@@ -119,7 +119,7 @@ class Nomenclature:
     def _are_entrez(self, names: set[str]) -> bool:
         """Probes are numbered too, as 1, 2, 3 or as 117_at, and would match unrelated genes."""
         found = (_ENTREZ.fullmatch(name) or _SYMBOL_AND_ID.fullmatch(name) for name in names)
-        numbers = {int(digits) for it in found if it and (digits := it.groups()[-1]).isdigit()}
+        numbers = {int(digits) for it in found if it and re.fullmatch(r"\d{1,18}", digits := it.groups()[-1])}
         if len(numbers) <= 0.8 * len(names):
             return False
         low, high, ids = min(numbers), max(numbers), self._genes["entrez"]

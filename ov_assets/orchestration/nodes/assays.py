@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ov_assets.cohorts.assays.measurements import Measurements, measurement_checks, read_measurements
+from ov_assets.cohorts.assays.measurements import Measurements, advising_assay, measurement_checks, read_measurements
 from ov_assets.cohorts.assays.roster import Roster, assay_cohort, cohort_roster
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS
 from ov_assets.cohorts.cohort import Cohort
@@ -42,7 +42,7 @@ def assay_nodes(project: Project, name: str, group: str, assay: str) -> AssayNod
 
     def measure(context: Context) -> Measurements:
         nomenclature = load_nomenclature(project, context.load)
-        with unchanged_paths(root, context, keys) as paths:
+        with unchanged_paths(root, context, keys) as paths, advising_assay(project.cohorts[name], assay):
             return read_measurements(root, name, settings.with_paths(paths), nomenclature)
 
     matrix = Node(

@@ -52,6 +52,8 @@ def read_grids(root: Path, path: str, known: KnownNames, *, is_workbook: bool) -
         header, body = read(place, rows, known)
         if not body:
             raise InputError(f"{place} has no values below the lines of its header. Export it again.")
+        if ragged := [at for at, _ in body if len(sheets[name][at - 1]) != len(sheets[name][body[0][0] - 1])]:
+            raise InputError(f"{place}, lines {body[0][0]} and {ragged[0]} differ in length. Export it again.")
         tables.append(Table.of_rows(place, header, body, "," if mark == "," else "."))
     return tables
 
