@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, listed
 from ov_assets.sources import limits
 from ov_assets.sources.tables.cells import is_number, name_key
 from ov_assets.sources.tables.layout import Row, find_delimiter
@@ -52,8 +52,10 @@ def read_grids(root: Path, path: str, known: KnownNames, *, is_workbook: bool) -
         header, body = read(place, rows, known)
         if not body:
             raise InputError(f"{place} has no values below the lines of its header. Export it again.")
-        if ragged := [at for at, _ in body if len(sheets[name][at - 1]) != len(sheets[name][body[0][0] - 1])]:
-            raise InputError(f"{place}, lines {body[0][0]} and {ragged[0]} differ in length. Export it again.")
+        # A line with a cell too few or too many would shift its values or names.
+        lengths = {len(sheets[name][at - 1]): at for at, row in rows if at <= body[-1][0] and sum(map(bool, row)) > 3}
+        if len(lengths) > 1:
+            raise InputError(f"{place}, lines {listed(lengths.values())} differ in their cells. Export it again.")
         tables.append(Table.of_rows(place, header, body, "," if mark == "," else "."))
     return tables
 
