@@ -163,3 +163,20 @@ def test_results_without_samples_are_named_as_such(tmp_path):
     text = ",baseMean,log2FoldChange,lfcSE,stat,pvalue,padj\nPAX8,300.5,1.5,0.2,7.5,0.01,0.1\n"
     with pytest.raises(InputError, match="statistics, but no samples"):
         read_matrix(tmp_path, write(tmp_path, "m.csv", text))
+
+
+def test_a_total_below_a_producers_table_is_no_gene(tmp_path):
+    text = formats.producers(COUNTS)["S0.genes.results"] + "Total\t\t\t35\t1835\t5\n"
+    assert_holds(read_matrix(tmp_path, write(tmp_path, "S0.genes.results", text)), COUNTS[["S0"]])
+
+
+def test_counts_without_a_header_may_end_in_a_delimiter(tmp_path):
+    text = formats.producers(COUNTS)["S0.counts"].replace("\n", "\t\n")
+    assert_holds(read_matrix(tmp_path, write(tmp_path, "S0.counts", text)), COUNTS[["S0"]])
+
+
+@pytest.mark.parametrize("space", [" ", "\N{NO-BREAK SPACE}", "\N{NARROW NO-BREAK SPACE}"])
+def test_a_column_of_thousands_with_any_space_is_a_sample(tmp_path, space):
+    text = "gene;A;B\nPAX8;2_889,5;2_596\nWT1;2_003;1_535\nMYC;416,5;1_001\n".replace("_", space)
+    matrix = read_matrix(tmp_path, write(tmp_path, "m.csv", text))
+    assert matrix.to_numpy().tolist() == [[2889.5, 2003, 416.5], [2596, 1535, 1001]]

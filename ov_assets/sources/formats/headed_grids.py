@@ -92,7 +92,9 @@ def _assays(path: str, rows: Numbered, _: KnownNames) -> tuple[Row, Numbered]:
         raise InputError(f"{path} is Olink's table of concentrations or cycles. Export the NPX values.")
     columns = [at for at, it in enumerate(ids) if it.upper().startswith("OID")]
     samples = [
-        it for it, key in list(zip(rows, keys, strict=True))[max(labels) + 1 :] if not _OLINK_FOOTER.fullmatch(key)
+        it
+        for it, key in list(zip(rows, keys, strict=True))[max(labels) + 1 :]
+        if any(it[1][1:]) and not _OLINK_FOOTER.fullmatch(key)
     ]
     body = [(line, [row[0], ids[at], proteins[at], assays[at], row[at]]) for line, row in samples for at in columns]
     return ["SampleID", "OlinkID", "UniProt", "Assay", "NPX"], body

@@ -10,7 +10,7 @@ from ov_assets.errors import InputError
 from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.formats.producers import PRODUCERS, Producer
-from ov_assets.sources.tables.cells import is_missing, name_key
+from ov_assets.sources.tables.cells import is_missing, is_summary, name_key
 from ov_assets.sources.tables.columns import NOT_MEASURED
 from ov_assets.sources.tables.long_tables import pivoted
 from ov_assets.sources.tables.orientation import KnownNames
@@ -30,6 +30,7 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
     table = table.only(~aside) if left_out else table
     if producer.values:
         assay = _named_values(table, producer, ids)
+        assay = assay.without_features(np.array(list(map(is_summary, assay.matrix.columns.tolist())), bool), "totals")
     else:
         others = [
             name for name in table.header if producer.annotation and re.fullmatch(producer.annotation, name, re.I)

@@ -17,6 +17,7 @@ _MISSING_ARRAY = pa.array(sorted(_MISSING))
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|mittelwert|median):?", re.IGNORECASE)
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACE_OR_APOSTROPHE = "[ '’\u00a0\u202f]"  # noqa: RUF001
+_WRITTEN_NUMBER = re.compile(rf"[+\-−]?([.,]?\d[\d.,{_SPACE_OR_APOSTROPHE[1:-1]}]*(e[+-]?\d+)?|inf)", re.IGNORECASE)
 
 
 def name_key(name: str) -> str:
@@ -35,7 +36,7 @@ def is_summary(name: str) -> bool:
 
 def is_number(text: str) -> bool:
     """Whether the text is a number with either decimal mark."""
-    return re.fullmatch(r"[+\-−]?([.,]?\d[\d.,' ]*(e[+-]?\d+)?|inf)", text, re.IGNORECASE) is not None
+    return _WRITTEN_NUMBER.fullmatch(text) is not None
 
 
 def is_count(text: str) -> bool:

@@ -164,7 +164,7 @@ def _positions(table: Table, names: Collection[str]) -> list[int]:
 
 def _lacks_header(header: Row) -> bool:
     """Samples are often numbered, but then the corner is empty or says what the rows are, and names no gene."""
-    corner, *names = header
+    corner, names = header[0], list(filter(None, header[1:]))
     is_gene = bool(re.fullmatch(r"[A-Z][A-Z0-9.-]+|C\w+orf\d+|\d\w*", corner)) and not is_label(corner)
     is_one_count = len(names) == 2 and not is_number(names[0]) and names[1].isdigit() and corner.startswith("ENS")
     return holds_values(header) or (is_gene and bool(names) and (all(map(str.isdigit, names)) or is_one_count))
