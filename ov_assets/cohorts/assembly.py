@@ -14,6 +14,7 @@ from ov_assets.cohorts.clinical.cell_line_names import line_aliases
 from ov_assets.cohorts.clinical.fields import read_fields, standard_samples
 from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, where_columns
 from ov_assets.cohorts.clinical.joining import joined_sheets
+from ov_assets.cohorts.clinical.outcomes import about_deaths, with_deaths_as_events
 from ov_assets.cohorts.clinical.sheet_summary import how_read
 from ov_assets.cohorts.clinical.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.cohorts.cohort import Cohort
@@ -50,7 +51,8 @@ def assemble_cohort(
     if measurements is None:
         require_own_ids(sheets[0], settings)
         measurements = Measurements.of_samples(fields.values.index)
-    samples = standard_samples(measurements.expression.index, fields.values)
+    recorded = standard_samples(measurements.expression.index, fields.values)
+    samples = with_deaths_as_events(recorded)
     expression = measurements.expression.set_axis(samples.index)
     findings += fields.findings
     if surplus := surplus_samples(samples["diagnosis"]):
@@ -74,8 +76,9 @@ def assemble_cohort(
                 findings.append(Finding("filtered", "info", message, sample_id=sample))
             samples, expression = samples[kept], expression[kept]
 
-    require_expected(name, samples, settings.expect)
-    findings = [*how_read(fields.readings, samples), *findings]
+    recorded = recorded.loc[samples.index]
+    require_expected(name, recorded, settings.expect)
+    findings = [*how_read(fields.readings, recorded), *about_deaths(recorded, samples), *findings]
     cohort = Cohort(name, expression, samples, measurements.scale, measurements.probes, [], measurements.from_counts)
     cohort = replace(cohort, type=measurements.type, unit=measurements.unit)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]

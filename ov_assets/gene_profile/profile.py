@@ -30,8 +30,11 @@ _PANELS = """
     SELECT study, method, rank, count(*) OVER (PARTITION BY study, method) AS genes, stability, weight
     FROM panels WHERE study NOT IN (
         SELECT study FROM provenance WHERE kind = 'setting' AND name = 'kind' AND value = '"imaging"'
-    ) QUALIFY upper(feature) = $1 ORDER BY method != 'final', study, genes, method
+    ) AND study NOT IN (SELECT study FROM findings WHERE kind = 'nothing_found' AND study IS NOT NULL)
+    AND (study, method) NOT IN (SELECT (study, model) FROM splits WHERE status IN ('unstable', 'follows batch'))
+    QUALIFY upper(feature) = $1 ORDER BY method != 'final', study, genes, method
 """
+"""A search returns a panel on any data, so one that its own study does not support is no evidence."""
 _NOT_COMPARED = (
     "Some cohorts are not yet searched for shared patients, who would count twice in pooled figures. Finish `ov run`."
 )

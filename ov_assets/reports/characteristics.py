@@ -18,10 +18,11 @@ _CATEGORIES = {
     "chemotherapy": "Chemotherapy",
     "platinum_status": "Platinum status",
     "os_event": "Died",
-    "rfs_event": "Recurred",
-    "pfs_event": "Progressed",
+    "rfs_event": "Recurred or died",
+    "pfs_event": "Progressed or died",
     "batch": "Batch",
 }
+_NOT_GIVEN = "not given"
 _MEASURES = {
     "age": ("Age, years", 1.0),
     "os_days": ("Follow-up, months", DAYS["months"]),
@@ -48,7 +49,7 @@ def _rows(samples: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[list[st
         if samples[field].notna().any():
             yield [title, "median (range)", *(_summary(group[field].dropna() / unit) for group in groups)]
             if samples[field].isna().any():
-                yield [" ", "not given", *(_share(group[field].isna()) for group in groups)]
+                yield [" ", _NOT_GIVEN, *(_share(group[field].isna()) for group in groups)]
     for field, title in {"diagnosis": "Diagnosis", **_CATEGORIES}.items():
         repeats_histology = field == "histotype" and samples[field].equals(samples["histology"].str.casefold())
         if samples[field].notna().any() and not repeats_histology:
@@ -63,12 +64,16 @@ def _other_rows(others: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[li
         form = ".1f" if values.abs().median() >= 10 else "g"
         yield [title, "median (range)", *(_summary(values[group.index].dropna(), form) for group in groups)]
         if values.isna().any():
-            yield [" ", "not given", *(_share(values[group.index].isna()) for group in groups)]
+            yield [" ", _NOT_GIVEN, *(_share(values[group.index].isna()) for group in groups)]
 
 
 def _category_rows(title: str, values: pd.Series, groups: list[pd.DataFrame]) -> Iterator[list[str]]:
     for at, (level, is_level) in enumerate(_levels(values)):
-        yield [" " if at else title, level, *(_share(is_level[group.index]) for group in groups)]
+        cells = (
+            _share(is_level[group.index]) if level == _NOT_GIVEN or values[group.index].count() else MISSING
+            for group in groups
+        )
+        yield [" " if at else title, level, *cells]
 
 
 def _levels(values: pd.Series) -> Iterator[tuple[str, pd.Series]]:
@@ -79,7 +84,7 @@ def _levels(values: pd.Series) -> Iterator[tuple[str, pd.Series]]:
     if others := values.nunique() - len(common):
         yield f"{others:,} other{'s' * (others > 1)}", values.notna() & ~values.isin(common)
     if values.isna().any():
-        yield "not given", values.isna()
+        yield _NOT_GIVEN, values.isna()
 
 
 def _summary(values: pd.Series, form: str = ".1f") -> str:

@@ -85,7 +85,7 @@ def _facts(samples: pd.DataFrame, assays: list[Cohort]) -> list[Fact]:
     elif assays and (values := assays[0].expression.to_numpy()).size:
         title = "Features" if assays[0].type in NOT_GENES else "Genes"
         facts.append(Fact(title, f"{values.shape[1]:,}", f"{np.isnan(values).mean():.1%} of values missing"))
-    for endpoint, label in (("os", "Deaths"), ("rfs", "Recurrences"), ("pfs", "Progressions")):
+    for endpoint, label in (("os", "Deaths"), ("rfs", "Recurred or died"), ("pfs", "Progressed or died")):
         followed = samples.dropna(subset=[f"{endpoint}_days", f"{endpoint}_event"]).drop_duplicates("patient_id")
         if len(followed):
             note = f"of {_counted(len(followed), 'patient')} with a time"

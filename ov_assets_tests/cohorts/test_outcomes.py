@@ -224,7 +224,7 @@ def test_a_papers_table_is_read_and_described(sheet):
     found = cohort.samples[["debulking", "pfs_days", "pfs_event", "os_days", "os_event"]].to_numpy().tolist()
     assert found == [["optimal", 243.5, True, 487, True], ["suboptimal", 487, False, 487, False]]
     said = messages(cohort, "source", "info")
-    assert said[0].endswith('debulking from "Surgery status". 1 other column was set aside.')
+    assert said[0].endswith('debulking from "Surgery status".')
     assert said[1] == 'os: 1 death in 2 patients, from "OS (M)" in months and "Death (1)".'
     assert not warnings(cohort)
     assert "private" not in repr(cohort.findings)
@@ -315,3 +315,31 @@ def test_the_lines_for_an_unread_status_settle_its_codes(sheet):
     (warning,) = warnings(sheet(columns))
     events = [sheet(columns, warning, [choice]).samples["os_event"].tolist() for choice in (0, 1)]
     assert events == [[False, True], [True, False]]
+
+
+@pytest.mark.parametrize(("endpoint", "times"), [("rfs", "days_to_recurrence"), ("pfs", "pfs_days")])
+def test_a_death_without_recurrence_ends_recurrence_free_survival(sheet, endpoint, times):
+    columns = {
+        times: [100, 200, 300, 400, "", 600, 700],
+        "recurrence": ["yes", "no", "no", "no", "no", "no", ""],
+        "os_days": [150, 200, 360, 900, 500, 600, 700],
+        "vital_status": ["dead", "dead", "dead", "dead", "dead", "alive", "dead"],
+    }
+    cohort = sheet(columns, expect={"recurrences": 1})
+    assert cohort.samples[f"{endpoint}_days"].tolist() == [100, 200, 360, 400, 500, 600, 700]
+    assert cohort.samples[f"{endpoint}_event"].tolist() == [True, True, True, False, True, False, NA]
+    said = " ".join(finding.message for finding in cohort.findings)
+    assert "3 are events. 1 stay censored" in said
+    assert len(sheet(columns, where=f"{endpoint}_event = true").samples) == 4
+
+
+def test_recurrences_without_any_time_do_not_take_those_of_the_dead(sheet):
+    columns = {"recurrence": ["yes", "no", "no"], "os_days": [150, 200, 360], "vital_status": ["dead", "dead", "alive"]}
+    samples = sheet(columns).samples
+    assert samples.rfs_days.isna().all()
+    assert samples.rfs_event.tolist() == [True, False, False]
+
+
+def test_an_unused_column_changes_nothing_of_a_cohort(sheet):
+    columns = {"os_days": [150, 200, 360], "vital_status": ["dead", "dead", "alive"]}
+    assert sheet(columns).findings == sheet(columns | {"freezer": ["a", "b", "a"]}).findings

@@ -151,7 +151,12 @@ def test_drugs_neighbours_and_panels_reach_the_terminal_and_the_page(lab, tmp_pa
         "network_edges": pd.DataFrame(
             {"study": "s", "network": "genes", "source": ["G3"], "target": "MUC16", "weight": -0.8}
         ),
-        "panels": pd.DataFrame({"study": "s", "method": "final", "feature": ["G1", "MUC16"], "rank": [1, 2]}),
+        "panels": pd.concat(
+            pd.DataFrame({"study": study, "method": method, "feature": ["G1", "MUC16"], "rank": [1, 2]})
+            for study, method in [("s", "final"), ("s", "split_2"), ("noise", "final"), ("noise", "mrmr")]
+        ),
+        "splits": pd.DataFrame({"study": ["s"], "model": "split_2", "status": "unstable"}),
+        "findings": pd.DataFrame({"study": ["noise"], "kind": "nothing_found", "severity": "warning"}),
     }
     stored = {name: Store(project.folder).put_frame(rows) for name, rows in tables.items()}
     commit(project.folder, Manifest("made up", stored), "project")
@@ -168,6 +173,7 @@ def test_drugs_neighbours_and_panels_reach_the_terminal_and_the_page(lab, tmp_pa
         said = start(project.folder.root, "gene", "MUC16", "--page", stdout=writer).communicate(timeout=600)[1]
         assert b"Hazard ratios for one standard deviation" in shown.read(4096)
     assert "The cell lines of big are no tissue" in said
+    assert "It is in the panel of s." in said
     page = (project.folder.reports / "genes" / "MUC16.html").read_text()
     assert page.count("Save as SVG") == 3
     assert "big" not in set(found.tumour_normal.cohort)

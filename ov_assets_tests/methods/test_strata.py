@@ -82,3 +82,23 @@ def test_rare_features_are_not_found_on_noise_with_few_controls():
     found = rank_sum_test(values, Labels.of(np.arange(64) >= 4, None, None))
     assert (found.p_value < 0.01).mean() < 0.015
     assert found.fdr.min() > 0.05
+
+
+@pytest.mark.parametrize("rows", [12, 27, 200])
+def test_spearmans_p_value_is_scipys_also_far_in_the_tail(rows):
+    first = noise(1, rows=rows)
+    others = (noise(4, 1, rows) * [0.4, 1, 3, 50]).add(first[0], axis=0).round(1)
+    expected = [stats.spearmanr(first[0], others[column]).pvalue for column in others]
+    np.testing.assert_allclose(rank_correlations(first, others, np.zeros(rows))[1].iloc[0], expected, rtol=1e-8)
+
+
+def test_a_perfect_correlation_is_as_likely_as_its_order():
+    values = noise(1, rows=8)
+    assert rank_correlations(values, -values, np.zeros(8))[1].iloc[0, 0] == pytest.approx(2 / 40_320)
+
+
+def test_correlations_in_small_unequal_strata_hold_their_level():
+    strata = np.repeat(np.arange(6), [1, 2, 3, 4, 6, 14])
+    p_values = rank_correlations(noise(300, 0, 30), noise(300, 1, 30), strata)[1].to_numpy()
+    assert (p_values < 0.05).mean() == pytest.approx(0.05, abs=0.005)
+    assert (p_values < 0.001).mean() < 0.0015

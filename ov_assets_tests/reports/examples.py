@@ -29,7 +29,7 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
 
     change = np.sort(rng.standard_t(4, n_genes) / 2)
     p_value = 10 ** -(np.abs(change) ** 1.4 * rng.uniform(1, 4, n_genes))
-    tests = pd.DataFrame({"gene": genes, "log2_fc": change, "p_value": p_value, "significant": p_value < 1e-3})
+    tests = pd.DataFrame({"gene": genes, "log2_fc": change, "p_value": p_value, "fdr": p_value * 3})
     values = pd.DataFrame(rng.normal(size=(n_samples, min(n_genes, 40))), columns=genes[:40])
     values += np.outer(tumour, np.linspace(-2, 2, values.shape[1]))
     tracks = pd.DataFrame({name("diagnosis"): kind, name("cohort"): group, "age": rng.integers(30, 80, n_samples)})
@@ -91,7 +91,7 @@ def arguments(n_samples=120, n_genes=2000, n_groups=3, name=str):
         "violin_plot": (values.iloc[:, :22].abs() / 9, pd.Series(kind), ["FDR 0.2"] * len(correlations), name("Share")),
         "matrix_plot": (correlations, correlations > 0.5, "Correlation", 1, name("FDR below 0.05")),
         "pca_plot": ({name("Before correction"): components(6), name("After correction"): components(0)},),
-        "volcano_plot": (tests, tests.nsmallest(20, "p_value")["gene"].to_list(), name("tumor against healthy")),
+        "volcano_plot": (tests, name("tumor against healthy"), "fold change", 0.05, 1),
         "heatmap": (values.iloc[order], tracks.iloc[order]),
         "size_plot": (sizes.assign(accuracy=1 - error, error=error), dict(zip(methods, (5, 10, 10), strict=True))),
         "venn_plot": ({method: genes[3 * shift : 3 * shift + 10] for shift, method in enumerate(methods)},),

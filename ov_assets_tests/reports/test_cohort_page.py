@@ -4,6 +4,8 @@ import pandas as pd
 
 from ov_assets.cohorts.assays.measurements import MEASUREMENT_CHECKS
 from ov_assets.cohorts.assembly import SAMPLE_CHECKS
+from ov_assets.cohorts.clinical.fields import standard_samples
+from ov_assets.reports.characteristics import characteristics
 from ov_assets.reports.cohort_page import cohort_page
 from ov_assets.reports.page import Table, render
 from ov_assets_tests.formats import load, log_matrix, write
@@ -54,3 +56,9 @@ def test_every_renamed_gene_and_every_sample_left_out_is_on_the_page(tmp_path):
     page = page_of(load(tmp_path, genes, expression=matrix, where="sample_id = 'S0'"))
     assert [f"NEW{at}" in page for at in range(9)] == [True] * 9
     assert [f"Sample S{at} does not meet" in page for at in range(9)] == [False] + [True] * 8
+
+
+def test_a_group_without_any_value_has_no_count_of_zero():
+    fields = pd.DataFrame({"diagnosis": ["tumor"] * 2 + ["healthy"], "os_event": [True, True, None]}, list("abc"))
+    rows = characteristics(standard_samples(fields.index, fields)).set_index("Characteristic")
+    assert rows.loc["Died", ["tumor", "healthy"]].tolist() == ["2 (100%)", "–"]

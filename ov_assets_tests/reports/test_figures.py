@@ -103,18 +103,24 @@ def test_pca_counts_each_sample_once_and_keeps_those_without_a_group():
 
 def test_volcano_leaves_out_untested_genes_and_marks_p_values_of_zero():
     table = pd.DataFrame({"gene": list("ABCD"), "log2_fc": [2, -1, np.nan, 0], "p_value": [0, 1e-9, np.nan, 1]}).assign(
-        significant=[True, True, False, False]
+        fdr=lambda rows: rows.p_value
     )
-    shown = set(texts(figures.volcano_plot(table, ["A", "C", "absent"], "a against b")))
-    assert {"A", "Higher (n = 1)", "Lower (n = 1)", "Not significant (n = 1)", "p = 0, off the scale"} <= shown
-    assert not {"B", "C", "absent"} & shown
-    assert "Higher (n = 0)" in texts(figures.volcano_plot(table[2:3], [], "a against b"))
+    shown = set(texts(figures.volcano_plot(table, "a against b")))
+    assert {"A", "B", "Higher (n = 1)", "Lower (n = 1)", "FDR ≥ 0.05 (n = 1)", "p = 0, off the scale"} <= shown
+    assert not {"C", "D"} & shown
+    assert "Higher (n = 0)" in texts(figures.volcano_plot(table[2:3], "a against b"))
+
+
+def test_volcano_keeps_a_small_significant_change_apart_from_no_evidence():
+    table = pd.DataFrame({"gene": list("ABCD"), "log2_fc": [1, 0.4, -0.9, 3], "p_value": [1e-3, 1e-9, 1e-4, 0.02]})
+    shown = set(texts(figures.volcano_plot(table.assign(fdr=table.p_value), "a against b", fdr=0.01, min_log2_fc=1)))
+    assert {"B", "FDR ≥ 0.01 (n = 1)", "Significant, within ±1 (n = 2)", "Higher (n = 1)", "Lower (n = 0)"} <= shown
 
 
 def test_volcano_separates_the_names_of_genes_at_one_point():
     genes = [f"GENE{number}" for number in range(200)]
-    table = pd.DataFrame({"gene": genes, "log2_fc": 1.0, "p_value": 0.01, "significant": False})
-    picture = figures.volcano_plot(table, genes, "a against b")
+    table = pd.DataFrame({"gene": genes, "log2_fc": 1.0, "p_value": 0.01, "fdr": 0.01})
+    picture = figures.volcano_plot(table, "a against b")
     assert set(genes[:8]) <= set(texts(picture))
     assert overlapping(picture) == []
 

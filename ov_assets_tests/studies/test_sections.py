@@ -27,3 +27,11 @@ def test_a_long_name_is_folded_between_its_words():
     rows = rows.assign(protocol="nested", model="final", metric="auc")
     table = performance_table(Results(tables={"performance": rows}), {"final": "Panel"}, {"auc": "AUC"})
     assert list(table.frame.Cohort) == ["screened_\nlines", "GSE51088"]
+
+
+def test_an_estimate_on_fewer_samples_than_its_row_gives_its_own_number():
+    rows = pd.DataFrame({"metric": ["auc", "accuracy"], "n": [135, 75], "value": 0.9, "ci_low": 0.5, "ci_high": 1})
+    rows = rows.assign(protocol="external", model="final", cohort="pooled")
+    row = performance_table(Results(tables={"performance": rows}), {"final": "Panel"}).frame.iloc[0]
+    assert (row.Protocol, row.AUC) == ("external\nn = 135", "0.900\n0.50–1.00")
+    assert row.Accuracy == "0.900\n0.50–1.00\nn = 75"

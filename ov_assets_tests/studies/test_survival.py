@@ -9,7 +9,7 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.studies.shared.patients import without_training_patients
 from ov_assets.studies.shared.survival.comparison import Comparison
-from ov_assets.studies.shared.survival.patients import is_late_serous, primary_tumours
+from ov_assets.studies.shared.survival.patients import is_late_serous, late_serous_count, primary_tumours
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import clinical_covariates
 from ov_assets_tests.methods.test_survival import in_r, patients
@@ -53,6 +53,15 @@ def test_the_histology_names_only_a_stage_that_is_not_given():
     histology = ["late-stage high-grade serous", "advanced stage HGSOC", "late-stage high-grade serous", "HGSOC"]
     fields = {"histology": histology, "stage": [None, None, 2, None]}
     assert list(is_late_serous(tumours(sheet("a", **fields))[0])) == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("stage", "grade", "count"),
+    [([3, 4], [None, None], None), ([1, 2], [None, None], 0), ([3, 3], [3, None], 1), ([3, 3], [2, 1], 0)],
+)
+def test_a_count_of_late_serous_patients_is_zero_only_if_that_is_known(stage, grade, count):
+    samples = pd.DataFrame({"stage": stage, "grade": grade}, dtype="Int64").assign(histology="serous")
+    assert late_serous_count(samples) == count
 
 
 def test_late_serous_needs_all_three():

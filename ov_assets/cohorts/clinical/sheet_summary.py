@@ -12,21 +12,21 @@ from ov_assets.findings import Finding
 
 
 def how_read(readings: list[tuple[Sheet, Mapping[str, Reading]]], samples: pd.DataFrame) -> Iterator[Finding]:
-    """One finding for each sheet, and one for each endpoint, with its events among these samples."""
+    """One finding for each sheet, and one for each endpoint, with its events among these samples.
+
+    They say nothing of unused columns: findings are part of a cohort, whose every change refits its studies.
+    """
     origins: dict[str, str] = {}
     outcomes = {field for it in ENDPOINTS for field in (it.time_field, it.event_field)}
     for sheet, fields in readings:
         read = {field: it for field, it in fields.items() if it.origin}
         origins |= {field: it.origin for field, it in read.items()}
-        used = {sheet.id_column, *(column.position for it in read.values() for column in it.columns)}
         header = sheet.table.header
         parts = [
             f'sample_id from "{header[sheet.id_column]}"' if header[sheet.id_column] else "sample_id from the row names"
         ]
         parts += [f"{field} from {it.origin}" for field, it in read.items() if field not in outcomes]
-        others = len(header) - len(used)
-        aside = f" {others:,} other column{'s were' if others > 1 else ' was'} set aside." * bool(others)
-        message = f"{sheet.table.path} was read as {format_of(sheet.table).name}: {', '.join(parts)}.{aside}"
+        message = f"{sheet.table.path} was read as {format_of(sheet.table).name}: {', '.join(parts)}."
         yield Finding("source", "info", message)
     for endpoint in ENDPOINTS:
         name, time, event = endpoint.name, origins.get(endpoint.time_field), origins.get(endpoint.event_field)

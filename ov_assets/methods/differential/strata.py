@@ -1,5 +1,7 @@
 """Comparisons that stay within strata, so that a cohort or batch is never mistaken for an effect."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -8,6 +10,8 @@ from ov_assets.methods.differential.linear_models import benjamini_hochberg
 from ov_assets.methods.evaluation.folds import Labels
 
 _PERMUTATIONS, _VALUES_AT_ONCE = 19_999, 2_000_000
+_Tails = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Two-sided p-values, from absolute z and the degrees of freedom of the strata in which both columns vary."""
 
 
 def without_replicates(values: pd.DataFrame, labels: Labels) -> tuple[pd.DataFrame, Labels]:
@@ -64,7 +68,7 @@ def rank_sum_test(values: pd.DataFrame, labels: Labels) -> pd.DataFrame:
     values, labels = without_replicates(values, labels)
     blocks = exchangeable_blocks(labels)
     classes = centred(pd.DataFrame(labels.is_positive.astype(float)), blocks)
-    p_value = _p_values(classes, _rank_scores(values, blocks), blocks, _mostly_tied(values)[None])[0]
+    p_value = _p_values(classes, _rank_scores(values, blocks), blocks, _mostly_tied(values)[None], _normal)[0]
     with np.errstate(invalid="ignore"):
         difference = classes[:, 0] @ centred(values, blocks) / (classes**2).sum()
     columns = {"difference": difference, "p_value": p_value, "fdr": benjamini_hochberg(p_value)}
@@ -75,7 +79,8 @@ def rank_correlations(left: pd.DataFrame, right: pd.DataFrame, strata: np.ndarra
     """Spearman's correlation within strata of each column of `left` with each of `right`, and its p-value.
 
     The rows are independent samples. A missing value takes its stratum's middle rank. A constant column gives NaN.
-    If either column is mostly one value, the p-value is by permutation.
+    The p-value is by Student's t, as SciPy's `spearmanr` is in one stratum, but at least the chance of a perfect order.
+    If either column is mostly one value, it is by permutation.
     """
     first, second = _rank_scores(left, strata), _rank_scores(right, strata)
     with np.errstate(invalid="ignore"):
@@ -83,7 +88,7 @@ def rank_correlations(left: pd.DataFrame, right: pd.DataFrame, strata: np.ndarra
     is_tied = _mostly_tied(left)[:, None] | _mostly_tied(right)
     return (
         pd.DataFrame(rho.clip(-1, 1), index=left.columns, columns=right.columns),
-        pd.DataFrame(_p_values(first, second, strata, is_tied), index=left.columns, columns=right.columns),
+        pd.DataFrame(_p_values(first, second, strata, is_tied, _student), left.columns, right.columns),
     )
 
 
@@ -98,7 +103,20 @@ def _mostly_tied(values: pd.DataFrame) -> np.ndarray:
     return ((values == values.median()).sum() > values.count() * 2 / 3).to_numpy(dtype=bool)
 
 
-def _p_values(left: np.ndarray, right: np.ndarray, strata: np.ndarray, is_tied: np.ndarray) -> np.ndarray:
+def _normal(z: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    return np.asarray(2 * special.ndtr(-z))
+
+
+def _student(z: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """z² is at most the degrees of freedom, and its share of them is a squared correlation."""
+    unexplained = (1 - z**2 / freedom).clip(0, 1)
+    p_values = np.where(freedom > 1, special.betainc((freedom - 1) / 2, 0.5, unexplained), np.where(z >= 0, 1, np.nan))
+    return np.asarray(np.maximum(p_values, 2 / special.factorial(freedom + 1)))
+
+
+def _p_values(
+    left: np.ndarray, right: np.ndarray, strata: np.ndarray, is_tied: np.ndarray, tails: _Tails
+) -> np.ndarray:
     """Of the products of centred columns, by their exact variance under permutation within the strata.
 
     Where `is_tied`, a few samples make up the product, so it is far from normal: one sample with a rare cell type,
@@ -107,7 +125,8 @@ def _p_values(left: np.ndarray, right: np.ndarray, strata: np.ndarray, is_tied: 
     squares = [pd.DataFrame(side**2).groupby(strata).sum().to_numpy() for side in (left, right)]
     sizes = np.unique(strata, return_counts=True)[1]
     variance = squares[0].T @ (squares[1] / np.maximum(sizes - 1, 1)[:, None])
-    p_values = 2 * special.ndtr(-np.abs(left.T @ right) / np.sqrt(np.where(variance > 0, variance, np.nan)))
+    freedom = (squares[0] > 0).T @ ((squares[1] > 0) * (sizes - 1.0)[:, None])
+    p_values = tails(np.abs(left.T @ right) / np.sqrt(np.where(variance > 0, variance, np.nan)), freedom)
     if (is_tied := is_tied & (variance > 0)).any():
         rows, columns = is_tied.any(axis=1), is_tied.any(axis=0)
         p_values[is_tied] = _permuted(left[:, rows], right[:, columns], strata)[is_tied[rows][:, columns]]

@@ -83,20 +83,19 @@ def differential_expression(training_set: Training, settings: DiagnosticSettings
     if trend:  # Genes without a single read are constant, and would bend the trend.
         values = values.loc[:, values.std() > 1e-9]
     tests = class_test(values, labels_of(training_set.samples), trend).drop(columns="mean").reset_index()
-    marked = tests.assign(significant=is_differential(tests, settings))
-    labelled = marked[marked.significant].nsmallest(16, "p_value").gene.tolist()
-    volcano = volcano_plot(marked, labelled, " against ".join(settings.class_names))
+    contrast = " against ".join(settings.class_names)
+    volcano = volcano_plot(tests, contrast, fdr=settings.fdr, min_log2_fc=settings.min_log2_fc)
     return Results(tables={"differential_expression": tests}, pictures={"volcano": volcano})
 
 
 def expression_heatmap(
     batch_correction: Dataset, differential_expression: Results, settings: DiagnosticSettings
 ) -> Results:
-    """The most significant of the differentially expressed genes, in every training sample."""
+    """The most significant genes, whatever their fold change, in every training sample."""
     from ov_assets.reports.figures import heatmap
 
     tests, samples = differential_expression.table("differential_expression"), batch_correction.samples
-    genes = tests[is_differential(tests, settings)].nsmallest(HEATMAP_GENES, "p_value").sort_values("log2_fc").gene
+    genes = tests[tests.fdr < settings.fdr].nsmallest(HEATMAP_GENES, "p_value").sort_values("log2_fc").gene
     if genes.empty:
         return Results()
     order = np.argsort(samples.is_positive.to_numpy(), kind="stable")

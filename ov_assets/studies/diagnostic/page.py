@@ -133,8 +133,9 @@ def _tests(results: Results, settings: DiagnosticSettings) -> list[Block]:
     tests = results.table("differential_expression")
     found = tests[is_differential(tests, settings)]
     text = (
-        f"{len(found):,} of {len(tests):,} genes differ with an FDR below {settings.fdr:g} and a log2 fold change of "
-        f"at least {settings.min_log2_fc:g}: {(found.log2_fc > 0).sum():,} up and {(found.log2_fc < 0).sum():,} down. "
+        f"{(tests.fdr < settings.fdr).sum():,} of {len(tests):,} genes differ with an FDR below {settings.fdr:g}, "
+        f"{len(found):,} of them by a log2 fold change of at least {settings.min_log2_fc:g}: "
+        f"{(found.log2_fc > 0).sum():,} up and {(found.log2_fc < 0).sum():,} down. "
         "The test is limma's, on uncorrected values, with cohort, batch and matched patients in the design."
     )
     headings = {"gene": "Gene", "log2_fc": "log2 fold change", "t": "t", "p_value": "p", "fdr": "FDR"}

@@ -1,7 +1,6 @@
 """Held-out risks as groups, and beside the covariates. Importing this module imports lifelines and matplotlib."""
 
 import pandas as pd
-from scipy.special import chdtrc, chdtri
 
 from ov_assets.findings import Finding
 from ov_assets.methods import survival
@@ -51,7 +50,10 @@ def described(
 
 
 def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, settings: PrognosticSettings) -> Results:
-    """Survival of the high against the low group. A nested test has twice the variance, as the other estimates have."""
+    """Survival of the high against the low group.
+
+    A nested hazard ratio has twice the variance, as the other estimates have. The log-rank test is the plain one.
+    """
     endpoint = settings.endpoint
     rows = samples.assign(
         **{f"{endpoint}_days": samples.days, f"{endpoint}_event": samples.event}, patient_id=samples.sample_id
@@ -61,12 +63,9 @@ def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, set
     found = combined([comparison.curves(), comparison.univariate()])
     if protocol == "nested" and len(ratios := found.table("hazard_ratios")):
         se = ratios.se.to_numpy(float) * CROSS_VALIDATION_INFLATION**0.5
-        log_rank_p = chdtrc(1, chdtri(1, ratios.log_rank_p.to_numpy(float)) / CROSS_VALIDATION_INFLATION)
-        found.tables["hazard_ratios"] = ratios.assign(
-            **ratio_columns(ratios.log_hr.to_numpy(float), se), log_rank_p=log_rank_p
-        )
+        found.tables["hazard_ratios"] = ratios.assign(**ratio_columns(ratios.log_hr.to_numpy(float), se))
     overall = list(comparison.parts)[-1]
-    found.pictures[f"groups_{protocol}"] = pictures.curves(found, {overall: overall})
+    found.pictures[f"groups_{protocol}"] = pictures.curves(found, {overall: overall}, protocol == "nested")
     return found
 
 

@@ -159,7 +159,6 @@ def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results
     rows = pd.concat(each.assign(fdr=false_discovery_control(each.p_value)) for each in parts if len(each))
     rows = rows.rename_axis("term").reset_index().assign(endpoint=settings.endpoint, variable="genes", population="all")
     last = rows[rows.method == rows.method.iloc[-1]]
-    points = last.assign(gene=last.term, log2_fc=last.log_hr / np.log(2), significant=last.fdr < 0.05)
-    named = points[points.significant].nsmallest(16, "p_value").gene.tolist()
-    picture = volcano_plot(points, named, "for one standard deviation", "hazard ratio")
+    points = last.assign(gene=last.term, log2_fc=last.log_hr / np.log(2))
+    picture = volcano_plot(points, "for one standard deviation", "hazard ratio")
     return Results(tables={"hazard_ratios": rows.assign(analysis=rows.method)}, pictures={"screen": picture})

@@ -97,6 +97,10 @@ def _score(results: Results) -> list[Block]:
     captions = {
         f"groups_{each}": f"Patients above and below their cohort's mean risk, by {each} scores." for each in _PROTOCOLS
     }
+    captions["groups_nested"] += (
+        " The hazard ratio's interval and p-value allow for cross-validation. The log-rank test does not, so its "
+        "p-value is too small."
+    )
     captions["cohort_matrix"] = "C-indices of a ridge model with a fixed penalty, from one cohort alone."
     genes = results.table("panels", method="final")[["feature", "weight"]].set_axis(
         ["Gene", "Log hazard ratio"], axis=1

@@ -12,7 +12,7 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts, interval, with_interval
 from ov_assets.studies.shared.survival.section import headline_ratios, p_text, ratio_text, within
 
-_EVENTS = {"rfs": "recurrence", "pfs": "progression", "os": "death"}
+_EVENTS = {"rfs": "recurrence or death", "pfs": "progression or death", "os": "death"}
 
 
 def opening(results: Results, settings: ResponseSettings) -> Opening:

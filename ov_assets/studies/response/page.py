@@ -12,7 +12,7 @@ from ov_assets.studies.response.network import NETWORK
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.response.survival_steps import TWO
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sections import figures, paragraphs, performance_table
+from ov_assets.studies.shared.reporting.sections import ESTIMATES, figures, paragraphs, performance_table
 from ov_assets.studies.shared.survival.section import ENDPOINTS, hazard_table
 
 _CAPTIONS = {
@@ -98,7 +98,7 @@ def _accuracy(results: Results, settings: ResponseSettings) -> list[Block]:
         f"averages {nested.value['permutation_accuracy']:.2f}, and p = {nested.value['permutation_p']:.2g}.",
     ]
     table = performance_table(results, {"final": "Panel", "ridge": "Ridge"}, _METRICS)
-    table = replace(table, caption="Estimates, with 95% intervals below. Spearman is of the score with the response.")
+    table = replace(table, caption=f"{ESTIMATES} Spearman is of the score with the response.")
     return [Paragraph(opening), Bullets(items[2 * bool(settings.panel) :]), table]
 
 

@@ -39,7 +39,7 @@ def _survival(results: Results, lead: str, settings: SubtypeSettings) -> Section
         term = f" for {meta.term.partition(': ')[2]}" * settings.is_consensus
         text += f" Between cohorts, I²{term} is {meta.i_squared:.0%} ({p_text(meta.heterogeneity_p)})."
     if len(own) and (own.population == "all").all():
-        text += f" By their sheets' stage, grade and histology, none of these patients is {LATE_SEROUS}."
+        text += f" None of these patients is known, by stage, grade and histology, to be {LATE_SEROUS}."
     text = " ".join([text, *results.messages("no_outcomes")])
     forest = f"The hazard ratio of {lead} with 95% intervals. Pooled rows are of the {role} cohorts."
     captions = {

@@ -14,7 +14,7 @@ from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
-from ov_assets.studies.shared.survival.patients import LATE_SEROUS, is_late_serous
+from ov_assets.studies.shared.survival.patients import LATE_SEROUS, is_late_serous, late_serous_count
 from ov_assets.studies.shared.survival.terms import CLINICAL, as_groups, clinical_covariates
 from ov_assets.studies.subtypes.data_steps import Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel
@@ -63,9 +63,9 @@ def calls(
     predictions = pd.concat([leading, rows])[["model", "cohort", "sample_id", "score", "call"]]
     is_training = predictions.cohort.isin([cohort.name for cohort in train])
     predictions["protocol"] = is_training.map({True: "training", False: "external"}).array
-    firsts = rows.drop_duplicates(["model", "patient"]).assign(late_serous=is_late_serous)
-    counts = {"genes": ("genes", "first"), "patients": ("patient", "size"), "late_serous": ("late_serous", "sum")}
-    sizes = firsts.groupby(["model", "cohort"], sort=False).agg(**counts).reset_index()
+    firsts = rows.drop_duplicates(["model", "patient"]).groupby(["model", "cohort"], sort=False)
+    sizes = firsts.agg(genes=("genes", "first"), patients=("patient", "size")).reset_index()
+    sizes["late_serous"] = pd.array([late_serous_count(part) for _, part in firsts], "Int64")
     return Calls(
         samples=patients.samples,
         calls=rows.filter(["model", "score", "call", "nearest"]).reset_index(names="row"),

@@ -137,7 +137,7 @@ def _transfer(results: Results, lead: str, settings: SubtypeSettings) -> list[Bl
         "mix of both groups."
     )
     caption = (
-        f"The genes of {lead} that each cohort measures, its patients and the {LATE_SEROUS} ones among them, its "
+        f"The genes of {lead} that each cohort measures, its patients and those known to be {LATE_SEROUS}, its "
         "samples' calls, and how much worse each number of groups fits than the best. In a cohort where the split was "
         "found, two groups fit by construction."
     )

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2
 
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets.errors import InputError
@@ -273,4 +272,4 @@ def test_the_nested_hazard_ratio_has_twice_the_variance():
         for protocol in ("nested", "external")
     )
     assert (nested.hr, nested.se**2) == pytest.approx((external.hr, 2 * external.se**2))
-    assert nested.log_rank_p == pytest.approx(chi2.sf(chi2.isf(external.log_rank_p, 1) / 2, 1))
+    assert nested.log_rank_p == external.log_rank_p

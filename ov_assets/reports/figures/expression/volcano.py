@@ -1,6 +1,5 @@
 """Each gene's fold change against its p-value."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,21 @@ from ov_assets.reports.figures.style import BLUE, GREY, INK, MUTED, RED, dots, s
 from ov_assets.reports.figures.text import counted
 from ov_assets.reports.picture import Picture
 
+_MOST_NAMED = 16
+
 
 @styled()
-def volcano_plot(table: pd.DataFrame, labelled: Sequence[str], contrast: str, ratio: str = "fold change") -> Picture:
-    """From ``gene, log2_fc, p_value, significant``. Where names crowd, the earlier ones in ``labelled`` win."""
+def volcano_plot(
+    table: pd.DataFrame, contrast: str, ratio: str = "fold change", fdr: float = 0.05, min_log2_fc: float = 0
+) -> Picture:
+    """From ``gene, log2_fc, p_value, fdr``. The significant genes with the smallest p-values are named, as room allows.
+
+    Those that change by less than ``min_log2_fc`` have a colour of their own.
+    """
     x, p = (table[column].to_numpy(float, na_value=np.nan) for column in ("log2_fc", "p_value"))
     tested = np.isfinite(x) & np.isfinite(p)
     x, p, table = x[tested], p[tested], table[tested]
-    significant = table["significant"].to_numpy(bool, na_value=False)
+    significant, is_large = table["fdr"].to_numpy(float, na_value=np.nan) < fdr, np.abs(x) >= min_log2_fc
     y = -np.log10(np.where(p > 0, p, 1))
     y[p == 0] = 1.05 * y.max(initial=2)
 
@@ -33,18 +39,18 @@ def volcano_plot(table: pd.DataFrame, labelled: Sequence[str], contrast: str, ra
     axes.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     keys = []
     for name, colour, chosen in (
-        ("Not significant", GREY, ~significant),
-        ("Lower", BLUE, significant & (x < 0)),
-        ("Higher", RED, significant & (x >= 0)),
+        (f"FDR ≥ {fdr:g}", GREY, ~significant),
+        *[(f"Significant, within ±{min_log2_fc:g}", MUTED, significant & ~is_large)] * (min_log2_fc > 0),
+        ("Lower", BLUE, significant & is_large & (x < 0)),
+        ("Higher", RED, significant & is_large & (x >= 0)),
     ):
         _draw(axes, x[chosen], y[chosen], p[chosen] == 0, color=colour, **dots(len(x)))
         keys.append(Key(counted(name, chosen.sum()), colour))
     if (p == 0).any():
         keys.append(Key("p = 0, off the scale", MUTED, "^"))
 
-    position = {gene: row for row, gene in enumerate(table["gene"])}
-    names = [gene for gene in dict.fromkeys(labelled) if gene in position]
-    rows = [position[gene] for gene in names]
+    rows = np.flatnonzero(significant)[np.argsort(p[significant], kind="stable")[:_MOST_NAMED]]
+    names = table["gene"].iloc[rows].tolist()
     _draw(axes, x[rows], y[rows], p[rows] == 0, s=16, facecolors="none", edgecolors=INK, linewidths=0.6)
     label_points(axes, canvas.box(axes), np.column_stack([x[rows], y[rows]]), names)
     canvas.legend(keys, "Genes")

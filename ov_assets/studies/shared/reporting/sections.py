@@ -9,6 +9,7 @@ from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Bullets, Figure, Paragraph, Section, Table
 from ov_assets.studies.results import Results
 
+ESTIMATES = "Estimates, with 95% intervals below, and their own n if they rest on fewer samples than their row."
 _PROTOCOLS = ("external", "nested", "as_published")
 _METRICS = {
     "auc": "AUC",
@@ -68,13 +69,16 @@ def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapp
             estimates = results.table("performance", protocol=protocol, model=model)
             for cohort, part in estimates[estimates.metric.isin(list(metrics))].groupby("cohort", sort=False):
                 cells = {
-                    row.metric: f"{row.value:z.3f}\n{_interval(row.ci_low, row.ci_high)}" for row in part.itertuples()
+                    row.metric: f"{row.value:z.3f}\n{_interval(row.ci_low, row.ci_high)}"
+                    + f"\nn = {row.n:,}" * int(row.n != part.n.max())
+                    for row in part.itertuples()
                 }
                 emphasis += [len(rows)] * (model == "final" and protocol != "as_published")
                 names = (f"{protocol.replace('_', ' ')}\nn = {part.n.max():,}", _folded(title), _folded(str(cohort)))
                 rows.append((*names, *(cells.get(metric, MISSING) for metric in metrics)))
     frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", *metrics.values()])
-    return Table(frame, "Estimates, with 95% intervals below. Where calls are withheld there is only an AUC.", emphasis)
+    caption = f"{ESTIMATES} Where calls are withheld there is only an AUC."
+    return Table(frame, caption, emphasis)
 
 
 def _interval(low: float, high: float) -> str:

@@ -70,12 +70,25 @@ def each_record(samples: pd.DataFrame, outcome: list[str]) -> pd.DataFrame:
 
 
 def is_late_serous(samples: pd.DataFrame) -> np.ndarray:
-    """Stage 3 or 4, grade 3 or more, and serous. The histology may name a stage or grade that is not given."""
+    """Known to be of stage 3 or 4, grade 3 or more, and serous."""
+    return _late_serous(samples).to_numpy(bool, na_value=False)
+
+
+def late_serous_count(samples: pd.DataFrame) -> int | None:
+    """How many are known to be; unknown if none is, and some could be."""
+    found = _late_serous(samples)
+    return int(found.sum()) or (None if found.hasnans else 0)
+
+
+def _late_serous(samples: pd.DataFrame) -> pd.Series:
+    """Missing where the sheet leaves it open. The histology may name a stage or grade that is not given."""
     histology = samples.histology.fillna("").astype(str)
-    is_late = (samples.stage >= 3).fillna(_says(histology, r"\b(late|advanced) stage"))
-    is_high = (samples.grade >= 3).fillna(_says(histology, r"high grade|\bhgs"))
-    is_serous = _says(histology, r"(?<!non )\b(pap)?ser(ous)?\b|\bhgs")
-    return np.asarray(is_late & is_high & is_serous, dtype=bool)
+
+    def from_3(levels: pd.Series, words: str) -> pd.Series:
+        return (levels.astype("Float64") >= 3).mask(levels.isna() & _says(histology, words), True)
+
+    is_serous = _says(histology, r"(?<!non )\b(pap)?ser(ous)?\b|\bhgs").astype("boolean").mask(histology == "")
+    return from_3(samples.stage, r"\b(late|advanced) stage") & from_3(samples.grade, r"high grade|\bhgs") & is_serous
 
 
 def without_repeats_of_training(tumours: pd.DataFrame, train: Sequence[Cohort]) -> tuple[pd.DataFrame, list[Finding]]:

@@ -1,0 +1,35 @@
+import pandas as pd
+
+from ov_assets.gene_profile.answer import answer
+from ov_assets.gene_profile.profile import Profile
+from ov_assets.gene_profile.samples import Choice
+
+
+def said(**tables):
+    empty = dict.fromkeys(["tumour_normal", "drugs", "neighbours", "lines"], pd.DataFrame())
+    empty |= {"survival": pd.DataFrame(columns=["endpoint"]), "panels": pd.DataFrame(columns=["study", "method"])}
+    samples = pd.DataFrame({"cohort": ["a", "b"]})
+    return " ".join(answer(Profile("FN1", notes=[], choice=Choice(), samples=samples, **empty | tables)))
+
+
+def estimates(name, values, half):
+    rows = pd.DataFrame({"cohort": ["a", "b", "pooled"], name: values})
+    return rows.assign(ci_low=rows[name] - half, ci_high=rows[name] + half)
+
+
+def test_cohorts_that_are_significant_in_opposite_directions_are_named():
+    about = {"endpoint": "os", "n": 100, "i_squared": 0.9}
+    opposed = said(survival=estimates("hr", [1.5, 0.6, 1.0], 0.2).assign(**about))
+    assert "shorter overall survival in a, and with longer in b" in opposed
+    assert "no clear link" not in opposed
+    assert "no clear link" in said(survival=estimates("hr", [1.5, 0.9, 1.1], 0.2).assign(**about))
+
+    tissues = said(tumour_normal=estimates("auc", [0.9, 0.2, 0.7], 0.1).assign(tumours=50, normals=20))
+    assert "higher in a, and lower in b" in tissues
+    assert "In tumours it is higher" not in tissues
+
+
+def test_a_drug_is_named_with_its_direction_in_each_screen():
+    rows = pd.DataFrame({"cohort": list("abc"), "drug": "cisplatin", "rho": [0.6, -0.6, 0.1], "fdr": [0.01, 0.01, 0.7]})
+    assert "sensitivity to cisplatin in a and with resistance to cisplatin in b." in said(drugs=rows)
+    assert "none shows a link" in said(drugs=rows[2:])
