@@ -154,7 +154,7 @@ def test_drugs_neighbours_and_panels_reach_the_terminal_and_the_page(lab, tmp_pa
         "panels": pd.concat(
             pd.DataFrame({"study": study, "method": method, "feature": ["G1", "MUC16"], "rank": [1, 2]})
             for study, method in [("s", "final"), ("s", "split_2"), ("noise", "final"), ("noise", "mrmr")]
-        ),
+        ).reset_index(drop=True),
         "splits": pd.DataFrame({"study": ["s"], "model": "split_2", "status": "unstable"}),
         "findings": pd.DataFrame({"study": ["noise"], "kind": "nothing_found", "severity": "warning"}),
     }
