@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ov_assets.cohorts.assays.measurements import read_measurements
+from ov_assets.cohorts.assays.measurements import advising_assay, read_measurements
 from ov_assets.cohorts.assays.roster import assay_cohort, cohort_roster
 from ov_assets.cohorts.assembly import assemble_cohort
 from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets_tests.advice import advised
 from ov_assets_tests.formats import load, log_matrix, messages, write
 
 MAF = "Hugo_Symbol\tTumor_Sample_Barcode\tVariant_Classification\n"
@@ -19,7 +20,10 @@ def load_assays(folder, **keys):
     settings, names = CohortSettings(**keys), packaged_nomenclature()
     matrix = read_measurements(folder, "lab", settings, names) if settings.expression else None
     cohort = assemble_cohort(folder, "lab", settings, matrix) if settings.files else None
-    read = {it: read_measurements(folder, "lab", settings.of_assay(it), names) for it in settings.assays}
+    read = {}
+    for assay in settings.assays:
+        with advising_assay(settings, assay):
+            read[assay] = read_measurements(folder, "lab", settings.of_assay(assay), names)
     ids = {name: it.expression.index.tolist() for name, it in read.items()}
     roster = cohort_roster(folder, "lab", ids, cohort, settings, matrix)
     return roster, {name: assay_cohort("lab", name, it, roster) for name, it in read.items()}
@@ -118,8 +122,18 @@ def test_features_are_neither_logged_nor_taken_for_cycles(tmp_path):
 
 def test_features_beside_text_stay_and_standard_fields_go(tmp_path):
     rows = "".join(f"S{at},{at}.5,ovary,{at % 2},{50 + at},{at}.1,{at}.2,{at}.3\n" for at in range(8))
-    assay = one(tmp_path, "features", "id,volume,site,ascites,os_months,a,b,c\n" + rows, "f.csv")
+    with pytest.raises(InputError, match="could be the samples") as refusal:
+        one(tmp_path, "features", "id,volume,site,ascites,os_months,a,b,c\n" + rows, "f.csv")
+    assay = load_assays(tmp_path, **advised(refusal.value)[0])[1]["features"]
     assert assay.expression.columns.tolist() == ["volume", "ascites", "a", "b", "c"]
+
+
+def test_a_refusal_advises_the_line_of_its_assay(tmp_path):
+    cycles = log_matrix(["hsa-miR-21-5p", "hsa-miR-200c-3p", "RNU48"], 5) + 18
+    with pytest.raises(InputError, match="may be Ct values") as refusal:
+        one(tmp_path, "mirna", cycles.rename({"RNU48": "hsa-miR-93-5p"}))
+    (as_logs,) = [it for it in advised(refusal.value) if it["assays"]["mirna"].get("scale")]
+    np.testing.assert_allclose(load_assays(tmp_path, **as_logs)[1]["mirna"].expression.T, cycles)
 
 
 def lanes(folder, scaled):

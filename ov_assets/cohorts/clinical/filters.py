@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping
 import duckdb
 import numpy as np
 import pandas as pd
-import sqlglot
 
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.cohorts.clinical.other_columns import SheetColumns, cells_of, read_columns
@@ -27,9 +26,13 @@ OF_SHEET = "column:"
 
 def other_names(where: str | None) -> list[str]:
     """The names in a condition that are no standard field. One that does not parse is refused by `matching`."""
+    if not where:
+        return []
+    import sqlglot
+
     try:
-        found = sqlglot.parse_one(where, dialect="duckdb").find_all(sqlglot.exp.Column) if where else ()
-    except sqlglot.errors.SqlglotError:
+        found = sqlglot.parse_one(where, dialect="duckdb").find_all(sqlglot.exp.Column)
+    except (sqlglot.errors.SqlglotError, RecursionError):
         return []
     names = {column.name.casefold(): column.name for column in found}
     return [name for key, name in sorted(names.items()) if key not in ("", "sample_id", *SAMPLE_DTYPES)]

@@ -35,8 +35,12 @@ class KnownNames:
         return max(_share(names, self.features), _share(names, self.samples))
 
 
-def features_are_rows(path: str, table: pd.DataFrame, known: KnownNames) -> bool:
-    """The first kind of evidence that favours one side decides. The table's axes are named by their headers, if any."""
+def features_are_rows(path: str, table: pd.DataFrame, known: KnownNames, are_genes: bool = True) -> bool:
+    """The first kind of evidence that favours one side decides. The table's axes are named by their headers, if any.
+
+    Args:
+        are_genes: False for features that, unlike genes, may well be fewer than the samples.
+    """
     rows, columns = (axis.tolist() for axis in table.axes)
 
     def by(weigh: Callable[[list[str]], float], least: float) -> bool | None:
@@ -50,7 +54,7 @@ def features_are_rows(path: str, table: pd.DataFrame, known: KnownNames) -> bool
         lambda: len(rows) > len(columns) if max(table.shape) > _MORE_THAN_ANY_COHORT else None,
         lambda: _larger(_says_features(table.index.name), _says_features(table.columns.name), 1),
         lambda: _larger(*_spreads_of_levels(table), 0, times=5),
-        lambda: True if len(rows) >= len(columns) else False if len(columns) > 10 * len(rows) else None,
+        lambda: True if len(rows) >= len(columns) and are_genes else False if len(columns) > 10 * len(rows) else None,
     )
     if (found := next((it for weigh in evidence if (it := weigh()) is not None), None)) is not None:
         return found

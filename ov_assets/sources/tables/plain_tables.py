@@ -151,7 +151,9 @@ def _among_fields(table: Table, labels: list[int], measured: list[int], known: K
 
 
 def _has_features_in_rows(table: Table, frame: pd.DataFrame, known: KnownNames, settings: MatrixSettings) -> bool:
-    return settings.samples_in == "columns" if settings.samples_in else features_are_rows(table.path, frame, known)
+    if settings.samples_in:
+        return settings.samples_in == "columns"
+    return features_are_rows(table.path, frame, known, are_genes=settings.assay != "features")
 
 
 def _positions(table: Table, names: Collection[str]) -> list[int]:
