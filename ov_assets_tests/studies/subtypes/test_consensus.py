@@ -17,6 +17,7 @@ from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.subtypes import KIND
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
 from ov_assets.studies.subtypes.consensus.group_steps import _chosen
+from ov_assets.studies.subtypes.consensus.validation_steps import separation
 from ov_assets.studies.subtypes.scoring import draft
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets_tests.projects import edit, ov_table, query, refresh, refreshed, report, value
@@ -90,6 +91,9 @@ def test_only_validation_patients_give_a_headline(tmp_path):
     assert rows.protocol.to_dict() == {"bank": "as_published"} | dict.fromkeys(["alike", "noise", "pooled"], "external")
     assert rows.value["alike"] > 0.95
     assert rows.value["noise"] < 0.7
+    assert outputs["whole"].table("predictions", cohort="noise").empty
+    gaps = separation(outputs["calls"], cohorts[:1], cohorts[1:], outputs["settings"]).table("group_gaps")
+    assert gaps.set_index("cohort").gap_p_value[["alike", "noise"]].gt(0.05).tolist() == [False, True]
     assert outputs["whole"].headline("stability").cohort == "pooled"
     assert outputs["groups"].headline("stability") is None
     opening = KIND.page("study", outputs["whole"], outputs["settings"]).summary[0]

@@ -1,5 +1,7 @@
 """The steps that hold the groups against new patients and published subtypes. Nothing here feeds the model."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +16,7 @@ from ov_assets.studies.shared.patients import once, with_pooled
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS, Centroids
 from ov_assets.studies.subtypes.outcome_steps import Calls, published
-from ov_assets.studies.subtypes.scoring import scaled_patients
+from ov_assets.studies.subtypes.scoring import scaled_patients, scores_of, subtype_patients
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 
 CLEAR = f"{CONSENSUS} (clear)"
@@ -29,7 +31,7 @@ def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], sett
     assert isinstance(fitted, Centroids)
     scored = once(calls.of(CONSENSUS)).sort_values(["nearest", "score"], ascending=[True, False])
     genes = np.lexsort((-fitted.matrix.max(axis=0), fitted.matrix.argmax(axis=0)))
-    pictures, gaps = {}, []
+    pictures = {}
     for role, cohorts in (("training", train), ("validation", validation)):
         patients = scored[scored.cohort.isin([cohort.name for cohort in cohorts])]
         if patients.empty:
@@ -37,25 +39,40 @@ def separation(calls: Calls, train: list[Cohort], validation: list[Cohort], sett
         values = scaled_patients(calls.model, cohorts, calls.samples).reindex(patients.index)
         tracks = patients[["call", *["cohort"] * (patients.cohort.nunique() > 1)]].rename(columns=str.capitalize)
         pictures[f"groups_{role}"] = figures.heatmap(values.iloc[:, genes].dropna(axis=1, how="all"), tracks)
-        for cohort, rows in with_pooled(patients, settings.pooled).items() if role == "validation" else ():
-            nearest = rows.nearest.map(fitted.groups.index).to_numpy(int)
-            gaps.append((cohort, gap_p_value(values.loc[rows.index].to_numpy(), nearest, fitted.matrix), len(rows)))
+    gaps = [
+        (cohort, gap_p_value(values.to_numpy(), nearest, fitted.matrix), len(values))
+        for cohort, values, nearest in _validation_patients(calls, train, validation, settings)
+    ]
     return Results(tables={"group_gaps": pd.DataFrame(gaps, columns=["cohort", "gap_p_value", "n"])}, pictures=pictures)
 
 
-def replication(calls: Calls, validation: list[Cohort], settings: SubtypeSettings) -> Results:
+def replication(calls: Calls, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings) -> Results:
     """Stability in the validation patients: whether clustering them afresh, on the panel, gives the model's groups."""
     from ov_assets.methods.clustering.consensus import Consensus, components
 
-    fitted = calls.model.predictors[CONSENSUS]
-    scored = once(calls.of(CONSENSUS))
-    values, estimates = scaled_patients(calls.model, validation, calls.samples).fillna(0), {}
-    for cohort, rows in with_pooled(scored[scored.index.isin(values.index)], settings.pooled).items():
-        if len(rows) >= MIN_SAMPLES:
-            scores = components(values.loc[rows.index].to_numpy())
-            afresh = Consensus.of(scores, len(fitted.groups), settings.resamples, settings.seed)
-            estimates[cohort] = {"stability": afresh.stability(rows.nearest.map(fitted.groups.index).to_numpy(int))}
+    count, estimates = len(calls.model.predictors[CONSENSUS].groups), {}
+    for cohort, values, nearest in _validation_patients(calls, train, validation, settings):
+        if len(values) >= MIN_SAMPLES:
+            afresh = Consensus.of(components(values.fillna(0).to_numpy()), count, settings.resamples, settings.seed)
+            estimates[cohort] = {"stability": afresh.stability(nearest)}
     return Results(tables={"performance": performance_rows(estimates, "final", "external")})
+
+
+def _validation_patients(
+    calls: Calls, train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings
+) -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
+    """For each cohort and pooled: the patients' scaled panel, and the number of each one's nearest group.
+
+    A cohort in which the groups do not show gets no calls, but counts here. Otherwise only cohorts that bear the
+    groups out could test them.
+    """
+    centroids = replace(calls.model.predictors[CONSENSUS], trained_coherence=0.0)
+    model = replace(calls.model, predictors={CONSENSUS: centroids}, min_gene_share=settings.min_gene_share)
+    scaled_by = subtype_patients(calls.samples, train, validation, settings)
+    patients = once(scores_of(model, validation, calls.samples, scaled_by)[0])
+    values = scaled_patients(model, validation, calls.samples)
+    for cohort, rows in with_pooled(patients[patients.index.isin(values.index)], settings.pooled).items():
+        yield cohort, values.loc[rows.index], rows.nearest.map(centroids.groups.index).to_numpy(int)
 
 
 def agreements(calls: Calls, sheet_columns: SheetColumns, settings: SubtypeSettings) -> Results:
