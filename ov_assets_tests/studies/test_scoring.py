@@ -17,6 +17,7 @@ from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.features import Features
 from ov_assets.studies.versions import load_model
 from ov_assets_tests.advice import pasted
+from ov_assets_tests.formats import load
 from ov_assets_tests.studies.subtypes.running import BIOLOGY, DISCOVERY, QUICK, local, read, run
 
 WEIGHTS = BIOLOGY.modules[0][lambda loadings: loadings > 0]
@@ -176,6 +177,17 @@ def test_a_model_of_a_maps_own_names_reads_a_harmonised_cohort_as_it_was(tmp_pat
     for cohort in (then, now):
         features = Features(list(cohort.expression.columns))
         pd.testing.assert_frame_equal(features.of(features.matrix_of(now)[0]), cohort.expression, check_like=True)
+
+
+def test_a_model_keeps_the_genes_that_a_projects_own_table_renamed(tmp_path):
+    """That table approves SEPT9, which the packaged one has replaced, and gives OLD1 the name NEW1."""
+    (tmp_path / "genes.csv").write_text("hgnc_id,symbol,prev_symbol\nHGNC:1,SEPT9,\nHGNC:2,NEW1,OLD1\nHGNC:3,TP53,\n")
+    values = pd.DataFrame(np.random.default_rng(0).normal(8, 1, (3, 6)), ["SEPT9", "OLD1", "TP53"])
+    values.add_prefix("S").to_csv(tmp_path / "lab.csv", index_label="gene")
+    cohort = load(tmp_path, "genes.csv", expression="lab.csv")
+    assert set(cohort.expression.columns) == {"SEPT9", "NEW1", "TP53"}
+    features = Features(list(cohort.expression.columns))
+    pd.testing.assert_frame_equal(features.of(features.matrix_of(cohort)[0]), cohort.expression, check_like=True)
 
 
 def test_a_model_of_old_names_gains_no_genes_from_a_file_that_it_could_read_as_written():
