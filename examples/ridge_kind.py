@@ -57,9 +57,9 @@ from ov_assets.studies.shared.reporting.estimates import headline_facts
 from ov_assets.studies.shared.reporting.sections import figures, performance_table
 from ov_assets.studies.shared.reporting.sentences import paragraph
 from ov_assets.studies.shared.scoring.features import Features
-from ov_assets.studies.shared.scoring.fitted import RankModel
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.predictor import Predictor
+from ov_assets.studies.shared.scoring.rank_model import RankModel
 from ov_assets.studies.shared.scoring.rank_scaler import MIN_GENES, RankScaler
 
 

@@ -1,4 +1,7 @@
-"""MLflow's way into a registered model. Stored models name this module and ``_load_pyfunc``, so both must stay."""
+"""MLflow's way into a registered model. Stored models name this module and ``_load_pyfunc``, so both must stay.
+
+The models themselves are in `ov_assets.studies.shared.scoring`.
+"""
 
 import gzip
 from dataclasses import dataclass

@@ -81,7 +81,7 @@ def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
             samples, notes = classified(warehouse, measured.values(gene), choice)
             lines = _lines(warehouse, samples)
         except duckdb.CatalogException:
-            raise InputError("The warehouse was made by an earlier release. `ov run` renews it.") from None
+            raise InputError("The warehouse lacks a table that this needs. `ov run` renews it.") from None
         edges, panels = (warehouse.execute(sql, [gene.upper()]).df() for sql in (_EDGES, _PANELS))
     tissues, (survival, too_few) = statistics.tumour_against_normal(samples), statistics.hazard_ratios(samples)
     has_both = samples.groupby("cohort").tissue.nunique().loc[lambda count: count > 1].index

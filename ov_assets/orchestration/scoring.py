@@ -1,4 +1,7 @@
-"""Score a file of new samples. The model is read directly, since going through MLflow takes seconds."""
+"""Score a file of new samples: `score_file` reads it, and `ov_assets.studies.shared.scoring` does the rest.
+
+The model is read directly, since going through MLflow takes seconds.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -42,10 +45,10 @@ class ProjectModel:
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN, **said: Any) -> pd.DataFrame:
         """As `Model.predict`."""
         origin = replace(origin, **said)
-        return self.ready_for(origin)[0].predict(matrix, origin)
+        return self.with_reference_of(origin)[0].predict(matrix, origin)
 
-    def ready_for(self, origin: Origin) -> tuple[Model, str]:
-        """The model with the statistics that it needs, and the cohort that new samples are like, if one is named."""
+    def with_reference_of(self, origin: Origin) -> tuple[Model, str]:
+        """The model with the statistics of the reference cohort, and that cohort's name, if one is named."""
         if not (origin.cohort or isinstance(self.model, CohortModel)):
             return self.model, ""
         project = last_valid_project(self.folder)
@@ -77,19 +80,19 @@ def _cohort(project: Project, name: str) -> Cohort:
 def score_file(folder: Folder, study: str, version: int, file: str, probes: str | None, origin: Origin) -> pd.DataFrame:
     """``sample_id``, ``score``, ``call`` and ``note``."""
     project, text = last_valid_project(folder), read_model(folder, study, version)
-    model, like = ProjectModel(load_model(text), folder, study).ready_for(origin)
+    model, reference = ProjectModel(load_model(text), folder, study).with_reference_of(origin)
     training = project.studies[study].train if study in project.studies else ()
     if score_sheet := kinds()[model.kind].score_sheet:
-        cohort = project.cohorts.get(like or next(iter(training), ""), CohortSettings(samples=file))
+        cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))
         return score_sheet(read_version(folder, study, version), folder.root, file, cohort, origin)
-    matrix = _new_samples(project, training, file, probes, model, like, origin.scale)
+    matrix = _new_samples(project, training, file, probes, model, reference, origin.scale)
     with faults_of(file):
         # The reader has already changed the sign of ΔCt.
         return model.predict(matrix, origin, scale=origin.scale.replace("delta_ct", "relative"))
 
 
 def _new_samples(
-    project: Project, training: tuple[str, ...], file: str, probes: str | None, model: Model, like: str, scale: str
+    project: Project, training: tuple[str, ...], file: str, probes: str | None, model: Model, reference: str, scale: str
 ) -> pd.DataFrame:
     """Read the file with the gene names and the probe maps that the project's last run used."""
     folder, records = project.folder, Records(project.folder)
@@ -107,7 +110,7 @@ def _new_samples(
     maps = read_annotations(Path(), probes) if probes else []
     # Logs that resemble Ct values, as a proteome's do, are not in doubt for a study that learned from such logs.
     alike = (name for name in training if project.cohorts[name].scale == "log2" and _resembles_cycles(folder, name))
-    cohort = project.cohorts.get(like or next(alike, ""))
+    cohort = project.cohorts.get(reference or next(alike, ""))
     if scale:
         declared = {"delta_ct": True} if scale == "delta_ct" else {"scale": scale}
         cohort = CohortSettings.model_validate({"expression": file, **declared})

@@ -11,7 +11,7 @@ from typing import Any
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
-from ov_assets.project.folder import FORMAT
+from ov_assets.project.folder import FORMAT, Folder
 
 Fields = dict[str, Any]
 """A model's JSON, parsed."""
@@ -31,13 +31,19 @@ def up_to_date(model: Fields) -> Fields:
     return model
 
 
-def is_unchanged_since_format_1(model: str, data_version: str, cohort: Cohort, has_same_files: bool) -> bool:
-    """Whether a model of format 1 learned from this cohort. The same files count, though they may be read otherwise."""
-    is_of_format_1 = json.loads(model).get("format", 1) == 1
-    return is_of_format_1 and (has_same_files or data_version in data_versions_of_format_1(cohort))
+def is_earlier_data_version(folder: Folder, model: str, data_version: str, cohort: Cohort, files: set[str]) -> bool:
+    """Whether a model's ``data_version`` is how an earlier format recorded this cohort.
+
+    The same ``files``, by their SHA-256, count though they may now be read otherwise.
+    """
+    from ov_assets.tracking.database import logged_inputs
+
+    return json.loads(model).get("format", 1) == 1 and (
+        files in logged_inputs(folder, cohort.name, data_version) or data_version in _data_versions_of_format_1(cohort)
+    )
 
 
-def data_versions_of_format_1(cohort: Cohort) -> set[str]:
+def _data_versions_of_format_1(cohort: Cohort) -> set[str]:
     """What a model version of format 1 may record of a training cohort: its expression and three of its fields.
 
     The genes had their approved names only if the project asked for that.

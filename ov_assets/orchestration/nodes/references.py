@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from ov_assets.cohorts.genes.symbols import approved_names
@@ -27,35 +28,17 @@ def reference_keys(project: Project) -> dict[str, list[Key]]:
 
 
 def reference_nodes(project: Project) -> list[Node]:
-    keys, nodes = reference_keys(project), []
-    for key, (name, declared) in zip(keys["gene_sets"], project.reference.gene_sets.items(), strict=True):
-        nodes += _collection_nodes(project, key, name, declared)
+    keys, reference, nodes = reference_keys(project), project.reference, []
+    for key, (name, path) in zip(keys["gene_sets"], reference.gene_sets.items(), strict=True):
+        about = "The genes of each set."
+        nodes += _nodes(project, key, f"gene_sets.{name}", path, about, read_gene_sets, GeneSetCollection, name)
     for key in keys["cell_signature"]:
-        nodes += _signature_nodes(project, key, str(project.reference.cell_signature))
+        about = "Marker genes in pure cell types."
+        nodes += _nodes(project, key, key.step, str(reference.cell_signature), about, read_signature, CellSignature)
     for key in keys["interactions"]:
-        nodes += _interaction_nodes(project, key, str(project.reference.interactions))
+        about = "Pairs of genes whose proteins interact."
+        nodes += _nodes(project, key, key.step, str(reference.interactions), about, read_interactions, Interactions)
     return nodes
-
-
-def _collection_nodes(project: Project, key: Key, name: str, declared: str) -> list[Node]:
-    def read(path: str, approve: Approve) -> GeneSetCollection:
-        return GeneSetCollection(name, *read_gene_sets(project.folder.root, path, approve))
-
-    return _nodes(project, key, f"gene_sets.{name}", declared, "The genes of each set.", read, GeneSetCollection)
-
-
-def _signature_nodes(project: Project, key: Key, declared: str) -> list[Node]:
-    def read(path: str, approve: Approve) -> CellSignature:
-        return CellSignature(*read_signature(project.folder.root, path, approve))
-
-    return _nodes(project, key, "cell_signature", declared, "Marker genes in pure cell types.", read, CellSignature)
-
-
-def _interaction_nodes(project: Project, key: Key, declared: str) -> list[Node]:
-    def read(path: str, approve: Approve) -> Interactions:
-        return Interactions(*read_interactions(project.folder.root, path, approve))
-
-    return _nodes(project, key, "interactions", declared, "Pairs of genes whose proteins interact.", read, Interactions)
 
 
 def _nodes(
@@ -64,8 +47,9 @@ def _nodes(
     setting: str,
     declared: str,
     description: str,
-    read: Callable[[str, Approve], Any],
+    read: Callable[[Path, str, Approve], tuple[Any, ...]],
     output: type,
+    *first_fields: str,
 ) -> list[Node]:
     """The file, and what is read from it."""
     file = input_node(project, Key(REFERENCE, f"{key.step}_file"), REFERENCE, f"[reference]: {setting}", declared)
@@ -77,7 +61,7 @@ def _nodes(
             return approved_names(names, load_nomenclature(project, context.load), distinct=output is CellSignature)
 
         with unchanged_paths(project.folder.root, context, {"file": file.key}) as paths:
-            return read(paths["file"], approve)
+            return output(*first_fields, *read(project.folder.root, paths["file"], approve))
 
     settings = setting + gene_setting(project)
     parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=settings, is_quick=True)

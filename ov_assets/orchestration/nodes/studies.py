@@ -20,11 +20,10 @@ from ov_assets.orchestration.nodes.steps import Given, step_nodes, supplied
 from ov_assets.project.config import Project
 from ov_assets.reports.page import Bullets, Paragraph, Section, render
 from ov_assets.studies.kind import kinds
-from ov_assets.studies.migrations import is_unchanged_since_format_1
+from ov_assets.studies.migrations import is_earlier_data_version
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.reporting.methods_section import methods_section
 from ov_assets.studies.versions import Frozen, read_version, stored_versions
-from ov_assets.tracking.database import logged_inputs
 from ov_assets.warehouse.manifests import Manifest, StudyOutputs
 from ov_assets.warehouse.store import Store
 
@@ -108,10 +107,8 @@ def _frozen_node(project: Project, name: str, group: str, number: int, given: Gi
             if then is None or cohort not in cohorts:
                 return False
             read = {context.load(key, InputFile).sha256 for key in files[cohort]}
-            has_same_files = read in logged_inputs(project.folder, cohort, then)
-            return is_unchanged_since_format_1(
-                version.model, then, context.load(cohorts[cohort], Cohort), has_same_files
-            )
+            as_read = context.load(cohorts[cohort], Cohort)
+            return is_earlier_data_version(project.folder, version.model, then, as_read, read)
 
         message = f"The model is frozen at version {number}, and its training data has changed since, in {{}}."
         changed = [cohort for cohort in now | version.learned_from if not is_unchanged(cohort)]

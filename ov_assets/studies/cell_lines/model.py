@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.classifiers.fitted import THRESHOLD, Classifier
+from ov_assets.methods.classifiers.fitted import Classifier
 from ov_assets.methods.networks.pearson import correlations
 from ov_assets.methods.preprocessing.normalization import RankReference
+from ov_assets.studies.core.outcomes.binary import binary_calls
 from ov_assets.studies.shared.samples import labels_of
-from ov_assets.studies.shared.scoring.fitted import RankModel
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.predictor import Predictor
+from ov_assets.studies.shared.scoring.rank_model import RankModel
 from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
 
 
@@ -33,7 +34,7 @@ class LineClassifier(Predictor):
 
     def scored(self, scaled: Scaled) -> pd.DataFrame:
         scores = self.classifier.scores(scaled.values[self.panel].to_numpy())
-        return pd.DataFrame({"score": scores, "call": np.where(scores > THRESHOLD, *self.classes)}, scaled.values.index)
+        return binary_calls(scores, self.classes, scaled.values.index)
 
 
 @dataclass(frozen=True)

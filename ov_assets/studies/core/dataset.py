@@ -90,7 +90,13 @@ def _digest(values: pd.DataFrame) -> bytes:
 
 def expression_of(cohorts: Sequence[Cohort], samples: pd.DataFrame, genes: list[str] | None = None) -> pd.DataFrame:
     """The samples' values of ``genes``, or by default of every gene that one of their cohorts measures."""
-    matrices, parts = {cohort.name: cohort.expression for cohort in cohorts}, []
-    for name, ids in samples.sample_id.groupby(samples.cohort, sort=False):
-        parts.append(matrices[name].reindex(ids, columns=genes).set_axis(ids.index))
+    return rows_of({cohort.name: cohort.expression for cohort in cohorts}, samples, genes)
+
+
+def rows_of(
+    by_cohort: dict[str, pd.DataFrame], samples: pd.DataFrame, columns: list[str] | None = None
+) -> pd.DataFrame:
+    """The samples' rows, under the index of ``samples``, of frames that are indexed by sample id."""
+    by_name = samples.sample_id.groupby(samples.cohort, sort=False)
+    parts = (by_cohort[name].reindex(ids, columns=columns).set_axis(ids.index) for name, ids in by_name)
     return pd.concat(parts).reindex(samples.index)

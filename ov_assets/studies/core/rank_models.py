@@ -8,8 +8,8 @@ from ov_assets.studies.core.external import CannotValidate
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions
 from ov_assets.studies.core.samples import Training
 from ov_assets.studies.results import Trained
-from ov_assets.studies.shared.scoring.fitted import RankModel
 from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.shared.scoring.rank_model import RankModel
 
 
 def registered(model: RankModel, training: Training, outcome: Outcome) -> Trained:

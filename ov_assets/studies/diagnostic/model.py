@@ -8,17 +8,18 @@ import pandas as pd
 
 from ov_assets.methods.classifiers.forest import Forest
 from ov_assets.methods.classifiers.linear_rule import LinearRule
-from ov_assets.studies.shared.scoring.fitted import RankModel
+from ov_assets.studies.core.outcomes.binary import binary_calls
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.predictor import Predictor
-
-THRESHOLD = 0.5
-"""The classes weigh the same in training, so a majority of the trees makes the call."""
+from ov_assets.studies.shared.scoring.rank_model import RankModel
 
 
 @dataclass(frozen=True)
 class Panel(Predictor):
-    """``midpoints`` lie midway between the ``classes``, the positive one first, and stand for missing values."""
+    """``midpoints`` lie midway between the ``classes``, the positive one first, and stand for missing values.
+
+    The classes weigh the same in training, so a majority of the trees makes the call.
+    """
 
     forest: Forest
     midpoints: list[float]
@@ -27,7 +28,7 @@ class Panel(Predictor):
     def scored(self, scaled: Scaled) -> pd.DataFrame:
         values = scaled.values[self.panel].to_numpy()
         scores = self.forest.scores(np.where(np.isnan(values), self.midpoints, values))
-        return pd.DataFrame({"score": scores, "call": np.where(scores > THRESHOLD, *self.classes)}, scaled.values.index)
+        return binary_calls(scores, self.classes, scaled.values.index)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.methods.classifiers.fitted import THRESHOLD
 from ov_assets.studies.core import (
     Dataset,
     Folds,
@@ -16,10 +17,11 @@ from ov_assets.studies.core import (
     evaluate_external,
     evaluate_predictions,
 )
+from ov_assets.studies.core.outcomes.binary import binary_calls
 from ov_assets.studies.core.rank_models import ranked_cohort
 from ov_assets.studies.core.samples import Training
 from ov_assets.studies.diagnostic.features import RankedSamples
-from ov_assets.studies.diagnostic.model import THRESHOLD, PanelModel
+from ov_assets.studies.diagnostic.model import PanelModel
 from ov_assets.studies.diagnostic.panel_steps import Panels
 from ov_assets.studies.diagnostic.random_panels import VOTES, compared, panel_votes
 from ov_assets.studies.diagnostic.settings import TITLES, DiagnosticSettings
@@ -58,8 +60,7 @@ def as_published(training_set: Training, panel: Panels, settings: DiagnosticSett
         predictions = {}
         for name, values in filled.items():
             score = grow_forest(values[train], labels[train], settings).scores(values[test])
-            calls = np.where(score > THRESHOLD, *settings.class_names)
-            predictions[name] = pd.DataFrame({"score": score, "call": calls}, samples.index[test])
+            predictions[name] = binary_calls(score, settings.class_names, samples.index[test])
         return predictions
 
     predictions = cross_validate(predict, samples, outcome, settings.patient_folds)

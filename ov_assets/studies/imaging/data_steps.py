@@ -13,15 +13,16 @@ from ov_assets.findings import Finding
 from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.reports.characteristics import characteristics
 from ov_assets.studies.core import Dataset
+from ov_assets.studies.core.dataset import rows_of
 from ov_assets.studies.core.samples import training_samples, validation_set
 from ov_assets.studies.imaging.extraction_steps import Features
 from ov_assets.studies.imaging.markers import read_markers
 from ov_assets.studies.imaging.names import SCANNER, column_names, parted, scanner_keys, wide
 from ov_assets.studies.imaging.same_scans import one_patient_a_scan
-from ov_assets.studies.imaging.scaling import Scaling
+from ov_assets.studies.imaging.scaling import ScannerScaler
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.samples import class_counts, labels_of
+from ov_assets.studies.shared.samples import can_train, class_counts, labels_of
 
 MIN_PATIENTS = 5
 """In each class, for folds within folds."""
@@ -54,13 +55,7 @@ def training_patients(
     # Files stand for the features in the data version, which a frozen study then checks without extracting any.
     files = {it.cohort: it.files.filter(like="sha256").assign(labels=" ".join(it.mask_labels)) for it in train_scans}
     sources = {"scans": files, "ready": {it.cohort: it.ready for it in train_scans}}
-    return replace(patients, assays=patients.assays | {name: _rows(of, data.samples) for name, of in sources.items()})
-
-
-def _rows(by_cohort: dict[str, pd.DataFrame], samples: pd.DataFrame) -> pd.DataFrame:
-    """The samples' rows, of frames that are indexed by sample id."""
-    parts = samples.sample_id.groupby(samples.cohort, sort=False)
-    return pd.concat(by_cohort[cohort].reindex(ids).set_axis(ids.index) for cohort, ids in parts)
+    return replace(patients, assays=patients.assays | {name: rows_of(of, data.samples) for name, of in sources.items()})
 
 
 def validation_patients(
@@ -121,15 +116,14 @@ def feature_pca(training_set: Patients) -> Results:
     views = {"Before harmonising": np.zeros(len(samples)), "After harmonising": scanners}
     panels = {}
     for title, names in (views if (has_several := len(set(scanners)) > 1) else {"": scanners}).items():
-        scaled = Scaling.fit(values, names, samples.is_positive.to_numpy()).apply(values, names)
+        scaled = ScannerScaler.fit(values, names, samples.is_positive.to_numpy()).apply(values, names)
         components = leading_components(pd.DataFrame(scaled, samples.index))
         panels[title] = components.assign(group=samples.scanner if has_several else samples.truth, kind=samples.truth)
     return Results(pictures={"pca": pca_plot(panels)})
 
 
 def _require_enough(samples: pd.DataFrame, which: str) -> None:
-    labels = labels_of(samples)
-    if labels[labels.is_comparable].class_sizes.sum(axis=0).min().round() < MIN_PATIENTS:
+    if not can_train(labels_of(samples), MIN_PATIENTS):
         raise InputError(
             f"Too few patients for a model: it needs {MIN_PATIENTS} of each class{which}, on scanners that saw both, "
             f"and there are {class_counts(samples)}; replicates count once. Image features are still published, in "

@@ -8,11 +8,12 @@ import pandas as pd
 from ov_assets.cohorts.clinical.detection_limits import limited_numbers
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.classifiers.fitted import Classifier
+from ov_assets.studies.core.outcomes.binary import binary_calls
 from ov_assets.studies.imaging.extraction_settings import Extraction
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, SCANNER, region_of, scanner_keys
 from ov_assets.studies.imaging.risk import SCORE, Risk
-from ov_assets.studies.imaging.scaling import Scaling
+from ov_assets.studies.imaging.scaling import ScannerScaler
 from ov_assets.studies.shared.scoring.model import Model, Origin, with_ids
 
 RADIOMICS_SCORE = "radiomics_score"
@@ -30,7 +31,7 @@ class Signature:
     """The features that the LASSO kept in one region, and the classifier that makes a radiomics score of them."""
 
     features: list[str]
-    scaling: Scaling
+    scaling: ScannerScaler
     classifier: Classifier
 
     def scores(self, inputs: pd.DataFrame) -> np.ndarray:
@@ -98,9 +99,9 @@ class ImagingModel(Model):
         """``score`` and ``call`` of each model. ``final`` is the fullest that a patient's inputs allow, with a note."""
         inputs = inputs.reindex(columns=self.features)
         risks = self._risks(inputs)
-        calls = pd.DataFrame(np.where(risks > self.threshold, *self.classes), risks.index, risks.columns)
-        calls = calls.where(risks.notna())
-        scored = {name: pd.DataFrame({"score": risks[name], "call": calls[name].astype("str")}) for name in risks}
+        scored = {
+            name: binary_calls(risks[name].to_numpy(), self.classes, risks.index, self.threshold) for name in risks
+        }
         notes = pd.Series("", inputs.index)
         if MARKERS in risks:
             notes[self.risks[MARKERS].effects(inputs).isna().any(axis=1)] = FEWER_MARKERS

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
-from ov_assets.methods.classifiers.fitted import THRESHOLD
 from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.evaluation.metrics import auc
 from ov_assets.methods.evaluation.risks import prevalence
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.outcomes.binary import binary_calls
 from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.imaging.agreement import agreed
 from ov_assets.studies.imaging.comparisons import with_region
@@ -30,7 +30,7 @@ from ov_assets.studies.imaging.names import (
 from ov_assets.studies.imaging.risk import SCORE, Risk
 from ov_assets.studies.imaging.search import Patients, Search, Tuned
 from ov_assets.studies.imaging.settings import ImagingSettings
-from ov_assets.studies.shared.samples import class_counts, labels_of
+from ov_assets.studies.shared.samples import can_train, class_counts, labels_of
 
 _FEWEST = 2
 
@@ -97,9 +97,7 @@ class ImagingClassifier(Procedure):
         scored = self.model_.scored(X)
         for name, (_, signature) in self.rivals_.items():
             has_scan = scored[self.model_.region].score.notna()
-            scores = signature.scores(X)
-            calls = np.where(scores > THRESHOLD, *self.settings.class_names)
-            scored[name] = pd.DataFrame({"score": scores, "call": calls}, X.index).where(has_scan, axis=0)
+            scored[name] = binary_calls(signature.scores(X), self.settings.class_names, X.index).where(has_scan, axis=0)
         return with_region(scored, self.model_.region)
 
     def _search(self, patients: Patients) -> None:
@@ -124,9 +122,9 @@ def _rival(name: str, search: Search) -> tuple[Tuned, Signature]:
 
 def _comparable(labels: Labels, rows: np.ndarray) -> np.ndarray:
     """Those of ``rows`` whose stratum has both classes among them, or none if they are too few to learn from."""
-    kept = rows.copy()
-    kept[rows] = labels[rows].is_comparable
-    return kept & (labels[kept].class_sizes.sum(axis=0).min().round() >= _FEWEST)
+    selected = rows.copy()
+    selected[rows] = labels[rows].is_comparable
+    return selected & can_train(labels[rows], _FEWEST)
 
 
 def _regions(features: pd.DataFrame) -> dict[str, np.ndarray]:

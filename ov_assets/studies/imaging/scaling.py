@@ -10,7 +10,7 @@ from ov_assets.methods.preprocessing.batch import combat_estimates
 
 
 @dataclass(frozen=True)
-class Scaling:
+class ScannerScaler:
     """Tames each feature's long tails, then harmonises the scanners by ComBat. It scales each patient alone.
 
     Attributes:

@@ -14,7 +14,7 @@ from ov_assets.methods.evaluation.metrics import auc
 from ov_assets.methods.selectors.base import first_best, highest_first
 from ov_assets.methods.selectors.filters import CorrelationPruner
 from ov_assets.studies.imaging.model import Signature
-from ov_assets.studies.imaging.scaling import Scaling
+from ov_assets.studies.imaging.scaling import ScannerScaler
 from ov_assets.studies.imaging.settings import ImagingSettings
 
 _BOOSTING = {"n_estimators": 60, "learning_rate": 0.1}
@@ -36,7 +36,7 @@ class Part(NamedTuple):
     """The patients that a fold learns from, and all patients' features as those alone scale them."""
 
     rows: np.ndarray
-    scaling: Scaling
+    scaling: ScannerScaler
     values: np.ndarray
 
 
@@ -64,7 +64,7 @@ class Patients:
         folds = grouped_folds(self.labels, self.settings.tuning_folds, self.settings.seed)
         values, parts = self.features.to_numpy(float), []
         for rows in folds != np.arange(-1, folds.max() + 1)[:, None]:
-            scaling = Scaling.fit(values[rows], self.scanners[rows], self.labels.is_positive[rows])
+            scaling = ScannerScaler.fit(values[rows], self.scanners[rows], self.labels.is_positive[rows])
             parts.append(Part(rows, scaling, scaling.apply(values, self.scanners)))
         return parts
 

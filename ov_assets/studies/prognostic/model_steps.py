@@ -146,10 +146,9 @@ def external_validation(
             raise CannotValidate(
                 f"its patients who are new to the model have {events} events, and it needs {MIN_EVENTS}"
             )
-        if isinstance(statistics := fitted.statistics_of(cohort, scaled_by), str):
-            raise CannotValidate(statistics)
-        values = fitted.values_of(cohort).loc[rows.sample_id].set_axis(rows.index)
-        risks = fitted.score(statistics.scaled(values)).score.dropna()
+        if isinstance(scaled := fitted.scaled_cohort(cohort, rows, scaled_by), str):
+            raise CannotValidate(scaled)
+        risks = fitted.score(scaled).score.dropna()
         predictions = {"final": with_calls(risks)}
         if others := fitted.with_covariates:
             covariates = recorded(samples.loc[risks.index], patients.covariates.loc[risks.index])

@@ -10,7 +10,7 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods.selectors.genetic import random_panels
 from ov_assets.studies.references import OTHER_IDENTIFIERS, Interactions, spelled_as
-from ov_assets.studies.response.panel_steps import Features
+from ov_assets.studies.response.panel_steps import Candidates
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results
 
@@ -22,7 +22,7 @@ _RANDOM_PANELS = 200
 
 
 def interaction_network(
-    panel: Features, candidate_genes: Features, interactions: Interactions, settings: ResponseSettings
+    panel: Candidates, candidate_genes: Candidates, interactions: Interactions, settings: ResponseSettings
 ) -> Results:
     """The known interactions of the panel's genes, with the genes that link them, and the hubs among all of these."""
     import networkx as nx

@@ -18,23 +18,23 @@ from ov_assets.studies.response.patients import Patients
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results, Trained, panel_rows
 from ov_assets.studies.shared.candidates import narrowed
-from ov_assets.studies.shared.scoring import features
 from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
+from ov_assets.studies.shared.scoring.features import Features
 
 _RECOGNISING_GENES = 40
 _STABILITY_ROWS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Features(Results):
+class Candidates(Results):
     """``features`` has ``feature`` and ``gene``, and is indexed by the position among the lines' columns."""
 
     features: pd.DataFrame
 
 
 @dataclass(frozen=True, kw_only=True)
-class Panel(Features):
+class Panel(Candidates):
     """``scores`` has the z-scores of the lines in these features."""
 
     scores: pd.DataFrame
@@ -42,7 +42,7 @@ class Panel(Features):
 
 def candidate_genes(
     cell_lines: Lines, validation: list[Cohort], settings: ResponseSettings, gene_names: Nomenclature | None = None
-) -> Features:
+) -> Candidates:
     """The genes that a panel may hold: those that the validation cohorts measure too, as long as enough remain."""
     genes = pd.Index(cell_lines.columns.gene.unique())
     given = as_measured(settings.panel or (), [genes], gene_names)
@@ -56,16 +56,16 @@ def candidate_genes(
         )
     genes, findings = narrowed(genes, [] if settings.panel else validation, 2 * settings.size)
     features = cell_lines.columns[among(cell_lines.columns.gene, genes)]
-    return Features(features=features.assign(is_given=features.gene.isin(given)), findings=findings)
+    return Candidates(features=features.assign(is_given=features.gene.isin(given)), findings=findings)
 
 
-def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: ResponseSettings) -> Features:
+def gene_filter(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Candidates:
     """Quantile normalisation, a Kruskal-Wallis test of the three groups, and the most variable probe of each gene."""
     from scipy.stats import false_discovery_control
 
-    from ov_assets.studies.response.procedure import Scaled, gene_tests
+    from ov_assets.studies.response.procedure import ScaledLines, gene_tests
 
-    scaled = Scaled.fit(cell_lines.expression.to_numpy(), cell_lines.samples, settings)
+    scaled = ScaledLines.fit(cell_lines.expression.to_numpy(), cell_lines.samples, settings)
     tests = gene_tests(scaled, cell_lines.samples.group.to_numpy(), candidate_genes.features, settings)
     tests = tests.drop(columns="is_given")
     tests["fdr"] = false_discovery_control(tests.p_value)
@@ -76,17 +76,19 @@ def gene_filter(cell_lines: Lines, candidate_genes: Features, settings: Response
     )
     if passing < len(pool):
         message += f" That is fewer than five times the panel's size, so the {len(pool)} smallest p-values were taken."
-    return Features(features=pool, tables={"response_genes": tests}, findings=[Finding("gene_filter", "info", message)])
+    return Candidates(
+        features=pool, tables={"response_genes": tests}, findings=[Finding("gene_filter", "info", message)]
+    )
 
 
-def panel(cell_lines: Lines, candidate_genes: Features, gene_filter: Features, settings: ResponseSettings) -> Panel:
+def panel(cell_lines: Lines, candidate_genes: Candidates, gene_filter: Candidates, settings: ResponseSettings) -> Panel:
     """The genes that a genetic algorithm picks by leave-one-out accuracy, and how often it picks them on resamples."""
     from ov_assets.reports.figures import heatmap, stability_plot
     from ov_assets.reports.figures.performance.response import convergence_plot
-    from ov_assets.studies.response.procedure import Scaled, given_panel, search
+    from ov_assets.studies.response.procedure import ScaledLines, given_panel, search
 
     lines, pictures = cell_lines.samples, {}
-    scaled = Scaled.fit(cell_lines.expression.to_numpy(), lines, settings)
+    scaled = ScaledLines.fit(cell_lines.expression.to_numpy(), lines, settings)
     if settings.panel:
         chosen = cell_lines.columns.loc[given_panel(scaled, candidate_genes.features)].sort_values("gene")
         stability = pd.Series(dtype=float)
@@ -105,7 +107,7 @@ def panel(cell_lines: Lines, candidate_genes: Features, gene_filter: Features, s
     return Panel(features=chosen, scores=scores, tables={"panels": rows}, pictures=pictures)
 
 
-def _stability(cell_lines: Lines, candidates: Features, settings: ResponseSettings) -> pd.Series:
+def _stability(cell_lines: Lines, candidates: Candidates, settings: ResponseSettings) -> pd.Series:
     """By gene, falling. Each resample is the training part of a fold, from splits of their own."""
     from ov_assets.methods.parallel import in_parallel
     from ov_assets.studies.response.procedure import PanelSvm
@@ -123,7 +125,7 @@ def _stability(cell_lines: Lines, candidates: Features, settings: ResponseSettin
 
 def model(
     cell_lines: Lines,
-    gene_filter: Features,
+    gene_filter: Candidates,
     panel: Panel,
     train: list[Cohort],
     validation: list[Cohort],
@@ -140,7 +142,7 @@ def model(
     named = pd.concat([panel.features, gene_filter.features]).drop_duplicates("gene")
     named = named[: max(_RECOGNISING_GENES, settings.size)]
     chosen = {gene: feature for feature, gene in named[["feature", "gene"]].to_numpy() if feature != gene}
-    read = features.Features(list(named.gene), chosen_probes=chosen).with_profile(each.expression for each in train)
+    read = Features(list(named.gene), chosen_probes=chosen).with_profile(each.expression for each in train)
     predictor, calls = ResponseSvm(list(panel.features.gene), svm), []
     trained = ResponseModel(features=read, scaler=CohortScaler(read.genes), predictors={"final": predictor})
     for cohort in (each for each in train if each.name in set(lines.cohort)):

@@ -84,13 +84,12 @@ def patient_groups(model: Trained, patients: Patients, validation: list[Cohort],
     def predict(cohort: Cohort, tumours: pd.DataFrame) -> Predictions:
         if cohort.name not in set(patients.treated.cohort):
             raise CannotValidate("none of its patients had chemotherapy and lived long enough")
-        if isinstance(statistics := trained.statistics_of(cohort, scaled_by), str):
-            raise CannotValidate(statistics)
-        values = trained.values_of(cohort).loc[tumours.sample_id].set_axis(tumours.index)
-        if absent := [gene for gene in trained.panel if gene not in values.dropna(axis=1, how="all")]:
+        if isinstance(scaled := trained.scaled_cohort(cohort, tumours, scaled_by), str):
+            raise CannotValidate(scaled)
+        if absent := [gene for gene in trained.panel if gene not in scaled.values.dropna(axis=1, how="all")]:
             message = f"{cohort.name} lacks the panel's {listed(absent, 20)}, so it validates only the other genes."
             findings.append(Finding("not_validated", "warning", message, cohort.name))
-        return {"final": trained.score(statistics.scaled(values))}
+        return {"final": trained.score(scaled)}
 
     calls, about_calls = external_predictions(predict, patients.tumours, validation, harmless=[NOTES["filled"]])
     no_calls = pd.DataFrame({"score": pd.Series(dtype=float), "call": pd.Series(dtype="str")})

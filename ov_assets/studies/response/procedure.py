@@ -28,8 +28,11 @@ _FEW_FEATURES = 200
 
 
 @dataclass(frozen=True)
-class Scaling:
-    """One cohort's quantile normalisation and z-scores. A missing value becomes the mean."""
+class LineScaler:
+    """One training cohort's quantile normalisation and z-scores, for the search. A missing value becomes the mean.
+
+    No model stores it: new samples are scaled by `ResponseSvm.statistics` of their reference cohort.
+    """
 
     quantiles: np.ndarray | None
     mean: np.ndarray
@@ -52,18 +55,18 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class Scaled:
+class ScaledLines:
     """Training lines as z-scores within their cohorts, and how variable each feature was before that."""
 
     values: np.ndarray
     variability: np.ndarray
-    scalings: dict[str, Scaling]
+    scalings: dict[str, LineScaler]
 
     @classmethod
     def fit(cls, values: np.ndarray, lines: pd.DataFrame, settings: ResponseSettings) -> Self:
         scores, variability, scalings = np.empty(values.shape), np.zeros(values.shape[1]), {}
         for name, rows in lines.groupby("cohort").indices.items():
-            scaling, scores[rows] = Scaling.fit(values[rows], settings.quantile_normalize)
+            scaling, scores[rows] = LineScaler.fit(values[rows], settings.quantile_normalize)
             # The paper's coefficient of variation means nothing for values around zero.
             level = 1 if lines.is_relative.iloc[rows[0]] else scaling.mean.clip(min=1)
             variability += len(rows) * np.nan_to_num(scaling.sd, posinf=0) / level
@@ -79,7 +82,7 @@ class Scaled:
 
 
 def gene_tests(
-    scaled: Scaled, groups: np.ndarray, candidates: pd.DataFrame, settings: ResponseSettings
+    scaled: ScaledLines, groups: np.ndarray, candidates: pd.DataFrame, settings: ResponseSettings
 ) -> pd.DataFrame:
     """``candidates`` by rising p-value, with ``h``, ``p_value`` and ``in_pool``, which holds for one probe of a gene.
 
@@ -95,12 +98,14 @@ def gene_tests(
     return tests.assign(in_pool=tests.index.isin(pool))
 
 
-def _most_variable(probes: pd.DataFrame, scaled: Scaled) -> np.ndarray:
+def _most_variable(probes: pd.DataFrame, scaled: ScaledLines) -> np.ndarray:
     order = np.argsort(-scaled.variability[probes.index], kind="stable")
     return np.asarray(probes.iloc[order].drop_duplicates("gene").index)
 
 
-def search(scaled: Scaled, groups: np.ndarray, pool: pd.DataFrame, settings: ResponseSettings, seed: int) -> Evolution:
+def search(
+    scaled: ScaledLines, groups: np.ndarray, pool: pd.DataFrame, settings: ResponseSettings, seed: int
+) -> Evolution:
     """The genetic algorithm, by leave-one-out accuracy. Its panel is positions of features, by rising p-value."""
     values = scaled.values[:, pool.index]
     found = evolve(
@@ -115,7 +120,7 @@ def search(scaled: Scaled, groups: np.ndarray, pool: pd.DataFrame, settings: Res
     return found._replace(panel=pool.index.to_numpy()[found.panel])
 
 
-def given_panel(scaled: Scaled, candidates: pd.DataFrame) -> np.ndarray:
+def given_panel(scaled: ScaledLines, candidates: pd.DataFrame) -> np.ndarray:
     return _most_variable(candidates[candidates.is_given], scaled)
 
 
@@ -136,7 +141,7 @@ class PanelSvm(Procedure):
                 f"A fold leaves {sizes.min()} of the {GROUPS[sizes.argmin()]} lines to train on, since related lines "
                 "stay together. Raise `folds`, or add lines."
             )
-        self.scaled_ = Scaled.fit(X.to_numpy(), samples, settings)
+        self.scaled_ = ScaledLines.fit(X.to_numpy(), samples, settings)
         if settings.panel:
             self.panel_ = given_panel(self.scaled_, self.candidates)
         else:
@@ -160,7 +165,7 @@ class RidgeBaseline(Procedure):
         self.candidates = candidates
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
-        self.scaled_ = Scaled.fit(X.to_numpy(), samples, self.settings)
+        self.scaled_ = ScaledLines.fit(X.to_numpy(), samples, self.settings)
         penalties = len(self.candidates) * np.logspace(-3, 1, 9)
         response = (samples.value - samples.groupby("cohort").value.transform("mean")).to_numpy()
         self.ridge_ = RidgeCV(penalties, scoring="neg_mean_squared_error", store_cv_results=True)

@@ -14,7 +14,7 @@ from ov_assets.studies.core.evaluation import held_out_predictions, performance_
 from ov_assets.studies.core.verdict import against_shuffles
 from ov_assets.studies.response.lines import RESPONSE, Lines
 from ov_assets.studies.response.model import scored
-from ov_assets.studies.response.panel_steps import Features, Panel
+from ov_assets.studies.response.panel_steps import Candidates, Panel
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
@@ -23,11 +23,11 @@ _ENOUGH_MATCHES = 10
 _PANELS_AT_ONCE = 2000
 
 
-def as_published(cell_lines: Lines, gene_filter: Features, panel: Panel, settings: ResponseSettings) -> Results:
+def as_published(cell_lines: Lines, gene_filter: Candidates, panel: Panel, settings: ResponseSettings) -> Results:
     """The paper's protocol, which flatters: leave-one-out after the genes were chosen on all lines, and random panels
     from the same filtered genes."""
     from ov_assets.methods.classifiers.ordered_svm import fit_svm, leave_one_out
-    from ov_assets.studies.response.procedure import Scaled
+    from ov_assets.studies.response.procedure import ScaledLines
 
     lines, values = cell_lines.samples, panel.scores.to_numpy()
     groups = lines.group.to_numpy()
@@ -35,7 +35,7 @@ def as_published(cell_lines: Lines, gene_filter: Features, panel: Panel, setting
         scored(fit_svm(values[~row], groups[~row], *settings.svm), values[row], lines.index[row])
         for row in np.eye(len(lines), dtype=bool)
     )
-    pool = Scaled.fit(cell_lines.expression.to_numpy(), lines, settings).values[:, gene_filter.features.index]
+    pool = ScaledLines.fit(cell_lines.expression.to_numpy(), lines, settings).values[:, gene_filter.features.index]
     panels = random_panels(pool.shape[1], settings.size, settings.random_panels, np.random.default_rng(settings.seed))
     blocks = [panels[start : start + _PANELS_AT_ONCE] for start in range(0, len(panels), _PANELS_AT_ONCE)]
     hits = in_parallel(lambda block: leave_one_out(pool, groups, block, *settings.svm).sum(axis=1), blocks, "block")
@@ -44,7 +44,7 @@ def as_published(cell_lines: Lines, gene_filter: Features, panel: Panel, setting
     return combined([evaluate_predictions(lines, {"final": calls}, RESPONSE, "as_published"), against])
 
 
-def nested_validation(cell_lines: Lines, candidate_genes: Features, settings: ResponseSettings) -> Results:
+def nested_validation(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Results:
     """Normalisation, filter, search and SVM repeated inside each fold, and evaluated on the lines that it holds out."""
     from ov_assets.studies.response.procedure import PanelSvm
 
@@ -54,7 +54,7 @@ def nested_validation(cell_lines: Lines, candidate_genes: Features, settings: Re
     return evaluate_predictions(cell_lines.samples, predictions, RESPONSE, "nested")
 
 
-def ridge_baseline(cell_lines: Lines, candidate_genes: Features, settings: ResponseSettings) -> Results:
+def ridge_baseline(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Results:
     """The model to beat, in the same folds: ridge regression of the continuous response on every candidate gene."""
     from ov_assets.studies.response.procedure import RidgeBaseline
 
@@ -63,7 +63,7 @@ def ridge_baseline(cell_lines: Lines, candidate_genes: Features, settings: Respo
 
 
 def label_permutation(
-    cell_lines: Lines, candidate_genes: Features, nested_validation: Results, settings: ResponseSettings
+    cell_lines: Lines, candidate_genes: Candidates, nested_validation: Results, settings: ResponseSettings
 ) -> Results:
     """The nested estimate again, with the groups shuffled within each cohort and batch. It stops when ten shuffles have
     done as well."""

@@ -13,10 +13,10 @@ def labels_of(samples: pd.DataFrame) -> Labels:
     return Labels.of(samples.is_positive.to_numpy(), samples.patient.to_numpy(), samples.stratum.to_numpy())
 
 
-def can_train(labels: Labels) -> bool:
+def can_train(labels: Labels, least: int = MIN_PATIENTS) -> bool:
+    """Whether each class has so many patients in the strata that hold both."""
     return bool(
-        labels.is_comparable.any()
-        and labels[labels.is_comparable].class_sizes.sum(axis=0).min().round() >= MIN_PATIENTS
+        labels.is_comparable.any() and labels[labels.is_comparable].class_sizes.sum(axis=0).min().round() >= least
     )
 
 

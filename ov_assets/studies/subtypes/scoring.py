@@ -37,9 +37,7 @@ def scaled_cohorts(
     """Each cohort's rows of ``samples``, scaled by its patients in ``scaled_by`` or else by those rows; or why not."""
     for cohort in cohorts:
         rows = samples[samples.cohort == cohort.name]
-        statistics = model.statistics_of(cohort, once(rows) if scaled_by is None else scaled_by, name)
-        values = model.expression_of(cohort).loc[rows.sample_id].set_axis(rows.index)
-        yield cohort.name, statistics if isinstance(statistics, str) else statistics.scaled(values)
+        yield cohort.name, model.scaled_cohort(cohort, rows, once(rows) if scaled_by is None else scaled_by, name)
 
 
 def scores_of(

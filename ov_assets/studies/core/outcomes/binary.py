@@ -1,5 +1,6 @@
 """An outcome of two classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.classifiers.fitted import THRESHOLD
 from ov_assets.methods.evaluation.metrics import Estimate, auc, auc_estimate, call_estimates, roc_curve
 from ov_assets.studies.core.outcomes.base import Predictions, Protocol
 from ov_assets.studies.core.outcomes.classes import Multiclass
@@ -103,3 +105,11 @@ def roc_curves(samples: pd.DataFrame, predictions: Predictions) -> dict[str, pd.
         if (labels := labels_of(rows)).is_comparable.any():
             curves[f"{name}: {auc(rows.score.to_numpy(), labels):.3f}"] = roc_curve(rows.score.to_numpy(), labels)
     return curves
+
+
+def binary_calls(
+    scores: np.ndarray, classes: Sequence[str], index: pd.Index, threshold: float = THRESHOLD
+) -> pd.DataFrame:
+    """``score`` and ``call``: the first of the ``classes`` above the threshold, and none without a score."""
+    calls = pd.Series(np.where(scores > threshold, *classes), index, dtype="str")
+    return pd.DataFrame({"score": scores, "call": calls.mask(np.isnan(scores))}, index)

@@ -33,8 +33,8 @@ class CohortModel(FittedModel):
     scaler: CohortScaler
     predictors: Mapping[str, CohortPredictor]
 
-    def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterator[Scaled]:
-        written, predictor = _written(matrix, origin), self.predictors[self.lead]
+    def _scale_new_samples(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterator[Scaled]:
+        written, predictor = _scale_of(matrix, origin), self.predictors[self.lead]
         logs = self.features.of(to_log2(matrix, written, "")[0]).reindex(columns=self.features.genes)
         prints = self.scaler.fingerprints(logs)
         for name, rows in logs.groupby(self.scaler.cohorts_of(prints, origin)):
@@ -66,7 +66,7 @@ class CohortModel(FittedModel):
         """All genes of a cohort, under the model's names for those of any predictor."""
         features = self.features.with_genes(gene for each in self.predictors.values() for gene in each.panel)
         matrix, is_as_written = features.matrix_of(cohort)
-        expression = self._reading(features, matrix.columns, is_as_written).renamed(matrix)
+        expression = self._features_for(features, matrix.columns, is_as_written).renamed(matrix)
         require_cohort_direction(cohort, expression, features.profile)
         return expression
 
@@ -85,6 +85,14 @@ class CohortModel(FittedModel):
         if len(patients) < MIN_SAMPLES:
             return f"scaling takes {MIN_SAMPLES} patients, and it has {len(patients)}"
         return self._statistics(values, name)
+
+    def scaled_cohort(
+        self, cohort: Cohort, rows: pd.DataFrame, scaled_by: pd.DataFrame, name: str = ""
+    ) -> Scaled | str:
+        """Some ``rows`` of a study's samples, by `statistics_of` their cohort in ``scaled_by``; or why it has none."""
+        if isinstance(statistics := self.statistics_of(cohort, scaled_by, name), str):
+            return statistics
+        return statistics.scaled(self.expression_of(cohort).loc[rows.sample_id].set_axis(rows.index))
 
     def with_reference(self, cohort: Cohort, statistics: Statistics) -> Self:
         """The model that knows a cohort by these statistics."""
@@ -120,7 +128,7 @@ class CohortModel(FittedModel):
         return replace(model, features=model.features.with_probes(agreed_probes([cohort])))
 
 
-def _written(matrix: pd.DataFrame, origin: Origin) -> WrittenScale:
+def _scale_of(matrix: pd.DataFrame, origin: Origin) -> WrittenScale:
     if origin.scale:
         return cast(WrittenScale, "relative" if origin.scale == "delta_ct" else origin.scale)
     try:

@@ -1,4 +1,4 @@
-"""Scaling by the frozen statistics of a reference cohort, so that no sample depends on the others in its file."""
+"""Which reference cohort scales a new sample. Its statistics are frozen, so no sample depends on its file's others."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,9 +1,8 @@
-"""The one model for matrices: features, a scaler and a predictor. `FittedModel.predict` takes a file to its scores."""
+"""The one model for matrices: features, a scaler and a predictor. `FittedModel._predict` goes through them."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
 
 import pandas as pd
 
@@ -53,16 +52,16 @@ class FittedModel(Model):
             raise InputError("The study only validates signatures. Give it `train`, and it learns a model.")
         matrix = matrix.reset_index(drop=True)
         matrix = self.features.with_transcripts_summed(-matrix if origin.scale == "delta_ct" else matrix)
-        model = replace(self, features=self._reading(self.features, matrix.columns))
+        model = replace(self, features=self._features_for(self.features, matrix.columns))
         values = model.features.of(matrix)
         if lacking := self.lacking(values.columns):
             raise InputError(f"{lacking}. If the features are probes or transcripts, give their map.")
         if not origin.scale:
             require_file_direction(matrix, values, self.features.profile, self.scaler.levels)
-        scored = pd.concat(self.score(part) for part in model._scaled_file(matrix, values, origin))
+        scored = pd.concat(self.score(part) for part in model._scale_new_samples(matrix, values, origin))
         return scored.sort_index()[["score", "call", "note"]]
 
-    def _reading(self, features: Features, names: pd.Index, is_as_written: bool = False) -> Features:
+    def _features_for(self, features: Features, names: pd.Index, is_as_written: bool = False) -> Features:
         """A model of unharmonised names reads such names as they are, if that will do, and so keeps its scores."""
         literal = replace(features, harmonises=False)
         found = set(literal.genes_of(names))
@@ -71,7 +70,7 @@ class FittedModel(Model):
         return literal if are_outdated(features.genes) and (is_as_written or are_outdated(names)) else features
 
     @abstractmethod
-    def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
+    def _scale_new_samples(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
         """A file's samples, in as many parts as they have references. ``values`` are its genes, as written."""
 
     def score(self, scaled: Scaled, name: str = "") -> pd.DataFrame:
@@ -91,31 +90,6 @@ class FittedModel(Model):
     def values_of(self, cohort: Cohort) -> pd.DataFrame:
         """A cohort's samples by those of the model's genes that it measures. One that runs backwards is refused."""
         matrix, is_as_written = self.features.matrix_of(cohort)
-        values = self._reading(self.features, matrix.columns, is_as_written).of(matrix)
+        values = self._features_for(self.features, matrix.columns, is_as_written).of(matrix)
         require_cohort_direction(cohort, values, self.features.profile)
         return values
-
-
-@dataclass(frozen=True, kw_only=True)
-class RankModel(FittedModel):
-    """Scales each sample by itself."""
-
-    scaler: RankScaler
-
-    def as_registered(self, values: pd.DataFrame, samples: pd.DataFrame, probes: pd.DataFrame) -> Self:
-        """With what only new files need: the profile and the probes of the training samples."""
-        rows = samples.groupby("cohort").indices.values()
-        return replace(self, features=self.features.with_profile(values.iloc[at] for at in rows).with_probes(probes))
-
-    def scaled(self, values: pd.DataFrame, same_reference: bool = True, is_relative: bool = False) -> Scaled:
-        """Samples by genes under the model's names. The other arguments are those of `RankScaler.scaled`."""
-        return self.scaler.scaled(values.reindex(columns=self.features.genes), same_reference, is_relative)
-
-    def scores(self, scaled: Scaled, genes: Collection[str] | None = None) -> dict[str, pd.DataFrame]:
-        """`score` as ``final``, and by each predictor for which a cohort's ``genes`` will do."""
-        names = [name for name in self.predictors if genes is None or not self.lacking(genes, name)]
-        scored = {name: self.score(scaled, name) for name in names}
-        return {FINAL: scored[self.lead], **scored}
-
-    def _scaled_file(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
-        return [self.scaled(values, origin.same_reference)]
