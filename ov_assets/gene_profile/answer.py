@@ -11,6 +11,7 @@ from ov_assets.studies.shared.survival.section import ENDPOINTS
 CAPTIONS = {
     "tumour_normal": "Tumour against normal, within cohort and batch. An AUC above 0.5 is higher in tumours.",
     "survival": "Hazard ratios for one standard deviation of expression, within batches. Pooled by random effects.",
+    "late_stage": "The same in stages III and IV alone, where a gene of early disease cannot look protective.",
     "drugs": "Spearman's correlation with drug response in cell lines. Above 0, more expression is more sensitive.",
     "neighbours": "Network neighbours, the strongest first.",
     "panels": "Panels that hold it, if their study supports them. final is a registered model's.",
@@ -24,8 +25,14 @@ def answer(profile: Profile) -> list[str]:
         f"{profile.gene} is measured in {number_of(len(samples), 'sample')} of "
         f"{number_of(samples.cohort.nunique(), 'cohort')}.",
         _tissue(profile.tumour_normal),
-        *(_survival(ENDPOINTS[str(name)].lower(), rows) for name, rows in profile.survival.groupby("endpoint")),
     ]
+    for name, rows in profile.survival.groupby("endpoint"):
+        sentences.append(_survival(ENDPOINTS[str(name)].lower(), rows))
+        if len(late := profile.late_stage[profile.late_stage.endpoint == name]):
+            row = late.iloc[-1]
+            sentences.append(
+                f"In {number_of(row.n, 'patient')} of stage III or IV, the hazard ratio is {_interval(row.hr, row)}."
+            )
     if profile.survival.empty:
         sentences.append("No cohort gives it a hazard ratio.")
     if len(drugs := profile.drugs):

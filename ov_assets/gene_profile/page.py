@@ -42,6 +42,7 @@ def _page(profile: Profile, notice: str | None) -> Page:
     parts: dict[str, tuple[str, list[Block]]] = {
         "tumour_normal": ("Tumour against normal", _tissues(profile)),
         "survival": ("Survival", [_forest(str(name), rows) for name, rows in profile.survival.groupby("endpoint")]),
+        "late_stage": ("Survival in stages III and IV", []),
         "drugs": ("Drug response", _drugs(profile)),
         "neighbours": ("Neighbours", []),
         "panels": ("Panels", []),

@@ -60,6 +60,7 @@ class Profile:
     gene: str
     tumour_normal: pd.DataFrame
     survival: pd.DataFrame
+    late_stage: pd.DataFrame
     drugs: pd.DataFrame
     neighbours: pd.DataFrame
     panels: pd.DataFrame
@@ -70,7 +71,8 @@ class Profile:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: getattr(self, name) for name in ("tumour_normal", "survival", "drugs", "neighbours", "panels")}
+        names = ("tumour_normal", "survival", "late_stage", "drugs", "neighbours", "panels")
+        return {name: getattr(self, name) for name in names}
 
 
 def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
@@ -94,9 +96,9 @@ def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
     notes += [_NOT_COMPARED] * (not _are_compared(folder))
     neighbours = pd.concat([edges, *_interactions(folder, gene)])
     neighbours = neighbours.sort_values("neighbour").sort_values("weight", key=abs, ascending=False, kind="stable")
-    drugs = statistics.drug_correlations(lines)
+    late, drugs = statistics.late_stage_ratios(samples), statistics.drug_correlations(lines)
     return Profile(
-        gene, tissues, survival, drugs, neighbours.reset_index(drop=True), panels, notes, choice, samples, lines
+        gene, tissues, survival, late, drugs, neighbours.reset_index(drop=True), panels, notes, choice, samples, lines
     )
 
 

@@ -70,6 +70,12 @@ def hazard_ratios(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return pd.DataFrame(rows, columns=_SURVIVAL), left_out
 
 
+def late_stage_ratios(samples: pd.DataFrame) -> pd.DataFrame:
+    """`hazard_ratios` in stages III and IV, if any tumour is earlier: a gene of early disease would look protective."""
+    is_early = (samples.stage[samples.tissue == TUMOUR] < 3).any()
+    return hazard_ratios(samples[(samples.stage >= 3).fillna(False) & is_early])[0]
+
+
 def drug_correlations(lines: pd.DataFrame) -> pd.DataFrame:
     """Spearman's, from a row for each line and screen. Above 0, lines with more of the gene are more sensitive."""
     rows = []

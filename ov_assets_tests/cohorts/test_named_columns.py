@@ -75,3 +75,11 @@ def test_histology_stays_as_written(tmp_path):
     path = write(tmp_path, "s.csv", "id,histology\nA,ser\nB,HGSOC\nC,clearcell\n")
     assert load(tmp_path, samples=path, where="histology = 'ser'").samples.histotype.to_dict() == {"A": "serous"}
     assert load(tmp_path, samples=path, where="histotype LIKE '%serous'").samples.histology.tolist() == ["ser", "HGSOC"]
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"), [("ascites = 'none'", "AC"), ("residue = 'none'", "A"), ("he4 IS NULL", "A"), ("he4 > 50", "C")]
+)
+def test_none_is_a_class_among_classes_and_missing_among_numbers(tmp_path, where, kept):
+    rows = "id,ascites,residue,HE4\nA,none,none,None\nB,massive,<1,35\nC,None,>1,90\nD,NA,,20\n"
+    assert "".join(load(tmp_path, samples=write(tmp_path, "s.csv", rows), where=where).samples.index) == kept

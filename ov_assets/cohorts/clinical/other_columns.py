@@ -15,6 +15,7 @@ from ov_assets.sources.tables.cells import name_key
 
 _MOSTLY = 0.8
 _MOST_CODES = 8
+_NONE = "none"
 _WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*/[^()\[\]]*)[)\]]")
 """As ``HE4 (pmol/L)``. Only a ratio is surely a unit: ``CA125 (after surgery)`` is another marker."""
 
@@ -48,6 +49,8 @@ def read_columns(sheets: Mapping[str, list[Sheet]], names: Sequence[str], place:
             headers = [header for of in sheets.values() for sheet in of for header in sheet.table.header if header]
             raise InputError(f'{place}: no sample sheet has a column "{name}". {suggestion(name, headers)}')
         cells = pd.concat(found, ignore_index=True)
+        if cells["number"].notna().any():  # A cohort that measured nobody may say "None" throughout.
+            cells = cells[cells["text"] != _NONE].reset_index(drop=True)
         require_one_unit(place, name, cells["unit"])
         words, has_many = cells[cells["is_word"]], cells["number"].nunique() > _MOST_CODES
         if len(words) and len(words) < (1 - _MOSTLY) * len(cells) and has_many:
@@ -93,8 +96,13 @@ def cells_of(sheets: list[Sheet], name: str) -> pd.DataFrame | None:
 
 def _cells(sheet: Sheet, position: int, name: str) -> pd.DataFrame:
     table, unit = sheet.table, _WITH_UNIT.fullmatch(sheet.table.header[position])
-    text = with_one_spelling(Column(sheet, position, name, None, []))
+    column = Column(sheet, position, name, None, [])
+    text = with_one_spelling(column)
     read = limited_numbers(sheet.text(position), table.usual_mark, sheet.place(position))
+    # Among classes "none" is one more, as of ascites. Among amounts it is a missing one.
+    if not (read["value"].notna() & read["censoring"].isna()).any():
+        is_none = (column.written.str.casefold() == _NONE).to_numpy()
+        text, read = text.mask(is_none, _NONE), read.assign(is_word=read["is_word"] | is_none)
     rows = read.assign(
         text=text.array,
         number=read["value"].where(read["censoring"].isna()).array,

@@ -37,7 +37,7 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
     for key in settings.files:
         if numbered := re.fullmatch(r"(.+)_\d+", key):
             given.setdefault(f"{numbered[1]}_files", []).append(Key(group, f"{key}_file"))
-    given |= {"model": [Key(group, "model")]} if settings.freeze else {}
+    given |= {each: [Key(group, "model")] for each in ("model", "frozen")} if settings.freeze else {}
     given |= {"gene_names": gene_inputs(project)} if project.reference.genes else {}
     given |= {parameter: keys for parameter, keys in reference_keys(project).items() if keys}
     given |= {role: [Key(cohort_groups[each], COHORT_STEP) for each in names] for role, names in settings.roles.items()}

@@ -87,7 +87,7 @@ def _patients(downloads: Downloads, project: str) -> pd.DataFrame:
     sheet = sheet.join(pd.concat([whole, added]))
     downloads.note(
         f"Overall survival is TCGA-CDR's for {len(whole):,} patients of {project}, and the GDC's for {len(added):,} "
-        "whom it lacks. rfs is TCGA-CDR's progression-free interval, which counts death with tumour as an event."
+        "whom it lacks. rfs is TCGA-CDR's progression-free interval, with deaths from any cause as events."
     )
     if len(redacted := curated.index[curated["redaction"].notna()]):
         downloads.note(f"TCGA-CDR marks {len(redacted):,} patients as redacted; they were kept: {listed(redacted)}.")

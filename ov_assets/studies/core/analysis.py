@@ -19,7 +19,7 @@ class Step:
     - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``;
     - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for ``KEY_1`` and so on;
     - ``ROLE_scans``, if the settings say ``reads_scans``; and a ``workspace``;
-    - the settings' ``sheet_columns``;
+    - the settings' ``sheet_columns``, and the ``frozen`` version that they pin;
     - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
 
     Where something is not declared, a parameter with a default goes without. Otherwise the step is left out, with

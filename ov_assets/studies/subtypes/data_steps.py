@@ -17,6 +17,7 @@ from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import primary_tumours, without_repeats_of_training
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.versions import Version
 
 MIN_PATIENTS = 30
 MIN_DUPLICATES = 3
@@ -96,11 +97,17 @@ def _second_assay(
     return values.rename(index=int).reindex(samples.patient), [Finding("second_assay", "info", message, assay.name)]
 
 
-def patients(train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings) -> Tumours:
-    """The primary tumours of all cohorts. A training patient is left out of validation."""
+def patients(
+    train: list[Cohort], validation: list[Cohort], settings: SubtypeSettings, frozen: Version | None = None
+) -> Tumours:
+    """The primary tumours of all cohorts. A training patient is left out of validation, as are a frozen model's."""
     samples, findings = primary_tumours([*train, *validation], settings)
     names = [cohort.name for cohort in train]
-    samples, overlaps = without_repeats_of_training(samples, train)
+    former = [cohort for cohort in validation if frozen and cohort.name in frozen.learned_from]
+    samples, overlaps = without_repeats_of_training(samples, [*train, *former])
+    samples = samples[~samples.cohort.isin([cohort.name for cohort in former])]
+    message = "{} validates nothing: the frozen model learned from it."
+    overlaps += [Finding("training_patient", "warning", message.format(it.name), it.name) for it in former]
     own = [finding for finding in findings if finding.cohort not in names or finding.kind != "left_out"]
     return Tumours(samples=samples, findings=own + overlaps)
 

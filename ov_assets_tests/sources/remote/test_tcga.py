@@ -149,6 +149,7 @@ def test_the_real_records_agree_with_curatedovariandata(mirror, folder, referenc
     cdr = cdr.loc[samples.index]
 
     assert len(samples) == 511
+    cdr["PFI"] = cdr.PFI.mask(cdr.OS == 1, 1)
     for ours, theirs in {"os_days": "OS.time", "os_event": "OS", "rfs_days": "PFI.time", "rfs_event": "PFI"}.items():
         is_known = cdr[theirs.partition(".")[0] + ".time"].notna()
         assert samples[ours][is_known].astype(float).tolist() == cdr[theirs][is_known].tolist()

@@ -74,3 +74,14 @@ def test_a_frozen_model_is_only_validated_by_a_new_cohort(project):
     pd.testing.assert_frame_equal(query(project, "FROM panels WHERE study = 'found' ORDER BY ALL"), before)
     assert value(project, "SELECT max(n) FROM hazard_ratios WHERE study = 'found' AND cohort = 'pooled'") == 100
     assert int(champion(project, "found").version) == 1
+
+
+def test_the_patients_of_a_frozen_model_never_validate_it(project):
+    moved = FOUND.replace('["trial"]', '["trial", "bank"]').replace('train = ["bank"]', 'train = ["later"]')
+    table = simulate_tumours(BIOLOGY, "later", 40).declare(project)
+    edit(project / "ov.toml", FOUND, table + moved + "freeze = 1\n")
+    refreshed(project)
+    external = query(project, "FROM predictions WHERE study = 'found' AND protocol = 'external'")
+    assert set(external.cohort) == {"trial"}
+    assert value(project, "SELECT max(n) FROM hazard_ratios WHERE study = 'found'") == 60
+    assert "bank validates nothing: the frozen model learned from it." in report(project, "found")
