@@ -54,7 +54,7 @@ class Draft:
             ids = {name: it.expression.index.tolist() for name, it in assays.items()}
             roster = self._answered(lambda it: cohort_roster(root, self.name, ids, own, it, matrix, None))
             cohorts = [assay_cohort(self.name, name, it, roster, settings.where) for name, it in assays.items()]
-            findings = [finding for it in (roster, *cohorts) for finding in it.findings]
+            findings = roster.findings + [finding for it in cohorts for finding in it.findings]
             matrix = Measurements.of_samples(roster.samples.index.tolist(), matrix)
         self._fields(matrix)
         return findings
@@ -130,7 +130,7 @@ def _mapping(name: str, reading: Reading) -> Iterator[Keys]:
     """The keys that say how a field was read. A field that was derived from others has none."""
     if name == "specimen_type" or not reading.columns or (column := reading.columns[0]).field != name:
         return
-    keys = column.mapping.model_dump(exclude_defaults=True) if column.mapping else {"column": column.name}
+    keys: Keys = column.mapping.model_dump(exclude_defaults=True) if column.mapping else {"column": column.name}
     if reading.unit in UNITS:
         keys["unit"] = reading.unit
     if name.endswith("_event"):

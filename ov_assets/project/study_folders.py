@@ -46,7 +46,9 @@ def with_study_files(root: Path, settings: CohortSettings) -> CohortSettings:
     sheets = [sheet for path in settings.samples for sheet in study_keys(root, path).get("samples", [path])]
     if not study and tuple(sheets) == settings.samples:
         return settings
-    keys = settings.model_dump(exclude_unset=True) | {"samples": list(dict.fromkeys(sheets + study.get("samples", [])))}
+    keys: dict[str, Any] = settings.model_dump(exclude_unset=True) | {
+        "samples": list(dict.fromkeys(sheets + study.get("samples", [])))
+    }
     if study:
         own = {it.path for it in settings.assays.values()}
         assays = {name: it for name, it in study.get("assays", {}).items() if it["path"] not in own}

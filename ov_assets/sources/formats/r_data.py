@@ -181,7 +181,7 @@ def _of_container(path: str, saved: RObject, kind: Container, key: str) -> Assay
     return Assay(
         labelled(_values(path, held, features, samples), samples, features),
         kind.name,
-        sheet and _table(path, "sample_id", samples, sheet),
+        _table(path, "sample_id", samples, sheet) if sheet else None,
         annotation,
         scale=kind.scale,
         reads=None if reads is None else labelled(_values(path, reads, features, samples), samples, features),

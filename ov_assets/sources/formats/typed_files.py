@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -88,7 +88,7 @@ def _labelled(path: str, content: bytes, kind: Container) -> Columns:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
 
-    def text(value: object, labels: dict[object, str]) -> str:
+    def text(value: object, labels: dict[Any, str]) -> str:
         if pd.isna(value):
             return ""
         plain = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

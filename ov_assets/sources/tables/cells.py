@@ -15,6 +15,7 @@ _MISSING = frozenset(
 )
 _MISSING_ARRAY = pa.array(sorted(_MISSING))
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|mittelwert|median):?", re.IGNORECASE)
+_PUNCTUATION = re.compile(r"[\W_]+")
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACE_OR_APOSTROPHE = "[ '’\u00a0\u202f]"  # noqa: RUF001
 _WRITTEN_NUMBER = re.compile(rf"[+\-−]?([.,]?\d[\d.,{_SPACE_OR_APOSTROPHE[1:-1]}]*(e[+-]?\d+)?|inf)", re.IGNORECASE)
@@ -22,7 +23,7 @@ _WRITTEN_NUMBER = re.compile(rf"[+\-−]?([.,]?\d[\d.,{_SPACE_OR_APOSTROPHE[1:-1
 
 def name_key(name: str) -> str:
     """A header without its case, spacing and punctuation, so that ``OS (days)`` equals ``os_days``."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _PUNCTUATION.sub("", name.casefold())
 
 
 def is_missing(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 from itertools import takewhile
 
 import numpy as np
@@ -99,11 +100,11 @@ def unlike_samples(matrix: pd.DataFrame) -> list[str]:
     if len(values) < 3 or values.shape[1] < 10:
         return []
     patterns = [re.sub(r"\d+", "#", name) for name in values.index]
-    alike, typical = Counter(patterns), values.median()
+    alike, typical = Counter(patterns), cache(values.median)
 
     def agreement(row: int) -> float:
         own = values.iloc[row].to_numpy()
-        both = pd.DataFrame({"own": own, "typical": typical.to_numpy()}).dropna()
+        both = pd.DataFrame({"own": own, "typical": typical().to_numpy()}).dropna()
         return float(both.corr("spearman").iloc[0, 1])
 
     def is_unlike(row: int) -> bool:
@@ -144,6 +145,7 @@ def _without_a_number(table: Table, columns: list[int]) -> list[int]:
     """The columns that may be text, by a look at few rows, since there may be a hundred thousand columns."""
     height = len(table.lines)
     for row in dict.fromkeys((height - 1, height // 2, height // 4, min(_MOST_SUBHEADINGS, height - 1))):
-        cells = table.cells.take(np.array(columns, dtype=int) * height + row).to_pylist()
+        # Arrow's `take` would first copy all the cells into one array.
+        cells = (table.cells[column * height + row].as_py() for column in columns)
         columns = [column for column, cell in zip(columns, cells, strict=True) if not is_number(cell.strip())]
     return columns
