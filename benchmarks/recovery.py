@@ -1,4 +1,4 @@
-"""What studies find in simulated data whose truth is known: `python -m benchmarks.recovery consensus|cell_lines`."""
+"""What studies find in simulated data whose truth is known: `python -m benchmarks.recovery STUDY`."""
 
 import argparse
 import tempfile
@@ -20,6 +20,36 @@ from ov_assets.studies.cell_lines.settings import CellLineSettings
 from ov_assets.studies.subtypes.consensus.group_steps import groups
 from ov_assets.studies.subtypes.data_steps import Searchable
 from ov_assets.studies.subtypes.settings import SubtypeSettings
+from ov_assets.studies.subtypes.split_steps import STABLE, candidate_splits, stable_splits
+
+
+def splits(draws: int = 20, n: int = 120, genes: int = 120) -> None:
+    """Two independent factors of one shape each move 30 genes, as much as the noise does. The search is a short one."""
+    rng, keys = np.random.default_rng(0), {"split_genes": 20, "starts": 8, "resamples": 10}
+    settings = SubtypeSettings(kind="subtypes", train=("any",), **keys)
+    shapes = {
+        "Gaussian": rng.standard_normal,
+        "Flat": rng.random,
+        "Gamma, shape 4": partial(rng.gamma, 4, 1),
+        "Exponential": rng.standard_exponential,
+        "Log-normal": partial(rng.lognormal, 0, 0.7),
+        "t, 3 degrees of freedom": partial(rng.standard_t, 3),
+    } | {
+        f"Groups {apart} apart": lambda size, apart=apart: rng.normal(size=size) + apart * (rng.random(size) < 0.3)
+        for apart in (3, 5)
+    }
+    held_out = np.arange(n) < n * settings.selection_share
+    patients = pd.DataFrame({"patient": range(n), "cohort": "any", "batch": "", "is_selection": held_out})
+    for name, draw in shapes.items():
+        found = []
+        for _ in range(draws):
+            factors, values = draw((n, 2)), pd.DataFrame(rng.normal(size=(n, genes)))
+            values.iloc[:, :60] += np.repeat(factors / factors.std(axis=0), 30, axis=1)
+            searched = Searchable(samples=patients, assays={"expression": (values - values.mean()) / values.std()})
+            found.append(stable_splits(searched, candidate_splits(searched, settings), settings).table("splits"))
+        stable = sum((rows.status == STABLE).any() for rows in found)
+        highest = np.sort([rows.bimodality.max() for rows in found])[-3:].round(1)
+        print(f"{name}: a stable split in {stable} of {draws}. The highest bimodalities are {highest}.", flush=True)
 
 
 def consensus(draws: int = 5, n: int = 150, genes: int = 300) -> None:
@@ -67,7 +97,7 @@ def cell_lines() -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (consensus, cell_lines)}
+    studies = {study.__name__: study for study in (splits, consensus, cell_lines)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     studies[parser.parse_args().study]()

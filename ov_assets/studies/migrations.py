@@ -70,6 +70,13 @@ def _nest_forests(fields: Fields) -> Fields:
     return {name: _nest_forests(part) if isinstance(part, dict) else part for name, part in fields.items()}
 
 
+def _name_body_normalisation(model: Fields) -> Fields:
+    """``normalize = true`` meant standard scores within the body."""
+    if model["kind"] == "imaging" and model["extraction"]["normalize"] is True:
+        model["extraction"]["normalize"] = "body"
+    return model
+
+
 def _as_fitted_model(model: Fields) -> Fields:
     """Each kind had its own layout, where now there are features, a scaler and predictors."""
     layouts = {
@@ -162,6 +169,6 @@ def _with_references(old: Fields, genes: list[str], telling_genes: list[str], re
 
 
 _MIGRATIONS: dict[int, tuple[Callable[[Fields], Fields], ...]] = {
-    1: (_nest_forests, _name_itk_bias_correction, _as_fitted_model),
+    1: (_nest_forests, _name_itk_bias_correction, _name_body_normalisation, _as_fitted_model),
 }
 """For each format, the functions that lead to the next one, in order. Each gets the models of every kind."""

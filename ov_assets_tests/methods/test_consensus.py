@@ -92,8 +92,10 @@ def test_correlated_genes_give_high_consensus_but_even_p_values():
     assert 0.4 < p_values.mean() < 0.65
 
 
-@pytest.mark.parametrize(("draw", "factors"), [("uniform", 1), ("uniform", 2), ("exponential", 3)])
-def test_a_flat_or_skewed_continuum_has_no_gaps(draw, factors):
+@pytest.mark.parametrize(
+    ("draw", "factors"), [("uniform", 1), ("uniform", 2), ("exponential", 3), ("lognormal", 1), ("standard_cauchy", 2)]
+)
+def test_a_flat_skewed_or_heavy_tailed_continuum_has_no_gaps(draw, factors):
     p_values = []
     for seed in range(10):
         scores = components(continuum(draw, factors, seed))

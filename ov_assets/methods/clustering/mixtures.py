@@ -45,12 +45,15 @@ class Mixture:
         return float(2 * len(self.means) * np.log(len(scores)) - 2 * likelihood)
 
 
-def bics(scores: np.ndarray, most: int = MOST_GROUPS) -> dict[int, float]:
-    """For each number of groups, the BIC of the better fit: from groups of equal size, or of equal width."""
+def bics(scores: np.ndarray, most: int = MOST_GROUPS, least_share: float = 0) -> dict[int, float]:
+    """For each number of groups, the BIC of the better fit: from groups of equal size, or of equal width.
+
+    A fit with a group below ``least_share`` does not count. Without any fit, the BIC is infinite.
+    """
     ranks, spread = scores.argsort().argsort() / len(scores), (scores - scores.min()) / (np.ptp(scores) + 1e-9)
     found = {}
     for count in range(1, min(most, len(scores)) + 1):
         starts = [(position * count).astype(int) for position in (ranks, spread)[:count]]
         fits = [Mixture.fit(scores, groups) for groups in starts if len(np.unique(groups)) == count]
-        found[count] = min(fit.bic(scores) for fit in fits)
+        found[count] = min((fit.bic(scores) for fit in fits if min(fit.proportions) >= least_share), default=np.inf)
     return found

@@ -1,10 +1,11 @@
 """rISIS: which of ISIS's splits come out again when the search is repeated on other patients."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ov_assets.methods.clustering.isis import Discriminant, isis
+from ov_assets.methods.clustering.isis import Discriminant, isis, standardised
 from ov_assets.methods.evaluation.metrics import Estimate, proportion
 from ov_assets.methods.networks.pearson import unit_rows
 from ov_assets.methods.parallel import in_parallel
@@ -27,10 +28,24 @@ class Search:
         return isis(values, self.n_genes, self.starts, max(_LEAST_CALLED, round(self.min_share * len(values))))
 
 
+class Repeats(NamedTuple):
+    """For each split, what the repeated searches made of it.
+
+    Attributes:
+        gene_shares: Splits by genes, the share of resamples whose discriminant has the gene too.
+        held_out_scores: The samples' scores, each a mean over the resamples whose search did not see that sample. A
+            search parts its own samples even in noise. A sample that every search saw has no score.
+    """
+
+    stabilities: list[Estimate]
+    gene_shares: np.ndarray
+    held_out_scores: np.ndarray
+
+
 def stabilities(
     training: np.ndarray, selection: np.ndarray, splits: np.ndarray, search: Search, resamples: int = 30, seed: int = 0
-) -> tuple[list[Estimate], np.ndarray]:
-    """Each split's stability; and splits by genes, the share of resamples whose discriminant has the gene too.
+) -> Repeats:
+    """How each split fares when the search is repeated.
 
     A resample searches a subset of the training samples from scratch. Its split that is likest on that subset calls
     the selection samples. Stability is how often that call is the split's own, averaged over the split's two groups,
@@ -45,20 +60,29 @@ def stabilities(
     subsets = [np.sort(rng.choice(len(training), size, replace=False)) for _ in range(resamples)]
     calls = np.array([Discriminant.of(training, split, search.n_genes).margins(selection) > 0 for split in splits])
 
-    def repeated(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    everyone = np.vstack([training, selection])
+
+    def repeated(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         values = training[rows]
         found = search(values)[0]
         likeness = unit_rows(splits[:, rows]) @ unit_rows(found).T
         likest = np.abs(likeness).argmax(axis=1)
         rules = {at: Discriminant.of(values, found[at], search.n_genes) for at in np.unique(likest)}
-        agrees, has_gene = np.empty_like(calls), np.zeros((len(splits), training.shape[1]), dtype=bool)
+        margins, has_gene = (
+            np.empty((len(splits), len(everyone))),
+            np.zeros((len(splits), training.shape[1]), dtype=bool),
+        )
         for split, at in enumerate(likest):
-            agrees[split] = (rules[at].margins(selection) * np.sign(likeness[split, at]) > 0) == calls[split]
+            margins[split] = rules[at].margins(everyone) * np.sign(likeness[split, at])
             has_gene[split, rules[at].genes] = True
-        return agrees, has_gene
+        scores = standardised(margins.T).T
+        scores[:, rows] = 0
+        return (margins[:, len(training) :] > 0) == calls, has_gene, scores
 
-    agreement, genes = (np.mean(each, axis=0) for each in zip(*in_parallel(repeated, subsets, "resample"), strict=True))
-    return list(map(_balanced, agreement, calls)), genes
+    results = zip(*in_parallel(repeated, subsets, "resample"), strict=True)
+    agreement, genes, scores = (np.mean(each, axis=0) for each in results)
+    unseen = 1 - np.bincount(np.concatenate(subsets), minlength=len(everyone)) / resamples
+    return Repeats(list(map(_balanced, agreement, calls)), genes, scores[:, unseen > 0] / unseen[unseen > 0])
 
 
 def _balanced(agreement: np.ndarray, calls: np.ndarray) -> Estimate:

@@ -41,10 +41,11 @@ class Extraction(Settings):
     spacing: Annotated[float | None, BeforeValidator(_as_spacing)] = Field(
         1.0, ge=0.1, le=20, description="The edge of the resampled voxels in mm; `false` keeps the scan's grid."
     )
-    normalize: bool | Literal["image"] = Field(
+    normalize: bool | Literal["body", "image"] = Field(
         True,
-        description="Whether intensities become hundredths of a standard deviation from the mean of the body round "
-        'the tumour. With `"image"`, all voxels count, as in pyradiomics.',
+        description="Whether intensities become percent above the signal of muscle. "
+        '`"body"` gives hundredths of a standard deviation from the mean of the body round the tumour, and `"image"` '
+        "from that of all voxels, as in pyradiomics.",
     )
     bin_count: int | None = Field(
         None, ge=2, le=MAX_LEVELS, description=f"Grey levels in a region: {_USUAL_BINS}, unless `bin_width` is given."

@@ -12,7 +12,7 @@ from ov_assets.cohorts.assays.scans import no_second_mask
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.imaging import habitats
-from ov_assets.methods.imaging.intensities import bias_field, normalised
+from ov_assets.methods.imaging.intensities import bias_field, relative_to_muscle, standard_scores
 from ov_assets.methods.imaging.radiomics import extract, margin_voxels
 from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.sources.limits import MAX_RESAMPLED_VOXELS
@@ -139,8 +139,10 @@ def _corrected(image: Volume, mask: np.ndarray, settings: Extraction, findings: 
     elif settings.bias_correction:
         shading = bias_field(image, near.values, by_itk=settings.bias_correction == "itk")
         values = values / shading.on(image.grid, extend=True).values
-    if settings.normalize:
-        values = normalised(values, near.values, settings.normalize == "image")
+    if settings.normalize is True:
+        values = relative_to_muscle(Volume(values, image.grid), near.values)
+    elif settings.normalize:
+        values = standard_scores(values, near.values, settings.normalize == "image")
     return Volume(values, image.grid)
 
 

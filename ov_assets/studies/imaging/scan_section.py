@@ -50,7 +50,10 @@ def extraction_text(results: Results, settings: ExtractionSettings) -> str:
         return ""
     within = "the image" if settings.normalize == "image" else "the body round the tumour"
     steps = ["corrected for bias by N4"] * bool(settings.bias_correction)
-    steps += [f"standardised to a mean of 0 and a standard deviation of 100 within {within}"] * bool(settings.normalize)
+    if settings.normalize is True:
+        steps.append("normalised to percent above the peak of muscle in the histogram of the body")
+    elif settings.normalize:
+        steps.append(f"standardised to a mean of 0 and a standard deviation of 100 within {within}")
     steps += [f"resampled linearly to cubes of {settings.spacing:g} mm"] if settings.spacing else []
     if settings.habitat_boundary is not None:
         division = f"into two habitats at an intensity of {settings.habitat_boundary:g}"

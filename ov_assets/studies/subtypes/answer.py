@@ -5,6 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from ov_assets.errors import listed
+from ov_assets.methods.clustering.bimodality import TWO_GROUPS
 from ov_assets.reports.page import Fact
 from ov_assets.studies.core import Opening
 from ov_assets.studies.results import Results
@@ -69,24 +70,24 @@ def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     return [" ".join(filter(None, sentences)), *filter(None, [" ".join(_limits(results, lead, settings) + batch)])]
 
 
-def _groups_in_validation(results: Results, settings: SubtypeSettings) -> int:
-    """By BIC, of the leading scores, or 0 without any. Where a split was found, it has two by construction."""
+def _shape_in_validation(results: Results, settings: SubtypeSettings) -> pd.Series | None:
+    """The ``cohort`` that stands for the study, and its ``bimodality``. Where a split was found, that shows nothing."""
     fits = results.table("mixture_fits", population="all")
     if settings.signature is None:
         fits = fits[~fits.cohort.isin(settings.train)] if settings.validation else fits[:0]
-    if fits.empty:
-        return 0
-    fits = fits[fits.cohort == overall_cohort(list(fits.cohort), settings)]
-    return int(fits.groups.iloc[fits.bic.argmin()])
+    return fits[fits.cohort == overall_cohort(list(fits.cohort), settings)].iloc[0] if len(fits) else None
 
 
 def _continuum(results: Results, settings: SubtypeSettings) -> str:
-    return (
-        "No distinct subtypes were found: in held-out patients the scores of each repeatable split form one group, as "
-        "in a cut through a continuum."
-    ) + " In validation they form several, so training may be too small to show them." * (
-        _groups_in_validation(results, settings) > 1
+    text = (
+        "No distinct subtypes were found: in held-out patients no repeatable split has two clear groups of scores, so "
+        "each may be a cut through a continuum."
     )
+    if (best := results.table("splits", status=CONTINUUM).bimodality.max()) > 0:
+        text += f" The best is borderline, with a bimodality of {best:.1f} where {TWO_GROUPS} is needed."
+    if (shape := _shape_in_validation(results, settings)) is not None and shape.bimodality >= TWO_GROUPS:
+        text += f" In {place_of(shape.cohort, settings)} the scores do form two groups, so training may be too small."
+    return text
 
 
 def _found(results: Results, splits: pd.DataFrame, lead: str) -> str:
@@ -138,8 +139,10 @@ def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]
         adjusted = results.table("hazard_ratios", cohort=ratio.cohort, method="multivariate", term=ratio.term)
         for _, row in adjusted[(adjusted.ci_low <= 1) & (adjusted.ci_high >= 1)].iterrows():
             limits.append(f"Beside the clinical covariates the ratio is {ratio_text(row)}, so it may add nothing.")
-    if _groups_in_validation(results, settings) == 1 and splits.status[lead] != CONTINUUM:
-        limits.append("By BIC the scores form one group, so the split may be a cut through a continuum.")
+    shape = _shape_in_validation(results, settings)
+    if shape is not None and shape.bimodality < TWO_GROUPS and splits.status[lead] != CONTINUUM:
+        place = place_of(shape.cohort, settings)
+        limits.append(f"In {place} the scores form no two clear groups, so the split may be a cut through a continuum.")
     support = results.table("performance", model=lead, metric=SUPPORT)
     if settings.mirna and not (support.ci_low > 0.5).any():
         limits.append("The second assay does not support it.")

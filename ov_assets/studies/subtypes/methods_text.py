@@ -18,7 +18,8 @@ def _splits(results: Results, settings: SubtypeSettings) -> str:
         f"{settings.min_group:.0%} of the patients in each group. Stability is the agreement of "
         f"{settings.resamples:,} searches in resamples, on the {settings.selection_share:.0%} of patients that were "
         f"held out. Of {number_of(len(splits), 'split')} kept, {(splits.status == 'stable').sum()} counted as stable "
-        f"(above {settings.min_stability:g}, with two groups fitting those patients' scores better than one by BIC)."
+        f"(above {settings.min_stability:g}, with two Gaussians fitting held-out scores better by BIC than one "
+        "Gaussian, sinh-arcsinh or beta distribution)."
     )
     mixture = "the given mixture" if settings.mixture else "a mixture of two Gaussians, fitted in training,"
     return paragraph(

@@ -9,6 +9,7 @@ from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
+from ov_assets.methods.clustering.bimodality import bimodality
 from ov_assets.methods.clustering.mixtures import bics
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, Trained, combined
@@ -100,6 +101,7 @@ def _distributions(
     parts = {cohort: scores for cohort, scores in parts.items() if len(scores) >= least}
     rows = [(cohort, *fit) for cohort, scores in parts.items() for fit in bics(scores.to_numpy()).items()]
     fits = pd.DataFrame(rows, columns=["cohort", "groups", "bic"]).assign(model=model.lead, population=population)
+    fits["bimodality"] = fits.cohort.map({cohort: bimodality(scores.to_numpy()) for cohort, scores in parts.items()})
     drawn = {name: pictures.distributions(parts, fits, model.splits[model.lead])} if parts else {}
     return Results(tables={"mixture_fits": fits}, pictures=drawn)
 

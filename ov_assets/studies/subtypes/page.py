@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ov_assets.errors import listed
+from ov_assets.methods.clustering.bimodality import TWO_GROUPS
 from ov_assets.reports.page import Block, Paragraph, Section, Table
 from ov_assets.studies.references import how_to_add
 from ov_assets.studies.results import Results
@@ -14,7 +15,7 @@ from ov_assets.studies.shared.survival.patients import LATE_SEROUS
 from ov_assets.studies.subtypes.answer import lead_of, theme
 from ov_assets.studies.subtypes.model_steps import SUPPORT
 from ov_assets.studies.subtypes.settings import SubtypeSettings
-from ov_assets.studies.subtypes.split_steps import SIGNATURE, TWO_GROUPS
+from ov_assets.studies.subtypes.split_steps import SIGNATURE
 
 _TOP_SETS = 8
 _ORDER = "Patients are in the order of the leading score. Genes are standardised in each cohort; grey is missing."
@@ -50,9 +51,9 @@ def _splits(results: Results, lead: str, settings: SubtypeSettings) -> list[Bloc
     text = (
         f"Stability is how often {settings.resamples} new searches, each on a part of the searched patients, call the "
         "others as the split does. The most stable of many candidates were kept, so it is somewhat optimistic. "
-        f"Bimodality is how much better two groups fit their scores than one, by BIC: below {TWO_GROUPS}, a split "
-        "is a cut through a continuum. The ISIS score is no evidence: noise scores as high. Survival had no part in "
-        "any choice."
+        "Bimodality is how much better two groups fit the scores of held-out patients than one group of any shape, by "
+        f"BIC: below {TWO_GROUPS}, a split may be a cut through a continuum. The ISIS score is no evidence: noise "
+        "scores as high. Survival had no part in any choice."
     )
     caption = "The leading split is shaded. g0 and g1 count the training samples in the larger and the smaller group."
     table = Table(pd.DataFrame(columns), caption, [list(splits.model).index(lead)])
@@ -128,6 +129,7 @@ def _transfer(results: Results, lead: str, settings: SubtypeSettings) -> list[Bl
             cohorts[["genes", "patients", "late_serous"]].set_axis(["Genes", "Patients", "Late serous"], axis=1),
             pd.crosstab(calls.cohort, calls.call),
             bics.sub(bics.min(axis=1), axis=0).add_prefix("ΔBIC, "),
+            fits.groupby("cohort").bimodality.first().rename("Bimodality"),
         ],
         axis=1,
     )
@@ -138,8 +140,9 @@ def _transfer(results: Results, lead: str, settings: SubtypeSettings) -> list[Bl
     )
     caption = (
         f"The genes of {lead} that each cohort measures, its patients and those known to be {LATE_SEROUS}, its "
-        "samples' calls, and how much worse each number of groups fits than the best. In a cohort where the split was "
-        "found, two groups fit by construction."
+        "samples' calls, and how much worse each number of Gaussians fits than the best. Several also fit one skewed "
+        f"group, so only a bimodality of {TWO_GROUPS} or more shows two. In a cohort where the split was found, two "
+        "groups fit by construction."
     )
     unscored = [message for message in results.messages("not_scored") if message.startswith(f"{lead} ")]
     captions = {

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.findings import Finding
-from ov_assets.methods.clustering.mixtures import bics
+from ov_assets.methods.clustering.bimodality import TWO_GROUPS, bimodality
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.results import Results, panel_rows
 from ov_assets.studies.subtypes.data_steps import Searchable
@@ -17,8 +17,6 @@ CONTINUUM, SIGNATURE = "continuum", "signature"
 FOLLOWS_BATCH = 0.4
 """The share of a split's score that batch explains, from which on the split is taken to be no biology."""
 _MOST_BATCH_SPLITS = 2
-TWO_GROUPS = 2
-"""The bimodality that shows two groups. By the usual reading of BIC, a smaller difference is no evidence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +61,9 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     training, selection = values[~patients.is_selection], values[patients.is_selection]
     members = candidate_splits.members.to_numpy()
     search = Search(settings.split_genes, settings.starts, settings.min_group)
-    estimates, gene_shares = stabilities(training, selection, members, search, settings.resamples, settings.seed)
+    estimates, gene_shares, held_out = stabilities(
+        training, selection, members, search, settings.resamples, settings.seed
+    )
     rules = [Discriminant.of(training, split, settings.split_genes) for split in members]
     margins = np.array([rule.margins(values) for rule in rules])
     rows = pd.DataFrame({"stability": [each.value for each in estimates], "isis_score": candidate_splits.scores})
@@ -73,8 +73,7 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     # Noise has high scores too, so the score only decides between stable variants.
     rows = rows.iloc[np.lexsort((-rows.isis_score, -rows.stability.where(rows.status == UNSTABLE, 2)))]
     rows = rows.iloc[independent(margins[rows.index])]
-    criteria = [bics(margins[at, patients.is_selection], most=2) for at in rows.index]
-    rows["bimodality"] = [each[1] - each[2] for each in criteria]
+    rows["bimodality"] = [bimodality(held_out[at], settings.min_group / 2) for at in rows.index]
     rows["status"] = rows.status.mask((rows.status == STABLE) & (rows.bimodality < TWO_GROUPS), CONTINUUM)
     rows = _kept(rows, settings)
     rows["model"] = [f"split_{number + 1}" for number in range(len(rows))]
@@ -94,10 +93,11 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
 
 
 def _kept(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
-    """The stable ones and the cuts of a continuum, or else the best candidates; then any that follow batch."""
+    """Stable splits, a continuum's cuts by bimodality, or else the best candidates; then any that follow batch."""
     follows = rows.batch_share >= FOLLOWS_BATCH
     own = rows[~follows].sort_values("stability", ascending=False, kind="stable")
-    own = own if (own.status == UNSTABLE).all() else pd.concat(own[own.status == it] for it in (STABLE, CONTINUUM))
+    cuts = own[own.status == CONTINUUM].sort_values("bimodality", ascending=False, kind="stable")
+    own = own if (own.status == UNSTABLE).all() else pd.concat([own[own.status == STABLE], cuts])
     return pd.concat([own.head(settings.splits), rows[follows].head(_MOST_BATCH_SPLITS).assign(status=BATCH)])
 
 
@@ -112,8 +112,8 @@ def _findings(rows: pd.DataFrame, settings: SubtypeSettings) -> list[Finding]:
         text = f"No split has a stability above {settings.min_stability:.0%}{groups}{aside}."
         findings.append(Finding("nothing_found", "warning", f"{text} The best candidates are shown."))
     message = (
-        "{} does not count as a subtype: searches repeat it, but BIC shows no two groups of scores in the selection "
-        "set. Any set of correlated genes gives such a cut through a continuum."
+        "{} does not count as a subtype: searches repeat it, but BIC shows no two groups of scores in held-out "
+        "patients. Any set of correlated genes gives such a cut through a continuum."
     )
     continuous = rows.model[rows.status == CONTINUUM]
     return findings + [Finding("continuum", "info", message.format(name)) for name in continuous]

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from ov_assets.demo.scans import Protocol, simulate_scan
 from ov_assets.errors import InputError
-from ov_assets.methods.imaging.intensities import bias_field, body, normalised
+from ov_assets.methods.imaging.intensities import bias_field, body, standard_scores
 from ov_assets.methods.imaging.volumes import Grid, Volume
 from ov_assets.studies.imaging.extraction_settings import Extraction
 from ov_assets.studies.imaging.patient import Patient, measure
@@ -98,23 +98,26 @@ def test_n4_removes_most_of_a_shading_from_real_anatomy(reference_data, name):
     assert np.log(both.values / own.values / shading)[body(values)].std() < np.log(shading)[body(values)].std() / 2
 
 
-def test_a_tumours_size_does_not_change_its_intensities():
+@pytest.mark.parametrize(("normalize", "expected"), [(True, 125), ("body", 1000)])
+def test_a_tumours_size_does_not_change_its_intensities(normalize, expected):
     grid = Grid((20, 40, 40), np.zeros(3), 5 * np.eye(3)[::-1])
     tissue = np.pad(np.random.default_rng(0).normal(400, 50, (20, 36, 36)), [(0,), (2,), (2,)])
     means = []
     for box in (np.s_[8:12, 16:24, 16:24], np.s_[3:17, 8:32, 8:32]):
         scan = Volume(np.where(mask(grid, box).values, 900, tissue), grid)
-        means.append(measured(scan, mask(grid, box), **RAW | {"normalize": True}).features[MEAN]["tumour"])
-    assert means == pytest.approx([1000, 1000], rel=0.02)
+        means.append(measured(scan, mask(grid, box), **RAW | {"normalize": normalize}).features[MEAN]["tumour"])
+    assert means == pytest.approx([expected] * 2, rel=0.05 if normalize is True else 0.02)
 
 
 def test_an_image_of_the_tumour_alone_is_its_own_yardstick():
     alone = Volume(image().values * mask().values, AXIAL)
-    assert measured(alone, **RAW | {"normalize": True}).features[MEAN]["tumour"] == pytest.approx(0, abs=1e-3)
+    assert measured(alone, **RAW | {"normalize": "body"}).features[MEAN]["tumour"] == pytest.approx(0, abs=1e-3)
 
 
 def test_the_air_round_a_body_does_not_change_its_intensities():
-    narrow, wide = (normalised(np.pad(image().values.astype(np.float32), by))[by:-by, by:-by, by:-by] for by in (2, 8))
+    narrow, wide = (
+        standard_scores(np.pad(image().values.astype(np.float32), by))[by:-by, by:-by, by:-by] for by in (2, 8)
+    )
     np.testing.assert_allclose(narrow, wide, atol=1e-3)
     assert (narrow.mean(), narrow.std()) == pytest.approx((0, 100), abs=0.1)
 

@@ -243,3 +243,17 @@ def test_the_report_tells_arrays_from_patients_and_says_who_has_no_outcome(tmp_p
 def test_a_sheets_column_cannot_pass_for_one_of_the_studys_own(cohorts, column):
     with pytest.raises(ValueError, match=f'has a "{column}" of its own. Write "{column.upper()}"'):
         run([cohorts["bank"]], published_subtypes=[column])
+
+
+def test_a_skewed_continuum_is_no_subtype_in_training_or_in_validation(tmp_path):
+    cohorts, rng = [], np.random.default_rng(0)
+    for name in ("first", "second"):
+        simulated = simulate_tumours(NOISE, name, 120, shares=())
+        simulated.matrix.iloc[:40] += np.outer(np.resize([1, -1], 40), rng.exponential(size=120))
+        cohorts.append(read(tmp_path, simulated))
+    found = run(cohorts[:1], cohorts[1:], **QUICK)
+    assert found["whole"].table("splits").status[0] == "continuum"
+    fits = found["whole"].table("mixture_fits", cohort="second", population="all")
+    assert fits.set_index("groups").bic.idxmin() > 1
+    assert found["page"].summary[0].startswith("No distinct subtypes were found")
+    assert "form two groups" not in found["page"].summary[0]
