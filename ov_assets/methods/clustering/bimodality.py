@@ -10,8 +10,8 @@ from scipy.special import betaln
 
 from ov_assets.methods.clustering.mixtures import bics
 
-TWO_GROUPS = 5
-"""The bimodality that shows two groups. Simulated scores with one peak reach it under 3% of the time."""
+TWO_GROUPS = 3
+"""The bimodality that shows two groups: the lowest that no simulated single peak reaches over 5% of the time."""
 _PARAMETERS = 4
 """Of each shape with one peak, and of two Gaussians with one variance."""
 
