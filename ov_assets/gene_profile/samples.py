@@ -115,7 +115,7 @@ def _patients(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> np
 
 def _with_columns(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame, where: str) -> pd.DataFrame:
     """With those of ``sample_columns`` that a condition names."""
-    for name in other_names(where):
+    for name in [it for it in other_names(where) if it.casefold() not in samples]:
         cells = warehouse.execute("FROM sample_columns WHERE lower(name) = lower(?)", [name]).df()
         if len(cells):
             values = cells.set_index(["cohort", "sample_id"])["number" if cells.number.notna().all() else "value"]

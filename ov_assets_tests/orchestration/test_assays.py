@@ -64,6 +64,10 @@ def test_only_named_columns_leave_the_sheet_and_naming_one_refits_nothing(projec
     assert set(cells.name) == {"purity"}
     assert cells.number.to_dict() == sheet.set_index("sample_id").purity.to_dict()
     assert not any(b"unspeakable" in it.read_bytes() for it in (project / "reports").rglob("*.html"))
+    opened = open_project(project)
+    gene = opened.expression("lab").columns[0]
+    chosen = opened.gene(gene, where="purity < 0.2").samples.query("tissue == 'tumour'")
+    assert set(chosen.sample_id) == set(sheet.sample_id[(sheet.purity < 0.2) & (sheet.diagnosis == "tumor")])
 
     edit(project / "ov.toml", '["purity"]', '["purty"]')
     assert "lab/sample_columns" in map(str, refresh(project).failed)

@@ -137,7 +137,7 @@ def read_measurements(
     expression, about_gaps = _without_empty(matrix, infinite, kind)
     if expression.empty:
         raise InputError(f"{path}: no gene has a value.")
-    samples, features = assay.matrix.shape
+    samples, features = len(assay.matrix), sum(it.shape[1] for it in (assay.matrix, assay.controls) if it is not None)
     read = f"{path} was read as {assay.format}: {features:,} features of {samples:,} samples."
     findings = [
         Finding("source", "info", read),
