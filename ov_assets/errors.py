@@ -29,6 +29,10 @@ def listed(names: Iterable[object], limit: int = 5) -> str:
     return shown if len(texts) <= limit else f"{shown} and {len(texts) - limit:,} more"
 
 
+def number_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word or, when none is near, lists them."""
     by_folded = {name.casefold(): name for name in known}

@@ -68,7 +68,7 @@ def main() -> dict[str, pd.Series]:
     def risks(names: frozenset[str], cohort: str) -> pd.DataFrame:
         return values.loc[cohorts[cohort].index, candidates(names).index] @ candidates(names)
 
-    def judged(names: frozenset[str], new: list[str]) -> pd.Series:
+    def evaluated(names: frozenset[str], new: list[str]) -> pd.Series:
         """Choose by leaving out each of the named cohorts in turn, and score the new ones."""
         left_out = pd.concat(risks(names - {name}, name) for name in names)
         best = left_out.apply(partial(c_index, patients)).idxmax()
@@ -79,8 +79,8 @@ def main() -> dict[str, pd.Series]:
         )
         return scores
 
-    external = judged(train, keys["validate"])
-    nested = pd.concat(judged(train - {name}, [name]) for name in keys["train"])
+    external = evaluated(train, keys["validate"])
+    nested = pd.concat(evaluated(train - {name}, [name]) for name in keys["train"])
     for name, scores in (("external", external), ("nested", nested)):
         compare_groups(name, patients.loc[scores.index], scores > 0)
     transfer = {to: [c_index(patients, risks(frozenset([it]), to)[6]) for it in train] for to in train}

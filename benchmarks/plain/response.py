@@ -41,7 +41,7 @@ def accuracy(values: np.ndarray, groups: np.ndarray, panel: np.ndarray) -> float
 
 
 def search(values: np.ndarray, groups: np.ndarray, most: int | None = None) -> np.ndarray:
-    """With `most`, only so many panels of a generation are judged, and stand for the others."""
+    """With `most`, only so many panels of a generation are evaluated, and stand for the others."""
     pool, h = filtered(values, groups)
 
     def fitness(panels: np.ndarray) -> np.ndarray:

@@ -61,11 +61,11 @@ def margins(values: np.ndarray, splits: np.ndarray, new: np.ndarray) -> np.ndarr
 
 
 def agreement(training: np.ndarray, selection: np.ndarray, splits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """How often the likest split of a search on some rows calls the selection set as each split does."""
+    """How often the most similar split of a search on some rows calls the selection set as each split does."""
     found = isis(training[rows])
     likeness = zscore(splits[:, rows] * 1.0, axis=1) @ zscore(found * 1.0, axis=1).T
-    likest = np.abs(likeness).argmax(axis=1)
-    signed = margins(training[rows], found[likest], selection) * likeness[range(len(splits)), likest][:, None]
+    nearest = np.abs(likeness).argmax(axis=1)
+    signed = margins(training[rows], found[nearest], selection) * likeness[range(len(splits)), nearest][:, None]
     return ((signed > 0) == (margins(training, splits, selection) > 0)).mean(axis=1)
 
 

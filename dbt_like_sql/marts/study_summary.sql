@@ -1,4 +1,4 @@
--- One row a study: its panel, and its headline (external, else nested) beside the figure of the paper's protocol.
+-- One row a study: its panel, and its headline (external, else nested) beside the estimate of the paper's protocol.
 WITH headline AS (
     SELECT *
     FROM stg_final_performance

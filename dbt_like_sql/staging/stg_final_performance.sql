@@ -1,4 +1,4 @@
--- Each study's overall figures for its registered procedure: pooled, or of the one cohort that a protocol has.
+-- Each study's overall estimates for its registered procedure: pooled, or of the one cohort that a protocol has.
 SELECT study, protocol, cohort, metric, value, ci_low, ci_high, n
 FROM performance
 WHERE model = 'final'

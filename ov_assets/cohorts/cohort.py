@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from ov_assets.cohorts.genes.collapsing import to_genes
+from ov_assets.errors import number_of
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.matrix_settings import NOT_GENES, AssayType
@@ -64,7 +65,7 @@ class Cohort:
         """As in ``2,000 genes as log2 abundances``."""
         count, noun = self.expression.shape[1], "feature" if self.type in NOT_GENES else "gene"
         unit = self.unit or ("log ratios or z-scores" if self.scale == "relative" else "log2 abundances")
-        return f"{count:,} {noun}{'s' * (count != 1)} as {unit}"
+        return f"{number_of(count, noun)} as {unit}"
 
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.gene_profile.profile import Profile
 from ov_assets.gene_profile.statistics import POOLED
-from ov_assets.studies.shared.reporting.sentences import number_of
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 CAPTIONS = {

@@ -59,24 +59,24 @@ class Processes:
                 self._backend.abort_everything(ensure_ready=False)
 
 
-_kept: ContextVar[Processes | None] = ContextVar("kept", default=None)
+_current: ContextVar[Processes | None] = ContextVar("processes", default=None)
 
 
 @contextmanager
 def keeping_processes() -> Iterator[Processes]:
     """Within the block, processes serve one loop after another. Outside one, they end with their loop."""
-    token = _kept.set(processes := Processes())
+    token = _current.set(processes := Processes())
     try:
         yield processes
     finally:
         processes.end()
-        _kept.reset(token)
+        _current.reset(token)
 
 
 @contextmanager
 def in_processes(task: Task, width: int) -> Iterator[Task]:
     """The task for a loop's threads, each of which hands its item to a process once they are ready."""
-    processes, began, lock = _kept.get() or Processes(), time.monotonic(), Lock()
+    processes, began, lock = _current.get() or Processes(), time.monotonic(), Lock()
     ready: list[tuple[Submit, Future[Any]]] = []
 
     def do(item: Any) -> Any:
@@ -91,7 +91,7 @@ def in_processes(task: Task, width: int) -> Iterator[Task]:
         return task(item)
 
     with ExitStack() as stack:
-        if processes is not _kept.get():
+        if processes is not _current.get():
             stack.callback(processes.end)
         yield do
         processes.seconds += time.monotonic() - began

@@ -1,4 +1,4 @@
-"""The keys of ``[cluster]`` and ``[dagster]``: a team's servers. They are no part of any result's basis."""
+"""The keys of ``[cluster]`` and ``[dagster]``: a team's servers. They are no part of any result's cache key."""
 
 import re
 

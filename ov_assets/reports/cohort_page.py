@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.findings import Finding
 from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.project.cohort_settings import EXPRESSION
@@ -64,13 +64,9 @@ def _plain(findings: list[Finding]) -> list[Finding]:
     return [replace(it, message=it.message.partition(": ")[2]) for it in findings]
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _census(samples: pd.DataFrame, assays: list[Cohort]) -> str:
     diagnoses = listed(f"{count:,} {name}" for name, count in samples["diagnosis"].value_counts().items())
-    who = f"{_counted(len(samples), 'sample')} of {_counted(samples['patient_id'].nunique(), 'patient')}"
+    who = f"{number_of(len(samples), 'sample')} of {number_of(samples['patient_id'].nunique(), 'patient')}"
     measured = assays[0].contents if assays else "no expression values"
     if len(assays) > 1:
         measured = f"{len(assays)} assays: {listed((it.assay for it in assays), 10)}"
@@ -78,17 +74,17 @@ def _census(samples: pd.DataFrame, assays: list[Cohort]) -> str:
 
 
 def _facts(samples: pd.DataFrame, assays: list[Cohort]) -> list[Fact]:
-    facts = [Fact("Samples", f"{len(samples):,}", _counted(samples["patient_id"].nunique(), "patient"))]
+    facts = [Fact("Samples", f"{len(samples):,}", number_of(samples["patient_id"].nunique(), "patient"))]
     if len(assays) > 1:
         complete = set.intersection(*(set(it.samples.index) for it in assays))
-        facts.append(Fact("Assays", str(len(assays)), f"{_counted(len(complete), 'sample')} with all"))
+        facts.append(Fact("Assays", str(len(assays)), f"{number_of(len(complete), 'sample')} with all"))
     elif assays and (values := assays[0].expression.to_numpy()).size:
         title = "Features" if assays[0].type in NOT_GENES else "Genes"
         facts.append(Fact(title, f"{values.shape[1]:,}", f"{np.isnan(values).mean():.1%} of values missing"))
     for endpoint, label in (("os", "Deaths"), ("rfs", "Recurred or died"), ("pfs", "Progressed or died")):
         followed = samples.dropna(subset=[f"{endpoint}_days", f"{endpoint}_event"]).drop_duplicates("patient_id")
         if len(followed):
-            note = f"of {_counted(len(followed), 'patient')} with a time"
+            note = f"of {number_of(len(followed), 'patient')} with a time"
             facts.append(Fact(label, f"{followed[f'{endpoint}_event'].sum():,}", note))
     return facts
 
@@ -124,7 +120,7 @@ def _checks(warnings: list[Finding], checks: Mapping[str, str]) -> list[Block]:
         if (more := len(messages) - _MOST_WARNINGS) > 0:
             shown.append(f"{more:,} more of the kind {kind} are listed further down.")
     rows = [
-        (kind, _counted(len(by_kind[kind]), "warning") if by_kind[kind] else "passed", condition)
+        (kind, number_of(len(by_kind[kind]), "warning") if by_kind[kind] else "passed", condition)
         for kind, condition in checks.items()
     ]
     table = Table(

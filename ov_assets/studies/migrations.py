@@ -86,7 +86,21 @@ def _as_fitted_model(model: Fields) -> Fields:
         "response": _response,
         "subtypes": _subtypes,
     }
+    model = _name_means_and_sds(model)
     return model | layouts[model["kind"]](model) if model["kind"] in layouts else model
+
+
+def _name_means_and_sds(part: Any) -> Any:
+    """Format 1 had other words in a classifier, in a term of an imaging model's risk, and in its scanners' scaler."""
+    if isinstance(part, list):
+        return [_name_means_and_sds(each) for each in part] if part and isinstance(part[0], dict) else part
+    if not isinstance(part, dict):
+        return part
+    is_one = any(
+        marks <= part.keys() for marks in ({"numbers", "spread"}, {"floor", "centre"}, {"scanners", "spreads"})
+    )
+    names = {"centre": "mean", "spread": "sd", "spreads": "sds"} if is_one else {}
+    return {names.get(name, name): _name_means_and_sds(each) for name, each in part.items()}
 
 
 def _diagnostic(old: Fields) -> Fields:

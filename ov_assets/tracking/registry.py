@@ -38,6 +38,8 @@ _PARAMS = ParamSchema(
         ParamSpec("scale", "string", ""),
     ]
 )
+VALIDATED_BY = "ov.judged_by"
+"""Starts the tag of each cohort that validated a run's model. Stored runs have it in these words."""
 
 
 @dataclass(frozen=True)
@@ -149,9 +151,9 @@ class Registry:
     def set_champion(self, model_version: int) -> None:
         self._client.set_registered_model_alias(self.name, "champion", str(model_version))
 
-    def versions_judged_by(self, cohort: str) -> int:
-        """How many model versions a validation cohort has judged, in deleted runs too."""
-        tag = f"ov.judged_by.{cohort.replace('+', '_')}"
+    def versions_validated_by(self, cohort: str) -> int:
+        """How many model versions a validation cohort has validated, in deleted runs too."""
+        tag = f"{VALIDATED_BY}.{cohort.replace('+', '_')}"
         return len({tags["ov.model_version"] for tags in self._refreshes() if tag in tags})
 
     def _refreshes(self) -> list[dict[str, str]]:

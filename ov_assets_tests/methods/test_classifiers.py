@@ -47,6 +47,6 @@ def test_weighted_forests_with_parameters_are_the_librarys(name):
     rng, classes = np.random.default_rng(1), np.arange(45) % 3 > 0
     values, weights = rng.normal(size=(45, 6)) + classes[:, None], np.where(classes, 0.75, 1.5)
     found = Classifier.fit(name, values, classes, 3, 30, weights, {"min_samples_leaf": 2})
-    standard = (values - found.centre) / found.spread
+    standard = (values - found.mean) / found.sd
     expected = estimator(name, 3, 30).set_params(min_samples_leaf=2).fit(standard, classes, sample_weight=weights)
     np.testing.assert_allclose(found.scores(values), expected.predict_proba(standard)[:, 1], atol=1e-9)

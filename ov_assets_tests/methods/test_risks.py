@@ -1,4 +1,4 @@
-"""The LASSO, DeLong's test and the judging of risks."""
+"""The LASSO, DeLong's test and the evaluation of risks."""
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ def test_the_lasso_path_equals_glmnets(tmp_path):
         d=pd.DataFrame({"y": classes * 1, "w": weights}),
     ).to_numpy()
     np.testing.assert_allclose(penalties, expected[0])
-    np.testing.assert_allclose(path.weights / path.spread[:, None], expected[1:151], atol=1e-5)
+    np.testing.assert_allclose(path.weights / path.sd[:, None], expected[1:151], atol=1e-5)
     np.testing.assert_allclose(path.margins(values), expected[151:], atol=1e-4)
 
 

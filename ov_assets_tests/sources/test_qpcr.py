@@ -152,7 +152,7 @@ def test_each_plate_is_normalised_by_its_own_wells(tmp_path):
     assert assay.matrix.G.to_dict() == {"cal": 0, "P1": 2, "P2": 2}
 
 
-def test_doubts_are_warnings(tmp_path):
+def test_qc_flags_are_warnings(tmp_path):
     rows = ["P1,ACTB,20", "P1,G,25", "P1,G,27", "P2,ACTB,", "P2,G,32", "P3,ACTB,20", "P3,G,24", "NTC,G,35"]
     assay = read(tmp_path, {"plate.csv": plain(*rows)})
     assert assay.matrix.loc["P2"].isna().all()

@@ -150,7 +150,7 @@ def _with_format(columns: Columns) -> Columns:
 
 
 def _sheets_with(sheets: list[Sheet], mapping: FieldMapping) -> list[int]:
-    """The declared sheets with a column; else the first with it, or with the likest name, which will suggest it."""
+    """The declared sheets with a column; else the first with it, or with the nearest name, which will suggest it."""
     wanted = name_key(mapping.columns[0])
     likeness = [max(SequenceMatcher(None, wanted, name_key(it)).ratio() for it in each.table.header) for each in sheets]
     having = [at for at, sheet in enumerate(sheets) if sheet.is_declared and likeness[at] == 1]

@@ -8,6 +8,7 @@ from ov_assets.cohorts.clinical.columns import Reading
 from ov_assets.cohorts.clinical.endpoints import ENDPOINTS
 from ov_assets.cohorts.clinical.sheet_formats import format_of
 from ov_assets.cohorts.clinical.sheets import Sheet
+from ov_assets.errors import number_of
 from ov_assets.findings import Finding
 
 
@@ -32,13 +33,9 @@ def how_read(readings: list[tuple[Sheet, Mapping[str, Reading]]], samples: pd.Da
         name, time, event = endpoint.name, origins.get(endpoint.time_field), origins.get(endpoint.event_field)
         if time and event:
             followed = samples.dropna(subset=[f"{name}_days", f"{name}_event"]).drop_duplicates("patient_id")
-            counts = _counted(followed[f"{name}_event"].sum(), endpoint.outcome), _counted(len(followed), "patient")
+            counts = number_of(followed[f"{name}_event"].sum(), endpoint.outcome), number_of(len(followed), "patient")
             yield Finding("source", "info", f"{name}: {counts[0]} in {counts[1]}, from {time} and {event}.")
         elif time or event:
             has, lacks = ("times", "events") if time else ("events", "times")
             message = f"{name}: {has} from {time or event}, but no {lacks}, so it cannot serve survival analyses."
             yield Finding("source", "info", message)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"

@@ -92,7 +92,7 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 
 def _plain_repeats(pooled: np.ndarray, view: _View, kinds: np.ndarray, cohort_of: np.ndarray) -> Iterator[Pair]:
-    """Pairs that need no look-alikes to be judged: copies, tight replicates, and twins in very small cohorts."""
+    """Pairs that need no look-alikes to be recognised: copies, tight replicates, and twins in very small cohorts."""
     reach, next_nearest = np.full((2, len(pooled)), np.nan)
     for start in range(0, len(pooled), _ROWS_AT_ONCE):
         correlations = pooled[start : start + _ROWS_AT_ONCE] @ pooled[start:].T / pooled.shape[1]

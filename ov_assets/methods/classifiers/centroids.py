@@ -19,10 +19,10 @@ class ShrunkenCentroids:
         self._mean = np.where(known, values, 0).sum(axis=0) / known.sum(axis=0).clip(min=1)
         centred, sizes = np.where(known, values - self._mean, 0), np.bincount(is_positive, minlength=2)
         centroids = np.array([centred[~is_positive].mean(axis=0), centred[is_positive].mean(axis=0)])
-        spread = np.sqrt(((centred - centroids[is_positive.astype(int)]) ** 2).sum(axis=0) / (len(values) - 2))
-        self._spread = np.maximum(spread + np.median(spread), 1e-12)
+        sd = np.sqrt(((centred - centroids[is_positive.astype(int)]) ** 2).sum(axis=0) / (len(values) - 2))
+        self._sd = np.maximum(sd + np.median(sd), 1e-12)
         self._errors = np.sqrt(1 / sizes - 1 / len(values))
-        self.statistics = centroids[1] / self._spread / self._errors[1]
+        self.statistics = centroids[1] / self._sd / self._errors[1]
 
     @property
     def thresholds(self) -> np.ndarray:
@@ -32,7 +32,7 @@ class ShrunkenCentroids:
     def log_odds(self, values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
         """Of the positive class, samples by thresholds."""
         shrunk = np.sign(self.statistics) * (np.abs(self.statistics) - thresholds[:, None]).clip(min=0)
-        scaled = np.where(np.isfinite(values), values - self._mean, 0) / self._spread
+        scaled = np.where(np.isfinite(values), values - self._mean, 0) / self._sd
         negative, positive = self._errors
         return np.asarray(
             (positive + negative) * scaled @ shrunk.T - (positive**2 - negative**2) * (shrunk**2).sum(1) / 2
@@ -45,14 +45,14 @@ def nested_centroids(values: np.ndarray, labels: Labels, n_folds: int, seed: int
     Within a fold, cross-validation picks the largest threshold of those with the best balanced accuracy.
     """
     folds = grouped_folds(labels, n_folds, seed)
-    log_odds, kept = np.empty(len(values)), []
+    log_odds, selected = np.empty(len(values)), []
     for fold in np.unique(folds):
         rows = folds != fold
         model = ShrunkenCentroids(values[rows], labels.is_positive[rows])
         threshold = _best_threshold(values[rows], labels[rows], model.thresholds, n_folds, seed)
         log_odds[~rows] = model.log_odds(values[~rows], np.array([threshold]))[:, 0]
-        kept.append(np.abs(model.statistics) > threshold)
-    return log_odds, np.mean(kept, axis=0)
+        selected.append(np.abs(model.statistics) > threshold)
+    return log_odds, np.mean(selected, axis=0)
 
 
 def _best_threshold(values: np.ndarray, labels: Labels, thresholds: np.ndarray, n_folds: int, seed: int) -> float:

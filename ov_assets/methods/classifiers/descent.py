@@ -10,8 +10,8 @@ def descent(curvature: np.ndarray, residual: np.ndarray, beta: np.ndarray, l1: f
     for _ in range(1000):
         largest = 0.0
         for term in range(len(beta)):
-            pull = residual[term] + curvature[term, term] * beta[term]
-            change = np.sign(pull) * max(abs(pull) - l1, 0.0) / curvature[term, term] - beta[term]
+            gradient = residual[term] + curvature[term, term] * beta[term]
+            change = np.sign(gradient) * max(abs(gradient) - l1, 0.0) / curvature[term, term] - beta[term]
             if change:
                 beta[term] += change
                 for other in range(len(beta)):

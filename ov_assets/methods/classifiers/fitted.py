@@ -85,15 +85,15 @@ class Classifier:
     """A fitted classifier with its standardisation. ``vars`` of it is JSON, from which the constructor restores it.
 
     Attributes:
-        centre: Each feature's mean in training, which also stands in for a missing value.
+        mean: Of each feature in training, as is the ``sd``. It also stands in for a missing value.
         numbers: A ``booster`` in its library's text format; or the fields of a ``forest``; or ``weights`` and
             ``intercept``, and the SVM's support ``vectors`` or the MLP's ``hidden`` layer; or naive Bayes's ``means``
             and ``variances``, and its ``intercept``.
     """
 
     name: str
-    centre: list[float]
-    spread: list[float]
+    mean: list[float]
+    sd: list[float]
     numbers: dict[str, Any] = field(repr=False)
 
     @classmethod
@@ -111,9 +111,9 @@ class Classifier:
 
         Without ``weights`` for the samples, the smaller class is oversampled.
         """
-        centre, spread = values.mean(axis=0).round(9), values.std(axis=0).round(9)
-        spread[spread == 0] = 1
-        standard, fitted = (values - centre) / spread, estimator(name, seed, trees).set_params(**parameters or {})
+        mean, sd = values.mean(axis=0).round(9), values.std(axis=0).round(9)
+        sd[sd == 0] = 1
+        standard, fitted = (values - mean) / sd, estimator(name, seed, trees).set_params(**parameters or {})
         if weights is None:
             standard, is_positive = oversampled(standard, is_positive, seed)
         if name in ("random_forest", "extra_trees"):
@@ -122,11 +122,11 @@ class Classifier:
             numbers = {"forest": vars(Forest.of(list(map(tree_of, grown))))}
         else:
             numbers = _numbers(name, fitted.fit(standard, is_positive, sample_weight=weights))
-        return cls(name, centre.tolist(), spread.tolist(), numbers)
+        return cls(name, mean.tolist(), sd.tolist(), numbers)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """From 0 to 1 for each row: the library's probability or, for the SVM, the logistic of its margin."""
-        standard, numbers = np.nan_to_num((values - self.centre) / self.spread), self.numbers
+        standard, numbers = np.nan_to_num((values - self.mean) / self.sd), self.numbers
         if self.name == "svm":
             distances = [((standard - vector) ** 2).mean(axis=1) for vector in numbers["vectors"]]
             standard = np.exp(-np.column_stack(distances))

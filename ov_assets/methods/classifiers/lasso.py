@@ -15,12 +15,12 @@ class Path(NamedTuple):
 
     intercepts: np.ndarray
     weights: np.ndarray
-    centre: np.ndarray
-    spread: np.ndarray
+    mean: np.ndarray
+    sd: np.ndarray
 
     def margins(self, values: np.ndarray) -> np.ndarray:
         """The log odds, (samples, penalties)."""
-        return np.asarray((values - self.centre) / self.spread @ self.weights + self.intercepts)
+        return np.asarray((values - self.mean) / self.sd @ self.weights + self.intercepts)
 
 
 class Lasso:
@@ -31,10 +31,10 @@ class Lasso:
 
     def __init__(self, values: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> None:
         self._shares, self._classes = weights / weights.sum(), is_positive.astype(float)
-        self._centre = self._shares @ values
-        spread = np.sqrt(self._shares @ (values - self._centre) ** 2)
-        self._spread = np.where(spread > 1e-9, spread, np.inf)
-        self._features = np.ascontiguousarray(((values - self._centre) / self._spread).T)
+        self._mean = self._shares @ values
+        sd = np.sqrt(self._shares @ (values - self._mean) ** 2)
+        self._sd = np.where(sd > 1e-9, sd, np.inf)
+        self._features = np.ascontiguousarray(((values - self._mean) / self._sd).T)
 
     def penalties(self, count: int, least: float) -> np.ndarray:
         """From the weakest that admits no feature, down to the share ``least`` of that."""
@@ -44,19 +44,19 @@ class Lasso:
     def path(self, penalties: np.ndarray) -> Path:
         """Penalties are best given from the strongest. Each fit starts from the last, on the features that it used."""
         intercept, beta = float(logit(self._shares @ self._classes)), np.zeros(len(self._features))
-        intercepts, fits, pulls = [], [], self._pulls(intercept, beta)
+        intercepts, fits, gradients = [], [], self._gradients(intercept, beta)
         for penalty in penalties:
-            tried, wanted = np.zeros(len(beta), dtype=bool), (beta != 0) | (pulls > penalty + 1e-9)
+            tried, wanted = np.zeros(len(beta), dtype=bool), (beta != 0) | (gradients > penalty + 1e-9)
             while (wanted & ~tried).any():
                 tried |= wanted
                 intercept, beta[tried] = self._fit(self._features[tried], intercept, beta[tried], penalty)
-                pulls = self._pulls(intercept, beta)
-                wanted = pulls > penalty + 1e-9
+                gradients = self._gradients(intercept, beta)
+                wanted = gradients > penalty + 1e-9
             intercepts.append(intercept)
             fits.append(beta.copy())
-        return Path(np.array(intercepts), np.transpose(fits), self._centre, self._spread)
+        return Path(np.array(intercepts), np.transpose(fits), self._mean, self._sd)
 
-    def _pulls(self, intercept: float, beta: np.ndarray) -> np.ndarray:
+    def _gradients(self, intercept: float, beta: np.ndarray) -> np.ndarray:
         risks = expit(intercept + beta[beta != 0] @ self._features[beta != 0])
         return np.abs(self._features @ (self._shares * (self._classes - risks)))
 

@@ -1,4 +1,4 @@
-"""A diagonal linear discriminant on ranks: quick enough to judge every panel size, and a thousand random panels."""
+"""A diagonal linear discriminant on ranks: quick enough to evaluate every panel size, and a thousand random panels."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -43,5 +43,5 @@ class LinearRule:
 
     def chances(self, ranks: np.ndarray) -> np.ndarray:
         """(samples, sizes): the chance that the first 1, 2, ... genes call a sample positive on another platform."""
-        spread = PLATFORM_SHIFT * np.sqrt(np.cumsum(self.weight**2))
-        return ndtr(np.cumsum(self.votes(ranks), axis=1) / np.where(spread > 0, spread, 1))
+        sd = PLATFORM_SHIFT * np.sqrt(np.cumsum(self.weight**2))
+        return ndtr(np.cumsum(self.votes(ranks), axis=1) / np.where(sd > 0, sd, 1))

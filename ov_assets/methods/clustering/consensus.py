@@ -100,9 +100,9 @@ class Consensus:
         """How often a resample that left a sample out still puts it in its given group, averaged over the groups."""
         is_out = np.ones(self.labels.shape, dtype=bool)
         np.put_along_axis(is_out, self.subsets, False, axis=1)
-        judged = is_out.any(axis=0)
-        hits = ((self._matched(groups) == groups) & is_out).sum(axis=0)[judged] / is_out.sum(axis=0)[judged]
-        _, codes, sizes = np.unique(groups[judged], return_inverse=True, return_counts=True)
+        is_tested = is_out.any(axis=0)
+        hits = ((self._matched(groups) == groups) & is_out).sum(axis=0)[is_tested] / is_out.sum(axis=0)[is_tested]
+        _, codes, sizes = np.unique(groups[is_tested], return_inverse=True, return_counts=True)
         # A mean of shares is as certain as one share of their count times their sizes' harmonic mean.
         return proportion(hits, len(sizes) / (1 / sizes).sum() / sizes[codes])
 

@@ -22,8 +22,8 @@ def standardised(values: np.ndarray) -> np.ndarray:
     """Each gene with mean 0 and variance 1. A missing value, and a constant gene, become 0."""
     known = np.isfinite(values)
     centred = np.where(known, values - np.where(known, values, 0).sum(axis=0) / known.sum(axis=0).clip(min=1), 0)
-    spread = np.sqrt((centred**2).sum(axis=0) / (len(values) - 1))
-    return np.asarray(centred / np.where(spread > _TINY, spread, np.inf))
+    sd = np.sqrt((centred**2).sum(axis=0) / (len(values) - 1))
+    return np.asarray(centred / np.where(sd > _TINY, sd, np.inf))
 
 
 @dataclass(frozen=True)

@@ -111,14 +111,14 @@ class _Inverse(NamedTuple):
     """One inverse of a design's normal equations, for all genes with few missing values.
 
     A fit without some samples is that of all, once those are given their fitted values (Bartlett 1937). That takes one
-    equation for each missing value. ``rows`` is the design, and ``pulls`` each sample's weight in the coefficients;
-    both end in a row of zeros, which pads the lists of missing samples.
+    equation for each missing value. ``rows`` is the design, and ``influences`` each sample's weight in the
+    coefficients; both end in a row of zeros, which pads the lists of missing samples.
     """
 
     design: csr_array
     inverse: np.ndarray
     rows: np.ndarray
-    pulls: np.ndarray
+    influences: np.ndarray
     most_gaps: int
 
     @classmethod
@@ -134,14 +134,16 @@ class _Inverse(NamedTuple):
         gene, sample = np.nonzero((is_gap & has_few).T)
         gaps = np.full((len(counts), counts[has_few].max(initial=0)), samples)
         gaps[gene, np.arange(len(gene)) - np.searchsorted(gene, gene)] = sample
-        rows, pulls, coefficients = self.rows[gaps], self.pulls[gaps], self.inverse @ (self.design.T @ values)
-        equations = np.eye(gaps.shape[1]) - rows @ pulls.mT
+        rows, influences, coefficients = self.rows[gaps], self.influences[gaps], self.inverse @ (self.design.T @ values)
+        equations = np.eye(gaps.shape[1]) - rows @ influences.mT
         # No eigenvalue exceeds 1, so none is less than the determinant.
         is_solved = has_few & (np.linalg.det(equations) > _LEAST_DETERMINANT)
         equations[~is_solved] = np.eye(gaps.shape[1])
-        solved = np.linalg.solve(equations, np.concatenate([rows @ coefficients.T[..., None], pulls[..., -1:]], axis=2))
-        coefficients += np.einsum("gk,gkc->cg", solved[..., 0], pulls)
-        variance = self.inverse[-1, -1] + np.einsum("gk,gk->g", solved[..., 1], pulls[..., -1])
+        solved = np.linalg.solve(
+            equations, np.concatenate([rows @ coefficients.T[..., None], influences[..., -1:]], axis=2)
+        )
+        coefficients += np.einsum("gk,gkc->cg", solved[..., 0], influences)
+        variance = self.inverse[-1, -1] + np.einsum("gk,gk->g", solved[..., 1], influences[..., -1])
         residuals = values - self.design @ coefficients
         residuals[is_gap] = 0
         return GeneFits(

@@ -103,16 +103,16 @@ def _variance_prior(
     logs = np.log(variances) - (special.digamma(halves) - np.log(halves))[df - 1]
     basis = None if means is None else _natural_spline(means, means[fitted])
     if basis is None:
-        centre, spread = logs.mean(), logs.var(ddof=1)
+        mean_log, scatter = logs.mean(), logs.var(ddof=1)
     else:
         coefficients, _, rank, _ = np.linalg.lstsq(basis[fitted], logs)
-        centre = basis @ coefficients
-        spread = np.square(logs - centre[fitted]).sum() / (len(logs) - rank)
-    excess = spread - np.average(special.polygamma(1, halves), weights=genes_with_df)
+        mean_log = basis @ coefficients
+        scatter = np.square(logs - mean_log[fitted]).sum() / (len(logs) - rank)
+    excess = scatter - np.average(special.polygamma(1, halves), weights=genes_with_df)
     if excess <= 0:
-        return variances.mean() if basis is None else np.exp(centre), np.inf
+        return variances.mean() if basis is None else np.exp(mean_log), np.inf
     half = _inverse_trigamma(excess)
-    return np.exp(centre + special.digamma(half) - np.log(half)), 2 * half
+    return np.exp(mean_log + special.digamma(half) - np.log(half)), 2 * half
 
 
 def _natural_spline(points: np.ndarray, observed: np.ndarray) -> np.ndarray | None:

@@ -19,9 +19,9 @@ def without_replicates(values: pd.DataFrame, labels: Labels) -> tuple[pd.DataFra
     _, first, unit = np.unique(labels.units, return_index=True, return_inverse=True)
     if len(first) == len(labels):
         return values, labels
-    kept = labels.strata == labels.strata[first][unit]
+    selected = labels.strata == labels.strata[first][unit]
     leaders = np.sort(first)
-    return values[kept].groupby(first[unit][kept]).mean().set_axis(values.index[leaders]), labels[leaders]
+    return values[selected].groupby(first[unit][selected]).mean().set_axis(values.index[leaders]), labels[leaders]
 
 
 def exchangeable_blocks(labels: Labels) -> np.ndarray:

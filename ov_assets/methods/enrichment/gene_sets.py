@@ -108,12 +108,12 @@ def testable(gene_sets: AnyGeneSets, genes: pd.Index, min_size: int, max_size: i
             f"No gene of the sets was measured. The sets hold {listed(given.genes)}; "
             f"the data holds {listed(genes)}. Use the same kind of identifier on both sides."
         )
-    if not len(kept := measured.sized(min_size, max_size)):
+    if not len(selected := measured.sized(min_size, max_size)):
         raise InputError(
             f"No set has from {min_size:,} to {max_size:,} of the {len(genes):,} measured genes: "
             f"they have from {measured.sizes.min():,} to {measured.sizes.max():,}. Change the limits."
         )
-    return kept
+    return selected
 
 
 def _matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -173,18 +173,18 @@ def _scores_under(model: _TwoGroups, sets: GeneSets, permutations: int, rng: np.
 def _table(sets: GeneSets, weights: np.ndarray, nulls: list[Null]) -> pd.DataFrame:
     """`sets` and `weights` have the genes in the order of their ranks."""
     ranks, starts = sets.members.indices, sets.members.indptr
-    es, peaks, judged = np.empty(len(sets)), np.empty(len(sets), dtype=np.intp), np.empty((3, len(sets)))
+    es, peaks, tests = np.empty(len(sets)), np.empty(len(sets), dtype=np.intp), np.empty((3, len(sets)))
     walk_sets(starts, ranks, weights, es, peaks)
     for rows, null in zip(sets.collections, nulls, strict=True):
-        judged[:, rows] = null.judge(es[rows])
+        tests[:, rows] = null.test(es[rows])
     peak = np.repeat(peaks, sets.sizes)
     leads = np.where(np.repeat(es >= 0, sets.sizes), ranks <= peak, ranks >= peak)
     return sets.names.assign(
         size=sets.sizes,
         es=es,
-        score=judged[0],
-        p_value=judged[1],
-        fdr=judged[2],
+        score=tests[0],
+        p_value=tests[1],
+        fdr=tests[2],
         hits=np.add.reduceat(leads, starts[:-1], dtype=int),
         genes=sets.joined(leads, backwards=es < 0),
     )

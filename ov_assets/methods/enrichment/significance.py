@@ -30,7 +30,7 @@ class Null:
         copies = np.bincount(columns, minlength=scores.shape[1])
         self._pools = {n: np.sort(np.nan_to_num(normalized[copies == n]), axis=None) for n in set(copies) - {0}}
 
-    def judge(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def test(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The normalised score, p-value and false discovery rate of each set.
 
         The rate is that of Subramanian et al.: how many normalised scores are as extreme in an average permutation,

@@ -101,7 +101,7 @@ class Similarity:
         """
         rng, names, own = np.random.default_rng(self.seed), self.units.unique(), self._by_unit(community)
         passing = (pair_correlations(self.profiles.to_numpy()) >= self.threshold).sum()
-        kept, width = int(np.ceil(_NODES_RESAMPLED * len(names))), self.profiles.shape[1]
+        size_drawn, width = int(np.ceil(_NODES_RESAMPLED * len(names))), self.profiles.shape[1]
 
         def matched(draw: tuple[np.ndarray, np.ndarray]) -> pd.Series:
             drawn, columns = draw
@@ -111,7 +111,7 @@ class Similarity:
             found = self._by_unit(again.communities())
             return best_matches(own[found.index].to_numpy(), found.to_numpy())
 
-        draws = ((rng.permutation(names)[:kept], rng.integers(width, size=width)) for _ in range(resamples))
+        draws = ((rng.permutation(names)[:size_drawn], rng.integers(width, size=width)) for _ in range(resamples))
         matches = in_parallel(matched, draws, "resample", total=resamples, python_bound=True)
         return pd.concat(matches, axis=1).mean(axis=1)
 

@@ -76,11 +76,11 @@ def combat(expression: pd.DataFrame, batches: np.ndarray, is_positive: np.ndarra
     factors, levels = np.ones((len(sizes), len(usable))), np.nan_to_num(fits.coefficients)
     for batch, shift in enumerate(shifts):
         if means_only:
-            shrunk, spread = _shrink_shifts(shift, counts=1, spread=1), np.ones(1)
+            shrunk, scale = _shrink_shifts(shift, counts=1, scale=1), np.ones(1)
         else:
-            shrunk, spread = _shrink_batch(shift, squares[batch] / variance, counts[batch])
-        factors[batch, usable] = spread**-0.5
-        levels[batch, usable] = grand_mean + (shift - shrunk) * np.sqrt(variance / spread)
+            shrunk, scale = _shrink_batch(shift, squares[batch] / variance, counts[batch])
+        factors[batch, usable] = scale**-0.5
+        levels[batch, usable] = grand_mean + (shift - shrunk) * np.sqrt(variance / scale)
     for genes in gene_blocks(values):
         block = residuals[:, genes]
         block *= np.matmul(members, factors[:, genes], out=np.empty_like(block))
@@ -90,7 +90,7 @@ def combat(expression: pd.DataFrame, batches: np.ndarray, is_positive: np.ndarra
 
 
 def combat_estimates(values: np.ndarray, batches: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """ComBat as a level and a spread of each feature in each batch, which correct a new sample without its class.
+    """ComBat as a level and an sd of each feature in each batch, which correct a new sample without its class.
 
     Both are (batches + 1, features), with the batches sorted. The last row is of all batches together, and also
     stands where a batch has fewer than two values. A level lies midway between the classes, whatever their mix.
@@ -106,37 +106,37 @@ def combat_estimates(values: np.ndarray, batches: np.ndarray, is_positive: np.nd
     grand_mean, variance = (counts * means).sum(axis=0) / totals, squares.sum(axis=0) / totals
     varies = variance > 1e-18
     deviation = np.sqrt(np.where(varies, variance, 1))
-    levels, spreads = (np.tile(each, (len(counts) + 1, 1)) for each in (grand_mean, deviation))
+    levels, sds = (np.tile(each, (len(counts) + 1, 1)) for each in (grand_mean, deviation))
     for batch, count in enumerate(counts if len(counts) > 1 else ()):
         usable = varies & (count >= 2)
-        shifts, spread = ((means[batch] - grand_mean) / deviation)[usable], np.ones(1)
+        shifts, scale = ((means[batch] - grand_mean) / deviation)[usable], np.ones(1)
         if usable.sum() > 1 and squares[batch, usable].max() > 1e-18:
-            shifts, spread = _shrink_batch(shifts, squares[batch, usable] / variance[usable], count[usable])
+            shifts, scale = _shrink_batch(shifts, squares[batch, usable] / variance[usable], count[usable])
         levels[batch, usable] += shifts * deviation[usable]
-        spreads[batch, usable] *= np.sqrt(spread)
-    return levels, spreads
+        sds[batch, usable] *= np.sqrt(scale)
+    return levels, sds
 
 
 def _shrink_batch(shifts: np.ndarray, squares: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The posterior shift and variance of each standardised gene in one batch, from its sums alone."""
-    shrunk, spread = shifts, squares / (counts - 1)
+    shrunk, scale = shifts, squares / (counts - 1)
     # The inverse gamma prior by moments, multiplied through by `scatter`, which is zero if all variances are equal.
-    typical, scatter = spread.mean(), spread.var(ddof=1)
+    typical, scatter = scale.mean(), scale.var(ddof=1)
     for _ in range(_COMBAT_ITERATIONS):
-        old_shrunk, old_spread = shrunk, spread
-        shrunk = _shrink_shifts(shifts, counts, spread)
+        old_shrunk, old_scale = shrunk, scale
+        shrunk = _shrink_shifts(shifts, counts, scale)
         about_shrunk = squares + counts * (shifts - shrunk) ** 2
-        spread = (scatter * (about_shrunk / 2 + typical) + typical**3) / (scatter * (counts / 2 + 1) + typical**2)
+        scale = (scatter * (about_shrunk / 2 + typical) + typical**3) / (scatter * (counts / 2 + 1) + typical**2)
         with np.errstate(divide="ignore", invalid="ignore"):
-            changes = np.fmax(abs(shrunk - old_shrunk) / old_shrunk, abs(spread - old_spread) / old_spread)
+            changes = np.fmax(abs(shrunk - old_shrunk) / old_shrunk, abs(scale - old_scale) / old_scale)
         if not (changes > _COMBAT_TOLERANCE).any():
             break
-    return shrunk, spread
+    return shrunk, scale
 
 
-def _shrink_shifts(shifts: np.ndarray, counts: np.ndarray | int, spread: np.ndarray | int) -> np.ndarray:
+def _shrink_shifts(shifts: np.ndarray, counts: np.ndarray | int, scale: np.ndarray | int) -> np.ndarray:
     weight = shifts.var(ddof=1) * counts
-    return (weight * shifts + spread * shifts.mean()) / (weight + spread)
+    return (weight * shifts + scale * shifts.mean()) / (weight + scale)
 
 
 def _batch_members(batches: np.ndarray) -> np.ndarray:

@@ -35,20 +35,20 @@ def _log_factor(sample: np.ndarray, reference: np.ndarray) -> float:
         return 0.0
     own, other = sample[both] / totals[0], reference[both] / totals[1]
     ratios = np.log2(own / other)
-    kept = _untrimmed(ratios, _RATIO_TRIM) & _untrimmed((np.log2(own) + np.log2(other)) / 2, _ABUNDANCE_TRIM)
-    if np.abs(ratios).max() < 1e-6 or not kept.any():
+    selected = _untrimmed(ratios, _RATIO_TRIM) & _untrimmed((np.log2(own) + np.log2(other)) / 2, _ABUNDANCE_TRIM)
+    if np.abs(ratios).max() < 1e-6 or not selected.any():
         return 0.0
     variances = (1 - own) / sample[both] + (1 - other) / reference[both]
-    return float(np.average(ratios[kept], weights=1 / variances[kept]))
+    return float(np.average(ratios[selected], weights=1 / variances[selected]))
 
 
 def _untrimmed(values: np.ndarray, trim: float) -> np.ndarray:
     """Which values have a mid-rank within the cuts. Only the two values at the cuts need ranking."""
     cut = int(len(values) * trim)
     low, high = np.partition(values, [cut, -cut - 1])[[cut, -cut - 1]]
-    kept = (values > low) & (values < high)
+    selected = (values > low) & (values < high)
     for edge in (low, high):
         tied = values == edge
         if cut + 1 <= (values < edge).sum() + (tied.sum() + 1) / 2 <= len(values) - cut:
-            kept |= tied
-    return kept
+            selected |= tied
+    return selected

@@ -36,8 +36,10 @@ class SvdDenoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         # Directions of the size of rounding error have no meaningful component.
         real = np.flatnonzero(squares > 1e-12 * squares[-1])[::-1]
         held = np.cumsum(squares[real])
-        kept = real[: np.searchsorted(held, self.variance * held[-1]) + 1] if len(real) else real
-        self.components_ = (vectors[:, kept] / np.sqrt(squares[kept])).T @ centred if wide else vectors[:, kept].T
+        selected = real[: np.searchsorted(held, self.variance * held[-1]) + 1] if len(real) else real
+        self.components_ = (
+            (vectors[:, selected] / np.sqrt(squares[selected])).T @ centred if wide else vectors[:, selected].T
+        )
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:

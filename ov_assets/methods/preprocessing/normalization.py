@@ -118,10 +118,10 @@ class RankReference:
         spreads, agreements = [], []
         for batch in np.unique(batches):
             inside = batches == batch
-            centre = _weighted_mean(abundances, weights, np.flatnonzero(inside))
+            batch_mean = _weighted_mean(abundances, weights, np.flatnonzero(inside))
             for sample in abundances[np.flatnonzero(inside)[:20]]:
                 measured = np.isfinite(sample)
-                spreads.append(_spread((sample - centre)[measured]))
+                spreads.append(_spread((sample - batch_mean)[measured]))
                 agreements.append(_agreement(percentile_ranks(sample[measured]), expected[measured]))
         return cls(profile, round(float(np.median(spreads)), 6), bool(np.median(agreements) > AGREEMENT_IF_CENTRED))
 

@@ -47,6 +47,6 @@ class LassoSelector(OrderedSelector):
         features, target = standardized(values), codes - codes.mean()
         alpha = max(self.penalty * np.abs(target @ features).max() / len(target), 1e-9)
         weights = Lasso(alpha, fit_intercept=False, tol=1e-7, max_iter=100_000).fit(features, target).coef_
-        pulls = np.abs((target - features @ weights) @ features) / len(target) / alpha
-        scores = np.where(weights != 0, 1 + np.abs(weights), np.minimum(pulls, 1))
+        gradients = np.abs((target - features @ weights) @ features) / len(target) / alpha
+        scores = np.where(weights != 0, 1 + np.abs(weights), np.minimum(gradients, 1))
         return highest_first(scores)[: np.clip((scores >= self.nearness).sum(), 1, count)]

@@ -1,4 +1,4 @@
-"""Selectors that judge features one or two at a time: by variance, by redundancy, and by the F-test."""
+"""Selectors that evaluate features one or two at a time: by variance, by redundancy, and by the F-test."""
 
 from abc import abstractmethod
 from typing import Self
@@ -73,7 +73,7 @@ class CorrelationPruner(_Unsupervised):
         lengths = np.sqrt(np.einsum("fs,fs->f", exact, exact))
         exact /= np.where((values != values[0]).any(axis=0), lengths, np.inf)[:, None]
         single = exact.astype(np.float32)
-        kept, pool, count = np.empty(len(exact), dtype=int), np.empty_like(single), 0
+        selected, pool, count = np.empty(len(exact), dtype=int), np.empty_like(single), 0
         for start in range(0, len(exact), _BLOCK):
             block = np.arange(start, min(start + _BLOCK, len(exact)))
             columns = np.ascontiguousarray(single[block].T)
@@ -83,13 +83,13 @@ class CorrelationPruner(_Unsupervised):
                 if (is_hit := highest > self.threshold - _DOUBT).any():
                     close = np.flatnonzero(is_hit & (highest < self.threshold + _DOUBT))
                     if len(close):
-                        again = self._correlations(exact[kept[tile]], exact[block[close]].T)
+                        again = self._correlations(exact[selected[tile]], exact[block[close]].T)
                         is_hit[close] = again.max(axis=0) > self.threshold
                     block, columns = block[~is_hit], columns[:, ~is_hit]
             block = block[_first_of_each(self._correlations(exact[block], exact[block].T) > self.threshold)]
-            kept[count : count + len(block)], pool[count : count + len(block)] = block, single[block]
+            selected[count : count + len(block)], pool[count : count + len(block)] = block, single[block]
             count += len(block)
-        return kept[:count]
+        return selected[:count]
 
 
 def _first_of_each(linked: np.ndarray) -> np.ndarray:

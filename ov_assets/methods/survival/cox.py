@@ -41,15 +41,19 @@ class CoxFit:
 def cox(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: np.ndarray | None = None) -> CoxFit:
     """Fit numeric covariates on the patients who have them all, with Efron's ties, as R's ``coxph`` does."""
     design = covariates.to_numpy(float, na_value=np.nan)
-    kept = np.isfinite(design).all(axis=1)
-    days, events, design = np.asarray(days, float)[kept], np.asarray(events, bool)[kept], design[kept]
-    strata = None if strata is None else np.asarray(strata)[kept]
+    is_complete = np.isfinite(design).all(axis=1)
+    days, events, design = (
+        np.asarray(days, float)[is_complete],
+        np.asarray(events, bool)[is_complete],
+        design[is_complete],
+    )
+    strata = None if strata is None else np.asarray(strata)[is_complete]
     estimates = np.full((3, design.shape[1]), np.nan)
     problems = np.full(design.shape[1], NO_CONTRAST if events.any() else NO_EVENTS, dtype=object)
     if events.any():
-        spread = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), 1)
-        design = design / spread
-        at_zero = event_terms(days, events, design, np.zeros(len(spread)), strata)
+        sd = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), 1)
+        design = design / sd
+        at_zero = event_terms(days, events, design, np.zeros(len(sd)), strata)
         if used := _distinct_terms(at_zero.informations.sum(axis=0)):
             try:
                 estimates[:, used] = _fitted(days, events, design[:, used], strata)
@@ -57,10 +61,10 @@ def cox(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: 
                 problems[estimates[1] > _UNINFORMED] = NO_CONTRAST
             except np.linalg.LinAlgError:
                 problems[used] = NOT_CONVERGED
-        estimates[:2] /= spread
+        estimates[:2] /= sd
     estimates[:, pd.notna(problems)] = np.nan
     columns = ratio_columns(*estimates[:2]) | {"ph_p_value": estimates[2], "problem": problems}
-    return CoxFit(pd.DataFrame(columns, covariates.columns), len(days), int(events.sum()), int((~kept).sum()))
+    return CoxFit(pd.DataFrame(columns, covariates.columns), len(days), int(events.sum()), int((~is_complete).sum()))
 
 
 def _distinct_terms(information: np.ndarray) -> list[int]:

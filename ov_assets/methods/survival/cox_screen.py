@@ -34,10 +34,10 @@ def _block(
     """Newton's method on standardised genes. The score falls with the ratio, so a step out of its bracket bisects."""
     (x, known), work = np.empty((2, *values.shape)), np.zeros((4, values.shape[1]))
     _standardise(np.array(values, float, order="C"), order, x, known, work)
-    spread = work[0]
-    found, genes = np.full((2, len(spread)), np.nan), np.arange(len(spread))
-    beta, (low, high) = np.zeros(len(spread)), np.outer([-np.inf, np.inf], spread > -1)
-    is_open = spread > 0
+    sd = work[0]
+    found, genes = np.full((2, len(sd)), np.nan), np.arange(len(sd))
+    beta, (low, high) = np.zeros(len(sd)), np.outer([-np.inf, np.inf], sd > -1)
+    is_open = sd > 0
     for turn in range(_MOST_STEPS):
         weights = np.exp(product := x * beta, out=product) if turn else known
         work = np.zeros((9, len(beta)))
@@ -56,16 +56,16 @@ def _block(
             x, known = (np.ascontiguousarray(each[:, is_open]) for each in (x, known))
             beta, low, high, genes = beta[is_open], low[is_open], high[is_open], genes[is_open]
             is_open = is_open[is_open]
-    return np.asarray(found / spread)
+    return np.asarray(found / sd)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _standardise(values: np.ndarray, order: np.ndarray, x: np.ndarray, known: np.ndarray, work: np.ndarray) -> None:
     """Fill ``x`` with the ``order`` of the rows, with a mean of 0 and 0 where missing, and ``known`` with 1 where not.
 
-    ``work`` has four rows of zeros, and the first takes each gene's former spread.
+    ``work`` has four rows of zeros, and the first takes each gene's former sd.
     """
-    spread, counts, means, scales = work[0], work[1], work[2], work[3]
+    sd, counts, means, scales = work[0], work[1], work[2], work[3]
     for row in range(len(x)):
         for gene in range(len(means)):
             value = values[order[row], gene]
@@ -78,10 +78,10 @@ def _standardise(values: np.ndarray, order: np.ndarray, x: np.ndarray, known: np
     for row in range(len(x)):
         for gene in range(len(means)):
             x[row, gene] = (x[row, gene] - means[gene]) * known[row, gene]
-            spread[gene] += x[row, gene] * x[row, gene]
+            sd[gene] += x[row, gene] * x[row, gene]
     for gene in range(len(means)):
-        found = np.sqrt(spread[gene] / counts[gene])
-        spread[gene], scales[gene] = (found, 1 / found) if found > 1e-12 * abs(means[gene]) else (0.0, 0.0)
+        found = np.sqrt(sd[gene] / counts[gene])
+        sd[gene], scales[gene] = (found, 1 / found) if found > 1e-12 * abs(means[gene]) else (0.0, 0.0)
     for row in range(len(x)):
         for gene in range(len(scales)):
             x[row, gene] *= scales[gene]

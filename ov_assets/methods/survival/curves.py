@@ -34,7 +34,9 @@ def log_rank(days: np.ndarray, events: np.ndarray, groups: np.ndarray, strata: n
         excess += ended.sum(axis=1) - shares @ deaths
         variance += np.diag(shares @ weights) - (shares * weights) @ shares.T
     sizes, directions = np.linalg.eigh(variance)
-    kept = sizes > 1e-9
+    is_real = sizes > 1e-9
     return (
-        float(chdtrc(kept.sum(), ((excess @ directions[:, kept]) ** 2 / sizes[kept]).sum())) if kept.any() else np.nan
+        float(chdtrc(is_real.sum(), ((excess @ directions[:, is_real]) ** 2 / sizes[is_real]).sum()))
+        if is_real.any()
+        else np.nan
     )

@@ -1,4 +1,4 @@
-"""How well risks foretell who has had an event by a given day."""
+"""How well risks predict who has had an event by a given day."""
 
 import numpy as np
 import pandas as pd

@@ -33,12 +33,12 @@ def meta_analyses(log_hr: np.ndarray, se: np.ndarray) -> dict[str, pd.DataFrame]
     q = (precision * (log_hr - (precision * log_hr).sum(axis=0) / total) ** 2).sum(axis=0)
     excess = np.maximum(q - freedom, 0)
     tau_squared = excess / (total - (precision**2).sum(axis=0) / total)
-    spread = {"tau_squared": tau_squared, "i_squared": excess / np.maximum(q, freedom)}
-    spread["heterogeneity_p"] = chdtrc(freedom, q)
+    heterogeneity = {"tau_squared": tau_squared, "i_squared": excess / np.maximum(q, freedom)}
+    heterogeneity["heterogeneity_p"] = chdtrc(freedom, q)
 
     def weighted(weights: np.ndarray) -> pd.DataFrame:
         sums = np.where(known.any(axis=0), weights.sum(axis=0), np.nan)
-        return pd.DataFrame(ratio_columns((weights * log_hr).sum(axis=0) / sums, sums**-0.5) | spread)
+        return pd.DataFrame(ratio_columns((weights * log_hr).sum(axis=0) / sums, sums**-0.5) | heterogeneity)
 
     return {
         "fixed_effect": weighted(precision),

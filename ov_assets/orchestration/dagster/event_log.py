@@ -15,7 +15,7 @@ class EventLog(SqliteEventLogStorage):
     """Dagster connects, compiles its SQL and syncs the disk anew for each event, which takes longer than most steps."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._kept: dict[str | None, Engine] = {}
+        self._cached: dict[str | None, Engine] = {}
         self._tables: set[str] = set()
         super().__init__(*arguments, **options)
 
@@ -25,17 +25,17 @@ class EventLog(SqliteEventLogStorage):
 
     def store_event(self, event: dg.EventLogEntry) -> None:
         super().store_event(event)  # A run's first event makes its database.
-        if event.run_id not in self._kept:
+        if event.run_id not in self._cached:
             self._close()
-            self._kept = {shard: self._engine(shard) for shard in (_INDEX, event.run_id)}
+            self._cached = {shard: self._engine(shard) for shard in (_INDEX, event.run_id)}
         # The UI follows a run by watching this file, and SQLite has written only to its log.
         os.utime(self.path_for_shard(event.run_id))
 
     def run_connection(self, run_id: str | None = None) -> Any:
-        return engine.begin() if (engine := self._kept.get(run_id)) else super().run_connection(run_id)
+        return engine.begin() if (engine := self._cached.get(run_id)) else super().run_connection(run_id)
 
     def index_connection(self) -> AbstractContextManager[Connection]:
-        return engine.begin() if (engine := self._kept.get(_INDEX)) else super().index_connection()
+        return engine.begin() if (engine := self._cached.get(_INDEX)) else super().index_connection()
 
     def has_table(self, table_name: str) -> bool:
         """Dagster asks for most events, and never drops a table."""
@@ -54,6 +54,6 @@ class EventLog(SqliteEventLogStorage):
         return engine
 
     def _close(self) -> None:
-        kept, self._kept = self._kept, {}
-        for engine in kept.values():
+        cached, self._cached = self._cached, {}
+        for engine in cached.values():
             engine.dispose()

@@ -13,10 +13,10 @@ from ov_assets.orchestration.nodes.input_file import InputFile
 from ov_assets.orchestration.nodes.remote import remote_node
 from ov_assets.project.config import Project
 from ov_assets.sources.remote.addresses import is_url, public
-from ov_assets.sources.remote.catalogue import TABLE_ROLES, source_supplies
-from ov_assets.sources.remote.geo_platforms import platform_supply
-from ov_assets.sources.remote.supply import Supply
-from ov_assets.sources.remote.urls import NAMED, named_supply, url_supply
+from ov_assets.sources.remote.catalogue import TABLE_ROLES, source_files
+from ov_assets.sources.remote.geo_platforms import platform_file
+from ov_assets.sources.remote.remote_file import RemoteFile
+from ov_assets.sources.remote.urls import NAMED, named_file, url_file
 
 
 def cohort_inputs(project: Project, name: str, group: str) -> dict[str, Node]:
@@ -45,11 +45,11 @@ def _source_nodes(project: Project, name: str, group: str) -> dict[str, Node]:
     settings = project.cohorts[name]
     declared = repr((settings.model_dump(include={settings.source, "platform"}), "expression" in settings.files))
     nodes: dict[str, Node] = {}
-    for role, supply in source_supplies(settings).items():
+    for role, remote_file in source_files(settings).items():
         # The others follow the first, so that a source that is down is tried, and reported, once.
         first = tuple(node.key for node in nodes.values())[:1]
         place = f"ov.toml, [cohorts.{name}]"
-        nodes[role] = remote_node(project.folder, Key(group, f"{role}_file"), name, place, supply, declared, first)
+        nodes[role] = remote_node(project.folder, Key(group, f"{role}_file"), name, place, remote_file, declared, first)
     return nodes
 
 
@@ -63,8 +63,8 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
     """
     place = f'ov.toml, {setting} = "{public(declared) if is_url(declared) else declared}"'
     names = NAMED if key.group == REFERENCE else {}
-    if supply := _supply(key, declared, names):
-        return remote_node(project.folder, key, owner, place, supply, declared)
+    if remote_file := _remote_file(key, declared, names):
+        return remote_node(project.folder, key, owner, place, remote_file, declared)
     path = project.folder.root / Path(declared).expanduser()
 
     def identify(_: Context) -> InputFile:
@@ -93,12 +93,12 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
     )
 
 
-def _supply(key: Key, declared: str, names: Collection[str]) -> Supply | None:
+def _remote_file(key: Key, declared: str, names: Collection[str]) -> RemoteFile | None:
     if is_url(declared):
-        return url_supply(declared)
+        return url_file(declared)
     if key.step.endswith("probes_file") and re.fullmatch("GPL[0-9]+", declared):
-        return platform_supply(declared)
-    return named_supply(declared.casefold()) if declared.casefold() in names else None
+        return platform_file(declared)
+    return named_file(declared.casefold()) if declared.casefold() in names else None
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ov_assets.errors import number_of
 from ov_assets.orchestration.code_versions import NUMERICAL_LIBRARIES, library_version, package_version
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
@@ -18,7 +19,7 @@ from ov_assets.project.config import Project
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.sources.citations import file_name, named_reference, public_source
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import number_of, series
+from ov_assets.studies.shared.reporting.sentences import series
 
 _DIGITS = 12
 

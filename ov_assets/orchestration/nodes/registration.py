@@ -66,7 +66,7 @@ def registration_node(
         return context.load(dataset, Dataset).digests() if dataset else {}
 
     def register(context: Context) -> Registration:
-        from ov_assets.tracking.registry import Entry, open_registry
+        from ov_assets.tracking.registry import VALIDATED_BY, Entry, open_registry
 
         parts = {step: context.load(step, Results) for step in steps}
         whole, before = combined(parts.values()), _published_results(folder, name)
@@ -85,7 +85,7 @@ def registration_node(
             # Sample ids stand in brackets, and stay off a tracking server.
             "ov.what_changed": " ".join(each.partition(" (")[0].rstrip(".") + "." for each in sentences),
             **{f"ov.data_version.{cohort}": data_version for cohort, data_version in data_versions.items()},
-            **{f"ov.judged_by.{cohort}": "true" for cohort in validating_cohorts},
+            **{f"{VALIDATED_BY}.{cohort}": "true" for cohort in validating_cohorts},
         }
         models = whole.table("performance").model.unique()
         children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in models]
@@ -169,13 +169,13 @@ def _artifacts(results: Results) -> dict[str, bytes]:
     for name in ("enrichment", "cell_tests", "cell_correlations"):
         if len(rows := results.table(name)):
             # All the sets of the Gene Ontology, for every panel gene, would take tens of megabytes.
-            kept = rows[rows.gene_set == rows.represented_by] if name == "enrichment" else rows
-            tables[f"{name}.csv"] = kept.map(inert).to_csv(index=False)
+            selected = rows[rows.gene_set == rows.represented_by] if name == "enrichment" else rows
+            tables[f"{name}.csv"] = selected.map(inert).to_csv(index=False)
     return {name: text.encode() for name, text in (figures | tables).items()}
 
 
 def _validations(registry: "Registry", cohort: str) -> str:
-    count = registry.versions_judged_by(cohort)
+    count = registry.versions_validated_by(cohort)
     if count == 1:
         return f"{cohort} has validated 1 model version."
     return f"{cohort} has validated {count} model versions; if it guided the changes, it is no longer independent."

@@ -16,13 +16,19 @@ from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
 from ov_assets.sources.remote.downloads import BY_HAND, Downloads
 from ov_assets.sources.remote.receipts import Origin
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 
 _ORIGINS = TypeAdapter(list[Origin])
 
 
 def remote_node(
-    folder: Folder, key: Key, owner: str, place: str, supply: Supply, settings: str, inputs: tuple[Key, ...] = ()
+    folder: Folder,
+    key: Key,
+    owner: str,
+    place: str,
+    remote_file: RemoteFile,
+    settings: str,
+    inputs: tuple[Key, ...] = (),
 ) -> Node:
     """A node whose output is an ``InputFile``. ``place`` starts its error messages."""
     cache, by_hand = Downloads(folder).cache, folder.root / BY_HAND
@@ -32,7 +38,7 @@ def remote_node(
         downloads = Downloads(folder)
         with writing(folder):  # ``ov check`` computes without the lock.
             try:
-                made = supply.make(downloads)
+                made = remote_file.make(downloads)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
             finally:
@@ -44,7 +50,7 @@ def remote_node(
 
     def observe() -> str:
         """Downloading leaves this as it is, so that a node is fresh once it has run."""
-        placed = sorted({path for pattern in supply.by_hand for path in by_hand.glob(pattern)})
+        placed = sorted({path for pattern in remote_file.by_hand for path in by_hand.glob(pattern)})
         contents = [(path.name, file_digest(path)) for path in placed if not path.name.startswith(".")]
         return digest(contents, revision.read_text() if revision.exists() else "")
 
@@ -55,13 +61,13 @@ def remote_node(
 
     def recheck() -> None:
         origins = _ORIGINS.validate_json(attempt.read_bytes()) if attempt.exists() else []
-        if [origin for origin in origins if Downloads(folder).recheck(origin, supply.url)]:
+        if [origin for origin in origins if Downloads(folder).recheck(origin, remote_file.url)]:
             revision.write_text(uuid.uuid4().hex)
 
     return Node(
         key,
         owner,
-        supply.description,
+        remote_file.description,
         fetch,
         InputFile,
         inputs,

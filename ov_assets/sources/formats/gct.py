@@ -6,8 +6,8 @@ from pathlib import Path
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.files import damaged
-from ov_assets.sources.tables.bodies import read_body, split_line
 from ov_assets.sources.tables.cells import is_count
+from ov_assets.sources.tables.matrix_body import read_body, split_line
 from ov_assets.sources.tables.table import Table
 from ov_assets.sources.tables.text import open_text
 

@@ -16,7 +16,7 @@ from ov_assets.sources.remote.addresses import SERVICES
 from ov_assets.sources.remote.archives import unpack
 from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote, safe_name
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 from ov_assets.sources.tables.table import Table
 
 _MIRNA = re.compile(r"mirna|micro.?rna", re.IGNORECASE)
@@ -25,7 +25,7 @@ _IN_GEO = {"A-MEXP-931": "GPL6104"}
 _DATA_FILES = "derived(array)?data(matrix)?file"
 
 
-def arrayexpress_supplies(accession: str, platform: str | None, is_matrix_local: bool) -> dict[str, Supply]:
+def arrayexpress_files(accession: str, platform: str | None, is_matrix_local: bool) -> dict[str, RemoteFile]:
     def expression(downloads: Downloads) -> pd.DataFrame:
         assays = _assays(downloads, accession, platform)
         if assays.left_out:
@@ -62,9 +62,9 @@ def arrayexpress_supplies(accession: str, platform: str | None, is_matrix_local:
 
     by_hand = (f"{accession}/*", "A-*/*")
     return {
-        "expression": Supply(f"The processed data of {accession}.", expression, by_hand),
-        "probes": Supply("The genes of its array design (ADF).", probes, by_hand),
-        "samples": Supply("Its sample table (SDRF), one row an assay.", samples, by_hand),
+        "expression": RemoteFile(f"The processed data of {accession}.", expression, by_hand),
+        "probes": RemoteFile("The genes of its array design (ADF).", probes, by_hand),
+        "samples": RemoteFile("Its sample table (SDRF), one row an assay.", samples, by_hand),
     }
 
 

@@ -12,7 +12,7 @@ from ov_assets.sources.matrices import read_matrix, read_sheets
 from ov_assets.sources.remote.columns import downloaded_table, named_columns
 from ov_assets.sources.remote.downloads import Downloads
 from ov_assets.sources.remote.geo import series_files
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 from ov_assets.sources.remote.urls import DRUG_SCREEN, NAMED
 
 _SERIES = "GSE36133"
@@ -26,14 +26,14 @@ _LINE_COLUMNS = {
 _MEASURES = {"ActArea": "activity_area", "IC50 (uM)": "ic50_um", "EC50 (uM)": "ec50_um", "Amax": "max_activity"}
 
 
-def ccle_supplies(site: str) -> dict[str, Supply]:
+def ccle_files(site: str) -> dict[str, RemoteFile]:
     """``site`` is a primary site in capitals, or ``ALL``."""
     series, drugs = f"{_SERIES}[-_]*", f"{DRUG_SCREEN.name}*"
     return {
-        "expression": Supply(f"The lines' arrays in {_SERIES}.", lambda it: _expression(it, site), (series,)),
-        "probes": Supply("HGNC's symbol of each Entrez id.", _probes, (f"{NAMED['hgnc'].name}*",)),
-        "samples": Supply("Each line's names, site and histology.", lambda it: _lines(it, site), (series,)),
-        "drug_response": Supply("Response to 24 drugs.", lambda it: _response(it, site), (series, drugs)),
+        "expression": RemoteFile(f"The lines' arrays in {_SERIES}.", lambda it: _expression(it, site), (series,)),
+        "probes": RemoteFile("HGNC's symbol of each Entrez id.", _probes, (f"{NAMED['hgnc'].name}*",)),
+        "samples": RemoteFile("Each line's names, site and histology.", lambda it: _lines(it, site), (series,)),
+        "drug_response": RemoteFile("Response to 24 drugs.", lambda it: _response(it, site), (series, drugs)),
     }
 
 

@@ -16,7 +16,7 @@ from ov_assets.sources.remote.addresses import SERVICES, geo_folder
 from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, NotFound, Remote
 from ov_assets.sources.remote.geo_platforms import ACCESSION_FILES, family_genes, platform_genes
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 from ov_assets.sources.tables.text import open_text
 
 _WEB = SERVICES["GEO_WEB"]
@@ -42,7 +42,7 @@ class SeriesFile:
         return "_family.soft" in self.path.name
 
 
-def geo_supplies(series: str, platform: str | None) -> dict[str, Supply]:
+def geo_files(series: str, platform: str | None) -> dict[str, RemoteFile]:
     def expression(downloads: Downloads) -> Path | pd.DataFrame:
         files = series_files(downloads, series, platform)
         if files[0].has_values:
@@ -76,9 +76,9 @@ def geo_supplies(series: str, platform: str | None) -> dict[str, Supply]:
 
     own = (f"{series}[-_]*",)
     return {
-        "expression": Supply(f"The series matrix of {series} or, for RNA-seq, NCBI's counts.", expression, own),
-        "probes": Supply("The genes of its platform.", probes, (*own, "GPL*", "Human.GRCh38*", *ACCESSION_FILES)),
-        "samples": Supply("Its samples' characteristics.", samples, own),
+        "expression": RemoteFile(f"The series matrix of {series} or, for RNA-seq, NCBI's counts.", expression, own),
+        "probes": RemoteFile("The genes of its platform.", probes, (*own, "GPL*", "Human.GRCh38*", *ACCESSION_FILES)),
+        "samples": RemoteFile("Its samples' characteristics.", samples, own),
     }
 
 

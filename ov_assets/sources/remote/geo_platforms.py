@@ -13,7 +13,7 @@ from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.remote.addresses import SERVICES, geo_folder
 from ov_assets.sources.remote.columns import downloaded_table
 from ov_assets.sources.remote.downloads import Downloads, Remote
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 from ov_assets.sources.remote.urls import NAMED
 from ov_assets.sources.tables.table import Table
 
@@ -22,9 +22,9 @@ ACCESSION_FILES = ("refFlat.txt*", f"{NAMED['hgnc'].name}*")
 """Patterns of the files that give an accession's gene."""
 
 
-def platform_supply(platform: str) -> Supply:
+def platform_file(platform: str) -> RemoteFile:
     by_hand = (f"{platform}.*", *ACCESSION_FILES)
-    return Supply(f"GEO's annotation of {platform}.", lambda it: platform_genes(it, platform), by_hand)
+    return RemoteFile(f"GEO's annotation of {platform}.", lambda it: platform_genes(it, platform), by_hand)
 
 
 def platform_genes(downloads: Downloads, platform: str) -> Path | pd.DataFrame:

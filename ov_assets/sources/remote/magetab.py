@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
-from ov_assets.sources.tables.bodies import split_line
 from ov_assets.sources.tables.cells import is_missing, name_key
+from ov_assets.sources.tables.matrix_body import split_line
 from ov_assets.sources.tables.table import Table
 from ov_assets.sources.tables.text import open_text
 

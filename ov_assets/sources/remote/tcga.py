@@ -13,7 +13,7 @@ from ov_assets.sources.remote import gdc
 from ov_assets.sources.remote.addresses import SERVICES
 from ov_assets.sources.remote.columns import as_numbers, downloaded_table, named_columns
 from ov_assets.sources.remote.downloads import Downloads, Remote
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 
 _ARRAYS = {"affymetrix": "HT_HG-U133A", "agilent": "AgilentG4502A_07_3"}
 _GENE_MAP = "gencode.v36.annotation.gtf.gene.probemap"
@@ -36,24 +36,26 @@ _CDR_COLUMNS = {
 _MUTATION_COLUMNS = {"sample": "sample_id", "gene": "gene", "effect": "effect", "Amino_Acid_Change": "protein_change"}
 
 
-def tcga_supplies(project: str, platform: str | None) -> dict[str, Supply]:
+def tcga_files(project: str, platform: str | None) -> dict[str, RemoteFile]:
     """``project`` is such as ``TCGA-OV``. RNA-seq is the default, being the one assay that every project has."""
 
-    def supply(description: str, make: Callable[[Downloads], Path | pd.DataFrame]) -> Supply:
-        return Supply(description, make, (f"{project}/*",))
+    def remote_file(description: str, make: Callable[[Downloads], Path | pd.DataFrame]) -> RemoteFile:
+        return RemoteFile(description, make, (f"{project}/*",))
 
     if platform in _ARRAYS:
         dataset = f"{project.replace('-', '.')}.sampleMap/{_ARRAYS[platform]}"
-        matrix = {"expression": supply(f"Xena's `{dataset}`.", lambda d: _xena(d, project, "XENA_TCGA", dataset))}
+        matrix = {"expression": remote_file(f"Xena's `{dataset}`.", lambda d: _xena(d, project, "XENA_TCGA", dataset))}
     else:
         matrix = {
-            "expression": supply(f"STAR counts of {project}, from Xena.", lambda d: _counts(d, project)),
-            "probes": supply("GENCODE 36's symbol of each gene.", lambda d: _xena(d, project, "XENA_GDC", _GENE_MAP)),
+            "expression": remote_file(f"STAR counts of {project}, from Xena.", lambda d: _counts(d, project)),
+            "probes": remote_file(
+                "GENCODE 36's symbol of each gene.", lambda d: _xena(d, project, "XENA_GDC", _GENE_MAP)
+            ),
         }
     return matrix | {
-        "samples": supply("Clinical fields from TCGA-CDR and the GDC.", lambda d: _patients(d, project)),
-        "treatments": supply("Therapies, from the GDC.", lambda d: gdc.treatments(gdc.read_cases(d, project))),
-        "mutations": supply("Somatic mutations in exomes, from Xena.", lambda d: _mutations(d, project)),
+        "samples": remote_file("Clinical fields from TCGA-CDR and the GDC.", lambda d: _patients(d, project)),
+        "treatments": remote_file("Therapies, from the GDC.", lambda d: gdc.treatments(gdc.read_cases(d, project))),
+        "mutations": remote_file("Somatic mutations in exomes, from Xena.", lambda d: _mutations(d, project)),
     }
 
 

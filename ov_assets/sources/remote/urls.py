@@ -8,7 +8,7 @@ from ov_assets.errors import InputError
 from ov_assets.sources.remote.addresses import CCLE_DRUGS, SERVICES, mirrored, public, url_problem, without_login
 from ov_assets.sources.remote.archives import is_archive, unpack
 from ov_assets.sources.remote.downloads import Downloads, Remote, safe_name, short_digest
-from ov_assets.sources.remote.supply import Supply
+from ov_assets.sources.remote.remote_file import RemoteFile
 
 MSIGDB_RELEASE = "2024.1.Hs"
 _QUANTISEQ_COMMIT = "039eb16455373915ace33b3ecede09bde697d005"
@@ -39,18 +39,18 @@ DRUG_SCREEN = Remote(CCLE_DRUGS.rpartition("/")[2], CCLE_DRUGS, is_fixed=True)
 """A ``ccle`` cohort and a response study share one download of it."""
 
 
-def named_supply(name: str) -> Supply:
-    return _known_supply(NAMED[name])
+def named_file(name: str) -> RemoteFile:
+    return _known_file(NAMED[name])
 
 
-def _known_supply(remote: Remote) -> Supply:
-    return Supply(f"`{remote.url}`.", lambda downloads: downloads.get(remote), (f"{remote.name}*",))
+def _known_file(remote: Remote) -> RemoteFile:
+    return RemoteFile(f"`{remote.url}`.", lambda downloads: downloads.get(remote), (f"{remote.name}*",))
 
 
-def url_supply(url: str) -> Supply:
+def url_file(url: str) -> RemoteFile:
     """An archive stands for the folder, or the one file, that it holds."""
     if url == DRUG_SCREEN.url:
-        return _known_supply(DRUG_SCREEN)
+        return _known_file(DRUG_SCREEN)
     # Two addresses may end in the same name. A new password does not make a new file.
     own_folder = f"url-{short_digest(without_login(url))}"
 
@@ -65,7 +65,7 @@ def url_supply(url: str) -> Supply:
                 path = inside[0]
         return path
 
-    return Supply(f"`{public(url)}`.", make, (f"{own_folder}/*",), url)
+    return RemoteFile(f"`{public(url)}`.", make, (f"{own_folder}/*",), url)
 
 
 def _file_name(url: str) -> str:

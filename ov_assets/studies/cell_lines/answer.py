@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.reports.page import Fact
 from ov_assets.studies.cell_lines.network_steps import STABLE
 from ov_assets.studies.cell_lines.settings import CellLineSettings
@@ -10,7 +10,6 @@ from ov_assets.studies.core import Opening
 from ov_assets.studies.core.verdict import leading_protocol, verdict
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts
-from ov_assets.studies.shared.reporting.sentences import number_of
 
 _MOST_NAMED = 10
 _PROMISING = 0.9

@@ -1,12 +1,12 @@
 """The study's flow chart. Importing this module imports matplotlib."""
 
+from ov_assets.errors import number_of
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
 from ov_assets.studies.cell_lines.answer import groups
 from ov_assets.studies.cell_lines.settings import STAGES
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.flow import flow_figure, protocol_boxes, tally
-from ov_assets.studies.shared.reporting.sentences import number_of
 
 
 def flow(results: Results) -> Figure:

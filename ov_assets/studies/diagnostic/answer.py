@@ -1,6 +1,6 @@
 """The report's opening: the panel, the honest estimate, and what limits it."""
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.studies.core import Opening, Outcome
 from ov_assets.studies.core.verdict import common_limits, is_found, leading_protocol, verdict
 from ov_assets.studies.diagnostic.random_panels import MEDIAN
@@ -8,7 +8,6 @@ from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts
-from ov_assets.studies.shared.reporting.sentences import number_of
 
 _EASY = 0.8
 _SOUND_CALLS = 0.85

@@ -56,11 +56,11 @@ class RankedSamples:
 
     def subset(self, rows: np.ndarray | slice, genes: list[str]) -> Self:
         """Some genes of some samples, less the samples whose stratum is then left with one class."""
-        kept = np.arange(len(self.labels))[rows]
-        kept = kept[self.labels[kept].is_comparable]
-        values = self.ranks.to_numpy()[np.ix_(kept, self.ranks.columns.get_indexer(genes))]
+        selected = np.arange(len(self.labels))[rows]
+        selected = selected[self.labels[selected].is_comparable]
+        values = self.ranks.to_numpy()[np.ix_(selected, self.ranks.columns.get_indexer(genes))]
         ranks = pd.DataFrame(values, columns=genes, copy=False)
-        return type(self)(self.reference, ranks, self.labels[kept], self.is_relative[kept], self.settings)
+        return type(self)(self.reference, ranks, self.labels[selected], self.is_relative[selected], self.settings)
 
     @cached_property
     def corrected(self) -> np.ndarray:

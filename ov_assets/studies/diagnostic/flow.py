@@ -1,12 +1,12 @@
 """The study's flow chart. Importing this module imports matplotlib."""
 
+from ov_assets.errors import number_of
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
 from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.settings import SELECTORS, TITLES, DiagnosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, protocol_boxes
-from ov_assets.studies.shared.reporting.sentences import number_of
 
 
 def flow(results: Results, settings: DiagnosticSettings) -> Figure:

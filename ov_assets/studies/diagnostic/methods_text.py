@@ -1,9 +1,10 @@
 """What a diagnostic study did, for a paper's methods section."""
 
+from ov_assets.errors import number_of
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting import sentences
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph
+from ov_assets.studies.shared.reporting.sentences import paragraph
 
 _MRMR = {"mutual_information": "mutual information", "f_test": "F statistics"}
 

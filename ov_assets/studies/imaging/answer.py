@@ -1,5 +1,6 @@
 """The report's opening: the model, the honest estimate, what the images add, and what limits it."""
 
+from ov_assets.errors import number_of
 from ov_assets.studies.core import Opening
 from ov_assets.studies.core.verdict import common_limits, is_found, leading_protocol, verdict
 from ov_assets.studies.imaging.measured import TUMOUR
@@ -9,7 +10,7 @@ from ov_assets.studies.imaging.risk import SCORE
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts
-from ov_assets.studies.shared.reporting.sentences import number_of, series
+from ov_assets.studies.shared.reporting.sentences import series
 
 _IN_THE_OPENING = ("unused_markers", "no_features", "withheld_calls", "not_validated", "frozen_model")
 

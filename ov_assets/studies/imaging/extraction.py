@@ -41,7 +41,9 @@ def measure_all(
             keys[scans.cohort, sample], tasks[key] = key, _Task(files, scans.mask_labels)
     workspace.claim(tasks)
     # A copy of the project that was cut short leaves a file that is no archive.
-    done = {key: Measured.from_bytes(kept) for key in tasks if is_zipfile(BytesIO(kept := workspace.get(key) or b""))}
+    done = {
+        key: Measured.from_bytes(cached) for key in tasks if is_zipfile(BytesIO(cached := workspace.get(key) or b""))
+    }
     due, faults = {key: task for key, task in tasks.items() if key not in done}, {}
     for key, outcome in zip(due, _extracted(list(due.values()), settings, workspace) if due else (), strict=True):
         if isinstance(outcome, Measured):

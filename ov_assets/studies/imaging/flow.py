@@ -1,5 +1,6 @@
 """The study's flow chart. Importing this module imports matplotlib."""
 
+from ov_assets.errors import number_of
 from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
@@ -7,7 +8,6 @@ from ov_assets.studies.imaging.answer import registered_region, used_markers
 from ov_assets.studies.imaging.names import title
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, protocol_boxes
-from ov_assets.studies.shared.reporting.sentences import number_of
 
 
 def flow(results: Results) -> Figure:

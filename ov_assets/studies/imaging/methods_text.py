@@ -1,5 +1,6 @@
 """What an imaging study did, for a paper's methods section."""
 
+from ov_assets.errors import number_of
 from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.studies.imaging.answer import registered_region, used_markers
 from ov_assets.studies.imaging.names import title
@@ -7,7 +8,7 @@ from ov_assets.studies.imaging.scan_section import extraction_text
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting import sentences
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, series
+from ov_assets.studies.shared.reporting.sentences import paragraph, series
 
 
 def methods(results: Results, settings: ImagingSettings) -> str:

@@ -44,7 +44,7 @@ def _marks(term: Term) -> list[str] | list[float]:
 
 
 def _equation(risk: Risk) -> pd.DataFrame:
-    intercept = risk.intercept - sum(term.weight * term.centre for term in risk.terms)
+    intercept = risk.intercept - sum(term.weight * term.mean for term in risk.terms)
     rows: list[tuple[str, str | None, float]] = [(INTERCEPT, None, intercept)]
     for term in risk.terms:
         if term.levels is None:

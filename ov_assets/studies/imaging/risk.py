@@ -25,7 +25,7 @@ class Term:
 
     name: str
     weight: float = 0.0
-    centre: float = 0.0
+    mean: float = 0.0
     low: float = 0.0
     high: float = 0.0
     floor: float | None = None
@@ -36,7 +36,7 @@ class Term:
         if self.levels is not None:
             folded = {level.casefold(): effect for level, effect in self.levels.items()}
             return values.astype("str").str.strip().str.casefold().map(folded).astype(float)
-        return self.weight * (_logged(values.astype(float), self.floor) - self.centre)
+        return self.weight * (_logged(values.astype(float), self.floor) - self.mean)
 
 
 @dataclass(frozen=True)
@@ -56,16 +56,16 @@ class Risk:
             for name, values in inputs.items()
         }
         design = pd.concat(blocks, axis=1) if blocks else inputs
-        spread = design.std(ddof=0).where([name in floors for name, _ in design], 1)
+        sd = design.std(ddof=0).where([name in floors for name, _ in design], 1)
         least = np.array([_LEAST_WEIGHT if name == SCORE else -np.inf for name, _ in design])
-        intercept, beta = logistic_fit(((design - design.mean()) / spread).fillna(0).to_numpy(float), labels, least)
+        intercept, beta = logistic_fit(((design - design.mean()) / sd).fillna(0).to_numpy(float), labels, least)
         terms = []
         for name, block in blocks.items():
-            weights, means = (beta / spread)[name], block.mean()
+            weights, means = (beta / sd)[name], block.mean()
             if name in floors:
                 numbers = weights.iloc[0], means.iloc[0], inputs[name].min(), inputs[name].max()
-                weight, centre, low, high = map(float, numbers)
-                terms.append(Term(name, weight, centre, low, high, floors[name]))
+                weight, mean, low, high = map(float, numbers)
+                terms.append(Term(name, weight, mean, low, high, floors[name]))
             else:
                 terms.append(Term(name, levels=(weights - weights @ means).to_dict()))
         return cls(intercept, terms)

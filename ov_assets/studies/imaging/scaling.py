@@ -15,14 +15,14 @@ class ScannerScaler:
 
     Attributes:
         middle: Each feature's median, and ``width`` its interquartile range.
-        levels: (scanners + 1, features), as are ``spreads``. The last row serves any other scanner.
+        levels: (scanners + 1, features), as are ``sds``. The last row serves any other scanner.
     """
 
     scanners: list[str]
     middle: Array
     width: Array
     levels: Array
-    spreads: Array
+    sds: Array
 
     @classmethod
     def fit(cls, values: np.ndarray, scanners: np.ndarray, is_positive: np.ndarray) -> Self:
@@ -34,8 +34,8 @@ class ScannerScaler:
         noise = 1e-9 * np.abs(middle)
         width = np.select([high - low > noise, most - least > noise], [high - low, most - least], 1e300)
         names, codes = np.unique(scanners, return_inverse=True)
-        levels, spreads = combat_estimates(np.arcsinh((values - middle) / width), codes, is_positive)
-        return cls(names.tolist(), middle, width, levels, spreads)
+        levels, sds = combat_estimates(np.arcsinh((values - middle) / width), codes, is_positive)
+        return cls(names.tolist(), middle, width, levels, sds)
 
     def __getitem__(self, columns: np.ndarray) -> Self:
         return type(self)(self.scanners, *(each[..., columns] for each in list(vars(self).values())[1:]))
@@ -44,4 +44,4 @@ class ScannerScaler:
         """A missing value, such as an empty habitat's, comes to lie midway between the classes."""
         rows = [self.scanners.index(name) if name in self.scanners else -1 for name in scanners]
         tamed = np.arcsinh((values - self.middle) / self.width)
-        return np.nan_to_num((tamed - self.levels[rows]) / self.spreads[rows]).round(12)
+        return np.nan_to_num((tamed - self.levels[rows]) / self.sds[rows]).round(12)

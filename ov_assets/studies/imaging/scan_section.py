@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ov_assets.errors import number_of
 from ov_assets.methods.imaging.habitats import PUBLISHED_COUNTS
 from ov_assets.methods.imaging.radiomics.limits import LOG_SIGMAS_MM
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
@@ -9,7 +10,7 @@ from ov_assets.reports.picture import PRIVATE
 from ov_assets.studies.imaging.extraction_settings import ExtractionSettings
 from ov_assets.studies.imaging.names import title
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, series
+from ov_assets.studies.shared.reporting.sentences import paragraph, series
 
 _ABOUT_SCANS = ["unusable_scan", "doubtful_scan", "repeated_scan", "lesions", "mask_geometry", "empty_habitat"]
 _FILTERS = {

@@ -98,9 +98,11 @@ class Board:
             )
         added = {}
         if tallies:
-            kept = [risks[name] for name in tallies]
-            rows.append(("pooled", None, "scored", *self._estimates(kept, list(tallies.values()), entry.widening)))
-            added = self._added(kept, entry.widening)
+            scored_risks = [risks[name] for name in tallies]
+            rows.append(
+                ("pooled", None, "scored", *self._estimates(scored_risks, list(tallies.values()), entry.widening))
+            )
+            added = self._added(scored_risks, entry.widening)
         table = pd.DataFrame([dict(zip(_COLUMNS, row, strict=False)) for row in rows], columns=_COLUMNS)
         table = table.assign(**{key: np.where(table.cohort == "pooled", value, np.nan) for key, value in added.items()})
         independence = "unknown" if entry.trained_on is None else "known"

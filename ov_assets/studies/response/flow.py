@@ -1,11 +1,11 @@
 """The study's flow chart. Importing this module imports matplotlib."""
 
+from ov_assets.errors import number_of
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.flow import flow_figure, protocol_boxes
-from ov_assets.studies.shared.reporting.sentences import number_of
 
 
 def flow(results: Results, settings: ResponseSettings) -> Figure:

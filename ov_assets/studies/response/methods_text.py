@@ -1,8 +1,9 @@
 """What a response study did, for a paper's methods section."""
 
+from ov_assets.errors import number_of
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, samples_used
+from ov_assets.studies.shared.reporting.sentences import paragraph, samples_used
 from ov_assets.studies.shared.survival.section import survival_methods
 
 

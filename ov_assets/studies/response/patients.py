@@ -53,12 +53,12 @@ def patients(validation: list[Cohort], settings: ResponseSettings) -> Patients:
         ),
     }
     counts = {"all samples": pd.Series([len(cohort.samples) for cohort in validation], names)}
-    counts["primary tumours"], kept = samples.cohort.value_counts(), samples
+    counts["primary tumours"], treated = samples.cohort.value_counts(), samples
     for criterion, (fails, reason) in rules.items():
-        fails = pd.Series(fails, samples.index).fillna(False).astype(bool)[kept.index]
-        findings, kept = findings + each_left_out(kept[fails], reason), kept[~fails]
-        counts[criterion] = kept.cohort.value_counts()
-    for cohort, unknown in kept.chemotherapy.isna().groupby(kept.cohort, sort=False):
+        fails = pd.Series(fails, samples.index).fillna(False).astype(bool)[treated.index]
+        findings, treated = findings + each_left_out(treated[fails], reason), treated[~fails]
+        counts[criterion] = treated.cohort.value_counts()
+    for cohort, unknown in treated.chemotherapy.isna().groupby(treated.cohort, sort=False):
         if unknown.any():
             message = f"Treatment is not recorded for {unknown.sum():,} of {cohort}'s {len(unknown):,} patients."
             message += " They were kept."
@@ -71,7 +71,7 @@ def patients(validation: list[Cohort], settings: ResponseSettings) -> Patients:
     flow = pd.DataFrame({"remaining": remaining.stack(), "left_out": -remaining.diff(axis=1).fillna(0).stack()})
     flow = flow.astype(int).reset_index().assign(step=lambda rows: rows.groupby("cohort").cumcount())
     tumours = samples.drop_duplicates(["cohort", "patient", "patient_id"])
-    return Patients(tumours=tumours, treated=kept, tables={"patient_flow": flow}, findings=findings)
+    return Patients(tumours=tumours, treated=treated, tables={"patient_flow": flow}, findings=findings)
 
 
 def patient_groups(model: Trained, patients: Patients, validation: list[Cohort], settings: ResponseSettings) -> Grouped:

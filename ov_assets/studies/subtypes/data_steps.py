@@ -120,8 +120,8 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     patients = once(samples).set_index("patient")
     values = arrays.groupby(samples.patient).mean().loc[patients.index]
     learned = values[~patients.is_selection].groupby(patients.cohort)
-    means, spreads = learned.mean(), learned.std()
-    is_usable = (spreads > 1e-9).all() & (values.notna().groupby(patients.cohort).mean() >= 0.8).all()
+    means, sds = learned.mean(), learned.std()
+    is_usable = (sds > 1e-9).all() & (values.notna().groupby(patients.cohort).mean() >= 0.8).all()
     if is_usable.sum() < settings.least_genes:
         examples = "; ".join(f"{cohort.name} has {listed(cohort.expression.columns, 3) or 'none'}" for cohort in train)
         raise InputError(
@@ -129,13 +129,13 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
             f"{examples}. Lower `split_genes`, or give a cohort of probes its map, as `probes`."
         )
     # A platform with a wide range must not outvote the others.
-    variances = spreads.loc[:, is_usable] ** 2
+    variances = sds.loc[:, is_usable] ** 2
     variability = variances.div(variances.median(axis=1), axis=0).mean()
     steady, about_duplicates = _steady(
         arrays.loc[~samples.is_selection, variances.columns], samples, variances, settings
     )
     chosen = variability[steady].sort_values(ascending=False, kind="stable").index[: settings.variable_genes]
-    centres, scales = (table.loc[patients.cohort, chosen].to_numpy() for table in (means, spreads))
+    offsets, scales = (table.loc[patients.cohort, chosen].to_numpy() for table in (means, sds))
     held_out = patients.is_selection.sum()
     who = f"Of {len(patients)} patients, {len(patients) - held_out} are searched and {held_out} test stability."
     message = (
@@ -144,7 +144,7 @@ def variable_genes(train: list[Cohort], training_set: Tumours, settings: Subtype
     )
     return Searchable(
         samples=patients.reset_index(),
-        assays={EXPRESSION: ((values[chosen] - centres) / scales).fillna(0)},
+        assays={EXPRESSION: ((values[chosen] - offsets) / scales).fillna(0)},
         findings=[Finding("variable_genes", "info", message)],
     )
 

@@ -1,7 +1,8 @@
 """What a subtype study did, for a paper's methods section."""
 
+from ov_assets.errors import number_of
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, series
+from ov_assets.studies.shared.reporting.sentences import paragraph, series
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS
 from ov_assets.studies.shared.survival.section import survival_methods
 from ov_assets.studies.subtypes.consensus.group_steps import LEVEL

@@ -97,9 +97,11 @@ def mirna_support(
             message = f"{name} was not tested: a group has fewer than {_MIN_GROUP} patients in {mirna[0].name}."
             parts.append(Results(findings=[Finding("no_support", "warning", message)]))
             continue
-        log_odds, kept = nested_centroids(values.loc[patients.index].to_numpy(), labels, settings.folds, settings.seed)
+        log_odds, selected = nested_centroids(
+            values.loc[patients.index].to_numpy(), labels, settings.folds, settings.seed
+        )
         estimate = call_estimates(log_odds > 0, labels, CROSS_VALIDATION_INFLATION)["balanced_accuracy"]
-        consensus = pd.DataFrame({"feature": values.columns, "stability": kept})[kept == 1]
+        consensus = pd.DataFrame({"feature": values.columns, "stability": selected})[selected == 1]
         predicted = {"score": log_odds, "call": np.array(classifier.groups)[(log_odds > 0) * 1], "truth": patients.call}
         tables = {
             "performance": performance_rows({mirna[0].name: {SUPPORT: estimate}}, name, "nested"),

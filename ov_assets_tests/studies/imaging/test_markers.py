@@ -51,8 +51,8 @@ def test_a_marker_is_found_before_its_unit_and_two_units_are_refused(tmp_path):
 
 def test_a_new_patients_marker_is_read_as_the_cohorts_were(tmp_path):
     sheet, rows = simulate(n=30, scanners=["GE"])
-    judging = ("nested_validation", "scanner_left_out", "as_published")
-    outputs = run(tmp_path, (sheet.rename(columns={"HE4": "HE4 (pmol/L)"}), rows[:0]), without=judging)
+    evaluation = ("nested_validation", "scanner_left_out", "as_published")
+    outputs = run(tmp_path, (sheet.rename(columns={"HE4": "HE4 (pmol/L)"}), rows[:0]), without=evaluation)
     whole = replace(outputs["model"], tables=outputs["whole"].tables)
 
     def score(text):

@@ -7,13 +7,13 @@ from ov_assets.studies.imaging.new_patients import score_sheet
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN
 from ov_assets_tests.studies.imaging.patients import run, simulate
 
-JUDGING = ("nested_validation", "scanner_left_out", "as_published", "feature_pca")
+EVALUATION = ("nested_validation", "scanner_left_out", "as_published", "feature_pca")
 
 
 def test_a_model_of_ready_features_takes_a_table_of_them_and_no_scans(tmp_path):
     sheet, rows = simulate(n=40, width=6)
     rows = rows[rows.region == "tumour"]
-    trained = run(tmp_path, (sheet, rows), without=JUDGING)["model"]
+    trained = run(tmp_path, (sheet, rows), without=EVALUATION)["model"]
 
     def scores(table, **form):
         table.rename(columns={"batch": "Scanner", "HE4": "he 4"}).to_csv(tmp_path / "new.csv", index=False, **form)

@@ -19,8 +19,8 @@ from ov_assets.studies.imaging.search import GRIDS
 from ov_assets.warehouse.schema import TABLES
 from ov_assets_tests.studies.imaging.patients import REGIONS, run, settings, simulate
 
-JUDGING = ("nested_validation", "scanner_left_out", "as_published")
-NESTED_ONLY = ("feature_pca", "model", *JUDGING[1:])
+EVALUATION = ("nested_validation", "scanner_left_out", "as_published")
+NESTED_ONLY = ("feature_pca", "model", *EVALUATION[1:])
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +140,7 @@ def test_the_nomogram_and_its_equation_give_the_models_risk(study, model):
 
 
 def test_the_combined_model_sees_out_of_fold_scores_and_so_gives_noise_no_weight(tmp_path):
-    inputs = run(tmp_path, simulate(effect=0, marker=1.5, width=300), without=("feature_pca", "model", *JUDGING))
+    inputs = run(tmp_path, simulate(effect=0, marker=1.5, width=300), without=("feature_pca", "model", *EVALUATION))
     values, samples = inputs["training_set"].values, inputs["training_set"].samples
     fitted = ImagingClassifier(settings()).fit(values, samples.is_positive, samples).model_
     scales = points(fitted.risks["combined"])[0]
@@ -151,7 +151,7 @@ def test_readers_agreement_is_that_of_a_folds_own_patients(tmp_path):
     sheet, rows = simulate(n=40, effect=3)
     second = rows[rows.sample_id < "lab012"]
     second = second.assign(value=second.value.mask(second.sample_id + second.region == "lab000habitat_1", 1e3))
-    outputs = run(tmp_path, (sheet, rows), second=second, without=("feature_pca", *JUDGING))
+    outputs = run(tmp_path, (sheet, rows), second=second, without=("feature_pca", *EVALUATION))
     assert set(outputs["model"].table("radiomics_models").region) == {"habitats", "tumour", "habitat_2"}
     patients = outputs["training_set"]
     rest = patients.samples[patients.samples.sample_id != "lab000"]
@@ -168,7 +168,7 @@ def test_a_scanner_that_gives_the_class_away_earns_nothing(tmp_path):
 
 
 def test_all_eight_classifiers_are_tuned_and_the_result_is_repeatable(tmp_path):
-    keys = {"classifiers": list(GRIDS), "trees": 10, "tuning_folds": 2, "markers": [], "without": JUDGING}
+    keys = {"classifiers": list(GRIDS), "trees": 10, "tuning_folds": 2, "markers": [], "without": EVALUATION}
     sheet, rows = simulate(n=60, effect=2.5)
     first, second = (
         run(tmp_path, (sheet, each), **keys)["model"] for each in (rows, rows.sample(frac=1, random_state=0))
@@ -191,7 +191,7 @@ def test_five_patients_a_class_are_enough_and_four_are_not(tmp_path):
 
 def test_a_validation_cohort_without_scans_is_evaluated_by_its_markers_and_says_so(tmp_path):
     sheet, rows = simulate("other", 30, seed=2)
-    whole = run(tmp_path, simulate(n=40), (sheet, rows[:0]), without=JUDGING)["whole"]
+    whole = run(tmp_path, simulate(n=40), (sheet, rows[:0]), without=EVALUATION)["whole"]
     assert area(whole, protocol="external") == area(whole, "markers", "external")
     assert f"other, 30 of 30 samples. {notes.NO_SCAN}" in {finding.message for finding in whole.findings}
 
@@ -199,6 +199,6 @@ def test_a_validation_cohort_without_scans_is_evaluated_by_its_markers_and_says_
 def test_a_scan_that_is_listed_twice_is_one_patient_and_validates_nothing(tmp_path):
     lab, other = simulate(n=30), simulate("other", 20, seed=3)
     fingerprints = {"lab000": "a", "lab001": "a", "lab002": "b", "other000": "b"}
-    outputs = run(tmp_path, lab, other, without=JUDGING, fingerprints=fingerprints)
+    outputs = run(tmp_path, lab, other, without=EVALUATION, fingerprints=fingerprints)
     assert outputs["training_set"].samples.patient.nunique() == 29
     assert set(outputs["whole"].table("predictions", protocol="external").sample_id) == set(other[0].sample_id[1:])

@@ -6,7 +6,7 @@ from ov_assets_tests.studies.prognostic.test_study import PLANTED
 from ov_assets_tests.studies.subtypes.running import BIOLOGY
 
 pytestmark = pytest.mark.slow
-JUDGE = """[studies.judge]
+BOARD = """[studies.board]
 kind = "prognostic"
 validate = ["a", "b", "c"]
 signatures."<b>known</b>" = "planted.csv"
@@ -18,24 +18,24 @@ LEARN = '[studies.learn]\nkind = "prognostic"\ntrain = ["a"]\nmax_genes = 20\nra
 def test_another_studys_panel_joins_the_leaderboard_and_feeds_no_study(tmp_path):
     tables = "".join(simulate_tumours(BIOLOGY, name, 120).declare(tmp_path) for name in "abc")
     PLANTED.to_csv(tmp_path / "planted.csv")
-    (tmp_path / "ov.toml").write_text(tables + JUDGE)
+    (tmp_path / "ov.toml").write_text(tables + BOARD)
     refreshed(tmp_path)
-    edit(tmp_path / "ov.toml", JUDGE, JUDGE + LEARN)
-    assert not [step for step in refreshed(tmp_path) if step.startswith("judge/")]
+    edit(tmp_path / "ov.toml", BOARD, BOARD + LEARN)
+    assert not [step for step in refreshed(tmp_path) if step.startswith("board/")]
     assert not not_fresh(tmp_path)
     rows = query(
-        tmp_path, "SELECT cohort, status FROM leaderboard WHERE study = 'judge' AND signature = 'panel of learn'"
+        tmp_path, "SELECT cohort, status FROM leaderboard WHERE study = 'board' AND signature = 'panel of learn'"
     )
     assert dict(rows.to_numpy()) == {"a": "trained on", "b": "scored", "c": "scored", "pooled": "scored"}
-    page = report(tmp_path, "leaderboards/judge")
+    page = report(tmp_path, "leaderboards/board")
     assert "panel of learn" in page
     assert "&lt;b&gt;known" in page
-    assert 'href="leaderboards/judge.html"' in report(tmp_path, "index")
+    assert 'href="leaderboards/board.html"' in report(tmp_path, "index")
 
-    edit(tmp_path / "ov.toml", JUDGE, "")
+    edit(tmp_path / "ov.toml", BOARD, "")
     refreshed(tmp_path)
     assert value(tmp_path, "SELECT count(*) FROM leaderboard") == 0
-    assert not (tmp_path / "reports/leaderboards/judge.html").exists()
+    assert not (tmp_path / "reports/leaderboards/board.html").exists()
 
 
 def test_a_frozen_model_is_not_validated_on_its_own_cohort_or_another_endpoint(tmp_path):
@@ -52,11 +52,11 @@ def test_a_frozen_model_is_not_validated_on_its_own_cohort_or_another_endpoint(t
 def test_a_failed_study_holds_back_no_leaderboard_and_a_signatures_folder_stays_private(tmp_path):
     tables = "".join(simulate_tumours(BIOLOGY, name, 40).declare(tmp_path) for name in "abc")
     PLANTED.to_csv(tmp_path / "planted.csv")
-    judge = JUDGE.replace('"planted.csv"', f'{{ path = "{tmp_path}/planted.csv", trained_on = "a" }}')
-    (tmp_path / "ov.toml").write_text(f'{tables}{judge}{LEARN}endpoint = "rfs"\n')
+    board = BOARD.replace('"planted.csv"', f'{{ path = "{tmp_path}/planted.csv", trained_on = "a" }}')
+    (tmp_path / "ov.toml").write_text(f'{tables}{board}{LEARN}endpoint = "rfs"\n')
     assert refresh(tmp_path).failed
     assert "learn has no results yet" in report(tmp_path, "leaderboards/learn")
-    assert "Of 1 signature" in report(tmp_path, "leaderboards/judge")
+    assert "Of 1 signature" in report(tmp_path, "leaderboards/board")
     text = value(tmp_path, "SELECT text FROM methods")
     assert "planted.csv (SHA-256" in text
-    assert tmp_path.name not in text + query(tmp_path, "FROM provenance").to_csv() + report(tmp_path, "judge")
+    assert tmp_path.name not in text + query(tmp_path, "FROM provenance").to_csv() + report(tmp_path, "board")

@@ -71,7 +71,7 @@ def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
     assert discovered(tmp_path, *changed)["model"].model == outputs["model"].model
 
 
-def test_a_number_that_is_asked_for_is_still_judged(tmp_path):
+def test_a_number_that_is_asked_for_is_still_evaluated(tmp_path):
     outputs = discovered(tmp_path, simulate_groups(BIOLOGY, "bank", 80, (0.5, 0.5)), groups=4)
     assert chosen(outputs).groups == 4
     assert chosen(outputs).status != "stable"

@@ -18,7 +18,7 @@ _TINT = 0.45
 def overlay_plot(views: Sequence[tuple[str, str, np.ndarray]], regions: Sequence[str]) -> Picture:
     """Each view has a title, a note, and two squares: grey levels to 255, and the ``regions``, numbered from 1.
 
-    The plain slice stands beside the tinted one, so that the tint can be judged.
+    The plain slice stands beside the tinted one, so that the tint can be checked.
     """
     canvas = Canvas()
     shades = [PALETTE[4], PALETTE[5]] if len(regions) <= 2 else list(colours(range(len(regions))).values())

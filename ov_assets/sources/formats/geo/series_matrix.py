@@ -7,8 +7,8 @@ from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.files import damaged
 from ov_assets.sources.formats.geo.samples import Record, dye_swaps, is_two_channel, sample_sheet
-from ov_assets.sources.tables.bodies import read_body, split_line
 from ov_assets.sources.tables.cells import is_count
+from ov_assets.sources.tables.matrix_body import read_body, split_line
 from ov_assets.sources.tables.table import Table
 from ov_assets.sources.tables.text import Text, open_text
 

@@ -14,8 +14,8 @@ from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.files import damaged
 from ov_assets.sources.formats.geo.samples import Record, dye_swaps, is_two_channel, sample_sheet
-from ov_assets.sources.tables.bodies import split_line
 from ov_assets.sources.tables.layout import Row
+from ov_assets.sources.tables.matrix_body import split_line
 from ov_assets.sources.tables.table import Table
 from ov_assets.sources.tables.text import Text, open_text
 
@@ -153,7 +153,7 @@ def _platform(path: str, entities: list[_Entity], values: dict[str, pd.Series], 
     if len(probes) < 2:
         return next(iter(probes), samples[0].get("platform_id") if samples else "")
     wanted = {name.casefold() for name in known}
-    # Platforms of one maker share probes, so the overlap is judged against both sides.
+    # Platforms of one maker share probes, so the overlap is measured against both sides.
     fit = {name: len(wanted & (ids := set(index.str.casefold()))) / len(wanted | ids) for name, index in probes.items()}
     second, best = np.sort(list(fit.values()))[-2:]
     if best <= 1.5 * second:

@@ -70,8 +70,8 @@ def correlations(
         pd.concat({"cell_type": shares, "gene": genes.loc[shares.index]}, axis=1), labels_of(samples)
     )
     # A patient's two tissues are not independent. The positive one stands for both.
-    kept = labels.is_positive | ~np.isin(labels.patients, labels.patients[labels.is_positive])
-    both, strata = both[kept], (2 * labels.strata + labels.is_positive)[kept]
+    selected = labels.is_positive | ~np.isin(labels.patients, labels.patients[labels.is_positive])
+    both, strata = both[selected], (2 * labels.strata + labels.is_positive)[selected]
     if len(both) - len(np.unique(strata)) < MIN_CORRELATED:
         message = f"Cell fractions were not correlated: {len(both)} patients with a significant fit are too few."
         return Results(findings=[Finding("cells_not_compared", "warning", message)])

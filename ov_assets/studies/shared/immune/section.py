@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.reports.page import Block, Bullets, Paragraph, Section, Table
 from ov_assets.studies.references import how_to_add
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.immune.settings import ImmuneSettings
 from ov_assets.studies.shared.reporting.sections import figures, headed
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph
+from ov_assets.studies.shared.reporting.sentences import paragraph
 
 _TITLE = "Immune infiltration"
 _NOTES = ("cell_signature", "deconvolution", "not_deconvolved", "cells_not_compared")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ov_assets.errors import number_of
 from ov_assets.studies.results import Results
 
 
@@ -14,10 +15,6 @@ def series(items: Iterable[object]) -> str:
     """``A, B and C``."""
     *most, last = [str(item) for item in items] or [""]
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def number_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def samples_used(results: Results) -> str:

@@ -10,7 +10,7 @@ from ov_assets.sources.remote.downloads import Downloads
 
 
 @dataclass(frozen=True)
-class Supply:
+class RemoteFile:
     """One file of a source. Declaring it costs no request.
 
     Attributes:
