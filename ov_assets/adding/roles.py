@@ -26,7 +26,7 @@ from ov_assets.sources.formats.qpcr.exports import is_export
 from ov_assets.sources.matrices import file_format, read_annotations, read_assay, read_sheets
 from ov_assets.sources.tables.cells import name_key
 from ov_assets.sources.tables.columns import split_columns
-from ov_assets.sources.tables.headers import is_clinical
+from ov_assets.sources.tables.headers import SAMPLE_ID, is_clinical
 from ov_assets.sources.tables.orientation import KnownNames
 from ov_assets.sources.tables.table import Table
 
@@ -124,19 +124,21 @@ def _looked_at(root: Path, path: str, genes: Collection[str], known: KnownNames)
 
 def _role(table: Table, known: KnownNames) -> Literal["matrix", "both", "other"]:
     """A matrix is mostly numbers. Numbers beside clinical fields are genes only if they are named so, or very many."""
+    # Firehose heads its matrices as it heads its sheets of patients in columns.
+    if (sheet := format_of(table)) is not PLAIN and not sheet.is_transposed:
+        return "other"
     if producer_of(table) or is_export([table.header]):
         return "matrix"
-    if format_of(table) is not PLAIN:
-        return "other"
     try:
         measured = [table.header[at] for at in split_columns(table, known)[1] if not is_clinical(table.header[at])]
     except InputError:
         return "other"
-    if _has_fields(table):
+    describes_samples = SAMPLE_ID.fullmatch(name_key(table.header[0])) and len(measured) < len(table.header) - 1
+    if _has_fields(table) or describes_samples:
         genes = sum(map(known.is_feature, measured))
         is_long = len(measured) == 1 and any(_names_genes(table, at, known) for at in range(len(table.header)))
         has_genes = genes >= max(_FEWEST_GENES, len(measured) / 2) or len(measured) > _MOST_SHEET_NUMBERS
-        return "matrix" if is_long else "both" if has_genes else "other"
+        return "matrix" if is_long else "other" if not has_genes else "both" if _has_fields(table) else "matrix"
     is_of_genes = any(_names_genes(table, at, known) for at in range(min(3, len(table.header))))
     return "matrix" if len(measured) >= len(table.header) / (4 if is_of_genes else 2) else "other"
 

@@ -77,10 +77,17 @@ def test_further_assays_are_told_apart(root):
     write(root, "small.csv", log_matrix([f"hsa-miR-{at}" for at in range(9)], 4))
     write(root, "gistic.csv", (MATRIX % 3).astype(int) - 1)
     write(root, "v.txt", "Hugo_Symbol,Tumor_Sample_Barcode,Variant_Classification\nTP53,S1,Missense_Mutation\n")
-    write(root, "purity.csv", "sample_id,purity,site\nS0,0.5,ovary\nS1,0.7,omentum\n")
+    write(root, "purity.csv", "sample_id,purity,ploidy,site\nS0,0.5,2.1,ovary\nS1,0.7,3.4,omentum\n")
     ov(root, "add", "lab", "small.csv", "gistic.csv", "v.txt", "m.csv", write(root, "s.csv", SHEET), "purity.csv")
     assert (declared(root)["expression"], declared(root)["samples"]) == ("m.csv", ["s.csv", "purity.csv"])
     assert {it.type for it in assays(root).values()} == {"rna", "mirna", "copy_number", "mutations"}
+
+
+def test_cbioportals_two_downloads_are_told_apart(root):
+    write(root, "b.txt", MATRIX.T.rename_axis("SAMPLE_ID").assign(STUDY_ID="ov"))
+    write(root, "a.csv", "Study ID,Patient ID,Sample ID,Diagnosis Age\nov,P0,S0,61\nov,P1,S1,54\n")
+    ov(root, "add", "lab", "a.csv", "b.txt")
+    assert (declared(root)["expression"], declared(root)["samples"]) == ("b.txt", "a.csv")
 
 
 def test_files_of_single_samples_are_given_as_their_folder(root):

@@ -180,3 +180,9 @@ def test_a_column_of_thousands_with_any_space_is_a_sample(tmp_path, space):
     text = "gene;A;B\nPAX8;2_889,5;2_596\nWT1;2_003;1_535\nMYC;416,5;1_001\n".replace("_", space)
     matrix = read_matrix(tmp_path, write(tmp_path, "m.csv", text))
     assert matrix.to_numpy().tolist() == [[2889.5, 2003, 416.5], [2596, 1535, 1001]]
+
+
+def test_p_values_are_noticed_beside_genes_that_repeat(tmp_path):
+    path = write(tmp_path, "m.csv", log_matrix(["PAX8", *(f"G{at}" for at in range(40)), "PAX8"], 4))
+    write(tmp_path, path, pd.read_csv(tmp_path / path, index_col=0).assign(chance=[at / 50 for at in range(42)]))
+    assert read_matrix(tmp_path, path, known_samples=["S0", "S1", "S2", "S3"]).shape == (4, 42)

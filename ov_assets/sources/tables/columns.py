@@ -111,7 +111,7 @@ def unlike_samples(matrix: pd.DataFrame) -> list[str]:
         own = values.iloc[row].dropna()
         if alike[patterns[row]] > 1 or (own == 0).mean() > 0.9 or own.nunique() < 2:
             return False
-        is_probability = own.between(0, 1).all() and values.stack().dropna().between(0, 1).mean() < 0.5
+        is_probability = own.between(0, 1).all() and pd.Series(np.ravel(values)).dropna().between(0, 1).mean() < 0.5
         return bool(
             is_probability
             or (values.shape[1] >= 30 and agreement(row) < 0.3 and np.median(list(map(agreement, middle))) > 0.7)
