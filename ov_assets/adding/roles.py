@@ -125,7 +125,9 @@ def _looked_at(root: Path, path: str, genes: Collection[str], known: KnownNames)
 def _role(table: Table, known: KnownNames) -> Literal["matrix", "both", "other"]:
     """A matrix is mostly numbers. Numbers beside clinical fields are genes only if they are named so, or very many."""
     # Firehose heads its matrices as it heads its sheets of patients in columns.
-    if (sheet := format_of(table)) is not PLAIN and not sheet.is_transposed:
+    if (sheet := format_of(table)) is not PLAIN and (
+        not sheet.is_transposed or any(map(is_field_header, table.text(0, 100)))
+    ):
         return "other"
     if producer_of(table) or is_export([table.header]):
         return "matrix"
@@ -136,7 +138,7 @@ def _role(table: Table, known: KnownNames) -> Literal["matrix", "both", "other"]
     describes_samples = SAMPLE_ID.fullmatch(name_key(table.header[0])) and len(measured) < len(table.header) - 1
     if _has_fields(table) or describes_samples:
         genes = sum(map(known.is_feature, measured))
-        is_long = len(measured) == 1 and any(_names_genes(table, at, known) for at in range(len(table.header)))
+        is_long = len(measured) == 1 and any(_repeats_genes(table, at, known) for at in range(len(table.header)))
         has_genes = genes >= max(_FEWEST_GENES, len(measured) / 2) or len(measured) > _MOST_SHEET_NUMBERS
         return "matrix" if is_long else "other" if not has_genes else "both" if _has_fields(table) else "matrix"
     is_of_genes = any(_names_genes(table, at, known) for at in range(min(3, len(table.header))))
@@ -144,7 +146,13 @@ def _role(table: Table, known: KnownNames) -> Literal["matrix", "both", "other"]
 
 
 def _names_genes(table: Table, column: int, known: KnownNames) -> bool:
-    return known.share(table.text(column, 1_000)) > 0.5 or len(set(filter(known.is_feature, table.text(column)))) > 1
+    return known.share(sorted(set(table.text(column, 1_000)))) > 0.5
+
+
+def _repeats_genes(table: Table, column: int, known: KnownNames) -> bool:
+    """As a long table does, whose samples repeat too. Patients' codes may pass for genes, but their samples differ."""
+    ids = [table.text(at) for at in range(len(table.header)) if is_id_header(table, at)]
+    return _names_genes(table, column, known) and all(len(set(it)) < len(it) for it in ids)
 
 
 def _has_fields(table: Table) -> bool:
