@@ -131,10 +131,14 @@ def submitting(backend: Any, width: int, **options: Any) -> Iterator[Submit]:
             except BaseException as error:
                 future.set_exception(error)
 
+        def finish_if_lost(job: Future[Any]) -> None:
+            if job.exception() and not future.done():
+                finish(job.exception())
+
         future: Future[Any] = Future()
         job = backend.submit(BatchedCalls([(function, arguments, {})], ("sequential", 1)), finish)
         if isinstance(job, Future):  # Dask's backend does not call back when a task's workers have died.
-            job.add_done_callback(lambda _: job.exception() and not future.done() and finish(job.exception()))
+            job.add_done_callback(finish_if_lost)
         return future
 
     backend.configure(width, parallel=Parallel(), **options)

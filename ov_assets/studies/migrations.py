@@ -77,19 +77,6 @@ def _name_body_normalisation(model: Fields) -> Fields:
     return model
 
 
-def _as_fitted_model(model: Fields) -> Fields:
-    """Each kind had its own layout, where now there are features, a scaler and predictors."""
-    layouts = {
-        "diagnostic": _diagnostic,
-        "cell_lines": _cell_lines,
-        "prognostic": _prognostic,
-        "response": _response,
-        "subtypes": _subtypes,
-    }
-    model = _name_means_and_sds(model)
-    return model | layouts[model["kind"]](model) if model["kind"] in layouts else model
-
-
 def _name_means_and_sds(part: Any) -> Any:
     """Format 1 had other words in a classifier, in a term of an imaging model's risk, and in its scanners' scaler."""
     if isinstance(part, list):
@@ -101,6 +88,18 @@ def _name_means_and_sds(part: Any) -> Any:
     )
     names = {"centre": "mean", "spread": "sd", "spreads": "sds"} if is_one else {}
     return {names.get(name, name): _name_means_and_sds(each) for name, each in part.items()}
+
+
+def _as_fitted_model(model: Fields) -> Fields:
+    """Each kind had its own layout, where now there are features, a scaler and predictors."""
+    layouts = {
+        "diagnostic": _diagnostic,
+        "cell_lines": _cell_lines,
+        "prognostic": _prognostic,
+        "response": _response,
+        "subtypes": _subtypes,
+    }
+    return model | layouts[model["kind"]](model) if model["kind"] in layouts else model
 
 
 def _diagnostic(old: Fields) -> Fields:
@@ -183,6 +182,6 @@ def _with_references(old: Fields, genes: list[str], telling_genes: list[str], re
 
 
 _MIGRATIONS: dict[int, tuple[Callable[[Fields], Fields], ...]] = {
-    1: (_nest_forests, _name_itk_bias_correction, _name_body_normalisation, _as_fitted_model),
+    1: (_nest_forests, _name_itk_bias_correction, _name_body_normalisation, _name_means_and_sds, _as_fitted_model),
 }
 """For each format, the functions that lead to the next one, in order. Each gets the models of every kind."""

@@ -47,7 +47,7 @@ def stabilities(
 ) -> Repeats:
     """How each split fares when the search is repeated.
 
-    A resample searches a subset of the training samples from scratch. Its split that is likest on that subset calls
+    A resample searches a subset of the training samples from scratch. Its split that is nearest on that subset calls
     the selection samples. Stability is how often that call is the split's own, averaged over the split's two groups,
     since calling everybody the larger group would otherwise pass. It is 0.5, as by chance, where the selection samples
     hardly hold one of the groups.
@@ -66,13 +66,13 @@ def stabilities(
         values = training[rows]
         found = search(values)[0]
         likeness = unit_rows(splits[:, rows]) @ unit_rows(found).T
-        likest = np.abs(likeness).argmax(axis=1)
-        rules = {at: Discriminant.of(values, found[at], search.n_genes) for at in np.unique(likest)}
+        nearest = np.abs(likeness).argmax(axis=1)
+        rules = {at: Discriminant.of(values, found[at], search.n_genes) for at in np.unique(nearest)}
         margins, has_gene = (
             np.empty((len(splits), len(everyone))),
             np.zeros((len(splits), training.shape[1]), dtype=bool),
         )
-        for split, at in enumerate(likest):
+        for split, at in enumerate(nearest):
             margins[split] = rules[at].margins(everyone) * np.sign(likeness[split, at])
             has_gene[split, rules[at].genes] = True
         scores = standardised(margins.T).T

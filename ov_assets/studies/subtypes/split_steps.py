@@ -75,7 +75,7 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     rows = rows.iloc[independent(margins[rows.index])]
     rows["bimodality"] = [bimodality(held_out[at], settings.min_group / 2) for at in rows.index]
     rows["status"] = rows.status.mask((rows.status == STABLE) & (rows.bimodality < TWO_GROUPS), CONTINUUM)
-    rows = _kept(rows, settings)
+    rows = _selected(rows, settings)
     rows["model"] = [f"split_{number + 1}" for number in range(len(rows))]
     genes, is_member, panels, metrics = variable_genes.expression.columns, {}, [], []
     for at, name in rows.model.items():
@@ -92,7 +92,7 @@ def stable_splits(variable_genes: Searchable, candidate_splits: Candidates, sett
     return Splits(members=members_by_patient, tables=tables, findings=_findings(rows, settings))
 
 
-def _kept(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
+def _selected(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
     """Stable splits, a continuum's cuts by bimodality, or else the best candidates; then any that follow batch."""
     follows = rows.batch_share >= FOLLOWS_BATCH
     own = rows[~follows].sort_values("stability", ascending=False, kind="stable")
