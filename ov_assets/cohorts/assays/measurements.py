@@ -16,7 +16,7 @@ from ov_assets.cohorts.assays.meaning import as_expression, scale_of
 from ov_assets.cohorts.assays.scales import to_log2, without_misfits
 from ov_assets.cohorts.clinical.sheets import possible_ids
 from ov_assets.cohorts.cohort import ProbeValues, Scale
-from ov_assets.cohorts.genes.collapsing import single_gene_probes, to_genes
+from ov_assets.cohorts.genes.collapsing import mapped, single_gene_probes, to_genes
 from ov_assets.cohorts.genes.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.cohorts.genes.probes import possible_probes, probe_map
@@ -131,6 +131,8 @@ def read_measurements(
         prior = _prior(unlogged, matrix) if written == "counts" or is_tpm else 0.0
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
+        if are_genes and nomenclature and len(usable):
+            by_probe = replace(by_probe, as_written=_as_written(assay, declared))
         if are_genes and not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
     kind = assay.type or "rna"
@@ -188,6 +190,12 @@ def advising_assay(settings: CohortSettings, name: str | None) -> Iterator[None]
 
 def _no_probes() -> pd.DataFrame:
     return pd.DataFrame(columns=["probe", "gene"], dtype="str")
+
+
+def _as_written(assay: Assay, declared: pd.DataFrame | None) -> pd.DataFrame:
+    names = list(dict.fromkeys(name.strip() for name in assay.matrix.columns.tolist()))
+    probes = find_features(assay, declared, None)[1]
+    return pd.DataFrame({"probe": names, "gene": names if probes.empty else mapped(names, probes)}, dtype="str")
 
 
 def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:
