@@ -1,18 +1,16 @@
 """The tables of R, SPSS, Stata and Parquet files, with their typed columns as text."""
 
-import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ov_assets.errors import InputError
 from ov_assets.sources import limits
 from ov_assets.sources.files import damaged, reading, whole
 from ov_assets.sources.formats.containers import Container
+from ov_assets.sources.formats.labelled import labelled_columns
 
 if TYPE_CHECKING:
     from rdata.parser import RObject
@@ -30,7 +28,9 @@ def read_columns(root: Path, path: str, kind: Container) -> dict[str, Columns]:
             return r_frames(path, saved)
     with reading(root, path) as file:
         content = whole(file, path, limits.MAX_WORKBOOK_BYTES)
-        return {"": _parquet(path, content) if kind == "parquet" else _labelled(path, content, kind)}
+        if kind == "parquet":
+            return {"": _parquet(path, content)}
+    return {"": [(name, pa.array(cells, pa.string())) for name, cells in labelled_columns(path, content, kind)]}
 
 
 def r_frames(path: str, saved: dict[str, "RObject"]) -> dict[str, Columns]:
@@ -71,34 +71,6 @@ def _parquet(path: str, content: bytes) -> Columns:
     # pandas saves its index as the last column.
     is_indexed = b'"index_columns": ["' in (table.schema.metadata or {}).get(b"pandas", b"")
     return columns[-1:] + columns[:-1] if is_indexed else columns
-
-
-def _labelled(path: str, content: bytes, kind: Container) -> Columns:
-    """A code with a value label is read as its label, and one that is declared missing as empty."""
-    import pyreadstat
-
-    read = pyreadstat.read_sav if kind == "spss" else pyreadstat.read_dta
-    try:
-        _, about = read(io.BytesIO(content), metadataonly=True)
-        rows, width = about.number_rows or 0, about.number_columns or 0
-        limits.check_limit(path, rows * width, limits.MAX_WORKBOOK_CELLS, "cells in an SPSS or Stata file")
-        values, about = read(io.BytesIO(content), output_format="dict")
-    except InputError:
-        raise
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError, TypeError, ValueError) as error:
-        raise damaged(path, error) from None
-
-    def text(value: object, labels: dict[Any, str]) -> str:
-        if pd.isna(value):
-            return ""
-        plain = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-        return labels.get(value) or plain.removesuffix(" 00:00:00")
-
-    labels = about.variable_value_labels
-    return [
-        (name or "", pa.array([text(value, labels.get(name, {})) for value in column], pa.string()))
-        for name, column in values.items()
-    ]
 
 
 def _cells(column: pa.Array) -> pa.Array:
