@@ -10,8 +10,8 @@ from scipy.special import betaln
 
 from ov_assets.methods.clustering.mixtures import bics
 
-TWO_GROUPS = 3
-"""The bimodality that shows two groups: the lowest that no simulated single peak reaches over 5% of the time."""
+TWO_GROUPS = 4
+"""The bimodality that shows two groups. The highest in 120 simulated studies of one group was 3.4."""
 _PARAMETERS = 4
 """Of each shape with one peak, and of two Gaussians with one variance."""
 
