@@ -10,6 +10,8 @@ from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.evaluation.metrics import auc_estimate
 from ov_assets.methods.survival.cox_screen import cox_screen
 from ov_assets.methods.survival.meta import meta_analysis, ratio_columns
+from ov_assets.studies.core.outcomes.survival import compared
+from ov_assets.studies.shared.patients import strata_of
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 POOLED = "pooled"
@@ -55,8 +57,8 @@ def hazard_ratios(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         fits = []
         for cohort, part in followed(samples, endpoint).groupby("cohort", sort=False):
             values, days, events = (part[column].to_numpy() for column in ("value", "days", "event"))
-            batches = pd.factorize(part.batch, use_na_sentinel=False)[0]
-            (log_hr,), (se,) = cox_screen(values[:, None], days, events, batches)
+            *_, adjusted, strata = compared(part.assign(stratum=strata_of(part.cohort, part.batch)), values[:, None])
+            (log_hr,), (se,) = cox_screen(adjusted, days, events, strata)
             if len(part) < MIN_PATIENTS or events.sum() < MIN_EVENTS or np.isnan(se):
                 left_out.append(f"{cohort} ({endpoint}: {events.sum()} events in {len(part)} patients)")
             else:

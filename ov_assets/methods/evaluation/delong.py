@@ -37,9 +37,10 @@ def delong(first: np.ndarray, second: np.ndarray, labels: Labels) -> Difference:
     below = scores.groupby(labels.strata).rank() - scores.groupby(cells).rank()
     # For each patient: the share of the other class that the first score puts in order, less the second's.
     gains = (below["first"] - below["second"]) / others * np.where(positive, 1, -1)
-    pairs = others[positive].sum()
-    value = float((gains * others)[positive].sum() / pairs)
+    weights = others / (own + others)  # As in `Labels.pair_weights`.
+    pairs = weights[positive].sum()
+    value = float((gains * weights)[positive].sum() / pairs)
     # A patient who is alone in a class and stratum can only be held against the whole.
     deviations = gains - gains.groupby(cells).transform("mean").where(own > 1, value)
-    variance = ((deviations * others / pairs) ** 2 * own / (own - 1).clip(1)).sum()
+    variance = ((deviations * weights / pairs) ** 2 * own / (own - 1).clip(1)).sum()
     return Difference(value, float(np.sqrt(variance)))

@@ -50,6 +50,11 @@ class Labels:
         return np.bincount(cells, self.patient_weights, minlength=2 * (self.strata.max(initial=0) + 1)).reshape(-1, 2)
 
     @property
+    def pair_weights(self) -> np.ndarray:
+        """A pair weighs the product of its two. A stratum then counts by its patients, and not by their square."""
+        return np.asarray(self.patient_weights / np.sqrt(self.class_sizes.sum(axis=1))[self.strata])
+
+    @property
     def is_comparable(self) -> np.ndarray:
         """Whether a sample's stratum holds both classes. Elsewhere, class cannot be told from batch."""
         return self.class_sizes[self.strata].min(axis=1) > 0

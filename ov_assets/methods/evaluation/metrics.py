@@ -32,7 +32,7 @@ def auc(scores: np.ndarray, labels: Labels) -> np.ndarray:
 
     ``scores`` is (samples,) or (samples, models). The result is NaN if no stratum has both classes.
     """
-    columns, weights = scores.reshape(len(scores), -1), labels.patient_weights
+    columns, weights = scores.reshape(len(scores), -1), labels.pair_weights
     in_order, pairs = np.zeros(columns.shape[1]), 0.0
     for stratum in np.unique(labels.strata[labels.is_comparable]):
         inside = labels.strata == stratum
@@ -43,7 +43,8 @@ def auc(scores: np.ndarray, labels: Labels) -> np.ndarray:
             below = np.concatenate([[0], np.cumsum(weights[negative][order])])
             left, right = (column[negative][order].searchsorted(column[positive], side) for side in ("left", "right"))
             in_order[model] += weights[positive] @ (below[left] + below[right]) / 2
-    return (np.minimum(in_order / pairs, 1) if pairs else in_order * np.nan).reshape(scores.shape[1:])
+    # Rounding keeps equal shares equal, whatever order their weights were summed in.
+    return ((in_order / pairs).round(13) if pairs else in_order * np.nan).reshape(scores.shape[1:])
 
 
 def auc_estimate(scores: np.ndarray, labels: Labels, inflation: float = 1.0) -> Estimate:
@@ -77,7 +78,7 @@ def _concentrations(labels: Labels) -> tuple[float, float]:
     """
     from scipy.sparse import csr_array
 
-    weights, cells = labels.patient_weights, (labels.units, labels.strata)
+    weights, cells = labels.pair_weights, (labels.units, labels.strata)
     positive, negative = (csr_array((weights * side, cells)) for side in (labels.is_positive, ~labels.is_positive))
     by_patient = positive @ negative.sum(axis=0) + negative @ positive.sum(axis=0)
     by_pair, total = ((positive.T @ positive) * (negative.T @ negative)).sum(), by_patient.sum() / 2
@@ -119,16 +120,24 @@ def call_estimates(calls: np.ndarray, labels: Labels, inflation: float = 1.0) ->
 
 
 def class_estimates(
-    is_right: np.ndarray, classes: np.ndarray, patients: int, inflation: float = 1.0
+    is_right: np.ndarray, classes: np.ndarray, patients: int, inflation: float = 1.0, luck: np.ndarray | None = None
 ) -> dict[str, Estimate]:
-    """Accuracy and balanced accuracy for any number of classes. Intervals count the ``patients``, not their samples."""
+    """Accuracy and balanced accuracy for any number of classes. Intervals count the ``patients``, not their samples.
+
+    Args:
+        luck: Each sample's chance of a right call if calls were shuffled within its batch. The balanced accuracy is
+            then rescaled as Cohen's kappa is, so that such calls give one over the classes, and perfect ones 1.
+    """
     # Weights sum to the number of trials that an interval is for. Unequal ones are worth fewer, by Kish's formula.
     even, by_class = np.full(len(classes), patients / max(len(classes), 1)), 1 / np.bincount(classes)[classes]
     by_class *= even * by_class.sum() / (by_class**2).sum()
-    return {
-        "accuracy": proportion(is_right, even, inflation),
-        "balanced_accuracy": proportion(is_right, by_class, inflation),
-    }
+    balanced = proportion(is_right, by_class, inflation)
+    if luck is not None and len(luck):
+        room = 1 - np.average(luck, weights=by_class)
+        stretch = (1 - 1 / len(np.unique(classes))) / room if room > 1e-9 else np.nan
+        value, low, high = (1 - (1 - np.array(balanced[:3])) * stretch).clip(0).tolist()
+        balanced = Estimate(value, low, high, balanced.n)
+    return {"accuracy": proportion(is_right, even, inflation), "balanced_accuracy": balanced}
 
 
 def spearman_estimate(pairs: np.ndarray, strata: np.ndarray, patients: int, inflation: float = 1.0) -> Estimate:
@@ -144,7 +153,7 @@ def spearman_estimate(pairs: np.ndarray, strata: np.ndarray, patients: int, infl
 
 def roc_curve(scores: np.ndarray, labels: Labels) -> pd.DataFrame:
     """``fpr`` and ``tpr``. The strata's curves are averaged at each ``fpr``, so that the area is that of `auc`."""
-    weights, curves, pairs = labels.patient_weights, [], []
+    weights, curves, pairs = labels.pair_weights, [], []
     for stratum in np.unique(labels.strata[labels.is_comparable]):
         inside = labels.strata == stratum
         level, positive = np.unique(-scores[inside], return_inverse=True)[1], labels.is_positive[inside]

@@ -12,14 +12,15 @@ from ov_assets.methods.survival.risk_sets import members
 def c_index(days: np.ndarray, events: np.ndarray, risk: np.ndarray, strata: np.ndarray | None = None) -> Estimate:
     """The share of comparable pairs in which the higher risk has the earlier event, ties in risk counting half.
 
-    The interval is from the infinitesimal jackknife, on the logit scale. It has no value where all pairs agree.
+    The interval is from the infinitesimal jackknife, on the logit scale. It has no value where all pairs agree. Risks
+    that tie in every pair compare nothing, and have no estimate.
     """
     lead, pairs = leads(days, events, risk[:, None], strata)
-    if not pairs.any():
+    if not any(np.ptp(risk[rows]) > 1e-12 for rows in members(strata, len(days)) if pairs[rows].any()):
         return Estimate(np.nan, np.nan, np.nan, len(days))
     somers, se = _with_error(lead[:, 0], pairs)
     value = (1 + somers) / 2
-    half = Z * se / (value * (1 - value)) if se > 0 else np.nan
+    half = Z * se / (value * (1 - value)) if se > 1e-12 else np.nan
     return Estimate(value, float(expit(logit(value) - half)), float(expit(logit(value) + half)), len(days))
 
 
@@ -39,7 +40,10 @@ def c_indices(days: np.ndarray, events: np.ndarray, risks: np.ndarray, strata: n
 def leads(
     days: np.ndarray, events: np.ndarray, risks: np.ndarray, strata: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each patient, by how many its pairs in order lead those out of order under each risk; and its pairs."""
+    """For each patient, by how many its pairs in order lead those out of order under each risk; and its pairs.
+
+    Both are over the size of its stratum, which then counts by its patients, and not by their square.
+    """
     lead, pairs = np.zeros(risks.shape), np.zeros(len(days))
     for rows in members(strata, len(days)):
         # A patient who was censored on the day of another's death outlived them.
@@ -51,6 +55,8 @@ def leads(
             found = [_sweep(ends, rank, partner) for rank in np.ascontiguousarray(ranks[turns].T)]
             lead[rows[turns]] += sign * np.transpose([higher for higher, _ in found]) * counts[turns, None]
             pairs[rows[turns]] += found[0][1] * counts[turns]
+        lead[rows] /= len(rows)
+        pairs[rows] /= len(rows)
     return lead, pairs
 
 

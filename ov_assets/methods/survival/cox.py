@@ -67,6 +67,15 @@ def cox(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: 
     return CoxFit(pd.DataFrame(columns, covariates.columns), len(days), int(events.sum()), int((~is_complete).sum()))
 
 
+def score_test(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: np.ndarray | None) -> float:
+    """The p-value of all terms together. For groups without tied times it is the log-rank test's."""
+    at_zero = event_terms(days, events, covariates.to_numpy(float), np.zeros(covariates.shape[1]), strata)
+    score, information = at_zero.scores.sum(axis=0), at_zero.informations.sum(axis=0)
+    if not (used := _distinct_terms(information)):
+        return np.nan
+    return float(chdtrc(len(used), score[used] @ np.linalg.solve(information[np.ix_(used, used)], score[used])))
+
+
 def _distinct_terms(information: np.ndarray) -> list[int]:
     """Each term that adds information to those before it."""
     used: list[int] = []

@@ -28,7 +28,7 @@ def time_aucs(
         followed = np.cumprod(
             np.r_[1, 1 - censored / np.maximum(at_risk - counts(days[rows], events[rows], times)[1], 1)]
         )
-        weights = draws[:, cases] / followed[times.searchsorted(days[cases])]
+        weights = draws[:, cases] / followed[times.searchsorted(days[cases])] / len(rows)
         pairs += weights.sum(axis=1) * draws[:, controls].sum(axis=1)
         for column, risk in enumerate(risks.T):
             ordered = controls[np.argsort(risk[controls])]

@@ -10,7 +10,7 @@ from ov_assets.studies.diagnostic.model import PanelModel
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import cohort_parts
-from ov_assets.studies.shared.samples import labels_of
+from ov_assets.studies.shared.samples import for_auc, labels_of
 
 SHARE, MEDIAN = "random_panels_as_good", "random_panels_median"
 """Metrics: the share of random panels that do as well, and their median AUC with the range of 95% of them."""
@@ -35,8 +35,9 @@ def compared(samples: pd.DataFrame, votes: pd.DataFrame, protocol: Protocol) -> 
 
     estimates, panels = {}, {}
     for cohort, rows in cohort_parts(samples.loc[votes.index], by_cohort=protocol == "external").items():
-        if (labels := labels_of(rows)).is_comparable.any():
-            areas = auc(votes.loc[rows.index].to_numpy(), labels)
+        if labels_of(rows).is_comparable.any():
+            ranks, labels = for_auc(rows, votes.loc[rows.index].to_numpy())
+            areas = auc(ranks, labels)
             own, random = areas[0], areas[1:]
             share = proportion(random >= own - 1e-12, np.ones(len(random)))
             n, (median, low, high) = int(labels.is_comparable.sum()), np.quantile(random, [0.5, 0.025, 0.975])

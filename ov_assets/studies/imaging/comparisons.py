@@ -11,7 +11,7 @@ from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.outcomes.binary import roc_curves
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, in_order, title
 from ov_assets.studies.results import Results, combined
-from ov_assets.studies.shared.samples import labels_of
+from ov_assets.studies.shared.samples import for_auc, labels_of
 
 SEEN = "as_published_training"
 """In place of a protocol: the training set of the paper's split, which its models have seen."""
@@ -85,15 +85,16 @@ def _comparisons(samples: pd.DataFrame, scores: pd.DataFrame, protocol: str) -> 
     rows = []
     for first, second in combinations(scores, 2):
         both = scores[[first, second]].dropna()
-        if (labels := labels_of(samples.loc[both.index])).is_comparable.any():
-            test = delong(both[first].to_numpy(), both[second].to_numpy(), labels)
+        if labels_of(samples.loc[both.index]).is_comparable.any():
+            ranks, labels = for_auc(samples.loc[both.index], both.to_numpy())
+            test = delong(ranks[:, 0], ranks[:, 1], labels)
             rows.append((protocol, first, second, len(both), *test, test.p_value(), test.p_value(_inflation(protocol))))
     if not rows:
         return Results()
     columns = ["protocol", "model", "other", "n", "difference", "standard_error", "p_value", "p_cautious"]
     tests = pd.DataFrame(rows, columns=columns)
     known = {name: values.dropna() for name, values in scores.items()}
-    areas = pd.Series({name: float(auc(it.to_numpy(), labels_of(samples.loc[it.index]))) for name, it in known.items()})
+    areas = pd.Series({name: float(auc(*for_auc(samples.loc[it.index], it.to_numpy()))) for name, it in known.items()})
     p_values = tests.set_index(["other", "model"]).p_cautious.unstack().reindex(index=areas.index, columns=areas.index)
     titled = areas.rename(title), p_values.rename(index=title, columns=title)
     picture = pair_plot({"DeLong's test: p-values": titled})

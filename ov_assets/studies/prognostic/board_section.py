@@ -16,9 +16,7 @@ def ranked(rows: pd.DataFrame) -> pd.DataFrame:
     """The pooled rows of ``leaderboard``, best first, with ``beats_chance``, ``adds`` and the ``common`` C-index."""
     scored = rows[(rows.status == "scored") & (rows.cohort != "pooled")]
     common = scored[scored.groupby("cohort").signature.transform("size") == scored.signature.nunique()]
-    index = (common.c_index * common.pairs).groupby(common.signature).sum() / common.pairs.groupby(
-        common.signature
-    ).sum()
+    index = (common.c_index * common.n).groupby(common.signature).sum() / common.n.groupby(common.signature).sum()
     pooled = rows[rows.cohort == "pooled"].set_index("signature").assign(common=index)
     pooled = pooled.reindex(columns=pooled.columns.union(["adjusted_hr", "adjusted_ci_low", "adjusted_ci_high"]))
     verdicts = {"beats_chance": (pooled.random_p <= _ALPHA) & (pooled.ci_low > 0.5), "adds": pooled.adjusted_ci_low > 1}

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ov_assets.studies.core.outcomes.survival import follow_up
-from ov_assets.studies.prognostic.data_steps import strata
+from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.shared.survival.terms import as_groups
 
 GENES = "gene score"
@@ -54,7 +53,8 @@ class RiskModels:
         is_genes, log_hrs, baselines = terms.columns == GENES, {}, {}
         for name, used in zip(MODELS, (is_genes | True, is_genes, ~is_genes), strict=True):
             values = design.loc[:, used].to_numpy()
-            beta = CoxLikelihood(values, *follow_up(samples), strata(samples)).path([_PENALTY])[:, 0]
+            days, events, adjusted, strata = compared(samples, values)
+            beta = CoxLikelihood(adjusted, days, events, strata).path([_PENALTY])[:, 0]
             log_hrs[name] = (beta / terms.std()[used]).to_dict()
             baselines[name] = baseline_hazard(*follow_up(samples), values @ beta, horizon)
         return cls(levels, terms.mean().to_dict(), log_hrs, baselines, horizon)

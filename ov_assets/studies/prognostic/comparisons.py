@@ -11,9 +11,8 @@ from ov_assets.methods.survival.meta import ratio_columns
 from ov_assets.reports.figures import calibration_plot
 from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.evaluation import inflation_of, performance_rows, prediction_rows
-from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.prognostic.clinical import MODELS
-from ov_assets.studies.prognostic.data_steps import strata
 from ov_assets.studies.prognostic.model import GROUPS, calls
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results, combined
@@ -79,7 +78,7 @@ def added_value(
     estimates: dict[str, dict[str, dict[str, Estimate]]] = {model: {} for model in MODELS}
     inflation = inflation_of(protocol)
     for name, part in cohort_parts(rows, by_cohort=True).items():
-        risks, within = part[list(MODELS)].to_numpy(), strata(part)
+        _, _, risks, within = compared(part, part[list(MODELS)].to_numpy())
         areas, gain = time_aucs(*follow_up(part), risks, within, settings.horizon, settings.seed)
         for model, risk, area in zip(MODELS, risks.T, areas, strict=True):
             shares = {"c_index": survival.c_index(*follow_up(part), risk, within), "time_auc": area}
@@ -89,7 +88,7 @@ def added_value(
         estimates["combined"][name] |= gains
     overall, bins, count = next(iter(estimates["combined"])), {}, min(5, max(2, len(rows) // 30))
     for model in MODELS[::-1]:
-        fit = survival.cox(*follow_up(rows), rows[[model]], strata(rows)).terms.iloc[0]
+        fit = survival.cox(*compared(rows, rows[[model]])).terms.iloc[0]
         slope = Estimate(fit.log_hr, fit.log_hr - Z * fit.se, fit.log_hr + Z * fit.se, len(rows))
         estimates[model][overall]["calibration_slope"] = slope.inflated(inflation)
         bins[model] = calibration(*follow_up(rows), rows[f"{model} survival"].to_numpy(), settings.horizon, count)

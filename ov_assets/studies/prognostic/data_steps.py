@@ -57,10 +57,6 @@ def standardised_cohorts(samples: pd.DataFrame, matrices: dict[str, pd.DataFrame
     return {name: standardised(matrices[name].loc[ids].set_axis(ids.index)) for name, ids in parts if name in matrices}
 
 
-def strata(samples: pd.DataFrame) -> np.ndarray:
-    return np.asarray(pd.factorize(samples.stratum)[0])
-
-
 def training_set(
     train: list[Cohort], settings: PrognosticSettings, sheet_columns: SheetColumns | None = None
 ) -> Patients:
@@ -135,7 +131,7 @@ def _patients(
 
 
 def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results:
-    """A Cox model of every gene in each training cohort, stratified by batch, and their meta-analyses."""
+    """A Cox model of every gene in each training cohort, allowing for batch, and their meta-analyses."""
     from scipy.stats import false_discovery_control
 
     from ov_assets.methods.survival.meta import meta_analyses, ratio_columns

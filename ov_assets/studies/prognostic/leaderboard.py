@@ -17,8 +17,8 @@ from ov_assets.methods.names import among
 from ov_assets.methods.survival.concordance import leads
 from ov_assets.methods.survival.meta import ratio_columns
 from ov_assets.project.study_settings import StudySettings
-from ov_assets.studies.core.outcomes.survival import follow_up
-from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, strata
+from ov_assets.studies.core.outcomes.survival import compared
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
 from ov_assets.studies.prognostic.model import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
@@ -155,18 +155,19 @@ class Board:
     def _screens(self) -> dict[str, pd.DataFrame]:
         return {name: screen(values, self.samples) for name, values in self.values.items()}
 
-    def _tally(self, risks: pd.DataFrame) -> tuple[np.ndarray, float]:
-        rows = self.samples.loc[risks.index]
-        lead, pairs = leads(*follow_up(rows), risks.to_numpy(), strata(rows))
-        return lead.sum(axis=0) / 2, pairs.sum() / 2
+    def _tally(self, risks: pd.DataFrame) -> tuple[np.ndarray, float, int]:
+        """The weighted lead of each signature, the weight of all pairs, and their number."""
+        days, events, adjusted, strata = compared(self.samples.loc[risks.index], risks.to_numpy())
+        lead, pairs = leads(days, events, adjusted, strata)
+        return lead.sum(axis=0), pairs.sum(), round(pairs @ np.bincount(strata)[strata] / 2)
 
     def _estimates(
-        self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float]], widening: float = 1
+        self, risks: list[pd.DataFrame], tallies: list[tuple[np.ndarray, float, int]], widening: float = 1
     ) -> tuple[float, ...]:
         own = pd.concat(each[0] for each in risks)
-        rows, pairs = self.samples.loc[own.index], sum(count for _, count in tallies)
-        indices = (1 + np.sum([lead for lead, _ in tallies], axis=0) / (pairs or np.nan)) / 2
-        value, *ends, count = survival.c_index(*follow_up(rows), own.to_numpy(), strata(rows))
+        rows, (lead, weight, pairs) = self.samples.loc[own.index], map(sum, zip(*tallies, strict=True))
+        indices = np.asarray((1 + lead / (weight or np.nan)) / 2)
+        value, *ends, count = survival.c_index(*compared(rows, own.to_numpy()))
         estimate = value, *np.clip(value + widening * (np.array(ends) - value), 0, 1), count
         return (*estimate, pairs, float(np.median(indices[1:])), float(np.mean(~(indices < indices[0] - 1e-12))))
 
@@ -174,7 +175,7 @@ class Board:
         """The hazard ratio for one standard deviation of the score, beside the clinical risk."""
         own = pd.concat(each[0] / (each[0].std() or 1) for each in risks)
         rows = self.samples.loc[own.index].assign(score=own)
-        fit = survival.cox(*follow_up(rows), rows[["score", "clinical_risk"]], strata(rows))
+        fit = survival.cox(*compared(rows, rows[["score", "clinical_risk"]]))
         term = pd.DataFrame(ratio_columns(fit.terms.log_hr.to_numpy(), widening * fit.terms.se.to_numpy())).iloc[0]
         estimates = {"hr": term.hr, "ci_low": term.ci_low, "ci_high": term.ci_high, "p": term.p_value, "n": fit.n}
         return {f"adjusted_{name}": float(value) for name, value in estimates.items()}

@@ -13,9 +13,9 @@ from ov_assets.methods.survival.cox_screen import cox_screen
 from ov_assets.methods.survival.meta import meta_analyses
 from ov_assets.methods.survival.penalised_cox import CoxLikelihood
 from ov_assets.studies.core import Folds
-from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.clinical import recorded
-from ov_assets.studies.prognostic.data_steps import Patients, strata
+from ov_assets.studies.prognostic.data_steps import Patients
 from ov_assets.studies.prognostic.model import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 
@@ -26,11 +26,9 @@ _MOST_COHORT_FOLDS, _L1_SHARE, _LEAST_SLOPE = 10, 0.5, 0.01
 
 
 def screen(values: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
-    """``log_hr``, ``se``, ``n`` and ``events`` of the genes that have an estimate, within batches."""
-    patients = samples.loc[values.index]
-    days, events = follow_up(patients)
-    matrix = values.to_numpy()
-    log_hr, se = cox_screen(matrix, days, events, strata(patients))
+    """``log_hr``, ``se``, ``n`` and ``events`` of the genes that have an estimate, allowing for batch."""
+    days, events, matrix, strata = compared(samples.loc[values.index], values.to_numpy())
+    log_hr, se = cox_screen(matrix, days, events, strata)
     columns = {
         "log_hr": log_hr,
         "se": se,
@@ -102,16 +100,16 @@ class Learner:
         held_out = pd.concat(
             self.risks(self._candidates[without | {fold}], rows.index) for fold, rows in folds.groupby(folds)
         ).sort_index()
-        rows = self.samples.loc[held_out.index]
+        days, events, adjusted, strata = compared(self.samples.loc[held_out.index], held_out.to_numpy())
         # Scores of different fits have different scales, so patients are compared within a fold.
-        within = rows.groupby(["stratum", folds]).ngroup().to_numpy()
-        merits = np.nan_to_num(c_indices(*follow_up(rows), held_out.to_numpy(), within))
+        within = folds.groupby([strata, folds]).ngroup().to_numpy()
+        merits = np.nan_to_num(c_indices(days, events, adjusted, within))
 
         def choice(among: np.ndarray) -> Choice:
             best = int(np.where(among, merits, -1).argmax())
             risks, weights = held_out[best], self._candidates[without][best]
             spread = risks.std() or 1
-            fit = CoxLikelihood((risks / spread).to_numpy()[:, None], *follow_up(rows), within).path([1e-6])
+            fit = CoxLikelihood(adjusted[:, [best]] / spread, days, events, within).path([1e-6])
             slope = max(fit.item(), _LEAST_SLOPE) / spread
             return Choice(str(FAMILIES[best]), slope * weights[weights != 0], slope * risks)
 
@@ -149,8 +147,8 @@ class Learner:
         return pooled.log_hr[(pooled.log_hr / pooled.se).abs().nlargest(self._max_genes).index]
 
     def _likelihood(self, genes: pd.Index, rows: pd.Index) -> CoxLikelihood:
-        patients = self.samples.loc[rows]
-        return CoxLikelihood(self._design(genes, rows).to_numpy(), *follow_up(patients), strata(patients))
+        days, events, design, strata = compared(self.samples.loc[rows], self._design(genes, rows).to_numpy())
+        return CoxLikelihood(design, days, events, strata)
 
     def _fitted(self, without: frozenset[int]) -> pd.DataFrame:
         """Genes by candidates."""

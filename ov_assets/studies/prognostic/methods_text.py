@@ -1,5 +1,6 @@
 """What a prognostic study did, for a paper's methods section."""
 
+from ov_assets.studies.core.outcomes.base import BATCHES
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, samples_used, series
@@ -15,7 +16,7 @@ def score_methods(results: Results, settings: PrognosticSettings) -> str:
         f"The endpoint was {ENDPOINTS[settings.endpoint].lower()}, in {number_of(len(patients), 'patient')} with "
         f"{number_of(int(patients.event.sum()), 'event')}, each counted once. Genes were standardised within cohorts.",
         (
-            "Each gene was tested by a Cox model with Efron's ties, stratified by batch, in each training cohort"
+            "Each gene was tested by a Cox model with Efron's ties, allowing for batch, in each training cohort"
             f"{', and the cohorts were combined by meta-analysis' * (cohorts > 1)}. From up to {settings.max_genes} "
             "of the best genes, a meta-analysis score, ridge Cox and elastic-net Cox were fitted, and the best was "
             f"chosen by leaving out {'cohorts' if cohorts >= 3 else f'{settings.folds} folds of patients'} in turn. "
@@ -27,7 +28,7 @@ def score_methods(results: Results, settings: PrognosticSettings) -> str:
             f"Harrell's C-index{timed * ('time_auc' in metrics)}."
         )
         * ("c_index_gain" in metrics),
-        "C-indices compare patients within a cohort and batch, with 95% intervals from the infinitesimal jackknife.",
+        f"{BATCHES} C-indices have 95% intervals from the infinitesimal jackknife.",
         "The variance of nested estimates, but for gains, was doubled." * bool(cohorts),
     )
 

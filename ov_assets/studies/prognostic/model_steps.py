@@ -12,9 +12,9 @@ from ov_assets.findings import Finding
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core import CannotValidate, Predictions, evaluate, evaluate_external, evaluate_predictions
 from ov_assets.studies.core.dataset import COVARIATES
-from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
-from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, strata
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients
 from ov_assets.studies.prognostic.model import RiskModel, RiskScore
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, YEAR, PrognosticSettings
 from ov_assets.studies.results import Results, Trained, panel_rows
@@ -111,7 +111,7 @@ def cohort_matrix(training_set: Patients, settings: PrognosticSettings) -> Resul
     fits = in_parallel(learner.ridge, [rows.index for rows in cohorts.values()], "cohort")
     weights = pd.concat(dict(zip(cohorts, fits, strict=True)), axis=1).fillna(0)
     tested = {
-        name: c_indices(*follow_up(rows), learner.risks(weights, rows.index).to_numpy(), strata(rows))
+        name: c_indices(*compared(rows, learner.risks(weights, rows.index).to_numpy()))
         for name, rows in cohorts.items()
     }
     matrix = pd.DataFrame(tested, list(cohorts)).rename_axis(index="trained_on", columns="cohort")

@@ -84,7 +84,7 @@ def _score(results: Results) -> list[Block]:
     from ov_assets.reports.figures import interval_plot
 
     text = (
-        "Each gene is standardised within its cohort, and the C-index compares patients within a cohort and batch. A "
+        "Each gene is standardised within its cohort, and the C-index gives no credit for cohort or batch. A "
         "nested estimate repeats the screen, the fits and the choice between them without the patients that it scores. "
         "Its interval has twice the usual variance, since the folds train each other."
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.qc.repeats import Comparable
 from ov_assets.findings import Finding
+from ov_assets.methods.evaluation.batches import batch_adjusted, comparison_strata
 
 Sample = tuple[str, str]
 """A cohort, and a sample's id in it."""
@@ -47,6 +48,12 @@ def joined(codes: pd.Series, sets: Iterable[pd.Index]) -> pd.Series:
 def strata_of(cohort: str | pd.Series, batches: pd.Series) -> pd.Series:
     """The name of each sample's cohort and batch."""
     return (cohort + ", batch " + batches.astype("str")).fillna(cohort)
+
+
+def across_batches(samples: pd.DataFrame, values: np.ndarray, outcome: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The samples' values as they are compared with their outcome, and the strata within which they are."""
+    groups = pd.factorize(samples.cohort)[0], pd.factorize(samples.stratum)[0]
+    return batch_adjusted(values, outcome, *groups), comparison_strata(*groups)
 
 
 def left_out(cohort: str, sample: str, reason: str) -> Finding:

@@ -1,8 +1,10 @@
 """A `Dataset`'s samples with classes, as the methods take them and as messages count them."""
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.studies.shared.patients import across_batches
 
 MIN_PATIENTS = 3
 """In each class: one to test on, and two for the folds within a fold."""
@@ -11,6 +13,13 @@ _MOST_STRATA = 4
 
 def labels_of(samples: pd.DataFrame) -> Labels:
     return Labels.of(samples.is_positive.to_numpy(), samples.patient.to_numpy(), samples.stratum.to_numpy())
+
+
+def for_auc(samples: pd.DataFrame, scores: np.ndarray) -> tuple[np.ndarray, Labels]:
+    """Scores and labels, for an AUC that owes nothing to batch. Ranks keep a batch's skew from passing for a shift."""
+    is_positive, ranks = samples.is_positive.to_numpy(), pd.DataFrame(scores).rank().to_numpy().reshape(scores.shape)
+    ranks, strata = across_batches(samples, ranks, is_positive)
+    return ranks, Labels.of(is_positive, samples.patient.to_numpy(), strata)
 
 
 def can_train(labels: Labels, least: int = MIN_PATIENTS) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.evaluation.batches import MANY_BATCHES
 from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.studies.results import Results
 
@@ -19,6 +20,10 @@ the index of the samples. Either may be missing for a sample. A frame without ``
 handed on to what describes the predictions."""
 
 MIN_PATIENTS = 10
+BATCHES = (
+    f"Patients were compared within a cohort and batch. With {MANY_BATCHES} batches or more they were compared within "
+    "the cohort, less each batch's mean if batches differed in the score or the outcome."
+)
 
 
 class Outcome(ABC):

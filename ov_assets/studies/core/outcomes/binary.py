@@ -11,11 +11,11 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.classifiers.fitted import THRESHOLD
 from ov_assets.methods.evaluation.metrics import Estimate, auc, auc_estimate, call_estimates, roc_curve
-from ov_assets.studies.core.outcomes.base import Predictions, Protocol
+from ov_assets.studies.core.outcomes.base import BATCHES, Predictions, Protocol
 from ov_assets.studies.core.outcomes.classes import Multiclass
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import cohort_parts
-from ov_assets.studies.shared.samples import can_train, class_counts, labels_of
+from ov_assets.studies.shared.samples import can_train, class_counts, for_auc, labels_of
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Binary(Multiclass):
     columns: ClassVar[tuple[str, ...]] = ("group", "is_positive")
     metric: ClassVar[str] = "auc"
     intervals: ClassVar[str] = (
-        "AUCs compare samples within a cohort and batch. Intervals are 95%: Newcombe's for an AUC and Wilson's for a "
-        "proportion, with the variance doubled under cross-validation."
+        f"{BATCHES} Intervals are 95%: Newcombe's for an AUC and Wilson's for a proportion, "
+        "with the variance doubled under cross-validation."
     )
 
     @property
@@ -47,7 +47,9 @@ class Binary(Multiclass):
         return replace(self, classes=((negative,), (positive,)))
 
     def metrics(self, rows: pd.DataFrame, inflation: float) -> dict[str, Estimate]:
-        estimates = {"auc": auc_estimate(rows.score.to_numpy(), labels_of(rows), inflation)}
+        estimates = {}
+        if self.is_comparable(rows).any():
+            estimates["auc"] = auc_estimate(*for_auc(rows, rows.score.to_numpy()), inflation)
         if len(called := rows.dropna(subset="call")):
             calls = (called.call == called.truth) == called.is_positive
             estimates |= call_estimates(calls.to_numpy(bool), labels_of(called), inflation)
@@ -83,7 +85,7 @@ class Binary(Multiclass):
         for stratum, rows in samples[~self.is_comparable(samples)].groupby("stratum", sort=False):
             message = (
                 f"{stratum} holds only {rows.truth.iloc[0]} samples ({len(rows)}). Class cannot be told from batch "
-                "there, so they neither train the classifier nor count in its AUC."
+                "there, so they do not train the classifier, and add nothing to its AUC."
             )
             findings.append(Finding("one_class_batch", "warning", message, rows.cohort.iloc[0]))
         return findings
@@ -102,8 +104,9 @@ def roc_curves(samples: pd.DataFrame, predictions: Predictions) -> dict[str, pd.
     curves = {}
     for name, scores in predictions.items():
         rows = samples.join(scores.score.dropna(), how="inner")
-        if (labels := labels_of(rows)).is_comparable.any():
-            curves[f"{name}: {auc(rows.score.to_numpy(), labels):.3f}"] = roc_curve(rows.score.to_numpy(), labels)
+        if labels_of(rows).is_comparable.any():
+            compared = for_auc(rows, rows.score.to_numpy())
+            curves[f"{name}: {auc(*compared):.3f}"] = roc_curve(*compared)
     return curves
 
 

@@ -9,9 +9,11 @@ import pandas as pd
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.methods.evaluation.metrics import Estimate, class_estimates, spearman_estimate
+from ov_assets.methods.evaluation.metrics import Estimate, class_estimates
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
+from ov_assets.studies.core.outcomes.continuous import spearman_of
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.patients import across_batches
 from ov_assets.studies.shared.reporting.sentences import series
 from ov_assets.studies.shared.samples import MIN_PATIENTS, class_counts
 
@@ -30,7 +32,10 @@ class Multiclass(Outcome):
 
     columns: ClassVar[tuple[str, ...]] = ("group",)
     metric: ClassVar[str] = "balanced_accuracy"
-    intervals: ClassVar[str] = "Intervals are 95%, and Wilson's, with the variance doubled under cross-validation."
+    intervals: ClassVar[str] = (
+        "The balanced accuracy was rescaled so that calls by cohort or batch alone give chance. Intervals are 95%, and "
+        "Wilson's, with the variance doubled under cross-validation."
+    )
 
     @property
     def names(self) -> list[str]:
@@ -80,7 +85,13 @@ class Multiclass(Outcome):
     def metrics(self, rows: pd.DataFrame, inflation: float) -> dict[str, Estimate]:
         called = rows.dropna(subset="call")
         is_right = (called.call == called.truth).to_numpy(bool)
-        estimates = class_estimates(is_right, called.group.to_numpy(), called.patient.nunique(), inflation)
+        groups, luck = called.group.to_numpy(int), None
+        if called.stratum.nunique() > 1:
+            calls = (called.call.to_numpy(object)[:, None] == self.names).astype(float)
+            adjusted, strata = across_batches(called, calls, np.eye(len(self.classes))[groups])
+            shares = calls - adjusted + pd.DataFrame(adjusted).groupby(strata).transform("mean").to_numpy()
+            luck = shares[np.arange(len(groups)), groups]
+        estimates = class_estimates(is_right, groups, called.patient.nunique(), inflation, luck)
         # Without one of the classes, chance would give another balanced accuracy.
         return estimates if called.group.nunique() == len(self.classes) else {"accuracy": estimates["accuracy"]}
 
@@ -148,9 +159,7 @@ class Ordinal(Multiclass):
         return super().read(sheet).assign(value=lambda rows: rows.group.astype(float))
 
     def metrics(self, rows: pd.DataFrame, inflation: float) -> dict[str, Estimate]:
-        pairs, strata = rows[["score", "value"]].to_numpy(float), rows.stratum.to_numpy()
-        spearman = spearman_estimate(pairs, strata, rows.patient.nunique(), inflation)
-        return super().metrics(rows, inflation) | {"spearman": spearman}
+        return super().metrics(rows, inflation) | {"spearman": spearman_of(rows, inflation)}
 
     def _scores(self, probabilities: np.ndarray) -> np.ndarray:
         """The expected position."""

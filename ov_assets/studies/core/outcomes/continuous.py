@@ -7,10 +7,18 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.methods.evaluation.metrics import Estimate, spearman_estimate
-from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol, numbers_in
+from ov_assets.studies.core.outcomes.base import BATCHES, Outcome, Predictions, Protocol, numbers_in
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.patients import across_batches
 
 _QUANTILES = 5
+
+
+def spearman_of(rows: pd.DataFrame, inflation: float) -> Estimate:
+    """Of ``score`` and ``value``."""
+    ranks = rows[["score", "value"]].astype(float).rank().to_numpy()
+    scores, strata = across_batches(rows, ranks[:, 0], ranks[:, 1])
+    return spearman_estimate(np.column_stack([scores, ranks[:, 1]]), strata, rows.patient.nunique(), inflation)
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,7 @@ class Continuous(Outcome):
     columns: ClassVar[tuple[str, ...]] = ("value",)
     metric: ClassVar[str] = "spearman"
     intervals: ClassVar[str] = (
-        "Spearman's correlation is of ranks within a cohort and batch. Its 95% interval is Fisher's, with the variance "
+        f"{BATCHES} The 95% interval of Spearman's correlation is Fisher's, with the variance "
         "doubled under cross-validation."
     )
 
@@ -45,8 +53,7 @@ class Continuous(Outcome):
         return np.ceil(_QUANTILES * samples.value.rank(pct=True).to_numpy())
 
     def metrics(self, rows: pd.DataFrame, inflation: float) -> dict[str, Estimate]:
-        pairs = rows[["score", "value"]].to_numpy(float)
-        return {"spearman": spearman_estimate(pairs, rows.stratum.to_numpy(), rows.patient.nunique(), inflation)}
+        return {"spearman": spearman_of(rows, inflation)}
 
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """Predicted against observed values."""

@@ -1,16 +1,19 @@
 """An outcome that is the time to an event."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
 from ov_assets.methods.evaluation.metrics import Estimate
-from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol, numbers_in
+from ov_assets.studies.core.outcomes.base import BATCHES, Outcome, Predictions, Protocol, numbers_in
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.patients import across_batches
 from ov_assets.studies.shared.survival.section import ENDPOINTS
+
+Values = TypeVar("Values", np.ndarray, pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Survival(Outcome):
     columns: ClassVar[tuple[str, ...]] = ("days", "event")
     metric: ClassVar[str] = "c_index"
     intervals: ClassVar[str] = (
-        "C-indices compare patients within a cohort and batch, with 95% intervals from the infinitesimal jackknife. "
+        f"{BATCHES} C-indices have 95% intervals from the infinitesimal jackknife. "
         "Under cross-validation the variance was doubled."
     )
     by_cohort: ClassVar[bool] = True
@@ -69,7 +72,7 @@ class Survival(Outcome):
         from ov_assets.methods.survival import c_index
 
         def within(strata: pd.Series) -> Estimate:
-            estimate = c_index(*follow_up(rows), rows.score.to_numpy(), pd.factorize(strata)[0])
+            estimate = c_index(*compared(rows.assign(stratum=strata), rows.score.to_numpy()))
             return estimate.inflated(inflation, bounds=(0, 1))
 
         estimates = {"c_index": within(rows.stratum)}
@@ -87,6 +90,18 @@ class Survival(Outcome):
         curves = pd.concat(kaplan_meier(*follow_up(half)).assign(level=level) for level, half in halves)
         picture = survival_plot({f"n = {len(rows):,}": (curves, [])}, self.title.capitalize())
         return Results(pictures={f"survival_{protocol}": picture})
+
+
+def compared(samples: pd.DataFrame, values: Values) -> tuple[np.ndarray, np.ndarray, Values, np.ndarray]:
+    """Days, events, values and strata, for a C-index, Cox model or screen that owes nothing to batch."""
+    days, events = follow_up(samples)
+    # Log-rank scores: each patient's events, less those that the time of follow-up leads one to expect.
+    times, at, leaving = np.unique(days, return_inverse=True, return_counts=True)
+    expected = (np.bincount(at, events, len(times)) / leaving[::-1].cumsum()[::-1]).cumsum()[at]
+    if isinstance(values, pd.DataFrame):
+        numbers, strata = across_batches(samples, values.to_numpy(float, na_value=np.nan), events - expected)
+        return days, events, pd.DataFrame(numbers, values.index, values.columns), strata
+    return days, events, *across_batches(samples, values, events - expected)
 
 
 def follow_up(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -7,17 +7,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, Self
 
-import numpy as np
 import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods import survival
+from ov_assets.methods.evaluation.batches import has_many_batches
 from ov_assets.methods.evaluation.metrics import Estimate
+from ov_assets.methods.survival.cox import score_test
 from ov_assets.studies.core import Survival
-from ov_assets.studies.core.outcomes.survival import follow_up
+from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.results import Results, combined
-from ov_assets.studies.shared.patients import with_pooled
+from ov_assets.studies.shared.patients import strata_of, with_pooled
 from ov_assets.studies.shared.survival.patients import each_record
 from ov_assets.studies.shared.survival.section import WITHIN_BATCHES
 from ov_assets.studies.shared.survival.terms import MOST_LEVELS, as_groups, can_be_terms, terms_of
@@ -86,12 +87,14 @@ class Comparison:
         return combined([results, *(self._meta(each) for _, each in rows.groupby("term") if len(each) > 1)])
 
     def within_batches(self) -> Results:
-        """As `univariate` but stratified by batch too, in the parts where a cohort has several."""
+        """As `univariate` but allowing for batch too, in the parts where a cohort has several."""
         fits = []
         for cohort, part in self.parts.items():
-            if (strata := _batches(part)).max() >= part.cohort.nunique():
-                p_value = survival.log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), strata)
-                fits.append(self._cox(cohort, self._group_terms(part), WITHIN_BATCHES, strata, log_rank_p=p_value))
+            if (batches := _batched(part).stratum).nunique() > part.cohort.nunique():
+                p_value = survival.log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), batches.to_numpy())
+                if has_many_batches(part.cohort.to_numpy(), batches.to_numpy()).any():
+                    p_value = score_test(*compared(_batched(part), pd.get_dummies(part.group, dtype=float).iloc[:, 1:]))
+                fits.append(self._cox(cohort, self._group_terms(part), WITHIN_BATCHES, True, log_rank_p=p_value))
         return combined(fits)
 
     def covariates_alone(self, covariates: pd.DataFrame) -> Results:
@@ -106,7 +109,7 @@ class Comparison:
     def multivariate(self, covariates: pd.DataFrame) -> Results:
         """The groups beside the covariates. In each part, one is left out if over half the patients would be lost.
 
-        ``batch`` gives strata and no terms, since there can be many, and two cohorts' batch 1 are not one.
+        ``batch`` is allowed for and has no terms, since there can be many, and two cohorts' batch 1 are not one.
         """
         fits, by_batch = [], _BATCH in covariates
         for cohort, part in self.parts.items():
@@ -128,13 +131,13 @@ class Comparison:
                 complete = known[used].dropna()
                 terms = [terms_of(complete[name]).reindex(part.index) for name in known if name in used]
                 design = pd.concat([self._group_terms(part), *terms], axis=1)
-                fits.append(self._cox(cohort, design, "multivariate", _batches(part) if is_batched else None))
+                fits.append(self._cox(cohort, design, "multivariate", is_batched))
         return combined(fits)
 
     def concordance(self, risk: pd.Series) -> dict[str, dict[str, Estimate]]:
-        """The C-index of a score in each part, from pairs within a cohort and batch, as `performance_rows` takes it."""
+        """The C-index of a score in each part, allowing for cohort and batch, as `performance_rows` takes it."""
         return {
-            cohort: {"c_index": survival.c_index(*follow_up(rows), risk[rows.index].to_numpy(), _batches(rows))}
+            cohort: {"c_index": survival.c_index(*compared(_batched(rows), risk[rows.index].to_numpy()))}
             for cohort, rows in self.parts.items()
         }
 
@@ -155,13 +158,11 @@ class Comparison:
         message = f"In {place}, the {method.replace('_', ' ')} model of {self._named()} ({self.endpoint}) {text}"
         return Finding(kind, severity, message, None if cohort == POOLED else cohort)
 
-    def _cox(
-        self, cohort: str, design: pd.DataFrame, method: str, strata: np.ndarray | None = None, **more: float
-    ) -> Results:
+    def _cox(self, cohort: str, design: pd.DataFrame, method: str, by_batch: bool = False, **more: float) -> Results:
         if design.columns.empty:
             return Results()
         part = self.parts[cohort]
-        fit = survival.cox(*follow_up(part), design, part.cohort.to_numpy() if strata is None else strata)
+        fit = survival.cox(*compared(_batched(part) if by_batch else part.assign(stratum=part.cohort), design))
         notes: list[tuple[str, Literal["info", "warning"], str]] = [
             ("no_estimate", "warning", f"has no estimate for {listed(terms.index)}: {problem}.")
             for problem, terms in fit.terms.groupby("problem")
@@ -189,5 +190,5 @@ class Comparison:
         return rows.assign(analysis=rows.method + f": {self._named()}", **self._keys)
 
 
-def _batches(patients: pd.DataFrame) -> np.ndarray:
-    return patients.groupby(["cohort", _BATCH], dropna=False).ngroup().to_numpy()
+def _batched(patients: pd.DataFrame) -> pd.DataFrame:
+    return patients.assign(stratum=strata_of(patients.cohort, patients.batch))

@@ -72,7 +72,7 @@ def survival_methods(results: Results) -> str:
             "Efron's ties, counting each patient once."
         )
         * ("univariate" in ran),
-        "Where a cohort has batches, the leading comparison was also stratified by them." * ("within_batches" in ran),
+        "Where a cohort has batches, the leading comparison also allowed for them." * ("within_batches" in ran),
         "Multivariate models used the patients with every covariate." * ("multivariate" in ran),
         (
             "Pooled models were stratified by cohort, and the cohorts' hazard ratios were also combined by "
