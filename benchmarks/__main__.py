@@ -18,6 +18,7 @@ PARTS = [
     "kinds",
     "public",
     "studies",
+    "verdicts",
     "imaging_size",
     "scale",
 ]

@@ -27,7 +27,8 @@ def test_auc_equals_proc_and_its_interval_is_near_delongs(tmp_path):
 def test_auc_within_strata_equals_the_stratified_concordance_of_r(tmp_path):
     scores, is_positive, strata = tied_scores()
     table = pd.DataFrame({"y": is_positive * 1, "score": scores + strata, "s": strata})
-    code = "library(survival); data.frame(x = concordance(Surv(y + 1) ~ score + strata(s), d)$concordance)"
+    code = """library(survival); d$w <- ave(d$y, d$s, FUN = length)^-0.5
+    data.frame(x = concordance(Surv(y + 1) ~ score + strata(s), d, weights = w)$concordance)"""
     expected = run_r(tmp_path, code, d=table).x.iloc[0]
     assert auc(table.score.to_numpy(), Labels.of(is_positive, strata=strata)) == pytest.approx(expected, abs=1e-12)
 

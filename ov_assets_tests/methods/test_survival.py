@@ -47,7 +47,8 @@ def test_cox_log_rank_and_concordance_equal_r(tmp_path, strata):
     cohorts = table.cohort.to_numpy() if strata else None
     code = f"""fit <- coxph(y ~ group + age + marker{strata}, d, eps = 1e-11)
     test <- survdiff(y ~ level{strata}, d)
-    pairs <- concordance(y ~ I(round(log(marker)) + group){strata}, d, reverse = TRUE)
+    d$w <- {"ave(d$days, d$cohort, FUN = length)^-0.5" if strata else 1}
+    pairs <- concordance(y ~ I(round(log(marker)) + group){strata}, d, weights = w, reverse = TRUE)
     data.frame(
         summary(fit)$conf.int[, c(1, 3, 4)], p = coef(summary(fit))[, 5], ph = cox.zph(fit)$table[1:3, "p"], n = fit$n,
         log_rank = pchisq(test$chisq, 2, lower.tail = FALSE), c = pairs$concordance, c_se = sqrt(pairs$var)

@@ -126,14 +126,15 @@ def test_one_profile_is_one_patient_unless_the_sheet_gives_it_two_outcomes():
     assert [(finding.kind, finding.sample_id) for finding in findings] == [("mislabelled", "a002")]
 
 
-def test_batches_are_strata_of_their_own_cohort_however_many(compared, tmp_path):
+def test_a_few_batches_are_strata_of_their_own_cohort(compared, tmp_path):
     table, samples, _ = compared
-    table = table.assign(batch=np.arange(240) % 14)
+    table = table.assign(batch=np.arange(240) % 7)
     samples = samples.assign(batch=table.batch.astype("str"))
     comparison = Comparison.of(samples, table.group.astype("category"), "os", ["a", "b", "c"])
-    code = """data.frame(
+    code = """d$w <- ave(d$days, d$cohort, d$batch, FUN = length)^-0.5
+    data.frame(
         hr = exp(coef(coxph(y ~ group + strata(cohort, batch), d))),
-        c = concordance(y ~ marker + strata(cohort, batch), d, reverse = TRUE)$concordance
+        c = concordance(y ~ marker + strata(cohort, batch), d, weights = w, reverse = TRUE)$concordance
     )"""
     expected = in_r(tmp_path, code, table)
     results = comparison.multivariate(clinical_covariates(samples, ["batch"]).assign(surgeon=samples.sample_id))

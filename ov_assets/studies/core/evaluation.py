@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, Estimate
+from ov_assets.findings import Finding
+from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, Estimate, Z
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core.dataset import Dataset
 from ov_assets.studies.core.folds import Folds, training_rows
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
-from ov_assets.studies.core.verdict import against_chance
-from ov_assets.studies.results import Results, combined
+from ov_assets.studies.core.verdict import REPEATED, against_chance, errors_above_chance
+from ov_assets.studies.results import METRICS, Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
 
 if TYPE_CHECKING:
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 
 Describe = Callable[[pd.DataFrame, Predictions, Protocol], Results]
 """Gives further tables and pictures from the samples and their predictions, as `Outcome.figures` does."""
+
+_STEADY, _FEWEST_SPLITS = 0.004, 4
+"""The standard error of the mean over splits at which to stop, and the splits that it takes to tell."""
+_NEARLY_PERFECT, _CLEARLY_NOTHING = 0.95, 0.75
+"""A metric, and a number of standard errors above chance."""
 
 
 def evaluate(
@@ -37,13 +43,60 @@ def evaluate(
         model: Another name marks a comparison, such as a baseline. Only the estimator's ``final`` model is then
             reported, under that name, and it has no part in the verdict.
     """
-    if not (predictions := held_out_predictions(estimator, data, outcome, folds)):
+    predictions, findings = typical_split(estimator, data, outcome, folds)
+    if not predictions:
         return Results()
     predictions = predictions if model == "final" else {model: predictions["final"]}
     results = evaluate_predictions(data.samples, predictions, outcome, "nested", describe, folds.by == "cohort")
     if model == "final":
-        results.findings.extend(against_chance(results, outcome))
+        results.findings.extend([*against_chance(results, outcome), *findings])
     return results
+
+
+def typical_split(
+    estimator: "BaseEstimator", data: Dataset, outcome: Outcome, folds: Folds
+) -> tuple[Predictions, list[Finding]]:
+    """Of repeated cross-validations, the one whose metric is nearest to their mean; and a finding on their spread.
+
+    A mean of their scores would be that of an ensemble, which does better than the one model that is registered.
+    """
+    tried: list[Predictions] = []
+    estimates: list[Estimate] = []
+    for split in folds.splits():
+        predictions = held_out_predictions(estimator, data, outcome, split)
+        if (estimate := _leading_estimate(predictions, data.samples, outcome)) is None:
+            if tried:
+                continue
+            return predictions, []
+        tried.append(predictions)
+        estimates.append(estimate)
+        if _is_settled(estimates, outcome):
+            break
+    values = np.array([it.value for it in estimates])
+    message = (
+        f"Over {len(values)} splits into folds, the nested {METRICS[outcome.metric]} ran from {values.min():.3f} to "
+        f"{values.max():.3f}. The results are those of the split nearest to their mean, {values.mean():.3f}."
+    )
+    # Two splits are equally near, and rounding must not choose between them.
+    nearest = np.abs(values - values.mean()).round(12).argmin()
+    return tried[nearest], [Finding(REPEATED, "info", message)] * (len(values) > 1)
+
+
+def _leading_estimate(predictions: Predictions, samples: pd.DataFrame, outcome: Outcome) -> Estimate | None:
+    if not predictions or (rows := samples.join(predictions["final"][["score", "call"]], how="inner")).empty:
+        return None
+    estimate = outcome.metrics(rows.dropna(subset="score"), CROSS_VALIDATION_INFLATION).get(outcome.metric)
+    return None if estimate is None or np.isnan(estimate.value) else estimate
+
+
+def _is_settled(estimates: list[Estimate], outcome: Outcome) -> bool:
+    """Whether more splits would hardly move the mean, or could not bring it near to another verdict."""
+    values, count = [it.value for it in estimates], len(estimates)
+    if min(values) >= _NEARLY_PERFECT or (count >= _FEWEST_SPLITS and np.var(values, ddof=1) <= count * _STEADY**2):
+        return True
+    # A split moves an estimate by less than its standard error, so the margin is two of the mean's or more.
+    lead, margin = np.mean([errors_above_chance(it, outcome) for it in estimates]), 2 / np.sqrt(count)
+    return bool(lead - margin > Z or lead + margin < _CLEARLY_NOTHING)
 
 
 def held_out_predictions(estimator: "BaseEstimator", data: Dataset, outcome: Outcome, folds: Folds) -> Predictions:
@@ -52,7 +105,7 @@ def held_out_predictions(estimator: "BaseEstimator", data: Dataset, outcome: Out
 
     from ov_assets.studies.core.procedure import Plain, Procedure
 
-    procedure = estimator if isinstance(estimator, Procedure) else Plain(estimator, outcome)
+    procedure = estimator.for_folds(folds) if isinstance(estimator, Procedure) else Plain(estimator, outcome)
     features, samples = data.features, data.samples
     blinded = samples.drop(columns=["truth", *outcome.columns])
 

@@ -1,6 +1,7 @@
 """Which samples each fold of cross-validation holds out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,18 @@ class Folds:
 
     Attributes:
         by: What a fold holds out whole: patients, or the values of another column of the samples, such as ``cohort``.
+        repeats: The most splits of the patients that nested validation tries.
     """
 
     count: int
     seed: int = 0
     by: str = "patient"
+    repeats: int = 1
+
+    def splits(self) -> list[Self]:
+        """Itself, and its repeats. Those of two seeds have none in common, and whole cohorts split in one way only."""
+        seeds = np.random.SeedSequence(self.seed).generate_state(self.repeats - 1 if self.by == "patient" else 0)
+        return [self, *(replace(self, seed=int(seed)) for seed in seeds)]
 
     def masks(self, samples: pd.DataFrame, outcome: Outcome) -> list[np.ndarray]:
         """For each fold, the samples that it holds out."""

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from ov_assets.studies.core.folds import Folds
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions
 
 
@@ -26,6 +27,10 @@ class Procedure(BaseEstimator):
     def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
         """For ``samples`` that come without their outcome."""
         raise NotImplementedError
+
+    def for_folds(self, folds: Folds) -> Self:
+        """The one to use in these folds, for a procedure that shares work between them."""
+        return self
 
     def __sklearn_clone__(self) -> Self:
         """Clones share their parameters, which may be large and are never changed."""

@@ -12,6 +12,8 @@ from ov_assets.studies.core.folds import Folds
 from ov_assets.studies.core.outcomes.base import Outcome
 from ov_assets.studies.core.outcomes.binary import Binary
 
+REPEATS = "The most times that nested validation is repeated on another split. A clear result needs one."
+
 
 class DescriptiveSettings(StudySettings):
     @model_validator(mode="after")
@@ -23,6 +25,7 @@ class DescriptiveSettings(StudySettings):
 
 class OutcomeSettings(StudySettings):
     folds: int = Field(5, ge=2, le=100, description="Folds of cross-validation; fewer if a class has fewer patients.")
+    repeats: int = Field(20, ge=1, le=200, description=REPEATS)
 
     @property
     @abstractmethod
@@ -31,7 +34,7 @@ class OutcomeSettings(StudySettings):
 
     @property
     def patient_folds(self) -> Folds:
-        return Folds(self.folds, self.seed)
+        return Folds(self.folds, self.seed, repeats=self.repeats)
 
     @property
     def sheet_columns(self) -> tuple[str, ...]:

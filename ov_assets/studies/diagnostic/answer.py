@@ -2,7 +2,8 @@
 
 from ov_assets.errors import listed, number_of
 from ov_assets.studies.core import Opening, Outcome
-from ov_assets.studies.core.verdict import common_limits, is_found, leading_protocol, verdict
+from ov_assets.studies.core.verdict import advice_if_unproven, common_limits, is_found, leading_protocol, verdict
+from ov_assets.studies.diagnostic.data_steps import is_differential
 from ov_assets.studies.diagnostic.random_panels import MEDIAN
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.diagnostic.validation_steps import COHORT_LEFT_OUT
@@ -16,11 +17,22 @@ _SOUND_CALLS = 0.85
 def opening(results: Results, settings: DiagnosticSettings) -> Opening:
     size, outcome = number_of(len(results.panel), "gene"), settings.target
     panel = f"{'The given' if settings.panel else 'A'} panel of {size} ({listed(results.panel)})"
-    useless = "The genes below are what the procedure returns on any data. Do not use them."
+    useless = advice_if_unproven(results, outcome, "panel")
+    answer = verdict(results, outcome, panel, besides=_differences(results, settings))
     return Opening(
         f"Diagnostic study: {' against '.join(settings.class_names)}",
-        [verdict(results, outcome, panel), " ".join(_limits(results, outcome)) if is_found(results) else useless],
+        [answer, " ".join(_limits(results, outcome)) if is_found(results) else useless],
         headline_facts(results, "auc", {"AUC, a cohort left out": COHORT_LEFT_OUT}),
+    )
+
+
+def _differences(results: Results, settings: DiagnosticSettings) -> str:
+    tests = results.table("differential_expression")
+    if (found := tests[is_differential(tests, settings)]).empty:
+        return ""
+    return (
+        f"The classes do differ in {number_of(len(found), 'gene')} with an FDR below {settings.fdr:g} "
+        f"({listed(found.sort_values('p_value').gene, 3)})."
     )
 
 

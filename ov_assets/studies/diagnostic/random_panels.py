@@ -6,13 +6,14 @@ import pandas as pd
 from ov_assets.methods.evaluation.metrics import Estimate, auc, proportion
 from ov_assets.studies.core import Protocol
 from ov_assets.studies.core.evaluation import performance_rows
+from ov_assets.studies.core.verdict import RANDOM_SHARE
 from ov_assets.studies.diagnostic.model import PanelModel
 from ov_assets.studies.diagnostic.settings import DiagnosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import cohort_parts
 from ov_assets.studies.shared.samples import for_auc, labels_of
 
-SHARE, MEDIAN = "random_panels_as_good", "random_panels_median"
+SHARE, MEDIAN = RANDOM_SHARE, "random_panels_median"
 """Metrics: the share of random panels that do as well, and their median AUC with the range of 95% of them."""
 VOTES = "random_panels"
 """The name of `panel_votes` among the predictions."""

@@ -2,7 +2,7 @@
 
 from ov_assets.errors import number_of
 from ov_assets.studies.core import Opening
-from ov_assets.studies.core.verdict import common_limits, is_found, leading_protocol, verdict
+from ov_assets.studies.core.verdict import advice_if_unproven, common_limits, is_found, leading_protocol, verdict
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, MARKERS, SCANNER_LEFT_OUT
 from ov_assets.studies.imaging.nomogram import INTERCEPT
@@ -27,7 +27,7 @@ def used_markers(results: Results) -> list[str]:
 def opening(results: Results, settings: ImagingSettings) -> Opening:
     outcome = settings.target
     answer, protocol = verdict(results, outcome, f"A model of {_inputs(results)}"), leading_protocol(results, outcome)
-    summary = [answer, "The model below is what the procedure returns on any data. Do not use it."]
+    summary = [answer, advice_if_unproven(results, outcome, "model")]
     if is_found(results):
         limits = [*common_limits(results, outcome), *_limits(results, protocol)]
         summary = [" ".join([answer, *_gain(results, protocol)]), " ".join(limits)]

@@ -68,11 +68,17 @@ def risk_groups(samples: pd.DataFrame, risks: pd.Series, protocol: Protocol, set
     return found
 
 
+def _is_ranked(rows: pd.DataFrame) -> bool:
+    return bool(pd.notna(survival.c_index(*compared(rows, rows.clinical.to_numpy())).value))
+
+
 def added_value(
     samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protocol, settings: PrognosticSettings
 ) -> Results:
     """The clinical, gene and combined models on the same patients, from `RiskModels.predict`."""
     rows = samples.join(predicted, how="inner")
+    # Where the covariates rank nobody, any score would seem to add to them.
+    rows = rows[rows.cohort.isin([name for name, part in rows.groupby("cohort") if _is_ranked(part)])]
     if rows.empty:
         return Results()
     estimates: dict[str, dict[str, dict[str, Estimate]]] = {model: {} for model in MODELS}

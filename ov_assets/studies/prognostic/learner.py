@@ -1,7 +1,9 @@
 """The procedure that learns a risk score from several cohorts. Importing this module imports numba and lifelines."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -71,9 +73,20 @@ class Learner:
         self.values, self.samples, self._max_genes = patients.standardised(), patients.samples, settings.max_genes
         self.recorded = recorded(patients.samples, patients.covariates)
         self.by_cohort = len(self.values) >= 3
-        self.scheme = Folds(_MOST_COHORT_FOLDS, by="cohort") if self.by_cohort else Folds(settings.folds, settings.seed)
-        self.folds = pd.Series(np.argmax(self.scheme.masks(self.samples, settings.target), axis=0), self.samples.index)
+        self._outcome, by_patient = settings.target, Folds(settings.folds, settings.seed, repeats=settings.repeats)
         self._screens: dict[tuple[int, ...], pd.DataFrame] = {}
+        self._split(Folds(_MOST_COHORT_FOLDS, by="cohort") if self.by_cohort else by_patient)
+
+    def for_folds(self, scheme: Folds) -> Self:
+        """One with all the fits that nested validation needs in these folds."""
+        other = copy(self)
+        other._split(scheme)
+        other.prepare(frozenset({fold}) for fold in set(other.folds))
+        return other
+
+    def _split(self, scheme: Folds) -> None:
+        self.scheme = scheme
+        self.folds = pd.Series(np.argmax(scheme.masks(self.samples, self._outcome), axis=0), self.samples.index)
         self._candidates: dict[frozenset[int], pd.DataFrame] = {}
 
     def prepare(self, withouts: Iterable[frozenset[int]]) -> None:

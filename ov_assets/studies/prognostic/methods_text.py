@@ -23,6 +23,7 @@ def score_methods(results: Results, settings: PrognosticSettings) -> str:
             f"Nested estimates repeat all of this without the patients that they score. {samples_used(results)}"
         )
         * bool(cohorts),
+        *results.messages("repeated_folds"),
         (
             f"Cox models of {series(settings.covariates)}, where recorded, were compared with and without the score by "
             f"Harrell's C-index{timed * ('time_auc' in metrics)}."

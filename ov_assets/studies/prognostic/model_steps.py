@@ -9,15 +9,18 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
+from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core import CannotValidate, Predictions, evaluate, evaluate_external, evaluate_predictions
 from ov_assets.studies.core.dataset import COVARIATES
+from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.core.outcomes.survival import compared
+from ov_assets.studies.core.verdict import RANDOM_SHARE
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
-from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, standardised_cohorts
 from ov_assets.studies.prognostic.model import RiskModel, RiskScore
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, YEAR, PrognosticSettings
-from ov_assets.studies.results import Results, Trained, panel_rows
+from ov_assets.studies.results import Results, Trained, combined, panel_rows
 from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.features import Features
@@ -92,7 +95,6 @@ def nested_validation(training_set: Patients, settings: PrognosticSettings) -> R
     from ov_assets.studies.prognostic.procedure import RiskProcedure
 
     learner = Learner(training_set, settings)
-    learner.prepare(frozenset({fold}) for fold in set(learner.folds))
     data = replace(training_set, assays={COVARIATES: training_set.covariates})
     return evaluate(
         RiskProcedure(learner, settings), data, settings.target, learner.scheme, partial(described, settings)
@@ -159,4 +161,29 @@ def external_validation(
         settings = settings.model_copy(update={"years": round(fitted.with_covariates.horizon / YEAR, 9)})
     cohorts = [cohort for cohort in validation if cohort.name in set(samples.cohort)]
     describe = partial(described, settings)
-    return evaluate_external(predict, model, samples, cohorts, settings.target, describe, repeats=patients.repeats)
+    results = evaluate_external(predict, model, samples, cohorts, settings.target, describe, repeats=patients.repeats)
+    message = "{} validates nothing: too few of its own patients have an outcome to compare."
+    lost = [cohort.name for cohort in validation if cohort.name not in set(samples.cohort)]
+    results.findings.extend(Finding("not_validated", "warning", message.format(name), name) for name in lost)
+    return combined([results, _among_random(fitted.predictors["final"], results, samples, cohorts, settings)])
+
+
+def _among_random(
+    score: RiskScore, results: Results, samples: pd.DataFrame, cohorts: list[Cohort], settings: PrognosticSettings
+) -> Results:
+    """The share of random signatures with the score's weights that do as well, on the patients that validated it."""
+    from ov_assets.studies.prognostic.leaderboard import Board, Entry
+
+    scored = results.table("predictions", model="final")
+    scored = scored[scored.cohort.isin(results.table("performance", model="final").cohort)]
+    if scored.empty:
+        return Results()
+    rows = samples.merge(scored[["cohort", "sample_id"]]).assign(clinical_risk=float("nan"))
+    board = Board(rows, standardised_cohorts(rows, {cohort.name: cohort.expression for cohort in cohorts}), settings)
+    shares = board.rows(Entry("final", pd.Series(score.weights, score.panel), 1, ())).dropna(subset="random_p")
+    estimates = {
+        row.cohort: {RANDOM_SHARE: Estimate(row.random_p, float("nan"), float("nan"), int(row.n))}
+        for row in shares.itertuples()
+        if row.cohort != "pooled" or rows.cohort.nunique() > 1
+    }
+    return Results(tables={"performance": performance_rows(estimates, "final", "external")})

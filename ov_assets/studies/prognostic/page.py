@@ -50,7 +50,9 @@ def _covariates(results: Results, settings: PrognosticSettings) -> str:
 
 
 def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
-    answer = verdict(results, settings.target, f"A score of {len(results.panel)} genes")
+    found = int((_screened(results).fdr < 0.05).sum())
+    genes = f"Tested singly, {found:,} of the genes had an FDR below 0.05." * bool(found)
+    answer = verdict(results, settings.target, f"A score of {len(results.panel)} genes", besides=genes)
     if not is_found(results):
         return [answer]
     answer += " A C-index of 0.5 is chance, and 1 is perfect."
@@ -60,8 +62,8 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
             adds = "adds to" if gain.ci_low > 0 else "does not clearly add to"
             answer += (
                 f" The score {adds} {_covariates(results, settings)}: "
-                f"the {protocol} C-index goes from {alone:.3f} to {both.value['c_index']:.3f} (95% CI of the gain, "
-                f"{interval(gain)})."
+                f"in the {gain.n:,} patients who have them, the {protocol} C-index goes from {alone:.3f} to "
+                f"{both.value['c_index']:.3f} (95% CI of the gain, {interval(gain)})."
             )
             break
     limits = results.messages("too_few_outcomes", "not_validated", "few_genes", "frozen_model")[:2]
@@ -72,7 +74,11 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
 
 def _facts(results: Results) -> list[Fact]:
     lead = next((each for each in _PROTOCOLS if len(results.overall(each, "combined"))), "nested")
-    others = {f"{it.capitalize()}, {lead}": results.estimate("c_index", lead, it) for it in ("clinical", "combined")}
+    models, own = MODELS[::-1], results.estimate("c_index", lead)
+    others = {f"{it.capitalize()}, {lead}": results.estimate("c_index", lead, it) for it in models}
+    # The covariates' tiles need one of the genes on the same patients, unless the headline is that.
+    if own is not None and set(results.overall(lead, "genes").n) == {own.n}:
+        del others[f"Genes, {lead}"]
     return headline_facts(results, "c_index") + facts(others)
 
 
@@ -139,7 +145,7 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     if not settings.covariates and not rows:
         return [Paragraph("The study names no `covariates`.")]
     if not rows:
-        return [Paragraph(f"Too few patients have any of the covariates ({listed(settings.covariates)}).")]
+        return [Paragraph(f"Too few patients have, or differ in, the covariates ({listed(settings.covariates)}).")]
     text = (
         f"The covariates are {series(settings.covariates)}. All three models are evaluated on the same patients: those "
         "who have every covariate that their cohort records. One that a cohort does not record counts as the training "
@@ -154,9 +160,15 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     return [Paragraph(text), Table(pd.DataFrame(rows, columns=headings), "Estimates, with 95% intervals."), *plots]
 
 
-def _screen(results: Results) -> list[Block]:
+def _screened(results: Results) -> pd.DataFrame:
+    """Each gene's test: of all training cohorts together, or of the only one."""
     pooled = results.table("hazard_ratios", method="screen_random_effects")
-    rows = pooled if len(pooled) else results.table("hazard_ratios", method="screen")
+    return pooled if len(pooled) else results.table("hazard_ratios", method="screen")
+
+
+def _screen(results: Results) -> list[Block]:
+    rows = _screened(results)
+    pooled = rows[rows.cohort == "pooled"]
     how = "The cohorts' Cox models are combined with random effects. " * bool(len(pooled))
     text = f"{how}{(rows.fdr < 0.05).sum():,} of {len(rows):,} genes have an FDR below 0.05."
     top = rows.nsmallest(_TOP_GENES, "p_value")

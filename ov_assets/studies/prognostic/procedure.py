@@ -5,7 +5,7 @@ from typing import Self
 import pandas as pd
 
 from ov_assets.methods.names import among
-from ov_assets.studies.core import Predictions
+from ov_assets.studies.core import Folds, Predictions
 from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
 from ov_assets.studies.prognostic.comparisons import GENE_COUNTS, WITH_COVARIATES, with_calls
@@ -31,6 +31,9 @@ class RiskProcedure(Procedure):
     def __init__(self, learner: Learner, settings: PrognosticSettings) -> None:
         self.learner = learner
         self.settings = settings
+
+    def for_folds(self, folds: Folds) -> Self:
+        return type(self)(self.learner.for_folds(folds), self.settings)
 
     def fit(self, X: pd.DataFrame, y: pd.DataFrame, samples: pd.DataFrame) -> Self:
         self.choices_ = self.learner.choices(without=frozenset(self.learner.folds.drop(samples.index)))

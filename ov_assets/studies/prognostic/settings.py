@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.studies.core import Survival
+from ov_assets.studies.core.settings import REPEATS
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
 
@@ -45,7 +46,8 @@ class PrognosticSettings(TumourSettings):
     years: float = Field(3, gt=0, le=30, description="The time of the time-dependent AUC and of calibration.")
     max_genes: int = Field(200, ge=5, le=2000, description="The screen's best genes, which the models choose from.")
     folds: int = Field(5, ge=3, le=20, description="Folds of patients, with fewer than three training cohorts.")
-    random_signatures: int = Field(1000, ge=19, le=10_000, description="To compare each signature with.")
+    repeats: int = Field(20, ge=1, le=200, description=REPEATS)
+    random_signatures: int = Field(1000, ge=19, le=10_000, description="To compare each signature or score with.")
     min_gene_share: float = Field(1 / 3, gt=0, le=1, description="The share of a score's genes that a cohort needs.")
 
     @model_validator(mode="after")

@@ -47,7 +47,7 @@ def _lines(results: Results, settings: ResponseSettings) -> str:
         first = f"Nothing was found: {subject} response to {drug} clearly above chance, the nested accuracy being "
         first += f"{estimate}."
         if p_value <= SIGNIFICANT:
-            first = f"Nothing was found for certain: the evidence for response to {drug} is borderline. The nested "
+            first = f"Borderline: the evidence for response to {drug} is not clear. The nested "
             first += f"accuracy is {estimate}. {results.messages('nothing_found')[0]}"
         second = f"The paper's protocol gives {published:.2f}" + (
             "." if settings.panel else ", as it can on pure noise, since it tests on the lines that chose the genes."

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.sources.remote.addresses import CCLE_DRUGS
 from ov_assets.studies.core import Folds
+from ov_assets.studies.core.settings import REPEATS
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
 GROUPS = ("low", "medium", "high")
@@ -42,6 +43,7 @@ class ResponseSettings(TumourSettings):
     svm_cost: float = Field(1.0, gt=0, le=1e3, description="C of the SVM.")
 
     folds: int = Field(5, ge=2, le=100, description="Outer folds of the nested estimate and of each permutation.")
+    repeats: int = Field(20, ge=1, le=200, description=REPEATS)
     permutations: int = Field(99, ge=19, le=9999, description="The most label shuffles. Under 59, nothing is found.")
     resamples: int = Field(20, ge=2, le=1000, description="Searches behind each gene's stability.")
     random_panels: int = Field(100_000, ge=10, le=1_000_000, description="For the paper's test.")
@@ -79,4 +81,4 @@ class ResponseSettings(TumourSettings):
 
     @property
     def line_folds(self) -> Folds:
-        return Folds(self.folds, self.seed)
+        return Folds(self.folds, self.seed, repeats=self.repeats)

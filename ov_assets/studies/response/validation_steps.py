@@ -10,7 +10,7 @@ from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.selectors.genetic import random_panels
 from ov_assets.studies.core import evaluate, evaluate_predictions
-from ov_assets.studies.core.evaluation import held_out_predictions, performance_rows
+from ov_assets.studies.core.evaluation import held_out_predictions, performance_rows, typical_split
 from ov_assets.studies.core.verdict import against_shuffles
 from ov_assets.studies.response.lines import RESPONSE, Lines
 from ov_assets.studies.response.model import scored
@@ -50,12 +50,12 @@ def nested_validation(cell_lines: Lines, candidate_genes: Candidates, settings: 
 
     # The verdict is left to `label_permutation`, since an interval says little of so few lines.
     procedure = PanelSvm(settings, candidate_genes.features, settings.seed)
-    predictions = held_out_predictions(procedure, cell_lines, RESPONSE, settings.line_folds)
-    return evaluate_predictions(cell_lines.samples, predictions, RESPONSE, "nested")
+    predictions, findings = typical_split(procedure, cell_lines, RESPONSE, settings.line_folds)
+    return replace(evaluate_predictions(cell_lines.samples, predictions, RESPONSE, "nested"), findings=findings)
 
 
 def ridge_baseline(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Results:
-    """The model to beat, in the same folds: ridge regression of the continuous response on every candidate gene."""
+    """The model to beat, validated alike: ridge regression of the continuous response on every candidate gene."""
     from ov_assets.studies.response.procedure import RidgeBaseline
 
     procedure = RidgeBaseline(settings, candidate_genes.features)
@@ -74,6 +74,7 @@ def label_permutation(
     calls = nested_validation.table("predictions")
     observed, null = int((calls.call == calls.truth).sum()), list[int]()
 
+    # A shuffle gets one split. That varies more than the typical one of many, so the test errs on the safe side.
     def right_calls(groups: pd.Series) -> int:
         shuffled = replace(cell_lines, samples=lines.assign(group=groups).assign(truth=RESPONSE.truth))
         try:

@@ -58,7 +58,7 @@ def test_any_estimator_finds_a_signal_in_any_outcome_and_none_in_noise(outcome):
     assert [name.rpartition("_")[2] for name in found.pictures] == ["nested"]
     # At the nominal 2.5%, two or more of eight data sets of noise would pass once in sixty times.
     noise = [evaluate(ESTIMATORS[outcome], dataset(outcome, seed=seed), outcome, Folds(3)) for seed in range(8)]
-    assert sum(verdict(results, outcome, "It").startswith("Nothing was found") for results in noise) >= 7
+    assert sum(verdict(results, outcome, "It").startswith(("Nothing was", "Borderline")) for results in noise) >= 7
 
 
 @each_outcome

@@ -28,7 +28,7 @@ NESTED = {"training_set", "nested_validation"}
 
 def run(train, validation=(), only=None, given=None, **keys):
     names = {"train": [each.name for each in train], "validate": [each.name for each in validation]}
-    settings = PrognosticSettings(kind="prognostic", **names, max_genes=40, random_signatures=99, **keys)
+    settings = PrognosticSettings(kind="prognostic", **names, max_genes=40, random_signatures=99, repeats=2, **keys)
     given = {"train": list(train), "validation": list(validation), "settings": settings} | (given or {})
     outputs = step_outputs([step for step in KIND.steps(settings) if only is None or step.name in only], given)
     return outputs if only else outputs | {"page": KIND.page("study", outputs["whole"], settings)}
@@ -273,3 +273,23 @@ def test_the_nested_hazard_ratio_has_twice_the_variance():
     )
     assert (nested.hr, nested.se**2) == pytest.approx((external.hr, 2 * external.se**2))
     assert nested.log_rank_p == external.log_rank_p
+
+
+def test_a_validated_score_is_set_among_random_signatures(study):
+    assert study["whole"].overall("external").value["random_panels_as_good"] < 0.05
+
+
+def test_a_lost_validation_cohort_is_named_and_models_are_compared_on_the_same_patients(cohorts):
+    aged = replace(cohorts[0], samples=cohorts[0].samples.assign(age=lambda it: it.age.where(np.arange(150) >= 40)))
+    blank = replace(cohorts[1], samples=cohorts[1].samples.assign(os_event=False))
+    page = run([aged], [blank], folds=3, covariates=["age"])["page"]
+    assert "Validation on b was not possible" in page.summary[0]
+    assert [fact.label for fact in page.facts if "n = 110" in fact.note] == [
+        f"{model}, nested" for model in ("Clinical", "Genes", "Combined")
+    ]
+
+
+def test_covariates_that_rank_nobody_give_no_gain(study, cohorts):
+    alike = replace(cohorts[3], samples=without(cohorts[3], "stage", "debulking").samples.assign(age=60.0))
+    keys = {"only": {"patients", "external_validation"}, "given": {"model": study["model"]}, "freeze": 1}
+    assert set(run([], [alike], **keys)["external_validation"].table("performance").model) == {"final"}

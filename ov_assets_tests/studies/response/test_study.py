@@ -105,7 +105,7 @@ def test_too_few_shuffles_make_no_claim(study):
     steps = [step.name for step in KIND.steps(few) if step.name in study]
     whole = combined([shuffled if name == "label_permutation" else study[name] for name in steps])
     opening = KIND.page("study", whole, few).summary[0]
-    assert opening.startswith("Nothing was found for certain")
+    assert opening.startswith("Borderline")
     assert "p = 0.05, the least that 19 shuffles allow" in opening
 
 

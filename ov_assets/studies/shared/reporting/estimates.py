@@ -13,7 +13,10 @@ def interval(estimate: pd.Series, digits: int = 3) -> str:
 
 
 def with_interval(estimate: pd.Series | None, digits: int = 3) -> str:
-    return "unknown" if estimate is None else f"{estimate.value:.{digits}f} (95% CI {interval(estimate, digits)})"
+    if estimate is None:
+        return "unknown"
+    ends = f"95% CI {interval(estimate, digits)}" if pd.notna(estimate.ci_low) else "too few pairs for an interval"
+    return f"{estimate.value:.{digits}f} ({ends})"
 
 
 def facts(estimates: Mapping[str, pd.Series | None], digits: int = 3) -> list[Fact]:

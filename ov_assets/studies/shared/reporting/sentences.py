@@ -47,6 +47,7 @@ def validation(results: Results, folds: int, intervals: str, unit: str = "patien
             f"{unit}'s samples together."
         )
         * ("nested" in protocols),
+        *results.messages("repeated_folds"),
         "Validation samples were scored one at a time, and their values and labels chose nothing."
         * ("external" in protocols),
         intervals * bool(protocols),
