@@ -19,7 +19,7 @@ def cohort(folder, name, n_tumor=16, n_normal=12, biology=BIOLOGY, **options):
 
 def settings(**keys):
     quick = {"trees": 60, "resamples": 3, "max_panel": 8, "shortlist": 30, "random_panels": 50}
-    return DiagnosticSettings(kind="diagnostic", train="any", **quick | keys)
+    return DiagnosticSettings(kind="diagnostic", train="any", **quick | {"repeats": 1} | keys)
 
 
 def step_outputs(steps, given):

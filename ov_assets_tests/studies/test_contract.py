@@ -64,23 +64,23 @@ def image_features(root, seed):
 
 
 CASES = {
-    "diagnostic": (two_classes, QUICK, [(SHEET, "diagnosis")]),
+    "diagnostic": (two_classes, f"repeats = 1\n{QUICK}", [(SHEET, "diagnosis")]),
     "cell_lines": (
         cell_lines,
-        'positive = "cancer"\nnegative = "control"\ntrees = 10\nresamples = 2\nfolds = 3',
+        'positive = "cancer"\nnegative = "control"\ntrees = 10\nresamples = 2\nfolds = 3\nrepeats = 1',
         [(SHEET, "diagnosis")],
     ),
     "imaging": (
         image_features,
         'positive = "malignant"\nnegative = "borderline"\nmarkers = ["HE4"]\nclassifiers = ["logistic_regression"]\n'
-        "folds = 3\ntuning_folds = 2",
+        "folds = 3\nrepeats = 1\ntuning_folds = 2",
         [(SHEET, "diagnosis"), (SHEET, "HE4"), (FEATURES, "original_glcm_F3")],
     ),
-    "prognostic": (tumours, "max_genes = 10\nfolds = 3", [(SHEET, "vital_status"), (SHEET, "debulking")]),
+    "prognostic": (tumours, "max_genes = 10\nfolds = 3\nrepeats = 2", [(SHEET, "vital_status"), (SHEET, "debulking")]),
     "response": (
         screened_lines,
         f'drug_response = "{SCREEN}"\ndrug = "{DRUG}"\npanel_size = 4\npopulation = 4\ngenerations = 1\nfolds = 3\n'
-        "resamples = 2\npermutations = 59",
+        "repeats = 1\nresamples = 2\npermutations = 59",
         [(SCREEN, "ActArea")],
     ),
     "subtypes": (

@@ -22,10 +22,9 @@ if TYPE_CHECKING:
 Describe = Callable[[pd.DataFrame, Predictions, Protocol], Results]
 """Gives further tables and pictures from the samples and their predictions, as `Outcome.figures` does."""
 
-_STEADY, _FEWEST_SPLITS = 0.004, 4
+_STEADY, _FEWEST_SPLITS = 0.004, 8
 """The standard error of the mean over splits at which to stop, and the splits that it takes to tell."""
-_NEARLY_PERFECT, _CLEARLY_NOTHING = 0.95, 0.75
-"""A metric, and a number of standard errors above chance."""
+_NEARLY_PERFECT = 0.95
 
 
 def evaluate(
@@ -90,13 +89,13 @@ def _leading_estimate(predictions: Predictions, samples: pd.DataFrame, outcome: 
 
 
 def _is_settled(estimates: list[Estimate], outcome: Outcome) -> bool:
-    """Whether more splits would hardly move the mean, or could not bring it near to another verdict."""
+    """Whether more splits would hardly move the mean, or it is surely below chance, or surely clear of it."""
     values, count = [it.value for it in estimates], len(estimates)
     if min(values) >= _NEARLY_PERFECT or (count >= _FEWEST_SPLITS and np.var(values, ddof=1) <= count * _STEADY**2):
         return True
     # A split moves an estimate by less than its standard error, so the margin is two of the mean's or more.
     lead, margin = np.mean([errors_above_chance(it, outcome) for it in estimates]), 2 / np.sqrt(count)
-    return bool(lead - margin > Z or lead + margin < _CLEARLY_NOTHING)
+    return bool(lead - margin > Z or lead + margin < 0)
 
 
 def held_out_predictions(estimator: "BaseEstimator", data: Dataset, outcome: Outcome, folds: Folds) -> Predictions:

@@ -25,7 +25,7 @@ def cohort(folder, lines, without=()):
 
 
 def settings(**keys):
-    quick = {"positive": "cancer", "negative": "control", "trees": 10, "resamples": 8, "folds": 3}
+    quick = {"positive": "cancer", "negative": "control", "trees": 10, "resamples": 8, "folds": 3, "repeats": 1}
     return CellLineSettings(kind="cell_lines", train="any", **quick | keys)
 
 

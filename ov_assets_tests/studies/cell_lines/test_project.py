@@ -22,6 +22,7 @@ ddpcr = "plate.csv"
 classifier = "xgboost"
 trees = 10
 folds = 2
+repeats = 1
 resamples = 3
 """
 

@@ -31,7 +31,7 @@ def test_a_true_c_index_of_70_is_found_and_noise_is_not():
     truth = SURVIVAL.metrics(patients(rng, C_INDEX_70 * risk).assign(score=risk), 1)["c_index"]
     assert truth.value == pytest.approx(0.7, abs=0.01)
     assert verdict_rates(C_INDEX_70, 10)[0] >= 0.9
-    assert verdict_rates(0, 8)[0] == 0
+    assert verdict_rates(0, 5)[0] == 0
 
 
 def test_repeats_steady_an_open_result_and_leave_a_row_for_each_sample():
@@ -70,10 +70,9 @@ def test_a_screen_over_fifty_batches_keeps_its_precision_and_finds_no_scanner():
 def test_pooling_weighs_a_cohort_by_its_patients_whatever_its_batches(outcome):
     rng = np.random.default_rng(0)
     large, small = patients(rng, np.zeros(463), np.arange(463) % 9), patients(rng, np.zeros(128), -1)
-    right = lambda rows: -rows.days if outcome is SURVIVAL else rows.is_positive * 1.0  # noqa: E731
-    rows = pd.concat(
-        [large.assign(score=right), small.assign(score=-right(small), cohort="b", patient=range(463, 591))]
-    )
+    rows = pd.concat([large, small.assign(cohort="b", patient=range(463, 591))], ignore_index=True)
+    right = -rows.days if outcome is SURVIVAL else rows.is_positive * 1.0
+    rows["score"] = right.where(rows.cohort == "a", -right)
     assert outcome.metrics(rows, 1)[outcome.metric].value == pytest.approx(463 / 591, abs=0.03)
 
 

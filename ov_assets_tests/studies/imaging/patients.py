@@ -12,7 +12,7 @@ from ov_assets.studies.imaging.extraction_steps import Features
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets_tests.studies.cohorts import step_outputs
 
-QUICK = {"classifiers": ["logistic_regression", "naive_bayes"], "folds": 3, "tuning_folds": 3}
+QUICK = {"classifiers": ["logistic_regression", "naive_bayes"], "folds": 3, "repeats": 1, "tuning_folds": 3}
 REGIONS = ("tumour", "habitat_1", "habitat_2")
 
 

@@ -16,6 +16,7 @@ positive = "malignant"
 negative = "borderline"
 classifiers = "svm"
 folds = 2
+repeats = 1
 tuning_folds = 2
 """
 

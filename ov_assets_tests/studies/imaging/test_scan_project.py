@@ -27,6 +27,7 @@ samples = "data/lab.csv"
 
 [studies.mri]
 kind = "imaging"
+repeats = 1
 train = "lab"
 positive = "malignant"
 negative = "borderline"

@@ -12,7 +12,7 @@ validate = ["a", "b", "c"]
 signatures."<b>known</b>" = "planted.csv"
 random_signatures = 49
 """
-LEARN = '[studies.learn]\nkind = "prognostic"\ntrain = ["a"]\nmax_genes = 20\nrandom_signatures = 49\n'
+LEARN = '[studies.learn]\nkind = "prognostic"\ntrain = ["a"]\nmax_genes = 20\nrepeats = 2\nrandom_signatures = 49\n'
 
 
 def test_another_studys_panel_joins_the_leaderboard_and_feeds_no_study(tmp_path):

@@ -13,6 +13,7 @@ interactions = "edges.csv"
 
 [studies.drug]
 kind = "response"
+repeats = 2
 train = "lines"
 validate = ["arrays"]
 drug_response = "screen.csv"

@@ -35,7 +35,7 @@ CCLE = "cell-lines/CCLE_NP24.2009_Drug_data_2015.02.24.csv.gz"
 
 def settings(**keys):
     quick = {"drug": DRUG, "population": 16, "generations": 3, "permutations": 59, "resamples": 3, "random_panels": 200}
-    return ResponseSettings(kind="response", train="lines", drug_response="screen.csv", **quick | keys)
+    return ResponseSettings(kind="response", train="lines", drug_response="screen.csv", repeats=1, **quick | keys)
 
 
 def read(folder, name, **files):

@@ -5,7 +5,8 @@ write.csv(local({
 library(survival); y <- Surv(d$days, d$event)
 fit <- coxph(y ~ group + age + marker, d, eps = 1e-11)
     test <- survdiff(y ~ level, d)
-    pairs <- concordance(y ~ I(round(log(marker)) + group), d, reverse = TRUE)
+    d$w <- 1
+    pairs <- concordance(y ~ I(round(log(marker)) + group), d, weights = w, reverse = TRUE)
     data.frame(
         summary(fit)$conf.int[, c(1, 3, 4)], p = coef(summary(fit))[, 5], ph = cox.zph(fit)$table[1:3, "p"], n = fit$n,
         log_rank = pchisq(test$chisq, 2, lower.tail = FALSE), c = pairs$concordance, c_se = sqrt(pairs$var)
