@@ -49,7 +49,9 @@ def simulated(rng: np.random.Generator, effect: float, count: int = 200) -> Data
     """Of 500 genes, ten follow the risk with as much noise again."""
     risk, genes = rng.normal(size=count), rng.normal(size=(count, 500))
     genes[:, :10] = (genes[:, :10] + risk[:, None]) / np.sqrt(2)
-    return Dataset(samples=patients(rng, effect * risk), assays={"expression": pd.DataFrame(genes)})
+    return Dataset(
+        samples=patients(rng, effect * risk).drop(columns="call"), assays={"expression": pd.DataFrame(genes)}
+    )
 
 
 def verdict_rates(effect: float, draws: int) -> np.ndarray:

@@ -15,6 +15,7 @@ negative = "control"
 alterations = "data/cultures.maf"
 ddpcr = "data/cultures_ddpcr.csv"
 # Fewer than the defaults, to keep the demo short.
+repeats = 2
 trees = 30
 resamples = 20
 """

@@ -21,6 +21,7 @@ markers = ["HE4"]
 # Less than the defaults, so that the demo is quick.
 spacing = 1.5
 filters = ["log"]
+repeats = 2
 folds = 3
 tuning_folds = 3
 trees = 25

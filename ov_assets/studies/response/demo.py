@@ -16,6 +16,7 @@ validate = ["treated_patients", "qpcr_patients"]
 drug_response = "data/drug_screen.csv"
 drug = "{DRUG}"
 # Less than the defaults, to keep the demo short.
+repeats = 2
 population = 20
 generations = 4
 permutations = 59

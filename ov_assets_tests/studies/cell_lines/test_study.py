@@ -229,7 +229,7 @@ def test_a_lines_name_loses_its_replicate_number_and_nothing_else(tmp_path):
     assert list(training.samples.line.unique()) == list(names)
 
 
-@pytest.mark.parametrize(("nested", "opening"), [(0.95, "A panel of"), (0.6, "Nothing was found")])
+@pytest.mark.parametrize(("nested", "opening"), [(0.95, "A panel of"), (0.6, "The nested and external results")])
 def test_validation_confirms_a_panel_that_the_training_lines_are_too_few_for(planted, nested, opening):
     rows = planted["whole"].table("performance").copy()
     rows.loc[rows.protocol == "nested", ["value", "ci_low"]] = nested, 0.3

@@ -70,7 +70,7 @@ def test_a_screen_over_fifty_batches_keeps_its_precision_and_finds_no_scanner():
 def test_pooling_weighs_a_cohort_by_its_patients_whatever_its_batches(outcome):
     rng = np.random.default_rng(0)
     large, small = patients(rng, np.zeros(463), np.arange(463) % 9), patients(rng, np.zeros(128), -1)
-    rows = pd.concat([large, small.assign(cohort="b", patient=range(463, 591))], ignore_index=True)
+    rows = pd.concat([large, small.assign(cohort="b", patient=range(463, 591))], ignore_index=True).assign(event=True)
     right = -rows.days if outcome is SURVIVAL else rows.is_positive * 1.0
     rows["score"] = right.where(rows.cohort == "a", -right)
     assert outcome.metrics(rows, 1)[outcome.metric].value == pytest.approx(463 / 591, abs=0.03)
