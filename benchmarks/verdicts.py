@@ -15,7 +15,7 @@ from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.core.verdict import is_borderline, is_found
 
 SURVIVAL, BINARY = Survival.of("os"), Binary("diagnosis", (("no",), ("yes",)))
-C_INDEX_70 = 0.78
+C_INDEX_70 = 0.82
 """The log hazard ratio for one standard deviation at which `patients` have a C-index of 0.70."""
 
 

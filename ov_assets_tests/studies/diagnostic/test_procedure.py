@@ -97,9 +97,12 @@ def test_noise_stays_at_chance_with_batch_shifts_and_unequal_class_mixes(tmp_pat
     assert all(each.ci_low < 0.5 for each in areas)
 
 
-def test_on_noise_the_report_says_that_nothing_was_found_and_the_papers_protocol_flatters(tmp_path):
+def test_on_noise_the_report_makes_no_claim_and_the_papers_protocol_flatters(tmp_path):
     study = run_steps([cohort(tmp_path, "a", 20, 20, biology=NOISE)], [cohort(tmp_path, "b", biology=NOISE)])
-    assert KIND.page("s", study["whole"], settings()).summary[0].startswith("Nothing was found")
+    # This draw has a nested AUC of 0.67 (0.42 to 0.84), and so is one of those that reach the borderline by luck.
+    opening = KIND.page("s", study["whole"], settings()).summary[0]
+    assert opening.startswith("Borderline")
+    assert opening.endswith("not clearly above chance either.")
     assert study["whole"].overall("as_published").value["auc"] > study["whole"].overall("nested").value["auc"] + 0.15
 
 
