@@ -121,9 +121,9 @@ class Learner:
         def choice(among: np.ndarray) -> Choice:
             best = int(np.where(among, merits, -1).argmax())
             risks, weights = held_out[best], self._candidates[without][best]
-            spread = risks.std() or 1
-            fit = CoxLikelihood(adjusted[:, [best]] / spread, days, events, within).path([1e-6])
-            slope = max(fit.item(), _LEAST_SLOPE) / spread
+            sd = risks.std() or 1
+            fit = CoxLikelihood(adjusted[:, [best]] / sd, days, events, within).path([1e-6])
+            slope = max(fit.item(), _LEAST_SLOPE) / sd
             return Choice(str(FAMILIES[best]), slope * weights[weights != 0], slope * risks)
 
         return {"final": choice(FAMILIES != "")} | {

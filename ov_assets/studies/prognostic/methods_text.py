@@ -1,9 +1,10 @@
 """What a prognostic study did, for a paper's methods section."""
 
+from ov_assets.errors import number_of
 from ov_assets.studies.core.outcomes.base import BATCHES
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import number_of, paragraph, samples_used, series
+from ov_assets.studies.shared.reporting.sentences import paragraph, samples_used, series
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 
