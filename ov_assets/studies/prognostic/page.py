@@ -62,7 +62,7 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
             adds = "adds to" if gain.ci_low > 0 else "does not clearly add to"
             answer += (
                 f" The score {adds} {_covariates(results, settings)}: "
-                f"in the {gain.n:,} patients who have them, the {protocol} C-index goes from {alone:.3f} to "
+                f"the {protocol} C-index, in the {gain.n:,} patients who have them, goes from {alone:.3f} to "
                 f"{both.value['c_index']:.3f} (95% CI of the gain, {interval(gain)})."
             )
             break

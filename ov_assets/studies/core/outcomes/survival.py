@@ -1,7 +1,7 @@
 """An outcome that is the time to an event."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -98,10 +98,10 @@ def compared(samples: pd.DataFrame, values: Values) -> tuple[np.ndarray, np.ndar
     # Log-rank scores: each patient's events, less those that the time of follow-up leads one to expect.
     times, at, leaving = np.unique(days, return_inverse=True, return_counts=True)
     expected = (np.bincount(at, events, len(times)) / leaving[::-1].cumsum()[::-1]).cumsum()[at]
-    if isinstance(values, pd.DataFrame):
-        numbers, strata = across_batches(samples, values.to_numpy(float, na_value=np.nan), events - expected)
-        return days, events, pd.DataFrame(numbers, values.index, values.columns), strata
-    return days, events, *across_batches(samples, values, events - expected)
+    numbers = values.to_numpy(float, na_value=np.nan) if isinstance(values, pd.DataFrame) else values
+    adjusted, strata = across_batches(samples, numbers, events - expected)
+    shaped: Any = pd.DataFrame(adjusted, values.index, values.columns) if isinstance(values, pd.DataFrame) else adjusted
+    return days, events, shaped, strata
 
 
 def follow_up(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
