@@ -309,8 +309,8 @@ def test_a_low_ic50_is_a_high_response_and_replicates_are_one_line(given, tmp_pa
 @pytest.mark.parametrize(
     ("names", "values", "message"),
     [
-        ([f"X{n}Y" for n in range(24)], range(24), "Only 0 lines.*SIMOV1_OVARY.*X0Y"),
-        ([*(f"SIMOV{n}" for n in range(1, 24)), "sim-ov-1"], range(24), "collide"),
+        ([f"X{n}Y" for n in range(24)], range(1, 25), "Only 0 lines.*SIMOV1_OVARY.*X0Y"),
+        ([*(f"SIMOV{n}" for n in range(1, 24)), "sim-ov-1"], range(1, 25), "collide"),
         ([f"SIMOV{n}" for n in range(1, 25)], [8] * 21 + [1, 2, 3], "needs 4 unrelated lines.*21 low"),
     ],
 )
