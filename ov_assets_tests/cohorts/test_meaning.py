@@ -152,3 +152,9 @@ def test_real_counts_equal_edgers_log_cpm(reference_data, tmp_path, name):
 def test_real_profiles_run_with_the_usual_abundances_and_their_negatives_against(reference_data, cohort, runs):
     matrix = read_matrix(reference_data / cohort, "expression.tsv.gz")
     assert (direction(matrix), direction(-matrix)) == (runs, -runs)
+
+
+@pytest.mark.parametrize(("ids", "kind"), [("P{:05}-2", "protein"), ("P{:05}_at", "rna")])
+def test_uniprot_ids_say_that_proteins_were_measured(tmp_path, ids, kind):
+    values = planted(np.random.default_rng(0), 20).set_axis(map(ids.format, range(20)))
+    assert load(tmp_path, expression=write(tmp_path, "m.tsv", values)).type == kind

@@ -14,7 +14,7 @@ _MOST_CODES = 3
 _HIGHEST_LOG = 50
 _GAP_IN_LOGS = 3
 _PROTEINS = re.compile(r"(?i)lfq|ibaq|uniprot|prote(ins?(?!.?coding)|om)")
-_UNIPROT = r"(sp\|)?([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})([-;|_].*)?"
+_UNIPROT = r"(sp\|)?([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?([;|].*|_HUMAN)?"
 
 
 def without_codes(assay: Assay, settings: MatrixSettings) -> Assay:

@@ -42,7 +42,10 @@ def _limits(results: Results, outcome: Outcome) -> list[str]:
         limits.append(f"Half of all random panels of its size reach {median:.2f}: these genes are one choice of many.")
     warnings = [finding for finding in results.findings if finding.severity == "warning"]
     if cohorts := dict.fromkeys(finding.cohort for finding in warnings if finding.kind == "withheld_calls"):
-        limits.append(f"Calls are withheld for samples of {listed(cohorts)}, to which the threshold does not carry.")
+        limits.append(
+            f"The cut-off between the classes does not apply to some or all samples of {listed(cohorts)}, "
+            "which get a score but no class."
+        )
     limits += _weak_calls(results, "final", "external", "In validation")
     limits += _weak_calls(results, COHORT_LEFT_OUT, "nested", "With their cohort left out of training")
     return limits + [each.message for each in warnings if each.kind in ("panel_genes", "not_validated", "frozen_model")]
