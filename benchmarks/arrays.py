@@ -4,7 +4,7 @@ import numpy as np
 
 from ov_assets.methods.clustering.isis import standardised, starting_splits
 from ov_assets.methods.differential.kruskal import kruskal_wallis
-from ov_assets.methods.selectors.genetic import random_panels
+from ov_assets.methods.genetic import random_panels
 
 Arrays = dict[str, np.ndarray | float]
 

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from benchmarks.plain.common import drawing, heatmap, held_out, read_cohorts, settings
 from benchmarks.plain.ledger import each
 from benchmarks.plain.survival import compare_groups, patients_of
-from ov_assets.methods.selectors.genetic import evolve, random_panels
+from ov_assets.methods.genetic import evolve, random_panels
 
 SIZE, GROUPS = 10, np.array(["low", "medium", "high"])
 

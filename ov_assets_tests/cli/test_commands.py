@@ -21,7 +21,7 @@ def test_init_makes_a_project_and_replaces_none(tmp_path):
     with (tmp_path / "lab" / "ov.toml").open("a") as settings:
         settings.write('[cohorts.a]\nsamples = "data/s.csv"\n')
     first, read, last = ov(tmp_path / "lab", "check").stdout.splitlines()
-    assert (first, last) == ("a: 2 samples. Fields: stage.", "No problems, and no warnings.")
+    assert (first, last) == ("a: 2 samples. Fields: diagnosis, stage, specimen_type.", "No problems, and no warnings.")
     assert 'stage from "FIGO"' in read
     for command in ("init", "demo"):
         assert "holds a project already" in ov(tmp_path, command, "lab", fails=True).stderr

@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 from ov_assets.methods.classifiers.ordered_rule import votes
 from ov_assets.methods.classifiers.ordered_svm import fit_svm, leave_one_out
 from ov_assets.methods.differential.kruskal import kruskal_wallis
+from ov_assets.methods.genetic import evolve, random_panels
 from ov_assets.methods.preprocessing.normalization import mean_quantiles, quantile_normalized
-from ov_assets.methods.selectors.genetic import evolve, random_panels
 from ov_assets.methods.survival.sample_size import cohort_size
 from ov_assets_tests.rscript import run_r
 

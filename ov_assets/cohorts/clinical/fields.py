@@ -52,6 +52,7 @@ SAMPLE_DTYPES = {
     "platinum_status": "string",
 }
 
+_MOST_LABELS = 8
 _UNIT = f"((in)?({'|'.join(UNITS.values())}|y))?"
 # Patterns for `name_key`, the standard name first. They include the columns of curatedOvarianData.
 _HEADERS = {
@@ -125,12 +126,15 @@ def read_fields(sheets: list[Sheet], settings: CohortSettings) -> Fields:
 
 
 def _fill_diagnosis(sheets: list[dict[str, Reading]]) -> None:
-    """Where no header names a diagnosis, it is the first column that is known by its values."""
+    """Where no header names a diagnosis, it is the first column that is known by its values.
+
+    Free text is no diagnosis, since a column that nobody named must not reach a report.
+    """
     if any(readings["diagnosis"].origin for readings in sheets if "diagnosis" in readings):
         return
     for readings in sheets:
         for column in readings["specimen_type"].columns if "specimen_type" in readings else ():
-            if column.field == "diagnosis":
+            if column.field == "diagnosis" and column.written.nunique() <= _MOST_LABELS:
                 readings["diagnosis"] = _read(column)
                 return
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
-from ov_assets.methods.selectors.genetic import random_panels
+from ov_assets.methods.genetic import random_panels
 from ov_assets.studies.references import OTHER_IDENTIFIERS, Interactions, spelled_as
 from ov_assets.studies.response.panel_steps import Candidates
 from ov_assets.studies.response.settings import ResponseSettings

@@ -13,8 +13,8 @@ from sklearn.linear_model import RidgeCV
 from ov_assets.errors import InputError
 from ov_assets.methods.classifiers.ordered_svm import fit_svm, leave_one_out
 from ov_assets.methods.differential.kruskal import kruskal_wallis
+from ov_assets.methods.genetic import Evolution, evolve
 from ov_assets.methods.preprocessing.normalization import mean_quantiles, quantile_normalized
-from ov_assets.methods.selectors.genetic import Evolution, evolve
 from ov_assets.studies.core import Predictions
 from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.response.model import MOST_MISSING, scored, within_reach

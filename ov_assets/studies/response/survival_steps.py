@@ -8,7 +8,6 @@ import pandas as pd
 
 from ov_assets.cohorts.clinical.vocabulary import DAYS
 from ov_assets.findings import Finding
-from ov_assets.methods.survival.sample_size import cohort_size
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.response.patients import Grouped
@@ -74,6 +73,8 @@ def sample_size(
     settings: ResponseSettings, patient_groups: Grouped | None = None, cox_models: Results | None = None
 ) -> Results:
     """The events and patients that a cohort needs: for the planned effect, and for each that was seen in patients."""
+    from ov_assets.methods.survival.sample_size import cohort_size
+
     effects = [("planned", "", settings.planned_hazard_ratio, settings.planned_share, settings.planned_event_rate)]
     if patient_groups and cox_models:
         fits = cox_models.table("hazard_ratios", method="univariate")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ov_assets.errors import InputError
 from ov_assets.methods.evaluation.metrics import Estimate
+from ov_assets.methods.genetic import random_panels
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.methods.selectors.genetic import random_panels
 from ov_assets.studies.core import evaluate, evaluate_predictions
 from ov_assets.studies.core.evaluation import held_out_predictions, performance_rows, typical_split
 from ov_assets.studies.core.verdict import against_shuffles

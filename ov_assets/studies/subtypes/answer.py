@@ -63,7 +63,7 @@ def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
             " ".join(batch + [unstable] * (splits.status[lead] != BATCH)),
         ]
     sentences = [
-        _continuum(results, settings) * (splits.status[lead] == CONTINUUM),
+        _continuum(results, settings) if splits.status[lead] == CONTINUUM else "",
         _found(results, splits, lead),
         _outcome(results, settings),
     ]
