@@ -34,9 +34,13 @@ def unpacked(name, folder):
     return folder / "project"
 
 
-def assert_holds_what_it_held(root):
+def assert_holds_what_it_held(root, validated_again=False):
     for file in (root / "expected").iterdir():
         then = pd.read_parquet(file)
+        if validated_again and file.stem == "performance":
+            # Cohorts now weigh by their patients in these, where format 1 weighed them by their pairs.
+            is_ranked = then.metric.str.fullmatch("auc|c_index.*|random_panels_median")
+            then = then[~(is_ranked & (then.protocol == "external") & (then.cohort == "pooled"))]
         now = open_project(root).table(file.stem)[then.columns]
         keys = list(then.select_dtypes(exclude="float").columns)
         now = now.astype(then.dtypes).merge(then[keys].drop_duplicates())
@@ -69,7 +73,7 @@ def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
     config = root / "ov.toml"
     config.write_text(re.sub(r"^kind = ", "freeze = 1\nkind = ", config.read_text(), flags=re.MULTILINE))
     refreshed(root)
-    assert_holds_what_it_held(root)
+    assert_holds_what_it_held(root, validated_again=True)
     # The archive has only four of the imaging patients, and no MLflow run to vouch for the cell lines' files.
     assert set(open_project(root).table("findings", kind="frozen_model").study) <= {"mri", "line_groups"}
     for study in open_project(root).champions:
