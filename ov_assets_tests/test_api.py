@@ -41,7 +41,7 @@ def test_filters_take_values_lists_and_none_as_data(finished):
     assert set(project.table("samples", cohort=["lab", "x' OR true --"]).cohort) == {"lab"}
     assert project.table("samples", cohort=[]).empty
     assert len(project.table("findings", study=None)) == value(finished, "SELECT count(*) - count(study) FROM findings")
-    assert "Figures of merit" in project.tables["performance"]
+    assert "Metrics with 95% intervals" in project.tables["performance"]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from types import ModuleType
 
 _PUBLIC = {
     "classifiers": ("centroids", "lasso", "ordered_svm"),
-    "clustering": ("isis", "mixtures"),
+    "clustering": ("bimodality", "isis", "mixtures"),
     "differential": ("exact", "kruskal", "linear_models", "strata"),
     "enrichment": ("deconvolution",),
     "evaluation": ("delong", "risks"),

@@ -80,7 +80,7 @@ def test_a_failure_waits_for_a_change_and_undoing_it_reuses_the_results(project)
     (project / "away.csv").rename(sheet)
     # The index still says that the cohort failed.
     assert {key.partition("/")[0] for key in not_fresh(project)} == {"warehouse"}
-    assert {key.group for key in refreshed(project).computed} == {"warehouse"}
+    assert {key.partition("/")[0] for key in refreshed(project)} == {"warehouse"}
     assert not not_fresh(project)
 
 

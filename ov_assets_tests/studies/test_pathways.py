@@ -95,7 +95,7 @@ def test_the_cell_cycle_leads_in_real_tumours(reference_data):
     training = data_steps.training_set(cohorts, quick)
     tests, sets = (
         data_steps.differential_expression(training, quick),
-        biology_steps.measured_sets(training, [hallmarks], quick),
+        measured_sets([hallmarks], training.expression.columns, quick),
     )
     found = combined(
         [

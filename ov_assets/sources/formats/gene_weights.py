@@ -102,7 +102,8 @@ def read_weights(
         f'{"the log of " * _is_ratio(table.header[at], cells[at])}"{table.header[at]}"' for at in columns
     )
     aside = [table.header[at] for at in others if at not in columns and table.header[at]]
-    reading = f"{path}: the weights are {used}." if columns else f"{path} is a list of genes without weights."
+    file = Path(path).name  # This reaches reports, where a folder could name a person.
+    reading = f"{file}: the weights are {used}." if columns else f"{file} is a list of genes without weights."
     signature.attrs["reading"] = reading + f" Not used: {listed(aside, 20)}." * bool(aside)
     return signature
 

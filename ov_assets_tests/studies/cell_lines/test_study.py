@@ -151,7 +151,7 @@ def test_the_fewest_lines_with_gaps_and_batches_are_enough(tmp_path):
         cohort(tmp_path, replace(lines, cohort=replace(lines.cohort, matrix=matrix, sheet=sheet))), settings()
     )
     assert outputs["whole"].overall("nested").value["auc"] > 0.8
-    assert KIND.page("lines", outputs["whole"], settings()).summary[0].startswith("The lines are too few to show")
+    assert KIND.page("lines", outputs["whole"], settings()).summary[0].startswith("The samples are too few to show")
 
 
 def test_a_dominant_group_and_its_genes_are_not_split(tmp_path):

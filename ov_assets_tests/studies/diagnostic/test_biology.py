@@ -126,7 +126,9 @@ def test_a_frozen_study_keeps_its_analyses(copy):
 def test_sets_that_match_no_gene_are_refused_with_examples_and_harm_nothing(copy):
     before = report(copy)
     (copy / "simulated_sets.gmt").write_text("p53\tna\t7157\t1026\n")
-    assert "Its genes are 1026, 7157; the measured ones are IMM001" in refresh(copy).failed["markers", "measured_sets"]
+    assert (
+        "Its genes are CDKN1A, TP53; the measured ones are IMM001" in refresh(copy).failed["markers", "measured_sets"]
+    )
     assert "markers/model" not in not_fresh(copy)
     assert report(copy) == before
 

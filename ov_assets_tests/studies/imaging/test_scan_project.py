@@ -109,7 +109,7 @@ def test_a_model_of_scans_scores_new_ones_with_its_own_settings(tmp_path, extrac
     sheet.to_csv(tmp_path / "data/lab.csv", index=False)
     (tmp_path / "ov.toml").write_text(CONFIG + MODEL)
     refreshed(tmp_path)
-    assert "habitats/mri/COHORT" in report(tmp_path, "mri")
+    assert "habitats/STUDY/COHORT" in report(tmp_path, "mri")
     tracked = [path for path in (tmp_path / ".ov/artifacts").rglob("*") if path.is_file()]
     assert tracked
     assert not any("overlays" in path.name for path in tracked)

@@ -74,7 +74,7 @@ def test_progression_free_survival_is_studied_by_its_own_fields(cohorts):
     assert study["whole"].table("predictions", protocol="nested").score.tolist() == pytest.approx(
         overall.table("predictions").score.tolist()
     )
-    with pytest.raises(InputError, match=r"0 patients .* pfs_time and pfs_event"):
+    with pytest.raises(InputError, match=r"0 patients .* pfs_days and pfs_event"):
         run(cohorts[:1], endpoint="pfs")
     assert "overall survival" not in page.casefold()
 

@@ -50,7 +50,9 @@ def test_a_frozen_panel_is_confirmed_on_plates(tmp_path):
     assert "with another class or role" not in report(tmp_path, "drug")
 
     stored = query(tmp_path, "SELECT sample_id, score FROM predictions WHERE cohort = 'qpcr'").set_index("sample_id")
-    scored = ov_table(tmp_path, "predict", "drug", "plates", own_process=True).set_index("sample_id")
+    scored = ov_table(tmp_path, "predict", "drug", "plates", "--cohort", "qpcr", own_process=True).set_index(
+        "sample_id"
+    )
     assert len(stored) > 30
     assert scored.score[stored.index].tolist() == pytest.approx(stored.score.tolist(), abs=1e-5)
 
