@@ -12,7 +12,8 @@ demo: install
 	$(BIN)/ov demo
 
 # Each worker has a core, so libraries get one thread. A file stays on one worker, so its fixtures are made once.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+# Many containers forbid bytecode, and every command that a test starts would then compile its imports again.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 test: .venv/installed-dev .venv/openmp
 	$(PYTEST)
