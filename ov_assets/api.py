@@ -124,7 +124,8 @@ class Project:
     ) -> pd.DataFrame:
         """What ``ov predict`` prints for a matrix, or for a sheet of scans and markers, with a ``note`` on each.
 
-        Its other options are given by name: ``cohort``, ``as_cohort``, ``same_reference`` and ``scale``.
+        Its other options are given by name: ``cohort``, ``as_cohort``, ``same_reference``, ``scale``, and
+        ``samples``, which is a file or a data frame.
         """
         from ov_assets.orchestration.scoring import score_file
 

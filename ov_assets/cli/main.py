@@ -125,12 +125,16 @@ def predict(
     scale: Annotated[
         str, typer.Option(help="delta_ct, or one of a cohort's values of `scale`.", show_default=False)
     ] = "",
+    samples: Annotated[
+        str | None, typer.Option(metavar="SHEET", help="The samples' covariates, for a model that has any.")
+    ] = None,
 ) -> None:
     """Score new samples with a study's registered model."""
     from ov_assets.cli.predicting import predict_file
     from ov_assets.studies.shared.scoring.model import Origin
 
-    predict_file(open_folder(Path()), study, file, version, probes, Origin(same_reference, cohort, as_cohort, scale))
+    origin = Origin(same_reference, cohort, as_cohort, scale, samples)
+    predict_file(open_folder(Path()), study, file, version, probes, origin)
 
 
 @app.command()

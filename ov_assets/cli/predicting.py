@@ -18,9 +18,13 @@ def predict_file(
     say(f"Scored with version {version} of {study}{', the champion' * (version == champions.get(study))}.")
     for note, count in scored.note.value_counts().items():
         say(f"{count} of {len(scored)} samples. {note}")
-    for column in scored.columns.difference(["sample_id", "score", "call", "note"]):
+    if origin.has_sheet and not project.model(study, version).model.covariates:
+        say(f"{study} takes no covariates from --samples, so the sheet was not read.")
+    # Without --samples, programs can count on three columns.
+    printed = list(scored.columns.drop("note")) if origin.has_sheet else ["sample_id", "score", "call"]
+    for column in scored.columns.difference([*printed, "note"]):
         values = scored.set_index("sample_id")[column].dropna()
         say(f"{column}: {listed((f'{sample} {value:.3f}' for sample, value in values.items()), 50) or 'none'}.")
-    print_frame(scored[["sample_id", "score", "call"]])
+    print_frame(scored[printed])
     if scored.score.isna().all():
         raise InputError(f"{file}: no sample could be scored.")

@@ -44,8 +44,18 @@ class ProjectModel:
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN, **said: Any) -> pd.DataFrame:
         """As `Model.predict`."""
-        origin = replace(origin, **said)
-        return self.with_reference_of(origin)[0].predict(matrix, origin)
+        model, origin = self.prepared(replace(origin, **said))
+        return model.predict(matrix, origin)
+
+    def prepared(self, origin: Origin) -> tuple[Model, Origin]:
+        """The model with its reference cohort, and the origin with what ov.toml says of sheets."""
+        model, reference = self.with_reference_of(origin)
+        if origin.has_sheet:
+            project = last_valid_project(self.folder)
+            study = project.studies.get(self.study)
+            cohorts = [it for it in (reference, *(study.cohorts if study else ())) if it in project.cohorts]
+            origin = replace(origin, mappings={name: project.cohorts[name].fields for name in cohorts})
+        return model, replace(origin, reference=reference)
 
     def with_reference_of(self, origin: Origin) -> tuple[Model, str]:
         """The model with the statistics of the reference cohort, and that cohort's name, if one is named."""
@@ -80,7 +90,8 @@ def _cohort(project: Project, name: str) -> Cohort:
 def score_file(folder: Folder, study: str, version: int, file: str, probes: str | None, origin: Origin) -> pd.DataFrame:
     """``sample_id``, ``score``, ``call`` and ``note``."""
     project, text = last_valid_project(folder), read_model(folder, study, version)
-    model, reference = ProjectModel(load_model(text), folder, study).with_reference_of(origin)
+    model, origin = ProjectModel(load_model(text), folder, study).prepared(origin)
+    reference = origin.reference
     training = project.studies[study].train if study in project.studies else ()
     if score_sheet := kinds()[model.kind].score_sheet:
         cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))

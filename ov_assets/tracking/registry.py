@@ -36,6 +36,7 @@ _PARAMS = ParamSchema(
         ParamSpec("cohort", "string", ""),
         ParamSpec("as_cohort", "boolean", False),
         ParamSpec("scale", "string", ""),
+        ParamSpec("samples", "string", ""),
     ]
 )
 VALIDATED_BY = "ov.judged_by"

@@ -2,13 +2,15 @@
 
 import json
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
+from ov_assets.cohorts.clinical.new_sheets import Covariates, Mappings, SheetSource, read_covariates
 from ov_assets.errors import InputError, suggestion
 from ov_assets.project.folder import FORMAT
 from ov_assets.project.matrix_settings import WrittenScale
@@ -27,18 +29,34 @@ class Origin:
         cohort: It was measured and processed as this cohort of the project was, which is then its reference.
         as_cohort: It is an unselected series of patients, and its own reference.
         scale: One of `SCALES`, in place of the decision from its values. On all but ``delta_ct``, higher means more.
+        samples: Its sample sheet, for a model that has covariates.
+        mappings: Set by the project: the `fields` of the study's cohorts, by which that sheet may be written.
+        reference: Set by the project: ``cohort``, or else the study's `reference`.
     """
 
     same_reference: bool = False
     cohort: str = ""
     as_cohort: bool = False
     scale: str = ""
+    samples: SheetSource | None = None
+    mappings: Mappings = field(default_factory=dict)
+    reference: str = ""
 
     def __post_init__(self) -> None:
         if self.cohort and self.as_cohort:
             raise InputError("--cohort and --as-cohort each name a reference. Give one of them.")
         if self.scale not in ("", *SCALES):
             raise InputError(f'--scale: there is no scale "{self.scale}". {suggestion(self.scale, SCALES)}')
+
+    @property
+    def has_sheet(self) -> bool:
+        return isinstance(self.samples, pd.DataFrame) or bool(self.samples)
+
+    def covariates(self, ids: pd.Index, names: Sequence[str]) -> Covariates | None:
+        """These fields and columns of the samples, if they came with a sheet."""
+        if self.samples is None or not (names and self.has_sheet):
+            return None
+        return read_covariates(self.samples, list(ids.astype(str)), names, self.reference, self.mappings)
 
 
 UNKNOWN_ORIGIN = Origin()
@@ -58,6 +76,11 @@ class Model(ABC):
     def identifiers(self) -> list[str]:
         """Every name of a feature that it knows."""
 
+    @property
+    def covariates(self) -> Sequence[str]:
+        """The fields and columns that it takes from a sample sheet, through `Origin.covariates`."""
+        return ()
+
     def count_known(self, names: pd.Index) -> int:
         """How many of the names are its features'."""
         return int(names.astype(str).str.upper().isin(pd.Index(self.identifiers).str.upper()).sum())
@@ -71,7 +94,7 @@ class Model(ABC):
 
     @abstractmethod
     def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
-        """``score``, ``call`` and ``note``, in the order of the samples."""
+        """``score``, ``call`` and ``note``, in the order of the samples. With a sheet, other columns may follow."""
 
     def to_json(self) -> str:
         return json.dumps({"kind": self.kind, "format": FORMAT, **vars(self)}, default=_plain, separators=(",", ":"))
