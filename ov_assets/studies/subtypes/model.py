@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
-from ov_assets.studies.subtypes.classifier import Classifier
+from ov_assets.studies.shared.scoring.subtyper import Classifier
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
 
 

@@ -22,7 +22,7 @@ from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.features import Features
-from ov_assets.studies.subtypes.classifier import GROUPS, Classifier, Signature
+from ov_assets.studies.shared.scoring.subtyper import GROUPS, Classifier, Signature
 from ov_assets.studies.subtypes.consensus.centroids import Centroids
 from ov_assets.studies.subtypes.data_steps import SECOND_ASSAY, Tumours
 from ov_assets.studies.subtypes.model import SubtypeModel

@@ -7,11 +7,11 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.reports import figures
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.scoring.subtyper import Classifier
 from ov_assets.studies.shared.survival import pictures
 from ov_assets.studies.shared.survival.patients import LATE_SEROUS
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 from ov_assets.studies.subtypes.answer import overall_cohort
-from ov_assets.studies.subtypes.classifier import Classifier
 from ov_assets.studies.subtypes.model import SubtypeModel
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 

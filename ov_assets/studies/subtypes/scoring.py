@@ -11,7 +11,7 @@ from ov_assets.studies.shared.scoring.cohort_model import CohortModel, scaling_p
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.features import Features
 from ov_assets.studies.shared.scoring.flags import Scaled
-from ov_assets.studies.subtypes.classifier import Subtyper
+from ov_assets.studies.shared.scoring.subtyper import Subtyper
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 
 

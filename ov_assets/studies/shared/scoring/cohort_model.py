@@ -34,7 +34,7 @@ class CohortModel(FittedModel):
     predictors: Mapping[str, CohortPredictor]
 
     def _scale_new_samples(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterator[Scaled]:
-        written, predictor = _scale_of(matrix, origin), self.predictors[self.lead]
+        written, predictor = scale_of(matrix, origin), self.predictors[self.lead]
         logs = self.features.of(to_log2(matrix, written, "")[0]).reindex(columns=self.features.genes)
         prints = self.scaler.fingerprints(logs)
         for name, rows in logs.groupby(self.scaler.cohorts_of(prints, origin)):
@@ -128,7 +128,7 @@ class CohortModel(FittedModel):
         return replace(model, features=model.features.with_probes(agreed_probes([cohort])))
 
 
-def _scale_of(matrix: pd.DataFrame, origin: Origin) -> WrittenScale:
+def scale_of(matrix: pd.DataFrame, origin: Origin) -> WrittenScale:
     if origin.scale:
         return cast(WrittenScale, "relative" if origin.scale == "delta_ct" else origin.scale)
     try:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ov_assets.studies.shared.scoring.flags import UNCLEAR, Scaled
 from ov_assets.studies.shared.scoring.statistics import Statistics
-from ov_assets.studies.subtypes.classifier import Subtyper
+from ov_assets.studies.shared.scoring.subtyper import Subtyper
 
 CONSENSUS = "consensus"
 
