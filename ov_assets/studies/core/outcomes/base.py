@@ -69,6 +69,10 @@ class Outcome(ABC):
         """From samples with a ``score`` and a ``call``. Intervals are for a variance ``inflation`` times the usual."""
 
     @abstractmethod
+    def gain(self, rows: pd.DataFrame) -> Estimate:
+        """The `metric` of ``score`` and ``call``, less that of ``baseline_score`` and ``baseline_call``."""
+
+    @abstractmethod
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """Pictures of how well the predictions fit, each named ``NAME_PROTOCOL``."""
 

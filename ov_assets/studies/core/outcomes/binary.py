@@ -10,7 +10,8 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.classifiers.fitted import THRESHOLD
-from ov_assets.methods.evaluation.metrics import Estimate, auc, auc_estimate, call_estimates, roc_curve
+from ov_assets.methods.evaluation.delong import delong
+from ov_assets.methods.evaluation.metrics import Estimate, Z, auc, auc_estimate, call_estimates, roc_curve
 from ov_assets.studies.core.outcomes.base import BATCHES, Predictions, Protocol
 from ov_assets.studies.core.outcomes.classes import Multiclass
 from ov_assets.studies.results import Results
@@ -54,6 +55,11 @@ class Binary(Multiclass):
             calls = (called.call == called.truth) == called.is_positive
             estimates |= call_estimates(calls.to_numpy(bool), labels_of(called), inflation)
         return estimates
+
+    def gain(self, rows: pd.DataFrame) -> Estimate:
+        scores, labels = for_auc(rows, rows[["score", "baseline_score"]].to_numpy())
+        value, error = delong(scores[:, 0], scores[:, 1], labels)
+        return Estimate(value, value - Z * error, value + Z * error, int(labels.is_comparable.sum()))
 
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """Each model's ROC curve, for the samples that the first one scores."""

@@ -9,6 +9,7 @@ import pandas as pd
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
+from ov_assets.methods.evaluation.gains import balanced_accuracy_gain
 from ov_assets.methods.evaluation.metrics import Estimate, class_estimates
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
 from ov_assets.studies.core.outcomes.continuous import spearman_of
@@ -94,6 +95,10 @@ class Multiclass(Outcome):
         estimates = class_estimates(is_right, groups, called.patient.nunique(), inflation, luck)
         # Without one of the classes, chance would give another balanced accuracy.
         return estimates if called.group.nunique() == len(self.classes) else {"accuracy": estimates["accuracy"]}
+
+    def gain(self, rows: pd.DataFrame) -> Estimate:
+        is_right = rows[["call", "baseline_call"]].eq(rows.truth, axis=0).to_numpy(bool)
+        return balanced_accuracy_gain(is_right, rows.group.to_numpy(int), rows.patient.to_numpy())
 
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """The confusion matrix."""

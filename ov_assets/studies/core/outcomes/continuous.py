@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from ov_assets.methods.evaluation.gains import spearman_gain
 from ov_assets.methods.evaluation.metrics import Estimate, spearman_estimate
 from ov_assets.studies.core.outcomes.base import BATCHES, Outcome, Predictions, Protocol, numbers_in
 from ov_assets.studies.results import Results
@@ -54,6 +55,11 @@ class Continuous(Outcome):
 
     def metrics(self, rows: pd.DataFrame, inflation: float) -> dict[str, Estimate]:
         return {"spearman": spearman_of(rows, inflation)}
+
+    def gain(self, rows: pd.DataFrame) -> Estimate:
+        ranks = rows[["score", "baseline_score", "value"]].astype(float).rank().to_numpy()
+        scores, strata = across_batches(rows, ranks[:, :2], ranks[:, 2])
+        return spearman_gain(scores, ranks[:, 2], strata, rows.patient.to_numpy())
 
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """Predicted against observed values."""

@@ -80,6 +80,11 @@ class Survival(Outcome):
             estimates["c_index_across_batches"] = within(rows.cohort)
         return estimates
 
+    def gain(self, rows: pd.DataFrame) -> Estimate:
+        from ov_assets.methods.survival.concordance import c_index_gain
+
+        return c_index_gain(*compared(rows, rows[["score", "baseline_score"]].to_numpy()))
+
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """Kaplan-Meier curves of the patients above and below their cohort's median score."""
         from ov_assets.methods.survival import kaplan_meier
