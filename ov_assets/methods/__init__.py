@@ -14,7 +14,7 @@ from types import ModuleType
 _PUBLIC = {
     "classifiers": ("centroids", "lasso", "ordered_svm"),
     "clustering": ("bimodality", "isis", "mixtures"),
-    "differential": ("exact", "kruskal", "linear_models", "strata"),
+    "differential": ("exact", "kruskal", "linear_models", "strata", "voom"),
     "enrichment": ("deconvolution",),
     "evaluation": ("delong", "risks"),
     "imaging": ("radiomics",),

@@ -178,7 +178,7 @@ def test_wide_designs_give_each_genes_own_least_squares(pairs, batches):
         coefficients, squares, *_ = np.linalg.lstsq(design[rows], column[rows])
         np.testing.assert_allclose(fits.coefficients[:, gene], coefficients, atol=1e-9)
         assert fits.residual_squares[gene] == pytest.approx(squares[0])
-        assert fits.last_variance[gene] == pytest.approx(np.linalg.inv(design[rows].T @ design[rows])[-1, -1])
+        assert fits.variances[0, gene] == pytest.approx(np.linalg.inv(design[rows].T @ design[rows])[-1, -1])
         assert fits.residual_df[gene] == rows.sum() - design.shape[1]
 
 

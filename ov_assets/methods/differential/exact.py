@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from math import prod
 
 import numpy as np
-from scipy.special import gammaln
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import gammaln, softmax
 from scipy.stats import random_table
 
 DRAWS = 20_000
@@ -52,6 +54,48 @@ def stratified_exact(tables: Sequence[np.ndarray], seed: int = 0) -> float:
         return np.asarray(((summed - expected) ** 2 / np.where(expected > 0, expected, 1)).sum(axis=(-2, -1)))
 
     return _share_as_large(statistic(drawn), statistic(np.sum(tables, axis=0)))
+
+
+def odds_ratio_tests(has_event: pd.DataFrame, is_positive: np.ndarray, strata: np.ndarray) -> pd.DataFrame:
+    """Exact tests of two groups within strata, for each column of ones, zeros and NaN (samples, features).
+
+    Returns ``log_odds_ratio``, ``se`` and ``p_value`` by feature. The p-value equals that of R's
+    ``mantelhaen.test(exact = TRUE)``, which is Fisher's in one stratum and McNemar's in pairs. The ratio maximises the
+    conditional likelihood with Firth's penalty, and so is finite where a group has no event.
+    """
+    members = strata == np.unique(strata)[:, None]
+    known, events = has_event.notna().to_numpy(float), (has_event == 1).to_numpy(float)
+    sums = [rows @ cells for cells in (known, events) for rows in (members & is_positive, members & ~is_positive)]
+    tables, at = np.unique(np.stack(sums).astype(int).T, axis=0, return_inverse=True)
+    found = np.reshape([_conditional_test(each) for each in tables], (-1, 3))[at.ravel()]
+    return pd.DataFrame(found, has_event.columns, ["log_odds_ratio", "se", "p_value"])
+
+
+def _conditional_test(strata: np.ndarray) -> tuple[float, float, float]:
+    """From each stratum's positives, negatives, and the events of either."""
+    logs, observed = np.zeros(1), 0
+    for positives, negatives, own, others in strata:
+        counts = np.arange(max(0, own + others - negatives), min(positives, own + others) + 1)
+        if len(counts) > 1:
+            ways = _log_choose(positives, counts) + _log_choose(negatives, own + others - counts)
+            shifted = np.full((len(ways), len(logs) + len(ways) - 1), -np.inf)
+            for count, way in enumerate(ways):
+                shifted[count, count : count + len(logs)] = logs + way
+            logs, observed = np.logaddexp.reduce(shifted), observed + own - counts[0]
+    if len(logs) == 1:
+        return np.nan, np.nan, np.nan
+    counts = np.arange(len(logs)) - observed
+
+    def moments(log_ratio: float) -> tuple[float, float]:
+        """The penalised score, and the information."""
+        chances = softmax(logs + log_ratio * counts)
+        deviations = counts - (mean := chances @ counts)
+        variance = chances @ deviations**2
+        return chances @ deviations**3 / (2 * variance) - mean, variance
+
+    log_ratio = brentq(lambda it: moments(it)[0], -30, 30)
+    p_value = softmax(logs)[logs <= logs[observed] + _TIE].sum()
+    return log_ratio, moments(log_ratio)[1] ** -0.5, min(p_value, 1.0)
 
 
 def _filled(table: np.ndarray) -> np.ndarray:

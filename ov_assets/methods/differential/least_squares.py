@@ -19,6 +19,7 @@ _MOST_COLUMNS_BY_GENE = 8
 # A column is redundant when the columns before it leave less than this share of its sum of squares.
 _REDUNDANT = 1e-10
 _LEAST_DETERMINANT = 1e-6
+_ESTIMABLE = 1e-6
 
 
 class GeneFits(NamedTuple):
@@ -26,8 +27,8 @@ class GeneFits(NamedTuple):
 
     coefficients: np.ndarray
     """(columns, genes). NaN where the columns before it explain a column, as in R's `lm.fit`."""
-    last_variance: np.ndarray
-    """The variance of the last coefficient, in units of the residual variance."""
+    variances: np.ndarray
+    """(contrasts, genes), in units of the residual variance. NaN where the gene's samples cannot estimate one."""
     residual_squares: np.ndarray
     residual_df: np.ndarray
     mean: np.ndarray
@@ -46,28 +47,54 @@ def gene_blocks(values: np.ndarray) -> list[slice]:
 
 def independent_columns(design: np.ndarray) -> np.ndarray:
     """Whether each column of `design` adds something to the columns before it."""
-    return ~np.isnan(_fit_incomplete(np.zeros((len(design), 1)), _Products.of(design)).coefficients[:, 0])
+    return ~np.isnan(_fit_of_design(design, _last_column(design)).coefficients[:, 0])
 
 
-def fit_genes(values: np.ndarray, design: np.ndarray) -> GeneFits:
+def are_estimable(design: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
+    """Whether a design of any rank determines each row of `contrasts` (contrasts, columns)."""
+    return ~np.isnan(_fit_of_design(design, contrasts).variances[:, 0])
+
+
+def _fit_of_design(design: np.ndarray, contrasts: np.ndarray) -> GeneFits:
+    return _fit_incomplete(np.zeros((len(design), 1)), _Products.of(design), contrasts)
+
+
+def _last_column(design: np.ndarray) -> np.ndarray:
+    return np.eye(1, design.shape[1], design.shape[1] - 1)
+
+
+def fit_genes(
+    values: np.ndarray, design: np.ndarray, contrasts: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> GeneFits:
     """Regress each column of `values` (samples, genes) on a full-rank `design` (samples, columns).
 
     Values that are not finite count as missing. It is fastest when the design starts with its largest factor, one
     indicator a level.
-    """
-    columns, disjoint, genes = design.shape[1], _disjoint_columns(design), values.shape[1]
-    fits = GeneFits(np.empty((columns, genes)), np.empty(genes), np.empty(genes), np.empty(genes, int), np.empty(genes))
 
-    def keep(some: np.ndarray, found: GeneFits) -> None:
+    Args:
+        contrasts: (contrasts, columns), whose variances are wanted. By default it is the last column alone.
+        weights: The precision of each value, in the shape of `values`.
+    """
+    contrasts = _last_column(design) if contrasts is None else contrasts
+    columns, disjoint, genes = design.shape[1], _disjoint_columns(design), values.shape[1]
+    variances = np.empty((len(contrasts), genes))
+    fits = GeneFits(np.empty((columns, genes)), variances, np.empty(genes), np.empty(genes, int), np.empty(genes))
+
+    def keep(some: np.ndarray | slice, found: GeneFits) -> None:
         for whole, part in zip(fits, found, strict=True):
             whole[..., some] = part
 
+    if weights is not None:
+        products = _Products.of(design)
+        for part in gene_blocks(values):
+            keep(part, _fit_incomplete(values[:, part], products, contrasts, weights[:, part]))
+        return fits
     with np.errstate(invalid="ignore"):
         is_plain = np.isfinite(values.sum(axis=0)) & (disjoint <= _MOST_DENSE_LEVELS)
     if 2 * is_plain.sum() > genes:  # Fitting the others in vain costs less than a copy without them.
-        fits = _fit_complete(values, design)
+        fits = _fit_complete(values, design, contrasts)
     elif is_plain.any():
-        keep(is_plain, _fit_complete(values[:, is_plain], design))
+        keep(is_plain, _fit_complete(values[:, is_plain], design, contrasts))
     is_left, rest = ~is_plain, columns - disjoint
 
     def refit(fit: Callable[[np.ndarray], GeneFits], size: int) -> None:
@@ -77,14 +104,15 @@ def fit_genes(values: np.ndarray, design: np.ndarray) -> GeneFits:
 
     # An inverse would lose the digits of a covariate such as a year, and is exact enough for factors.
     if is_left.any() and rest > _MOST_COLUMNS_BY_GENE and np.isin(design, (-1, 0, 1)).all():
-        refit(_Inverse.of(design, most_gaps=2 * rest).fit, _BLOCK_EQUATIONS // (2 * rest * columns))
-        is_left &= np.isnan(fits.last_variance)
+        refit(_Inverse.of(design, contrasts, most_gaps=2 * rest).fit, _BLOCK_EQUATIONS // (2 * rest * columns))
+        is_left &= np.isnan(fits.variances[0])
     if is_left.any():
-        refit(partial(_fit_incomplete, design=_Products.of(design)), _BLOCK_EQUATIONS // max(columns * rest, 1))
+        by_gene = partial(_fit_incomplete, design=_Products.of(design), contrasts=contrasts)
+        refit(by_gene, _BLOCK_EQUATIONS // max(columns * rest, 1))
     return fits
 
 
-def _fit_complete(values: np.ndarray, design: np.ndarray) -> GeneFits:
+def _fit_complete(values: np.ndarray, design: np.ndarray, contrasts: np.ndarray) -> GeneFits:
     """One factorisation serves all genes. A gene with a missing value gets a mean that is not finite."""
     (samples, columns), genes = design.shape, values.shape[1]
     basis, triangle = np.linalg.qr(design)
@@ -97,9 +125,9 @@ def _fit_complete(values: np.ndarray, design: np.ndarray) -> GeneFits:
             residuals = np.matmul(basis, effects[:-1, part], out=np.empty_like(block))
             residuals -= block
             squares[part] = np.einsum("sg,sg->g", residuals, residuals)
-        coefficients = solve_triangular(triangle, np.eye(columns)) @ effects[:-1]
-    last_variance = np.full(genes, triangle[-1, -1] ** -2)
-    return GeneFits(coefficients, last_variance, squares, np.full(genes, samples - columns), effects[-1])
+        coefficients = (inverse := solve_triangular(triangle, np.eye(columns))) @ effects[:-1]
+    variances = np.square(contrasts @ inverse).sum(axis=1, keepdims=True).repeat(genes, axis=1)
+    return GeneFits(coefficients, variances, squares, np.full(genes, samples - columns), effects[-1])
 
 
 def _disjoint_columns(design: np.ndarray) -> int:
@@ -119,15 +147,16 @@ class _Inverse(NamedTuple):
     inverse: np.ndarray
     rows: np.ndarray
     influences: np.ndarray
+    contrasts: np.ndarray
     most_gaps: int
 
     @classmethod
-    def of(cls, design: np.ndarray, most_gaps: int) -> Self:
+    def of(cls, design: np.ndarray, contrasts: np.ndarray, most_gaps: int) -> Self:
         rows, inverse = np.pad(design, [(0, 1), (0, 0)]), np.linalg.inv(design.T @ design)
-        return cls(csr_array(design), inverse, rows, rows @ inverse, most_gaps)
+        return cls(csr_array(design), inverse, rows, rows @ inverse, contrasts, most_gaps)
 
     def fit(self, values: np.ndarray) -> GeneFits:
-        """``last_variance`` is NaN for a gene with too many gaps, or with such as leave a column inestimable."""
+        """``variances`` are NaN for a gene with too many gaps, or with such as leave a column inestimable."""
         (samples, columns), is_gap = self.design.shape, ~np.isfinite(values := np.ascontiguousarray(values, float))
         values, counts = np.where(is_gap, 0.0, values), is_gap.sum(axis=0)
         has_few = counts <= self.most_gaps
@@ -139,16 +168,16 @@ class _Inverse(NamedTuple):
         # No eigenvalue exceeds 1, so none is less than the determinant.
         is_solved = has_few & (np.linalg.det(equations) > _LEAST_DETERMINANT)
         equations[~is_solved] = np.eye(gaps.shape[1])
-        solved = np.linalg.solve(
-            equations, np.concatenate([rows @ coefficients.T[..., None], influences[..., -1:]], axis=2)
-        )
+        in_contrasts = influences @ self.contrasts.T
+        solved = np.linalg.solve(equations, np.concatenate([rows @ coefficients.T[..., None], in_contrasts], axis=2))
         coefficients += np.einsum("gk,gkc->cg", solved[..., 0], influences)
-        variance = self.inverse[-1, -1] + np.einsum("gk,gk->g", solved[..., 1], influences[..., -1])
+        of_all = np.diag(self.contrasts @ self.inverse @ self.contrasts.T)[:, None]
+        variances = of_all + np.einsum("gkc,gkc->cg", solved[..., 1:], in_contrasts)
         residuals = values - self.design @ coefficients
         residuals[is_gap] = 0
         return GeneFits(
             coefficients=coefficients,
-            last_variance=np.where(is_solved, variance, np.nan),
+            variances=np.where(is_solved, variances, np.nan),
             residual_squares=np.einsum("sg,sg->g", residuals, residuals),
             residual_df=samples - counts - columns,
             mean=values.sum(axis=0) / np.maximum(samples - counts, 1),
@@ -181,23 +210,30 @@ def _pairs(left: np.ndarray, right: np.ndarray) -> Any:
     return left[first] * right[second]
 
 
-def _fit_incomplete(values: np.ndarray, design: _Products) -> GeneFits:
+def _fit_incomplete(
+    values: np.ndarray, design: _Products, contrasts: np.ndarray, precisions: np.ndarray | None = None
+) -> GeneFits:
     """Gaussian elimination of every gene's own normal equations at once, in the order of the columns.
 
     Columns that share no sample stay orthogonal whatever is missing, so they are eliminated in one step. Hundreds of
     matched patients then cost little more than an intercept.
     """
     observed = np.isfinite(values := np.ascontiguousarray(values))
-    weights, values = observed.astype(float), np.where(observed, values, 0).astype(float, copy=False)
+    values = np.where(observed, values, 0).astype(float, copy=False)
+    weights = np.where(observed, 1.0 if precisions is None else np.ascontiguousarray(precisions), 0.0)
     genes, blocks = values.shape[1], design.block_squares.shape[0]
     block_inverses = _reciprocal(design.block_squares @ weights, floor=0)
-    block_sums, sums = np.vsplit(design.columns @ values, [blocks])
+    block_sums, sums = np.vsplit(design.columns @ (values if precisions is None else values * weights), [blocks])
     cross = (design.blocks_by_rest @ weights).reshape(blocks, len(sums), genes)
     gram = (design.rest_by_rest @ weights).reshape(len(sums), len(sums), genes)
     floors = _REDUNDANT * np.einsum("iig->ig", gram)
     loadings = cross * block_inverses[:, None]
     gram -= np.einsum("big,bjg->ijg", loadings, cross)
     sums = sums - np.einsum("big,bg->ig", loadings, block_sums)
+    # The contrasts go through the same elimination. One that is left with a share in a vanished column is inestimable.
+    shares = contrasts.T[..., None].repeat(genes, axis=2).astype(float)
+    if contrasts[:, :blocks].any():
+        shares[blocks:] -= np.einsum("big,cb->icg", loadings, contrasts[:, :blocks])
 
     rest_inverses, slopes = np.zeros_like(sums), np.zeros_like(sums)
     for i in range(len(sums)):
@@ -205,17 +241,19 @@ def _fit_incomplete(values: np.ndarray, design: _Products) -> GeneFits:
         factors = gram[i + 1 :, i] * rest_inverses[i]
         gram[i + 1 :, i + 1 :] -= factors[:, None] * gram[i, i + 1 :]
         sums[i + 1 :] -= factors * sums[i]
+        shares[blocks + i + 1 :] -= factors[:, None] * shares[blocks + i]
     for i in reversed(range(len(sums))):
         slopes[i] = (sums[i] - (gram[i, i + 1 :] * slopes[i + 1 :]).sum(axis=0)) * rest_inverses[i]
     levels = block_sums * block_inverses - np.einsum("big,ig->bg", loadings, slopes)
 
     coefficients, inverses = np.vstack([levels, slopes]), np.vstack([block_inverses, rest_inverses])
-    residuals = (values - design.columns.T @ coefficients) * weights
+    residuals = values - design.columns.T @ coefficients
     estimable, counts = inverses > 0, observed.sum(axis=0)
+    is_unknown = ((np.abs(shares) > _ESTIMABLE) & ~estimable[:, None]).any(axis=0)
     return GeneFits(
         coefficients=np.where(estimable, coefficients, np.nan),
-        last_variance=np.where(estimable[-1], inverses[-1], np.nan),
-        residual_squares=np.einsum("sg,sg->g", residuals, residuals),
+        variances=np.where(is_unknown, np.nan, np.einsum("icg,icg,ig->cg", shares, shares, inverses)),
+        residual_squares=np.einsum("sg,sg,sg->g", residuals, residuals, weights),
         residual_df=counts - estimable.sum(axis=0),
         mean=values.sum(axis=0) / np.where(counts > 0, counts, np.nan),
     )

@@ -1,4 +1,7 @@
-"""Differential expression between two classes: the design, and the moderated t-test."""
+"""Differential expression by linear models: moderated t- and F-tests, and the design for two classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -22,11 +25,7 @@ def two_group_design(
     is_positive = np.asarray(is_positive, dtype=bool)
     if is_positive.all() or not is_positive.any():
         raise InputError(f"Two classes are needed, but the samples are {_class_counts(is_positive)}.")
-    blocks = np.full(len(is_positive), -1)
-    if patients is not None:
-        codes, _ = pd.factorize(np.asarray(patients))
-        matched = np.isin(codes, codes[is_positive]) & np.isin(codes, codes[~is_positive])
-        blocks[matched] = codes[matched]
+    blocks = np.full(len(is_positive), -1) if patients is None else matched_blocks(patients, is_positive)
     labels = np.zeros(len(is_positive)) if batches is None else np.asarray(batches)
     batch_codes, batch_names = pd.factorize(labels, use_na_sentinel=False)
 
@@ -42,28 +41,92 @@ def two_group_design(
     return design[:, independent]
 
 
+def matched_blocks(patients: np.ndarray, conditions: np.ndarray) -> np.ndarray:
+    """A code for each patient with samples in several conditions, and -1 for all other samples."""
+    codes, _ = pd.factorize(np.asarray(patients))
+    first = conditions[np.unique(codes, return_index=True)[1]][np.unique(codes, return_inverse=True)[1]]
+    return np.where(np.isin(codes, codes[conditions != first]), codes, -1)
+
+
 def _class_counts(is_positive: np.ndarray) -> str:
     return f"{is_positive.sum()} positive, {(~is_positive).sum()} negative"
 
 
-def moderated_t(expression: pd.DataFrame, design: np.ndarray, trend: bool = False) -> pd.DataFrame:
-    """Test the last column of a full-rank `design` (samples, columns) in each gene of `expression` (samples, genes).
+@dataclass(frozen=True)
+class ModeratedFit:
+    """Contrasts of each gene's linear model, with its variance shrunk towards that of all genes.
 
-    Returns `log2_fc`, `t`, `p_value`, `fdr` and `mean`, indexed by gene in the order given. A gene is fitted on the
-    samples that measure it; where those cannot estimate the last column, all but its `mean` is NaN.
+    Attributes:
+        estimates: (contrasts, genes), as are the standard ``errors``. Both are NaN where there is no estimate.
+        df: Each gene's degrees of freedom, with the prior's.
+        design: And ``contrasts``, as they were given.
+    """
+
+    genes: pd.Index
+    estimates: np.ndarray
+    errors: np.ndarray
+    df: np.ndarray
+    pooled_df: int
+    mean: np.ndarray
+    design: np.ndarray
+    contrasts: np.ndarray
+
+    def t_test(self, contrast: int = 0, intervals: bool = False) -> pd.DataFrame:
+        """`log2_fc`, `t`, `p_value`, `fdr` and `mean` by gene, and with `intervals` also `se`, `ci_low`, `ci_high`."""
+        log2_fc, se, df = self.estimates[contrast], self.errors[contrast], np.minimum(self.df, self.pooled_df)
+        columns = {"log2_fc": log2_fc, "t": log2_fc / se}
+        tests = self._table(columns, 2 * special.stdtr(df, -np.abs(columns["t"])))
+        if not intervals:
+            return tests
+        distinct, at = np.unique(df, return_inverse=True)
+        margin = se * special.stdtrit(distinct, 0.975)[at]
+        return tests.assign(se=se, ci_low=log2_fc - margin, ci_high=log2_fc + margin)
+
+    def f_test(self, contrasts: Sequence[int]) -> pd.DataFrame:
+        """`f`, `p_value`, `fdr` and `mean` by gene: whether any of some independent contrasts differs from zero.
+
+        As in limma, the t statistics are taken to correlate as they would without weights or missing values.
+        """
+        chosen, count = list(contrasts), len(contrasts)
+        roots = np.linalg.solve(np.linalg.qr(self.design, mode="r").T, self.contrasts[chosen].T)
+        roots /= np.linalg.norm(roots, axis=0)
+        t = self.estimates[chosen] / self.errors[chosen]
+        f = (t * (np.linalg.inv(roots.T @ roots) @ t)).sum(axis=0) / count
+        is_limit = np.isinf(self.df).all()
+        return self._table({"f": f}, special.chdtrc(count, count * f) if is_limit else special.fdtrc(count, self.df, f))
+
+    def _table(self, columns: dict[str, np.ndarray], p_value: np.ndarray) -> pd.DataFrame:
+        columns = columns | {"p_value": p_value, "fdr": benjamini_hochberg(p_value), "mean": self.mean}
+        return pd.DataFrame(columns, index=self.genes.rename("gene"))
+
+
+def moderated_fit(
+    expression: pd.DataFrame,
+    design: np.ndarray,
+    contrasts: np.ndarray,
+    weights: np.ndarray | None = None,
+    trend: bool = False,
+) -> ModeratedFit:
+    """Fit a full-rank `design` (samples, columns) to each gene of `expression` (samples, genes).
+
+    A gene is fitted on the samples that measure it, and has no estimate of a contrast that those cannot give.
 
     Smyth (2004), Statistical Applications in Genetics and Molecular Biology 3:3. Equals limma's `lmFit` and `eBayes`.
+    Each contrast is exact, as if it were a column of the design; `contrasts.fit` approximates it where there are
+    weights or missing values.
 
     Args:
+        contrasts: (contrasts, columns).
+        weights: The precision of each value, such as `voom_weights` gives.
         trend: Let the prior variance follow each gene's mean, as log counts need: `eBayes(trend = TRUE)`.
 
     Raises:
         InputError: no gene has more values than the design has columns.
     """
-    design = np.asarray(design, dtype=float)
+    design, contrasts = np.asarray(design, dtype=float), np.atleast_2d(contrasts).astype(float)
     if not independent_columns(design).all():
         raise ValueError("The design has redundant columns. Build it with two_group_design.")
-    fits = fit_genes(expression.to_numpy(), design)
+    fits = fit_genes(expression.to_numpy(), design, contrasts, weights)
     df = fits.residual_df
     if not df.any():
         raise InputError(
@@ -75,15 +138,22 @@ def moderated_t(expression: pd.DataFrame, design: np.ndarray, trend: bool = Fals
     variances[variances < (1e-13 * fits.mean) ** 2] = 0
     prior_variance, prior_df = _variance_prior(variances, df, fits.mean if trend else None)
 
-    log2_fc = fits.coefficients[-1]
     with np.errstate(divide="ignore", invalid="ignore"):
         moderated = prior_variance + (variances - prior_variance) * df / (df + prior_df)
-        t = log2_fc / np.sqrt(fits.last_variance * np.where(moderated > 0, moderated, np.nan))
-    p_value = 2 * special.stdtr(np.minimum(df + prior_df, df.sum()), -np.abs(t))
-    return pd.DataFrame(
-        {"log2_fc": log2_fc, "t": t, "p_value": p_value, "fdr": benjamini_hochberg(p_value), "mean": fits.mean},
-        index=expression.columns.rename("gene"),
-    )
+        errors = np.sqrt(fits.variances * np.where(moderated > 0, moderated, np.nan))
+    used = contrasts.any(axis=0)
+    estimates = contrasts[:, used] @ np.nan_to_num(fits.coefficients[used])
+    estimates[np.isnan(fits.variances)] = np.nan
+    return ModeratedFit(expression.columns, estimates, errors, df + prior_df, df.sum(), fits.mean, design, contrasts)
+
+
+def moderated_t(expression: pd.DataFrame, design: np.ndarray, trend: bool = False) -> pd.DataFrame:
+    """The `moderated_fit` of the design's last column.
+
+    Returns `log2_fc`, `t`, `p_value`, `fdr` and `mean`, indexed by gene in the order given. Where a gene's samples
+    cannot estimate that column, all but its `mean` is NaN.
+    """
+    return moderated_fit(expression, design, np.eye(np.shape(design)[1])[-1], trend=trend).t_test()
 
 
 def _variance_prior(

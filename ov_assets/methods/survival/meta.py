@@ -1,10 +1,12 @@
-"""Hazard ratios with their intervals, and those of several cohorts combined."""
+"""Hazard ratios with their intervals, and the estimates of several cohorts combined."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, stdtr, stdtrit
 
 from ov_assets.methods.evaluation.metrics import Z
+
+_GRID, _HALVINGS = np.r_[0, np.geomspace(1e-6, 1, 60)], 45
 
 
 def ratio_columns(log_hr: np.ndarray, se: np.ndarray) -> dict[str, np.ndarray]:
@@ -44,3 +46,68 @@ def meta_analyses(log_hr: np.ndarray, se: np.ndarray) -> dict[str, pd.DataFrame]
         "fixed_effect": weighted(precision),
         "random_effects": weighted(1 / (variance + np.nan_to_num(tau_squared))),
     }
+
+
+def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
+    """Random-effects meta-analyses by REML, with Hartung and Knapp's tests, from cohorts by terms (NaN for none).
+
+    Each term has a row, with the count of its ``cohorts``. With two or more it has ``estimate, se, ci_low, ci_high, t,
+    p_value, tau_squared, i_squared`` and ``heterogeneity_p``. Equals metafor's ``rma(method = "REML", test = "knha")``.
+    """
+    known = np.isfinite(estimates) & (se > 0)
+    counts = known.sum(axis=0)
+    terms = np.flatnonzero(counts > 1)
+    values, variance = np.where(known, estimates, 0)[:, terms], np.where(known, se**2, np.inf)[:, terms]
+    freedom, tau_squared = counts[terms] - 1, _reml(values, variance)
+    weights, mean, squares = _pooled(values, variance + tau_squared)
+    precision, _, q = _pooled(values, variance)
+    typical = freedom / (precision.sum(axis=0) - (precision**2).sum(axis=0) / precision.sum(axis=0))
+    # Estimates that agree to the last digit would have no error at all. They get the model's own.
+    error = np.sqrt(np.where(squares > 1e-20, squares / freedom, 1) / weights.sum(axis=0))
+    margin = error * stdtrit(np.arange(len(se)), 0.975)[freedom]
+    columns = {"estimate": mean, "se": error, "ci_low": mean - margin, "ci_high": mean + margin, "t": mean / error}
+    columns |= {"p_value": 2 * stdtr(freedom, -np.abs(mean / error)), "tau_squared": tau_squared}
+    columns |= {"i_squared": tau_squared / (tau_squared + typical), "heterogeneity_p": chdtrc(freedom, q)}
+    return pd.DataFrame(columns, terms).reindex(range(len(counts))).assign(cohorts=counts)
+
+
+def _pooled(values: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The weights, the weighted mean, and the weighted sum of squares about it."""
+    weights = 1 / variance
+    mean = (weights * values).sum(axis=0) / weights.sum(axis=0)
+    return weights, mean, (weights * (values - mean) ** 2).sum(axis=0)
+
+
+def _reml(values: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The variance between cohorts. Its likelihood can have two peaks, so a grid comes before the bisection."""
+
+    def deviance(tau_squared: np.ndarray) -> np.ndarray:
+        weights, _, squares = _pooled(values, variance + tau_squared)
+        return np.asarray(squares + np.log(weights.sum(axis=0)) - np.log(np.where(weights > 0, weights, 1)).sum(axis=0))
+
+    def rises(tau_squared: np.ndarray) -> np.ndarray:
+        weights, mean, _ = _pooled(values, variance + tau_squared)
+        total = weights.sum(axis=0)
+        return np.asarray((weights**2 * ((values - mean) ** 2 + 1 / total)).sum(axis=0) > total)
+
+    most = 2 * np.ptp(values, axis=0) ** 2
+    best = np.argmin([deviance(share * most) for share in _GRID], axis=0)
+    low, high = (_GRID.take(best + side, mode="clip") * most for side in (-1, 1))
+    for _ in range(_HALVINGS):
+        is_below = rises(middle := (low + high) / 2)
+        low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
+    return np.asarray(low)
+
+
+def replication_p(estimates: np.ndarray, p_values: np.ndarray) -> np.ndarray:
+    """For an effect of one direction in at least two cohorts, from cohorts by terms with two-sided `p_values`.
+
+    It is Fisher's combination without the best cohort, so that no one cohort can carry a term: the partial conjunction
+    of Benjamini and Heller (2008), Biometrics 64:1215.
+    """
+    others = np.isfinite(p_values).sum(axis=0) - 1
+    halves, sides = np.maximum(p_values / 2, np.finfo(float).tiny), []
+    for sign in (1, -1):
+        evidence = np.nan_to_num(-2 * np.log(np.where(sign * estimates > 0, halves, 1 - halves)))
+        sides.append(chdtrc(2 * others, np.sort(evidence, axis=0)[:-1].sum(axis=0)))
+    return np.where(others > 0, np.minimum(2 * np.minimum(*sides), 1), np.nan)
