@@ -83,6 +83,7 @@ def assemble_cohort(
     cohort = replace(cohort, type=measurements.type, unit=measurements.unit)
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]
     cohort = replace(cohort, line_aliases=line_aliases(sheets), has_declared_scale=bool(settings.scale))
+    cohort = replace(cohort, counts=measurements.counts and measurements.counts.of(samples.index))
     return replace(
         cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe, prior=measurements.prior
     )

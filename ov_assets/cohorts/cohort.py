@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -29,6 +29,29 @@ class ProbeValues:
 
 
 @dataclass(frozen=True)
+class Counts:
+    """The reads behind a matrix, as its file has them. They are estimates, with fractions, from Salmon and its like.
+
+    Attributes:
+        reads: Samples by genes, labelled as `expression` is.
+        libraries: For the same samples, ``reads``: their sum over all features, those without a gene too. That is
+            edgeR's ``lib.size``, before any TMM factor.
+    """
+
+    reads: pd.DataFrame
+    libraries: pd.DataFrame
+
+    @property
+    def library_sizes(self) -> pd.Series:
+        return self.libraries["reads"]
+
+    def of(self, samples: pd.Index, ids: pd.Index | None = None) -> "Counts":
+        """Some samples, perhaps under other ``ids``."""
+        ids = samples if ids is None else ids
+        return Counts(self.reads.loc[samples].set_axis(ids), self.libraries.loc[samples].set_axis(ids))
+
+
+@dataclass(frozen=True)
 class Cohort:
     """Samples and their expression, in the same order.
 
@@ -43,6 +66,7 @@ class Cohort:
         assay: The name of the one that `expression` holds. A cohort's other `assays` are each a `Cohort` too.
         type: Of that assay.
         unit: What its values are, where `scale` does not say it.
+        counts: If the file held counts.
     """
 
     name: str
@@ -59,6 +83,12 @@ class Cohort:
     assay: str = EXPRESSION
     type: AssayType = "rna"
     unit: str = ""
+    counts: Counts | None = None
+
+    @classmethod
+    def of_samples(cls, name: str, samples: pd.DataFrame) -> Self:
+        """Without a matrix."""
+        return cls(name, samples[[]], samples, "log2", pd.DataFrame(columns=["probe", "gene"], dtype="str"), [])
 
     @property
     def contents(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields, is_dataclass
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import pandas as pd
@@ -10,6 +11,7 @@ from ov_assets.warehouse.store import Store
 
 T = TypeVar("T")
 
+_MATRICES = ("expression", "reads")
 LONG_TEXT = 4096
 """Figures and models have files of their own, so that reading one field does not read them all."""
 
@@ -20,7 +22,7 @@ def save_output(store: Store, output: Any) -> tuple[str, list[str]]:
 
     def encoded(value: Any, name: str = "") -> Any:
         if isinstance(value, pd.DataFrame):
-            files.append(store.put_matrix(value) if name == "expression" else store.put_frame(value))
+            files.append(store.put_matrix(value) if name in _MATRICES else store.put_frame(value))
             return files[-1]
         if isinstance(value, bytes):
             files.append(store.put(value, ".bin"))
@@ -40,8 +42,10 @@ def save_output(store: Store, output: Any) -> tuple[str, list[str]]:
 
 def load_output(store: Store, version: str, kind: type[T]) -> T:
     def decoded(value: Any, hint: Any, name: str = "") -> Any:
+        if isinstance(hint, UnionType) and value is not None:
+            hint = get_args(hint)[0]
         if hint is pd.DataFrame:
-            return store.matrix(value) if name == "expression" else store.frame(value)
+            return store.matrix(value) if name in _MATRICES else store.frame(value)
         if hint is bytes:
             return store.path(value).read_bytes()
         if isinstance(hint, type) and is_dataclass(hint):

@@ -15,6 +15,8 @@ from ov_assets.project.study_settings import Names
 
 EXPRESSION = "expression"
 """The name of the assay that a cohort's `expression` gives."""
+RADIOMICS = "radiomics"
+"""Likewise, of its table of ready image features."""
 
 StandardField = Literal[
     "sample_id",
@@ -160,6 +162,12 @@ class CohortSettings(MatrixSettings, SourceSettings):
         if (ids := fields.get("sample_id")) and not ids.use:
             raise ValueError("sample_id cannot be left empty; name its column, or remove the key")
         return fields
+
+    @property
+    def assay_names(self) -> list[str]:
+        """Those that a study can name."""
+        keys = {EXPRESSION: self.expression or self.source, RADIOMICS: self.radiomics} | self.assays
+        return [name for name, declared in keys.items() if declared]
 
     @property
     def sheets(self) -> dict[str, str]:

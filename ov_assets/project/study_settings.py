@@ -49,6 +49,11 @@ class StudySettings(Settings):
         return {}
 
     @property
+    def assay_names(self) -> tuple[str, ...]:
+        """The assays that its steps get as ``ROLE_assays``."""
+        return ("expression",)
+
+    @property
     def sheet_columns(self) -> tuple[str, ...]:
         """The columns of its cohorts' sheets that it names, beyond the standard fields."""
         return ()

@@ -1,8 +1,24 @@
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
 from ov_assets.api import open_project
+from ov_assets.cohorts.clinical.filters import matching
+from ov_assets.cohorts.clinical.other_columns import SheetColumns
+from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import InputError
+from ov_assets.orchestration.executor import Executor
+from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.node import Key
+from ov_assets.orchestration.opening import open_folder
+from ov_assets.orchestration.records import Records
+from ov_assets.project.lock import writing
+from ov_assets.project.study_settings import Names
+from ov_assets.studies.core import Analysis, Step
+from ov_assets.studies.core.settings import DescriptiveSettings
+from ov_assets.studies.kind import Kind, kinds
+from ov_assets.studies.results import Results
 from ov_assets_tests.formats import log_matrix, write
 from ov_assets_tests.projects import champion, edit, ov, query, refresh, refreshed, value
 
@@ -80,3 +96,92 @@ def test_a_study_selects_by_a_column(project):
     assert set(query(project, TRAINING).sample_id) == set(sheet.sample_id[sheet.group == "ovary"])
     assert value(project, "SELECT count(*) FROM sample_columns WHERE name = 'group'") == len(sheet)
     assert int(champion(project).version) == 2
+
+
+class _Taking(DescriptiveSettings):
+    assays: Names = ("expression",)
+
+    @property
+    def assay_names(self):
+        return self.assays
+
+    @property
+    def sheet_columns(self):
+        return ("purity",)
+
+
+def taken(train_assays: list[Cohort], settings: _Taking, sheet_columns: SheetColumns) -> Results:
+    """What the study is given."""
+    parts = []
+    for it in train_assays:
+        rows = pd.DataFrame({"cohort": it.name, "assay": it.assay, "sample_id": it.samples.index})
+        parts.append(
+            rows.assign(
+                meets=matching(it.samples, settings.where, ""),
+                purity=sheet_columns.of(rows, "purity"),
+                features=" ".join(it.expression.columns[:3]),
+                library=it.counts.library_sizes.to_numpy() if it.counts else None,
+            )
+        )
+    return Results(tables={"taken": pd.concat(parts)})
+
+
+def everyone(train_samples: list[Cohort], settings: _Taking) -> Results:
+    """The samples that meet `where`."""
+    (cohort,) = train_samples
+    assert cohort.expression.empty
+    return Results(tables={"taken": cohort.samples[matching(cohort.samples, settings.where, "")].reset_index()})
+
+
+@pytest.fixture
+def taking(tmp_path, monkeypatch):
+    """Runs a study of one step on eight samples, of which each assay measured some. Gives its table, and what ran."""
+    ids = [f"S{at}" for at in range(8)]
+    sheet = pd.DataFrame({"site": ["ovary", "omentum"] * 4, "purity": np.arange(8) / 10}, pd.Index(ids, name="id"))
+    sheet.to_csv(tmp_path / "sheet.csv")
+    sheet[["purity"]].assign(volume=np.arange(8) * 1.5)[1:].to_csv(tmp_path / "ready.csv")
+    write(tmp_path, "rna.tsv", log_matrix(["TP53", "MYC", "AR"], ids[:4]))
+    write(tmp_path, "rppa.tsv", log_matrix(["p53", "HER2", "AR"], ids[2:6]))
+    write(tmp_path, "mirna.tsv", (2 ** log_matrix(["miR-21", "miR-200c", "let-7a"], ids[6:])).round().astype(int))
+    cohort = f'[cohorts.lab]\nexpression = "rna.tsv"\nsamples = "sheet.csv"\nradiomics = "ready.csv"\n{PROTEINS}\n'
+    cohort += 'assays.mirna = { path = "mirna.tsv", scale = "counts" }\n'
+
+    def run(step, *assays):
+        monkeypatch.setitem(kinds(), "taking", Kind(_Taking, lambda _: [Analysis([Step(step)])], None))
+        study = f'[studies.s]\nkind = "taking"\ntrain = "lab"\nassays = {list(assays)}\nwhere = "site = \'ovary\'"\n'
+        write(tmp_path, "ov.toml", cohort + study)
+        folder = open_folder(tmp_path)
+        executor, key = Executor(build_graph(load_project(folder)), Records(folder)), Key("s", step.__name__)
+        with writing(folder):
+            executor.refresh(key)
+            executor.refresh(Key("s", "provenance"))
+        return executor.records.load(key, Results).tables["taken"], {it.step for it in executor.computed}
+
+    return run
+
+
+def test_a_study_takes_any_assay_with_its_columns_and_its_where(taking, tmp_path):
+    rows = taking(taken, "expression", "RPPA", "mirna", "radiomics")[0]
+    assert rows.groupby("assay").sample_id.agg("".join).to_dict() == {
+        "expression": "S0S1S2S3",
+        "RPPA": "S2S3S4S5",
+        "mirna": "S6S7",
+        "radiomics": "S1S2S3S4S5S6S7",
+    }
+    numbers = rows.sample_id.str[1].astype(int)
+    assert (rows.meets == (numbers % 2 == 0)).all()
+    assert (rows.purity == numbers / 10).all()
+    assert set(rows.features[rows.assay == "radiomics"]) == {"volume"}
+    assert rows.library.dropna().tolist() == pd.read_table(tmp_path / "mirna.tsv", index_col=0).sum().tolist()
+    assert taking(everyone, "rppa")[0].sample_id.tolist() == ["S0", "S2", "S4", "S6"]
+    with pytest.raises(InputError, match=r'an assay "protein"\. lab has expression, radiomics, rppa'):
+        taking(taken, "protein")
+
+
+def test_a_study_of_proteins_stays_as_it_is_when_other_assays_change(taking, tmp_path):
+    assert {"taken", "provenance"} <= taking(taken, "rppa")[1]
+    write(tmp_path, "rna.tsv", log_matrix(["TP53", "MYC", "AR"], ["S1", "S2", "S3"]) + 1)
+    write(tmp_path, "mirna.tsv", (2 ** log_matrix(["miR-21", "miR-200c", "let-7a"], ["S0", "S7"])).round().astype(int))
+    assert not {"taken", "provenance"} & taking(taken, "rppa")[1]
+    write(tmp_path, "rppa.tsv", log_matrix(["p53", "HER2", "AR"], ["S2", "S3"]))
+    assert {"taken", "provenance"} <= taking(taken, "rppa")[1]

@@ -15,7 +15,7 @@ from ov_assets.cohorts.assays.assay_types import named_features
 from ov_assets.cohorts.assays.meaning import as_expression, scale_of
 from ov_assets.cohorts.assays.scales import to_log2, without_misfits
 from ov_assets.cohorts.clinical.sheets import possible_ids
-from ov_assets.cohorts.cohort import ProbeValues, Scale
+from ov_assets.cohorts.cohort import Counts, ProbeValues, Scale
 from ov_assets.cohorts.genes.collapsing import mapped, single_gene_probes, to_genes
 from ov_assets.cohorts.genes.features import are_transcripts, faults_of, find_features
 from ov_assets.cohorts.genes.nomenclature import Nomenclature
@@ -78,6 +78,7 @@ class Measurements:
     type: AssayType = "rna"
     unit: str = ""
     decided: str = ""
+    counts: Counts | None = None
 
     @classmethod
     def of_samples(cls, samples: Iterable[str], matrix: "Measurements | None" = None) -> Self:
@@ -120,9 +121,13 @@ def read_measurements(
         is_tpm, about_genes = assay.reads is not None and written == "linear", list[Finding]()
         infinite = int(np.isinf(matrix.to_numpy()).sum())
         matrix, about_misfits = (matrix, []) if settings.scale or assay.scale else without_misfits(matrix, written)
+        reads = assay.reads if is_tpm else None
         if is_summed := are_genes and written in ("linear", "counts") and are_transcripts(assay):
             matrix, about_genes = to_genes(matrix, probes, summed=True)
+            reads = None if reads is None else to_genes(reads, probes, summed=True)[0]
         unlogged = matrix
+        reads = matrix if written == "counts" and not assay.unit else reads
+        libraries = None if reads is None else reads.mask(np.isinf(reads)).sum(axis=1).to_frame("reads")
         scale: Scale = "relative" if assay.scale == "relative" else "log2"
         findings: list[Finding] = []
         if not assay.unit:
@@ -135,10 +140,14 @@ def read_measurements(
             by_probe = replace(by_probe, as_written=_as_written(assay, declared))
         if are_genes and not is_summed:
             matrix, about_genes = to_genes(matrix, probes)
+            reads = None if reads is None else to_genes(reads, probes)[0]
     kind = assay.type or "rna"
     expression, about_gaps = _without_empty(matrix, infinite, kind)
     if expression.empty:
         raise InputError(f"{path}: no gene has a value.")
+    counts = None
+    if reads is not None and libraries is not None:
+        counts = Counts(reads.set_axis(matrix.columns, axis=1)[expression.columns], libraries).of(expression.index)
     samples, features = len(assay.matrix), sum(it.shape[1] for it in (assay.matrix, assay.controls) if it is not None)
     read = f"{path} was read as {assay.format}: {features:,} features of {samples:,} samples."
     findings = [
@@ -163,6 +172,7 @@ def read_measurements(
         type=kind,
         unit=assay.unit,
         decided="\n".join(starmap(line, decided.items())),
+        counts=counts,
     )
 
 

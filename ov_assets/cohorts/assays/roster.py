@@ -130,4 +130,5 @@ def assay_cohort(name: str, assay: str, measured: Measurements, roster: Roster, 
         findings += outliers(values, samples["diagnosis"], where)
     findings = [replace(it, cohort=name, message=f"Assay {assay}: {it.message}") for it in findings]
     cohort = Cohort(name, values, samples, measured.scale, measured.probes, findings, measured.from_counts)
-    return replace(cohort, assay=assay, type=measured.type, unit=measured.unit, prior=measured.prior)
+    counts = measured.counts and measured.counts.of(pd.Index(ids[samples.index]), samples.index)
+    return replace(cohort, assay=assay, type=measured.type, unit=measured.unit, prior=measured.prior, counts=counts)

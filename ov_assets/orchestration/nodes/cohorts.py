@@ -68,8 +68,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
 
     def assemble(context: Context) -> Cohort:
         if not inputs:
-            samples = context.load(everyone, Roster).samples
-            return Cohort(name, samples[[]], samples, "log2", Measurements.of_samples([]).probes, [])
+            return Cohort.of_samples(name, context.load(everyone, Roster).samples)
         with sheets.opened(context) as declared:
             return assemble_cohort(root, name, *declared)
 

@@ -1,15 +1,12 @@
 """The assets of the sheet columns that ``ov.toml`` names. No other column leaves its sheet."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
-from ov_assets.cohorts.assays.measurements import Measurements
-from ov_assets.cohorts.assembly import cohort_sheets
-from ov_assets.cohorts.clinical.filters import other_names, where_columns
+from ov_assets.cohorts.clinical.filters import other_names
 from ov_assets.cohorts.clinical.other_columns import cells_of
-from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohort_report import Everyone
@@ -24,16 +21,6 @@ class SampleColumns:
     values: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class WhereColumns:
-    """By cohort, its samples by the columns that a study's `where` names."""
-
-    values: dict[str, pd.DataFrame]
-
-    def added_to(self, cohort: Cohort) -> Cohort:
-        return replace(cohort, samples=cohort.samples.join(self.values[cohort.name]))
-
-
 def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key) -> list[Node]:
     """One, if the cohort or any of its studies names a column. No study depends on it."""
     settings, inputs = project.cohorts[name], SheetInputs(project, name, group)
@@ -45,10 +32,7 @@ def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key)
 
     def read(context: Context) -> SampleColumns:
         samples = context.load(everyone, Everyone).samples.index
-        with inputs.opened(context) as (local, matrix, described):
-            ids = samples.union(matrix.expression.index, sort=False) if matrix else samples
-            whole = Measurements.of_samples(ids, matrix) if settings.assays else matrix
-            sheets = cohort_sheets(project.folder.root, local, whole, described)[0]
+        sheets = inputs.sheets(context, samples if settings.assays else None)
         found: dict[str, pd.DataFrame] = {}
         for column in settings.columns:
             if (cells := cells_of(sheets, column)) is None:
@@ -76,28 +60,3 @@ def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key)
             is_quick=True,
         )
     ]
-
-
-def where_nodes(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> list[Node]:
-    """If a study's `where` names columns, one for each role, so that a new validation cohort refits nothing."""
-    settings = project.studies[name]
-
-    def node(role: str, cohorts: tuple[str, ...]) -> Node:
-        inputs = {cohort: SheetInputs(project, cohort, cohort_groups[cohort]) for cohort in cohorts}
-
-        def read(context: Context) -> WhereColumns:
-            sheets = {cohort: each.sheets(context) for cohort, each in inputs.items()}
-            return WhereColumns(where_columns(sheets, settings.where))
-
-        return Node(
-            Key(group, f"{role}_columns"),
-            name,
-            f"The columns of the sheets of its `{role}` cohorts that its `where` names.",
-            read,
-            WhereColumns,
-            tuple(key for each in inputs.values() for key in each.keys),
-            settings=repr((other_names(settings.where), {it: project.cohorts[it].fields for it in cohorts})),
-            is_quick=True,
-        )
-
-    return [node(*it) for it in settings.roles.items() if it[1]] if other_names(settings.where) else []

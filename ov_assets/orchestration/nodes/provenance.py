@@ -10,11 +10,11 @@ import pandas as pd
 from ov_assets.errors import number_of
 from ov_assets.orchestration.code_versions import NUMERICAL_LIBRARIES, library_version, package_version
 from ov_assets.orchestration.node import Context, Key, Node
-from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
+from ov_assets.orchestration.nodes.cohorts import Members
 from ov_assets.orchestration.nodes.genes import GENES_FILE, gene_setting
 from ov_assets.orchestration.nodes.input_file import InputFile
-from ov_assets.orchestration.nodes.inputs import cohort_inputs
 from ov_assets.orchestration.nodes.references import reference_keys
+from ov_assets.orchestration.nodes.study_inputs import taken_cohorts
 from ov_assets.project.config import Project
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.sources.citations import file_name, named_reference, public_source
@@ -27,8 +27,10 @@ _DIGITS = 12
 def provenance_node(project: Project, name: str, group: str, steps: list[Node], groups: Mapping[str, str]) -> Node:
     """``steps`` tell which references the study reads, and ``groups`` has each cohort's group."""
     settings = project.studies[name]
-    cohorts = {cohort: Key(groups[cohort], COHORT_STEP) for cohort in settings.cohorts}
-    sources = {cohort: [it.key for it in cohort_inputs(project, cohort, groups[cohort]).values()] for cohort in cohorts}
+    taken = taken_cohorts(project, name, group, groups)
+    cohorts = {cohort: it.main for cohort, it in taken.items()}
+    sources = {cohort: list(it.files.values()) for cohort, it in taken.items()}
+    paths = {cohort: it.paths for cohort, it in taken.items()}
     files = {key.replace("_", " "): (Key(group, f"{key}_file"), path) for key, path in settings.files.items()}
     files |= _references(project, {key for step in steps for key in step.inputs})
     packaged = "" if settings.reads_scans else gene_setting(project)
@@ -36,7 +38,7 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
     def record(context: Context) -> Results:
         def cohort_text(cohort: str) -> str:
             inputs = [context.load(key, InputFile) for key in sources[cohort]]
-            return _cohort(project, cohort, context.load(cohorts[cohort], Members).samples, inputs)
+            return _cohort(project, cohort, context.load(cohorts[cohort], Members).samples, inputs, paths[cohort])
 
         parts = {
             "setting": {key: json.dumps(it, ensure_ascii=False) for key, it in shown_settings(settings).items()},
@@ -57,7 +59,7 @@ def provenance_node(project: Project, name: str, group: str, steps: list[Node], 
         record,
         Results,
         (*cohorts.values(), *(key for keys in sources.values() for key in keys), *(key for key, _ in files.values())),
-        settings=repr((settings.model_dump_json(), declared, files, packaged)),
+        settings=repr((settings.model_dump_json(), declared, paths, files, packaged)),
         observe=lambda: repr(software(NUMERICAL_LIBRARIES)),
     )
 
@@ -97,12 +99,12 @@ def shown_settings(settings: StudySettings) -> dict[str, Any]:
     return dict(shown(settings.model_dump(mode="json", by_alias=True)))
 
 
-def _cohort(project: Project, name: str, samples: pd.DataFrame, inputs: list[InputFile]) -> str:
+def _cohort(project: Project, name: str, samples: pd.DataFrame, inputs: list[InputFile], paths: list[str]) -> str:
     settings = project.cohorts[name]
     text = f"{number_of(len(samples), 'sample')} of {number_of(samples.patient_id.nunique(), 'subject')}"
     text += f" where {settings.where}" * bool(settings.where)
     source = public_source(settings, project.folder.root, [file.path for file in inputs if file.path])
-    own = dict.fromkeys(map(file_name, settings.files.values()))
+    own = dict.fromkeys(map(file_name, paths))
     origin = f"{source}, with {series(own)}" if source and own else source or series(own)
     return f"{text}, from {origin}{_retrieved(inputs)}"
 

@@ -10,10 +10,10 @@ from ov_assets.formulas import inert
 from ov_assets.orchestration.code_versions import package_version
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import Context, Key, Node
-from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
-from ov_assets.orchestration.nodes.inputs import InputFile, cohort_inputs
+from ov_assets.orchestration.nodes.inputs import InputFile
 from ov_assets.orchestration.nodes.numbering import version_number
 from ov_assets.orchestration.nodes.provenance import shown_settings
+from ov_assets.orchestration.nodes.study_inputs import taken_cohorts
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.study_settings import StudySettings
@@ -53,12 +53,10 @@ def registration_node(
     headline = kind.headline if isinstance(kind.headline, str) else kind.headline(settings)
     has_model, assembly = kind.model is not None, kind.dataset_step(settings)
     dataset = assembly and Key(group, assembly.name)
-    cohorts = {cohort: Key(cohort_groups[cohort], COHORT_STEP) for cohort in settings.cohorts}
-    files = {
-        f"{cohort}.{role}": node.key
-        for cohort in cohorts
-        for role, node in cohort_inputs(project, cohort, cohort_groups[cohort]).items()
-    } | {each: Key(group, f"{each}_file") for each in settings.files}
+    taken = taken_cohorts(project, name, group, cohort_groups)
+    cohorts = {cohort: it.main for cohort, it in taken.items()}
+    files = {f"{cohort}.{role}": key for cohort, it in taken.items() for role, key in it.files.items()}
+    files |= {each: Key(group, f"{each}_file") for each in settings.files}
 
     def training_versions(context: Context) -> dict[str, str]:
         if settings.freeze:

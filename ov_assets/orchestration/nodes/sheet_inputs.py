@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import pandas as pd
+
 from ov_assets.cohorts.assays.measurements import Measurements
 from ov_assets.cohorts.assembly import cohort_sheets
 from ov_assets.cohorts.clinical.sheets import Sheet
@@ -31,7 +33,10 @@ class SheetInputs:
             described = paths.pop("source_samples", None)
             yield self._settings.with_paths(paths), matrix, described
 
-    def sheets(self, context: Context) -> list[Sheet]:
-        """Matched with the samples of its `expression`, if it has one."""
-        with self.opened(context) as declared:
-            return cohort_sheets(self._root, *declared)[0]
+    def sheets(self, context: Context, everyone: pd.Index | None = None) -> list[Sheet]:
+        """Matched with the samples of its `expression`, if it has one, and with ``everyone`` of its other assays."""
+        with self.opened(context) as (settings, matrix, described):
+            if everyone is not None:
+                ids = everyone.union(matrix.expression.index, sort=False) if matrix else everyone
+                matrix = Measurements.of_samples(ids, matrix)
+            return cohort_sheets(self._root, settings, matrix, described)[0]

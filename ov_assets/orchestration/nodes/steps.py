@@ -1,22 +1,21 @@
 """The asset of one step of a study, and the assets that supply its parameters."""
 
 import re
+from dataclasses import replace
 from types import UnionType
 from typing import Any, get_args, get_origin
 
-from ov_assets.cohorts.clinical.other_columns import SheetColumns, read_columns
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.orchestration.cache import Cache
 from ov_assets.orchestration.node import Context, Key, Node
-from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.orchestration.nodes.genes import gene_inputs, gene_setting, load_nomenclature
 from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
-from ov_assets.orchestration.nodes.named_columns import WhereColumns, where_nodes
 from ov_assets.orchestration.nodes.references import reference_keys
 from ov_assets.orchestration.nodes.scans import SCANS_STEP
-from ov_assets.orchestration.nodes.sheet_inputs import SheetInputs
+from ov_assets.orchestration.nodes.study_inputs import WhereColumns, column_nodes, require_assays, taken_cohorts
 from ov_assets.project.config import Project
 from ov_assets.studies.core import Step
+from ov_assets.studies.kind import kinds
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.results import Results
 
@@ -31,8 +30,12 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
         input_node(project, Key(group, f"{key}_file"), name, f"[studies.{name}]: {key}", declared)
         for key, declared in settings.files.items()
     ]
-    nodes += [_columns_node(project, name, group, cohort_groups)] if settings.sheet_columns else []
-    nodes += where_nodes(project, name, group, cohort_groups)
+    cohorts, kind = taken_cohorts(project, name, group, cohort_groups), kinds()[settings.kind]
+    steps = list(filter(None, [*kind.steps(settings), kind.dataset_step(settings)]))
+    asked = {parameter for step in steps for parameter in step.parameters} - {step.name for step in steps}
+    takes_everyone = any(f"{role}_samples" in asked for role in settings.roles)
+    nodes += [node for cohort in cohorts.values() for node in cohort.nodes(takes_everyone)]
+    nodes += column_nodes(project, name, group, cohorts, takes_everyone)
     given = {node.key.step: [node.key] for node in nodes}
     for key in settings.files:
         if numbered := re.fullmatch(r"(.+)_\d+", key):
@@ -40,7 +43,10 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
     given |= {each: [Key(group, "model")] for each in ("model", "frozen")} if settings.freeze else {}
     given |= {"gene_names": gene_inputs(project)} if project.reference.genes else {}
     given |= {parameter: keys for parameter, keys in reference_keys(project).items() if keys}
-    given |= {role: [Key(cohort_groups[each], COHORT_STEP) for each in names] for role, names in settings.roles.items()}
+    for role, names in settings.roles.items():
+        given[role] = [cohorts[each].own for each in names]
+        given[f"{role}_assays"] = [key for each in names for key in cohorts[each].assays.values()]
+        given |= {f"{role}_samples": [cohorts[each].bare for each in names]} if takes_everyone else {}
     for role, names in settings.roles.items() if settings.reads_scans else ():
         given[f"{role}_scans"] = [Key(cohort_groups[each], SCANS_STEP) for each in names]
     given |= {"settings": [], "workspace": []}
@@ -62,26 +68,34 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
     types = {each: get_args(it)[0] if isinstance(it, UnionType) else it for each, it in step.types.items()}
     keys = {parameter: given[parameter] for parameter in step.parameters if parameter in given}
     files = {key.step: key for each, at in keys.items() if types[each] in (StudyFile, list[StudyFile]) for key in at}
-    columns = {
-        role: given[f"{role}_columns"][0] for role in keys if role in settings.roles and f"{role}_columns" in given
-    }
+    roles = {f"{role}{part}": role for role in settings.roles for part in ("", "_assays", "_samples")}
+    roles = {each: role for each, role in roles.items() if each in keys and types[each] == list[Cohort]}
+    columns = {role: given[f"{role}_columns"][0] for role in roles.values() if f"{role}_columns" in given}
+    assays = settings.assay_names if any(each.endswith("_assays") for each in roles) else ()
+    spelling = {assay.casefold(): assay for assay in assays}
+    available = {cohort: project.cohorts[cohort].assay_names for cohort in settings.train or settings.cohorts}
 
     def compute(context: Context) -> Results:
         def loaded(key: Key, kind: Any) -> Any:
             return StudyFile(root, paths[key.step]) if kind is StudyFile else context.load(key, kind)
+
+        def cohort(key: Key, role: str) -> Cohort:
+            read = context.load(key, Cohort)
+            read = replace(read, assay=spelling.get(read.assay.casefold(), read.assay))
+            return context.load(columns[role], WhereColumns).added_to(read) if role in columns else read
 
         def argument(parameter: str) -> Any:
             if parameter == "workspace":
                 return Cache(root, step=Key(group, step.name))
             if parameter == "gene_names":
                 return load_nomenclature(project, context.load)
-            if parameter in columns:
-                named = context.load(columns[parameter], WhereColumns)
-                return [named.added_to(context.load(key, Cohort)) for key in keys[parameter]]
+            if parameter in roles:
+                return [cohort(key, roles[parameter]) for key in keys[parameter]]
             if get_origin(types[parameter]) is list:
                 return [loaded(key, get_args(types[parameter])[0]) for key in keys[parameter]]
             return settings if parameter == "settings" else loaded(keys[parameter][0], types[parameter])
 
+        require_assays(name, assays, available)
         with unchanged_paths(root, context, files) as paths:
             return step.function(**{parameter: argument(parameter) for parameter in keys})
 
@@ -96,28 +110,7 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         compute,
         types["return"],
         tuple(dict.fromkeys(inputs)),
-        settings=own_settings + repr(keys) + gene_setting(project) * ("gene_names" in keys),
+        settings=own_settings + repr((keys, *assays)) + gene_setting(project) * ("gene_names" in keys),
         checks=step.checks,
         is_quick=step.is_quick,
-    )
-
-
-def _columns_node(project: Project, name: str, group: str, cohort_groups: dict[str, str]) -> Node:
-    """It is the study's and not the cohorts', so that naming a column leaves other studies fresh."""
-    settings = project.studies[name]
-    inputs = {cohort: SheetInputs(project, cohort, cohort_groups[cohort]) for cohort in settings.cohorts}
-
-    def read(context: Context) -> SheetColumns:
-        sheets = {cohort: each.sheets(context) for cohort, each in inputs.items()}
-        return read_columns(sheets, settings.sheet_columns, f"ov.toml, [studies.{name}]")
-
-    return Node(
-        Key(group, "sheet_columns"),
-        name,
-        "The columns of the sample sheets that the study names, beyond the standard fields.",
-        read,
-        SheetColumns,
-        tuple(key for each in inputs.values() for key in each.keys),
-        settings=repr((settings.sheet_columns, {cohort: project.cohorts[cohort].fields for cohort in inputs})),
-        is_quick=True,
     )

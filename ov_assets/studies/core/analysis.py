@@ -16,11 +16,21 @@ class Step:
     Its parameters name what it needs:
 
     - another step, or ``settings``;
-    - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``;
+    - the cohorts of one of the settings' ``roles``, such as ``train`` or ``validation``, each with its
+      `expression`;
+    - ``ROLE_assays``, a `Cohort` for each cohort of that role and each of the settings' ``assay_names`` that it has,
+      with the samples that the assay measured. Its ``assay`` is that name;
+    - ``ROLE_samples``, a `Cohort` without a matrix for each cohort, with the samples of all its assays;
     - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for ``KEY_1`` and so on;
     - ``ROLE_scans``, if the settings say ``reads_scans``; and a ``workspace``;
     - the settings' ``sheet_columns``, and the ``frozen`` version that they pin;
     - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
+
+    `where` is the step's to apply, with `matching`: these cohorts' ``samples`` have the columns that it names.
+
+    Any predictor is an assay or a column. A cohort's `radiomics` table is the assay ``radiomics``. MicroRNAs are one of
+    its `assays`, or the `expression` of a cohort of their own, which a role such as ``mirna`` gives. Serum markers are
+    ``sheet_columns``, which cover the samples of the study's assays, or all if a step takes ``ROLE_samples``.
 
     Where something is not declared, a parameter with a default goes without. Otherwise the step is left out, with
     those that need it.
