@@ -12,7 +12,7 @@ demo: install
 	$(BIN)/ov demo
 
 # Each worker has a core, so libraries get one thread. A file stays on one worker, so its fixtures are made once.
-# Many containers forbid bytecode, and every command that a test starts would then compile its imports again.
+# Many containers forbid bytecode, and each worker would then compile every library again.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 test: .venv/installed-dev .venv/openmp

@@ -26,7 +26,7 @@ def add_cohort(folder: Folder, name: str, files: Sequence[str], lines: Sequence[
     nomenclature = (last_nomenclature(project) or packaged_nomenclature()) if project.reference.genes else None
     paths = list(dict.fromkeys(_within(folder.root, file) for file in files))
     given = reduce(merged, map(parsed, lines), Keys())
-    genes = (nomenclature or packaged_nomenclature()).known_names()
+    genes = (nomenclature or packaged_nomenclature()).known_names
     draft = Draft(folder, name, file_keys(folder.root, paths, given, genes, _ask), nomenclature, _ask)
     findings = draft.settle()
     append_cohort(folder, name, draft.keys)

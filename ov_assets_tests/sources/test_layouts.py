@@ -198,7 +198,7 @@ def test_two_worksheets_of_the_same_genes_are_refused_with_both_lines(tmp_path):
 )
 def test_a_samples_name_decides_nothing(tmp_path, samples):
     text = rows(f"gene,name,{','.join(samples)}", "probe_{n},text,{0},{1}", LOGS)
-    assay = read_assay(tmp_path, write(tmp_path, "m.csv", text), packaged_nomenclature().known_names())
+    assay = read_assay(tmp_path, write(tmp_path, "m.csv", text), packaged_nomenclature().known_names)
     assert assay.matrix.T.to_numpy().tolist() == LOGS.to_numpy().tolist()
     assert list(assay.matrix.index) == samples
 

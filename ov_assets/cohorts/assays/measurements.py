@@ -100,7 +100,7 @@ def read_measurements(
     for sheet in set(settings.samples) - {path}:
         with suppress(InputError):  # The sheet's faults are reported when the cohort is assembled.
             known_samples |= possible_ids(read_sheets(root, sheet))
-    known_features = possible_probes(maps) or (nomenclature.known_names() if nomenclature else ())
+    known_features = possible_probes(maps) or (nomenclature.known_names if nomenclature else ())
 
     def expression_in(settings: CohortSettings) -> tuple[Assay, pd.DataFrame | None]:
         assay = read_assay(root, path, known_features, known_samples, settings)

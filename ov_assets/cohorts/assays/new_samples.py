@@ -45,7 +45,7 @@ def read_new_samples(
         salmon_scale: ``counts`` if the model learned from Salmon's estimated counts.
         cohort: The one that the file is said to be of. Its keys say how to read Ct values, or that there are none.
     """
-    names = possible_probes(maps) or {*model.identifiers, *(nomenclature.known_names() if nomenclature else ())}
+    names = possible_probes(maps) or {*model.identifiers, *(nomenclature.known_names if nomenclature else ())}
     # The cohort's keys say what such values mean. How its own file is laid out says nothing of this one.
     settings = (cohort or UNDECLARED).model_copy(update=dict.fromkeys(("worksheet", "samples_in", "ignore_columns")))
     assay = with_reference_genes(

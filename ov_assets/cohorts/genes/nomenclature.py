@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -80,9 +80,10 @@ class Nomenclature:
         """Every approved symbol, as HGNC spells it."""
         return list(self.names["symbol"].unique().tolist())
 
-    def known_names(self) -> set[str]:
+    @cached_property
+    def known_names(self) -> frozenset[str]:
         """Symbols and Ensembl ids, which tell a table's orientation. Entrez ids would match numbered samples."""
-        return self._genes["symbol"].keys() | self._genes["ensembl"].keys()
+        return frozenset(self._genes["symbol"]).union(self._genes["ensembl"])
 
     def match_all(self, labels: list[str]) -> list[Match]:
         """A match for each cell of a column. One that names several genes keeps them all, joined by ``///``."""

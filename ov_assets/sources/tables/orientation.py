@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ class KnownNames:
     """The genes, probes and samples that a file may hold, by the project's other files."""
 
     def __init__(self, features: Collection[str] = (), samples: Collection[str] = ()) -> None:
-        self.features, self.samples = ({_key(name) for name in known} for known in (features, samples))
+        self.features, self.samples = _keys(frozenset(features)), _keys(frozenset(samples))
 
     def is_feature(self, name: str) -> bool:
         return _key(name) in self.features
@@ -67,12 +68,18 @@ def features_are_rows(path: str, table: pd.DataFrame, known: KnownNames, are_gen
     )
 
 
+@lru_cache(maxsize=4)
+def _keys(names: frozenset[str]) -> frozenset[str]:
+    """Most files are read against the same names of genes, which take longer to index than a small file to read."""
+    return frozenset(map(_key, names))
+
+
 def _key(name: str) -> str:
     """Without its case, or an Ensembl id's version."""
     return (name.partition(".")[0] if name.startswith("ENS") else name).casefold()
 
 
-def _share(names: list[str], known: set[str]) -> float:
+def _share(names: list[str], known: frozenset[str]) -> float:
     """The overlap, as a share of the smaller side."""
     if not (names and known):
         return 0.0

@@ -58,7 +58,8 @@ def test_the_command_and_mlflow_score_as_the_study_does(made, tmp_path):
 
 def test_naming_a_column_compares_it_and_leaves_other_studies_alone(project):
     edit(project / "ov.toml", 'covariates = ["Age"]', 'covariates = ["Planted 2"]\npublished_subtypes = ["PLANTED_1"]')
-    assert {step.partition("/")[0] for step in refreshed(project)} == {"given", "warehouse"}
+    of_others = {step for step in refreshed(project) if not step.startswith(("given/", "warehouse/"))}
+    assert of_others == {"bank/sample_columns", "bank/published"}
     cells = query(project, """SELECT "call", level FROM cross_tables WHERE variable = 'PLANTED_1' AND n > 0""")
     assert set(map(tuple, cells.to_numpy())) == {("g0", "no"), ("g1", "yes")}
     assert "Planted 2: yes vs no" in report(project, "given")
