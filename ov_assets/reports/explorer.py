@@ -3,7 +3,7 @@
 import networkx as nx
 import pandas as pd
 
-from ov_assets.reports.figures.networks.network import community_colours, strongest_edges
+from ov_assets.reports.figures.networks.network import community_colours, community_keys, strongest_edges
 from ov_assets.reports.page import Explorer
 
 _MARGIN = 2.0
@@ -29,6 +29,7 @@ def explorer(name: str, nodes: pd.DataFrame, edges: pd.DataFrame, details: pd.Da
         points,
         pd.DataFrame(ends | {"weight": drawn.weight.round(4).to_numpy()}),
         [*((low + high - size) / 2).round(2).tolist(), *size.round(2).tolist()],
+        {key.label: key.colour for key in community_keys(nodes.community)},
         graphml(described.assign(x=nodes.x, y=nodes.y, colour=colours), edges),
         caption + thinned,
     )

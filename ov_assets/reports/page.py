@@ -60,6 +60,7 @@ class Explorer:
         nodes: ``name``, ``about``, ``x``, ``y``, ``colour`` and ``is_hub``.
         edges: ``source`` and ``target``, as positions among the nodes, and ``weight``.
         box: The left, top, width and height of the first view.
+        legend: The colour of each community.
         graphml: What is saved as ``name``.graphml.
     """
 
@@ -67,6 +68,7 @@ class Explorer:
     nodes: pd.DataFrame
     edges: pd.DataFrame
     box: Sequence[float]
+    legend: dict[str, str]
     graphml: str
     caption: str
 

@@ -11,16 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ov_assets.reports.columns import columns
 
-# A download link borrows its figure's data when the page opens, so that the file holds each figure once.
-_SCRIPT = (
-    'for (const link of document.querySelectorAll(".picture a[download]")) '
-    '{ link.href = link.closest("figure").querySelector("img").src; }'
-)
-
 
 def fill(template: str, scripts: Sequence[str] = (), **values: object) -> str:
     """Render one of the package's templates. It may run the named scripts, which stand beside it, and no other."""
-    script = "\n".join([_SCRIPT, *(_environment().get_template(name).render() for name in scripts)])
+    script = "\n".join(_environment().get_template(name).render() for name in ("page.js", *scripts))
     values |= {"script": script, "script_hash": b64encode(sha256(script.encode()).digest()).decode()}
     return _environment().get_template(template).render(figure_numbers=count(1), table_numbers=count(1), **values)
 

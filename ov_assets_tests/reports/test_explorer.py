@@ -61,6 +61,17 @@ def test_the_network_can_be_explored_offline_and_names_stay_text(tmp_path):
         page.locator("[type=search]").fill("onerror")
         assert page.locator(".status").inner_text() == "2 of 5 nodes match."
         assert ODD in page.locator("text").all_text_contents()
+        page.locator("[type=range]").fill("0.6")
+        page.locator("[type=search]").fill(" C-")
+        assert page.locator(".neighbours li").all_inner_texts() == ["b 0.60"]
+        left, top, width, height = map(float, page.locator("svg").get_attribute("viewBox").split())
+        centre = [float(page.locator('circle[data-name="c"]').get_attribute(it)) for it in ("cx", "cy")]
+        assert [left + width / 2, top + height / 2] == pytest.approx(centre, abs=1e-3)
+        page.locator(".neighbours button").press("Enter")
+        assert page.locator(".neighbours li").all_inner_texts() == [f"{ODD} 0.90", "c 0.60"]
+        page.locator("svg").press("n")
+        assert not page.locator(".status").inner_text().startswith("b:")
+        assert page.locator(".legend li").all_inner_texts() == ["Community", "1 (n = 3)", "2 (n = 2)", "Hub"]
         before = page.locator("svg").get_attribute("viewBox")
         page.get_by_label("Zoom in").click()
         assert page.locator("svg").get_attribute("viewBox") != before

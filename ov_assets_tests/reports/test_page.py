@@ -46,7 +46,7 @@ def test_a_figure_is_stored_once_with_its_alt_text_and_download_link():
 
 def test_the_page_forbids_the_network_and_allows_only_its_own_script():
     html = page_of(Figure("roc", PICTURE, "Curves."))
-    (script,) = re.findall("<script>(.*)</script>", html)
+    (script,) = re.findall("<script>(.*)</script>", html, re.DOTALL)
     assert "default-src 'none'" in html
     assert f"script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}';" in html
     assert not re.search(r"https?:|url\(|@import", html)

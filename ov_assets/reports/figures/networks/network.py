@@ -23,6 +23,14 @@ def community_colours(community: pd.Series) -> pd.Series:
     return community.map(lambda number: colours.get(number, GREY)).astype("str")
 
 
+def community_keys(community: pd.Series) -> list[Key]:
+    """The legend of those colours, with each community's size."""
+    colours = community_colours(community)
+    coloured = colours[colours != GREY].groupby(community).agg(["first", "size"])
+    keys = [Key(counted(number, count), colour) for number, colour, count in coloured.itertuples()]
+    return keys + ([Key(counted("Others", others), GREY)] if (others := (colours == GREY).sum()) else [])
+
+
 def strongest_edges(edges: pd.DataFrame, most: int = _MOST_EDGES) -> pd.DataFrame:
     """Those worth drawing: every node's strongest edge, then every node's second, and so on."""
     ends = edges.reset_index(drop=True).assign(size=lambda rows: rows.weight.abs())
@@ -78,10 +86,7 @@ def network_plot(nodes: pd.DataFrame, edges: pd.DataFrame, noun: str, labels: pd
     sizes_line = f"{len(nodes):,} {noun}; {len(edges):,} edges{shown}{'; hubs are ringed' * bool(is_hub.any())}"
     canvas.text(canvas.width / 2, canvas.bottom, sizes_line, ha="center")
     canvas.bottom += LINE
-    coloured = colours[colours != GREY].groupby(nodes.community).agg(["first", "size"])
-    keys = [Key(counted(number, count), colour) for number, colour, count in coloured.itertuples()]
-    keys += [Key(counted("Others", others), GREY)] if (others := (colours == GREY).sum()) else []
-    canvas.legend(keys, "Community")
+    canvas.legend(community_keys(nodes.community), "Community")
     if is_negative.any():
         canvas.legend([Key("Positive", MUTED, "", "-"), Key("Negative", RED, "", "-")], "Edge")
     return canvas.picture()
