@@ -12,7 +12,7 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Origin
-from ov_assets.studies.versions import load_model, read_model, stored_versions
+from ov_assets.studies.versions import stored_versions
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import quoted, reading, relations, require_select
 from ov_assets.warehouse.store import Store
@@ -110,8 +110,7 @@ class Project:
         """A study's champion, or another version. Its ``predict`` takes samples by genes, as `expression` gives."""
         from ov_assets.orchestration.scoring import ProjectModel
 
-        model = load_model(read_model(self.folder, study, self._version(study, version)))
-        return ProjectModel(model, self.folder, study)
+        return ProjectModel.of(self.folder, study, self._version(study, version))
 
     def predict(
         self,

@@ -13,7 +13,7 @@ import pandas as pd
 from ov_assets.orchestration.scoring import ProjectModel
 from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import Model
-from ov_assets.studies.versions import load_model, study_of
+from ov_assets.studies.versions import load_model, version_of
 
 
 @dataclass(frozen=True)
@@ -35,5 +35,5 @@ def _load_pyfunc(data_path: str) -> _Pyfunc:
     """MLflow's entry point for a ``loader_module``. The project holds the model's file, or is the working directory."""
     text = gzip.decompress(Path(data_path).read_bytes()).decode()
     model, folders = load_model(text), map(Folder, (*Path(data_path).resolve().parents, Path.cwd()))
-    found = (ProjectModel(model, folder, study) for folder in folders if (study := study_of(folder, text)))
+    found = (ProjectModel(model, folder, *place) for folder in folders if (place := version_of(folder, text)))
     return _Pyfunc(model, next(found, None))

@@ -128,13 +128,16 @@ def predict(
     samples: Annotated[
         str | None, typer.Option(metavar="SHEET", help="The samples' covariates, for a model that has any.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a printable page for each patient.")
+    ] = None,
 ) -> None:
     """Score new samples with a study's registered model."""
     from ov_assets.cli.predicting import predict_file
     from ov_assets.studies.shared.scoring.model import Origin
 
     origin = Origin(same_reference, cohort, as_cohort, scale, samples)
-    predict_file(open_folder(Path()), study, file, version, probes, origin)
+    predict_file(open_folder(Path()), study, file, version, probes, origin, report)
 
 
 @app.command()

@@ -1,19 +1,33 @@
 """``ov predict``."""
 
+from pathlib import Path
+
 from ov_assets.api import Project
 from ov_assets.cli.output import print_frame, say
 from ov_assets.errors import InputError, listed
+from ov_assets.orchestration.patient_pages import patient_pages, require_page_path, write_pages
 from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import Origin
 
 
 def predict_file(
-    folder: Folder, study: str, file: str, version: int | None, probes: str | None, origin: Origin
+    folder: Folder,
+    study: str,
+    file: str,
+    version: int | None,
+    probes: str | None,
+    origin: Origin,
+    report: Path | None = None,
 ) -> None:
     project = Project(folder)
     champions = project.champions
     version = champions.get(study) if version is None else version
-    scored = project.predict(study, file, version, probes, origin)
+    if report:
+        require_page_path(report)
+        scored, pages = patient_pages(project.model(study, version), file, probes, origin)
+        say(write_pages(report, pages, folder))
+    else:
+        scored = project.predict(study, file, version, probes, origin)
 
     say(f"Scored with version {version} of {study}{', the champion' * (version == champions.get(study))}.")
     for note, count in scored.note.value_counts().items():

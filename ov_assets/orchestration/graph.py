@@ -16,6 +16,7 @@ from ov_assets.orchestration.nodes.references import reference_nodes
 from ov_assets.orchestration.nodes.scans import scan_nodes
 from ov_assets.orchestration.nodes.studies import study_nodes
 from ov_assets.orchestration.nodes.warehouse import warehouse_nodes
+from ov_assets.orchestration.nodes.watching import watch_nodes
 from ov_assets.project.config import Project, parse_project, read_config
 from ov_assets.project.folder import Folder
 from ov_assets.studies.kind import kinds
@@ -54,6 +55,7 @@ def build_graph(project: Project) -> Graph:
     spanning += [
         it for name in project.studies for it in leaderboard_nodes(project, name, study_groups[name], publishers)
     ]
+    spanning += [it for name in project.studies for it in watch_nodes(project, name, study_groups[name])]
     nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)], cohorts)]
     if project.cluster.scheduler:
         from ov_assets.orchestration.cluster import Cluster

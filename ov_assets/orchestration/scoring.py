@@ -6,7 +6,7 @@ The model is read directly, since going through MLflow takes seconds.
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -27,11 +27,15 @@ from ov_assets.project.folder import Folder
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.tables.table import Table
 from ov_assets.studies.kind import kinds
+from ov_assets.studies.results import Results
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
+from ov_assets.studies.shared.scoring.explanation import Explanation
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.versions import load_model, read_model, read_version
+from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import reading
+from ov_assets.warehouse.store import Store
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,23 @@ class ProjectModel:
     model: Model
     folder: Folder
     study: str
+    version: int
+
+    @classmethod
+    def of(cls, folder: Folder, study: str, version: int) -> Self:
+        return cls(load_model(read_model(folder, study, version)), folder, study, version)
+
+    @property
+    def is_champion(self) -> bool:
+        manifest = published(self.folder, "studies", self.study).get(self.study)
+        return bool(manifest and manifest.study and manifest.study.version == self.version)
+
+    def results(self) -> Results:
+        """What the study publishes, if this is its champion; else the results of the version's training."""
+        if not self.is_champion:
+            return read_version(self.folder, self.study, self.version)
+        files = published(self.folder, "studies", self.study)[self.study].tables
+        return Results(tables={name: Store(self.folder).frame(file) for name, file in files.items()})
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN, **said: Any) -> pd.DataFrame:
         """As `Model.predict`."""
@@ -55,6 +76,7 @@ class ProjectModel:
             study = project.studies.get(self.study)
             cohorts = [it for it in (reference, *(study.cohorts if study else ())) if it in project.cohorts]
             origin = replace(origin, mappings={name: project.cohorts[name].fields for name in cohorts})
+            model = model.validated(self.results)
         return model, replace(origin, reference=reference)
 
     def with_reference_of(self, origin: Origin) -> tuple[Model, str]:
@@ -69,7 +91,7 @@ class ProjectModel:
         elif name in self.model.scaler.references:
             return self.model.with_default(name), name
         elif name:
-            return self.model.against(_cohort(project, name), settings.diagnoses if settings else None), name
+            return self.model.against(last_cohort(project, name), settings.diagnoses if settings else None), name
         return self.model, name
 
 
@@ -78,7 +100,7 @@ def _require_declared(project: Project, cohort: str) -> None:
         raise InputError(f'--cohort: ov.toml has no cohort "{cohort}". {suggestion(cohort, project.cohorts)}')
 
 
-def _cohort(project: Project, name: str) -> Cohort:
+def last_cohort(project: Project, name: str) -> Cohort:
     """As the project's last run read it."""
     _require_declared(project, name)
     records, key = Records(project.folder), Key(group_names(project)[1][name], COHORT_STEP)
@@ -88,18 +110,36 @@ def _cohort(project: Project, name: str) -> Cohort:
 
 
 def score_file(folder: Folder, study: str, version: int, file: str, probes: str | None, origin: Origin) -> pd.DataFrame:
-    """``sample_id``, ``score``, ``call`` and ``note``."""
-    project, text = last_valid_project(folder), read_model(folder, study, version)
-    model, origin = ProjectModel(load_model(text), folder, study).prepared(origin)
-    reference = origin.reference
+    """``sample_id``, ``score``, ``call`` and ``note``, and what the model adds with a sample sheet."""
+    model, matrix, origin, scored = _opened(ProjectModel.of(folder, study, version), file, probes, origin)
+    with faults_of(file):
+        return model.predict(matrix, origin) if scored is None else scored
+
+
+def explain_file(
+    stored: ProjectModel, file: str, probes: str | None, origin: Origin
+) -> tuple[Model, list[Explanation]]:
+    """The model with its reference, and each row of `score_file` with what the patient's page says of it."""
+    model, matrix, origin, scored = _opened(stored, file, probes, origin)
+    with faults_of(file):
+        found = model.explanations(matrix, origin)
+    return model, found if scored is None else [replace(it, result=scored.loc[at]) for at, it in enumerate(found)]
+
+
+def _opened(
+    stored: ProjectModel, file: str, probes: str | None, origin: Origin
+) -> tuple[Model, pd.DataFrame, Origin, pd.DataFrame | None]:
+    """What is to be scored, and how; and the result, for a kind that gets it as it reads a sheet."""
+    folder, study, (model, origin) = stored.folder, stored.study, stored.prepared(origin)
+    project, reference = last_valid_project(folder), origin.reference
     training = project.studies[study].train if study in project.studies else ()
     if score_sheet := kinds()[model.kind].score_sheet:
         cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))
-        return score_sheet(read_version(folder, study, version), folder.root, file, cohort, origin)
+        scored, inputs = score_sheet(read_version(folder, study, stored.version), folder.root, file, cohort, origin)
+        return model, inputs, origin, scored
     matrix = _new_samples(project, training, file, probes, model, reference, origin.scale)
-    with faults_of(file):
-        # The reader has already changed the sign of ΔCt.
-        return model.predict(matrix, origin, scale=origin.scale.replace("delta_ct", "relative"))
+    # The reader has already changed the sign of ΔCt.
+    return model, matrix, replace(origin, scale=origin.scale.replace("delta_ct", "relative")), None
 
 
 def _new_samples(

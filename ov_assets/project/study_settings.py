@@ -26,6 +26,10 @@ class StudySettings(Settings):
     where: str | None = Field(None, description="A SQL condition on fields and columns; other samples are left out.")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
     freeze: int | None = Field(None, ge=1, description="A registered version to keep; new data then only validates it.")
+    # No result depends on it, so it is in no cache key, and in no record of the study.
+    watch: str | None = Field(
+        None, min_length=1, exclude=True, description="A folder of new samples, each of which the champion scores once."
+    )
 
     @model_validator(mode="after")
     def _cohorts_are_distinct(self) -> Self:

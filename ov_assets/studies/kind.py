@@ -50,7 +50,8 @@ class Kind:
         feature_tables: The tables of the steps that are marked ``publishes``.
         feature_page: A report of those steps alone, if they give something to show. It needs no model.
         score_sheet: What ``ov predict`` calls, if new samples come as a sheet and not as a matrix. It gets the version,
-            the project's folder, the file, and the cohort that the sheet is written like.
+            the project's folder, the file, and the cohort that the sheet is written like. It returns the result, and
+            the inputs that it gave the model.
         leaderboard: A second page, and its tables, that set a study beside the others. It runs after them all.
     """
 
@@ -61,7 +62,7 @@ class Kind:
     headline: str | Callable[[Any], str] = ""
     feature_tables: tuple[str, ...] = ()
     feature_page: Callable[[str, Results], Page | None] = lambda name, results: None
-    score_sheet: Callable[[Trained, Path, str, CohortSettings, Origin], pd.DataFrame] | None = None
+    score_sheet: Callable[[Trained, Path, str, CohortSettings, Origin], tuple[pd.DataFrame, pd.DataFrame]] | None = None
     leaderboard: Callable[[str, Any, ProjectResults], tuple[Page, Results]] | None = None
 
     def steps(self, settings: StudySettings) -> list[Step]:

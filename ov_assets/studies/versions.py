@@ -56,9 +56,10 @@ def store_version(folder: Folder, study: str, number: int, version: Version) -> 
             archive.writestr(f"figures/{name}.svg", picture.svg)
 
 
-def study_of(folder: Folder, model: str) -> str | None:
-    """The study that has this model among its versions, if one has."""
-    return next((it.parent.name for it in (folder.state / "versions").glob(f"*/*-{model_digest(model)}.zip")), None)
+def version_of(folder: Folder, model: str) -> tuple[str, int] | None:
+    """The study that has this model among its versions, if one has, and its number there."""
+    paths = (folder.state / "versions").glob(f"*/*-{model_digest(model)}.zip")
+    return next(((it.parent.name, int(it.name.partition("-")[0])) for it in paths), None)
 
 
 def stored_versions(folder: Folder, study: str) -> dict[int, Path]:

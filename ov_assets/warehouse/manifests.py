@@ -7,8 +7,9 @@ from typing import Literal, get_args
 
 from ov_assets.project.folder import Folder
 
-Section = Literal["cohorts", "studies", "project", "leaderboards", "features"]
-"""``project`` spans the cohorts, and ``leaderboards`` the studies. ``features`` is what a study measured in scans."""
+Section = Literal["cohorts", "studies", "project", "leaderboards", "features", "patients"]
+"""``project`` spans the cohorts, and ``leaderboards`` the studies. ``features`` is what a study measured in scans, and
+``patients`` what it scored in its watched folder."""
 
 
 @dataclass(frozen=True)

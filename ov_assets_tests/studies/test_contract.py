@@ -13,10 +13,14 @@ from ov_assets.demo.screen import DRUG, Screen
 from ov_assets.demo.simulator import SimulatedCohort, simulate_biology, simulate_cohort
 from ov_assets.demo.tumours import simulate_tumours
 from ov_assets.project.folder import Folder
+from ov_assets.reports.patient_page import render_patients
 from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.response.lines import RESPONSE
 from ov_assets.studies.results import combined
+from ov_assets.studies.shared.reporting.patient_pages import ModelCard, patient_page
+from ov_assets.studies.shared.scoring.explanation import results_of
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.versions import Version, load_model, store_version
 from ov_assets_tests.projects import QUICK, InMemory, edit
 from ov_assets_tests.studies.imaging.patients import simulate
@@ -148,6 +152,15 @@ def test_a_sample_scores_the_same_alone_as_in_a_file(study):
     model = load_model(study["model"].model)
     alone = [model.predict(study.new.iloc[[row]], cohort="lab") for row in range(len(study.new))]
     pd.testing.assert_frame_equal(pd.concat(alone, ignore_index=True), model.predict(study.new, cohort="lab"))
+
+
+def test_each_new_sample_gets_a_page_with_its_result_and_what_moved_it(study):
+    model = load_model(study["model"].model)
+    explanations = model.explanations(study.new[:2], Origin(cohort="lab"))
+    pd.testing.assert_frame_equal(results_of(explanations), model.predict(study.new[:2], cohort="lab"))
+    assert all(it.effects.effect.any() for it in explanations)
+    html = render_patients([patient_page(it, ModelCard("study, version 1", [])) for it in explanations])
+    assert html.count("For research use only") == html.count("What moved the score") == 2
 
 
 def test_a_changed_outcome_changes_the_data_version_and_a_frozen_study_says_so(study, tmp_path):

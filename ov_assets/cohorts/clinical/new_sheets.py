@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,9 +18,9 @@ from ov_assets.sources.tables.cells import name_key
 from ov_assets.sources.tables.frames import as_texts
 from ov_assets.sources.tables.table import Table
 
-SheetSource = str | Path | pd.DataFrame
+SheetSource: TypeAlias = str | Path | pd.DataFrame
 """A file, or a data frame whose index or one of whose columns has the sample ids."""
-Mappings = Mapping[str, Mapping[str, FieldMapping]]
+Mappings = Mapping[str, Mapping[Any, FieldMapping]]
 """The `fields` of some cohorts, by their names."""
 
 _DERIVED_FROM = {"histotype": ("histology",), "platinum_status": ("platinum_free_days", "pfs_days", "pfs_event")}

@@ -1,5 +1,6 @@
 """Commit manifests, and make the catalogue, the reports and the champions follow them."""
 
+import shutil
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, fields
 from urllib.parse import quote
@@ -15,12 +16,14 @@ from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results
 from ov_assets.tracking.database import lost_champion
+from ov_assets.warehouse.ledger import Ledger
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
 
 PUBLISHED_STEP = "published"
-WITH_PAGES: tuple[Section, ...] = ("cohorts", "leaderboards", "features")
+WITH_PAGES: tuple[Section, ...] = ("cohorts", "leaderboards", "features", "patients")
+_BESIDE_STUDIES = {"leaderboards": "leaderboard", "patients": "new samples"}
 _NO_MODEL = "It has no model yet; `ov status` says why."
 _NO_RESULTS = "It has no results yet. `ov status` says why."
 
@@ -100,6 +103,7 @@ def _declared(project: Project) -> dict[Section, list[str]]:
         "studies": list(project.studies),
         "leaderboards": [name for name, it in project.studies.items() if kinds()[it.kind].leaderboard],
         "features": extracting,
+        "patients": [name for name, it in project.studies.items() if it.watch or Ledger(project.folder, name).entries],
     }
 
 
@@ -134,6 +138,8 @@ def follow_manifests(project: Project, failed: Collection[str] = ()) -> None:
     for section, names in _declared(project).items():
         for name in published(folder, section).keys() - names:
             (folder.reports / page_path(section, name)).unlink(missing_ok=True)
+            if section == "patients":
+                shutil.rmtree(folder.reports / section / name, ignore_errors=True)
             manifest_path(folder, section, name).unlink()
     settle(folder)
     entries = []
@@ -152,8 +158,8 @@ def follow_manifests(project: Project, failed: Collection[str] = ()) -> None:
                 link = quote(page_path(section, name))
                 if section == "cohorts":
                     cohorts.append(CohortEntry(name, page.summary, link))
-                elif section == "leaderboards":
-                    entries.append(StudyEntry(name, "leaderboard", page.summary, link))
+                elif section in _BESIDE_STUDIES:
+                    entries.append(StudyEntry(name, _BESIDE_STUDIES[section], page.summary, link))
                 elif name not in {entry.name for entry in entries}:
                     entries.append(StudyEntry(name, project.studies[name].kind, f"{_NO_MODEL} {page.summary}", link))
             else:

@@ -20,6 +20,8 @@ class DescriptiveSettings(StudySettings):
     def _is_not_frozen(self) -> Self:
         if self.freeze:
             raise ValueError(f'`freeze` pins a model, and a study of kind "{self.kind}" has none. Remove that key')
+        if self.watch:
+            raise ValueError(f'`watch` needs a model, and a study of kind "{self.kind}" has none. Remove that key')
         return self
 
 

@@ -14,6 +14,7 @@ from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, SCANNER, region_of, scanner_keys
 from ov_assets.studies.imaging.risk import SCORE, Risk
 from ov_assets.studies.imaging.scaling import ScannerScaler
+from ov_assets.studies.shared.scoring.explanation import Explanation, effects, steadiness
 from ov_assets.studies.shared.scoring.model import Model, Origin, with_ids
 
 RADIOMICS_SCORE = "radiomics_score"
@@ -94,6 +95,34 @@ class ImagingModel(Model):
             scores = self.signatures[self.region].scores(inputs)
             scored[FINAL][RADIOMICS_SCORE] = np.where(scored[self.region].score.notna(), scores, np.nan)
         return with_ids(scored[FINAL], matrix)
+
+    def explanations(self, matrix: pd.DataFrame, origin: Origin) -> list[Explanation]:
+        inputs = self.read(matrix).reset_index(drop=True)
+        inputs[SCANNER] = scanner_keys(inputs[SCANNER]).replace("", origin.cohort)
+        return [self._explanation(inputs.loc[[at]], result) for at, result in self.predict(matrix, origin).iterrows()]
+
+    def _explanation(self, row: pd.DataFrame, result: pd.Series) -> Explanation:
+        """A missing input counts as typical, so one's effect is that of leaving it out of the stage that scored her."""
+        features, risks = self.signatures[self.region].features if self.region else [], self._risks(row).iloc[0]
+        values = row[[*self.markers, *features]].iloc[0].dropna()
+        quality = [f"She has {len(values)} of the model's {len(self.markers) + len(features)} inputs."]
+        if pd.isna(result.score):
+            return Explanation(result, quality=quality)
+        stage = risks.reindex([COMBINED, self.region, MARKERS]).first_valid_index()
+
+        def scored(masks: np.ndarray) -> pd.DataFrame:
+            rows = row.iloc[[0] * len(masks)].reset_index(drop=True)
+            rows[values.index] = rows[values.index].mask(masks)
+            by_image = self.signatures[self.region].scores(rows) if self.region else np.nan
+            margins = self.risks[stage].intercept + self.risks[stage].effects(rows.assign(**{SCORE: by_image})).sum(
+                axis=1
+            )
+            return binary_calls(0.5 + np.tanh(margins.to_numpy() / 2) / 2, self.classes, rows.index, self.threshold)
+
+        words = [it if isinstance(it, str) else f"{it:.4g}" for it in values]
+        moved = pd.DataFrame({"value": words, "effect": effects(scored, len(values))}, values.index)
+        uncertainty = steadiness(scored, len(values), result, "inputs")
+        return Explanation(result, effects=moved, uncertainty=uncertainty, quality=quality)
 
     def scored(self, inputs: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """``score`` and ``call`` of each model. ``final`` is the fullest that a patient's inputs allow, with a note."""

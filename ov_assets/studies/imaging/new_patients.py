@@ -22,7 +22,9 @@ from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.workspace import Workspace
 
 
-def score_sheet(trained: Trained, root: Path, file: str, cohort: CohortSettings, origin: Origin) -> pd.DataFrame:
+def score_sheet(
+    trained: Trained, root: Path, file: str, cohort: CohortSettings, origin: Origin
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A patient whose scan is unusable gets no score, so that it is not taken for one that used the scan."""
     model = ImagingModel.from_json(trained.model)
     table = max(read_tables(Path(), file), key=known_headers)
@@ -53,7 +55,7 @@ def score_sheet(trained: Trained, root: Path, file: str, cohort: CohortSettings,
     scored.loc[failed, ["score", "call", "note"]] = None
     for finding in findings:
         scored.loc[finding.sample_id, "note"] = f"{scored.note.fillna('')[finding.sample_id]} {finding.message}".strip()
-    return scored.reset_index()
+    return scored.reset_index(), inputs
 
 
 def _written(sheet: Sheet, model: ImagingModel, cohort: CohortSettings, markers: pd.DataFrame) -> pd.DataFrame:

@@ -12,9 +12,11 @@ from ov_assets.reports.figures import calibration_plot
 from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.evaluation import inflation_of, performance_rows, prediction_rows
 from ov_assets.studies.core.outcomes.survival import compared, follow_up
-from ov_assets.studies.prognostic.clinical import MODELS
-from ov_assets.studies.prognostic.model import GROUPS, calls
-from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.chances import YEARS, column
+from ov_assets.studies.prognostic.clinical import GROUPS, MODELS, calls
+from ov_assets.studies.prognostic.data_steps import MIN_EVENTS
+from ov_assets.studies.prognostic.learner import FEWEST_COHORTS
+from ov_assets.studies.prognostic.settings import YEAR, PrognosticSettings
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
 from ov_assets.studies.shared.survival import pictures
@@ -22,6 +24,7 @@ from ov_assets.studies.shared.survival.comparison import Comparison
 
 WITH_COVARIATES, GENE_COUNTS = "with_covariates", "gene_counts"
 """Among the predictions: those of `RiskModels`; and by cohort, how many genes were ``chosen`` and are ``measured``."""
+_FEWEST_KNOWN = 10
 
 
 def with_calls(risks: pd.Series) -> pd.DataFrame:
@@ -35,6 +38,9 @@ def described(
     parts = [risk_groups(samples, predictions["final"].score, protocol, settings)]
     if WITH_COVARIATES in predictions:
         parts.append(added_value(samples, predictions[WITH_COVARIATES], protocol, settings))
+        # Folds of patients leave out no cohort, and say nothing of survival in another hospital.
+        if protocol == "external" or samples.cohort.nunique() >= FEWEST_COHORTS:
+            parts.append(cohort_calibration(samples, predictions[WITH_COVARIATES], protocol))
     if GENE_COUNTS in predictions:
         counts = predictions[GENE_COUNTS]
         for row in (
@@ -109,3 +115,22 @@ def added_value(
     what = f"survival at {settings.years:g} years"
     plots = {f"calibration_{protocol}": calibration_plot(drawn, what)} if drawn else {}
     return Results(tables=tables, pictures=plots)
+
+
+def cohort_calibration(samples: pd.DataFrame, predicted: pd.DataFrame, protocol: Protocol) -> Results:
+    """The combined model's mean chance of survival in each left-out cohort, beside Kaplan and Meier's estimate."""
+    found = []
+    for cohort, rows in samples.join(predicted, how="inner").groupby("cohort", sort=False):
+        days, events = follow_up(rows)
+        if events.sum() < MIN_EVENTS or rows.combined.nunique() < 2:
+            continue
+        fit = survival.cox(*compared(rows, rows[["combined"]])).terms.iloc[0]
+        for years in (it for it in YEARS if column(it) in rows):
+            if ((days >= years * YEAR) | events).sum() >= _FEWEST_KNOWN:
+                seen = calibration(days, events, rows[column(years)].to_numpy(), years * YEAR, bins=1)
+                found.append(seen.assign(cohort=cohort, years=float(years), slope=fit.log_hr, slope_se=fit.se))
+    if not found:
+        return Results()
+    # Where all or none have had the event, the estimate has no interval.
+    rows = pd.concat(found).query("0 < observed < 1").dropna().assign(protocol=protocol)
+    return Results(tables={"cohort_calibration": rows})

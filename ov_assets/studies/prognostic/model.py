@@ -1,16 +1,23 @@
 """The registered model: a risk score from the z-scores of genes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
-from ov_assets.studies.prognostic.clinical import RiskModels
+from ov_assets.studies.prognostic.chances import CohortCheck
+from ov_assets.studies.prognostic.clinical import RiskModels, calls
+from ov_assets.studies.prognostic.outlook import Outlook, source_of
+from ov_assets.studies.results import Results
+from ov_assets.studies.shared.reporting.sentences import series
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
+from ov_assets.studies.shared.scoring.explanation import Explanation
 from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.shared.scoring.statistics import CohortPredictor
+from ov_assets.studies.shared.survival.section import ENDPOINTS
 
-GROUPS = ("low", "high")
 _MOST_DEVIATIONS = 4
 
 
@@ -31,18 +38,46 @@ class RiskScore(CohortPredictor):
 
 @dataclass(frozen=True, kw_only=True)
 class RiskModel(CohortModel):
-    """A study without `train` has no predictor. ``with_covariates`` validates the clinical and the combined model."""
+    """A study without `train` has no predictor.
+
+    Attributes:
+        with_covariates: Scores the samples that come with a sheet, and validates the clinical and the combined model.
+        checks: Of its chances of survival, in the cohorts that it left out.
+    """
 
     kind = "prognostic"
 
     predictors: Mapping[str, RiskScore]
     with_covariates: RiskModels | None = None
+    checks: list[CohortCheck] = field(default_factory=list)
+    endpoint: str = "os"
+
+    @property
+    def covariates(self) -> list[str]:
+        return list(map(source_of, self.with_covariates.terms)) if self.with_covariates else []
+
+    def validated(self, results: Callable[[], Results]) -> Self:
+        external = CohortCheck.all_of(results().table("cohort_calibration", protocol="external"))
+        return replace(self, checks=[*self.checks, *external])
+
+    def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+        by_genes, outlook = super()._predict(matrix, origin), self._outlook(matrix, origin)
+        return outlook.scored(by_genes) if outlook else by_genes
+
+    def explanations(self, matrix: pd.DataFrame, origin: Origin) -> list[Explanation]:
+        by_genes, outlook = super().explanations(matrix, origin), self._outlook(matrix, origin)
+        if outlook:
+            return outlook.explained(by_genes, ENDPOINTS[self.endpoint])
+        hint = f"Chances of survival take a sample sheet with {series(self.covariates)}." if self.covariates else ""
+        return [replace(it, uncertainty=[*it.uncertainty, hint]) for it in by_genes]
+
+    def _outlook(self, matrix: pd.DataFrame, origin: Origin) -> Outlook | None:
+        if not (self.with_covariates and (sheet := origin.covariates(matrix.index, self.covariates))):
+            return None
+        cohort = origin.cohort or ("" if origin.as_cohort else self.scaler.default)
+        return Outlook(self.with_covariates, self.checks, sheet, cohort)
 
 
 def as_terms(z_scores: pd.DataFrame) -> pd.DataFrame:
     """A missing value is the mean, and an outlier cannot outweigh the other genes."""
     return z_scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).fillna(0)
-
-
-def calls(scores: pd.Series) -> pd.Series:
-    return (scores > 0).map({False: GROUPS[0], True: GROUPS[1]}).where(scores.notna()).astype("str")

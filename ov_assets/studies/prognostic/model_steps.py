@@ -16,6 +16,7 @@ from ov_assets.studies.core.dataset import COVARIATES
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.core.verdict import RANDOM_SHARE
+from ov_assets.studies.prognostic.chances import CohortCheck
 from ov_assets.studies.prognostic.clinical import RiskModels, recorded
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, standardised_cohorts
 from ov_assets.studies.prognostic.model import RiskModel, RiskScore
@@ -70,8 +71,9 @@ def model(
     settings: PrognosticSettings,
     risk_score: Score | None = None,
     reference: list[Cohort] | None = None,
+    nested_validation: Results | None = None,
 ) -> Trained:
-    """The risk score, with each cohort's means and standard deviations of its genes."""
+    """The risk score, each cohort's means and standard deviations of its genes, and its calibration."""
     if risk_score is None:
         return Trained(model=RiskModel(features=Features([]), scaler=CohortScaler([]), predictors={}).to_json())
     weights, cohorts, others = risk_score.weights, [*train, *validation], json.loads(risk_score.with_covariates)
@@ -83,6 +85,8 @@ def model(
         predictors={"final": RiskScore(list(weights), list(weights.values()))},
         min_gene_share=settings.min_gene_share,
         with_covariates=others and RiskModels(**others),
+        checks=CohortCheck.all_of((nested_validation or Results()).table("cohort_calibration")),
+        endpoint=settings.endpoint,
     )
     whole = whole.with_cohorts(cohorts, scaling_patients(cohorts, patients.samples, train, settings))
     return Trained(model=(whole.against(reference[0], settings.diagnoses) if reference else whole).to_json())

@@ -4,10 +4,11 @@ import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.columns import MISSING
-from ov_assets.reports.page import Block, Fact, Figure, Paragraph, Section, Table
+from ov_assets.reports.page import Block, Bullets, Fact, Figure, Paragraph, Section, Table
 from ov_assets.studies.core import Opening
 from ov_assets.studies.core.verdict import common_limits, is_found, verdict
 from ov_assets.studies.prognostic.board_section import board_blocks, board_verdict
+from ov_assets.studies.prognostic.chances import FEWEST_PATIENTS, MOST_ERROR, YEARS, CohortCheck, Support
 from ov_assets.studies.prognostic.clinical import MODELS
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
 from ov_assets.studies.results import Results
@@ -34,6 +35,7 @@ def score_sections(results: Results, settings: PrognosticSettings) -> list[Secti
     return [
         Section("The risk score", _score(results)),
         Section("What genes add to the clinical factors", _added(results, settings)),
+        Section("Chances of survival", _chances(results)),
         Section("Every gene by itself", _screen(results)),
     ]
 
@@ -158,6 +160,38 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     caption = "Calibration of {} predictions: groups of patients, with Kaplan–Meier estimates and their 95% intervals."
     plots = figures(results, {f"calibration_{protocol}": caption.format(protocol) for protocol in _PROTOCOLS})
     return [Paragraph(text), Table(pd.DataFrame(rows, columns=headings), "Estimates, with 95% intervals."), *plots]
+
+
+def _chances(results: Results) -> list[Block]:
+    if results.table("performance", model="combined").empty:
+        return []
+    rows, verdicts = results.table("cohort_calibration"), []
+    for years in YEARS:
+        support = Support.of(CohortCheck.all_of(rows), years)
+        verdicts.append(
+            f"Chances at {years} years are withheld from new patients: {support.objection}."
+            if support.objection
+            else f"New patients get chances at {years} years: beyond sampling error, those of a left-out cohort were "
+            f"typically off by {100 * support.error:.1f} percentage points."
+        )
+    if rows.empty:
+        return [Bullets(verdicts)]
+    rows = rows.sort_values("years", kind="stable")
+    shown = {
+        "Years": rows.years.astype(int),
+        "Left-out cohort": rows.cohort,
+        "Protocol": rows.protocol,
+        "n": rows.n,
+        "Predicted": rows.predicted.map("{:.0%}".format),
+        "Observed (95% CI)": [f"{it.observed:.0%} ({it.ci_low:.0%} to {it.ci_high:.0%})" for it in rows.itertuples()],
+    }
+    caption = (
+        "The combined model's mean chance beside the Kaplan–Meier estimate. Marked rows differ clearly, and by over "
+        f"{100 * MOST_ERROR:.0f} points. Patients whose reference is such a cohort get no chance, and a cohort of "
+        f"{FEWEST_PATIENTS} or more decides for its own."
+    )
+    off = [at for at, check in enumerate(CohortCheck.all_of(rows)) if check.is_off]
+    return [Bullets(verdicts), Table(pd.DataFrame(shown), caption, off)]
 
 
 def _screened(results: Results) -> pd.DataFrame:

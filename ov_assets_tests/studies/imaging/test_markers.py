@@ -57,7 +57,9 @@ def test_a_new_patients_marker_is_read_as_the_cohorts_were(tmp_path):
 
     def score(text):
         (tmp_path / "new.csv").write_text(text)
-        return score_sheet(whole, tmp_path, str(tmp_path / "new.csv"), CohortSettings(samples="x"), Origin()).score[0]
+        return score_sheet(whole, tmp_path, str(tmp_path / "new.csv"), CohortSettings(samples="x"), Origin())[0].score[
+            0
+        ]
 
     assert score("id;HE4 (pmol/l)\nP1;120,5\n") == score("id,HE4\nP0,120.5\nP2,>9\nP3,n.d.\n")
     assert score("id;HE4\nP1;1,200\n") == score("id,HE4\nP1,1.2\n")

@@ -18,7 +18,7 @@ def test_a_model_of_ready_features_takes_a_table_of_them_and_no_scans(tmp_path):
     def scores(table, **form):
         table.rename(columns={"batch": "Scanner", "HE4": "he 4"}).to_csv(tmp_path / "new.csv", index=False, **form)
         cohort = CohortSettings(samples="lab.csv", fields={"batch": "Scanner", "diagnosis": "Target"})
-        return score_sheet(trained, tmp_path, str(tmp_path / "new.csv"), cohort, UNKNOWN_ORIGIN)
+        return score_sheet(trained, tmp_path, str(tmp_path / "new.csv"), cohort, UNKNOWN_ORIGIN)[0]
 
     table = sheet.join(wide(rows).droplevel("cohort"), on="sample_id")
     expected = list(trained.table("predictions", model="final").score)

@@ -28,7 +28,8 @@ NESTED = {"training_set", "nested_validation"}
 
 def run(train, validation=(), only=None, given=None, **keys):
     names = {"train": [each.name for each in train], "validate": [each.name for each in validation]}
-    settings = PrognosticSettings(kind="prognostic", **names, max_genes=40, random_signatures=99, repeats=2, **keys)
+    keys = {"max_genes": 40, "random_signatures": 99, "repeats": 2} | keys
+    settings = PrognosticSettings(kind="prognostic", **names, **keys)
     given = {"train": list(train), "validation": list(validation), "settings": settings} | (given or {})
     outputs = step_outputs([step for step in KIND.steps(settings) if only is None or step.name in only], given)
     return outputs if only else outputs | {"page": KIND.page("study", outputs["whole"], settings)}

@@ -69,5 +69,6 @@ def _as_recorded(settings: StudySettings, recorded: Mapping[str, str]) -> StudyS
     values = {
         name: TypeAdapter(field.rebuild_annotation()).validate_json(recorded[field.alias or name])
         for name, field in type(settings).model_fields.items()
+        if not field.exclude
     }
     return settings.model_copy(update=values)

@@ -16,6 +16,7 @@ from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.direction import require_cohort_direction
+from ov_assets.studies.shared.scoring.explanation import signed
 from ov_assets.studies.shared.scoring.fitted import FittedModel
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import SAY_WHICH, Origin
@@ -25,10 +26,14 @@ from ov_assets.studies.shared.scoring.transfer import LEAST_HOLDING, share_holdi
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
+_FAR = 3
+
 
 @dataclass(frozen=True, kw_only=True)
 class CohortModel(FittedModel):
     """Knows the statistics of the study's cohorts, and can be given those of any other."""
+
+    typical = 0.0
 
     scaler: CohortScaler
     predictors: Mapping[str, CohortPredictor]
@@ -52,7 +57,18 @@ class CohortModel(FittedModel):
                     "against its statistics. Name a cohort that was measured and processed as these samples were. If "
                     "the file is an unselected series, --as-cohort makes it its own reference."
                 )
-            yield reference.statistics.scaled(rows)
+            yield replace(reference.statistics.scaled(rows), reference=str(name))
+
+    def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
+        deviations = values / self.predictors[self.lead].scaled_sd
+        remark = (
+            f"{(deviations.abs() > _FAR).sum():,} of them lie over {_FAR} standard deviations (SD) from the centre of "
+            f"{part.reference or 'this file'}."
+        )
+        return deviations.map(lambda it: f"{signed(it, 1, '+')} SD"), [remark]
+
+    def scores_in(self, cohort: Cohort, ids: pd.Index) -> pd.DataFrame:
+        return self.score(self.scaler.references[cohort.name].statistics.scaled(self.expression_of(cohort).loc[ids]))
 
     def _statistics(self, expression: pd.DataFrame, name: str = "") -> Statistics | str:
         """Of these samples as their own reference, or why they cannot be."""

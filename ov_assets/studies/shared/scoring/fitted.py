@@ -3,16 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.direction import require_cohort_direction, require_file_direction
+from ov_assets.studies.shared.scoring.explanation import Explanation, effects, steadiness
 from ov_assets.studies.shared.scoring.features import Features, are_outdated
 from ov_assets.studies.shared.scoring.flags import Scaled, with_flags
-from ov_assets.studies.shared.scoring.model import Model, Origin
+from ov_assets.studies.shared.scoring.model import Model, Origin, with_ids
 from ov_assets.studies.shared.scoring.predictor import Predictor
 from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
 
@@ -28,6 +31,9 @@ class FittedModel(Model):
         min_gene_share: Of a predictor's genes, how many a matrix must have.
         caveat: Why the calls are not to be relied on, if so.
     """
+
+    typical: ClassVar[float] = np.nan
+    """The scaled value of a gene that says nothing of the sample."""
 
     features: Features
     scaler: RankScaler | CohortScaler
@@ -48,6 +54,10 @@ class FittedModel(Model):
         return len(set(self.features.genes_of(names)) - {""})
 
     def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+        return pd.concat(map(self.score, self._scaled(matrix, origin))).sort_index()[["score", "call", "note"]]
+
+    def _scaled(self, matrix: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
+        """New samples, indexed by their position in the matrix."""
         if not self.predictors:
             raise InputError("The study only validates signatures. Give it `train`, and it learns a model.")
         matrix = matrix.reset_index(drop=True)
@@ -58,8 +68,34 @@ class FittedModel(Model):
             raise InputError(f"{lacking}. If the features are probes or transcripts, give their map.")
         if not origin.scale:
             require_file_direction(matrix, values, self.features.profile, self.scaler.levels)
-        scored = pd.concat(self.score(part) for part in model._scale_new_samples(matrix, values, origin))
-        return scored.sort_index()[["score", "call", "note"]]
+        return model._scale_new_samples(matrix, values, origin)
+
+    def explanations(self, matrix: pd.DataFrame, origin: Origin) -> list[Explanation]:
+        results, parts = with_ids(FittedModel._predict(self, matrix, origin), matrix), self._scaled(matrix, origin)
+        found = {at: self._explanation(part, at, results.loc[at]) for part in parts for at in part.values.index}
+        return [found[at] for at in results.index]
+
+    def _explanation(self, part: Scaled, at: int, result: pd.Series) -> Explanation:
+        predictor = self.predictors[self.lead]
+        values = part.values.loc[at].filter(predictor.panel)
+        quality = [f"It has values for {values.count():,} of the model's {len(predictor.panel):,} genes."]
+        if pd.isna(result.score):
+            return Explanation(result, part.reference, quality=quality)
+
+        def scored(masks: np.ndarray) -> pd.DataFrame:
+            altered = pd.DataFrame(
+                np.where(masks & values.notna().to_numpy(), self.typical, values), None, values.index
+            )
+            return predictor.scored(replace(part, values=altered, flags=pd.Series("", altered.index)))
+
+        words, remarks = self._in_words(values.dropna(), part)
+        moved = pd.DataFrame({"value": words, "effect": pd.Series(effects(scored, len(values)), values.index)}).dropna()
+        uncertainty = steadiness(scored, len(values), result)
+        return Explanation(result, part.reference, None, moved, [], uncertainty, quality + remarks)
+
+    @abstractmethod
+    def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
+        """A sample's scaled genes as a page gives them, and what they show of its quality."""
 
     def _features_for(self, features: Features, names: pd.Index, is_as_written: bool = False) -> Features:
         """A model of unharmonised names reads such names as they are, if that will do, and so keeps its scores."""

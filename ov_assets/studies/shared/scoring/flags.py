@@ -35,11 +35,13 @@ class Scaled:
         values: Samples by genes, NaN where missing.
         flags: For each sample, a key of `NOTES` or an empty string.
         ends: The scores that become -1 and 1, for a predictor whose score is itself scaled by the cohort.
+        reference: The cohort whose statistics scaled new samples, if one's did.
     """
 
     values: pd.DataFrame
     flags: pd.Series
     ends: list[float] = field(default_factory=lambda: [-1.0, 1.0])
+    reference: str = ""
 
 
 def with_flags(scored: pd.DataFrame, flags: pd.Series, caveat: str = "") -> pd.DataFrame:

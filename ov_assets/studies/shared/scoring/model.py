@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self, get_args
 
@@ -11,10 +11,13 @@ import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
 from ov_assets.cohorts.clinical.new_sheets import Covariates, Mappings, SheetSource, read_covariates
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, suggestion
 from ov_assets.project.folder import FORMAT
 from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.migrations import up_to_date
+from ov_assets.studies.results import Results
+from ov_assets.studies.shared.scoring.explanation import Explanation
 
 SAY_WHICH = "Say which is so (in Python and MLflow, as `scale`):"
 SCALES = ("delta_ct", *get_args(WrittenScale))
@@ -95,6 +98,18 @@ class Model(ABC):
     @abstractmethod
     def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         """``score``, ``call`` and ``note``, in the order of the samples. With a sheet, other columns may follow."""
+
+    def explanations(self, matrix: pd.DataFrame, origin: Origin) -> list[Explanation]:
+        """Each row of `predict`, with what the patient's page says of it."""
+        return [Explanation(row) for _, row in self.predict(matrix, origin).iterrows()]
+
+    def scores_in(self, cohort: Cohort, ids: pd.Index) -> pd.DataFrame | None:
+        """``score`` and ``call`` of some samples of a reference cohort, if the model can give them."""
+        return None
+
+    def validated(self, results: Callable[[], Results]) -> Self:
+        """The model that knows how it did in its study's validation cohorts, which never change a stored version."""
+        return self
 
     def to_json(self) -> str:
         return json.dumps({"kind": self.kind, "format": FORMAT, **vars(self)}, default=_plain, separators=(",", ":"))

@@ -6,6 +6,7 @@ from typing import Self
 
 import pandas as pd
 
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.studies.shared.scoring.fitted import FINAL, FittedModel
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import Origin
@@ -35,3 +36,9 @@ class RankModel(FittedModel):
 
     def _scale_new_samples(self, matrix: pd.DataFrame, values: pd.DataFrame, origin: Origin) -> Iterable[Scaled]:
         return [self.scaled(values, origin.same_reference)]
+
+    def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
+        return values.map(("{:.1f}, log2" if self.scaler.quantiles else "above {:.0%} of genes").format), []
+
+    def scores_in(self, cohort: Cohort, ids: pd.Index) -> pd.DataFrame:
+        return self.score(self.scaled(self.values_of(cohort).loc[ids]))
