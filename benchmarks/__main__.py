@@ -19,6 +19,7 @@ PARTS = [
     "public",
     "studies",
     "verdicts",
+    "published",
     "imaging_size",
     "scale",
 ]

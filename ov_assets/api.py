@@ -29,6 +29,23 @@ def open_project(folder: str | Path = ".") -> "Project":
     return Project(open_folder(Path(folder).expanduser()))
 
 
+def predict(model: str, samples: str | Path | pd.DataFrame, probes: str | None = None, **said: Any) -> pd.DataFrame:
+    """A published model's outputs for a file, or for a data frame of samples by genes. It needs no project.
+
+    Its other options are given by name: ``as_cohort`` and ``scale``. `Project.predict` takes ``cohort`` too.
+    """
+    return _published(model, samples, probes, Origin(**said), None)
+
+
+def _published(
+    model: str, samples: str | Path | pd.DataFrame, probes: str | None, origin: Origin, folder: Folder | None
+) -> pd.DataFrame:
+    from ov_assets.orchestration.published_models import published_model, score_samples
+
+    given = samples if isinstance(samples, pd.DataFrame) else str(samples)
+    return score_samples(published_model(model, folder), given, probes, origin, folder)
+
+
 @dataclass(frozen=True)
 class Project:
     """What `open_project` returns. A mistaken name raises `InputError`, a ``ValueError``, with the nearest one."""
@@ -126,8 +143,11 @@ class Project:
         Its other options are given by name: ``cohort``, ``as_cohort``, ``same_reference``, ``scale``, and
         ``samples``, which is a file or a data frame.
         """
+        from ov_assets.orchestration.published_models import is_published
         from ov_assets.orchestration.scoring import score_file
 
+        if version is None and is_published(study, self.folder):
+            return _published(study, file, probes, replace(origin, **said), self.folder)
         return score_file(self.folder, study, self._version(study, version), str(file), probes, replace(origin, **said))
 
     def gene(self, name: str, tumour: Names = (), normal: Names = (), where: str | None = None) -> "Profile":

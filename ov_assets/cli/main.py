@@ -109,7 +109,7 @@ def sql(query: Annotated[str, typer.Argument(help="One SELECT in DuckDB's SQL. T
 
 @app.command()
 def predict(
-    study: str,
+    study: Annotated[str, typer.Argument(metavar="MODEL", help="A study, a published model, or a file of genes.")],
     file: Annotated[str, typer.Argument(help="A matrix of new samples, or a sheet of scans and markers.")],
     version: Annotated[int | None, typer.Option(help="A registered version, in place of the champion.")] = None,
     probes: Annotated[str | None, typer.Option(help="A probe map, if the training cohorts' maps will not do.")] = None,
@@ -132,12 +132,18 @@ def predict(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a printable page for each patient.")
     ] = None,
 ) -> None:
-    """Score new samples with a study's registered model."""
+    """Score new samples with a study's registered model, or with a published one, which needs no project."""
     from ov_assets.cli.predicting import predict_file
+    from ov_assets.cli.published_models import predict_published
+    from ov_assets.orchestration.published_models import is_published
     from ov_assets.studies.shared.scoring.model import Origin
 
     origin = Origin(same_reference, cohort, as_cohort, scale, samples)
-    predict_file(open_folder(Path()), study, file, version, probes, origin, report)
+    folder = open_folder(Path()) if Path("ov.toml").exists() or version else None
+    if folder and (version or not is_published(study, folder)):
+        predict_file(folder, study, file, version, probes, origin, report)
+    else:
+        predict_published(folder, study, file, probes, origin, report)
 
 
 @app.command()

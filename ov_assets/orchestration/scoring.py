@@ -11,7 +11,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ov_assets.cohorts.assays.cycles import resembles_cycles
-from ov_assets.cohorts.assays.new_samples import read_new_samples
+from ov_assets.cohorts.assays.new_samples import Reader, read_new_samples
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.errors import InputError, suggestion
@@ -137,13 +137,19 @@ def _opened(
         cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))
         scored, inputs = score_sheet(read_version(folder, study, stored.version), folder.root, file, cohort, origin)
         return model, inputs, origin, scored
-    matrix = _new_samples(project, training, file, probes, model, reference, origin.scale)
+    matrix = read_in_project(project, training, file, probes, model, reference, origin.scale)
     # The reader has already changed the sign of ΔCt.
     return model, matrix, replace(origin, scale=origin.scale.replace("delta_ct", "relative")), None
 
 
-def _new_samples(
-    project: Project, training: tuple[str, ...], file: str, probes: str | None, model: Model, reference: str, scale: str
+def read_in_project(
+    project: Project,
+    training: tuple[str, ...],
+    file: str,
+    probes: str | None,
+    model: Reader,
+    reference: str,
+    scale: str,
 ) -> pd.DataFrame:
     """Read the file with the gene names and the probe maps that the project's last run used."""
     folder, records = project.folder, Records(project.folder)
@@ -161,11 +167,14 @@ def _new_samples(
     maps = read_annotations(Path(), probes) if probes else []
     # Logs that resemble Ct values, as a proteome's do, are not in doubt for a study that learned from such logs.
     alike = (name for name in training if project.cohorts[name].scale == "log2" and _resembles_cycles(folder, name))
-    cohort = project.cohorts.get(reference or next(alike, ""))
-    if scale:
-        declared = {"delta_ct": True} if scale == "delta_ct" else {"scale": scale}
-        cohort = CohortSettings.model_validate({"expression": file, **declared})
+    cohort = declared_scale(file, scale) or project.cohorts.get(reference or next(alike, ""))
     return read_new_samples(file, model, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)
+
+
+def declared_scale(file: str, scale: str) -> CohortSettings | None:
+    """The keys that ``--scale`` stands for, if it is given."""
+    declared = {"delta_ct": True} if scale == "delta_ct" else {"scale": scale}
+    return CohortSettings.model_validate({"expression": file, **declared}) if scale else None
 
 
 def _resembles_cycles(folder: Folder, cohort: str) -> bool:

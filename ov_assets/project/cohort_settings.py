@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from ov_assets.advice import line
 from ov_assets.errors import listed
 from ov_assets.project.matrix_settings import AssaySettings, AssayType, MatrixSettings
+from ov_assets.project.score_entries import ScoreEntry
 from ov_assets.project.settings import Settings
 from ov_assets.project.source_settings import SourceSettings
 from ov_assets.project.study_settings import Names
@@ -109,6 +110,9 @@ class CohortSettings(MatrixSettings, SourceSettings):
     columns: Names = Field(
         (), description="Columns of the sheets for `sample_columns`, beside those that studies name."
     )
+    scores: Names = Field(
+        (), description="Published models, or files of genes as `PATH` or `NAME=PATH`. Each output becomes a column."
+    )
     radiomics: str | None = Field(None, description="A table of ready image features, with a row for each sample.")
     mask_labels: Names = Field((), description="The labels or RTSTRUCT names of the tumour, in masks with several.")
 
@@ -138,6 +142,16 @@ class CohortSettings(MatrixSettings, SourceSettings):
                 raise ValueError(f'say what "{name}" measured, as in {example}. The types are {listed(types, 20)}')
             typed[name] = AssaySettings(**assay.model_dump(exclude_unset=True) | {"assay": kind})
         return typed
+
+    @field_validator("scores")
+    @classmethod
+    def _have_names(cls, scores: tuple[str, ...]) -> tuple[str, ...]:
+        paths = dict[str, str]()
+        for text in scores:
+            name, path = ScoreEntry.of(text)
+            if not name[:1].isalpha() or name in get_args(StandardField) or paths.setdefault(name, path) != path:
+                raise ValueError(f'"{text}" needs a name of its own that starts with a letter, as in "mine={path}"')
+        return scores
 
     @field_validator("fields", mode="before")
     @classmethod
@@ -170,6 +184,10 @@ class CohortSettings(MatrixSettings, SourceSettings):
         return [name for name, declared in keys.items() if declared]
 
     @property
+    def score_entries(self) -> list[ScoreEntry]:
+        return list(dict.fromkeys(map(ScoreEntry.of, self.scores)))
+
+    @property
     def sheets(self) -> dict[str, str]:
         """The paths of `samples`, as ``samples``, ``samples_2`` and so on."""
         return {f"samples_{at}" if at > 1 else "samples": path for at, path in enumerate(self.samples, 1)}
@@ -193,4 +211,4 @@ class CohortSettings(MatrixSettings, SourceSettings):
 
     def cache_key(self, *unread: str) -> str:
         """The keys on which its `expression` and fields depend."""
-        return self.model_dump_json(exclude={"assays", "columns", *unread})
+        return self.model_dump_json(exclude={"assays", "columns", "scores", *unread})

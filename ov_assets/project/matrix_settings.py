@@ -15,6 +15,8 @@ AssayType = Literal[
 ]
 
 TRANSCRIPTS = ("rna", "mirna", "nanostring", "qpcr")
+OF_GENES = ("rna", "nanostring", "qpcr")
+"""The types that measure the expression of genes."""
 NOT_GENES = ("mirna", "protein", "methylation", "features")
 """The types whose features keep the names that they have in the file."""
 NOT_ABUNDANCES = ("methylation", "copy_number", "mutations", "features")

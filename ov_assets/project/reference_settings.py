@@ -15,7 +15,9 @@ class ReferenceSettings(Settings):
         default_factory=dict, description="By name, a GMT file or the short name of an MSigDB collection."
     )
     cell_signature: str | None = Field(
-        None, description='Genes by cell types on a linear scale, or "til10" to download quanTIseq\'s.'
+        None,
+        description="Genes by cell types on a linear scale; \"ovarian\" for the package's, of ovarian tumours' own "
+        'cell types; or "til10" to download quanTIseq\'s.',
     )
     interactions: str | None = Field(
         None, description="Protein interactions, such as STRING's, for the response study's network."

@@ -16,6 +16,7 @@ from ov_assets.orchestration.nodes.genes import GENES_FILE, gene_inputs, gene_se
 from ov_assets.orchestration.nodes.inputs import cohort_inputs, table_inputs, unchanged_paths
 from ov_assets.orchestration.nodes.named_columns import SampleColumns, sample_columns_nodes
 from ov_assets.orchestration.nodes.publishing import findings_table, publishing_node
+from ov_assets.orchestration.nodes.scores import published_scores, score_nodes
 from ov_assets.orchestration.nodes.sheet_inputs import MATRIX_STEP, SheetInputs
 from ov_assets.orchestration.nodes.source_outputs import source_findings, source_tables
 from ov_assets.project.config import Project
@@ -57,6 +58,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
     roster = [roster_node(project, name, group, assays, cohort_key if inputs else None)] if assays else []
     everyone = Key(group, ROSTER_STEP) if assays else cohort_key
     columns = sample_columns_nodes(project, name, group, everyone)
+    scores = score_nodes(project, name, group, cohort_key, assay_keys)
     checks = {kind: text for nodes in assays.values() for kind, text in nodes.cohort.checks.items()}
     checks = (measurement_checks(settings.assay) if matrix_files else {}) | checks | SAMPLE_CHECKS
     report = report_node(project, name, (cohort_key, *assay_keys.values()), everyone, files, checks)
@@ -81,6 +83,9 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
             tables["sample_columns"] = store.put_frame(context.load(node.key, SampleColumns).values)
         tables |= source_tables(project.folder, context, further, name)
         findings = whole.findings + [finding for assay in others.values() for finding in assay.findings]
+        if len((scored := published_scores(context, scores)).values):
+            tables["scores"] = store.put_frame(scored.values)
+        findings += scored.findings
         if findings := source_findings(context, files.values(), name) + findings:
             tables["findings"] = store.put_frame(findings_table(findings))
         if len(cohort.samples) and store.rows(cohort.expression):
@@ -119,8 +124,9 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         *([cohort, *roster] if inputs else [*roster, cohort]),
         *(nodes.cohort for nodes in assays.values()),
         *columns,
+        *scores,
         report,
         publishing_node(
-            project, "cohorts", name, group, (*report.inputs, *(it.key for it in (*columns, report))), manifest
+            project, "cohorts", name, group, (*report.inputs, *(it.key for it in (*columns, *scores, report))), manifest
         ),
     ]

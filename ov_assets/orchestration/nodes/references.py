@@ -14,6 +14,7 @@ from ov_assets.sources.formats.gene_sets import Approve, read_gene_sets
 from ov_assets.sources.formats.interactions import read_interactions
 from ov_assets.sources.formats.signatures import read_signature
 from ov_assets.studies.references import CellSignature, GeneSetCollection, Interactions
+from ov_assets.studies.shared.published.weights import OVARIAN, PACKAGED_SIGNATURE
 
 
 def reference_keys(project: Project) -> dict[str, list[Key]]:
@@ -34,7 +35,9 @@ def reference_nodes(project: Project) -> list[Node]:
         nodes += _nodes(project, key, f"gene_sets.{name}", path, about, read_gene_sets, GeneSetCollection, name)
     for key in keys["cell_signature"]:
         about = "Marker genes in pure cell types."
-        nodes += _nodes(project, key, key.step, str(reference.cell_signature), about, read_signature, CellSignature)
+        path = str(reference.cell_signature)
+        path = str(PACKAGED_SIGNATURE) if path.strip().casefold() == OVARIAN else path
+        nodes += _nodes(project, key, key.step, path, about, read_signature, CellSignature)
     for key in keys["interactions"]:
         about = "Pairs of genes whose proteins interact."
         nodes += _nodes(project, key, key.step, str(reference.interactions), about, read_interactions, Interactions)

@@ -22,7 +22,7 @@ from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import SAY_WHICH, Origin
 from ov_assets.studies.shared.scoring.reference import Reference
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
-from ov_assets.studies.shared.scoring.transfer import LEAST_HOLDING, share_holding, shift
+from ov_assets.studies.shared.scoring.transfer import require_holding, shift
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
@@ -51,12 +51,7 @@ class CohortModel(FittedModel):
             reference = self.scaler.references[str(name)]
             as_reference = reference.logged(values.loc[rows.index], prints[rows.index], written)
             rows = rows if as_reference is None else as_reference
-            if (holding := share_holding(rows, reference.statistics, predictor)) < LEAST_HOLDING:
-                raise InputError(
-                    f"The values lie far from those of {name}, and only about {holding:.0%} of the calls would hold "
-                    "against its statistics. Name a cohort that was measured and processed as these samples were. If "
-                    "the file is an unselected series, --as-cohort makes it its own reference."
-                )
+            require_holding(rows, reference.statistics, predictor, str(name))
             yield replace(reference.statistics.scaled(rows), reference=str(name))
 
     def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:

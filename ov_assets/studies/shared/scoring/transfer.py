@@ -8,6 +8,7 @@ Only such a shift puts calls in doubt, and it matters only if it is large enough
 import numpy as np
 import pandas as pd
 
+from ov_assets.errors import InputError
 from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
 
@@ -30,6 +31,16 @@ def shift(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredict
     residuals, freedom = offsets - axes @ (offsets @ axes), max(len(offsets) - axes.shape[1], 1)
     by_biology = (_ONE_SAMPLE / len(values) + _ANY_SELECTION) * (1 + 2 * np.sqrt(2 / freedom))
     return float(np.sqrt(max(residuals @ residuals / freedom - by_biology, 0)))
+
+
+def require_holding(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor, cohort: str) -> None:
+    """Refuse samples whose `share_holding` against that cohort's statistics is too small."""
+    if (holding := share_holding(values, statistics, predictor)) < LEAST_HOLDING:
+        raise InputError(
+            f"The values lie far from those of {cohort}, and only about {holding:.0%} of the calls would hold "
+            "against its statistics. Name a cohort that was measured and processed as these samples were. If "
+            "the file is an unselected series, --as-cohort makes it its own reference."
+        )
 
 
 def share_holding(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> float:

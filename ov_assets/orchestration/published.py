@@ -1,0 +1,1 @@
+"""Score new samples with a published model, in a project or outside any."""

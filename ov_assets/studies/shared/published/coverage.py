@@ -1,0 +1,37 @@
+"""Whether a sample has enough of a published model's genes."""
+
+import pandas as pd
+
+from ov_assets.errors import listed
+from ov_assets.studies.shared.published.catalogue import PublishedModel
+from ov_assets.studies.shared.published.rules import Profiles
+from ov_assets.studies.shared.scoring.statistics import Statistics
+
+_LEAST_RANKED, _LEAST_IN_SET = 50, 3
+"""The genes that a score of ranks needs: in all, and of each set."""
+
+
+def coverage(model: PublishedModel, profiles: Profiles) -> tuple[pd.DataFrame, pd.Series]:
+    """Samples by outputs, true where there are enough; and for each sample what is lacking, or an empty string."""
+    members = model.weights.dropna(how="all").notna()
+    values = profiles.of(members)
+    is_usable = values.notna()
+    if model.reference == "needed":
+        is_usable &= values.columns.isin(list(Statistics.of(values[profiles.is_reference]).means))
+    counts, least = is_usable.astype(float) @ members.astype(float), _LEAST_IN_SET if model.ranks_genes else 1
+    is_enough, share = counts >= least, model.least_share - 1e-9
+    needs = f"{model.name} needs {model.least_share:.0%} of "
+    if model.is_divisible:
+        is_enough &= counts >= share * members.sum()
+        needs += f"an output's genes{f', and at least {least}' * (least > 1)}. Too few are measured for "
+        notes = pd.Series([f"{needs}{listed(counts.columns[~row])}." for row in is_enough.to_numpy()], counts.index)
+    else:
+        is_enough = is_enough.mul(is_enough.all(axis=1) & (is_usable.mean(axis=1) >= share), axis=0)
+        absent = members.index[~is_usable.any()]
+        needs += f"its {len(members):,} genes, with {least} or more for each output. Too many are missing or constant"
+        notes = pd.Series(f"{needs}{f': {listed(absent)}' * bool(len(absent))}.", counts.index)
+    notes = notes.mask(is_enough.all(axis=1), "")
+    if model.ranks_genes and profiles.values.shape[1] < _LEAST_RANKED:
+        problem = f"{model.name} ranks the genes of a sample, which takes {_LEAST_RANKED} of them."
+        is_enough, notes = is_enough & False, notes.mask(notes == "", problem)
+    return is_enough, notes.astype("str")

@@ -1,0 +1,52 @@
+"""Whether samples are of the tissue that a published model is meant for: by their sheet, and by their values."""
+
+import pandas as pd
+
+from ov_assets.cohorts.clinical.specimens import CELL_LINE, PRIMARY, specimen_type, type_of_diagnosis
+from ov_assets.cohorts.genes.abundance import direction
+from ov_assets.studies.shared.published.catalogue import SEROUS, Tissue
+from ov_assets.studies.shared.published.rules import Profiles, enrichment
+from ov_assets.studies.shared.published.weights import shipped
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
+
+BY_SHEET = "The sheet says"
+_TUMOURS = (PRIMARY, "metastatic", "recurrent")
+_WITHOUT_HUMAN_STROMA = (CELL_LINE, "xenograft")
+_MAY_BE_SEROUS = ("high-grade serous", "serous", "undifferentiated", "mixed")
+_LEAST_MARKERS = 10
+_LEAST_IN_TISSUE = 0.05
+"""The enrichment of stromal or of epithelial markers. Platelets and blood cells have neither."""
+_LEAST_STROMA = 0.0
+"""A cohort's median enrichment of stromal markers: 0.04 or more in tumours, and -0.05 in cell lines."""
+
+
+def specimen_types(samples: pd.DataFrame) -> pd.Series:
+    """What the fields say that each sample is. Any other type outranks a primary tumour, which is assumed."""
+    types = pd.Series(PRIMARY, samples.index, dtype=object)
+    for field, read in (("histology", specimen_type), ("diagnosis", type_of_diagnosis), ("specimen_type", str)):
+        said = samples[field].astype(object).map({text: read(text) for text in samples[field].dropna().unique()})
+        types = types.mask(said.notna() & (said != PRIMARY), said)
+    return types
+
+
+def by_sheet(samples: pd.DataFrame, tissue: Tissue) -> pd.Series:
+    """Why a sample is not of that tissue, or an empty string."""
+    types, histotypes = specimen_types(samples), samples["histotype"].astype(object).fillna("serous")
+    is_other = types.isin(_WITHOUT_HUMAN_STROMA) if tissue == "tissue" else ~types.isin(_TUMOURS)
+    other = types.where(is_other, histotypes.where(~histotypes.isin(_MAY_BE_SEROUS) & (tissue == SEROUS)))
+    reasons = other.map(lambda it: f'{BY_SHEET} "{it}", and the model is meant for {tissue}.', na_action="ignore")
+    return reasons.where(other.notna() & (tissue != "any sample"), "").astype("str")
+
+
+def by_values(profiles: Profiles, tissue: Tissue) -> pd.Series:
+    """As `by_sheet`. It takes abundances and enough markers to tell."""
+    reasons = pd.Series("", profiles.values.index, dtype="str")
+    markers = pd.concat([shipped("purity")[["stromal"]], shipped("tissue")], axis=1)
+    measured = markers[markers.index.isin(profiles.values.columns)].count()
+    if tissue == "any sample" or measured.min() < _LEAST_MARKERS or direction(profiles.values) <= 0:
+        return reasons
+    scores, meant = enrichment(profiles, markers), f"The model is meant for {tissue}."
+    if profiles.is_reference.sum() >= MIN_SAMPLES and scores.stromal[profiles.is_reference].median() < _LEAST_STROMA:
+        reasons[:] = f"The reference cohort hardly expresses stromal genes, as in cell lines or blood. {meant}"
+    is_blood = scores.max(axis=1) < _LEAST_IN_TISSUE
+    return reasons.mask(is_blood, f"Neither epithelial nor stromal genes are expressed, as in blood. {meant}")
