@@ -225,6 +225,11 @@ def producers(values):
         ),
         "pg_matrix.tsv": text("Protein.Group,Genes,N.Sequences", "P{1},{0},4"),
         "spectronaut.csv": text("PG.ProteinGroups,PG.Genes", "P{1},{0}", "[1] {}.raw.PG.Quantity", comma=","),
+        "gg_matrix.tsv": text("Genes,N.Sequences,N.Proteotypic.Sequences", "{0},4,3"),
+        "report.tsv": "Run\tProtein.Group\tGenes\tStripped.Sequence\tPG.MaxLFQ\tGlobal.PG.Q.Value\n"
+        + "".join(f"{it}\tP{gene}\t{gene}\tAK\t{value}\t0.001\n" for _, gene, it, value in long.itertuples()),
+        "spectronaut_long.csv": "R.FileName,R.Replicate,PG.ProteinGroups,PG.Genes,PG.Quantity\n"
+        + "".join(f"{it},1,P{gene},{gene},{value}\n" for _, gene, it, value in long.itertuples()),
         "olink_wide.csv": olink_wide(values),
         "olink.csv": "SampleID,OlinkID,UniProt,Assay,NPX\n"
         + "".join(f"{sample},OID{gene},P1,{gene},{value}\n" for _, gene, sample, value in long.itertuples()),

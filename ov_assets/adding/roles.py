@@ -79,6 +79,10 @@ def file_keys(root: Path, paths: list[str], given: Keys, genes: Collection[str],
     if abundances and "expression" not in keys:
         main = min(abundances, key=lambda it: (types[it.path] in ("mirna", "protein"), types[it.path] is None))
         kind = types[main.path]
+        if kind is None and "assay" not in keys and _has_no_genes(main, known):
+            lines = {"for any measurements": line("assay", "features"), "for expression": line("assay", "rna")}
+            asked = f"{main.path} has numbers beside its clinical fields, and they are named like no genes or probes:"
+            keys = merged(keys, ask(InputError(asked + choices(lines))))
         is_said = kind in (None, "rna", main.assay and main.assay.type)
         keys = {"expression": main.path} | ({} if is_said else {"assay": kind}) | keys
     for it in [it for it in matrices if it.path != keys.get("expression")]:
@@ -158,6 +162,14 @@ def _repeats_genes(table: Table, column: int, known: KnownNames) -> bool:
 def _has_fields(table: Table) -> bool:
     named = (at for at, name in enumerate(table.header) if is_field_header(name) or is_clinical(name))
     return any(not is_id_header(table, at) for at in named)
+
+
+def _has_no_genes(file: _File, known: KnownNames) -> bool:
+    """Image features, taken for expression, would be logged, and lose their negative values."""
+    if file.role != "both" or file.assay is None:
+        return False
+    names = file.assay.matrix.columns
+    return bool(known.share(names.tolist()) < 0.1 and np.mean(names.str.contains(r"\d{3}")) < 0.5)
 
 
 def _grouped(root: Path, matrices: list[_File]) -> list[_File]:

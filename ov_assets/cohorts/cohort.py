@@ -97,6 +97,12 @@ class Cohort:
         unit = self.unit or ("log ratios or z-scores" if self.scale == "relative" else "log2 abundances")
         return f"{number_of(count, noun)} as {unit}"
 
+    @property
+    def has_probe_map(self) -> bool:
+        """Whether a map gave its features their genes. Approved symbols in place of old ones are none."""
+        written = self.by_probe.as_written
+        return not self.probes.empty if written.empty else bool((written.probe != written.gene).any())
+
     def with_probes(self) -> pd.DataFrame:
         """`expression`, and beside it the values of single probes."""
         return pd.concat([self.expression, self.by_probe.expression.reindex(self.expression.index)], axis=1)

@@ -16,7 +16,7 @@ _ASSAYS: dict[str, tuple[AssayType, tuple[str, ...]]] = {
     "mirna": ("mirna", (rf"{_NO_Z}(expression_)?mirna\w*",)),
     "rppa": ("protein", ("rppa",)),
     "protein": ("protein", ("protein_quantification",)),
-    "copy_number": ("copy_number", ("cna", "(log2|linear)_?cna")),
+    "copy_number": ("copy_number", ("cna", "(log2|linear)_?cna", "cna_(log2|linear)")),
     "methylation": ("methylation", (rf"{_NO_Z}methylation\w*",)),
     "mutations": ("mutations", ("mutations(_extended)?",)),
 }
@@ -29,7 +29,9 @@ def study_keys(root: Path, path: str) -> dict[str, Any]:
     names = sorted(file.name for file in (root / Path(path).expanduser()).glob("data_*"))
 
     def first(*patterns: str) -> str | None:
-        found = (name for it in patterns for name in names if re.fullmatch(rf"(?i)data_{it}\.(txt|tsv)(\.gz)?", name))
+        found = (
+            name for it in patterns for name in names if re.fullmatch(rf"(?i)data_{it}\.(txt|tsv|maf)(\.gz)?", name)
+        )
         return next((str(Path(path, name)) for name in found), None)
 
     if not (sheets := list(filter(None, map(first, _SHEETS)))):

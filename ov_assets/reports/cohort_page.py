@@ -102,7 +102,7 @@ def _applicable(
         idle.add("repeated_patient")
     if samples["batch"].isna().all() or samples["diagnosis"].nunique() < 2:
         idle.add("batch_confounded")
-    if all(it.probes.empty for it in assays):
+    if not any(it.has_probe_map for it in assays):
         idle.add("unmapped_probes")
     if samples.drop(columns="patient_id").isna().all(axis=None):
         idle |= {"unmatched_samples", "clinical_values"}

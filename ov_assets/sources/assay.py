@@ -29,6 +29,7 @@ class Assay:
         is_two_channel: The array compares each sample with a reference, so its values may be ratios.
         reads: The estimated counts beside a matrix of TPM.
         has_transcripts: The format measures transcripts, which need a map to their genes.
+        has_fields: Clinical fields stood among its features, so other outcomes may too.
         decided: The keys of ov.toml that would say what was decided about its structure.
         unit: What the values are, once their type's own handling has settled it.
         classes: By feature, the class of probe that the format gives it, such as "Housekeeping".
@@ -45,6 +46,7 @@ class Assay:
     is_two_channel: bool = False
     reads: pd.DataFrame | None = None
     has_transcripts: bool = False
+    has_fields: bool = False
     unit: str = ""
     classes: Mapping[str, str] = field(default_factory=dict)
     controls: pd.DataFrame | None = None

@@ -12,13 +12,13 @@ from ov_assets.project.matrix_settings import UNDECLARED, MatrixSettings
 from ov_assets.sources import limits
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.files import Member
-from ov_assets.sources.formats.alterations import mutation_assay
 from ov_assets.sources.formats.containers import container_of
 from ov_assets.sources.formats.controls import without_controls
 from ov_assets.sources.formats.gct import read_gct
 from ov_assets.sources.formats.geo.series_matrix import read_series_matrix, read_series_samples
 from ov_assets.sources.formats.geo.soft import read_platforms, read_soft, read_soft_samples
 from ov_assets.sources.formats.headed_grids import HEAD_ROWS, is_grid, read_grids
+from ov_assets.sources.formats.mutations import mutation_assay
 from ov_assets.sources.formats.producer_tables import producer_assay
 from ov_assets.sources.formats.qpcr.comparative import comparative_ct
 from ov_assets.sources.formats.qpcr.exports import first_rows, is_export, read_plates

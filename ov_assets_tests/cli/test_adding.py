@@ -171,3 +171,11 @@ def test_a_cbioportal_study_folder_is_a_whole_cohort(root, is_added):
     assert set(found) == {"expression", "microarray", "copy_number"}
     np.testing.assert_allclose(found["expression"].expression[GENES], MATRIX.T)
     assert found["copy_number"].samples.os_days.tolist() == [487, 487, 1461, 1461]
+
+
+def test_image_features_are_not_taken_for_expression(root):
+    names = [f"texture_{first}{second}" for first in "abcdefghijk" for second in "abcdefghij"]
+    table = (log_matrix(names, 4).T - 8).rename_axis("sample_id")
+    path = write(root, "ct.csv", table.assign(age=[61, 50, 70, 45], stage="III"))
+    refusal = ov(root, "add", "lab", path, fails=True).stderr
+    assert advised_lines(refusal) == ['assay = "features"', 'assay = "rna"']

@@ -194,3 +194,19 @@ def test_counts_are_kept_by_gene_with_the_library_sizes_of_all_features(tmp_path
     assert counts.reads.T.to_dict() == {"A": {"TP53": 10, "MYC": 30, "AR": 200}, "C": {"TP53": 7, "MYC": 1, "AR": 50}}
     assert counts.library_sizes.to_dict() == {"A": 1240, "C": 3058}
     assert read_measurements(tmp_path, "lab", settings.model_copy(update={"scale": "linear"})).counts is None
+
+
+def test_outcomes_beside_clinical_fields_are_no_features(tmp_path):
+    head = "sample_id,volume,cell_death,age,crs,deceased_1_or_alive_0\n"
+    keys = {"assay": "features", "samples_in": "rows"}
+    path = write(tmp_path, "m.csv", head + "A,1.5,2.5,61,3,1\nB,2.5,0.5,50,1,0\n")
+    assert load(tmp_path, expression=path, **keys).expression.columns.tolist() == ["volume"]
+    path = write(tmp_path, "m.csv", "sample_id,hypoxia,cell_death\nA,1.5,2.5\nB,2.5,0.5\n")
+    assert load(tmp_path, expression=path, **keys).expression.columns.tolist() == ["hypoxia", "cell_death"]
+
+
+@pytest.mark.parametrize("run", [r"D:\raw\{}.raw", "/data/{}.mzML", r"R:\runs\{}.d", "{}.wiff.dia"])
+def test_a_sheet_names_a_run_without_its_folder_and_ending(tmp_path, run):
+    path = write(tmp_path, "m.tsv", log_matrix(GENES, [run.format(it) for it in ("T1", "T2")]))
+    cohort = load(tmp_path, expression=path, samples=write(tmp_path, "s.csv", "id,age\nT2,50\nT1,60\n"))
+    assert cohort.samples.age.tolist() == [60, 50]

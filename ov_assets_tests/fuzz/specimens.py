@@ -17,6 +17,7 @@ from ov_assets.cohorts.clinical.filters import matching
 from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.project.folder import Folder
+from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.formats.alterations import read_alterations
 from ov_assets.sources.formats.ddpcr import read_ddpcr
 from ov_assets.sources.formats.drug_response import read_drug_response
@@ -73,11 +74,17 @@ def matrix(root, name):
 
 
 def producer(root, name):
-    """With a damaged header it is a plain table, of which the counts are read and not the TPM, as `ov check` says."""
+    """With several damaged headers it is a plain table, whose counts are read and not its TPM, as `ov check` says."""
     if "abundance.tsv" not in name:  # Its transcripts have no map here.
         load(root, expression=name)
     assay = read_assay(root, name)
     return cells(assay.matrix.add_suffix(" TPM" * (assay.reads is not None)))
+
+
+def mutations(root, name):
+    """The mutated genes. A lost variant may take its sample's or its gene's zeros along."""
+    found = cells(read_assay(root, name, settings=MatrixSettings(assay="mutations")).matrix)
+    return found[found == 1]
 
 
 def repacked(root, _):
@@ -247,6 +254,7 @@ def _binary(root):
         set <- Biobase::ExpressionSet(m, Biobase::AnnotatedDataFrame(about))
         save(set, file = "m.rda", compress = FALSE)
         saveRDS(edgeR::DGEList(round(2^m), samples = about), "m.counts.rds", compress = FALSE)
+        saveRDS(Matrix::Matrix(m * (m > 4), sparse = TRUE), "m.sparse.rds", compress = FALSE)
         saveRDS(data.frame(m), "m.frame.rds", compress = FALSE)
         """
         + formats.EXPERIMENT
@@ -304,6 +312,7 @@ def specimens(root):
         Specimen("dates.csv", DATES, sheet, reach=6),
         Specimen("droplets.csv", DROPLETS, lambda *file: read_ddpcr(*file).set_index("well").droplets),
         Specimen("mutations.maf", tabs(MAF), alterations),
+        Specimen("somatic.maf", tabs(MAF), mutations),
         Specimen(
             "changes.csv",
             "gene,OVCAR3,SKOV3,A2780\nTP53,R248Q,S90fs,WT\nMYC,WT,AMP,NA\nPTEN,WT,WT,HOMDEL\n",

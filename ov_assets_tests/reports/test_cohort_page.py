@@ -25,7 +25,7 @@ def test_the_checks_of_wells_probes_and_fields_are_listed_only_where_there_are_s
     probes = write(tmp_path, "p.csv", "probe,gene\nG0,PAX8\nG1,WT1\nG2,TP53\n")
     wells = write(tmp_path, "ct.csv", "gene,S0,S1\nGAPDH,18.1,18.4\nPAX8,25.2,27.9\n")
     cohorts = [
-        load(tmp_path, expression=matrix),
+        load(tmp_path, expression=write(tmp_path, "old.tsv", log_matrix(["SEPT9", "TP53", "MYC"], 3))),
         load(tmp_path, expression=wells, reference_genes=["GAPDH"]),
         load(tmp_path, expression=matrix, probes=probes),
         load(tmp_path, expression=matrix, samples=write(tmp_path, "s.csv", "id,age\nS0,50\nS1,60\nS2,70\n")),

@@ -54,6 +54,8 @@ def _copy_number_unit(path: str, values: np.ndarray, low: float, high: float) ->
         )
     if low >= 0 and np.nanmedian(values[:, :: 1 + values.size // 2_000_000]) >= 1.5:
         return "numbers of copies"
+    if low >= 0 and np.nansum(values % 1):
+        return "ratios to the usual copy number, or their log2(x + 1)"
     is_called = low >= -2 and high <= 2 and not np.nansum(values % 0.5)
     return "calls from −2 (deep deletion) to 2 (amplification)" if is_called else "log ratios to the normal copy number"
 

@@ -13,6 +13,7 @@ import pandas as pd
 from ov_assets.advice import dotted, line, within
 from ov_assets.cohorts.assays.assay_types import named_features
 from ov_assets.cohorts.assays.meaning import as_expression, scale_of
+from ov_assets.cohorts.assays.ready_features import may_be_feature
 from ov_assets.cohorts.assays.scales import to_log2, without_misfits
 from ov_assets.cohorts.clinical.sheets import possible_ids
 from ov_assets.cohorts.cohort import Counts, ProbeValues, Scale
@@ -106,6 +107,9 @@ def read_measurements(
         assay = read_assay(root, path, known_features, known_samples, settings)
         if path in settings.samples and assay.sheet is None:
             assay = _without_fields(assay, settings)
+        if settings.assay == "features" and assay.has_fields:
+            is_other = np.array([not may_be_feature(name) for name in assay.matrix.columns.tolist()])
+            assay = assay.without_features(is_other, "ids, labels or outcomes")
         declared = probe_map(maps, assay.matrix.columns.tolist(), path) if maps else None
         return as_expression(path, assay, settings, declared), declared
 

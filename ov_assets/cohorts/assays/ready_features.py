@@ -54,10 +54,7 @@ def ready_features(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame
         raise InputError(f"{table.path} has several rows for {listed(twice)}. Keep one row for each sample.")
     fields = {name_key(column) for mapping in settings.fields.values() for column in mapping.columns}
     named = [
-        column
-        for column, name in enumerate(table.header)
-        if not (name_key(name) in fields or _NO_FEATURE.fullmatch(name_key(name)) or is_field_header(name))
-        and (_PYRADIOMICS.search(name) or not _OUTCOME.search(name))
+        column for column, name in enumerate(table.header) if name_key(name) not in fields and may_be_feature(name)
     ]
     standard = [column for column in named if _PYRADIOMICS.search(table.header[column])]
     columns = standard if len(standard) >= _MOSTLY * len(named) else named
@@ -85,6 +82,12 @@ def ready_features(sheet: Sheet, settings: CohortSettings) -> tuple[pd.DataFrame
         raise InputError(f'{table.path} has several columns named "{twice[0]}". Rename or remove all but one.')
     message = f"{Path(table.path).name} has {values.shape[1]:,} features. Its other columns: {listed(others, 20)}."
     return values, [Finding("ready_features", "info", message)]
+
+
+def may_be_feature(name: str) -> bool:
+    """Whether a header beside clinical fields names no id, label or outcome."""
+    is_other = _NO_FEATURE.fullmatch(name_key(name)) or is_field_header(name)
+    return not is_other and bool(_PYRADIOMICS.search(name) or not _OUTCOME.search(name))
 
 
 def _no_features(path: str) -> InputError:

@@ -87,6 +87,7 @@ FORMATS = (
     ),
     SheetFormat("a REDCap export", ("record_id", "redcap_event_name"), "record_id"),
     SheetFormat("DepMap's Model.csv", ("ModelID", "OncotreeLineage"), "ModelID"),
+    SheetFormat("GEO's description of its samples", ("geo_accession", "title")),
 )
 PLAIN = SheetFormat("a plain table", ())
 

@@ -36,7 +36,7 @@ BY_PATIENT = 2
 _CODE_HEADER = re.compile(r"(study|trial|sample|lab|biobank|tube)?(id|code|n[or]|number)|pseudonym")
 _FILE_ENDING = re.compile(
     r"[._]?aligned\.(sortedbycoord\.)?out\.bam$|([._](sorted|sort|markdup|dedup))+\.bam$|\.avg_signal$"
-    r"|(\.(cel|rcc|txt|tsv|csv|bam|sam|fastq|fq|gz|rna_seq\.augmented_star_gene_counts))+$"
+    r"|(\.(cel|rcc|txt|tsv|csv|bam|sam|fastq|fq|gz|raw|mzml|wiff|dia|htrms|rna_seq\.augmented_star_gene_counts))+$"
 )
 
 
@@ -336,6 +336,7 @@ def _loose(sample: str) -> str:
 def _looser(sample: str) -> str:
     """Columns are often named after files: ``GSM1_tumour.CEL.gz``, or ``bam/S1.bam``. STAR names their folders."""
     name = re.sub(r"^(\d+)\.0$", r"\1", sample.casefold())  # pandas gives numbered ids a decimal.
+    name = re.sub(r"(/.+)\.d$", r"\1.raw", name.replace("\\", "/"))  # Bruker's runs are folders, and on Windows.
     if accession := re.search(r"gsm\d+", name):
         return accession[0]
     return _loose(PurePosixPath(_FILE_ENDING.sub("", name)).name if _FILE_ENDING.search(name) else name)

@@ -13,7 +13,7 @@ from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.orchestration.nodes.sheet_inputs import MATRIX_STEP, SheetInputs
 from ov_assets.project.config import Project
 from ov_assets.project.matrix_settings import TRANSCRIPTS
-from ov_assets.sources.formats.alterations import case_list_beside
+from ov_assets.sources.formats.mutations import files_beside
 from ov_assets.sources.remote.addresses import is_url
 
 ROSTER_STEP = "samples"
@@ -36,8 +36,9 @@ def assay_nodes(project: Project, name: str, group: str, assay: str) -> AssayNod
         files["probes"] = input_node(
             project, Key(group, f"{step}_probes_file"), name, f"{place}.probes", declared.probes
         )
-    if not is_url(declared.path) and (cases := case_list_beside(declared.path)):
-        files["cases"] = input_node(project, Key(group, f"{step}_cases_file"), name, place, cases, is_optional=True)
+    for at, path in enumerate([] if is_url(declared.path) else files_beside(root, declared.path)):
+        role = f"panel_{at}_cases" if at else "cases"
+        files[role] = input_node(project, Key(group, f"{step}_{role}_file"), name, place, path, is_optional=True)
     keys = {role: node.key for role, node in files.items()}
 
     def measure(context: Context) -> Measurements:

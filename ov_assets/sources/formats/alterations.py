@@ -11,12 +11,11 @@ import pandas as pd
 
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
-from ov_assets.sources.assay import Assay
 from ov_assets.sources.files import locate
 from ov_assets.sources.formats.containers import container_of
 from ov_assets.sources.formats.exports import columns_like, files_in
 from ov_assets.sources.formats.variants import ASSAY_OF, COPY_NUMBER, MUTATION, UNKNOWN, WILD_TYPE, kinds_in
-from ov_assets.sources.tables.cells import is_missing, is_number, is_summary, name_key
+from ov_assets.sources.tables.cells import is_number, is_summary, name_key
 from ov_assets.sources.tables.table import Table, read_tables
 from ov_assets.sources.tables.text import open_text, require_decoded
 
@@ -34,7 +33,7 @@ _LEVELS = {-2.0: "deletion", -1.5: "deletion", -1.0: WILD_TYPE, 0.0: WILD_TYPE, 
 _OF_A_STUDY = re.compile(r"data_(mutations(_extended)?|cna)\.txt(\.gz)?", re.IGNORECASE)
 _PASSED = r"(?i)((pass|\.|na|(native_)?wga(_mix)?)[;,]?)*"
 """A MAF's FILTER. TCGA's flags for amplified DNA are of the sample, and say nothing against the variant."""
-_CASES = "case_lists/cases_sequenced.txt"
+CASES = "case_lists/cases_sequenced.txt"
 _EVENT_COLUMNS = ["line", "gene", "kind", "change"]
 
 
@@ -62,40 +61,11 @@ def read_alterations(root: Path, path: str, match: Matcher) -> list[Profile]:
         return _read_file(root, path, match, [])
     files = files_in(root, path)
     files = [file for file in files if _OF_A_STUDY.fullmatch(Path(file).name)] or files
-    sequenced = _listed_in(root, f"{path}/{_CASES}", "case_list_ids:") if (folder / _CASES).exists() else []
+    sequenced = listed_in(root, f"{path}/{CASES}", "case_list_ids:") if (folder / CASES).exists() else []
     return [each for file in files for each in _read_file(root, file, match, sequenced)]
 
 
-def case_list_beside(path: str) -> str | None:
-    """Where cBioPortal lists the samples that were sequenced, if this is its file of mutations."""
-    return str(Path(path).parent / _CASES) if Path(path).name.casefold().startswith("data_mutations") else None
-
-
-def mutation_assay(root: Path, path: str) -> Assay | None:
-    """A list of variants as samples by genes: 1 if mutated, 0 if not, missing if unknown. None for any other table.
-
-    A sample that it does not name has no row, unless it is listed as sequenced.
-    """
-    if not (table := next(filter(_is_list, read_tables(root, path)), None)):
-        return None
-    sequenced = _listed_in(root, path, "#sequenced_samples:") if container_of(root, path) == "text" else []
-    if (cases := case_list_beside(path)) and (root / Path(cases).expanduser()).exists():
-        sequenced += _listed_in(root, cases, "case_list_ids:")
-    profile = _of_list(table, lambda names, _: {name: name for name in names if not is_missing(name)}, sequenced)
-    if not profile or MUTATION not in profile.known:
-        raise InputError(f"{path} lists no mutation of any sample.")
-    known, events = profile.known[MUTATION].T, profile.events[profile.events.kind.map(ASSAY_OF) == MUTATION]
-    values = np.where(known, 0.0, np.nan)
-    values[known.index.get_indexer(events.line), known.columns.get_indexer(events.gene)] = 1
-    message = (
-        f"{len(events):,} of its {len(table.lines):,} variants change a protein and passed their filters. Samples "
-        "and genes that it does not name are unknown."
-    )
-    findings = [Finding("source", "info", message), *profile.findings]
-    return Assay(pd.DataFrame(values, known.index, known.columns), "a list of variants", findings=findings)
-
-
-def _listed_in(root: Path, path: str, key: str) -> list[str]:
+def listed_in(root: Path, path: str, key: str) -> list[str]:
     """cBioPortal's list of the samples that were sequenced, whether or not they have a mutation."""
     with open_text(root, path) as text:
         found = [line.partition(":")[2] for line in text.peek(20) if line.lstrip('"').casefold().startswith(key)]
@@ -104,10 +74,8 @@ def _listed_in(root: Path, path: str, key: str) -> list[str]:
 
 def _read_file(root: Path, path: str, match: Matcher, sequenced: list[str]) -> list[Profile]:
     tables = read_tables(root, path)
-    sequenced = sequenced + (
-        _listed_in(root, path, "#sequenced_samples:") if container_of(root, path) == "text" else []
-    )
-    profiles = [_of_list(each, match, sequenced) if _is_list(each) else _of_grid(each, match) for each in tables]
+    sequenced = sequenced + (listed_in(root, path, "#sequenced_samples:") if container_of(root, path) == "text" else [])
+    profiles = [of_list(each, match, sequenced) if is_list(each) else _of_grid(each, match) for each in tables]
     if not any(profiles):
         first = tables[0]
         samples = columns_like(first, _SAMPLE)
@@ -116,7 +84,7 @@ def _read_file(root: Path, path: str, match: Matcher, sequenced: list[str]) -> l
     return list(filter(None, profiles))
 
 
-def _is_list(table: Table) -> bool:
+def is_list(table: Table) -> bool:
     has_both = columns_like(table, _GENE) and columns_like(table, _SAMPLE)
     return bool(has_both or columns_like(table, "variantclassification"))
 
@@ -131,8 +99,10 @@ def _best(candidates: Iterable[list[str]], path: str, match: Matcher) -> list[st
     return max(found, key=lambda lines: len(set(lines) - {None}))
 
 
-def _of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | None:
+def of_list(table: Table, match: Matcher, sequenced: list[str]) -> Profile | None:
     """One row a variant. A line or gene that it never names may not have been sequenced."""
+    if defaults := columns_like(table, "isdefaultentryformodel"):  # DepMap lists a line's other runs too.
+        table = table.only(np.char.lower(table.text(defaults[0])) != "no")
     described = columns_like(table, _CLASS) + columns_like(table, _CHANGE)[:1]
     if not columns_like(table, _SAMPLE):
         raise InputError(f'{table.path} does not say whose each variant is. Add a column "Tumor_Sample_Barcode".')

@@ -12,22 +12,28 @@ from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.formats.producers import PRODUCERS, Producer
 from ov_assets.sources.tables.cells import is_missing, is_summary, name_key
 from ov_assets.sources.tables.columns import NOT_MEASURED
+from ov_assets.sources.tables.headers import SAMPLE_ID
 from ov_assets.sources.tables.long_tables import pivoted
 from ov_assets.sources.tables.orientation import KnownNames
 from ov_assets.sources.tables.plain_tables import table_assay
 from ov_assets.sources.tables.table import Table
+
+_FDR = 0.01
 
 
 def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) -> Assay | None:
     """None if the table is of no known producer. The one sample of a file that does not name it has no name."""
     if not (producer := producer_of(table)):
         return None
+    if producer.instead:
+        raise InputError(f"{table.path} holds {producer.name}. Give {producer.instead}, which is written beside it.")
     if producer.tallies:
         table = table.under(list(producer.signature))
     ids, aside = _column(table, producer.signature[0]), _rows_set_aside(table, producer)
     named = _column(table, producer.samples or producer.signature[0])
     left_out = np.array(table.text(named), dtype=object)[aside].tolist() if aside.any() else []
     table = table.only(~aside) if left_out else table
+    table, doubted = _identified(table, producer, ids)
     if producer.values:
         assay = _named_values(table, producer, ids)
         assay = assay.without_features(np.array(list(map(is_summary, assay.matrix.columns.tolist())), bool), "totals")
@@ -48,12 +54,28 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
     if producer.classes:
         classes = zip(table.text(ids), table.text(_column(table, producer.classes)), strict=True)
         assay = replace(assay, classes=dict(classes))
+    assay = assay.noting("identified at a q-value above 1%", doubted)
     return _with_genes(table, producer, ids, assay).noting("controls, decoys or repeats", left_out)
 
 
 def producer_of(table: Table) -> Producer | None:
     headers = set(map(name_key, table.header))
-    return next((it for it in PRODUCERS if _wrote(it, table, headers)), None)
+    return next((it for it in PRODUCERS if _wrote(it, table, headers)), None) or _but_for_one(table, headers)
+
+
+def _but_for_one(table: Table, headers: set[str]) -> Producer | None:
+    """A quantification that has lost a header. As a plain table, its counts would be read in place of its TPM."""
+    for producer in PRODUCERS:
+        absent = [it for it in producer.signature[1:] if name_key(it) not in headers]
+        has_ids = name_key(table.header[0]) == name_key(producer.signature[0])
+        if producer.counts and has_ids and len(absent) == 1 and not _names_samples(table):
+            if absent[0] in (*producer.values, producer.counts, producer.transcripts_of):
+                raise InputError(
+                    f'{table.path} has the columns of {producer.name}, but for "{absent[0]}". Give the file as it was '
+                    "written, or keep only the column of ids and one of values."
+                )
+            return producer
+    return None
 
 
 def _wrote(producer: Producer, table: Table, headers: set[str]) -> bool:
@@ -62,11 +84,25 @@ def _wrote(producer: Producer, table: Table, headers: set[str]) -> bool:
         return is_as_wide and {table.header[0], *table.text(0)}.issuperset(producer.tallies)
     if not headers.issuperset(map(name_key, producer.signature)):
         return False
-    if producer.values:
-        return any(re.fullmatch(it, name, re.I) for it in producer.values for name in table.header)
-    # A long table has these headers too, and names each transcript once for every sample.
-    ids = list(filter(None, table.text(_column(table, producer.signature[0])))) if producer.has_transcripts else []
+    if producer.values and not any(re.fullmatch(it, name, re.I) for it in producer.values for name in table.header):
+        return False
+    # A long table has these headers too, and names each feature once for every sample.
+    may_be_long = producer.has_transcripts if not producer.values else not producer.samples and _names_samples(table)
+    ids = list(filter(None, table.text(_column(table, producer.signature[0])))) if may_be_long else []
     return len(set(ids)) == len(ids)
+
+
+def _names_samples(table: Table) -> bool:
+    return any(SAMPLE_ID.fullmatch(name_key(name)) for name in table.header)
+
+
+def _identified(table: Table, producer: Producer, ids: int) -> tuple[Table, list[str]]:
+    """The rows within the q-value, and the ids of the others."""
+    if not (producer.q_values and _has(table, producer.q_values)):
+        return table, []
+    if (is_above := table.values([_column(table, producer.q_values)])[:, 0] > _FDR).all():
+        raise InputError(f'{table.path} has no row whose "{producer.q_values}" is within 1%. Check the search.')
+    return table.only(~is_above), np.array(table.text(ids), dtype=object)[is_above].tolist()
 
 
 def _column(table: Table, header: str) -> int:
@@ -94,6 +130,9 @@ def _named_values(table: Table, producer: Producer, ids: int) -> Assay:
         for pattern in producer.values
     )
     found = next(filter(None, matches))
+    if producer.repeats:
+        columns = [ids, *found, *([_column(table, producer.samples)] if producer.samples else [])]
+        table = table.only(~pd.DataFrame({at: table.text(at) for at in columns}).duplicated().to_numpy())
     values, features = table.values_and_words(list(found), missing=NOT_MEASURED)[0], table.text(ids)
     used, reads = {ids, *found}, None
     if producer.samples:

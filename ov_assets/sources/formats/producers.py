@@ -20,6 +20,9 @@ class Producer:
         counts: The header of estimated counts, beside TPM.
         transcripts_of: The header of each transcript's gene.
         set_aside: For a header, a pattern of its cells in the rows that are controls, decoys or repeats.
+        repeats: It may have a row for each peptide, and then gives its protein's value in every one.
+        q_values: The header of q-values. Rows above 1% are left out, as the producer leaves them out of its matrices.
+        instead: The file to give in place of this one, which is refused.
         classes: The header of each probe's class, which tells controls and housekeepers.
         tallies: The rows by which a file without a header is known. ``signature`` then names its columns.
         file: A pattern of the files of single samples in a folder, with a group ``sample``.
@@ -35,6 +38,9 @@ class Producer:
     has_transcripts: bool = False
     transcripts_of: str = ""
     set_aside: Mapping[str, str] = field(default_factory=dict)
+    repeats: bool = False
+    q_values: str = ""
+    instead: str = ""
     classes: str = ""
     tallies: tuple[str, ...] = ()
     type: AssayType = "rna"
@@ -45,6 +51,9 @@ class Producer:
 def _file(ending: str) -> str:
     return rf"(?P<sample>.*?)[._-]?{ending}"
 
+
+_MAXQUANT_FLAGS = dict.fromkeys(("Reverse", "Potential contaminant", "Contaminant", "Only identified by site"), r"\+")
+_SPECTRONAUT_IDS = ("PG.ProteinGroups", "PG.ProteinAccessions", "PG.Genes")
 
 PRODUCERS = (
     Producer(
@@ -89,6 +98,21 @@ PRODUCERS = (
         values=("unstranded",),
         scale="counts",
         file=_file(r"(rna_seq\.)?(augmented_)?star_gene_counts\.(tsv|txt)"),
+    ),
+    Producer(
+        "the GDC's copy number by gene",
+        ("gene_id", "gene_name", "copy_number", "min_copy_number", "max_copy_number"),
+        values=("copy_number",),
+        genes=("gene_name",),
+        type="copy_number",
+        file=_file(r"gene_level_copy_number(\.v\d+)?\.tsv"),
+    ),
+    Producer(
+        "the GDC's RPPA",
+        ("peptide_target", "AGID", "protein_expression"),
+        values=("protein_expression",),
+        type="protein",
+        scale="relative",
     ),
     Producer(
         "STAR's reads per gene",
@@ -137,7 +161,7 @@ PRODUCERS = (
     ),
     Producer("cBioPortal's download, with samples in rows", ("SAMPLE_ID", "STUDY_ID"), samples="SAMPLE_ID"),
     Producer(
-        "DepMap's expression, with samples in rows",
+        "DepMap's matrix, with samples in rows",
         ("ModelID", "SequencingID", "IsDefaultEntryForModel"),
         samples="ModelID",
         set_aside={"IsDefaultEntryForModel": "no|false"},
@@ -165,16 +189,31 @@ PRODUCERS = (
         type="nanostring",
     ),
     Producer(
-        "MaxQuant's protein groups",
-        ("Majority protein IDs", "Protein IDs"),
+        "MaxQuant's protein groups, with SILAC",
+        ("Majority protein IDs", "Protein IDs", "Ratio H/L"),
         values=tuple(
-            rf"{measure}[ .](?P<sample>.+)"
-            for measure in ("LFQ.intensity", "Reporter.intensity.corrected", "Intensity", "iBAQ(?!.peptides)")
+            rf"{measure}[ .](?P<sample>[LMH]{experiment})"
+            for measure in ("LFQ.intensity", "Intensity")
+            for experiment in ("[ .].+", "")
         ),
         genes=("Gene names",),
-        set_aside=dict.fromkeys(("Reverse", "Potential contaminant", "Contaminant", "Only identified by site"), r"\+"),
+        set_aside=_MAXQUANT_FLAGS,
         type="protein",
     ),
+    Producer(
+        "MaxQuant's protein groups",
+        ("Majority protein IDs", "Protein IDs"),
+        values=(
+            r"LFQ.intensity[ .](?P<sample>.+)",
+            # With experiments, the columns that name a channel alone hold its sum over them.
+            r"Reporter.intensity.corrected[ .](?P<sample>\d+[ .].+)",
+            *(rf"{it}[ .](?P<sample>.+)" for it in ("Reporter.intensity.corrected", "Intensity", "iBAQ(?!.peptides)")),
+        ),
+        genes=("Gene names",),
+        set_aside=_MAXQUANT_FLAGS,
+        type="protein",
+    ),
+    Producer("MaxQuant's peptides", ("Sequence", "Proteins", "Leading razor protein"), instead="proteinGroups.txt"),
     Producer(
         "FragPipe's combined proteins",
         ("Protein ID", "Entry Name", "Gene", "Protein Probability"),
@@ -184,18 +223,49 @@ PRODUCERS = (
         type="protein",
     ),
     Producer(
+        "DIA-NN's main report",
+        ("Protein.Group", "Run", "Stripped.Sequence"),
+        values=(r"PG\.MaxLFQ", r"PG\.Normalised", r"PG\.Quantity"),
+        genes=("Genes",),
+        samples="Run",
+        repeats=True,
+        q_values="Global.PG.Q.Value",
+        type="protein",
+    ),
+    Producer("DIA-NN's precursors", ("Protein.Group", "Stripped.Sequence"), instead="report.pg_matrix.tsv"),
+    Producer(
         "DIA-NN's protein groups",
         ("Protein.Group", "Genes"),
         annotation=r"n\..*sequences",
         genes=("Genes",),
         type="protein",
     ),
-    Producer(
-        "Spectronaut's protein groups",
-        ("PG.ProteinGroups", "PG.Genes"),
-        values=(r"(\[\d+\] )?(?P<sample>.+?)(\.(raw|d|wiff|htrms))?\.PG\.Quantity",),
-        genes=("PG.Genes",),
-        type="protein",
+    Producer("DIA-NN's genes", ("Genes", "N.Proteotypic.Sequences"), annotation=r"n\..*sequences", type="protein"),
+    *(
+        Producer(
+            "Spectronaut's protein groups",
+            (ids,),
+            values=tuple(
+                rf"(\[\d+\] )?(?P<sample>.+?)(\.(raw|d|wiff|htrms))?\.PG\.{it}Quantity" for it in ("", "MS2", "MS1")
+            ),
+            genes=("PG.Genes",),
+            repeats=True,
+            type="protein",
+        )
+        for ids in _SPECTRONAUT_IDS
+    ),
+    *(
+        Producer(
+            "Spectronaut's long report",
+            (ids, run),
+            values=(r"PG\.Quantity",),
+            genes=("PG.Genes",),
+            samples=run,
+            repeats=True,
+            type="protein",
+        )
+        for ids in _SPECTRONAUT_IDS
+        for run in ("R.FileName", "R.Label")
     ),
     Producer(
         "Olink's NPX table",

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -148,7 +149,7 @@ def _candidates(
             for key in assays:
                 yield _Candidate(f"{name}${key}", 2 * (key == usual), 0, partial(_of_container, path, it, kind, key))
         elif _is_matrix(it):
-            yield _Candidate(name, 1, len(it.value), partial(_of_matrix, path, it, known, settings))
+            yield _Candidate(name, 1, prod(r.dimensions(it)), partial(_of_matrix, path, it, known, settings))
         elif r.is_frame(it) and (cells := sum(len(each) for _, each in r.frame_columns(it) if each.dtype == float)):
             yield _Candidate(name, 1, cells, partial(_of_frame, path, it, read))
 
@@ -206,13 +207,14 @@ def _of_frame(path: str, saved: RObject, read: Callable[[Table], Assay]) -> Assa
 
 
 def _is_matrix(saved: RObject) -> bool:
-    return saved.info.type in r.NUMBERS and len(r.dimensions(saved)) == 2
+    return (saved.info.type in r.NUMBERS or r.is_sparse(saved)) and len(r.dimensions(saved)) == 2
 
 
 def _dimnames(saved: RObject) -> tuple[list[str], list[str]]:
     if r.is_frame(saved):
         return r.row_names(saved), [name for name, _ in r.frame_columns(saved)]
-    sides = map(r.vector, r.slots(saved)["dimnames"].value) if "dimnames" in r.slots(saved) else [None, None]
+    names = r.slots(saved).get("Dimnames" if r.is_sparse(saved) else "dimnames")
+    sides = map(r.vector, names.value) if names else [None, None]
     rows, columns = ([] if side is None else as_texts(side) for side in sides)
     return rows, columns
 
@@ -226,6 +228,8 @@ def _values(path: str, saved: RObject, rows: list[str], columns: list[str]) -> n
         return np.array([column for _, column in r.frame_columns(saved)], float).reshape(len(columns), len(rows)).T
     if r.dimensions(saved) != [len(rows), len(columns)]:
         raise ValueError("The names do not fit the matrix.")
+    if r.is_sparse(saved):
+        return r.dense(saved)
     return r.numbers(saved).reshape((len(rows), len(columns)), order="F")
 
 

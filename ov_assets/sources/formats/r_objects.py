@@ -102,7 +102,22 @@ def frame_columns(frame: RObject) -> list[tuple[str, np.ndarray]]:
 
 
 def dimensions(saved: RObject) -> list[int]:
-    return list(map(int, slots(saved)["dim"].value)) if "dim" in slots(saved) else []
+    sizes = slots(saved).get("Dim" if is_sparse(saved) else "dim")
+    return list(map(int, sizes.value)) if sizes else []
+
+
+def is_sparse(saved: RObject) -> bool:
+    return "dgCMatrix" in classes(saved)
+
+
+def dense(saved: RObject) -> np.ndarray:
+    """A sparse matrix's values, with its zeros."""
+    from scipy.sparse import csc_array
+
+    parts = slots(saved)
+    matrix = csc_array((numbers(parts["x"]), parts["i"].value, parts["p"].value), shape=dimensions(saved))
+    matrix.check_format()  # Positions outside it would be written outside its memory.
+    return np.asarray(matrix.toarray())
 
 
 def numbers(saved: RObject) -> np.ndarray:

@@ -18,6 +18,7 @@ from ov_assets.sources.archives import files_in
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.files import locate, plain_name
 from ov_assets.sources.formats.containers import container_of
+from ov_assets.sources.formats.mutations import mutation_files
 from ov_assets.sources.formats.producers import PRODUCERS
 from ov_assets.sources.formats.qpcr.comparative import comparative_ct
 from ov_assets.sources.formats.qpcr.exports import first_rows, is_export, read_plates
@@ -26,7 +27,7 @@ from ov_assets.sources.tables.text import open_text
 
 _PATTERNS = [re.compile(producer.file, re.IGNORECASE) for producer in PRODUCERS if producer.file]
 _NO_SAMPLE = re.compile(
-    r"(?i)~\$.*|(readme|manifest|filelist|gdc_sample_sheet|.*tx2gene).*|GPL\d+.*"
+    r"(?i)~\$.*|(readme|manifest|filelist|gdc_sample_sheet|annotations\.txt|.*tx2gene).*|GPL\d+.*"
     r"|.*\.(summary|log|json|md5?|html|pdf|png|cel|chp|idat|bam|bai|bw|bigwig|wig|bed|bedgraph|vcf|gtf|f(ast)?q)"
 )
 
@@ -49,6 +50,11 @@ def _read_files(
     def matching(pattern: str | re.Pattern[str]) -> list[Path]:
         return [file for file in files if re.fullmatch(pattern, plain_name(file).name)]
 
+    if matching(r"(?i)data_\w*clinical\w*\.(txt|tsv)"):
+        raise InputError(
+            f"{path} holds a cBioPortal study. Unpack it if it is packed, and give the folder of its data_ files as "
+            "`expression`."
+        )
     if not (found := next(filter(None, map(matching, _PATTERNS)), [])):
         tables = list(map(shown, matching(r"(?i)(?!~\$).*\.(csv|tsv|txt|xls[xmb]?|ods)")))
         if any(_may_be_plate(root, table) for table in tables) and (plates := read_plates(root, tables)):
@@ -60,6 +66,8 @@ def _read_files(
             f"{path} is a folder without a file for each sample or qPCR plate: it has {kinds} files. Name a matrix "
             "file. Raw arrays and reads need processing first, and GEO's series matrix has an array's values."
         )
+    if plain_name(found[0]).suffix.lower() == ".maf":
+        return mutation_files(root, path, map(shown, found))
     names = _sample_names(found)
     for sheet in matching(r"gdc_sample_sheet.*\.tsv"):
         names = _barcodes(root, shown(sheet), found, names)
@@ -118,6 +126,7 @@ def _barcodes(root: Path, sheet: str, files: list[Path], names: list[str]) -> li
     named, seen = [], Counter[str]()
     for file, name in zip(files, names, strict=True):
         name = barcodes.get(plain_name(file).name) or barcodes.get(file.name) or name
+        name = min(name.split(", ")) if name.startswith("TCGA-") else name  # The tumour, beside its normal.
         seen[name] += name.startswith("TCGA-")
         named.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
     return named

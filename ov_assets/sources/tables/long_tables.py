@@ -12,19 +12,23 @@ from ov_assets.sources import limits
 from ov_assets.sources.tables.cells import is_missing
 from ov_assets.sources.tables.columns import is_counter
 from ov_assets.sources.tables.headers import names_ids
+from ov_assets.sources.tables.layout import holds_values
 from ov_assets.sources.tables.measures import one_measure
 from ov_assets.sources.tables.table import Table
 
 _MOST_KEYS = 12
 _MOST_COLUMNS = 200
 _MOST_MEASURES = 6
+_ROWS_SEEN = 100
 
 
 def crossed_columns(table: Table, labels: list[int], measured: list[int]) -> tuple[int, int] | None:
     """The two columns that together name each row, if no single one does, and neither depends on the other."""
     if len(measured) > _MOST_COLUMNS:
         return None
-    cells = {column: table.text(column) for column in labels[:_MOST_KEYS]}
+    # A p-value is annotation, and differs in every row, but names none.
+    names = [column for column in labels if not holds_values(["", *table.text(column, _ROWS_SEEN)])] or labels
+    cells = {column: table.text(column) for column in names[:_MOST_KEYS]}
     is_filled = np.any([np.array(each) != "" for each in cells.values()], axis=0)
     codes = {it: pd.factorize(np.array(each)[is_filled])[0] for it, each in cells.items() if not is_counter(each)}
     sizes, height = {column: each.max(initial=0) + 1 for column, each in codes.items()}, int(is_filled.sum())

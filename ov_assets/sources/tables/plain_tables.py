@@ -52,6 +52,7 @@ def table_assay(table: Table, known: KnownNames, settings: MatrixSettings, ids: 
     assay = assay.without_samples(np.array([is_summary(name) for name in samples]), "totals")
     is_other = np.array([is_summary(name) or is_clinical(name) for name in features])
     assay = assay.without_features(is_other, "clinical fields or totals")
+    assay = replace(assay, has_fields=any(is_clinical(name) for name in np.array(features)[is_other].tolist()))
     if settings.assay != "features":
         assay = assay.without_features(unlike_genes(assay.matrix, known), "labels or markers among the genes")
     if assay.matrix.empty:
