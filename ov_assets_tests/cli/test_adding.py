@@ -178,4 +178,4 @@ def test_image_features_are_not_taken_for_expression(root):
     table = (log_matrix(names, 4).T - 8).rename_axis("sample_id")
     path = write(root, "ct.csv", table.assign(age=[61, 50, 70, 45], stage="III"))
     refusal = ov(root, "add", "lab", path, fails=True).stderr
-    assert advised_lines(refusal) == ['assay = "features"', 'assay = "rna"']
+    assert [tomllib.loads(it)["assay"] for it in advised_lines(refusal)] == ["features", "rna"]

@@ -33,6 +33,7 @@ LAYOUTS = {
         "R.FileName,R.Replicate,PG.ProteinAccessions,PG.Genes,PG.Quantity,FG.Quantity",
         "{0},1,P{1},{1},{2},7",
         "{0},1,P{1},{1},{2},9",
+        "{0},1,P{1},{1},NaN,Filtered",
     ),
     "spectronaut, with other measures": "PG.Genes,[1] A.raw.PG.Qvalue,[1] A.raw.PG.Quantity,[2] B.d.PG.Quantity\n"
     "TP53,0.001,100,200\nMYC,0.002,300,400\n",

@@ -130,5 +130,9 @@ def assay_cohort(name: str, assay: str, measured: Measurements, roster: Roster, 
         findings += outliers(values, samples["diagnosis"], where)
     findings = [replace(it, cohort=name, message=f"Assay {assay}: {it.message}") for it in findings]
     cohort = Cohort(name, values, samples, measured.scale, measured.probes, findings, measured.from_counts)
+    by_probe = measured.by_probe
+    if by_probe.expression.size:
+        by_probe = replace(by_probe, expression=by_probe.expression.loc[ids[samples.index]].set_axis(samples.index))
+    cohort = replace(cohort, by_probe=by_probe)
     counts = measured.counts and measured.counts.of(pd.Index(ids[samples.index]), samples.index)
     return replace(cohort, assay=assay, type=measured.type, unit=measured.unit, prior=measured.prior, counts=counts)

@@ -131,8 +131,7 @@ def _named_values(table: Table, producer: Producer, ids: int) -> Assay:
     )
     found = next(filter(None, matches))
     if producer.repeats:
-        columns = [ids, *found, *([_column(table, producer.samples)] if producer.samples else [])]
-        table = table.only(~pd.DataFrame({at: table.text(at) for at in columns}).duplicated().to_numpy())
+        table = _once(table, [ids, *([_column(table, producer.samples)] if producer.samples else [])], list(found))
     values, features = table.values_and_words(list(found), missing=NOT_MEASURED)[0], table.text(ids)
     used, reads = {ids, *found}, None
     if producer.samples:
@@ -148,6 +147,15 @@ def _named_values(table: Table, producer: Producer, ids: int) -> Assay:
             reads = labelled(table.values([counts])[has_id], names, features)
     assay = Assay(matrix, "", reads=reads)
     return assay.noting("annotation or other measures", [it for at, it in enumerate(table.header) if at not in used])
+
+
+def _once(table: Table, keys: list[int], measured: list[int]) -> Table:
+    """Without the rows that repeat another, or that lack the value which another has. Rows that conflict stay."""
+    values = pd.DataFrame(table.values_and_words(measured, missing=NOT_MEASURED)[0])
+    names = values.groupby([np.array(table.text(at)) for at in keys]).ngroup()
+    is_filled = values.notna().any(axis=1)
+    is_kept = ~values.assign(name=names).duplicated() & (is_filled | ~names.isin(names[is_filled]))
+    return table.only(is_kept.to_numpy())
 
 
 def _with_genes(table: Table, producer: Producer, ids: int, assay: Assay) -> Assay:
