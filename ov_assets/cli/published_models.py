@@ -4,7 +4,8 @@ from pathlib import Path
 
 from ov_assets.cli.output import print_frame, say
 from ov_assets.errors import InputError
-from ov_assets.orchestration.published_models import published_model, score_samples
+from ov_assets.orchestration.patient_pages import require_page_path, write_pages
+from ov_assets.orchestration.published_models import patient_pages, published_model, score_samples
 from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import Origin
 
@@ -14,8 +15,11 @@ def predict_published(
 ) -> None:
     model = published_model(name, folder)
     if report:
-        raise InputError(f"--report is for a study's model, whose validation it gives, and {model.name} is none.")
-    scored = score_samples(model, file, probes, origin, folder)
+        require_page_path(report)
+        scored, pages = patient_pages(model, file, probes, origin, folder)
+        say(write_pages(report, pages, folder))
+    else:
+        scored = score_samples(model, file, probes, origin, folder)
     say(model.description)
     for note, count in scored.note.value_counts().items():
         say(f"{count} of {len(scored)} samples. {note}")

@@ -12,6 +12,7 @@ from ov_assets.orchestration.scoring import ProjectModel, explain_file, last_coh
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.reports.patient_page import PatientPage, render_patients
+from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import METRICS, Results
 from ov_assets.studies.shared.patients import once
@@ -24,6 +25,8 @@ from ov_assets.studies.shared.scoring.model import Model, Origin
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.warehouse.manifests import published
+
+_UNPROVEN = "Do not rely on this result: in its training cohorts, the model was not clearly better than chance."
 
 
 def patient_pages(
@@ -50,7 +53,8 @@ def patient_pages(
         return Peers.by_call(f"{whom} samples of the study", rows)
 
     by_reference = {reference: peers(reference) for reference in {it.reference for it in explanations}}
-    card = ModelCard(f"{study}, version {version}", _about(project, in_project, results), by_reference, held_out)
+    about, warning = _about(project, in_project, results), _UNPROVEN * (not is_found(results))
+    card = ModelCard(f"{study}, version {version}", about, by_reference, held_out, warning)
     return results_of(explanations), [patient_page(it, card) for it in explanations]
 
 

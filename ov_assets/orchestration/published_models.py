@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from ov_assets.cohorts.assays.new_samples import read_new_samples
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError
@@ -16,11 +17,13 @@ from ov_assets.orchestration.scoring import declared_scale, last_cohort, read_in
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.score_entries import ScoreEntry
+from ov_assets.reports.patient_page import PatientPage
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.studies.references import GeneSetCollection
 from ov_assets.studies.shared.published.catalogue import OWN_COPY, SHIPPED, PublishedModel
 from ov_assets.studies.shared.published.own_copies import find_model
-from ov_assets.studies.shared.published.scoring import score_new_samples
+from ov_assets.studies.shared.published.patients import published_pages
+from ov_assets.studies.shared.published.scoring import Scored, score_new_samples
 from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.versions import stored_versions
 
@@ -53,6 +56,20 @@ def score_samples(
     model: PublishedModel, samples: str | pd.DataFrame, probes: str | None, origin: Origin, folder: Folder | None
 ) -> pd.DataFrame:
     """`Scored.table` of a file, or of samples by genes."""
+    return _scored(model, samples, probes, origin, folder)[0].table()
+
+
+def patient_pages(
+    model: PublishedModel, file: str, probes: str | None, origin: Origin, folder: Folder | None
+) -> tuple[pd.DataFrame, list[PatientPage]]:
+    """What `score_samples` gives, and a page for each of its rows."""
+    scored, cohort = _scored(model, file, probes, origin, folder)
+    return scored.table(), published_pages(model, scored, cohort, origin.as_cohort)
+
+
+def _scored(
+    model: PublishedModel, samples: str | pd.DataFrame, probes: str | None, origin: Origin, folder: Folder | None
+) -> tuple[Scored, Cohort | None]:
     if origin.has_sheet:
         raise InputError(f"--samples: {model.name} takes no covariates. Leave the option out.")
     if origin.cohort and not folder:
@@ -60,7 +77,7 @@ def score_samples(
     project = last_valid_project(folder) if folder else None
     cohort = last_cohort(project, origin.cohort) if project and origin.cohort else None
     if isinstance(samples, pd.DataFrame):
-        return score_new_samples(model, samples, origin, cohort).table()
+        return score_new_samples(model, samples, origin, cohort), cohort
     reader = _Reader(model)
     if project:
         matrix = read_in_project(project, (), samples, probes, reader, origin.cohort, origin.scale)
@@ -70,7 +87,7 @@ def score_samples(
     with faults_of(samples):
         # The reader has already changed the sign of ΔCt.
         origin = replace(origin, scale=origin.scale.replace("delta_ct", "relative"))
-        return score_new_samples(model, matrix, origin, cohort).table()
+        return score_new_samples(model, matrix, origin, cohort), cohort
 
 
 class _Reader:

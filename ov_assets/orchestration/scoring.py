@@ -15,6 +15,7 @@ from ov_assets.cohorts.assays.new_samples import Reader, read_new_samples
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.errors import InputError, suggestion
+from ov_assets.findings import Finding
 from ov_assets.orchestration.graph import build_graph, group_names, last_valid_project
 from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
@@ -61,7 +62,9 @@ class ProjectModel:
         if not self.is_champion:
             return read_version(self.folder, self.study, self.version)
         files = published(self.folder, "studies", self.study)[self.study].tables
-        return Results(tables={name: Store(self.folder).frame(file) for name, file in files.items()})
+        tables = {name: Store(self.folder).frame(file) for name, file in files.items()}
+        findings = tables.pop("findings", pd.DataFrame()).drop(columns="study", errors="ignore")
+        return Results(tables=tables, findings=[Finding(**row) for row in findings.to_dict("records")])
 
     def predict(self, matrix: pd.DataFrame, origin: Origin = UNKNOWN_ORIGIN, **said: Any) -> pd.DataFrame:
         """As `Model.predict`."""

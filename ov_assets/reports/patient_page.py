@@ -68,6 +68,7 @@ class PatientPage:
     summary: Sequence[str]
     facts: Sequence[Fact]
     placing: Placing | None
+    moved: str
     movers: Sequence[Mover]
     about_movers: str
     paragraphs: Mapping[str, str]

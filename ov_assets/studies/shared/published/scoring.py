@@ -37,12 +37,14 @@ class Scored:
         outputs: Samples by outputs, with the calls as `CALL`. It has no columns if nothing could be scored.
         notes: For each sample, why it lacks a result or a part of one; or an empty string.
         reference: The number of samples that scaled it.
+        profiles: Of new samples: theirs, and then those of their reference cohort.
     """
 
     name: str
     outputs: pd.DataFrame
     notes: pd.Series
     reference: int = 0
+    profiles: Profiles | None = None
 
     @property
     def numbers(self) -> pd.DataFrame:
@@ -129,10 +131,10 @@ def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origi
             f"as they were, with --cohort NAME. If the file is an unselected series of {MIN_SAMPLES} patients or more, "
             "--as-cohort makes it its own reference. Python takes `cohort` and `as_cohort`."
         )
-    scored = score(model, Profiles(values, is_reference))
+    scored = score(model, profiles := Profiles(values, is_reference))
     outputs, notes = (each.iloc[: len(ids)].set_axis(ids) for each in (scored.outputs, scored.notes))
     notes = notes.mask(outputs.notna().any(axis=1), f"{note} " + notes).str.strip()
-    return replace(scored, outputs=outputs, notes=notes)
+    return replace(scored, outputs=outputs, notes=notes, profiles=profiles)
 
 
 def features_of(model: PublishedModel, cohort: Cohort | None = None) -> Features:

@@ -45,12 +45,14 @@ class ModelCard:
         about: Sentences on what it learned from, and how it was validated.
         peers: By an explanation's ``reference``.
         held_out: ``score``, ``call`` and ``truth`` of samples that it had not seen, if it predicts classes.
+        warning: What no reader may miss, such as that it has not been shown to work.
     """
 
     name: str
     about: Sequence[str]
     peers: Mapping[str, Peers] = field(default_factory=dict)
     held_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["score", "call", "truth"]))
+    warning: str = ""
 
 
 def patient_page(explanation: Explanation, card: ModelCard) -> PatientPage:
@@ -63,37 +65,47 @@ def patient_page(explanation: Explanation, card: ModelCard) -> PatientPage:
     }
     if pd.isna(result.score):
         return PatientPage(
-            result.sample_id, subtitle, ["This sample has no result.", note], [], None, [], "", paragraphs
+            result.sample_id, subtitle, ["This sample has no result.", note], [], None, "", [], "", paragraphs
         )
     placing, rank = _placing(explanation, card.peers.get(explanation.reference))
-    call = f"The call is {result.call}, with a" if is_called(result) else "There is no call, but a"
-    summary = [paragraph(f"{call} score of {signed(result.score)}.", rank), note]
+    name, number = explanation.score_name, signed(result.score)
+    call = f"The call is {result.call}." * is_called(result)
+    summary = [paragraph(call, rank or f"Her {name}: {number}."), paragraph(card.warning, note)]
     facts = [Fact("Call", result.call)] if is_called(result) else []
-    facts += [Fact("Score", signed(result.score)), *explanation.facts]
-    return PatientPage(result.sample_id, subtitle, summary, facts, placing, *_movers(explanation.effects), paragraphs)
+    facts += [Fact(_capital(name), number), *explanation.facts]
+    return PatientPage(result.sample_id, subtitle, summary, facts, placing, *_movers(explanation), paragraphs)
+
+
+def _capital(name: str) -> str:
+    return name[:1].upper() + name[1:]
 
 
 def _placing(explanation: Explanation, peers: Peers | None) -> tuple[Placing | None, str]:
     if peers is None or (rows := peers.rows.dropna(subset="score")).empty:
         return None, ""
-    name, score = explanation.placed or ("score", explanation.result.score)
+    name, score = explanation.placed or (explanation.score_name, explanation.result.score)
     by_group = rows.score.groupby(rows.group.astype("str").fillna("no call"))
     groups = {str(it): by_group.get_group(it).to_numpy(float) for it in by_group.median().sort_values().index}
     whom = f"the {len(rows):,} {peers.whom}"
-    caption = f"The {name}s of {whom}{f', by {peers.grouped_by}' * any(groups)}."
-    rank = f"Her {name} is above those of {(rows.score < score - 1e-9).mean():.0%} of {whom}."
-    return Placing(score, groups, name.capitalize(), caption), rank
+    caption = f"{_capital(whom)}{f', by {peers.grouped_by}' * any(groups)}."
+    rank = f"By her {name}, she lies above {(rows.score < score - 1e-9).mean():.0%} of {whom}."
+    return Placing(score, groups, _capital(name), caption), rank
 
 
-def _movers(effects: pd.DataFrame) -> tuple[list[Mover], str]:
+def _movers(explanation: Explanation) -> tuple[str, list[Mover], str]:
+    effects = explanation.effects
     sizes = effects.effect.astype(float).abs().reset_index(drop=True)
     top = effects.iloc[sizes[sizes >= _LEAST_EFFECT].nlargest(_MOVERS).index]
     movers = [
         Mover(str(it.Index), it.value, signed(it.effect, 3, "+"), it.effect / sizes.max()) for it in top.itertuples()
     ]
-    return movers, (
-        f"The {len(top)} largest effects, of {len(effects):,}. An effect is her score less what it would be with a "
-        "typical value of that feature. It describes the model, and not a cause."
+    return (
+        explanation.moved,
+        movers,
+        (
+            f"The {len(top)} largest effects, of {len(effects):,}. {explanation.about_effects} "
+            "It describes the model, and not a cause."
+        ),
     )
 
 

@@ -11,7 +11,7 @@ from ov_assets.cohorts.assays.scale_evidence import OpenScale, written_scale
 from ov_assets.cohorts.assays.scales import to_log2
 from ov_assets.cohorts.clinical.filters import matching
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, listed
 from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.shared.patients import once
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
@@ -57,8 +57,8 @@ class CohortModel(FittedModel):
     def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
         deviations = values / self.predictors[self.lead].scaled_sd
         remark = (
-            f"{(deviations.abs() > _FAR).sum():,} of them lie over {_FAR} standard deviations (SD) from the centre of "
-            f"{part.reference or 'this file'}."
+            f"Those over {_FAR} standard deviations (SD) from the centre of {part.reference or 'this file'}: "
+            f"{listed(values.index[deviations.abs() > _FAR]) or 'none'}."
         )
         return deviations.map(lambda it: f"{signed(it, 1, '+')} SD"), [remark]
 

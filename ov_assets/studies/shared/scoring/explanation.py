@@ -25,6 +25,7 @@ class Explanation:
             a typical value.
         facts: Tiles beside the score and the call.
         uncertainty: Sentences, as are those on the sample's ``quality``.
+        moved: What the effects are on.
     """
 
     result: pd.Series
@@ -34,6 +35,9 @@ class Explanation:
     facts: list[Fact] = field(default_factory=list)
     uncertainty: list[str] = field(default_factory=list)
     quality: list[str] = field(default_factory=list)
+    score_name: str = "score"
+    moved: str = "score"
+    about_effects: str = "An effect is her score less what it would be with a typical value of that feature."
 
 
 def results_of(explanations: Sequence[Explanation]) -> pd.DataFrame:
