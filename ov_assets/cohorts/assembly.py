@@ -10,14 +10,14 @@ from ov_assets.cohorts.assays.measurements import Measurements
 from ov_assets.cohorts.assays.ready_features import feature_sheet
 from ov_assets.cohorts.assays.scans import require_own_ids
 from ov_assets.cohorts.clinical.barcodes import surplus_samples
-from ov_assets.cohorts.clinical.cell_line_names import line_aliases
+from ov_assets.cohorts.clinical.cell_line_names import from_ovary, line_aliases
 from ov_assets.cohorts.clinical.fields import read_fields, standard_samples
 from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, where_columns
 from ov_assets.cohorts.clinical.joining import joined_sheets
 from ov_assets.cohorts.clinical.outcomes import about_deaths, with_deaths_as_events
 from ov_assets.cohorts.clinical.sheet_summary import how_read
 from ov_assets.cohorts.clinical.sheets import Sheet, lost_rows, match_sheet
-from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.cohort import Cohort, Unselected
 from ov_assets.cohorts.qc.expectations import require_expected
 from ov_assets.cohorts.qc.quality import QUALITY_CHECKS, check_cohort
 from ov_assets.errors import InputError, listed
@@ -60,6 +60,7 @@ def assemble_cohort(
         findings = [finding for finding in findings if finding.sample_id not in left_out] + surplus
         samples, expression = samples[~samples.index.isin(left_out)], expression[~samples.index.isin(left_out)]
 
+    unselected = Unselected()
     if settings.where is not None:
         place = f"ov.toml, cohorts.{name}.where"
         rows = samples.join(where_columns({name: sheets}, settings.where)[name])
@@ -74,6 +75,7 @@ def assemble_cohort(
             for sample in samples.index[~kept]:
                 message = f"Sample {sample} does not meet the cohort's where, and was left out."
                 findings.append(Finding("filtered", "info", message, sample_id=sample))
+            unselected = Unselected(settings.where, expression[~kept], samples[~kept])
             samples, expression = samples[kept], expression[kept]
 
     recorded = recorded.loc[samples.index]
@@ -84,6 +86,7 @@ def assemble_cohort(
     findings = [replace(finding, cohort=name) for finding in findings + check_cohort(cohort, settings.where)]
     cohort = replace(cohort, line_aliases=line_aliases(sheets), has_declared_scale=bool(settings.scale))
     cohort = replace(cohort, counts=measurements.counts and measurements.counts.of(samples.index))
+    cohort = replace(cohort, unselected=unselected, from_ovary=from_ovary(samples.index, sheets))
     return replace(
         cohort, findings=measurements.findings + findings, by_probe=measurements.by_probe, prior=measurements.prior
     )

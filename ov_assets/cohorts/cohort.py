@@ -52,6 +52,15 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Unselected:
+    """The samples that do not meet a cohort's `where`. They take part in no study, but may give its genes' scale."""
+
+    where: str = ""
+    expression: pd.DataFrame = field(default_factory=pd.DataFrame)
+    samples: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True)
 class Cohort:
     """Samples and their expression, in the same order.
 
@@ -61,6 +70,7 @@ class Cohort:
         probes: ``probe`` and ``gene`` for each probe, transcript, id or old symbol that stands for one gene.
         from_counts: The values come from sequencing, so their variance falls as their mean rises.
         line_aliases: By ``sample_id``, what a sheet of cell lines says that other catalogues call them.
+        from_ovary: The samples that their names or a sheet of cell lines give as ovarian.
         prior: If ``from_counts``, what was added to each CPM or TPM before the logarithm.
         has_declared_scale: ov.toml gives its `scale`, and so says that a higher value means more.
         assay: The name of the one that `expression` holds. A cohort's other `assays` are each a `Cohort` too.
@@ -84,6 +94,8 @@ class Cohort:
     type: AssayType = "rna"
     unit: str = ""
     counts: Counts | None = None
+    unselected: Unselected = field(default_factory=Unselected)
+    from_ovary: list[str] = field(default_factory=list)
 
     @classmethod
     def of_samples(cls, name: str, samples: pd.DataFrame) -> Self:

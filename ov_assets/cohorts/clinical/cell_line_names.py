@@ -1,16 +1,23 @@
 """Cell lines across their spellings: ``NIH:OVCAR-3``, ``NIHOVCAR3_OVARY`` and ``OVCAR3`` are one line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from ov_assets.cohorts.clinical.sheets import Sheet
 from ov_assets.errors import InputError, listed
 from ov_assets.sources.formats.exports import columns_like
+from ov_assets.sources.tables.cells import name_key
 
 _ALIASES = "(stripped)?cellline(name)? ccle(name|id) depmapid sanger(model)?id cosmic(sample)?id"
 """As DepMap's and Sanger's lists of models head them."""
+_ORIGINS = (
+    "(is)?ovar(y|ian) (oncotree)?lineage tissue(type|oforigin)? gdsctissuedescriptor2 primarysite siteprimary "
+    "cancertype tcga(code|desc|label)"
+)
+"""Headers of a line's tissue, or of whether it is ovarian."""
+_OVARY = "ov|ovary(fallopiantube)?|ovarian(cancer|carcinoma)?"
 _TISSUES = (
     "adrenal cortex|autonomic ganglia|biliary tract|bone|breast|central nervous system|cervix|endometrium|eye|"
     "fibroblast|haematopoietic and lymphoid tissue|kidney|large intestine|liver|lung|oesophagus|ovary|pancreas|"
@@ -40,6 +47,17 @@ def line_aliases(sheets: Iterable[Sheet]) -> pd.DataFrame:
     # A column of ids with a gap is often written as floats.
     aliases = {header: names[~names.index.duplicated()].str.removesuffix(".0") for header, names in columns.items()}
     return pd.DataFrame(aliases, dtype="str")
+
+
+def from_ovary(samples: pd.Index, sheets: Sequence[Sheet]) -> list[str]:
+    """Those with CCLE's ending in one of their names, or with the ovary in a sheet's column of tissue."""
+    names = [samples.to_series(), *(column.dropna() for _, column in line_aliases(sheets).items())]
+    found = {sample for each in names for sample, name in each.items() if _parts(name)[1] == "OVARY"}
+    for sheet in sheets:
+        for at in columns_like(sheet.table, _ORIGINS):
+            pattern = f"{_OVARY}|true|yes|t|y|10?" if "ovar" in sheet.table.header[at].casefold() else _OVARY
+            found |= {sample for sample, text in sheet.text(at).items() if re.fullmatch(pattern, name_key(text))}
+    return list(samples[samples.isin(found)])
 
 
 def line_key(name: str) -> str:

@@ -81,7 +81,7 @@ def model(
     genes = list(dict.fromkeys([*weights, *common.nlargest(_TELLING_GENES).index]))
     whole = RiskModel(
         features=Features(genes).with_profile(cohort.expression for cohort in train),
-        scaler=CohortScaler(genes),
+        scaler=CohortScaler.of(genes, train),
         predictors={"final": RiskScore(list(weights), list(weights.values()))},
         min_gene_share=settings.min_gene_share,
         with_covariates=others and RiskModels(**others),

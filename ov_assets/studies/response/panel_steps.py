@@ -144,7 +144,7 @@ def model(
     chosen = {gene: feature for feature, gene in named[["feature", "gene"]].to_numpy() if feature != gene}
     read = Features(list(named.gene), chosen_probes=chosen).with_profile(each.expression for each in train)
     predictor, calls = ResponseSvm(list(panel.features.gene), svm), []
-    trained = ResponseModel(features=read, scaler=CohortScaler(read.genes), predictors={"final": predictor})
+    trained = ResponseModel(features=read, scaler=CohortScaler.of(read.genes, []), predictors={"final": predictor})
     for cohort in (each for each in train if each.name in set(lines.cohort)):
         ids = lines.sample_id[lines.cohort == cohort.name]
         statistics = predictor.statistics(values := trained.values_of(cohort).loc[ids].set_axis(ids.index))

@@ -29,34 +29,31 @@ _FEW_FEATURES = 200
 
 @dataclass(frozen=True)
 class LineScaler:
-    """One training cohort's quantile normalisation and z-scores, for the search. A missing value becomes the mean.
+    """One training cohort's z-scores. A missing value becomes the mean."""
 
-    No model stores it: new samples are scaled by `ResponseSvm.statistics` of their reference cohort.
-    """
-
-    quantiles: np.ndarray | None
     mean: np.ndarray
     sd: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, normalize: bool) -> tuple[Self, np.ndarray]:
-        """The scaling, and the z-scores of ``values``. A feature that is constant or often missing scores 0."""
-        quantiles = mean_quantiles(values) if normalize and values.shape[1] >= _FEW_FEATURES else None
-        values = values if quantiles is None else quantile_normalized(values, quantiles)
+    def fit(cls, values: np.ndarray) -> Self:
+        """A feature that is constant or often missing scores 0."""
         count = np.isfinite(values).sum(axis=0)
         mean = np.nansum(values, axis=0) / count.clip(min=1)
         sd = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (count - 1).clip(min=1))
         sd[(sd < 1e-9) | (count < (1 - MOST_MISSING) * len(values))] = np.inf
-        return cls(quantiles, mean, sd), np.nan_to_num((values - mean) / sd)
+        return cls(mean, sd)
 
     def transform(self, values: np.ndarray) -> np.ndarray:
-        values = values if self.quantiles is None else quantile_normalized(values, self.quantiles)
         return np.nan_to_num((values - self.mean) / self.sd)
 
 
 @dataclass(frozen=True)
 class ScaledLines:
-    """Training lines as z-scores within their cohorts, and how variable each feature was before that."""
+    """Training lines as z-scores within their cohorts, and how variable each feature was before that.
+
+    Only they are quantile normalised. The ``scalings`` of held-out lines are of the values as given, since that is how
+    the registered model scales new samples, which may have the panel's genes alone.
+    """
 
     values: np.ndarray
     variability: np.ndarray
@@ -66,11 +63,14 @@ class ScaledLines:
     def fit(cls, values: np.ndarray, lines: pd.DataFrame, settings: ResponseSettings) -> Self:
         scores, variability, scalings = np.empty(values.shape), np.zeros(values.shape[1]), {}
         for name, rows in lines.groupby("cohort").indices.items():
-            scaling, scores[rows] = LineScaler.fit(values[rows], settings.quantile_normalize)
+            own = values[rows]
+            scaling = scalings[name] = LineScaler.fit(own)
+            if settings.quantile_normalize and own.shape[1] >= _FEW_FEATURES:
+                scaling = LineScaler.fit(own := quantile_normalized(own, mean_quantiles(own)))
+            scores[rows] = scaling.transform(own)
             # The paper's coefficient of variation means nothing for values around zero.
             level = 1 if lines.is_relative.iloc[rows[0]] else scaling.mean.clip(min=1)
             variability += len(rows) * np.nan_to_num(scaling.sd, posinf=0) / level
-            scalings[name] = scaling
         return cls(scores, variability, scalings)
 
     def transform(self, values: np.ndarray, lines: pd.DataFrame) -> np.ndarray:

@@ -160,7 +160,7 @@ def registered(
         rule = replace(rule, trained_coherence=round((min if train else max)(coherences, default=0.0), 3))
     model = SubtypeModel(
         features=Features(panel).with_profile(cohort.expression for cohort in train),
-        scaler=CohortScaler(panel),
+        scaler=CohortScaler.of(panel, [] if settings.mixture else train),
         predictors={**fitted, lead: rule},
         lead=lead,
         min_gene_share=settings.min_gene_share,

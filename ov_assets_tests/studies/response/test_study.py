@@ -341,3 +341,12 @@ def test_depmaps_ids_meet_gdscs_names_through_the_sheet(tmp_path):
     cohort = read_frame(tmp_path, "lines", matrix, samples="Model.csv")
     lines = cell_lines([cohort], StudyFile(tmp_path, "screen.csv"), settings()).table("response_groups")
     assert lines.set_index("sample_id").value.to_dict() == dict(zip(ids[::-1], range(15), strict=True))
+
+
+def test_held_out_lines_are_scored_as_the_registered_model_scores_them(study):
+    from ov_assets.studies.response.procedure import PanelSvm
+
+    lines, keys = study["cell_lines"], study["settings"]
+    fitted = PanelSvm(keys, study["candidate_genes"].features).fit(lines.expression, lines.samples.group, lines.samples)
+    held_out = fitted.predict(lines.expression, lines.samples)["final"]
+    np.testing.assert_allclose(held_out.score, study["model"].table("predictions").score, atol=1e-4)

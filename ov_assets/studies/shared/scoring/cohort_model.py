@@ -22,7 +22,7 @@ from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import SAY_WHICH, Origin
 from ov_assets.studies.shared.scoring.reference import Reference
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
-from ov_assets.studies.shared.scoring.transfer import require_holding, shift
+from ov_assets.studies.shared.scoring.transfer import is_selection, require_holding, shift
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
@@ -85,7 +85,7 @@ class CohortModel(FittedModel):
         """What a study scales a cohort by, or why nothing will do.
 
         That is the statistics that the model holds for it, unless it has been processed anew, or else those of its
-        patients among ``samples``.
+        patients among ``samples``, with any from whom the cohort's `where` selected them.
         """
         name, expression = name or self.lead, self.expression_of(cohort)
         patients = samples[samples.cohort == cohort.name]
@@ -95,7 +95,25 @@ class CohortModel(FittedModel):
             return known.statistics
         if len(patients) < MIN_SAMPLES:
             return f"scaling takes {MIN_SAMPLES} patients, and it has {len(patients)}"
+        others = self._unselected(cohort, cohort.samples.loc[patients.sample_id], self.predictors[name])
+        if (
+            len(others)
+            and not self.lacking(values.columns, name)
+            and is_selection(values, others, self.predictors[name])
+        ):
+            values = pd.concat([values, others])
         return self._statistics(values, name)
+
+    def _unselected(self, cohort: Cohort, patients: pd.DataFrame, predictor: CohortPredictor) -> pd.DataFrame:
+        """The genes of further patients with such tumours, whom a `where` other than training's leaves out."""
+        rest = cohort.unselected
+        if rest.expression.empty or self.scaler.is_population(rest.where):
+            return pd.DataFrame()
+        alike = rest.samples.reset_index().merge(patients[["diagnosis", "specimen_type"]].drop_duplicates())
+        everyone = pd.concat([patients.reset_index(), alike], ignore_index=True).drop_duplicates("patient_id")
+        ids = rest.samples.index.intersection(predictor.typical(everyone).sample_id)
+        whole = replace(cohort, expression=pd.concat([cohort.expression, rest.expression]))
+        return self.expression_of(whole).loc[ids]
 
     def scaled_cohort(
         self, cohort: Cohort, rows: pd.DataFrame, scaled_by: pd.DataFrame, name: str = ""

@@ -1,11 +1,14 @@
 """Which reference cohort scales a new sample. Its statistics are frozen, so no sample depends on its file's others."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
 import pandas as pd
 
 from ov_assets.advice import line
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.shared.scoring.reference import Reference, fingerprints
@@ -22,11 +25,21 @@ class CohortScaler:
     Attributes:
         telling_genes: Those whose order in a sample is its fingerprint.
         default: The study's `reference`.
+        populations: Each `where` that narrowed a training cohort, and so defines whom the model learned from. While
+            it is still learning they are None, and every cohort is its own population.
     """
 
     telling_genes: list[str]
     references: dict[str, Reference] = field(default_factory=dict)
     default: str = ""
+    populations: list[str] | None = None
+
+    @classmethod
+    def of(cls, telling_genes: list[str], train: Iterable[Cohort]) -> Self:
+        return cls(telling_genes, populations=sorted({_digest(it.unselected.where) for it in train} - {""}))
+
+    def is_population(self, where: str) -> bool:
+        return self.populations is None or _digest(where) in self.populations
 
     @property
     def levels(self) -> list[Iterable[float]]:
@@ -64,3 +77,8 @@ class CohortScaler:
                 "cohort that was measured as they were, with --cohort."
             )
         return cohorts.set_axis(prints.index)
+
+
+def _digest(where: str) -> str:
+    """A condition may name patients, so a model does not hold it. Case and spaces do not count."""
+    return where and hashlib.sha256("".join(where.casefold().split()).encode()).hexdigest()[:12]

@@ -18,6 +18,9 @@ _ONE_SAMPLE, _ANY_SELECTION = 1.5, 0.2
 """The variance off the axes that biology can give a gene's mean: in one sample, and in any number of selected ones."""
 _BEYOND_BIOLOGY = 2.5
 """Standard deviations. No selection of patients moves all of a panel's genes so far."""
+_MEASURED_APART = 5.5
+"""Standard deviations. Subtypes of one cohort lie up to 5 apart, and two cohorts nearly always further."""
+_SAME_CALLS = 0.9
 
 
 def shift(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> float:
@@ -50,6 +53,24 @@ def share_holding(values: pd.DataFrame, statistics: Statistics, predictor: Cohor
     if len(values) < MIN_SAMPLES:
         # Too few to compare. This is the chance that a normal shift of that size takes a normal score past its median.
         return float(1 - np.arctan(size) / np.pi)
+    return _agreement(values, statistics, predictor)
+
+
+def is_selection(values: pd.DataFrame, others: pd.DataFrame, predictor: CohortPredictor) -> bool:
+    """Whether samples were chosen from among ``others`` by their biology, so that their own scale would change calls.
+
+    Patients vary in the directions of biology within any group, but hardly in that of another platform.
+    """
+    panel = Statistics.of(values.filter(predictor.panel))
+    own, theirs = (panel.scaled(each).values.fillna(0) for each in (values, others))
+    direction = theirs.mean()
+    if direction @ direction > _MEASURED_APART * (own @ direction).std():
+        return False
+    return _agreement(values, predictor.statistics(pd.concat([values, others])), predictor) < _SAME_CALLS
+
+
+def _agreement(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> float:
+    """Of the calls under these statistics with those under the samples' own."""
     given, own = (predictor.scored(each.scaled(values)).call for each in (statistics, predictor.statistics(values)))
     # Each class counts alike, so that the loss of a small one shows.
     return float((given == own).groupby(own.where(own != UNCLEAR)).mean().mean())
