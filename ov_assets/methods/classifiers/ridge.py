@@ -152,9 +152,9 @@ class Ridge:
     penalty: float
 
     @classmethod
-    def fit(cls, values: np.ndarray, task: Task) -> tuple[Self, np.ndarray]:
+    def fit(cls, values: np.ndarray, task: Task, ranks_all: bool = False) -> tuple[Self, np.ndarray]:
         """From ``values`` (samples, features), NaN where missing. It also gives each sample's held-out scores."""
-        normaliser = Normaliser.fit(values)
+        normaliser = Normaliser.fit(values, ranks_all)
         weights, held_out, penalty = tuned_ridge(standard := normaliser(values), task)
         mean = np.average(task.targets, axis=0, weights=task.weights)
         intercepts = mean - np.average(standard @ weights, axis=0, weights=task.weights)

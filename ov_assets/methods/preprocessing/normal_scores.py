@@ -29,10 +29,10 @@ class Normaliser:
     scale: Array
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
+    def fit(cls, values: np.ndarray, ranks_all: bool = False) -> Self:
         """From ``values`` (samples, features), NaN where missing."""
         mean, scale, skew = _moments(values)
-        skewed = np.flatnonzero(np.abs(skew) > MOST_SKEW)
+        skewed = np.flatnonzero(ranks_all | (np.abs(skew) > MOST_SKEW))
         ordered = np.sort(values[:, skewed].T, axis=1)
         knots = np.take_along_axis(ordered, (np.isfinite(ordered).sum(axis=1)[:, None] * LEVELS).astype(int), axis=1)
         mean[skewed], scale[skewed], _ = _moments(_ranked(values[:, skewed], knots))

@@ -5,11 +5,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, auc, auc_estimate
 from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.outcomes.binary import roc_curves
-from ov_assets.studies.imaging.names import COMBINED, FINAL, MARKERS, in_order, title
+from ov_assets.studies.imaging.names import CLASSIFIERS, COMBINED, FINAL, MARKERS, in_order, title
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.samples import for_auc, labels_of
 
@@ -53,7 +52,7 @@ def compare(samples: pd.DataFrame, scored: Predictions, protocol: str, region: s
 
 def roc_panels(samples: pd.DataFrame, scored: Predictions, group: str = "") -> dict[str, dict[str, pd.DataFrame]]:
     """For `roc_plot`: the models, and the classifiers if there are several."""
-    classifiers = {TITLES[name]: rows for name, rows in scored.items() if name in TITLES}
+    classifiers = {CLASSIFIERS[name]: rows for name, rows in scored.items() if name in CLASSIFIERS}
     panels = {"models": {title(name): scored[name] for name in in_order(scored)}}
     panels |= {"classifiers": classifiers} if len(classifiers) > 1 else {}
     drawn = {}

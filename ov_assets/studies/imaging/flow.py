@@ -1,11 +1,10 @@
 """The study's flow chart. Importing this module imports matplotlib."""
 
 from ov_assets.errors import number_of
-from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.reports.figures.flow import Box
 from ov_assets.reports.page import Figure
 from ov_assets.studies.imaging.answer import registered_region, used_markers
-from ov_assets.studies.imaging.names import title
+from ov_assets.studies.imaging.names import CLASSIFIERS, RIDGE, title
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.flow import cohort_lines, flow_figure, protocol_boxes
 
@@ -15,13 +14,14 @@ def flow(results: Results) -> Figure:
     regions = [
         Box(
             title(row.region),
-            [number_of(row.features, "feature"), f"{row.uncorrelated:,} uncorrelated", f"{row.kept:,} by the LASSO"],
+            [number_of(row.features, "feature")]
+            + ([] if row.classifier == RIDGE else [f"{row.uncorrelated:,} uncorrelated", f"{row.kept:,} by the LASSO"]),
             is_aside=row.region != region,
         )
         for row in results.table("radiomics_models", is_chosen=True).head(5).itertuples()
     ]
     scores = [
-        Box("Radiomics score", [TITLES[name], f"of {number_of(models.classifier.nunique(), 'classifier')}"])
+        Box("Radiomics score", [CLASSIFIERS[name], f"of {number_of(models.classifier.nunique(), 'classifier')}"])
         for name in results.table("radiomics_models", is_registered=True).classifier
     ]
     return flow_figure(

@@ -1,9 +1,8 @@
 """What an imaging study did, for a paper's methods section."""
 
 from ov_assets.errors import number_of
-from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.studies.imaging.answer import registered_region, used_markers
-from ov_assets.studies.imaging.names import title
+from ov_assets.studies.imaging.names import CLASSIFIERS, RIDGE, title
 from ov_assets.studies.imaging.scan_section import extraction_text
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
@@ -36,16 +35,19 @@ def _radiomics(results: Results, settings: ImagingSettings) -> str:
     rows = results.table("radiomics_models")
     chosen = rows[rows.is_registered].iloc[0]
     has_scanners = len(results.table("scanner_performance", protocol="nested")) > 0
-    names = series(TITLES[name] for name in rows.classifier.unique())
+    names = series(CLASSIFIERS[name] for name in rows.classifier.unique() if name != RIDGE)
     return paragraph(
         "Each image feature was centred on its median, divided by its interquartile range, and passed through the "
         "inverse hyperbolic sine; a missing value was placed midway between the classes.",
         "Scanners were harmonised by ComBat, and each one's classes weighed the same." * has_scanners,
         f"Of features that correlated above {settings.max_correlation:g} either way, the closest to the class was "
         f"kept, and a logistic LASSO chose among those, at the penalty with the least deviance in up to "
-        f"{settings.tuning_folds} folds.",
-        f"The same folds, each with its own selection, tuned {names} by grid search, and chose by AUC.",
+        f"{settings.tuning_folds} folds." * bool(names),
+        f"The same folds, each with its own selection, tuned {names} by grid search, and chose by AUC." * bool(names),
+        "Ridge regression on the normal scores of all features' ranks, with its penalty chosen in inner folds, "
+        f"was taken{' unless one of them had an AUC higher by a standard error' * bool(names)}."
+        * (RIDGE in rows.classifier.array),
         f"The registered radiomics score ({title(chosen.region).lower()}) uses {chosen.kept} of "
-        f"{number_of(chosen.features, 'feature')}; its classifier is {TITLES[chosen.classifier]} "
+        f"{number_of(chosen.features, 'feature')}; its classifier is {CLASSIFIERS[chosen.classifier]} "
         f"({chosen.parameters}).",
     )

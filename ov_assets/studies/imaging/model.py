@@ -1,6 +1,7 @@
 """The registered model, and the models that it is compared with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pandas as pd
 from ov_assets.cohorts.clinical.detection_limits import limited_numbers
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.classifiers.fitted import Classifier
+from ov_assets.methods.classifiers.ridge import Ridge, Task
+from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.studies.core.outcomes.binary import binary_calls
 from ov_assets.studies.imaging.extraction_settings import Extraction
 from ov_assets.studies.imaging.measured import TUMOUR
@@ -28,12 +31,40 @@ NO_CALL = f"{OTHER_SCANNER} The call is withheld, since it would depend on the s
 
 
 @dataclass(frozen=True)
+class RankRidge:
+    """Ridge regression of the class on the normal scores of every feature's ranks, for a signal that is spread thin.
+
+    Attributes:
+        sd: Of its held-out scores. The penalty shrinks them, so only in this unit are two fits' scores alike.
+    """
+
+    ridge: Ridge
+    sd: float
+
+    @classmethod
+    def fit(cls, values: np.ndarray, labels: Labels, weights: np.ndarray, seed: int) -> Self:
+        task = Task.of_classes(labels.is_positive, labels.patients, labels.strata, seed)
+        ridge, held_out = Ridge.fit(values, replace(task, weights=weights), ranks_all=True)
+        middle = np.average(labels.is_positive, weights=weights)
+        return cls(replace(ridge, intercepts=ridge.intercepts - middle), float(held_out.std()) or 1.0)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """On the log odds of the score, for one SD of each feature."""
+        return np.asarray(self.ridge.weights[:, 0] / self.sd)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """From 0 to 1, as a `Classifier`'s."""
+        return np.asarray(0.5 + np.tanh(self.ridge.scores(values)[:, 0] / self.sd / 2) / 2).round(9)
+
+
+@dataclass(frozen=True)
 class Signature:
-    """The features that the LASSO kept in one region, and the classifier that makes a radiomics score of them."""
+    """Features of one region, which are the LASSO's or else all, and what makes a radiomics score of them."""
 
     features: list[str]
     scaling: ScannerScaler
-    classifier: Classifier
+    classifier: Classifier | RankRidge
 
     def scores(self, inputs: pd.DataFrame) -> np.ndarray:
         values = inputs.reindex(columns=self.features).to_numpy(float)

@@ -9,7 +9,7 @@ from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.studies.core import evaluate_predictions
 from ov_assets.studies.imaging.data_steps import Patients
-from ov_assets.studies.imaging.model import ImagingModel
+from ov_assets.studies.imaging.model import ImagingModel, RankRidge, Signature
 from ov_assets.studies.imaging.names import FINAL
 from ov_assets.studies.imaging.nomogram import nomogram
 from ov_assets.studies.imaging.settings import ImagingSettings
@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from ov_assets.studies.imaging.procedure import ImagingClassifier
     from ov_assets.studies.imaging.search import Search
 
+_HEAVIEST = 20
+
 
 def model(training_set: Patients, settings: ImagingSettings) -> Trained:
-    """For each region: ComBat, the correlation filter, the LASSO and a tuned classifier. Then a logistic regression
-    on the markers and the out-of-fold radiomics score."""
+    """For each region: ComBat, the correlation filter, the LASSO and a tuned classifier, or else ridge on all
+    features. Then a logistic regression on the markers and the out-of-fold radiomics score."""
     from ov_assets.studies.imaging.procedure import ImagingClassifier
 
     values, samples = training_set.values, training_set.samples
@@ -33,7 +35,7 @@ def model(training_set: Patients, settings: ImagingSettings) -> Trained:
         Results(tables={"panels": _panels(fitted), "radiomics_models": _choices(fitted)}),
         nomogram(trained),
         Results(findings=_unused(trained, settings)),
-        *([_lasso_pictures(fitted.searches_[trained.region], trained)] if trained.region else []),
+        *([_weight_pictures(fitted.searches_[trained.region], trained)] if trained.region else []),
     ]
     return Trained(model=trained.to_json(), **vars(combined(parts)))
 
@@ -45,7 +47,10 @@ def _unused(trained: ImagingModel, settings: ImagingSettings) -> list[Finding]:
     return [Finding("unused_markers", "warning", message)] * bool(unused)
 
 
-def _selected(search: "Search") -> pd.DataFrame:
+def _selected(search: "Search", signature: Signature) -> pd.DataFrame:
+    if isinstance(ridge := signature.classifier, RankRidge):
+        rows = pd.DataFrame({"feature": signature.features, "stability": np.nan, "weight": ridge.weights})
+        return rows.sort_values("weight", key=abs, ascending=False, kind="stable", ignore_index=True)
     selected, *in_folds = search.selected
     weights = pd.Series(search.path.weights[:, search.best], search.filtered)[selected].to_numpy()
     stability = np.mean([np.isin(selected, each) for each in in_folds], axis=0)
@@ -55,7 +60,8 @@ def _selected(search: "Search") -> pd.DataFrame:
 
 
 def _panels(fitted: "ImagingClassifier") -> pd.DataFrame:
-    panels, trained = {region: _selected(search) for region, search in fitted.searches_.items()}, fitted.model_
+    trained = fitted.model_
+    panels = {region: _selected(search, trained.signatures[region]) for region, search in fitted.searches_.items()}
     used = [term.name for term in trained.risks[trained.lead].terms if term.name in trained.markers]
     markers = pd.DataFrame({"feature": pd.array(used, dtype="str"), "stability": np.nan, "weight": np.nan})
     panels[FINAL] = pd.concat([markers, panels.get(trained.region)], ignore_index=True)
@@ -66,31 +72,36 @@ def _choices(fitted: "ImagingClassifier") -> pd.DataFrame:
     rows = []
     for at, (region, search) in enumerate(fitted.searches_.items()):
         chosen = fitted.tuned_[region]
-        for tuned in [chosen] if at else [tuned for tuned, _ in fitted.rivals_.values()]:
+        for tuned, signature in [(chosen, fitted.model_.signatures[region])] if at else fitted.rivals_.values():
             row = {
                 "region": region,
                 "features": len(search.columns),
                 "uncorrelated": len(search.filtered),
                 "penalty": search.deviance.index[search.best],
-                "kept": len(search.selected[0]),
+                "kept": len(signature.features),
                 "classifier": tuned.name,
                 "parameters": ", ".join(f"{key} = {value:g}" for key, value in tuned.parameters.items()),
                 "tuning_auc": tuned.auc,
                 "is_chosen": tuned is chosen,
                 "is_registered": tuned is chosen and region == fitted.model_.region,
             }
+            if isinstance(ridge := signature.classifier, RankRidge):
+                row |= {"uncorrelated": None, "penalty": None, "parameters": f"penalty = {ridge.ridge.penalty:.2g}"}
             rows.append(row)
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).astype({"uncorrelated": "Int64", "penalty": float} if rows else {})
 
 
-def _lasso_pictures(search: "Search", trained: ImagingModel) -> Results:
+def _weight_pictures(search: "Search", trained: ImagingModel) -> Results:
     from ov_assets.reports.figures import lasso_plot, weight_plot
 
+    signature, (positive, negative) = trained.signatures[trained.region], (f"Higher in {it}" for it in trained.classes)
+    weights = _selected(search, signature).set_index("feature").weight
+    if isinstance(signature.classifier, RankRidge):
+        return Results(pictures={"ridge_weights": weight_plot(weights[:_HEAVIEST], (positive, negative), "Ridge")})
     path = pd.DataFrame(search.path.weights[search.path.weights.any(axis=1)].T, search.deviance.index)
-    positive, negative = (f"Higher in {name}" for name in trained.classes)
     return Results(
         pictures={
             "lasso_path": lasso_plot(path, search.deviance, path.index[search.best]),
-            "lasso_weights": weight_plot(_selected(search).set_index("feature").weight, (positive, negative)),
+            "lasso_weights": weight_plot(weights, (positive, negative)),
         }
     )

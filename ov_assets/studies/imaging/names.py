@@ -8,12 +8,16 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.studies.imaging.measured import TUMOUR
 
 SCANNER = "batch"
 FINAL, COMBINED, MARKERS, HABITATS = "final", "combined", "markers", "habitats"
 SCANNER_LEFT_OUT = "scanner_left_out"
 """The name in `performance` of the final procedure, when its folds are whole scanners."""
+
+RIDGE = "ridge"
+CLASSIFIERS = TITLES | {RIDGE: "Ridge on all features"}
 
 _TITLES = {
     FINAL: "Registered",

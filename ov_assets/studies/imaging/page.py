@@ -4,17 +4,17 @@ from functools import partial
 
 import pandas as pd
 
-from ov_assets.methods.classifiers.fitted import TITLES
 from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
 from ov_assets.studies.core.verdict import leading_protocol
 from ov_assets.studies.imaging.answer import registered_region, used_markers
 from ov_assets.studies.imaging.comparisons import SEEN
-from ov_assets.studies.imaging.names import FINAL, SCANNER_LEFT_OUT, in_order, title
+from ov_assets.studies.imaging.names import CLASSIFIERS, FINAL, RIDGE, SCANNER_LEFT_OUT, in_order, title
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sections import auc_figure, figures, headed, performance_table
 
 _MOST_CASES, _MOST_MARKERS = 200, 4
+_WEIGHTS = ("lasso_path", "lasso_weights", "ridge_weights")
 _METRICS = {"auc": "AUC", "accuracy": "Accuracy", "recall": "Sensitivity", "specificity": "Specificity"}
 _PLACES = {
     "external": "on the validation cohorts",
@@ -38,6 +38,7 @@ _CAPTIONS = {
     "lasso_path": "The LASSO on the registered model's region: each feature's weight as the penalty λ changes, and the "
     "held-out deviance that chooses it.",
     "lasso_weights": "The features that the LASSO keeps, and their weights.",
+    "ridge_weights": "The heaviest of ridge's weights. It uses every feature, and correlated ones share their weight.",
     "pca": "Principal components of the training patients' image features. Harmonising is told the classes, so this is "
     "no evidence that they differ.",
 }
@@ -75,7 +76,7 @@ def model_sections(results: Results, settings: ImagingSettings) -> list[Section]
             ],
         ),
         Section("Calibration and decisions", [*held_out("calibration"), *_calibration(honest), *held_out("decisions")]),
-        Section("Features and classifiers", [*_choices(results), *shown("lasso_path", "lasso_weights")]),
+        Section("Features and classifiers", [*_choices(results), *shown(*_WEIGHTS)]),
     ]
 
 
@@ -128,25 +129,29 @@ def _choices(results: Results) -> list[Block]:
     rows, region = results.table("radiomics_models"), registered_region(results)
     if not region:
         return []
-    rows = rows.assign(title=rows.region.map(title), name=rows.classifier.map(TITLES))
+    rows = rows.assign(title=rows.region.map(title), name=rows.classifier.map(CLASSIFIERS))
     chosen, rivals = rows[rows.is_chosen], rows[rows.region == rows.region.iloc[0]]
     counts = {"title": "Region", "features": "Features", "uncorrelated": "After the filter", "kept": "After the LASSO"}
     nested = [results.overall("nested", name).value.get("auc") for name in rivals.classifier]
     grids = {"name": "Classifier", "parameters": "Best of its grid", "tuning_auc": "Tuning AUC", "nested": "Nested AUC"}
-    panel = {"feature": "Feature", "weight": "LASSO weight", "stability": "Share of tuning folds"}
+    panel = {"feature": "Feature", "weight": "Weight", "stability": "Share of tuning folds"}
+    is_sparse = chosen.classifier.iloc[0] != RIDGE
+    features = headed(results.table("panels", method=region), panel).dropna(axis=1, how="all")
     return [
         Table(
-            headed(chosen, counts | {"penalty": "λ"}),
+            headed(chosen, counts | {"penalty": "λ"} if is_sparse else {"title": "Region", "features": "Features"}),
             "Features at each stage, on all training patients. The registered model's region is shaded.",
             [list(chosen.region).index(region)],
         ),
         Table(
             headed(rivals.assign(nested=pd.array(nested, float)), grids),
             f"The classifiers on {rivals.title.iloc[0].lower()}. The tuning AUC chose the marked one for every region, "
-            "and is optimistic. The nested AUC chose nothing.",
+            "and is optimistic. The nested AUC chose nothing."
+            + " The others must beat ridge by a standard error."
+            * (RIDGE in rivals.classifier.array and len(rivals) > 1),
             [list(rivals.is_chosen).index(True)],
         ),
-        Table(headed(results.table("panels", method=region), panel), "The registered features.", collapsed=True),
+        Table(features, "The registered features.", collapsed=True),
     ]
 
 

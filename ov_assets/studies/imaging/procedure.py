@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
+from ov_assets.methods.evaluation.delong import delong
 from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.evaluation.metrics import auc
 from ov_assets.methods.evaluation.risks import prevalence
@@ -21,6 +22,7 @@ from ov_assets.studies.imaging.names import (
     COMBINED,
     HABITATS,
     MARKERS,
+    RIDGE,
     SCANNER,
     in_order,
     parted,
@@ -107,8 +109,17 @@ class ImagingClassifier(Procedure):
         first, search = next(iter(self.searches_.items()))
         rivals = in_parallel(_rival, self.settings.classifiers, "classifier", search, python_bound=True)
         self.rivals_ = {rival[0].name: rival for rival in rivals}
-        best = max(self.rivals_.values(), key=lambda rival: round(self._merit(*rival), 9))[0]
+        best = self._chosen(patients.labels)
         self.tuned_ = {name: best if name == first else it.tuned(best.name) for name, it in self.searches_.items()}
+
+    def _chosen(self, labels: Labels) -> Tuned:
+        """The best of many fits after a LASSO is flattered by the choice, and must beat ridge by a standard error."""
+        sparse = [rival for name, rival in self.rivals_.items() if name != RIDGE]
+        best = max(sparse or self.rivals_.values(), key=lambda rival: round(self._merit(*rival), 9))[0]
+        if RIDGE not in self.rivals_ or self.test_set:  # The paper has no ridge.
+            return best
+        gain = delong(best.scores, (ridge := self.rivals_[RIDGE][0]).scores, labels)
+        return ridge if gain.value < gain.standard_error else best
 
     def _merit(self, tuned: Tuned, signature: Signature) -> float:
         if self.test_set is None or not labels_of(self.test_set[1]).is_comparable.any():

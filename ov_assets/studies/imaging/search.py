@@ -13,7 +13,8 @@ from ov_assets.methods.evaluation.folds import Labels, grouped_folds
 from ov_assets.methods.evaluation.metrics import auc
 from ov_assets.methods.selectors.base import first_best, highest_first
 from ov_assets.methods.selectors.filters import CorrelationPruner
-from ov_assets.studies.imaging.model import Signature
+from ov_assets.studies.imaging.model import RankRidge, Signature
+from ov_assets.studies.imaging.names import RIDGE
 from ov_assets.studies.imaging.scaling import ScannerScaler
 from ov_assets.studies.imaging.settings import ImagingSettings
 
@@ -27,8 +28,10 @@ GRIDS: dict[str, list[dict[str, float]]] = {
     "xgboost": [{"max_depth": depth, **_BOOSTING} for depth in (1, 3)],
     "lightgbm": [{"num_leaves": leaves, **_BOOSTING} for leaves in (2, 6)],
     "mlp": [{"alpha": penalty} for penalty in (3, 0.3)],
+    RIDGE: [{}],
 }
-"""The most restrained comes first, and wins a tie. A hundred patients cannot tell finer steps apart."""
+"""The most restrained comes first, and wins a tie. A hundred patients cannot tell finer steps apart. Ridge tunes
+its penalty itself."""
 _PENALTIES, _LEAST_PENALTY = 25, 0.05
 
 
@@ -70,7 +73,7 @@ class Patients:
 
 
 class Search:
-    """The correlation filter and the LASSO on some columns, and classifiers on what they keep.
+    """The correlation filter and the LASSO on some columns, and classifiers on what they keep. Ridge takes all.
 
     Attributes:
         filtered: The columns that pass the filter on all patients. ``path`` has their weights.
@@ -107,9 +110,13 @@ class Search:
         pruner = CorrelationPruner(self.patients.settings.max_correlation, either_sign=True)
         return order[pruner.fit(values[:, order]).order_]
 
+    def inputs(self, name: str) -> list[np.ndarray]:
+        """For each of the patients' parts, the columns that a classifier gets."""
+        return [self.columns] * len(self.selected) if name == RIDGE else self.selected
+
     def tuned(self, name: str) -> Tuned:
         scores = np.empty((len(self._classes), len(GRIDS[name])))
-        for part, selected in zip(self.patients.parts[1:], self.selected[1:], strict=True):
+        for part, selected in zip(self.patients.parts[1:], self.inputs(name)[1:], strict=True):
             for at, parameters in enumerate(GRIDS[name]):
                 fitted = self._fitted(name, parameters, part, selected)
                 scores[~part.rows, at] = fitted.scores(part.values[np.ix_(~part.rows, selected)])
@@ -117,13 +124,17 @@ class Search:
         return Tuned(name, GRIDS[name][best], scores[:, best], float(areas[best]))
 
     def signature(self, tuned: Tuned) -> Signature:
-        whole, selected = self.patients.parts[0], self.selected[0]
+        whole, selected = self.patients.parts[0], self.inputs(tuned.name)[0]
         classifier = self._fitted(tuned.name, tuned.parameters, whole, selected)
         return Signature(self.patients.features.columns[selected].tolist(), whole.scaling[selected], classifier)
 
-    def _fitted(self, name: str, parameters: dict[str, float], part: Part, selected: np.ndarray) -> Classifier:
+    def _fitted(
+        self, name: str, parameters: dict[str, float], part: Part, selected: np.ndarray
+    ) -> Classifier | RankRidge:
         rows, settings = part.rows, self.patients.settings
         values, weights = part.values[np.ix_(rows, selected)], self._weights[rows]
+        if name == RIDGE:
+            return RankRidge.fit(values, self.patients.labels[rows], weights, settings.seed)
         return Classifier.fit(name, values, self._classes[rows], settings.seed, settings.trees, weights, parameters)
 
 

@@ -10,7 +10,7 @@ from ov_assets.studies.core.settings import TwoClassSettings
 from ov_assets.studies.imaging.extraction_settings import ExtractionSettings
 
 Name = Literal[
-    "logistic_regression", "naive_bayes", "svm", "random_forest", "extra_trees", "xgboost", "lightgbm", "mlp"
+    "logistic_regression", "naive_bayes", "svm", "random_forest", "extra_trees", "xgboost", "lightgbm", "mlp", "ridge"
 ]
 _NO_MARKERS = {
     "diagnosis": "it is what the study predicts",
@@ -23,7 +23,9 @@ class ImagingSettings(ExtractionSettings, TwoClassSettings):
     markers: Names = Field((), max_length=100, description="Columns of the sheet to combine with the images: HE4, age.")
     max_correlation: float = Field(0.9, gt=0, le=1, description="Of two features that correlate more, one is dropped.")
     classifiers: Annotated[tuple[Name, ...], BeforeValidator(lambda it: [it] if isinstance(it, str) else it)] = Field(
-        get_args(Name), min_length=1, description="Those to choose from, inside the folds. The earlier wins a tie."
+        get_args(Name),
+        min_length=1,
+        description="Those to choose from, inside the folds. All but ridge follow the LASSO.",
     )
     tuning_folds: int = Field(5, ge=2, le=20, description="Folds that choose the penalty, the classifier and its grid.")
     trees: int = Field(100, ge=1, le=5000, description="Trees in the random forest and in extra trees.")

@@ -167,7 +167,7 @@ def test_a_scanner_that_gives_the_class_away_earns_nothing(tmp_path):
     assert abs(scores[::2].mean() - scores[1::2].mean()) < 0.05
 
 
-def test_all_eight_classifiers_are_tuned_and_the_result_is_repeatable(tmp_path):
+def test_all_classifiers_are_tuned_and_the_result_is_repeatable(tmp_path):
     keys = {"classifiers": list(GRIDS), "trees": 10, "tuning_folds": 2, "markers": [], "without": EVALUATION}
     sheet, rows = simulate(n=60, effect=2.5)
     first, second = (
@@ -179,6 +179,26 @@ def test_all_eight_classifiers_are_tuned_and_the_result_is_repeatable(tmp_path):
     assert tuned.tuning_auc.min() > 0.75
     assert tuned.tuning_auc[tuned.is_chosen].item() == pytest.approx(tuned.tuning_auc.max())
     assert set(json.loads(first.model)["risks"]) == {"habitats", *REGIONS}
+
+
+def test_ridge_wins_where_the_signal_is_spread_thin_and_is_stored_whole(tmp_path):
+    sheet, rows = simulate(effect=0, width=300)
+    rows = rows[rows.region == "tumour"]
+    is_case = rows.sample_id.isin(sheet.sample_id[sheet.diagnosis == "malignant"])
+    rows = rows.assign(value=rows.value * np.exp(0.12 * is_case))
+    keys = {"classifiers": ["logistic_regression", "ridge"], "markers": [], "without": EVALUATION[1:]}
+    study = run(tmp_path, (sheet, rows), **keys)
+    whole, model, values = study["whole"], load_model(study["model"].model), study["training_set"].values
+    assert area(whole) > area(whole, "logistic_regression") + 0.1
+    assert whole.table("radiomics_models", is_registered=True)[["classifier", "kept"]].values.tolist() == [
+        ["ridge", 300]
+    ]
+    assert (whole.table("panels", method="final").weight > 0).mean() > 0.75
+    expected = whole.table("predictions", protocol="training").score
+    np.testing.assert_allclose(model.predict(values).score, expected)
+    np.testing.assert_allclose(model.predict(values[7:8]).score, expected[7:8])
+    assert "ridge_weights.svg" in render(KIND.page("mri", whole, study["settings"]))
+    assert "Ridge regression on the normal scores" in KIND.methods(whole, study["settings"])
 
 
 def test_five_patients_a_class_are_enough_and_four_are_not(tmp_path):

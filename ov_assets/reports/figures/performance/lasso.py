@@ -29,13 +29,13 @@ def lasso_plot(path: pd.DataFrame, errors: pd.DataFrame, chosen: float) -> Pictu
 
 
 @styled()
-def weight_plot(weights: pd.Series, directions: tuple[str, str]) -> Picture:
+def weight_plot(weights: pd.Series, directions: tuple[str, str], method: str = "LASSO") -> Picture:
     """A bar for each feature, top down. ``directions`` say what a positive and a negative weight mean."""
     canvas = Canvas()
     axes = canvas.rows(weights.index, step=0.19, notes=[f"{weight:+.2f}" for weight in weights], share=0.62)
     axes.barh(range(len(weights)), weights, height=0.66, color=[RED if weight > 0 else BLUE for weight in weights])
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.locator_params(axis="x", nbins=4)
-    canvas.xlabel(axes, "LASSO weight for one SD")
+    canvas.xlabel(axes, f"{method} weight for one SD")
     canvas.legend([Key(directions[0], RED, "s"), Key(directions[1], BLUE, "s")])
     return canvas.picture()
