@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from ov_assets.demo.tumours import simulate_tumours
+from ov_assets.errors import InputError
 from ov_assets.model import load_model
 from ov_assets_tests.studies.prognostic.test_study import run
 from ov_assets_tests.studies.subtypes.running import BIOLOGY, local, read
@@ -37,6 +38,11 @@ def test_the_worst_patients_keep_the_calls_that_they_have_in_the_whole_cohort(le
     whole, worst = (scored(learned, local(tmp_path, "lab", **files, where=it)) for it in (None, WORST))
     assert (worst.call == "high").mean() > 0.9
     np.testing.assert_allclose(worst.score, whole.score[worst.index], atol=1e-6)
+
+
+def test_the_references_own_samples_are_still_refused_on_another_scale(learned):
+    with pytest.raises(InputError, match="far from those of train"):
+        load_model(learned["model"].model).predict(learned["train"][0].expression[:5] + 4)
 
 
 def test_a_where_that_narrows_training_too_defines_the_population(learned, tmp_path):

@@ -27,8 +27,13 @@ def opening(results: Results, settings: CellLineSettings) -> Opening:
         summary = [f"{_groups(results)} There are no control lines, so there is no panel and no classifier."]
         return Opening("Cell-line study", summary, _facts(results))
     panel = f"A panel of {number_of(len(results.panel), 'gene')} ({listed(results.panel, 3)})"
-    answer = verdict(results, settings.target, panel, _PROMISING)
-    summary = [f"{answer} {_groups(results)}", _limit(results, leading_protocol(results, settings.target))]
+    found, about = groups(results), _groups(results)
+    has_groups = ((found.lines.map(len) > 1) & (found.stability >= STABLE)).any()
+    answer = verdict(results, settings.target, panel, _PROMISING, besides=about * bool(has_groups))
+    summary = [
+        answer if about in answer else f"{answer} {about}",
+        _limit(results, leading_protocol(results, settings.target)),
+    ]
     return Opening(f"Cell-line study: {' against '.join(settings.class_names)}", summary, _facts(results))
 
 

@@ -12,7 +12,7 @@ from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core.dataset import Dataset
 from ov_assets.studies.core.folds import Folds, training_rows
 from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
-from ov_assets.studies.core.verdict import REPEATED, against_chance, errors_above_chance
+from ov_assets.studies.core.verdict import REPEATED, against_chance, against_splits, errors_above_chance
 from ov_assets.studies.results import METRICS, Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
 
@@ -78,7 +78,8 @@ def typical_split(
     )
     # Two splits are equally near, and rounding must not choose between them.
     nearest = np.abs(values - values.mean()).round(12).argmin()
-    return tried[nearest], [Finding(REPEATED, "info", message)] * (len(values) > 1)
+    findings = [Finding(REPEATED, "info", message)] * (len(values) > 1)
+    return tried[nearest], findings + against_splits(estimates, estimates[nearest], outcome)
 
 
 def _leading_estimate(predictions: Predictions, samples: pd.DataFrame, outcome: Outcome) -> Estimate | None:

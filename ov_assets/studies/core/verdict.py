@@ -39,6 +39,15 @@ def against_chance(results: Results, outcome: Outcome) -> list[Finding]:
     return [Finding(NOTHING_FOUND, "warning", message)]
 
 
+def against_splits(estimates: list[Estimate], typical: Estimate, outcome: Outcome) -> list[Finding]:
+    """The same warning where the typical split's interval lies above chance, but another seed's might well not."""
+    leads = pd.Series([errors_above_chance(it, outcome) for it in estimates])
+    if not typical.ci_low > outcome.chance or leads.min() > Z or not leads.mean() - 2 * leads.sem() <= Z:
+        return []
+    message = f"The interval includes chance in {(leads <= Z).sum()} of {len(leads)} splits into folds."
+    return [Finding(NOTHING_FOUND, "warning", message)]
+
+
 def against_shuffles(matches: int, shuffles: int, p_value: float, can_go_on: bool) -> list[Finding]:
     """The same warning from a permutation test, unless the p-value of all possible shuffles is surely `SIGNIFICANT`.
 
@@ -130,6 +139,8 @@ def _unproven(results: Results, outcome: Outcome, has_other_findings: bool) -> s
     if (nested := results.estimate(outcome.metric, "nested")) is None or pd.isna(nested.ci_low):
         return f"There is no verdict: cross-validation compared too few patients for the {metric} to have an interval."
     estimate = f"The nested {metric} is {with_interval(nested)}."
+    if beats_chance(nested, outcome):
+        estimate = f"{estimate} {results.messages(NOTHING_FOUND)[0]}"
     if is_borderline(results, outcome):
         return (
             f"Borderline: the model may {verb} {task} better than chance, but the training cohorts do not show it "

@@ -20,7 +20,14 @@ from ov_assets.findings import Finding
 from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.studies.core import Folds, Multiclass, evaluate, evaluate_predictions
 from ov_assets.studies.core.evaluation import performance_rows
-from ov_assets.studies.core.verdict import RANDOM_SHARE, REPEATED, advice_if_unproven, against_chance, verdict
+from ov_assets.studies.core.verdict import (
+    RANDOM_SHARE,
+    REPEATED,
+    advice_if_unproven,
+    against_chance,
+    against_splits,
+    verdict,
+)
 from ov_assets.studies.prognostic.learner import screen
 from ov_assets.studies.results import Results
 
@@ -114,6 +121,17 @@ def test_a_verdict_says_what_was_and_was_not_shown(estimates, opening, ending, a
     assert text.startswith(opening)
     assert ending in text
     assert advice in advice_if_unproven(results, SURVIVAL, "score")
+
+
+@pytest.mark.parametrize(("mean", "opening"), [(0.565, "Borderline"), (0.585, "It predicts")])
+def test_a_verdict_that_another_seed_could_overturn_is_borderline(mean, opening):
+    splits = [
+        Estimate(it, it - 0.06, it + 0.06, 99) for it in mean + np.array([0, -0.027, -0.01, 0, 0, 0.01, 0.01, 0.017])
+    ]
+    (results := study(mean)).findings.extend(against_splits(splits, splits[0], SURVIVAL))
+    text = verdict(results, SURVIVAL, "It")
+    assert text.startswith(opening)
+    assert ("includes chance in 2 of 8 splits" in text) == (opening == "Borderline")
 
 
 def test_other_findings_and_lost_cohorts_stand_in_the_verdict():

@@ -50,7 +50,7 @@ def test_planted_groups_are_found_with_their_number(tmp_path, shares):
 def test_noise_and_a_continuum_give_nothing(tmp_path, biology):
     outputs = discovered(tmp_path, simulate_tumours(biology, "bank", 100, shares=()))
     assert "stable" not in set(outputs["whole"].table("group_counts").status)
-    assert KIND.page("study", outputs["whole"], outputs["settings"]).summary[0].startswith("Nothing was found")
+    assert KIND.page("study", outputs["whole"], outputs["settings"]).summary[0].startswith("No distinct subtypes")
     assert "may mean nothing" in outputs["calls"].model.caveat
 
 
@@ -58,7 +58,7 @@ def test_groups_that_follow_batch_are_named_so(tmp_path):
     outputs = discovered(tmp_path, simulate_tumours(NOISE, "bank", 90, shares=(), n_batches=3))
     assert chosen(outputs).status == "follows batch"
     opening = KIND.page("study", outputs["whole"], outputs["settings"]).summary[0]
-    assert opening.startswith("Nothing was found")
+    assert opening.startswith("No distinct subtypes")
     assert "merely follow cohort or batch" in opening
 
 

@@ -51,7 +51,9 @@ class CohortModel(FittedModel):
             reference = self.scaler.references[str(name)]
             as_reference = reference.logged(values.loc[rows.index], prints[rows.index], written)
             rows = rows if as_reference is None else as_reference
-            require_holding(rows, reference.statistics, predictor, str(name))
+            # However the reference's own samples were selected, they were measured as it was.
+            new = rows[~reference.holds(prints[rows.index], rows.reindex(columns=self.scaler.telling_genes))]
+            require_holding(new, reference.statistics, predictor, str(name))
             yield replace(reference.statistics.scaled(rows), reference=str(name))
 
     def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
@@ -125,7 +127,9 @@ class CohortModel(FittedModel):
 
     def with_reference(self, cohort: Cohort, statistics: Statistics) -> Self:
         """The model that knows a cohort by these statistics."""
-        reference = Reference.of(cohort, statistics, self.scaler.fingerprints(self.values_of(cohort)).tolist())
+        telling = self.values_of(cohort).reindex(columns=self.scaler.telling_genes)
+        reference = Reference.of(cohort, statistics, self.scaler.fingerprints(telling).tolist())
+        reference = replace(reference, levels=telling.mean(axis=1).fillna(0).round(3).tolist())
         genes = [*statistics.anchors, *(reference.depth.anchors if reference.depth else ())]
         return replace(
             self,

@@ -1,7 +1,7 @@
 """A reference cohort as a model remembers it: its statistics, how its values were logged, and who is in it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from ov_assets.methods.preprocessing.levels import drawn_genes
 from ov_assets.studies.shared.scoring.statistics import Statistics
 
 _DEPTH_GENES = 400
+_SAME_LEVEL = 0.02
 _ENOUGH_SIGNS = 30
 """Fewer log ratios may all be positive, since a panel's genes rise together."""
 
@@ -62,6 +63,7 @@ class Reference:
         is_relative: Its values are log ratios.
         offset: What was added to its values before the logarithm.
         depth: If its values are from counts. ``is_normalised`` says that they are known not to be.
+        levels: The mean of the genes behind each of the ``fingerprints``, which a change of scale does not keep.
     """
 
     statistics: Statistics
@@ -70,6 +72,7 @@ class Reference:
     offset: float = 0.0
     depth: Depth | None = None
     is_normalised: bool = False
+    levels: list[float] = field(default_factory=list)
 
     @classmethod
     def of(cls, cohort: Cohort, statistics: Statistics, prints: list[str]) -> Self:
@@ -78,6 +81,11 @@ class Reference:
         # Only log2(x + 1) has its floor at exactly zero.
         offset = float(not is_relative and np.nanmin(cohort.expression.to_numpy()) == 0)
         return cls(statistics, prints, is_relative, offset, depth, not depth)
+
+    def holds(self, prints: pd.Series, telling: pd.DataFrame) -> np.ndarray:
+        """Whether each sample is one of its own, on its own scale. ``telling`` has the genes of the fingerprints."""
+        known = prints.map(dict(zip(self.fingerprints, self.levels, strict=False))).astype(float)
+        return np.asarray((prints != "") & ((known - telling.mean(axis=1)).abs() < _SAME_LEVEL))
 
     def logged(self, values: pd.DataFrame, prints: pd.Series, written: str) -> pd.DataFrame | None:
         """Unlogged values, logged as the cohort's were: a few samples cannot show how that was. Otherwise None."""

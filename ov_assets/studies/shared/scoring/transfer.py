@@ -59,12 +59,14 @@ def share_holding(values: pd.DataFrame, statistics: Statistics, predictor: Cohor
 def is_selection(values: pd.DataFrame, others: pd.DataFrame, predictor: CohortPredictor) -> bool:
     """Whether samples were chosen from among ``others`` by their biology, so that their own scale would change calls.
 
-    Patients vary in the directions of biology within any group, but hardly in that of another platform.
+    Biology lies along the predictor's axes, or in directions in which patients vary within any group. They hardly vary
+    in that of another platform.
     """
     panel = Statistics.of(values.filter(predictor.panel))
     own, theirs = (panel.scaled(each).values.fillna(0) for each in (values, others))
     direction = theirs.mean()
-    if direction @ direction > _MEASURED_APART * (own @ direction).std():
+    size, along = direction @ direction, direction.to_numpy() @ predictor.axes(direction.index)
+    if along @ along < size / 2 and size > _MEASURED_APART * (own @ direction).std():
         return False
     return _agreement(values, predictor.statistics(pd.concat([values, others])), predictor) < _SAME_CALLS
 

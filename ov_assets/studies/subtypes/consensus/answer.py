@@ -32,7 +32,10 @@ def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     row, notes = chosen(results), {finding.kind: finding.message for finding in results.findings}
     limits = [notes.get("batch_split", "") * (row.status != BATCH), notes.get("frozen_model", "")]
     if row.status != STABLE:
-        answer = [f"Nothing was found: t{notes['nothing_found'][1:]}", "They are shown below only as candidates."]
+        answer = [
+            f"No distinct subtypes were found: t{notes['nothing_found'][1:]}",
+            "They are shown below only as candidates.",
+        ]
         if len(stable := results.table("group_counts", status=STABLE)):
             answer.append(f"But {stable.groups.max()} groups are stable: remove `groups` to take them.")
         # Cuts through a continuum can still carry a prognosis. Cuts through noise cannot.
