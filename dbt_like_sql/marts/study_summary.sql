@@ -6,7 +6,7 @@ WITH headline AS (
     -- Each kind of study leads with the first of these metrics that it has.
     QUALIFY row_number() OVER (
         PARTITION BY study
-        ORDER BY list_position(['auc', 'stability', 'accuracy', 'c_index'], metric), protocol = 'external' DESC
+        ORDER BY list_position(['auc', 'stability', 'accuracy', 'spearman', 'c_index'], metric), protocol = 'external' DESC
     ) = 1
 ),
 

@@ -2,6 +2,7 @@
 
 from ov_assets.studies.core import Analysis, Step
 from ov_assets.studies.core.external import EXTERNAL_CHECKS
+from ov_assets.studies.core.verdict import NESTED_CHECKS
 from ov_assets.studies.kind import Kind
 from ov_assets.studies.response import (
     lines,
@@ -11,6 +12,8 @@ from ov_assets.studies.response import (
     panel_steps,
     patients,
     survival_steps,
+    tissue_page,
+    tissue_steps,
     validation_steps,
 )
 from ov_assets.studies.response.answer import opening
@@ -29,18 +32,28 @@ _PATIENT_CHECKS = {
 
 
 def _analyses(settings: ResponseSettings) -> list[Analysis]:
+    if settings.tissues:
+        shuffle_checks = {}
+        lines_and_model = [
+            Step(lines.cell_lines, _LINE_CHECKS, is_quick=True, name="all_lines"),
+            Step(tissue_steps.ovarian_lines, is_quick=True, name="cell_lines"),
+            Step(tissue_steps.ridge_weights),
+            Step(tissue_steps.ridge_model, name="model"),
+            Step(tissue_steps.ridge_validation, NESTED_CHECKS),
+        ]
+    else:
+        shuffle_checks = {"nothing_found": "Few shuffles of the labels do as well."}
+        lines_and_model = [Step(lines.cell_lines, _LINE_CHECKS, is_quick=True), Step(panel_steps.model)]
     search = [
-        Step(lines.cell_lines, _LINE_CHECKS, is_quick=True),
         Step(panel_steps.candidate_genes, is_quick=True),
         Step(panel_steps.gene_filter),
         Step(panel_steps.panel),
     ]
     panel = [
-        Step(panel_steps.model),
         Step(validation_steps.as_published),
         Step(validation_steps.nested_validation),
         Step(validation_steps.ridge_baseline),
-        Step(validation_steps.label_permutation, {"nothing_found": "Few shuffles of the labels do as well."}),
+        Step(validation_steps.label_permutation, shuffle_checks),
     ]
     in_patients = [
         *([Step(patients.patients, _PATIENT_CHECKS, validates=True, is_quick=True)] if settings.validation else []),
@@ -50,6 +63,7 @@ def _analyses(settings: ResponseSettings) -> list[Analysis]:
         Step(survival_steps.sample_size, validates=True),
     ]
     return [
+        Analysis(lines_and_model, tissue_page.sections, tissue_page.methods),
         Analysis(panel, page.panel_sections, methods_text.panel_methods),
         Analysis(in_patients, page.patient_sections, methods_text.patient_methods),
         Analysis(search, page.search_sections),
@@ -57,4 +71,4 @@ def _analyses(settings: ResponseSettings) -> list[Analysis]:
     ]
 
 
-KIND = Kind(ResponseSettings, _analyses, opening, ResponseModel, "accuracy")
+KIND = Kind(ResponseSettings, _analyses, opening, ResponseModel, lambda it: "spearman" if it.tissues else "accuracy")

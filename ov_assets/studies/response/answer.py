@@ -1,15 +1,20 @@
 """The report's opening: the panel, the honest estimate beside the paper's, and what became of the patients."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
 from ov_assets.studies.core import Opening
-from ov_assets.studies.core.verdict import SIGNIFICANT, is_found
+from ov_assets.studies.core.verdict import NOTHING_FOUND, SIGNIFICANT, beats_chance, is_found, verdict
+from ov_assets.studies.response.panel_results import PANEL, learned_from_all, of_panel
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.response.survival_steps import EXTREMES
+from ov_assets.studies.response.tissue_page import subject
+from ov_assets.studies.response.tissue_steps import sensitivity_to
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.estimates import headline_facts, interval, with_interval
+from ov_assets.studies.shared.reporting.estimates import facts, headline_facts, interval, with_interval
 from ov_assets.studies.shared.survival.section import headline_ratios, p_text, ratio_text, within
 
 _EVENTS = {"rfs": "recurrence or death", "pfs": "progression or death", "os": "death"}
@@ -21,8 +26,20 @@ def opening(results: Results, settings: ResponseSettings) -> Opening:
         Fact(f"HR, {_EVENTS[it.endpoint]}", f"{it.hr:.2f}", f"{interval(it, 2)}, high vs low")
         for it in _high_against_low(results).itertuples()
     ]
+    if learned_from_all(results):
+        labels = {"Nested Spearman": "final", "Ridge, ovarian lines alone": "ridge", "The paper's panel": PANEL}
+        estimates = facts({label: results.estimate("spearman", "nested", it) for label, it in labels.items()}, 2)
+        beside = f"The paper's method learns from the ovarian lines alone. {_lines(of_panel(results), settings)}"
+        return Opening(subtitle, [_all_tissues(results), _patients(results), beside], estimates + ratios)
     accuracies = headline_facts(results, "accuracy", {"Ridge baseline": "ridge"}, digits=2)
     return Opening(subtitle, [_lines(results, settings), _patients(results)], accuracies + ratios)
+
+
+def _all_tissues(results: Results) -> str:
+    lines = results.table("response_groups")
+    in_lines = replace(results, findings=[it for it in results.findings if it.kind == NOTHING_FOUND])
+    answer = verdict(in_lines, sensitivity_to(lines.drug.iloc[0]), subject(results))
+    return f"{answer} That is in the {len(lines):,} ovarian lines, each scored by a fit that had not seen it."
 
 
 def _lines(results: Results, settings: ResponseSettings) -> str:
@@ -40,18 +57,26 @@ def _lines(results: Results, settings: ResponseSettings) -> str:
         first = (
             f"{panel} ({listed(results.panel, 3)}) predicts response to {drug} with a nested accuracy of {estimate}."
         )
-        verdict = "does as well or better" if ridge >= accuracy.value else "gives less"
-        second = f"Ridge regression {verdict} ({ridge:.2f}), and the paper's optimistic protocol gives {published:.2f}."
+        relation = "does as well or better" if ridge >= accuracy.value else "gives less"
+        second = (
+            f"Ridge regression {relation} ({ridge:.2f}), and the paper's optimistic protocol gives {published:.2f}."
+        )
     else:
-        subject = "the given panel does not predict" if settings.panel else "no panel predicts"
-        first = f"Nothing was found: {subject} response to {drug} clearly above chance, the nested accuracy being "
-        first += f"{estimate}."
+        ridge = results.estimate("spearman", "nested", "ridge")
+        has_signal = beats_chance(ridge, sensitivity_to(drug))
+        lead = "No panel was found" if has_signal or learned_from_all(results) else "Nothing was found"
+        none = "the given panel does not predict" if settings.panel else "no panel predicts"
+        first = f"{lead}: {none} response to {drug} clearly above chance, the nested accuracy being {estimate}."
         if p_value <= SIGNIFICANT:
             first = f"Borderline: the evidence for response to {drug} is not clear. The nested "
             first += f"accuracy is {estimate}. {results.messages('nothing_found')[0]}"
         second = f"The paper's protocol gives {published:.2f}" + (
             "." if settings.panel else ", as it can on pure noise, since it tests on the lines that chose the genes."
         )
+        if has_signal:
+            second += (
+                f" Ridge regression does predict it, with a nested Spearman correlation of {with_interval(ridge, 2)}."
+            )
     return f"{first} {second}"
 
 
@@ -62,15 +87,18 @@ def _patients(results: Results) -> str:
     cohorts = results.table("hazard_ratios", variable=EXTREMES).cohort
     hazards = " and ".join(f"{ratio_text(row)} for {_EVENTS[row.endpoint]}{within(row)}" for row in ratios.itertuples())
     if not ((ratios.ci_high < 1) | (ratios.ci_low > 1)).any():
-        verdict = "which is no clear difference"
+        meaning = "which is no clear difference"
     elif not is_found(results):
-        verdict = "which a panel that is unproven in cell lines cannot attribute to the drug"
+        meaning = "which a model that is unproven in cell lines cannot attribute to the drug"
     elif (ratios.ci_low > 1).any():
-        verdict = "which is against the prediction"
+        meaning = "which is against the prediction"
     else:
-        verdict = "a sign of prognosis under treatment but no proof of benefit from the drug"
+        meaning = "a sign of prognosis under treatment but no proof of benefit from the drug"
     where = listed(cohorts[cohorts != "pooled"].unique())
-    return f"Patients called high against low ({where}) have a hazard ratio of {hazards}, {verdict}."
+    lost = {it.cohort for it in results.findings if it.kind in ("not_validated", "no_estimate") and it.cohort}
+    lost -= set(cohorts)
+    untested = f" Validation on {listed(sorted(lost))} was not possible; the findings say why." * bool(lost)
+    return f"Patients called high against low ({where}) have a hazard ratio of {hazards}, {meaning}.{untested}"
 
 
 def _high_against_low(results: Results) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.clinical.cell_line_names import line_key, match_lines
+from ov_assets.cohorts.clinical.cell_line_names import from_ovary, line_key, match_lines
 from ov_assets.cohorts.clinical.filters import matching
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
@@ -25,13 +25,15 @@ RESPONSE = Ordinal("response", tuple((group,) for group in GROUPS))
 
 _MANY_LINES = 80
 _ALL = 1000
+_UNMET = "it does not meet the study's `where`"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lines(Dataset):
     """A sample is a line, with the mean expression of its replicates. Related lines are one ``patient``.
 
-    Its outcome is `RESPONSE`, whose ``value`` is the line's sensitivity.
+    Its outcome is `RESPONSE`, whose ``value`` is the line's sensitivity. A line ``is_evaluated`` unless the study
+    learns from all tissues and it is not ovarian.
 
     Attributes:
         columns: The ``feature`` and ``gene`` of each column of the expression. A gene may have one for each probe.
@@ -54,22 +56,25 @@ def cell_lines(train: list[Cohort], drug_response_file: StudyFile, settings: Res
     lines = samples.drop_duplicates(["cohort", "cell_line"]).reset_index(drop=True)
     sign = 1 if screen.measure.sensitive == "higher" else -1
     sensitivity = sign * (np.log(lines.value) if screen.measure.is_concentration else lines.value)
-    low, high = sorted(sign * np.array(settings.cutoffs)) if settings.cutoffs else thirds(sign * lines.value.to_numpy())
+    if settings.tissues:
+        _require_both_kinds(lines)
+    own = sign * lines.value[lines.is_evaluated].to_numpy()
+    low, high = sorted(sign * np.array(settings.cutoffs)) if settings.cutoffs else thirds(own)
     lines["group"] = (sign * lines.value >= low).astype(int) + (sign * lines.value > high)
-    _require_enough(lines, screen, path)
-    findings += _about_groups(lines, screen, sorted([sign * low, sign * high]), len(samples))
+    _require_enough(evaluated := lines[lines.is_evaluated], screen, path)
+    findings += _about_groups(evaluated, screen, sorted([sign * low, sign * high]), samples.is_evaluated.sum())
 
     expression, features = _merged(train, samples)
-    groups = lines[["cohort", "sample_id", "cell_line", "value"]].assign(
+    groups = evaluated[["cohort", "sample_id", "cell_line", "value"]].assign(
         drug=screen.drug,
         measure=screen.column,
         sensitive=screen.measure.sensitive,
-        response=np.take(GROUPS, lines.group),
+        response=np.take(GROUPS, evaluated.group),
     )
     return Lines(
         samples=lines.assign(value=sensitivity, truth=RESPONSE.truth),
         assays={EXPRESSION: expression},
-        y_columns=list(RESPONSE.columns),
+        y_columns=[*RESPONSE.columns, *["is_evaluated"] * bool(settings.tissues)],
         columns=features,
         tables={"response_groups": groups},
         findings=screen.findings + findings,
@@ -101,10 +106,12 @@ def _matched(
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """The samples whose line is in the screen, in the order of their lines."""
     sheet = cohort.samples.reset_index().assign(cohort=cohort.name)
-    findings = []
+    meets = matching(cohort.samples, settings.where, "ov.toml, the study's where") if settings.where else False
     # A condition that no line meets is about the patients.
-    if settings.where and (meets := matching(cohort.samples, settings.where, "ov.toml, the study's where")).any():
-        sheet, findings = sheet[meets], each_left_out(sheet[~meets], "it does not meet the study's `where`")
+    sheet["meets"] = meets if (has_condition := np.any(meets)) else True
+    findings = []
+    if not settings.tissues:
+        sheet, findings = sheet[sheet.meets], each_left_out(sheet[~sheet.meets], _UNMET)
 
     def found(ours: pd.Series, theirs: pd.Series) -> pd.Series:
         return ours.map(line_key).isin(set(map(line_key, theirs.unique())) - {""})
@@ -143,13 +150,34 @@ def _matched(
         for (how, rest), most in zip(unmatched.items(), (_ALL, 12), strict=True)
         if len(rest)
     ]
-    stratum = strata_of(cohort.name, matched.batch)
-    rows = matched[["cohort", "sample_id", "batch", "cell_line"]].assign(value=values, stratum=stratum)
+    matched = matched.assign(value=values, stratum=strata_of(cohort.name, matched.batch), is_evaluated=True)
+    if settings.tissues:
+        in_screen = from_ovary(pd.Index(matched.cell_line), [])
+        is_ovarian = matched.sample_id.isin(cohort.from_ovary) | matched.cell_line.isin(in_screen)
+        findings += each_left_out(matched[is_unmet := is_ovarian & ~matched.meets], _UNMET)
+        matched = matched.assign(is_evaluated=is_ovarian if is_ovarian.any() else matched.meets & has_condition)[
+            ~is_unmet
+        ]
+    rows = matched[["cohort", "sample_id", "batch", "cell_line", "value", "stratum", "is_evaluated"]]
     return rows.assign(patient=matched.patient_id.str.casefold(), is_relative=cohort.scale == "relative"), findings
 
 
 def _sizes(lines: pd.DataFrame) -> str:
     return ", ".join(f"{(lines.group == group).sum()} {name}" for group, name in enumerate(GROUPS))
+
+
+def _require_both_kinds(lines: pd.DataFrame) -> None:
+    if not lines.is_evaluated.any():
+        raise InputError(
+            f'With tissues = "all" the model is evaluated on the ovarian lines, and none of the {len(lines):,} is '
+            'known to be one. Give the cohort a sheet with a column "tissue" that says "ovary" for them, or pick them '
+            "with the study's `where`."
+        )
+    if lines.patient.isin(lines.patient[lines.is_evaluated]).all():
+        raise InputError(
+            f'With tissues = "all" the model learns from other tissues too, but all {len(lines):,} lines are ovarian. '
+            'Give the cohort every line: write ccle = "all", or take out its `where`. Or take out `tissues`.'
+        )
 
 
 def _require_enough(lines: pd.DataFrame, screen: DrugResponse, path: str) -> None:

@@ -1,6 +1,7 @@
 """What a response study did, for a paper's methods section."""
 
 from ov_assets.errors import number_of
+from ov_assets.studies.response.panel_results import of_panel
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import paragraph, samples_used
@@ -8,6 +9,7 @@ from ov_assets.studies.shared.survival.section import survival_methods
 
 
 def panel_methods(results: Results, settings: ResponseSettings) -> str:
+    results = of_panel(results)
     lines, tests = results.table("response_groups"), results.table("response_genes")
     first, size = lines.iloc[0], number_of(len(results.panel), "gene")
     groups = "at {:g} and {:g}".format(*settings.cutoffs) if settings.cutoffs else "by thirds"

@@ -30,7 +30,7 @@ def interaction_network(
     from ov_assets.methods.networks.graphs import Network
     from ov_assets.reports.figures.networks.network import network_plot
 
-    edges, genes = interactions.edges[interactions.edges.weight >= settings.min_confidence], panel.panel
+    edges, genes = interactions.edges[interactions.edges.weight >= settings.min_confidence], list(panel.features.gene)
     candidates = pd.Index(candidate_genes.features.gene.unique())
     ends = {end: spelled_as(pd.Index(edges[end]), candidates) for end in ("source", "target")}
     whole = nx.from_pandas_edgelist(edges.assign(**ends), edge_attr="weight")

@@ -9,6 +9,7 @@ from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Bullets, Figure, Paragraph, Section, Table
 from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.response.network import NETWORK
+from ov_assets.studies.response.panel_results import learned_from_all, of_panel
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 from ov_assets.studies.response.survival_steps import TWO
 from ov_assets.studies.results import Results
@@ -30,9 +31,10 @@ _METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "s
 
 
 def panel_sections(results: Results, settings: ResponseSettings) -> list[Section]:
-    shown = partial(figures, results, _CAPTIONS)
+    title = "The paper's panel" if learned_from_all(results) else "The panel"
+    shown = partial(figures, results := of_panel(results), _CAPTIONS)
     return [
-        Section("The panel", [_panel_table(results), *shown("stability", "heatmap")]),
+        Section(title, [_panel_table(results), *shown("stability", "heatmap")]),
         Section("How well it does", [*_accuracy(results, settings), *shown("permutation", "random_panel")]),
     ]
 
@@ -61,7 +63,7 @@ def patient_sections(results: Results, settings: ResponseSettings) -> list[Secti
 def network_sections(results: Results, settings: ResponseSettings) -> list[Section]:
     how_to_add = "To draw it, give the path of a table from STRING as `interactions`, under [reference] in ov.toml."
     notes = paragraphs(results, "network") or [Paragraph(how_to_add)]
-    return [Section("Interactions", [*notes, *figures(results, _CAPTIONS, "network"), *_links(results)])]
+    return [Section("Interactions", [*notes, *figures(results, _CAPTIONS, "network"), *_links(of_panel(results))])]
 
 
 def _panel_table(results: Results) -> Table:
@@ -71,7 +73,7 @@ def _panel_table(results: Results) -> Table:
     columns = {"Gene": tests.gene, "Probe": tests.feature.where(tests.feature != tests.gene), "p": tests.p_value}
     columns |= {"FDR": tests.fdr, "Stability": final.stability.to_numpy()}
     caution = "" if is_found(results) else " The procedure returns a panel on any data: do not use this one."
-    caption = f"The registered model's genes, with their Kruskal–Wallis tests in all lines.{caution}"
+    caption = f"The panel's genes, with their Kruskal–Wallis tests in all of its lines.{caution}"
     return Table(pd.DataFrame(columns).dropna(axis=1, how="all"), caption)
 
 

@@ -13,8 +13,9 @@ from ov_assets.findings import Finding
 from ov_assets.methods.names import among
 from ov_assets.studies.core import Folds, evaluate_predictions
 from ov_assets.studies.response.lines import RESPONSE, Lines
-from ov_assets.studies.response.model import ResponseModel, ResponseSvm
-from ov_assets.studies.response.patients import Patients
+from ov_assets.studies.response.model import ResponseModel, ResponseRidge, ResponseSvm
+from ov_assets.studies.response.panel_results import in_its_role
+from ov_assets.studies.response.patients import Patients, for_patients
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results, Trained, panel_rows
 from ov_assets.studies.shared.candidates import narrowed
@@ -104,7 +105,7 @@ def panel(cell_lines: Lines, candidate_genes: Candidates, gene_filter: Candidate
     order = lines.value.sort_values(kind="stable").index
     pictures["heatmap"] = heatmap(scores.loc[order], pd.DataFrame({"response": lines.truth[order]}))
     rows = panel_rows("final", chosen.gene, stability=chosen.gene.map(stability).to_numpy())
-    return Panel(features=chosen, scores=scores, tables={"panels": rows}, pictures=pictures)
+    return in_its_role(Panel(features=chosen, scores=scores, tables={"panels": rows}, pictures=pictures), settings)
 
 
 def _stability(cell_lines: Lines, candidates: Candidates, settings: ResponseSettings) -> pd.Series:
@@ -141,17 +142,38 @@ def model(
     svm = replace(svm, duals=svm.duals.round(9), intercepts=svm.intercepts.round(9))
     named = pd.concat([panel.features, gene_filter.features]).drop_duplicates("gene")
     named = named[: max(_RECOGNISING_GENES, settings.size)]
+    predictor = ResponseSvm(list(panel.features.gene), svm)
+    return registered(predictor, named, 1, cell_lines, train, validation, settings, patients, reference)
+
+
+def registered(
+    predictor: ResponseSvm | ResponseRidge,
+    named: pd.DataFrame,
+    min_gene_share: float,
+    cell_lines: Lines,
+    train: list[Cohort],
+    validation: list[Cohort],
+    settings: ResponseSettings,
+    patients: Patients | None,
+    reference: list[Cohort] | None,
+) -> Trained:
+    """The predictor with its references. ``named`` has the ``feature`` and ``gene`` of all that the model reads."""
+    lines, calls = cell_lines.samples, []
     chosen = {gene: feature for feature, gene in named[["feature", "gene"]].to_numpy() if feature != gene}
     read = Features(list(named.gene), chosen_probes=chosen).with_profile(each.expression for each in train)
-    predictor, calls = ResponseSvm(list(panel.features.gene), svm), []
-    trained = ResponseModel(features=read, scaler=CohortScaler.of(read.genes, []), predictors={"final": predictor})
+    scaler = CohortScaler.of(read.genes[: max(_RECOGNISING_GENES, settings.size)], [])
+    trained = ResponseModel(
+        features=read, scaler=scaler, predictors={"final": predictor}, min_gene_share=min_gene_share
+    )
     for cohort in (each for each in train if each.name in set(lines.cohort)):
         ids = lines.sample_id[lines.cohort == cohort.name]
-        statistics = predictor.statistics(values := trained.values_of(cohort).loc[ids].set_axis(ids.index))
+        values, is_evaluated = trained.values_of(cohort).loc[ids].set_axis(ids.index), lines.is_evaluated[ids.index]
+        statistics = predictor.statistics(values[is_evaluated] if is_evaluated.any() else values)
         trained = trained.with_reference(cohort, statistics)
         calls.append(trained.score(statistics.scaled(values)))
     if patients:
-        trained = trained.with_cohorts(validation, scaling_patients(validation, patients.tumours, [], settings))
+        scaled_by = scaling_patients(validation, patients.tumours, [], for_patients(settings, validation))
+        trained = trained.with_cohorts(validation, scaled_by)
     trained = replace(trained, features=trained.features.with_probes(agreed_probes(train)))
     trained = trained.against(reference[0], settings.diagnoses) if reference else trained
     fitted = evaluate_predictions(lines, {"final": pd.concat(calls)}, RESPONSE, "training")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, other_names
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
@@ -39,9 +40,18 @@ class Grouped(Results):
     patients: pd.DataFrame
 
 
+def for_patients(settings: ResponseSettings, validation: list[Cohort]) -> ResponseSettings:
+    """Without a `where` that names only columns which no patient has: that is about the lines."""
+    columns = [it.samples.get(OF_SHEET + name, ()) for it in validation for name in other_names(settings.where)]
+    if not columns or any(pd.notna(it).any() for it in columns):
+        return settings
+    meets = (matching(it.samples, settings.where or "", "ov.toml, the study's where") for it in validation)
+    return settings if any(it.any() for it in meets) else settings.model_copy(update={"where": None})
+
+
 def patients(validation: list[Cohort], settings: ResponseSettings) -> Patients:
     """One primary tumour of each patient who had chemotherapy, or may have had, and lived beyond the first days."""
-    samples, findings = primary_tumours(validation, settings)
+    samples, findings = primary_tumours(validation, for_patients(settings, validation))
     days, names = f"{settings.min_survival_days:g} days", [cohort.name for cohort in validation]
     records = each_record(samples, ["os_days", "os_event"]).index
     rules = {
@@ -79,7 +89,7 @@ def patient_groups(model: Trained, patients: Patients, validation: list[Cohort],
     from ov_assets.reports.characteristics import characteristics
 
     trained, findings = replace(ResponseModel.from_json(model.model), min_gene_share=1 - MOST_MISSING), []
-    scaled_by = scaling_patients(validation, patients.tumours, [], settings)
+    scaled_by = scaling_patients(validation, patients.tumours, [], for_patients(settings, validation))
 
     def predict(cohort: Cohort, tumours: pd.DataFrame) -> Predictions:
         if cohort.name not in set(patients.treated.cohort):

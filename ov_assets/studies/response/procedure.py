@@ -12,12 +12,13 @@ from sklearn.linear_model import RidgeCV
 
 from ov_assets.errors import InputError
 from ov_assets.methods.classifiers.ordered_svm import fit_svm, leave_one_out
+from ov_assets.methods.classifiers.ridge import Task, tuned_ridge
 from ov_assets.methods.differential.kruskal import kruskal_wallis
 from ov_assets.methods.genetic import Evolution, evolve
 from ov_assets.methods.preprocessing.normalization import mean_quantiles, quantile_normalized
-from ov_assets.studies.core import Predictions
+from ov_assets.studies.core import Dataset, Predictions
 from ov_assets.studies.core.procedure import Procedure
-from ov_assets.studies.response.model import MOST_MISSING, scored, within_reach
+from ov_assets.studies.response.model import FAR, MOST_MISSING, ResponseRidge, scored, within_reach
 from ov_assets.studies.response.settings import GROUPS, ResponseSettings
 
 POOL_FACTOR = 5
@@ -179,3 +180,37 @@ class RidgeBaseline(Procedure):
         score = self.ridge_.predict(self.scaled_.transform(X.to_numpy(), samples)[:, self.candidates.index])
         calls = np.take(GROUPS, self.cutoffs_.searchsorted(score))
         return {"final": pd.DataFrame({"score": score, "call": calls}, X.index)}
+
+
+class AllTissueRidge(Procedure):
+    """Ridge regression of the continuous response in the ovarian lines that it is given, and in all the ``others``.
+
+    Attributes:
+        ridge_: Its weights are for z-scores among ovarian lines, as tumours' are among tumours. A gene that varies
+            only between tissues would otherwise count in full for what is mere noise within one.
+    """
+
+    python_bound = False
+
+    def __init__(self, others: Dataset, seed: int = 0) -> None:
+        self.others = others
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
+        values, lines = np.vstack([X, self.others.expression]), pd.concat([samples, self.others.samples])
+        for rows in lines.groupby("cohort").indices.values():
+            values[rows] = LineScaler.fit(values[rows]).transform(values[rows]).clip(-FAR, FAR)
+        task = Task.of_number(lines.value.to_numpy(), lines.patient.to_numpy(), lines.stratum.to_numpy(), self.seed)
+        weights, held_out, _ = tuned_ridge(values, task)
+        ovarian, count = task[np.arange(len(samples))], len(samples)
+        sds = ovarian.centred(values[:count]).std(axis=0, ddof=1)
+        # Predictions shrink towards the mean, so the response's own cut-offs would call every line medium.
+        cutoffs = np.quantile(ovarian.centred(held_out[:count]), [(samples.group < it).mean() for it in (1, 2)])
+        self.ridge_ = ResponseRidge(list(X.columns), (weights[:, 0] * sds).round(9).tolist(), cutoffs.round(9).tolist())
+        self.references_ = {name: self.ridge_.statistics(rows) for name, rows in X.groupby(samples.cohort)}
+        return self
+
+    def predict(self, X: pd.DataFrame, samples: pd.DataFrame) -> Predictions:
+        known = (it for it in X.groupby(samples.cohort) if it[0] in self.references_)
+        parts = [self.ridge_.scored(self.references_[name].scaled(rows)) for name, rows in known]
+        return {"final": pd.concat(parts)} if parts else {}

@@ -1,8 +1,8 @@
 """The keys of a study with ``kind = "response"``."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.sources.remote.addresses import CCLE_DRUGS
@@ -24,6 +24,9 @@ class ResponseSettings(TumourSettings):
         None, description="What it means that a line has no IC50 or other value."
     )
     cutoffs: tuple[float, float] | None = Field(None, description="The ends of the medium group; by default, thirds.")
+    tissues: Annotated[Literal["all"] | None, BeforeValidator(lambda it: it and str(it).strip().casefold())] = Field(
+        None, description="Learn a continuous response from the lines of all tissues, and evaluate on the ovarian ones."
+    )
 
     quantile_normalize: bool = Field(
         True, description="Whether lines are given one distribution, if they have 200 features or more."

@@ -11,9 +11,10 @@ from ov_assets.methods.genetic import random_panels
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core import evaluate, evaluate_predictions
 from ov_assets.studies.core.evaluation import held_out_predictions, performance_rows, typical_split
-from ov_assets.studies.core.verdict import against_shuffles
+from ov_assets.studies.core.verdict import REPEATED, against_shuffles
 from ov_assets.studies.response.lines import RESPONSE, Lines
 from ov_assets.studies.response.model import scored
+from ov_assets.studies.response.panel_results import in_its_role
 from ov_assets.studies.response.panel_steps import Candidates, Panel
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.results import Results, combined
@@ -41,7 +42,8 @@ def as_published(cell_lines: Lines, gene_filter: Candidates, panel: Panel, setti
     hits = in_parallel(lambda block: leave_one_out(pool, groups, block, *settings.svm).sum(axis=1), blocks, "block")
     null, observed = np.concatenate(list(hits)), (calls.call == lines.truth).sum()
     against = _against(lines, null, observed, (null >= observed).mean(), "random_panel", "Random panels")
-    return combined([evaluate_predictions(lines, {"final": calls}, RESPONSE, "as_published"), against])
+    results = evaluate_predictions(lines, {"final": calls}, RESPONSE, "as_published")
+    return in_its_role(combined([results, against]), settings)
 
 
 def nested_validation(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Results:
@@ -51,7 +53,8 @@ def nested_validation(cell_lines: Lines, candidate_genes: Candidates, settings: 
     # The verdict is left to `label_permutation`, since an interval says little of so few lines.
     procedure = PanelSvm(settings, candidate_genes.features, settings.seed)
     predictions, findings = typical_split(procedure, cell_lines, RESPONSE, settings.line_folds)
-    return replace(evaluate_predictions(cell_lines.samples, predictions, RESPONSE, "nested"), findings=findings)
+    results = evaluate_predictions(cell_lines.samples, predictions, RESPONSE, "nested")
+    return in_its_role(replace(results, findings=[it for it in findings if it.kind == REPEATED]), settings)
 
 
 def ridge_baseline(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Results:
@@ -92,7 +95,8 @@ def label_permutation(
     # Besag and Clifford's sequential p-value.
     p_value = matches / len(null) if matches == _ENOUGH_MATCHES else (matches + 1) / (len(null) + 1)
     results = _against(lines, np.array(null), observed, p_value, "permutation", "Shuffled labels")
-    return replace(results, findings=against_shuffles(matches, len(null), p_value, matches < _ENOUGH_MATCHES))
+    findings = against_shuffles(matches, len(null), p_value, matches < _ENOUGH_MATCHES)
+    return in_its_role(replace(results, findings=findings), settings)
 
 
 def _against(lines: pd.DataFrame, null: np.ndarray, observed: int, p_value: float, name: str, label: str) -> Results:
