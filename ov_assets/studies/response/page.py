@@ -31,11 +31,11 @@ _METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "s
 
 
 def panel_sections(results: Results, settings: ResponseSettings) -> list[Section]:
-    title = "The paper's panel" if learned_from_all(results) else "The panel"
+    title, it = ("The paper's panel", "the panel") if learned_from_all(results) else ("The panel", "it")
     shown = partial(figures, results := of_panel(results), _CAPTIONS)
     return [
         Section(title, [_panel_table(results), *shown("stability", "heatmap")]),
-        Section("How well it does", [*_accuracy(results, settings), *shown("permutation", "random_panel")]),
+        Section(f"How well {it} does", [*_accuracy(results, settings), *shown("permutation", "random_panel")]),
     ]
 
 
