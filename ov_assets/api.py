@@ -19,6 +19,7 @@ from ov_assets.warehouse.store import Store
 
 if TYPE_CHECKING:
     from ov_assets.gene_profile.profile import Profile
+    from ov_assets.lookup.km import KaplanMeier
     from ov_assets.orchestration.scoring import ProjectModel
 
 Names = str | Iterable[str]
@@ -153,9 +154,29 @@ class Project:
     def gene(self, name: str, tumour: Names = (), normal: Names = (), where: str | None = None) -> "Profile":
         """What ``ov gene`` prints, as data frames."""
         from ov_assets.gene_profile.profile import gene_profile
-        from ov_assets.gene_profile.samples import Choice
+        from ov_assets.lookup.samples import Choice
 
         return gene_profile(self.folder, name, Choice(_names(tumour), _names(normal), where))
+
+    def km(
+        self,
+        name: str | Path,
+        cohort: Names = (),
+        where: str | None = None,
+        endpoint: str = "os",
+        cut: str | float | None = None,
+        adjust: Names = (),
+        reference: str | None = None,
+        tumour: Names = (),
+    ) -> "KaplanMeier":
+        """What ``ov km`` prints, as ``hazard_ratios``; with ``curves``, ``patients``, and ``save`` for the figure."""
+        from ov_assets.lookup.km import Question, kaplan_meier
+        from ov_assets.lookup.samples import Choice
+        from ov_assets.lookup.variables import published_variables
+
+        question = Question(str(name), _names(cohort), where, endpoint, cut, _names(adjust), reference)
+        with published_variables(self.folder, Choice(_names(tumour))) as variables:
+            return kaplan_meier(variables, question)
 
     def _version(self, study: str, version: int | None) -> int:
         champions = self.champions

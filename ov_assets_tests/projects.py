@@ -31,7 +31,7 @@ OV = str(Path(sys.executable).with_name("ov"))
 BIOLOGY = simulate_biology(n_genes=300, n_markers=12, effect=2.5)
 QUICK = "trees = 40\nresamples = 2\nfolds = 3\nmax_panel = 6\nshortlist = 20\nrandom_panels = 50\n"
 STUDY = f'[studies.markers]\nkind = "diagnostic"\ntrain = ["lab"]\nvalidate = ["other"]\n{QUICK}'
-_TAKE_OVER_THEIR_PROCESS = ("gene", "ui")  # One turns numba off, and the other handles signals.
+_TAKE_OVER_THEIR_PROCESS = ("ui",)  # It handles signals.
 
 
 def write_cohort(root, name, n_tumor=16, n_normal=12, **options):

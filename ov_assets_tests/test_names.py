@@ -14,7 +14,7 @@ from ov_assets.cli.gene import report_gene
 from ov_assets.cli.predicting import predict_file
 from ov_assets.demo.simulator import simulate_cohort
 from ov_assets.exports.export import export_results
-from ov_assets.gene_profile.samples import Choice
+from ov_assets.lookup.samples import Choice
 from ov_assets.studies.kind import Origin
 from ov_assets_tests.projects import BIOLOGY, QUICK, mlflow_client, refreshed
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ov_assets.cli.output import print_frame, say
 from ov_assets.gene_profile.answer import CAPTIONS, answer
 from ov_assets.gene_profile.profile import Profile, gene_profile
-from ov_assets.gene_profile.samples import Choice
+from ov_assets.lookup.samples import Choice
 from ov_assets.project.folder import Folder
 from ov_assets.reports.columns import columns
 

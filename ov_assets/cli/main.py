@@ -19,6 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Remembered for the next time.", show_default=False)]
+Cohorts = Annotated[list[str] | None, typer.Option(help="Only this cohort. Repeat it.")]
+Tumour = Annotated[list[str] | None, typer.Option(help="A diagnosis that counts as a tumour. Repeat it.")]
+Where = Annotated[str | None, typer.Option(help="A SQL condition on the tumours' fields, columns, genes or scores.")]
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the figure, as .pdf, .svg or .png.")]
 
 
 @app.command()
@@ -150,17 +154,41 @@ def predict(
 def gene(
     symbol: Annotated[str, typer.Argument(help="A symbol, an alias or an id.")],
     page: Annotated[bool, typer.Option("--page", help="Also write reports/genes/SYMBOL.html, with figures.")] = False,
-    tumour: Annotated[list[str] | None, typer.Option(help="A diagnosis that counts as a tumour. Repeat it.")] = None,
+    tumour: Tumour = None,
     normal: Annotated[list[str] | None, typer.Option(help="A diagnosis that counts as normal. Repeat it.")] = None,
-    where: Annotated[str | None, typer.Option(help="A SQL condition on the tumours' standard fields.")] = None,
+    where: Where = None,
 ) -> None:
     """Say what all cohorts and studies know of one gene."""
-    # For one gene, compiling the Cox kernels, or even loading them, takes far longer than interpreting them.
-    os.environ["NUMBA_DISABLE_JIT"] = "1"
     from ov_assets.cli.gene import report_gene
-    from ov_assets.gene_profile.samples import Choice
+    from ov_assets.lookup.samples import Choice
 
     report_gene(open_folder(Path()), symbol, Choice(tuple(tumour or ()), tuple(normal or ()), where), page)
+
+
+@app.command()
+def km(
+    name: Annotated[
+        str, typer.Argument(help="A gene, a column, MODEL.OUTPUT, ASSAY:FEATURE, a study, or a signature's path.")
+    ],
+    cohort: Cohorts = None,
+    where: Where = None,
+    endpoint: Annotated[str, typer.Option(help="os, rfs or pfs.")] = "os",
+    cut: Annotated[
+        str | None, typer.Option(help="median, tertiles, quartiles or a number. Else its own groups, or the median.")
+    ] = None,
+    adjust: Annotated[list[str] | None, typer.Option(help="Covariates, as in age,stage.")] = None,
+    reference: Annotated[str | None, typer.Option(help="The group that the others are compared with.")] = None,
+    tumour: Tumour = None,
+    out: Out = None,
+    years: Annotated[float | None, typer.Option(help="Where the figure's axis ends. No test changes.")] = None,
+) -> None:
+    """Compare survival by anything: Kaplan-Meier curves and hazard ratios, in each cohort and pooled."""
+    from ov_assets.cli.km import report_km
+    from ov_assets.lookup.km import Question
+    from ov_assets.lookup.samples import Choice
+
+    question = Question(name, tuple(cohort or ()), where, endpoint, cut, tuple(adjust or ()), reference)
+    report_km(open_folder(Path()), question, Choice(tuple(tumour or ())), out, years)
 
 
 @app.command()

@@ -1,11 +1,8 @@
 """The reports' figures as SVG and PDF, numbered and captioned as the reports have them."""
 
-import re
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
-
-import vl_convert
 
 from ov_assets.exports.selection import Selection
 from ov_assets.progress import counted
@@ -23,17 +20,12 @@ def write_figures(selection: Selection, path: Path) -> list[str]:
             for number, figure in figures.items():
                 stem = f"{place}/{number:02}_{safe_name(figure.name)}"
                 archive.writestr(f"{stem}.svg", figure.picture.svg)
-                archive.writestr(f"{stem}.pdf", _pdf(figure.picture.svg))
+                archive.writestr(f"{stem}.pdf", figure.picture.encoded("pdf"))
             if figures:
                 captions = (f"Figure {number}. {figure.caption}\n" for number, figure in figures.items())
                 archive.writestr(f"{place}/captions.txt", "\n".join(captions))
             total += len(figures)
     return [f"{total:,} figures, each as SVG and PDF"]
-
-
-def _pdf(svg: str) -> bytes:
-    """The converter makes a point of each pixel, so a size in points would come out a third too large."""
-    return vl_convert.svg_to_pdf(re.sub(r'(="[\d.]+)pt"', r'\1"', svg, count=2))
 
 
 def _pages(selection: Selection) -> dict[str, Path]:

@@ -23,6 +23,7 @@ def answer(profile: Profile) -> list[str]:
     sentences = [
         f"{profile.gene} is measured in {number_of(len(samples), 'sample')} of "
         f"{number_of(samples.cohort.nunique(), 'cohort')}.",
+        *[f"Only the tumours where {profile.choice.where} count below."] * bool(profile.choice.where),
         _tissue(profile.tumour_normal),
     ]
     for name, rows in profile.survival.groupby("endpoint"):

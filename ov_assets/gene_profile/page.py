@@ -1,21 +1,26 @@
 """A gene's page. Importing this module imports matplotlib."""
 
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ov_assets.gene_profile.answer import CAPTIONS, answer
 from ov_assets.gene_profile.profile import Profile
-from ov_assets.gene_profile.statistics import MIN_EVENTS, MIN_LINES, MIN_PATIENTS, POOLED
+from ov_assets.gene_profile.statistics import MIN_LINES, POOLED
+from ov_assets.lookup.km import MIN_EVENTS, MIN_PATIENTS
+from ov_assets.lookup.samples import Choice, followed
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.nodes.provenance import software
 from ov_assets.project.folder import Folder
-from ov_assets.reports.figures import interval_plot
+from ov_assets.reports.figures import interval_plot, survival_plot
 from ov_assets.reports.figures.expression.values import scatter_plot, strip_plot
 from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table, render
 from ov_assets.sources.remote.downloads import safe_name
 from ov_assets.studies.shared.reporting.methods_section import versions
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
+from ov_assets.studies.shared.survival.markers import Marker, cut_groups
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 _MOST_PANELS, _LONG_TABLE = 6, 30
@@ -33,7 +38,9 @@ _HEADINGS = {
 
 
 def write_page(folder: Folder, profile: Profile) -> Path:
-    path = folder.reports / "genes" / f"{safe_name(profile.gene)}.html"
+    """Each choice of samples has a page of its own, which leaves the gene's plain one alone."""
+    suffix = f"-{sha256(repr(profile.choice).encode()).hexdigest()[:8]}" * bool(_chosen(profile.choice))
+    path = folder.reports / "genes" / f"{safe_name(profile.gene)}{suffix}.html"
     folder.write(path, render(_page(profile, last_valid_project(folder).notice)).encode())
     return path
 
@@ -41,7 +48,7 @@ def write_page(folder: Folder, profile: Profile) -> Path:
 def _page(profile: Profile, notice: str | None) -> Page:
     parts: dict[str, tuple[str, list[Block]]] = {
         "tumour_normal": ("Tumour against normal", _tissues(profile)),
-        "survival": ("Survival", [_forest(str(name), rows) for name, rows in profile.survival.groupby("endpoint")]),
+        "survival": ("Survival", _survival(profile)),
         "late_stage": ("Survival in stages III and IV", []),
         "drugs": ("Drug response", _drugs(profile)),
         "neighbours": ("Neighbours", []),
@@ -55,7 +62,14 @@ def _page(profile: Profile, notice: str | None) -> Page:
     sections += [Section("Left out", [Bullets(profile.notes)])] * bool(profile.notes)
     sections.append(Section("Methods", [Paragraph(_methods(profile))]))
     footer = "`ov run` does not renew this page; `ov gene` does. For research use only."
-    return Page(profile.gene, "One gene in all cohorts", answer(profile), [], sections, notice, footer, "../index.html")
+    title = ", ".join(filter(None, [profile.gene, _chosen(profile.choice)]))
+    return Page(title, "One gene in all cohorts", answer(profile), [], sections, notice, footer, "../index.html")
+
+
+def _chosen(choice: Choice) -> str:
+    said = {"tumours are {}": series(choice.tumour), "normals are {}": series(choice.normal)}
+    parts = [f"in tumours where {choice.where}"] * bool(choice.where)
+    return "; ".join([*parts, *(text.format(values) for text, values in said.items() if values)])
 
 
 def _table(name: str, rows: pd.DataFrame) -> Table:
@@ -70,6 +84,26 @@ def _tissues(profile: Profile) -> list[Block]:
     panels = {name: cohorts[name].set_index("tissue").value for name in shown}
     caption = f"Every sample of up to {_MOST_PANELS} cohorts, with the medians. Each cohort has a scale of its own."
     return [Figure("tumour_normal", strip_plot(panels, f"{profile.gene}, log2"), caption)] if panels else []
+
+
+def _survival(profile: Profile) -> list[Block]:
+    blocks: list[Block] = []
+    for name, rows in profile.survival.groupby("endpoint"):
+        blocks += [_forest(str(name), rows), _curves(profile, name, rows.cohort)]
+    return blocks
+
+
+def _curves(profile: Profile, endpoint: Any, cohorts: pd.Series) -> Figure:
+    patients = followed(profile.samples, endpoint).loc[lambda it: it.cohort.isin(cohorts)]
+    marker = Marker(
+        profile.gene, endpoint, patients.assign(group=cut_groups(patients.value, patients.cohort, "median"))
+    )
+    picture = survival_plot({f"{profile.gene} (n = {len(patients):,})": marker.panel()}, ENDPOINTS[endpoint])
+    caption = (
+        f"{ENDPOINTS[endpoint]} above and below each cohort's median, as `ov km` draws it. Its hazard ratios are "
+        "stratified by cohort, and take no account of batches or of how cohorts differ."
+    )
+    return Figure(f"curves_{endpoint}", picture, caption)
 
 
 def _forest(endpoint: str, rows: pd.DataFrame) -> Figure:
@@ -111,7 +145,7 @@ def _methods(profile: Profile) -> str:
         "Newcombe's interval." * bool(len(profile.tumour_normal)),
         (
             f"Each cohort with {MIN_PATIENTS} patients and {MIN_EVENTS} events had a Cox model of the continuous "
-            "value, stratified by batch, with Efron's ties and one tumour a patient. No cut-off was used. Hazard "
+            "value, stratified by batch, with Efron's ties and one tumour a patient. Only the curves use a cut-off, which is each cohort's median. Hazard "
             "ratios were combined by DerSimonian and Laird's method."
         )
         * bool(len(profile.survival)),

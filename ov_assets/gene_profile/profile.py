@@ -1,21 +1,18 @@
 """Gather the evidence on one gene."""
 
 from dataclasses import dataclass, field
-from math import comb
 
 import duckdb
 import pandas as pd
 
-from ov_assets.errors import InputError, listed
+from ov_assets.errors import listed
 from ov_assets.gene_profile import statistics
-from ov_assets.gene_profile.names import Measured
-from ov_assets.gene_profile.samples import Choice, classified
-from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Key
+from ov_assets.lookup.samples import TUMOUR, Choice, notes_on
+from ov_assets.lookup.variables import published_variables
+from ov_assets.orchestration.node import REFERENCE, Key
 from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
 from ov_assets.studies.references import Interactions
-from ov_assets.warehouse.manifests import published
-from ov_assets.warehouse.query import reading
 
 _SCREENS = """
     SELECT cohort, sample_id, drug, 'activity area' AS measure, activity_area AS response, 1 AS sign FROM drug_response
@@ -35,16 +32,6 @@ _PANELS = """
     QUALIFY upper(feature) = $1 ORDER BY method != 'final', study, genes, method
 """
 """A search returns a panel on any data, so one that its own study does not support is no evidence."""
-_NOT_COMPARED = (
-    "Some cohorts are not yet searched for shared patients, who would count twice in pooled figures. Finish `ov run`."
-)
-
-
-@dataclass(frozen=True)
-class _Overlap:
-    """The part of the asset ``cohort_overlap`` that has a row for each pair of cohorts."""
-
-    compared: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -76,14 +63,12 @@ class Profile:
 
 
 def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
-    with reading(folder) as warehouse:
-        measured = Measured(folder)
+    with published_variables(folder, choice) as variables:
+        warehouse, measured, samples = variables.warehouse, variables.genes, variables.samples
         gene = measured.symbol(typed)
-        try:
-            samples, notes = classified(warehouse, measured.values(gene), choice)
-            lines = _lines(warehouse, samples)
-        except duckdb.CatalogException:
-            raise InputError("The warehouse lacks a table that this needs. `ov run` renews it.") from None
+        tissue = samples.tissue.where((samples.tissue != TUMOUR) | variables.meeting(choice.where))
+        samples = samples.assign(tissue=tissue).merge(measured.values(gene))
+        notes, lines = notes_on(folder, samples), _lines(warehouse, samples)
         edges, panels = (warehouse.execute(sql, [gene.upper()]).df() for sql in (_EDGES, _PANELS))
     tissues, (survival, too_few) = statistics.tumour_against_normal(samples), statistics.hazard_ratios(samples)
     has_both = samples.groupby("cohort").tissue.nunique().loc[lambda count: count > 1].index
@@ -93,20 +78,12 @@ def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
         "No hazard ratio can be estimated in": too_few,
     }
     notes += [f"{reason} {listed(cohorts, 12)}." for reason, cohorts in reasons.items() if cohorts]
-    notes += [_NOT_COMPARED] * (not _are_compared(folder))
     neighbours = pd.concat([edges, *_interactions(folder, gene)])
     neighbours = neighbours.sort_values("neighbour").sort_values("weight", key=abs, ascending=False, kind="stable")
     late, drugs = statistics.late_stage_ratios(samples), statistics.drug_correlations(lines)
     return Profile(
         gene, tissues, survival, late, drugs, neighbours.reset_index(drop=True), panels, notes, choice, samples, lines
     )
-
-
-def _are_compared(folder: Folder) -> bool:
-    """A run publishes its cohorts first, and compares them last."""
-    records, key = Records(folder), Key(WAREHOUSE, "cohort_overlap")
-    compared = len(records.load(key, _Overlap).compared) if records.success(key) else 0
-    return compared >= comb(len(published(folder, "cohorts")), 2)
 
 
 def _lines(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> pd.DataFrame:

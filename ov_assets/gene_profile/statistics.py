@@ -3,19 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from ov_assets.gene_profile.samples import TUMOUR, in_first_cohort
+from ov_assets.lookup.km import MIN_EVENTS, MIN_PATIENTS
+from ov_assets.lookup.samples import TUMOUR, followed, in_first_cohort
 from ov_assets.methods.differential.linear_models import benjamini_hochberg
 from ov_assets.methods.differential.strata import rank_correlations, rank_sum_test
 from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.evaluation.metrics import auc_estimate
-from ov_assets.methods.survival.cox_screen import cox_screen
+from ov_assets.methods.survival import cox
 from ov_assets.methods.survival.meta import meta_analysis, ratio_columns
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.shared.patients import strata_of
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 POOLED = "pooled"
-MIN_PATIENTS, MIN_EVENTS, MIN_LINES = 10, 5, 8
+MIN_LINES = 8
 
 _TISSUE = ["cohort", "tumours", "normals", "log2_fc", "auc", "ci_low", "ci_high", "p_value"]
 _SURVIVAL = ["endpoint", "cohort", "n", "events", "hr", "ci_low", "ci_high", "p_value", "i_squared"]
@@ -24,7 +25,7 @@ _DRUGS = ["cohort", "drug", "measure", "n", "rho", "p_value", "fdr"]
 
 def tumour_against_normal(samples: pd.DataFrame) -> pd.DataFrame:
     """Within cohort and batch. The pooled row has no fold change, since platforms differ in their range."""
-    samples = samples.dropna(subset="tissue")
+    samples = samples[~samples.is_repeat].dropna(subset="tissue")
     samples = in_first_cohort(samples[_labels(samples).is_comparable]) if len(samples) else samples
     samples = samples[_labels(samples).is_comparable] if len(samples) else samples
     parts = list(samples.groupby("cohort", sort=False))
@@ -43,22 +44,15 @@ def _labels(samples: pd.DataFrame) -> Labels:
     return Labels.of((samples.tissue == TUMOUR).to_numpy(), samples.patient.to_numpy(), strata.to_numpy())
 
 
-def followed(samples: pd.DataFrame, endpoint: str) -> pd.DataFrame:
-    """One primary tumour of each patient with this outcome, which is in ``days`` and ``event``."""
-    rows = samples.rename(columns={f"{endpoint}_days": "days", f"{endpoint}_event": "event"})
-    rows = rows[rows.tissue == TUMOUR].dropna(subset=["days", "event"]).drop_duplicates("patient")
-    return rows.astype({"event": bool})
-
-
 def hazard_ratios(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """For a standard deviation of each cohort, within batches, and pooled by random effects; and those left out."""
     rows, left_out = [], []
     for endpoint in ENDPOINTS:
         fits = []
         for cohort, part in followed(samples, endpoint).groupby("cohort", sort=False):
-            values, days, events = (part[column].to_numpy() for column in ("value", "days", "event"))
-            *_, adjusted, strata = compared(part.assign(stratum=strata_of(part.cohort, part.batch)), values[:, None])
-            (log_hr,), (se,) = cox_screen(adjusted, days, events, strata)
+            values, events = part.value.to_numpy(), part.event.to_numpy()
+            fit = cox(*compared(part.assign(stratum=strata_of(part.cohort, part.batch)), part[["value"]]))
+            log_hr, se = fit.terms.log_hr.item(), fit.terms.se.item()
             if len(part) < MIN_PATIENTS or events.sum() < MIN_EVENTS or np.isnan(se):
                 left_out.append(f"{cohort} ({endpoint}: {events.sum()} events in {len(part)} patients)")
             else:

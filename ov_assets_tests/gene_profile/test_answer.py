@@ -4,8 +4,8 @@ import pandas as pd
 from ov_assets.cohorts.clinical.fields import standard_samples
 from ov_assets.gene_profile.answer import answer
 from ov_assets.gene_profile.profile import Profile
-from ov_assets.gene_profile.samples import TUMOUR, Choice
 from ov_assets.gene_profile.statistics import hazard_ratios, late_stage_ratios
+from ov_assets.lookup.samples import TUMOUR, Choice
 
 
 def said(**tables):
@@ -44,7 +44,9 @@ def test_a_gene_of_early_disease_is_shown_to_protect_nobody_of_late_stage():
     days = rng.exponential(np.where(is_early, 5000, 900))
     fields = pd.DataFrame({"stage": np.where(is_early, 1, 3), "os_days": days, "os_event": True}).rename(index=str)
     samples = standard_samples(fields.index, fields).reset_index()
-    samples = samples.assign(cohort="a", patient=range(400), tissue=TUMOUR, value=rng.normal(2 * is_early))
+    samples = samples.assign(
+        cohort="a", patient=range(400), tissue=TUMOUR, is_repeat=False, value=rng.normal(2 * is_early)
+    )
     everyone, late = hazard_ratios(samples)[0], late_stage_ratios(samples)
     assert everyone.ci_high.item() < 1
     assert late.ci_low.item() < 1 < late.ci_high.item()

@@ -175,7 +175,7 @@ def test_drugs_neighbours_and_panels_reach_the_terminal_and_the_page(lab, tmp_pa
     assert "The cell lines of big are no tissue" in said
     assert "It is in the panel of s." in said
     page = (project.folder.reports / "genes" / "MUC16.html").read_text()
-    assert page.count("Save as SVG") == 3
+    assert page.count("Save as SVG") == 4
     assert "big" not in set(found.tumour_normal.cohort)
     assert "&lt;i&gt;cisplatin" in page
     assert "<i>cisplatin" not in page

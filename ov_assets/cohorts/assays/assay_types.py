@@ -12,6 +12,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.sources.assay import Assay
 
+MUTATED = "mutated (1) or not (0)"
 _ROUNDING = 1e-3
 
 
@@ -35,7 +36,7 @@ def on_own_scale(path: str, assay: Assay) -> Assay:
         case "copy_number":
             unit = _copy_number_unit(path, values, low, high)
         case "mutations":
-            unit = "mutated (1) or not (0)"
+            unit = MUTATED
             if low < 0 or np.nansum(values % 1):
                 raise InputError(f"{path}: {start.lower()}. Give a MAF, or a table of 1 for mutated and 0 for not.")
             matrix = matrix.clip(upper=1)

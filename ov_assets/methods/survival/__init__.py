@@ -1,4 +1,4 @@
-"""Time-to-event statistics. Importing this package imports numba.
+"""Time-to-event statistics.
 
 ``days`` and ``events`` are arrays with one entry a patient. ``strata`` name each patient's cohort: patients are then
 compared within one only.

@@ -1,9 +1,7 @@
 """Harrell's C-index, with the standard error that R's ``concordance`` gives."""
 
 import numpy as np
-from numba import njit
 from scipy.special import expit, logit
-from scipy.stats import rankdata
 
 from ov_assets.methods.evaluation.metrics import Estimate, Z
 from ov_assets.methods.survival.risk_sets import members
@@ -44,6 +42,10 @@ def leads(
 
     Both are over the size of its stratum, which then counts by its patients, and not by their square.
     """
+    from scipy.stats import rankdata
+
+    from ov_assets.methods.survival.sweep import sweep
+
     lead, pairs = np.zeros(risks.shape), np.zeros(len(days))
     for rows in members(strata, len(days)):
         # A patient who was censored on the day of another's death outlived them.
@@ -52,7 +54,7 @@ def leads(
         sweeps = ((order, events[rows], end >= 0, 1), (order[::-1], end >= 0, events[rows], -1))
         for turns, is_partner, counts, sign in sweeps:
             ends, partner = end[turns], is_partner[turns]
-            found = [_sweep(ends, rank, partner) for rank in np.ascontiguousarray(ranks[turns].T)]
+            found = [sweep(ends, rank, partner) for rank in np.ascontiguousarray(ranks[turns].T)]
             lead[rows[turns]] += sign * np.transpose([higher for higher, _ in found]) * counts[turns, None]
             pairs[rows[turns]] += found[0][1] * counts[turns]
         lead[rows] /= len(rows)
@@ -64,24 +66,3 @@ def _with_error(lead: np.ndarray, pairs: np.ndarray) -> tuple[float, float]:
     """Somers' D, and the standard error of half of it."""
     somers = lead.sum() / pairs.sum()
     return float(somers), float(np.linalg.norm(lead - somers * pairs) / pairs.sum())
-
-
-@njit(cache=True, nogil=True)
-def _sweep(end: np.ndarray, rank: np.ndarray, is_partner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each patient, the partners before it with another end: how many more rank higher than lower, and all."""
-    tree = np.zeros(len(end) + 1)  # Fenwick's, of the partners by rank.
-    higher, partners, added, total = np.zeros(len(end)), np.zeros(len(end)), 0, 0
-    for patient in range(len(end)):
-        while end[added] != end[patient]:
-            node = rank[added] + 1
-            while is_partner[added] and node < len(tree):
-                tree[node] += 1
-                node += node & -node
-            total += is_partner[added]
-            added += 1
-        higher[patient] = partners[patient] = total
-        for node in (rank[patient], rank[patient] + 1):
-            while node:
-                higher[patient] -= tree[node]
-                node -= node & -node
-    return higher, partners

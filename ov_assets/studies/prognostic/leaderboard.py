@@ -20,7 +20,7 @@ from ov_assets.project.study_settings import StudySettings
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
-from ov_assets.studies.prognostic.model import as_terms
+from ov_assets.studies.shared.signatures import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
 

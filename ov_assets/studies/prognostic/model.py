@@ -16,9 +16,8 @@ from ov_assets.studies.shared.scoring.explanation import Explanation
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.shared.scoring.statistics import CohortPredictor
+from ov_assets.studies.shared.signatures import as_terms
 from ov_assets.studies.shared.survival.section import ENDPOINTS
-
-_MOST_DEVIATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,3 @@ class RiskModel(CohortModel):
             return None
         cohort = origin.cohort or ("" if origin.as_cohort else self.scaler.default)
         return Outlook(self.with_covariates, self.checks, sheet, cohort)
-
-
-def as_terms(z_scores: pd.DataFrame) -> pd.DataFrame:
-    """A missing value is the mean, and an outlier cannot outweigh the other genes."""
-    return z_scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).fillna(0)

@@ -8,6 +8,7 @@ from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import Names, RowChoice
 from ov_assets.studies.core import Survival
 from ov_assets.studies.core.settings import REPEATS
+from ov_assets.studies.shared.signatures import MIN_GENE_SHARE
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
 
@@ -48,7 +49,9 @@ class PrognosticSettings(TumourSettings):
     folds: int = Field(5, ge=3, le=20, description="Folds of patients, with fewer than three training cohorts.")
     repeats: int = Field(20, ge=1, le=200, description=REPEATS)
     random_signatures: int = Field(1000, ge=19, le=10_000, description="To compare each signature or score with.")
-    min_gene_share: float = Field(1 / 3, gt=0, le=1, description="The share of a score's genes that a cohort needs.")
+    min_gene_share: float = Field(
+        MIN_GENE_SHARE, gt=0, le=1, description="The share of a score's genes that a cohort needs."
+    )
 
     @model_validator(mode="after")
     def _has_work(self) -> Self:

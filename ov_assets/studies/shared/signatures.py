@@ -8,6 +8,14 @@ from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.cohorts.genes.symbols import approved_names, as_measured
 from ov_assets.findings import Finding
 
+MIN_GENE_SHARE = 1 / 3
+_MOST_DEVIATIONS = 4
+
+
+def as_terms(z_scores: pd.DataFrame) -> pd.DataFrame:
+    """A missing value is the mean, and an outlier cannot outweigh the other genes."""
+    return z_scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).fillna(0)
+
 
 def signature_weights(
     rows: pd.DataFrame, path: str, cohorts: list[Cohort], gene_names: Nomenclature | None

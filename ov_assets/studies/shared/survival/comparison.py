@@ -1,7 +1,4 @@
-"""Groups of patients compared by an endpoint, as rows of ``hazard_ratios`` and ``survival_curves``.
-
-Importing this module imports lifelines.
-"""
+"""Groups of patients compared by an endpoint, as rows of ``hazard_ratios`` and ``survival_curves``."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -80,7 +77,7 @@ class Comparison:
         fits = []
         for cohort, part in self.parts.items():
             p_value = survival.log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), part.cohort.to_numpy())
-            fits.append(self._cox(cohort, self._group_terms(part), "univariate", log_rank_p=p_value))
+            fits.append(self.cox(cohort, self._group_terms(part), "univariate", log_rank_p=p_value))
         results = combined(fits)
         rows = results.table("hazard_ratios").dropna(subset="hr")
         rows = rows[rows.cohort.isin(self.parts[POOLED].cohort.unique() if POOLED in self.parts else [])]
@@ -94,13 +91,13 @@ class Comparison:
                 p_value = survival.log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), batches.to_numpy())
                 if has_many_batches(part.cohort.to_numpy(), batches.to_numpy()).any():
                     p_value = score_test(*compared(_batched(part), pd.get_dummies(part.group, dtype=float).iloc[:, 1:]))
-                fits.append(self._cox(cohort, self._group_terms(part), WITHIN_BATCHES, True, log_rank_p=p_value))
+                fits.append(self.cox(cohort, self._group_terms(part), WITHIN_BATCHES, True, log_rank_p=p_value))
         return combined(fits)
 
     def covariates_alone(self, covariates: pd.DataFrame) -> Results:
         """A Cox model of each covariate by itself, in each part that records it. Its index is the samples'."""
         return combined(
-            self._cox(cohort, terms_of(values), "covariate_alone")
+            self.cox(cohort, terms_of(values), "covariate_alone")
             for cohort, part in self.parts.items()
             for _, values in covariates.loc[part.index].items()
             if can_be_terms(values) and values.name != _BATCH
@@ -131,7 +128,7 @@ class Comparison:
                 complete = known[used].dropna()
                 terms = [terms_of(complete[name]).reindex(part.index) for name in known if name in used]
                 design = pd.concat([self._group_terms(part), *terms], axis=1)
-                fits.append(self._cox(cohort, design, "multivariate", is_batched))
+                fits.append(self.cox(cohort, design, "multivariate", is_batched))
         return combined(fits)
 
     def concordance(self, risk: pd.Series) -> dict[str, dict[str, Estimate]]:
@@ -158,7 +155,8 @@ class Comparison:
         message = f"In {place}, the {method.replace('_', ' ')} model of {self._named()} ({self.endpoint}) {text}"
         return Finding(kind, severity, message, None if cohort == POOLED else cohort)
 
-    def _cox(self, cohort: str, design: pd.DataFrame, method: str, by_batch: bool = False, **more: float) -> Results:
+    def cox(self, cohort: str, design: pd.DataFrame, method: str, by_batch: bool = False, **more: float) -> Results:
+        """One model of one part, with findings on what limits it. ``more`` are further columns of its rows."""
         if design.columns.empty:
             return Results()
         part = self.parts[cohort]

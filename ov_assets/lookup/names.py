@@ -1,4 +1,4 @@
-"""From what a user types to a gene that the cohorts measure."""
+"""From what a user types to a gene, or another assay's feature, that the cohorts measure."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,8 +7,7 @@ from difflib import get_close_matches
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
-from ov_assets.orchestration.graph import last_valid_project
-from ov_assets.orchestration.nodes.genes import last_nomenclature
+from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.store import Store
@@ -16,12 +15,17 @@ from ov_assets.warehouse.store import Store
 _NEAR, _SIGNS = 0.7, r"[ ._-]"
 
 
-class Measured:
-    """The genes of each published matrix. Letter case does not matter, since cohorts differ in it."""
+class Unmeasured(InputError):
+    """No cohort has anything of that name."""
 
-    def __init__(self, folder: Folder) -> None:
+
+class Measured:
+    """The genes of each published matrix of an assay. Letter case does not matter, since cohorts differ in it."""
+
+    def __init__(self, folder: Folder, assay: str = EXPRESSION) -> None:
+        self.assay = assay
         self.folder, self.store, cohorts = folder, Store(folder), published(folder, "cohorts")
-        self.files = {name: it.tables["expression"] for name, it in cohorts.items() if "expression" in it.tables}
+        self.files = {name: it.matrices[assay] for name, it in cohorts.items() if assay in it.matrices}
         self.genes = {name: self.store.genes(file) for name, file in self.files.items()}
         self._capitals = {name: genes.str.upper() for name, genes in self.genes.items()}
 
@@ -36,25 +40,29 @@ class Measured:
     def symbol(self, typed: str) -> str:
         """The cohorts' own name for a symbol, a previous symbol, an alias, or an Entrez, Ensembl or HGNC id."""
         if not self.files:
-            raise InputError("No cohort with expression is published yet. `ov run` reads those of ov.toml.")
-        if found := self._spelling(typed := typed.strip()):
+            raise Unmeasured("No cohort with expression is published yet. `ov run` reads those of ov.toml.")
+        if found := self.spelling(typed := typed.strip()):
             return found
+        from ov_assets.orchestration.graph import last_valid_project
+        from ov_assets.orchestration.nodes.genes import last_nomenclature
+
+        within = f" in {self.assay}" * (self.assay != EXPRESSION)
         project = last_valid_project(self.folder)
         if not (nomenclature := last_nomenclature(project)):
             aliases = "Aliases and ids are known after the next `ov run`."
             if not project.reference.genes:
                 aliases = "For aliases and ids, remove `genes = false` from [reference], and run again."
-            raise InputError(f'No cohort measures "{typed}". {self._near(typed)}{aliases}')
+            raise Unmeasured(f'No cohort measures "{typed}"{within}. {self._near(typed)}{aliases}')
         names, match = nomenclature.names, nomenclature.match_all([typed])[0]
         same = names[names["name"].str.upper() == typed.upper()]
         if match.how == "ambiguous" and len(same):
             raise InputError(f'"{typed}" names several genes: {listed(same.symbol.unique(), 12)}. Give one of them.')
-        if found := self._spelling(match.gene):
+        if found := self.spelling(match.gene):
             return found
         meant = f", which is {match.gene}" * (match.gene.upper() != typed.upper())
         plain = names["name"].str.replace(_SIGNS, "", regex=True).str.upper() == re.sub(_SIGNS, "", typed).upper()
         hint = "" if match.is_known else self._near(typed, names.symbol[plain].tolist())
-        raise InputError(f'No cohort measures "{typed}"{meant}. {hint}'.strip())
+        raise Unmeasured(f'No cohort measures "{typed}"{within}{meant}. {hint}'.strip())
 
     def _positions(self, gene: str) -> Mapping[str, int]:
         found = {cohort: (capitals == gene.upper()).nonzero()[0] for cohort, capitals in self._capitals.items()}
@@ -64,7 +72,7 @@ class Measured:
             if len(places)
         }
 
-    def _spelling(self, gene: str) -> str | None:
+    def spelling(self, gene: str) -> str | None:
         return next((self.genes[cohort][at] for cohort, at in self._positions(gene).items()), None)
 
     def _near(self, typed: str, likely: Sequence[str] = ()) -> str:
