@@ -145,8 +145,9 @@ def _methods(profile: Profile) -> str:
         "Newcombe's interval." * bool(len(profile.tumour_normal)),
         (
             f"Each cohort with {MIN_PATIENTS} patients and {MIN_EVENTS} events had a Cox model of the continuous "
-            "value, stratified by batch, with Efron's ties and one tumour a patient. Only the curves use a cut-off, which is each cohort's median. Hazard "
-            "ratios were combined by DerSimonian and Laird's method."
+            "value, stratified by batch, with Efron's ties and one tumour a patient. Only the curves use a "
+            "cut-off, which is each cohort's median. Hazard ratios were combined by random effects (REML), with "
+            "Hartung and Knapp's interval."
         )
         * bool(len(profile.survival)),
         f"Drug screens of at least {MIN_LINES} lines were correlated by Spearman's method, with Benjamini and "

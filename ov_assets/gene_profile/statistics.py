@@ -10,7 +10,7 @@ from ov_assets.methods.differential.strata import rank_correlations, rank_sum_te
 from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.evaluation.metrics import auc_estimate
 from ov_assets.methods.survival import cox
-from ov_assets.methods.survival.meta import meta_analysis, ratio_columns
+from ov_assets.methods.survival.meta import pooled_ratio, ratio_columns
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.shared.patients import strata_of
 from ov_assets.studies.shared.survival.section import ENDPOINTS
@@ -62,7 +62,7 @@ def hazard_ratios(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         rows += own.assign(**ratio_columns(*estimates)).to_dict("records")
         if len(own) > 1:
             totals = {"endpoint": endpoint, "cohort": POOLED, "n": own.n.sum(), "events": own.events.sum()}
-            rows.append(meta_analysis(*estimates).loc["random_effects"].to_dict() | totals)
+            rows.append(pooled_ratio(*estimates).to_dict() | totals)
     return pd.DataFrame(rows, columns=_SURVIVAL), left_out
 
 

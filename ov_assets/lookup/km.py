@@ -14,7 +14,7 @@ from ov_assets.errors import InputError, listed, number_of, suggestion
 from ov_assets.lookup.km_answer import km_answer
 from ov_assets.lookup.samples import TUMOUR, followed, notes_on, with_outcome
 from ov_assets.lookup.variables import Variable, Variables
-from ov_assets.methods.survival.meta import meta_analysis
+from ov_assets.methods.survival.meta import pooled_ratio
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.shared.survival.comparison import POOLED, Endpoint
 from ov_assets.studies.shared.survival.markers import PER_SD, Cut, Marker, cut_groups, read_cut, z_scores
@@ -224,6 +224,6 @@ def _with_random_effects(rows: pd.DataFrame) -> pd.DataFrame:
     usable = rows[(rows.cohort != POOLED) & (rows.n >= MIN_PATIENTS) & (rows.events >= MIN_EVENTS) & rows.se.notna()]
     for at, pooled in rows[rows.cohort == POOLED].iterrows():
         if len(own := usable[(usable.analysis == pooled.analysis) & (usable.term == pooled.term)]) > 1:
-            found = meta_analysis(own.log_hr.to_numpy(float), own.se.to_numpy(float)).loc["random_effects"]
+            found = pooled_ratio(own.log_hr.to_numpy(float), own.se.to_numpy(float))
             rows.loc[at, [*_HETEROGENEITY, *_RANDOM.values()]] = found[[*_HETEROGENEITY, *_RANDOM]].to_numpy(float)
     return rows

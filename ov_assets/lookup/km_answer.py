@@ -38,7 +38,7 @@ def _how(cut: Cut | None, cohorts: int) -> str:
     if cut is None:
         return "Groups"
     if isinstance(cut, str):
-        return f"Cut at {'the' if cohorts == 1 else 'each cohort’s'} {cut}"  # noqa: RUF001
+        return f"Cut at the {cut}" if cohorts == 1 else f"Cut at each cohort's {cut}"
     return f"Cut at {cut:g}, from which a value is high"
 
 
@@ -50,9 +50,9 @@ def _ratio(name: str, row: pd.Series, start: str = "") -> str:
     opening = f"{start}{'the' if start else 'The'} hazard ratio {_contrast(name, row)}"
     if pd.isna(row.hr):
         return f"{opening} cannot be estimated."
-    who = "higher values" if row.term == name + PER_SD else "the first group"
+    who = "those with more" if row.term == name + PER_SD else "the former"
     verdict = "worse" if row.ci_low > 1 else "better" if row.ci_high < 1 else ""
-    claim = f"patients {'with' if who.endswith('values') else 'in'} {who} do {verdict}" if verdict else "no clear link"
+    claim = f"{who} do {verdict}" if verdict else "no clear difference"
     text = f"{opening} is {row.hr:.2f} (95% CI {row.ci_low:.2f} to {row.ci_high:.2f}), {p_text(row.p_value)}: {claim}."
     if verdict and row.random_ci_low < 1 < row.random_ci_high:
         text += (

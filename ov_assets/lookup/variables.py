@@ -113,7 +113,7 @@ class Variables:
         condition = compound.sub(lambda it: quoted(it[1]) if it[1] else it[0], where)
         named = {}
         for name in other_names(condition):
-            is_column = name.casefold() in self.columns and name.casefold() not in self.outputs
+            is_column = name.casefold() in self.columns and name.casefold() not in self.outputs | self.models
             try:
                 named[OF_SHEET + name] = _for_sql(self._column(name) if is_column else self.find(name))
             except Unmeasured as error:
@@ -174,10 +174,10 @@ class Variables:
 
     def _readings(self, typed: str) -> dict[str, Callable[[], Variable]]:
         key, found = typed.casefold(), {}
-        if key in self.columns:
+        if (main := f"{key}.{key}") in self.outputs:
+            found[self.outputs[main]] = partial(self._score, self.outputs[main])
+        elif key in self.columns:
             found[f"{_COLUMN}:{typed}"] = partial(self._column, typed)
-        elif key in self.models:
-            found[typed] = partial(self._model, self.models[key])
         if key in self.studies:
             found[f"{_STUDY}:{typed}"] = partial(self._study, typed)
         if gene := self.genes.spelling(typed):
@@ -199,7 +199,7 @@ class Variables:
         prefix, sign, _ = re.split(r"([:.]|$)", typed, maxsplit=1)
         if sign == ":":
             return f'No cohort has an assay "{prefix}". {suggestion(prefix, self.assays.values())}'
-        if sign and prefix.casefold() in self.models:
+        if prefix.casefold() in self.models:
             own = [name for key, name in self.outputs.items() if key.startswith(f"{prefix.casefold()}.")]
             return f'There is no score "{typed}". {suggestion(typed, own)}'
         others = [name for name in self.assays.values() if name != EXPRESSION]
@@ -243,19 +243,12 @@ class Variables:
                 return replace(_typed(name, numbers.fillna(read.value)), notes=[note] * bool(read.value.count()))
         return _typed(name, texts.groupby(texts.str.casefold()).transform("first").reindex(cells.index))
 
-    def _model(self, model: str) -> Variable:
-        """Its calls, or its only output."""
-        rows = self.warehouse.execute('FROM scores WHERE model = ? AND "call" IS NOT NULL', [model]).df()
-        if len(rows):
-            return _typed(model, self.by_sample(rows).call.astype("str"))
-        own = [name for name in self.outputs.values() if name.startswith(f"{model}.")]
-        if len(own) > 1:
-            raise InputError(f"{model} has several scores. Give one of {listed(own, 30)}.")
-        return self._score(own[0])
-
     def _score(self, name: str) -> Variable:
+        """The number beside a call is only its margin. A model's main output has the model's name."""
         rows = self.by_sample(self.warehouse.execute("FROM scores WHERE model || '.' || output = ?", [name]).df())
-        if rows.value.isna().all():
+        model, _, output = name.partition(".")
+        name = model if output == model else name
+        if rows.call.notna().any():
             return _typed(name, rows.call.astype("str"))
         return Variable(name, rows.value.astype(float), is_relative=True)
 

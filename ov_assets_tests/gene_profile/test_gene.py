@@ -62,9 +62,9 @@ def test_hazard_ratios_are_rs_on_one_primary_tumour_a_patient(lab, tmp_path):
     code = """
         fits <- t(sapply(split(d, d$cohort), function(own)
             coef(summary(survival::coxph(survival::Surv(os_days, os_event) ~ scale(value), own)))[1, c(1, 3)]))
-        pooled <- metafor::rma(fits[, 1], sei = fits[, 2], method = "DL")
-        fits <- rbind(fits, c(pooled$b, pooled$se))
-        data.frame(hr = exp(fits[, 1]), ci_low = exp(fits[, 1] - qnorm(0.975) * fits[, 2]), i2 = pooled$I2 / 100)
+        pooled <- metafor::rma(fits[, 1], sei = fits[, 2], test = "knha", control = list(threshold = 1e-12))
+        low <- c(fits[, 1] - qnorm(0.975) * fits[, 2], pooled$ci.lb)
+        data.frame(hr = exp(c(fits[, 1], pooled$b)), ci_low = exp(unname(low)), i2 = pooled$I2 / 100)
     """
     expected = run_r(tmp_path, code, d=tumours.astype({"os_event": int}))
     printed = ov_table(project.folder.root, "gene", "ca125").query("section == 'survival'")

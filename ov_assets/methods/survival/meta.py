@@ -71,6 +71,12 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(columns, terms).reindex(range(len(counts))).assign(cohorts=counts)
 
 
+def pooled_ratio(log_hr: np.ndarray, se: np.ndarray) -> pd.Series:
+    """One term's `hartung_knapp`, with ``hr`` and its interval as ratios."""
+    row = hartung_knapp(log_hr[:, None], se[:, None]).iloc[0].rename({"estimate": "hr"})
+    return row.mask(row.index.isin(["hr", "ci_low", "ci_high"]), np.exp(row.clip(upper=700)))
+
+
 def _pooled(values: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The weights, the weighted mean, and the weighted sum of squares about it."""
     weights = 1 / variance

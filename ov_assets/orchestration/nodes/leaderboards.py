@@ -15,7 +15,15 @@ from ov_assets.studies.results import Results
 from ov_assets.warehouse.manifests import Manifest, PageOutputs, commit, published
 from ov_assets.warehouse.store import Store
 
-_READ = ("study_patients", "leaderboard", "panels", "predictions", "expression", "shared_patients")
+_READ = (
+    "study_patients",
+    "leaderboard",
+    "leaderboard_scores",
+    "panels",
+    "predictions",
+    "expression",
+    "shared_patients",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

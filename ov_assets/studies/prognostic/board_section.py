@@ -6,10 +6,13 @@ from ov_assets.errors import listed
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
 from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import series
+from ov_assets.studies.shared.survival.markers import Marker, cut_groups
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 _ALPHA = 0.05
+_MOST_CURVES = 4
 
 
 def ranked(rows: pd.DataFrame) -> pd.DataFrame:
@@ -87,19 +90,33 @@ def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block
     return [*blocks, Table(grid, "The genes of each signature that each cohort measures, and its C-index there.")]
 
 
-def board_page(study: str, parts: list[pd.DataFrame], settings: PrognosticSettings, has_run: bool) -> Page:
+def board_page(study: str, results: Results, settings: PrognosticSettings) -> Page:
     """From the study's own rows of ``leaderboard``, and those of other studies' panels."""
     title, subtitle, home = f"Leaderboard of {study}", ENDPOINTS[settings.endpoint], "../index.html"
-    if not parts:
+    if (rows := results.table("leaderboard")).empty:
         idle = "There is no signature, or panel of another study, to test."
         waiting = f"{study} has no results yet, so nothing was tested. `ov status` says why."
-        return Page(title, subtitle, [idle if has_run else waiting], [], [], home=home)
-    rows = pd.concat(parts, ignore_index=True)
-    return Page(
-        title,
-        subtitle,
-        [board_verdict(rows)],
-        [],
-        [Section("Signatures and panels", board_blocks(rows, settings))],
-        home=home,
-    )
+        return Page(title, subtitle, [idle if len(results.table("study_patients")) else waiting], [], [], home=home)
+    sections = [Section("Signatures and panels", board_blocks(rows, settings)), *_curves(results, settings)]
+    return Page(title, subtitle, [board_verdict(rows)], [], sections, home=home)
+
+
+def _curves(results: Results, settings: PrognosticSettings) -> list[Section]:
+    from ov_assets.reports.figures import survival_plot
+
+    panels, patients = {}, results.table("study_patients").assign(batch=None)
+    for name in ranked(results.table("leaderboard")).index[:_MOST_CURVES]:
+        rows = patients.merge(results.table("leaderboard_scores", signature=name)).rename(columns={"score": "value"})
+        if len(rows):
+            marker = Marker(name, settings.endpoint, rows.assign(group=cut_groups(rows.value, rows.cohort, "median")))
+            panels[f"{name} (n = {len(rows):,})"] = marker.panel()
+    if not panels:
+        return []
+    figures: list[Block] = []
+    for number, (title, panel) in enumerate(panels.items(), 1):
+        caption = (
+            f"{title}: risk scores above and below each cohort's median, as `ov km` draws them. Hazard ratios are "
+            "stratified by cohort, and not adjusted. Random genes can part the curves too; the table has that test."
+        )
+        figures.append(Figure(f"curves_{number}", survival_plot({title: panel}, ENDPOINTS[settings.endpoint]), caption))
+    return [Section("Survival by the leading signatures", figures)]

@@ -20,9 +20,9 @@ from ov_assets.project.study_settings import StudySettings
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS
 from ov_assets.studies.prognostic.learner import pooled_screen, screen
-from ov_assets.studies.shared.signatures import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.signatures import as_terms
 
 _COLUMNS = [
     "cohort",
@@ -69,8 +69,8 @@ class Board:
     values: dict[str, pd.DataFrame]
     settings: PrognosticSettings
 
-    def rows(self, entry: Entry) -> pd.DataFrame:
-        """Rows of ``leaderboard``: each cohort, and ``pooled`` if any could be scored."""
+    def tested(self, entry: Entry, source: str) -> Results:
+        """Rows of ``leaderboard`` for each cohort, and ``pooled`` if any could be scored; and the patients' scores."""
         counts = {name: int(among(entry.weights.index, values.columns).sum()) for name, values in self.values.items()}
         measured = [
             name for name, count in counts.items() if count >= self.settings.min_gene_share * len(entry.weights)
@@ -96,19 +96,22 @@ class Board:
                     *(self._estimates([risks[name]], [tallies[name]]) if name in tallies else ()),
                 )
             )
-        added = {}
+        added, scores = {}, pd.Series(dtype=float)
         if tallies:
             scored_risks = [risks[name] for name in tallies]
             rows.append(
                 ("pooled", None, "scored", *self._estimates(scored_risks, list(tallies.values()), entry.widening))
             )
-            added = self._added(scored_risks, entry.widening)
+            added, scores = self._added(scored_risks, entry.widening), pd.concat(each[0] for each in scored_risks)
         table = pd.DataFrame([dict(zip(_COLUMNS, row, strict=False)) for row in rows], columns=_COLUMNS)
         table = table.assign(**{key: np.where(table.cohort == "pooled", value, np.nan) for key, value in added.items()})
         independence = "unknown" if entry.trained_on is None else "known"
-        return table.astype({"genes_measured": float}).assign(
-            signature=entry.name, genes=len(entry.weights), independence=independence
+        table = table.astype({"genes_measured": float}).assign(
+            signature=entry.name, genes=len(entry.weights), independence=independence, source=source
         )
+        patients = self.samples.loc[scores.index, ["cohort", "sample_id"]]
+        patients = patients.assign(signature=entry.name, score=scores, inflation=entry.widening**2)
+        return Results(tables={"leaderboard": table, "leaderboard_scores": patients})
 
     def _risks(self, entry: Entry, measured: list[str], scored: list[str]) -> dict[str, pd.DataFrame]:
         """For each scored cohort, patients by signatures: the entry's, then the random ones, all treated alike."""

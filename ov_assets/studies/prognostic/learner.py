@@ -18,8 +18,8 @@ from ov_assets.studies.core import Folds
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.clinical import recorded
 from ov_assets.studies.prognostic.data_steps import Patients
-from ov_assets.studies.shared.signatures import as_terms
 from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.shared.signatures import as_terms
 
 SIZES, RIDGES, NETS = (10, 25, 60, 200), (10, 3, 1, 0.3), (0.6, 0.35, 0.2, 0.1)
 """Genes of the meta-analysis score; ridge penalties; elastic-net penalties, as shares of the one that keeps no gene."""

@@ -35,11 +35,8 @@ def project_board(name: str, settings: PrognosticSettings, published: ProjectRes
             matrices[cohort] = matrix.reindex(ids)
     entries = [_as_measured(it, [matrix.columns for matrix in matrices.values()]) for it in entries]
     board = Board(patients, standardised_cohorts(patients, matrices), settings)
-    added = combined(
-        Results(tables={"leaderboard": board.rows(it).assign(source="panel")}) for it in entries if matrices
-    )
-    rows = [each for part in (own, added) if len(each := part.table("leaderboard"))]
-    return board_page(name, rows, settings, has_run=bool(len(patients))), added
+    added = combined(board.tested(it, "panel") for it in entries if matrices)
+    return board_page(name, combined([own, added]), settings), added
 
 
 def _as_measured(entry: "Entry", measured: list[pd.Index]) -> "Entry":

@@ -15,7 +15,7 @@ from ov_assets.studies.prognostic.clinical import RiskModels, recorded
 from ov_assets.studies.prognostic.data_steps import Patients
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.references import StudyFile
-from ov_assets.studies.results import Results
+from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.signatures import signature_weights
 
 _DIRECTIONS = {"risk": 1, "protective": -1, None: 0}
@@ -85,5 +85,5 @@ def leaderboard(
         is_seen = patients.samples.patient.isin(patients.repeats.patient[patients.repeats.cohort.isin(sources)])
         known = None if declared.trained_on is None else sources
         entry = Entry(name, weights, _DIRECTIONS[declared.direction], known, is_seen.index[is_seen])
-        rows.append(board.rows(entry).assign(source="signature"))
-    return Results(tables={"leaderboard": pd.concat(rows, ignore_index=True)})
+        rows.append(board.tested(entry, "signature"))
+    return combined(rows)

@@ -13,6 +13,7 @@ from ov_assets.studies.core import Survival
 from ov_assets.studies.core.evaluation import inflation_of
 from ov_assets.studies.prognostic import KIND
 from ov_assets.studies.prognostic.board_section import board_page, ranked
+from ov_assets.studies.results import Results
 from ov_assets.studies.prognostic.comparisons import risk_groups
 from ov_assets.studies.prognostic.leaderboard import Board, Entry, panel_entry
 from ov_assets.studies.prognostic.settings import PrognosticSettings
@@ -242,7 +243,10 @@ def test_scores_learned_from_each_others_cohorts_rarely_pass_on_noise():
 def test_a_list_signed_by_the_other_cohorts_gets_wider_pooled_intervals(study, cohorts):
     board = Board(study["whole"].table("study_patients"), study["patients"].values(cohorts), study["settings"])
     genes = pd.Series(np.nan, PLANTED.nlargest(5).index)
-    learned, given = (board.rows(Entry("list", genes, direction, ())).iloc[-1] for direction in (0, 1))
+    learned, given = (
+        board.tested(Entry("list", genes, direction, ()), "signature").table("leaderboard").iloc[-1]
+        for direction in (0, 1)
+    )
     assert learned.c_index == given.c_index
     assert learned.c_index - learned.ci_low == pytest.approx(2**0.5 * (given.c_index - given.ci_low))
     widths = [np.log(it.adjusted_ci_high / it.adjusted_ci_low) for it in (learned, given)]
@@ -256,7 +260,7 @@ def test_a_risk_models_panel_needs_no_other_cohort_for_its_direction(study):
 
 
 def test_the_leaderboard_of_a_study_that_failed_says_so(study):
-    assert "has no results yet" in board_page("risk", [], study["settings"], has_run=False).summary[0]
+    assert "has no results yet" in board_page("risk", Results(), study["settings"]).summary[0]
 
 
 def test_the_nested_hazard_ratio_has_twice_the_variance():

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ov_assets.reports.figures.canvas import LINE, X_AXIS, Y_AXIS, Canvas, Key
 from ov_assets.reports.figures.style import MUTED, SMALL, colours, styled
-from ov_assets.reports.figures.text import fit, named
+from ov_assets.reports.figures.text import fit, named, wrap
 from ov_assets.reports.picture import Picture
 
 _YEAR = 365.25
@@ -28,7 +28,8 @@ def survival_plot(
 
     Args:
         years: Where the axis ends, if not at the last follow-up.
-        exact: Draw every step and every censored patient, however many there are.
+        exact: Draw every step and every censored patient, however many there are, for a journal. The numbers at
+            risk are then the only legend.
     """
     colour = colours(level for curves, _ in panels.values() for level in named(curves["level"]))
     canvas, grid = Canvas.grid(list(panels), aspect=0.8)
@@ -52,11 +53,13 @@ def survival_plot(
             for tick, count in zip(ticks, at_risk, strict=True):
                 x = box.x0 + box.width * (tick / end + 0.05) / 1.07
                 canvas.text(x, y, str(count), SMALL - 0.5, ha="center", color=colour[level])
-        for note in notes:
+        y += 0.05 * bool(notes)
+        for line in (line for note in notes for line in wrap(note, box.width + Y_AXIS, SMALL)):
             y += LINE
-            canvas.text(box.x0 - Y_AXIS + 0.04, y, fit(note, box.width + Y_AXIS))
+            canvas.text(box.x0 - Y_AXIS + 0.04, y, line)
         canvas.bottom = max(canvas.bottom, y + LINE)
-    canvas.legend([Key(level, shade, "", "-") for level, shade in colour.items()])
+    if not exact:
+        canvas.legend([Key(level, shade, "", "-") for level, shade in colour.items()])
     return canvas.picture()
 
 

@@ -107,7 +107,8 @@ class Marker:
         rows = overall_rows(self.overall() if ratios is None else ratios)
         own = rows[rows.term.str.startswith((f"{self.name}: ", self.name + PER_SD))].dropna(subset="hr")
         lines = [
-            f"{'Adjusted ' * (row.analysis == ADJUSTED)}HR {row.term.removeprefix(self.name)[2:]} {ratio_text(row)}, "
+            f"{'Adjusted ' * (row.analysis == ADJUSTED)}HR {row.term.removeprefix(self.name)[2:]}: "
+            f"{ratio_text(row).replace('(', '(95% CI ')}, "
             f"{p_text(row.p_value)}"
             for row in own.itertuples()
         ]
