@@ -113,7 +113,7 @@ def test_any_variable_can_choose_the_patients_or_adjust(lab):
     conditions = {
         "site = 'Ovary' AND hrd < 50": (samples.site == "ovary") & (samples.HRD < 50),
         "NOT somatic:BRCA1 AND site != 'somatic:x'": samples.BRCA1 == 0,
-        "\"somatic:BRCA1\" = 1 OR CCNE1 > 9": (samples.BRCA1 == 1) | (samples.CCNE1 > 9),
+        '"somatic:BRCA1" = 1 OR CCNE1 > 9': (samples.BRCA1 == 1) | (samples.CCNE1 > 9),
         "verhaak.MES > 8 OR verhaak = 'pro'": (samples.G2 > 8) | (samples.G3 <= 8),
         "TP53 = 'yes'": samples.TP53 == "yes",
     }
@@ -210,7 +210,6 @@ def test_the_figure_has_the_numbers_at_risk_in_each_format(lab, tmp_path):
 
 
 def test_a_new_process_imports_nothing_slow(lab):
-
 
     program = (sys.executable, "-X", "importtime", "-c", "from ov_assets.cli.main import main; main()")
     printed, imports = start(lab[0].folder.root, "km", "MUC16", program=program).communicate(timeout=600)

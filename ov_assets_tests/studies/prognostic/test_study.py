@@ -13,11 +13,11 @@ from ov_assets.studies.core import Survival
 from ov_assets.studies.core.evaluation import inflation_of
 from ov_assets.studies.prognostic import KIND
 from ov_assets.studies.prognostic.board_section import board_page, ranked
-from ov_assets.studies.results import Results
 from ov_assets.studies.prognostic.comparisons import risk_groups
 from ov_assets.studies.prognostic.leaderboard import Board, Entry, panel_entry
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.references import StudyFile
+from ov_assets.studies.results import Results
 from ov_assets_tests.studies.cohorts import step_outputs
 from ov_assets_tests.studies.subtypes.running import BIOLOGY, NOISE, read
 
