@@ -1,5 +1,6 @@
 """What only ov.toml and the files that it names can tell: signatures, and the columns that are not named yet."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,20 +68,19 @@ def signature_variable(variables: Variables, typed: str) -> Variable | None:
     if (signature := _named(project, typed, variables.files)) is None:
         return None
     weights, notes = _weights(project, signature, variables)
-    samples, measured, scores, too_few = variables.samples, variables.genes, [], []
+    samples, measured, scores, counts = variables.samples, variables.genes, [], {}
     for cohort, genes in measured.genes.items():
         values = measured.store.columns(measured.files[cohort], genes.isin(weights.index).nonzero()[0])
         own = samples[(samples.cohort == cohort) & (samples.tissue == TUMOUR) & samples.sample_id.isin(values.index)]
         scaled = Statistics.of(values.loc[own.drop_duplicates("patient").sample_id]).scaled(values).values
-        if scaled.shape[1] < MIN_GENE_SHARE * len(weights):
-            too_few.append(f"{cohort} ({scaled.shape[1]})")
-            continue
-        score = as_terms(scaled) @ weights.fillna(1)[scaled.columns]
-        scores.append(score.rename("value").reset_index().assign(cohort=cohort))
-    lacking = f"Under a third of the {len(weights):,} genes of {signature.name} are measured in {listed(too_few, 12)}."
+        counts[cohort] = scaled.shape[1]
+        if counts[cohort] >= MIN_GENE_SHARE * len(weights):
+            score = as_terms(scaled) @ weights.fillna(1)[scaled.columns]
+            scores.append(score.rename("value").reset_index().assign(cohort=cohort))
+    having = listed((f"{cohort} has {count:,}" for cohort, count in Counter(counts).most_common()), 12)
+    notes.append(f"A cohort needs a third of the {len(weights):,} genes of {signature.name}: {having}.")
     if not scores:
-        raise InputError(lacking if too_few else "No cohort with expression is published.")
-    notes += [lacking] * bool(too_few)
+        raise InputError(notes[-1])
     sources = samples.cohort.str.casefold().isin([name.casefold() for name in signature.trained_on or ()])
     if signature.trained_on is None:
         notes.append(
@@ -100,8 +100,8 @@ def declared_signatures(project: Project) -> list[_Signature]:
         keys = settings.model_dump()
         weights, rows = keys.get("signature_weights"), keys.get("signature_rows")
         for name, it in keys.get("signatures", {}).items():
-            own = (keys[key].get(name) for key in ("signature_weights", "signature_rows"))
-            found.append(_Signature(name, root / Path(it["path"]).expanduser(), *own, it["trained_on"]))  # type: ignore[call-arg]
+            path = root / Path(it["path"]).expanduser()
+            found.append(_Signature(name, path, (weights or {}).get(name), (rows or {}).get(name), it["trained_on"]))
         if keys.get("signature"):
             path = root / Path(keys["signature"]).expanduser()
             found.append(_Signature(f"signature of {study}", path, weights, rows, settings.train or None))

@@ -16,7 +16,7 @@ def km_answer(
     patients, name, rows = marker.patients, marker.name, overall_rows(ratios)
     cohorts, groups = patients.cohort.unique(), rows[rows.analysis == GROUPS]
     place = cohorts[0] if len(cohorts) == 1 else f"{number_of(len(cohorts), 'cohort')}, compared within each"
-    sizes = ", ".join(f"{level} {count:,}" for level, count in patients.group.value_counts(sort=False).items())
+    sizes = ", ".join(f"{level} (n = {count:,})" for level, count in patients.group.value_counts(sort=False).items())
     test = "".join(f" The log-rank test gives {p_text(it)}." for it in groups.log_rank_p.dropna()[:1])
     sentences = [
         f"{ENDPOINTS[marker.endpoint]} by {name}{f', where {where}' * bool(where)}: "
@@ -55,8 +55,5 @@ def _ratio(name: str, row: pd.Series, start: str = "") -> str:
     claim = f"{who} do {verdict}" if verdict else "no clear difference"
     text = f"{opening} is {row.hr:.2f} (95% CI {row.ci_low:.2f} to {row.ci_high:.2f}), {p_text(row.p_value)}: {claim}."
     if verdict and row.random_ci_low < 1 < row.random_ci_high:
-        text += (
-            f" It may not hold in another cohort: by random effects the interval is {row.random_ci_low:.2f} to "
-            f"{row.random_ci_high:.2f}, with I² {row.i_squared:.0%}."
-        )
+        text += f" It may not hold in another cohort: random effects give {p_text(row.random_p_value)}."
     return text

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.folder import Folder
 from ov_assets.warehouse.manifests import published
-from ov_assets.warehouse.query import quoted, reading, relations
+from ov_assets.warehouse.query import quoted, reading
 
 _KEYS = ["cohort", "sample_id"]
 _COLUMN, _STUDY = "column", "study"
@@ -141,8 +141,7 @@ class Variables:
     @cached_property
     def outputs(self) -> dict[str, str]:
         """``MODEL.OUTPUT`` of the published models' scores."""
-        has_scores = "scores" in relations(self.warehouse)
-        return self._names("SELECT DISTINCT model || '.' || output FROM scores") if has_scores else {}
+        return self._names("SELECT DISTINCT model || '.' || output FROM scores")
 
     @property
     def models(self) -> dict[str, str]:
@@ -153,7 +152,10 @@ class Variables:
         return Measured(self.folder)
 
     def _names(self, query: str) -> dict[str, str]:
-        return {name.casefold(): name for (name,) in self.warehouse.execute(f"{query} ORDER BY 1").fetchall()}
+        """A project that an earlier release last ran lacks some tables."""
+        with suppress(duckdb.CatalogException):
+            return {name.casefold(): name for (name,) in self.warehouse.execute(f"{query} ORDER BY 1").fetchall()}
+        return {}
 
     def _qualified(self, typed: str) -> Variable | None:
         prefix, _, name = (part.strip() for part in typed.partition(":"))
@@ -269,7 +271,9 @@ class Variables:
             )
         is_nested = rows.protocol == "nested"
         notes = [f"Only the held-out predictions of {name} count: none is of a patient that its model learned from."]
-        notes += ["Intervals are widened for those from cross-validation; the log-rank test is not."] * is_nested.any()
+        notes += ["Intervals are widened for those from cross-validation; the log-rank test is not."] * bool(
+            is_nested.any()
+        )
         levels = scores.groupby(calls).mean().sort_values(kind="stable").index
         return Variable(
             name,

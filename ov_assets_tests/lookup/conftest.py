@@ -58,7 +58,7 @@ def lab(tmp_path_factory):
     samples[:70].set_index("sample_id")[["BRCA1"]].assign(NF1=1).astype(int).T.to_csv(root / "somatic.csv")
     assay = 'assays.somatic = { path = "somatic.csv", assay = "mutations" }\n'
     (root / "ov.toml").write_text(COHORT.format("big") + assay + COHORT.format("small"))
-    (root / "signature.csv").write_text("gene,weight\nCA125,1\nCCNE1,-0.5\nABSENT1,3\n")
+    (root / "signature.csv").write_text("gene,weight\nHE4,1\nCCNE1,-0.5\nABSENT1,3\n")
     refreshed(root)
     project, keys = open_project(root), samples[["cohort", "sample_id"]]
     calls = keys.assign(study="risk", model="final", score=samples.G1 - 8, call=np.where(samples.G1 > 8, "a", "b"))

@@ -144,7 +144,7 @@ def test_a_signature_is_a_sum_of_z_scores_without_its_training_patients(lab):
     project, samples = lab
     path, config = project.folder.root / "signature.csv", project.folder.root / "ov.toml"
     found = project.km(path, cohort="big")
-    genes = patients_of(samples).query("cohort == 'big'")[["MUC16", "CCNE1"]]
+    genes = patients_of(samples).query("cohort == 'big'")[["WFDC2", "CCNE1"]]
     np.testing.assert_allclose(found.patients.value, (genes - genes.mean()) / genes.std() @ [1, -0.5])
     assert any("is not known" in note for note in found.notes)
 
