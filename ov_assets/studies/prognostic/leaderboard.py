@@ -69,7 +69,10 @@ class Board:
     values: dict[str, pd.DataFrame]
     settings: PrognosticSettings
 
-    def tested(self, entry: Entry, source: str) -> Results:
+    def rows(self, entry: Entry) -> pd.DataFrame:
+        return self.tested(entry).table("leaderboard")
+
+    def tested(self, entry: Entry, source: str = "signature") -> Results:
         """Rows of ``leaderboard`` for each cohort, and ``pooled`` if any could be scored; and the patients' scores."""
         counts = {name: int(among(entry.weights.index, values.columns).sum()) for name, values in self.values.items()}
         measured = [

@@ -85,5 +85,5 @@ def leaderboard(
         is_seen = patients.samples.patient.isin(patients.repeats.patient[patients.repeats.cohort.isin(sources)])
         known = None if declared.trained_on is None else sources
         entry = Entry(name, weights, _DIRECTIONS[declared.direction], known, is_seen.index[is_seen])
-        rows.append(board.tested(entry, "signature"))
+        rows.append(board.tested(entry))
     return combined(rows)

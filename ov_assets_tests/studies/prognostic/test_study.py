@@ -243,10 +243,7 @@ def test_scores_learned_from_each_others_cohorts_rarely_pass_on_noise():
 def test_a_list_signed_by_the_other_cohorts_gets_wider_pooled_intervals(study, cohorts):
     board = Board(study["whole"].table("study_patients"), study["patients"].values(cohorts), study["settings"])
     genes = pd.Series(np.nan, PLANTED.nlargest(5).index)
-    learned, given = (
-        board.tested(Entry("list", genes, direction, ()), "signature").table("leaderboard").iloc[-1]
-        for direction in (0, 1)
-    )
+    learned, given = (board.rows(Entry("list", genes, direction, ())).iloc[-1] for direction in (0, 1))
     assert learned.c_index == given.c_index
     assert learned.c_index - learned.ci_low == pytest.approx(2**0.5 * (given.c_index - given.ci_low))
     widths = [np.log(it.adjusted_ci_high / it.adjusted_ci_low) for it in (learned, given)]
