@@ -26,6 +26,7 @@ from ov_assets.warehouse.query import quoted, reading
 _KEYS = ["cohort", "sample_id"]
 _COLUMN, _STUDY = "column", "study"
 _FEW_VALUES = 5
+_FITTED_TO_OUTCOMES = ("riester", "otta_spot")
 _BASELINES = {"low", "no", "false", "negative", "optimal", "sensitive", "wild type", "wildtype", "wt", "none"}
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
@@ -250,9 +251,26 @@ class Variables:
         rows = self.by_sample(self.warehouse.execute("FROM scores WHERE model || '.' || output = ?", [name]).df())
         model, _, output = name.partition(".")
         name = model if output == model else name
+        is_seen, notes = self._training_of(model)
         if rows.call.notna().any():
-            return _typed(name, rows.call.astype("str"))
-        return Variable(name, rows.value.astype(float), is_relative=True)
+            return replace(_typed(name, rows.call.astype("str").mask(is_seen)), notes=notes)
+        return Variable(name, rows.value.astype(float).mask(is_seen), is_relative=True, notes=notes)
+
+    def _training_of(self, model: str) -> tuple[pd.Series, list[str]]:
+        """The patients whose outcomes a published model learned from, as far as names of cohorts and samples tell."""
+        is_seen = pd.Series(False, self.samples.index)
+        if not model.startswith(_FITTED_TO_OUTCOMES):
+            return is_seen, []
+        query = "SELECT regexp_extract(message, 'trained on (.*?)\\. ', 1) FROM findings WHERE kind = 'scores'"
+        found = self.warehouse.execute(f"{query} AND starts_with(message, ?)", [f"{model} ("]).fetchone()
+        labels = (self.samples.cohort + self.samples.sample_id).str.upper().str.replace(r"[\W_]", "", regex=True)
+        for accession in re.findall(r"TCGA|GSE\d+|E-MTAB-\d+", sources := found[0] if found else "other cohorts"):
+            is_seen |= labels.str.contains(accession.replace("-", ""))
+        note = (
+            f"{model} was fitted to the outcomes of {sources}. Patients whose cohort or sample is named so are left "
+            "out. Leave out any others yourself, since they would flatter it."
+        )
+        return self.samples.patient.isin(self.samples.patient[is_seen]), [note]
 
     def _study(self, typed: str) -> Variable:
         """Its registered procedure's scores and calls, of patients that the model behind them had not seen."""
