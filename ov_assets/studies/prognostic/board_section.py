@@ -106,7 +106,8 @@ def _curves(results: Results, settings: PrognosticSettings) -> list[Section]:
 
     panels, patients = {}, results.table("study_patients").assign(batch=None)
     for name in ranked(results.table("leaderboard")).index[:_MOST_CURVES]:
-        rows = patients.merge(results.table("leaderboard_scores", signature=name)).rename(columns={"score": "value"})
+        scores = results.table("leaderboard_scores", signature=name).rename(columns={"score": "value"})
+        rows = patients.merge(scores, on=["cohort", "sample_id"])
         if len(rows):
             marker = Marker(name, settings.endpoint, rows.assign(group=cut_groups(rows.value, rows.cohort, "median")))
             panels[f"{name} (n = {len(rows):,})"] = marker.panel()

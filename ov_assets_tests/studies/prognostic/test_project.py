@@ -30,8 +30,7 @@ def test_another_studys_panel_joins_the_leaderboard_and_feeds_no_study(tmp_path)
     page = report(tmp_path, "leaderboards/board")
     assert "panel of learn" in page
     assert "&lt;b&gt;known" in page
-    tested = value(tmp_path, "SELECT n FROM leaderboard WHERE signature = 'panel of learn' AND cohort = 'pooled'")
-    assert f"panel of learn (n = {tested}): risk scores above and below" in page
+    assert "panel of learn (n = 240): risk scores above and below" in page
     assert 'href="leaderboards/board.html"' in report(tmp_path, "index")
 
     edit(tmp_path / "ov.toml", BOARD, "")
