@@ -20,6 +20,7 @@ PARTS = [
     "studies",
     "verdicts",
     "published",
+    "designs",
     "imaging_size",
     "scale",
 ]

@@ -1,5 +1,6 @@
-"""A project's published results, for notebooks and scripts. Nothing here computes a study or changes a result."""
+"""A project's published results, for notebooks and scripts. Nothing here changes a result."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -177,6 +178,20 @@ class Project:
         question = Question(str(name), _names(cohort), where, endpoint, cut, _names(adjust), reference)
         with published_variables(self.folder, Choice(_names(tumour))) as variables:
             return kaplan_meier(variables, question)
+    def compare(self, cohorts: Names, by: str, **keys: Any) -> pd.DataFrame:
+        """The rows of ``differential_expression`` that a study of kind ``compare`` gives. Nothing is stored.
+
+        Its other keys are given by name, such as ``groups``, ``paired_by``, ``covariates``, ``interaction``, ``assays``
+        and ``where``. Its warnings, as of samples that lack a covariate, are Python's.
+        """
+        from ov_assets.orchestration.trial import trial_results
+
+        table = keys | {"kind": "compare", "cohorts": _names(cohorts), "by": by}
+        results = trial_results(self.folder, "project.compare", table, "differential_expression")
+        for finding in results.findings:
+            if finding.severity == "warning":
+                warnings.warn(finding.message, stacklevel=2)
+        return results.table("differential_expression")
 
     def _version(self, study: str, version: int | None) -> int:
         champions = self.champions

@@ -45,6 +45,32 @@ def moderated_t(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
     return lambda: moderated_t(expression, two_group_design(classes > 0, batches))["t"]
 
 
+def four_groups(values: ndarray, classes: ndarray, batches: ndarray, are_counts: bool = False) -> Call:
+    """Every pairwise t-test and the F-test. The result is the t statistics against the first group, and F."""
+    from ov_assets.methods.differential.linear_models import moderated_fit
+    from ov_assets.methods.differential.voom import have_enough_reads, voom_values, voom_weights
+
+    design = np.column_stack([batches[:, None] == range(3), classes[:, None] == range(1, 4)]).astype(float)
+    levels = np.eye(6)[2:] * (np.arange(6) > 2)
+    contrasts = np.array([levels[later] - levels[earlier] for earlier in range(4) for later in range(earlier + 1, 4)])
+    expression = named(values)
+
+    def tests() -> ndarray:
+        tested, weights = expression, None
+        if are_counts:
+            is_kept = have_enough_reads(values, np.bincount(classes.astype(int)).min())
+            logs, depths = voom_values(values.compress(is_kept, axis=1))
+            tested, weights = named(logs), voom_weights(logs, depths, design)
+        fit = moderated_fit(tested, design, contrasts, weights)
+        return np.stack([*[fit.t_test(at)["t"] for at in range(6)][:3], fit.f_test(range(3))["f"]])
+
+    return tests
+
+
+def voom(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
+    return four_groups(values, classes, batches, are_counts=True)
+
+
 def remove_batch_effect(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
     from ov_assets.methods.preprocessing.batch import remove_batch_effect
 

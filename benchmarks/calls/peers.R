@@ -9,11 +9,27 @@ for (file in list.files(pattern = "[.]input$")) {
 
 packages <- c(
   moderated_t = "limma", remove_batch_effect = "limma", combat = "sva", cox_screen = "survival", leave_one_out = "e1071",
-  consensus = "ConsensusClusterPlus", series_matrix = "GEOquery"
+  consensus = "ConsensusClusterPlus", series_matrix = "GEOquery", four_groups = "limma", voom = "edgeR"
 )
 library(packages[[arguments[1]]], character.only = TRUE)
 
+group_design <- function() model.matrix(~ factor(batches) + factor(classes))
+group_tests <- function(y) {
+  levels <- rbind(matrix(0, 3, 4), cbind(0, diag(3)))
+  pairs <- combn(4, 2, function(pair) levels[, pair[2]] - levels[, pair[1]])
+  fit <- limma::eBayes(limma::contrasts.fit(limma::lmFit(y, group_design()), pairs))
+  apply(fit$p.value, 2, p.adjust, "BH")
+  any <- limma::topTable(fit, 1:3, Inf, sort.by = "none")
+  cbind(fit$t[, 1:3], any$F)
+}
+
 call <- switch(arguments[1],
+  four_groups = function(share) group_tests(values),
+  voom = function(share) {
+    counts <- edgeR::DGEList(values)
+    counts <- counts[edgeR::filterByExpr(counts, group = classes), , keep.lib.sizes = FALSE]
+    group_tests(limma::voom(edgeR::calcNormFactors(counts), group_design()))
+  },
   moderated_t = function(share) {
     limma::eBayes(limma::lmFit(values, model.matrix(~ factor(batches) + classes)))$t[, "classes"]
   },

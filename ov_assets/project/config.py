@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
@@ -82,17 +82,10 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
         if cohort := _validated(CohortSettings, table, f"ov.toml, [cohorts.{name}]", problems):
             cohorts[name] = with_study_files(folder.root, cohort)
     for name, table in document.studies.items():
-        place, kind = f"ov.toml, [studies.{name}]", str(table.get("kind", ""))
-        if kind not in kinds:
-            problem = f'"{kind}" is not a kind of study' if kind else 'the key "kind" is missing'
-            problems.append(f"{place}: {problem}. {suggestion(kind, kinds)}")
-        elif study := _validated(kinds[kind], table, place, problems):
-            studies[name] = study
-            problems += [
-                f'{place}: there is no cohort "{cohort}". {suggestion(cohort, document.cohorts)}'
-                for cohort in study.cohorts
-                if cohort not in document.cohorts
-            ]
+        try:
+            studies[name] = parse_study(table, f"ov.toml, [studies.{name}]", document.cohorts, kinds)
+        except InputError as error:
+            problems += str(error).splitlines()
     problems += _name_problems("cohorts", list(document.cohorts), reserved="pooled")
     problems += _name_problems("studies", list(document.studies), reserved="index")
     studies = {name: study for name, study in studies.items() if cohorts.keys() >= set(study.cohorts)}
@@ -112,6 +105,25 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
     if problems:
         raise ConfigError(problems, project)
     return project
+
+
+def parse_study(
+    table: Mapping[str, Any], place: str, cohorts: Collection[str], kinds: Mapping[str, type[StudySettings]]
+) -> StudySettings:
+    """One study's table. The error has a line for each problem, which starts with ``place``."""
+    kind, problems = str(table.get("kind", "")), list[str]()
+    if kind not in kinds:
+        problem = f'"{kind}" is not a kind of study' if kind else 'the key "kind" is missing'
+        raise InputError(f"{place}: {problem}. {suggestion(kind, kinds)}")
+    study = _validated(kinds[kind], dict(table), place, problems)
+    problems += [
+        f'{place}: there is no cohort "{cohort}". {suggestion(cohort, cohorts)}'
+        for cohort in (study.cohorts if study else ())
+        if cohort not in cohorts
+    ]
+    if problems or not study:
+        raise InputError("\n".join(problems))
+    return study
 
 
 def _name_problems(section: str, names: list[str], reserved: str) -> list[str]:

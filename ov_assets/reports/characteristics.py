@@ -1,6 +1,6 @@
 """A cohort's clinical fields as a paper's first table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -31,15 +31,20 @@ _MEASURES = {
 }
 
 
-def characteristics(samples: pd.DataFrame, others: pd.DataFrame | None = None) -> pd.DataFrame:
+def characteristics(
+    samples: pd.DataFrame, others: pd.DataFrame | None = None, members: Mapping[str, pd.Series] | None = None
+) -> pd.DataFrame:
     """A column for all samples and one for each common diagnosis. Fields without any value have no rows.
 
-    ``others`` has more columns of the same samples, such as markers.
+    ``others`` has more columns of the same samples, such as markers. ``members`` has masks of other groups than the
+    diagnoses, by name.
     """
-    common = samples["diagnosis"].value_counts().index[:_MOST_DIAGNOSES] if samples["diagnosis"].nunique() > 1 else []
-    groups = [samples, *(samples[samples["diagnosis"].isin([name])] for name in common)]
+    if members is None:
+        common = samples["diagnosis"].value_counts().index[:_MOST_DIAGNOSES]
+        members = {name: samples["diagnosis"].isin([name]) for name in common if len(common) > 1}
+    groups = [samples, *(samples[is_member] for is_member in members.values())]
     rows = [*_rows(samples, groups), *(() if others is None else _other_rows(others, groups))]
-    return pd.DataFrame(rows, columns=["Characteristic", "", "All", *common])
+    return pd.DataFrame(rows, columns=["Characteristic", "", "All", *members])
 
 
 def _rows(samples: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[list[str]]:

@@ -87,7 +87,7 @@ def registration_node(
         }
         models = whole.table("performance").model.unique()
         children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in models]
-        metrics = _metrics(whole, "final")
+        metrics = _metrics(whole, "final") | kind.counts(whole)
         with open_registry(folder, name) as registry:
             run_id = registry.start_run(Entry("refresh", params, metrics, tags), children, _artifacts(whole))
             version = None

@@ -3,6 +3,7 @@
 from ov_assets.reports.figures.expression.consensus import consensus_plot
 from ov_assets.reports.figures.expression.enrichment import enrichment_bars, enrichment_dots
 from ov_assets.reports.figures.expression.heatmap import heatmap
+from ov_assets.reports.figures.expression.ma import ma_plot
 from ov_assets.reports.figures.expression.mixture import mixture_plot
 from ov_assets.reports.figures.expression.modules import module_plot
 from ov_assets.reports.figures.expression.pca import pca_plot
@@ -38,6 +39,7 @@ __all__ = [
     "heatmap",
     "interval_plot",
     "lasso_plot",
+    "ma_plot",
     "matrix_plot",
     "mixture_plot",
     "module_plot",

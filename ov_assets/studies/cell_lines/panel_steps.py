@@ -121,13 +121,14 @@ def _stood_for(values: pd.DataFrame, panel: list[str], pruned: list[str], thresh
     return pd.DataFrame(rows).query(f"r > {threshold}").sort_values("r", ascending=False, kind="stable")
 
 
-def differential_expression(training_set: Lines) -> Results:
+def differential_expression(training_set: Lines, settings: CellLineSettings) -> Results:
     """Moderated t-test of every gene between the classes, with replicates averaged and batches in the design."""
     if not training_set.has_controls:
         return Results()
     values = training_set.expression
     tests = class_test(values.loc[:, values.std() > 1e-9], labels_of(training_set.samples), training_set.from_counts)
-    return Results(tables={"differential_expression": tests.drop(columns="mean").reset_index()})
+    rows = tests.drop(columns="mean").reset_index().assign(**settings.contrast_keys)
+    return Results(tables={"differential_expression": rows})
 
 
 def panel_figures(

@@ -65,5 +65,11 @@ class TwoClassSettings(OutcomeSettings):
         return " or ".join(self.positive), " or ".join(self.negative)
 
     @property
+    def contrast_keys(self) -> dict[str, str]:
+        """The columns that say what its rows of ``differential_expression`` compare."""
+        cohort = self.train[0] if len(self.train) == 1 else "pooled"
+        return {"cohort": cohort, "assay": "expression", "contrast": " vs ".join(self.class_names)}
+
+    @property
     def target(self) -> Binary:
         return Binary("diagnosis", (self.negative, self.positive))

@@ -85,7 +85,9 @@ def differential_expression(training_set: Training, settings: DiagnosticSettings
     tests = class_test(values, labels_of(training_set.samples), trend).drop(columns="mean").reset_index()
     contrast = " against ".join(settings.class_names)
     volcano = volcano_plot(tests, contrast, fdr=settings.fdr, min_log2_fc=settings.min_log2_fc)
-    return Results(tables={"differential_expression": tests}, pictures={"volcano": volcano})
+    return Results(
+        tables={"differential_expression": tests.assign(**settings.contrast_keys)}, pictures={"volcano": volcano}
+    )
 
 
 def expression_heatmap(

@@ -156,5 +156,5 @@ def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results
     rows = rows.rename_axis("term").reset_index().assign(endpoint=settings.endpoint, variable="genes", population="all")
     last = rows[rows.method == rows.method.iloc[-1]]
     points = last.assign(gene=last.term, log2_fc=last.log_hr / np.log(2))
-    picture = volcano_plot(points, "for one standard deviation", "hazard ratio")
+    picture = volcano_plot(points, "for one standard deviation", "log2 hazard ratio")
     return Results(tables={"hazard_ratios": rows.assign(analysis=rows.method)}, pictures={"screen": picture})

@@ -17,7 +17,7 @@ _MOST_NAMED = 16
 
 @styled()
 def volcano_plot(
-    table: pd.DataFrame, contrast: str, ratio: str = "fold change", fdr: float = 0.05, min_log2_fc: float = 0
+    table: pd.DataFrame, contrast: str, effect: str = "log2 fold change", fdr: float = 0.05, min_log2_fc: float = 0
 ) -> Picture:
     """From ``gene, log2_fc, p_value, fdr``. The significant genes with the smallest p-values are named, as room allows.
 
@@ -35,7 +35,7 @@ def volcano_plot(
     reach = 1.2 * np.abs(x).max(initial=0.5)
     top = 1.1 * y.max(initial=2)
     axes.set(xlim=(-reach, reach), ylim=(-0.015 * top, top), ylabel="−log10 p-value")
-    canvas.xlabel(axes, f"log2 {ratio}, {contrast}")
+    canvas.xlabel(axes, f"{effect}, {contrast}")
     axes.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     keys = []
     for name, colour, chosen in (

@@ -25,7 +25,7 @@ MIN_CORRELATED = 10
 
 def between_classes(fractions: pd.DataFrame, samples: pd.DataFrame, settings: ImmuneSettings) -> Results:
     """Rows of ``cell_tests``, with violins and a PCA."""
-    shares, samples = _well_fitted(fractions, samples, settings)
+    shares, samples = well_fitted(fractions, samples, settings)
     if samples.empty or not can_train(labels_of(samples)):
         fitted = f"Those that fit are {class_counts(samples)}." if len(samples) else "No sample fits."
         message = (
@@ -63,7 +63,7 @@ def correlations(
 
     They are taken within each class too: across classes, any marker correlates with any cell type that differs.
     """
-    shares, samples = _well_fitted(fractions, samples, settings)
+    shares, samples = well_fitted(fractions, samples, settings)
     if samples.empty:
         return Results()
     both, labels = without_replicates(
@@ -99,7 +99,7 @@ def circular_genes(genes: pd.Index, signature: CellSignature) -> list[Finding]:
     return [Finding("deconvolution", "info", message)] if len(inside) else []
 
 
-def _well_fitted(
+def well_fitted(
     fractions: pd.DataFrame, samples: pd.DataFrame, settings: ImmuneSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Samples by cell types, and those rows of ``samples``, under its index."""

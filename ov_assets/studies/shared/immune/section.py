@@ -12,7 +12,7 @@ from ov_assets.studies.shared.reporting.sentences import paragraph
 
 _TITLE = "Immune infiltration"
 _NOTES = ("cell_signature", "deconvolution", "not_deconvolved", "cells_not_compared")
-_METHOD = (
+METHOD = (
     "Fractions are estimated by nu-support vector regression, as CIBERSORT is published. They are shares of the "
     "signature's cell types and sum to 1: they do not say how many immune cells a tissue holds, and when one type "
     "rises the others fall. A signature from blood or from another platform fits tissue only roughly."
@@ -41,7 +41,7 @@ def immune_section(results: Results, settings: ImmuneSettings, positive: str) ->
     tests, by_gene = results.table("cell_tests"), results.table("cell_correlations", kind="gene")
     blocks: list[Block] = [Paragraph(_answer(tests, settings, positive))] if len(tests) else []
     blocks += list(map(Paragraph, results.messages("weak_fit")))
-    blocks += [Paragraph(_METHOD), Bullets(notes), *figures(results, _CAPTIONS)]
+    blocks += [Paragraph(METHOD), Bullets(notes), *figures(results, _CAPTIONS)]
     if len(tests):
         columns = {"Cell type": tests.cell_type, "Difference": tests.difference, "p": tests.p_value, "FDR": tests.fdr}
         blocks.append(

@@ -30,7 +30,7 @@ def methods_section(kind: Kind, results: Results, settings: StudySettings) -> li
     }
     files = recorded(latest, "file") | recorded("training", "file")
     data = paragraph(
-        *(f"Cohort {name}{_role(name, ran)} has {text}." for name, text in cohorts.items()),
+        *(f"Cohort {name}{_role(name, ran) * bool(kind.model)} has {text}." for name, text in cohorts.items()),
         f"The study was limited to samples where {ran.where}." * bool(ran.where),
         f"The study also read {series(f'its {use} from {text}' for use, text in files.items())}." * bool(files),
     )
