@@ -45,7 +45,15 @@ def moderated_t(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
     return lambda: moderated_t(expression, two_group_design(classes > 0, batches))["t"]
 
 
-def four_groups(values: ndarray, classes: ndarray, batches: ndarray, are_counts: bool = False) -> Call:
+def four_groups(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
+    return _group_tests(values, classes, batches, are_counts=False)
+
+
+def voom(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
+    return _group_tests(values, classes, batches, are_counts=True)
+
+
+def _group_tests(values: ndarray, classes: ndarray, batches: ndarray, are_counts: bool) -> Call:
     """Every pairwise t-test and the F-test. The result is the t statistics against the first group, and F."""
     from ov_assets.methods.differential.linear_models import moderated_fit
     from ov_assets.methods.differential.voom import have_enough_reads, voom_values, voom_weights
@@ -65,10 +73,6 @@ def four_groups(values: ndarray, classes: ndarray, batches: ndarray, are_counts:
         return np.stack([*[fit.t_test(at)["t"] for at in range(6)][:3], fit.f_test(range(3))["f"]])
 
     return tests
-
-
-def voom(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
-    return four_groups(values, classes, batches, are_counts=True)
 
 
 def remove_batch_effect(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
