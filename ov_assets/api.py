@@ -178,6 +178,7 @@ class Project:
         question = Question(str(name), _names(cohort), where, endpoint, cut, _names(adjust), reference)
         with published_variables(self.folder, Choice(_names(tumour))) as variables:
             return kaplan_meier(variables, question)
+
     def compare(self, cohorts: Names, by: str, **keys: Any) -> pd.DataFrame:
         """The rows of ``differential_expression`` that a study of kind ``compare`` gives. Nothing is stored.
 
