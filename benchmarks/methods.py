@@ -125,6 +125,14 @@ def _biology(bench: Bench) -> list[Case]:
             agrees=starts_within(1e-6),
         ),
         Case(
+            f"Single-sample scores, {bench.sized(500, 10)} × {genes:,}, {bench.sized(50, 5)} sets",
+            lambda _: arrays.with_sets(bench.sized(500, 10), genes, bench.sized(50, 5)),
+            "ours:single_sample",
+            [Peer("gseapy", "peers:single_sample", (0.1, 0.2))],
+            target=10,
+            agrees=starts_within(1e-6),
+        ),
+        Case(
             f"Deconvolution, {samples} + {permutations:,} mixtures of 547 × 22",
             lambda _: arrays.mixtures(samples, permutations),
             "ours:deconvolution",

@@ -103,6 +103,13 @@ def phenotype_gsea(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
     return lambda: phenotype_gsea(expression, classes > 0, sets, permutations=1000).table["es"]
 
 
+def single_sample(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
+    from ov_assets.methods.enrichment import single_sample_scores
+
+    expression, sets = named(values), gene_sets(values.shape[1], sizes)
+    return lambda: single_sample_scores(expression, sets).to_numpy().ravel()
+
+
 def deconvolution(signature: ndarray, mixtures: ndarray, permutations: ndarray) -> Call:
     from ov_assets.methods.enrichment.deconvolution import deconvolve
 

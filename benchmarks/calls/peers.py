@@ -88,6 +88,19 @@ def phenotype_gsea(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
     return scores
 
 
+def single_sample(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
+    from gseapy import ssgsea
+
+    expression, sets = named(values).T.rename(columns=str), gene_sets(values.shape[1], sizes)
+
+    def scores(share: float) -> ndarray:
+        part = expression.iloc[:, first(share, len(values))]
+        found = ssgsea(part, sets, threads=1).res2d.pivot(index="Name", columns="Term", values="ES")
+        return found.loc[part.columns, list(sets)].to_numpy(dtype=float).ravel() / len(expression)
+
+    return scores
+
+
 def deconvolution(signature: ndarray, mixtures: ndarray, permutations: ndarray) -> Call:
     from benchmarks.plain.cibersort import cibersort
 

@@ -12,9 +12,11 @@ from ov_assets.cohorts.assays.scans import require_own_ids
 from ov_assets.cohorts.clinical.barcodes import surplus_samples
 from ov_assets.cohorts.clinical.cell_line_names import from_ovary, line_aliases
 from ov_assets.cohorts.clinical.fields import read_fields, standard_samples
-from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, where_columns
+from ov_assets.cohorts.clinical.filters import matching, other_names, where_columns
 from ov_assets.cohorts.clinical.joining import joined_sheets
+from ov_assets.cohorts.clinical.other_columns import OF_SHEET
 from ov_assets.cohorts.clinical.outcomes import about_deaths, with_deaths_as_events
+from ov_assets.cohorts.clinical.score_columns import model_in
 from ov_assets.cohorts.clinical.sheet_summary import how_read
 from ov_assets.cohorts.clinical.sheets import Sheet, lost_rows, match_sheet
 from ov_assets.cohorts.cohort import Cohort, Unselected
@@ -64,6 +66,12 @@ def assemble_cohort(
     if settings.where is not None:
         place = f"ov.toml, cohorts.{name}.where"
         rows = samples.join(where_columns({name: sheets}, settings.where)[name])
+        models = [entry.name for entry in settings.score_entries]
+        if scored := [it for it in other_names(settings.where) if model_in(it, models) and OF_SHEET + it not in rows]:
+            raise InputError(
+                f'{place}: "{scored[0]}" comes from the cohort\'s own samples, which this selects. Put that condition '
+                "in a study's `where`, or in the --where of a command."
+            )
         kept = matching(rows, settings.where, place, [it for each in sheets for it in each.table.header])
         if not kept.any():
             raise InputError(

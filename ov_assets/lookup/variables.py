@@ -13,7 +13,8 @@ import pandas as pd
 
 from ov_assets.cohorts.clinical.detection_limits import limited_numbers
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
-from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, other_names
+from ov_assets.cohorts.clinical.filters import matching, other_names
+from ov_assets.cohorts.clinical.other_columns import OF_SHEET
 from ov_assets.errors import InputError, listed, number_of, suggestion
 from ov_assets.lookup.names import Measured, Unmeasured
 from ov_assets.lookup.samples import Choice, classified

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
-from ov_assets.cohorts.clinical.other_columns import SheetColumns, cells_of, read_columns
+from ov_assets.cohorts.clinical.other_columns import OF_SHEET, SheetColumns, cells_of, read_columns
+from ov_assets.cohorts.clinical.score_columns import NO_SCORES, ScoreColumns, model_in
 from ov_assets.cohorts.clinical.sheets import Sheet
 from ov_assets.errors import InputError, suggestion
 
@@ -20,33 +21,45 @@ _SEALED: dict[str, str | bool | int | float | list[str]] = {
     "threads": 1,
 }
 
-OF_SHEET = "column:"
-"""Stands before the name of a sheet's column among the fields, so that it can clash with none that a study adds."""
-
 
 def other_names(where: str | None) -> list[str]:
     """The names in a condition that are no standard field. One that does not parse is refused by `matching`."""
-    if not where:
-        return []
-    import sqlglot
-
-    try:
-        found = sqlglot.parse_one(where, dialect="duckdb").find_all(sqlglot.exp.Column)
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return []
-    names = {column.name.casefold(): column.name for column in found}
+    names = {name.casefold(): name for name in _parsed(where)[1]} if where else {}
     return [name for key, name in sorted(names.items()) if key not in ("", "sample_id", *SAMPLE_DTYPES)]
 
 
-def where_columns(sheets: Mapping[str, list[Sheet]], where: str | None) -> dict[str, pd.DataFrame]:
+def _parsed(where: str) -> tuple[str, list[str]]:
+    """The condition with each ``MODEL.OUTPUT`` quoted as one name, and all its names."""
+    import sqlglot
+
+    try:
+        tree = sqlglot.parse_one(where, dialect="duckdb")
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return where, []
+    columns = list(tree.find_all(sqlglot.exp.Column))
+    dotted = [column for column in columns if column.table.casefold() not in ("", "samples")]
+    for column in dotted:
+        column.set("this", sqlglot.exp.to_identifier(f"{column.table}.{column.name}", quoted=True))
+        column.set("table", None)
+    return tree.sql("duckdb") if dotted else where, [column.name for column in columns]
+
+
+def where_columns(
+    sheets: Mapping[str, list[Sheet]], where: str | None, scores: ScoreColumns = NO_SCORES
+) -> dict[str, pd.DataFrame]:
     """For each cohort, the columns that a condition names, by sample. Those that none of them has are left out.
 
     A column is of numbers, or of truth values, if all its cells are such.
     """
-    names = [it for it in other_names(where) if any(cells_of(of, it) is not None for of in sheets.values())]
-    listed = ((cohort, sample) for cohort, of in sheets.items() for sheet in of for sample in sheet.rows.index)
+    names = [
+        it
+        for it in other_names(where)
+        if model_in(it, scores.models) or any(cells_of(of, it) is not None for of in sheets.values())
+    ]
+    listed = [(cohort, sample) for cohort, of in sheets.items() for sheet in of for sample in sheet.rows.index]
+    listed += zip(scores.rows.cohort, scores.rows.sample_id, strict=True)
     rows = pd.DataFrame(list(dict.fromkeys(listed)), columns=["cohort", "sample_id"], dtype="str")
-    columns = read_columns(sheets, names, f'"{where}"') if names else None
+    columns = read_columns(sheets, names, f'"{where}"', scores) if names else None
     values = pd.DataFrame({OF_SHEET + it: _typed(columns, rows, it) for it in names if columns}, rows.index)
     return {cohort: values.set_axis(rows.sample_id)[(rows.cohort == cohort).to_numpy()] for cohort in sheets}
 
@@ -77,7 +90,7 @@ def matching(samples: pd.DataFrame, where: str, place: str, headers: Collection[
             connection.from_df(fields.assign(_row=np.arange(len(fields)))).create("samples")
             # The brackets leave no room for a second expression, a clause or a statement.
             duckdb.SQLExpression(where)
-            condition = duckdb.SQLExpression(f"({where}\n)").alias("met")
+            condition = duckdb.SQLExpression(f"({_parsed(where)[0] if '.' in where else where}\n)").alias("met")
             result = connection.table("samples").select(duckdb.ColumnExpression("_row"), condition).order("_row")
             if [str(dtype) for dtype in result.types[1:]] != ["BOOLEAN"]:
                 raise InputError(

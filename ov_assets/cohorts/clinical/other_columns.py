@@ -9,9 +9,13 @@ import pandas as pd
 from ov_assets.cohorts.clinical.columns import Column
 from ov_assets.cohorts.clinical.detection_limits import limited_numbers
 from ov_assets.cohorts.clinical.fields import with_one_spelling
+from ov_assets.cohorts.clinical.score_columns import NO_SCORES, ScoreColumns
 from ov_assets.cohorts.clinical.sheets import Sheet, find_column
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.sources.tables.cells import name_key
+
+OF_SHEET = "column:"
+"""Stands before the name of a sheet's column, so that it can clash with no field and no model."""
 
 _MOSTLY = 0.8
 _MOST_CODES = 8
@@ -38,16 +42,22 @@ class SheetColumns:
         return values.reindex(pd.MultiIndex.from_frame(samples[["cohort", "sample_id"]])).set_axis(samples.index)
 
 
-def read_columns(sheets: Mapping[str, list[Sheet]], names: Sequence[str], place: str) -> SheetColumns:
-    """Each named column, from the first of a cohort's sheets that has it. At least one cohort must."""
+def read_columns(
+    sheets: Mapping[str, list[Sheet]], names: Sequence[str], place: str, scores: ScoreColumns = NO_SCORES
+) -> SheetColumns:
+    """Each named column, from the first of a cohort's sheets that has it, or from its ``scores``. One cohort must."""
     parts = []
     for name in dict.fromkeys(names):
         found = [
             cells.assign(cohort=cohort) for cohort, of in sheets.items() if (cells := cells_of(of, name)) is not None
         ]
+        if (scored := scores.cells(name, bool(found), place)) is not None:
+            parts.append(scored.assign(column=name))
+            continue
         if not found:
             headers = [header for of in sheets.values() for sheet in of for header in sheet.table.header if header]
-            raise InputError(f'{place}: no sample sheet has a column "{name}". {suggestion(name, headers)}')
+            hint = suggestion(name, headers) + " A published model needs the cohort's key `scores`." * ("." in name)
+            raise InputError(f'{place}: no sample sheet has a column "{name}". {hint}')
         cells = pd.concat(found, ignore_index=True)
         if cells["number"].notna().any():  # A cohort that measured nobody may say "None" throughout.
             cells = cells[cells["text"] != _NONE].reset_index(drop=True)
@@ -69,7 +79,7 @@ def require_one_unit(place: str, name: str, units: Iterable[object]) -> None:
 
 
 def _position(sheet: Sheet, name: str) -> int | None:
-    header = sheet.table.header
+    header, name = sheet.table.header, name.removeprefix(OF_SHEET)
     position = header.index(name) if name in header else find_column(sheet.table, re.escape(name_key(name)))
     bare = [
         at for at, each in enumerate(header) if (it := _WITH_UNIT.fullmatch(each)) and name_key(it[1]) == name_key(name)

@@ -12,6 +12,7 @@ import pandas as pd
 from ov_assets.cohorts.assays.ready_features import ready_features
 from ov_assets.cohorts.clinical.filters import other_names, where_columns
 from ov_assets.cohorts.clinical.other_columns import SheetColumns, read_columns
+from ov_assets.cohorts.clinical.score_columns import NO_SCORES, ScoreColumns, model_in
 from ov_assets.cohorts.clinical.sheets import Sheet
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
@@ -19,6 +20,7 @@ from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.assays import ROSTER_STEP, assay_nodes
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
 from ov_assets.orchestration.nodes.inputs import cohort_inputs
+from ov_assets.orchestration.nodes.scores import Scores, score_key
 from ov_assets.orchestration.nodes.sheet_inputs import SheetInputs
 from ov_assets.project.cohort_settings import EXPRESSION, RADIOMICS
 from ov_assets.project.config import Project
@@ -81,6 +83,11 @@ class TakenCohort:
     @property
     def _declared(self) -> list[str]:
         return [assay for assay in self._settings.assays if self._keys[assay] in self.assays.values()]
+
+    def models(self, columns: Iterable[str]) -> dict[str, Key]:
+        """The node of each of its `scores` that one of these names may mean."""
+        declared = [entry.name for entry in self._settings.score_entries]
+        return {model: score_key(self._group, model) for it in columns if (model := model_in(it, declared))}
 
     def sheet_keys(self, takes_everyone: bool) -> tuple[Key, ...]:
         """The inputs of `sheets`. A study of `expression` alone depends on no other assay."""
@@ -153,13 +160,18 @@ def column_nodes(
     in_where = other_names(settings.where)
 
     def node(role: str, of: Collection[str]) -> Node:
+        names = in_where if role else settings.sheet_columns
+        models = [it for cohort in of for it in cohorts[cohort].models(names).items()]
+
         def read(context: Context) -> SheetColumns | WhereColumns:
+            rows = [context.load(key, Scores).values for _, key in models]
+            scores = ScoreColumns(dict(models), pd.concat(rows, ignore_index=True)) if models else NO_SCORES
             sheets = {cohort: cohorts[cohort].sheets(context, takes_everyone) for cohort in of}
             if role:
-                return WhereColumns(where_columns(sheets, settings.where))
-            return read_columns(sheets, settings.sheet_columns, f"ov.toml, [studies.{name}]")
+                return WhereColumns(where_columns(sheets, settings.where, scores))
+            return read_columns(sheets, settings.sheet_columns, f"ov.toml, [studies.{name}]", scores)
 
-        names = in_where if role else settings.sheet_columns
+        sheet_keys = (key for cohort in of for key in cohorts[cohort].sheet_keys(takes_everyone))
         return Node(
             Key(group, f"{role or 'sheet'}_columns"),
             name,
@@ -168,7 +180,7 @@ def column_nodes(
             else "The columns of the sample sheets that the study names, beyond the standard fields.",
             read,
             WhereColumns if role else SheetColumns,
-            tuple(dict.fromkeys(key for cohort in of for key in cohorts[cohort].sheet_keys(takes_everyone))),
+            tuple(dict.fromkeys([*sheet_keys, *(key for _, key in models)])),
             settings=repr((names, takes_everyone, {cohort: project.cohorts[cohort].fields for cohort in of})),
             is_quick=True,
         )

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ov_assets.cohorts.clinical.filters import OF_SHEET, matching, other_names
+from ov_assets.cohorts.clinical.filters import matching, other_names
+from ov_assets.cohorts.clinical.other_columns import OF_SHEET
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding

@@ -20,6 +20,7 @@ from ov_assets.studies.subtypes import (
     page,
     signature_steps,
     split_steps,
+    standard,
 )
 from ov_assets.studies.subtypes.consensus import answer as consensus_answer
 from ov_assets.studies.subtypes.consensus import group_steps, validation_steps
@@ -57,6 +58,7 @@ def _analyses(settings: SubtypeSettings) -> list[Analysis]:
         Analysis(
             subtypes, group_sections if settings.is_consensus else page.split_sections, methods_text.subtype_methods
         ),
+        Analysis([Step(standard.standard_subtypes, validates=True)], standard.sections, standard.methods),
         Analysis(pathways, page.enrichment_sections, pathway_methods),
         Analysis(outcomes, outcome_sections.sections, methods_text.outcome_methods),
     ]

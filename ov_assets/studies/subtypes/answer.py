@@ -15,6 +15,7 @@ from ov_assets.studies.shared.survival.section import ENDPOINTS, headline_ratios
 from ov_assets.studies.subtypes.model_steps import SUPPORT
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, CONTINUUM, PUBLISHED, STABLE
+from ov_assets.studies.subtypes.standard import names_sentence
 
 
 def overall_cohort(cohorts: Collection[str], settings: SubtypeSettings) -> str:
@@ -65,6 +66,7 @@ def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     sentences = [
         _continuum(results, settings) if splits.status[lead] == CONTINUUM else "",
         _found(results, splits, lead),
+        names_sentence(results),
         _outcome(results, settings),
     ]
     return [" ".join(filter(None, sentences)), *filter(None, [" ".join(_limits(results, lead, settings) + batch)])]

@@ -85,7 +85,7 @@ SHIPPED = _by_name(
     _PROGENY,
     *(replace(_PROGENY, name=f"progeny_{top}", top=top) for top in (10, 500)),
     PublishedModel(
-        "mcp_counter", rules.marker_means, "Becht et al. 2016", "purified cells", "tissue", 0.5, "unused", True
+        "mcp_counter", rules.marker_means, "Becht et al. 2016", "purified cells", "tissue", 0.4, "unused", True
     ),
     PublishedModel(
         "purity", rules.purity, "markers from Zhang et al. 2022", "GSE165897", "ovarian tumours", 0.2, "unused"
@@ -98,11 +98,11 @@ _RIESTER = PublishedModel(
     "Riester et al. 2014",
     "public cohorts, among them TCGA, GSE26712 and E-MTAB-386",
     SEROUS,
-    0.5,
+    0.2,
 )
 OWN_COPY = _by_name(
     PublishedModel("estimate", rules.estimate, "Yoshihara et al. 2013", "TCGA and others", "tissue", 0.2, "unused"),
-    PublishedModel("otta_spot", rules.weighted_sums, "Millstein et al. 2020", "the OTTA consortium", SEROUS, 0.7),
+    PublishedModel("otta_spot", rules.weighted_sums, "Millstein et al. 2020", "the OTTA consortium", SEROUS, 0.6),
     _RIESTER,
     replace(_RIESTER, name="riester_debulking"),
 )

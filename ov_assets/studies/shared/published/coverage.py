@@ -24,7 +24,8 @@ def coverage(model: PublishedModel, profiles: Profiles) -> tuple[pd.DataFrame, p
     if model.is_divisible:
         is_enough &= counts >= share * members.sum()
         needs += f"an output's genes{f', and at least {least}' * (least > 1)}. Too few are measured for "
-        notes = pd.Series([f"{needs}{listed(counts.columns[~row])}." for row in is_enough.to_numpy()], counts.index)
+        outputs = counts.columns.to_numpy()
+        notes = pd.Series([f"{needs}{listed(outputs[~row])}." for row in is_enough.to_numpy()], counts.index)
     else:
         is_enough = is_enough.mul(is_enough.all(axis=1) & (is_usable.mean(axis=1) >= share), axis=0)
         absent = members.index[~is_usable.any()]

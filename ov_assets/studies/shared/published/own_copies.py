@@ -59,7 +59,10 @@ def _of_gene_sets(name: str, members: pd.DataFrame) -> PublishedModel:
 
 
 def _estimate(root: Path, path: str) -> pd.DataFrame:
-    """The two sets, with a row too for each of the genes among which the package ranks them."""
+    """The two sets, with a row too for each of the genes among which the package ranks them.
+
+    The names stay as written, since HGNC has since merged some. A matrix is still searched under all names.
+    """
     found = [sorted((root / path).glob(f"{stem}*")) for stem in ("SI_geneset.gmt", "common_genes.txt")]
     if not all(found):
         raise InputError(
@@ -71,8 +74,8 @@ def _estimate(root: Path, path: str) -> pd.DataFrame:
     outputs = members.gene_set.astype("str").str.casefold().str.removesuffix("signature")
     if set(outputs) != {"stromal", "immune"} or "GeneSymbol" not in table.header:
         raise InputError(f"{path}: these are not ESTIMATE's files. The sets are {listed(members.gene_set.unique())}.")
-    sets = as_matrix(pd.DataFrame({"gene": _approved(members.gene.tolist()), "output": outputs, "weight": 1.0}))
-    genes = _approved(list(table.text(table.header.index("GeneSymbol"))))
+    sets = as_matrix(pd.DataFrame({"gene": members.gene, "output": outputs, "weight": 1.0}))
+    genes = list(table.text(table.header.index("GeneSymbol")))
     return sets.reindex(sets.index.union(pd.Index(genes).unique()))
 
 

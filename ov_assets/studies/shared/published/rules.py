@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ov_assets.cohorts.genes.abundance import direction
 from ov_assets.methods.clustering.mixtures import Mixture
 from ov_assets.methods.enrichment.single_sample import EXPONENT, ranks_within, scores_of_ranks
 from ov_assets.studies.shared.published.weights import shipped
@@ -29,6 +30,11 @@ class Profiles:
     @cached_property
     def ranks(self) -> pd.DataFrame:
         return ranks_within(self.values)
+
+    @cached_property
+    def are_abundances(self) -> bool:
+        """Whether the genes that are usually abundant have the high values, which they do not in log ratios."""
+        return direction(self.values) > 0
 
     def of(self, weights: pd.DataFrame) -> pd.DataFrame:
         return self.values.reindex(columns=weights.index)
@@ -89,15 +95,18 @@ def verhaak(profiles: Profiles, weights: pd.DataFrame) -> pd.DataFrame:
 def konecny(profiles: Profiles, weights: pd.DataFrame) -> pd.DataFrame:
     """Spearman's correlation of a sample's z-scores with each centroid, over the genes that it has."""
     values = profiles.z_scores(profiles.of(weights))
+    ranks, scores = ranks_within(values).to_numpy(), np.full((len(values), weights.shape[1]), np.nan)
+    patterns = pd.Series([row.tobytes() for row in ranks > 0])
+    for rows in patterns.groupby(patterns).indices.values():
+        if (is_known := ranks[rows[0]] > 0).sum() > 2:
+            centroids = ranks_within(weights[is_known].T).to_numpy()
+            scores[rows] = _unit_rows(ranks[rows][:, is_known]) @ _unit_rows(centroids).T
+    return _highest(pd.DataFrame(scores, values.index, weights.columns))
 
-    def centred_ranks(rows: pd.DataFrame) -> pd.DataFrame:
-        ranks = ranks_within(rows).where(rows.notna())
-        centred = ranks.sub(ranks.mean(axis=1), axis=0)
-        return centred.div((centred**2).sum(axis=1) ** 0.5, axis=0)
 
-    own = centred_ranks(values)
-    centroids = {name: centred_ranks(values * 0 + weights[name]) for name in weights}
-    return _highest(pd.DataFrame({name: (own * it).sum(axis=1, min_count=1) for name, it in centroids.items()}))
+def _unit_rows(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=1, keepdims=True)
+    return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12))
 
 
 def helland(profiles: Profiles, weights: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from ov_assets.cohorts.clinical.specimens import CELL_LINE, PRIMARY, specimen_type, type_of_diagnosis
-from ov_assets.cohorts.genes.abundance import direction
 from ov_assets.studies.shared.published.catalogue import SEROUS, Tissue
 from ov_assets.studies.shared.published.rules import Profiles, enrichment
 from ov_assets.studies.shared.published.weights import shipped
@@ -43,7 +42,7 @@ def by_values(profiles: Profiles, tissue: Tissue) -> pd.Series:
     reasons = pd.Series("", profiles.values.index, dtype="str")
     markers = pd.concat([shipped("purity")[["stromal"]], shipped("tissue")], axis=1)
     measured = markers[markers.index.isin(profiles.values.columns)].count()
-    if tissue == "any sample" or measured.min() < _LEAST_MARKERS or direction(profiles.values) <= 0:
+    if tissue == "any sample" or measured.min() < _LEAST_MARKERS or not profiles.are_abundances:
         return reasons
     scores, meant = enrichment(profiles, markers), f"The model is meant for {tissue}."
     if profiles.is_reference.sum() >= MIN_SAMPLES and scores.stromal[profiles.is_reference].median() < _LEAST_STROMA:

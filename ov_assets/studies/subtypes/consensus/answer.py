@@ -13,6 +13,7 @@ from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS
 from ov_assets.studies.subtypes.consensus.group_steps import LEVEL, NO_GAP
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, STABLE
+from ov_assets.studies.subtypes.standard import names_sentence
 
 
 def chosen(results: Results) -> pd.Series:
@@ -45,7 +46,13 @@ def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
             f"The training patients form {row.groups} distinct groups ({p_text(row.p_value)} against groupless data "
             "with the same correlations)."
         )
-        answer = [found, _replication(results, settings), _outcome(results, settings), _agreement(results, settings)]
+        answer = [
+            found,
+            names_sentence(results),
+            _replication(results, settings),
+            _outcome(results, settings),
+            _agreement(results, settings),
+        ]
         limits = [*untested(results, settings), *_limits(results, settings), *limits]
     return [text for sentences in (answer, limits) if (text := " ".join(filter(None, sentences)))]
 
