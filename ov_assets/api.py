@@ -134,7 +134,7 @@ class Project:
     def predict(
         self,
         study: str,
-        file: str | Path,
+        file: str | Path = "",
         version: int | None = None,
         probes: str | None = None,
         origin: Origin = UNKNOWN_ORIGIN,
@@ -142,8 +142,8 @@ class Project:
     ) -> pd.DataFrame:
         """What ``ov predict`` prints for a matrix, or for a sheet of scans and markers, with a ``note`` on each.
 
-        Its other options are given by name: ``cohort``, ``as_cohort``, ``same_reference``, ``scale``, and
-        ``samples``, which is a file or a data frame.
+        Its other options are given by name: ``cohort``, ``as_cohort``, ``same_reference``, ``scale``,
+        ``samples``, which is a file or a data frame, and ``assays``, which has such for a model's other assays.
         """
         from ov_assets.orchestration.published_models import is_published
         from ov_assets.orchestration.scoring import score_file

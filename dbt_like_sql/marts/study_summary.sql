@@ -3,10 +3,14 @@ WITH headline AS (
     SELECT *
     FROM stg_final_performance
     WHERE protocol IN ('external', 'nested')
+        -- A study that gives class probabilities leads with its balanced accuracy.
+        AND NOT (metric = 'accuracy' AND study IN (SELECT study FROM class_probabilities))
     -- Each kind of study leads with the first of these metrics that it has.
     QUALIFY row_number() OVER (
         PARTITION BY study
-        ORDER BY list_position(['auc', 'stability', 'accuracy', 'spearman', 'c_index'], metric), protocol = 'external' DESC
+        ORDER BY
+            list_position(['auc', 'stability', 'accuracy', 'balanced_accuracy', 'spearman', 'c_index'], metric),
+            protocol = 'external' DESC
     ) = 1
 ),
 

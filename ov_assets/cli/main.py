@@ -114,7 +114,9 @@ def sql(query: Annotated[str, typer.Argument(help="One SELECT in DuckDB's SQL. T
 @app.command()
 def predict(
     study: Annotated[str, typer.Argument(metavar="MODEL", help="A study, a published model, or a file of genes.")],
-    file: Annotated[str, typer.Argument(help="A matrix of new samples, or a sheet of scans and markers.")],
+    file: Annotated[
+        str, typer.Argument(help="A matrix of new samples, or a sheet of scans or covariates.", show_default=False)
+    ] = "",
     version: Annotated[int | None, typer.Option(help="A registered version, in place of the champion.")] = None,
     probes: Annotated[str | None, typer.Option(help="A probe map, if the training cohorts' maps will not do.")] = None,
     same_reference: Annotated[
@@ -132,20 +134,25 @@ def predict(
     samples: Annotated[
         str | None, typer.Option(metavar="SHEET", help="The samples' covariates, for a model that has any.")
     ] = None,
+    assay: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE", help="One of the other assays, for a model of several.")
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a printable page for each patient.")
     ] = None,
 ) -> None:
     """Score new samples with a study's registered model, or with a published one, which needs no project."""
-    from ov_assets.cli.predicting import predict_file
+    from ov_assets.cli.predicting import assay_files, predict_file
     from ov_assets.cli.published_models import predict_published
     from ov_assets.orchestration.published_models import is_published
     from ov_assets.studies.shared.scoring.model import Origin
 
-    origin = Origin(same_reference, cohort, as_cohort, scale, samples)
+    origin = Origin(same_reference, cohort, as_cohort, scale, samples, assay_files(assay or []))
     folder = open_folder(Path()) if Path("ov.toml").exists() or version else None
     if folder and (version or not is_published(study, folder)):
         predict_file(folder, study, file, version, probes, origin, report)
+    elif assay or not file:
+        raise InputError(f"{study} takes one file of new samples, after its name, and no --assay.")
     else:
         predict_published(folder, study, file, probes, origin, report)
 

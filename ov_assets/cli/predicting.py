@@ -10,6 +10,17 @@ from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import Origin
 
 
+def assay_files(options: list[str]) -> dict[str, str]:
+    """By name, from each ``--assay NAME=FILE``."""
+    files: dict[str, str] = {}
+    for option in options:
+        name, _, file = (part.strip() for part in option.partition("="))
+        if not (name and file) or name.casefold() in files:
+            raise InputError(f"--assay {option}: give each assay once, as in --assay copy_number=FILE.")
+        files[name.casefold()] = file
+    return files
+
+
 def predict_file(
     folder: Folder,
     study: str,
@@ -41,4 +52,4 @@ def predict_file(
         say(f"{column}: {listed((f'{sample} {value:.3f}' for sample, value in values.items()), 50) or 'none'}.")
     print_frame(scored[printed])
     if scored.score.isna().all():
-        raise InputError(f"{file}: no sample could be scored.")
+        raise InputError(f"{file}: no sample could be scored." if file else "No sample could be scored.")

@@ -66,6 +66,15 @@ def _with_subtypes(
     return replace(cohort, sheet=cohort.sheet.assign(**{field: values[patient] for field, values in fields.items()}))
 
 
+def with_platinum_status(tumours: SimulatedCohort) -> SimulatedCohort:
+    """The second split raises the odds of resistance sevenfold, and suboptimal debulking nearly threefold."""
+    rng, sheet = np.random.default_rng(zlib.crc32(tumours.name.encode())), tumours.sheet
+    patient = pd.factorize(sheet.patient_id)[0]
+    log_odds = -2 + 2 * (sheet.planted_2 == "yes") + (sheet.debulking == "suboptimal")
+    is_resistant = log_odds > rng.logistic(size=patient.max() + 1)[patient]
+    return replace(tumours, sheet=sheet.assign(platinum_status=np.where(is_resistant, "resistant", "sensitive")))
+
+
 def simulate_mirna(
     tumours: SimulatedCohort, name: str, follows: str, n_features: int = 300, seed: int = 0
 ) -> SimulatedCohort:

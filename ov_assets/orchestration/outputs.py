@@ -12,6 +12,8 @@ from ov_assets.warehouse.store import Store
 T = TypeVar("T")
 
 _MATRICES = ("expression", "reads")
+_ASSAYS, _WIDE = "assays", 500
+"""A `Dataset`'s assays may have any name. The wide ones are stored as matrices too."""
 LONG_TEXT = 4096
 """Figures and models have files of their own, so that reading one field does not read them all."""
 
@@ -21,6 +23,9 @@ def save_output(store: Store, output: Any) -> tuple[str, list[str]]:
     files: list[str] = []
 
     def encoded(value: Any, name: str = "") -> Any:
+        if isinstance(value, pd.DataFrame) and name == _ASSAYS and _is_wide(value):
+            files.append(store.put_matrix(value))
+            return {"matrix": files[-1]}
         if isinstance(value, pd.DataFrame):
             files.append(store.put_matrix(value) if name in _MATRICES else store.put_frame(value))
             return files[-1]
@@ -33,17 +38,26 @@ def save_output(store: Store, output: Any) -> tuple[str, list[str]]:
         if is_dataclass(value):
             return {field.name: encoded(getattr(value, field.name), field.name) for field in fields(value)}
         if isinstance(value, dict):
-            return {key: encoded(item, key) for key, item in value.items()}
+            return {
+                key: encoded(item, name if name == _ASSAYS and key not in _MATRICES else key)
+                for key, item in value.items()
+            }
         return [encoded(item) for item in value] if isinstance(value, list) else value
 
     version = store.put_text(json.dumps(encoded(output)), ".json")
     return version, sorted({version, *files})
 
 
+def _is_wide(frame: pd.DataFrame) -> bool:
+    return frame.shape[1] > _WIDE and bool((frame.dtypes == "float64").all())
+
+
 def load_output(store: Store, version: str, kind: type[T]) -> T:
     def decoded(value: Any, hint: Any, name: str = "") -> Any:
         if isinstance(hint, UnionType) and value is not None:
             hint = get_args(hint)[0]
+        if hint is pd.DataFrame and isinstance(value, dict):
+            return store.matrix(value["matrix"])
         if hint is pd.DataFrame:
             return store.matrix(value) if name in _MATRICES else store.frame(value)
         if hint is bytes:

@@ -11,7 +11,8 @@ from typing import Any, Self
 import pandas as pd
 
 from ov_assets.cohorts.assays.cycles import resembles_cycles
-from ov_assets.cohorts.assays.new_samples import Reader, read_new_samples
+from ov_assets.cohorts.assays.new_samples import Reader, read_new_samples, read_unscaled
+from ov_assets.cohorts.clinical.new_sheets import sheet_ids
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.errors import InputError, suggestion
@@ -22,13 +23,15 @@ from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.orchestration.nodes.genes import last_nomenclature
 from ov_assets.orchestration.nodes.inputs import InputFile
 from ov_assets.orchestration.records import Records
-from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.project.cohort_settings import EXPRESSION, CohortSettings
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
+from ov_assets.project.matrix_settings import NOT_GENES
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.tables.table import Table
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.scoring.assays import AssaysModel
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
 from ov_assets.studies.shared.scoring.explanation import Explanation
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin
@@ -74,7 +77,7 @@ class ProjectModel:
     def prepared(self, origin: Origin) -> tuple[Model, Origin]:
         """The model with its reference cohort, and the origin with what ov.toml says of sheets."""
         model, reference = self.with_reference_of(origin)
-        if origin.has_sheet:
+        if origin.has_sheet or isinstance(model, AssaysModel):
             project = last_valid_project(self.folder)
             study = project.studies.get(self.study)
             cohorts = [it for it in (reference, *(study.cohorts if study else ())) if it in project.cohorts]
@@ -84,6 +87,8 @@ class ProjectModel:
 
     def with_reference_of(self, origin: Origin) -> tuple[Model, str]:
         """The model with the statistics of the reference cohort, and that cohort's name, if one is named."""
+        if isinstance(self.model, AssaysModel):
+            return _assays_against(last_valid_project(self.folder), self.study, self.model, origin)
         if not (origin.cohort or isinstance(self.model, CohortModel)):
             return self.model, ""
         project = last_valid_project(self.folder)
@@ -98,15 +103,29 @@ class ProjectModel:
         return self.model, name
 
 
+def _assays_against(project: Project, study: str, model: AssaysModel, origin: Origin) -> tuple[AssaysModel, str]:
+    """As `ProjectModel.with_reference_of`. The reference serves each assay that it has."""
+    declared = project.studies[study].roles.get("reference", ()) if study in project.studies else ()
+    if not (name := origin.cohort or ("" if origin.as_cohort else next(iter(declared), ""))):
+        return model, ""
+    unmet = [assay for assay, it in model.inputs.items() if it.is_scaled and name not in it.scaler.references]
+    if len(unmet) == sum(it.is_scaled for it in model.inputs.values()):
+        _require_declared(project, name)
+    own = {it.casefold(): it for it in project.cohorts[name].assay_names} if name in project.cohorts else {}
+    assays = [replace(last_cohort(project, name, own[it.casefold()]), assay=it) for it in unmet if it.casefold() in own]
+    return model.against(name, assays), name
+
+
 def _require_declared(project: Project, cohort: str) -> None:
     if cohort not in project.cohorts:
         raise InputError(f'--cohort: ov.toml has no cohort "{cohort}". {suggestion(cohort, project.cohorts)}')
 
 
-def last_cohort(project: Project, name: str) -> Cohort:
+def last_cohort(project: Project, name: str, assay: str = EXPRESSION) -> Cohort:
     """As the project's last run read it."""
     _require_declared(project, name)
-    records, key = Records(project.folder), Key(group_names(project)[1][name], COHORT_STEP)
+    step = COHORT_STEP if assay == EXPRESSION else f"assay_{assay}"
+    records, key = Records(project.folder), Key(group_names(project)[1][name], step)
     if not records.success(key):
         raise InputError(f'Cohort "{name}" has not been read yet. Run `ov run`.')
     return records.load(key, Cohort)
@@ -136,6 +155,10 @@ def _opened(
     folder, study, (model, origin) = stored.folder, stored.study, stored.prepared(origin)
     project, reference = last_valid_project(folder), origin.reference
     training = project.studies[study].train if study in project.studies else ()
+    if isinstance(model, AssaysModel):
+        return model, *_assay_files(project, training, file, probes, model, origin), None
+    if origin.assays or not file:
+        raise InputError(f"{study} takes one file of new samples, after its name, and no --assay.")
     if score_sheet := kinds()[model.kind].score_sheet:
         cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))
         scored, inputs = score_sheet(read_version(folder, study, stored.version), folder.root, file, cohort, origin)
@@ -143,6 +166,38 @@ def _opened(
     matrix = read_in_project(project, training, file, probes, model, reference, origin.scale)
     # The reader has already changed the sign of ΔCt.
     return model, matrix, replace(origin, scale=origin.scale.replace("delta_ct", "relative")), None
+
+
+def _assay_files(
+    project: Project, training: tuple[str, ...], file: str, probes: str | None, model: AssaysModel, origin: Origin
+) -> tuple[pd.DataFrame, Origin]:
+    """The matrix of the model's leading assay, perhaps without features, and the origin with the others' matrices."""
+
+    def read(name: str, path: str, probes: str | None = None, scale: str = "") -> pd.DataFrame:
+        own, nomenclature = model.inputs[name], last_nomenclature(project)
+        if not own.is_scaled:
+            return read_unscaled(path, own, own.type, own.unit, nomenclature)
+        if name == EXPRESSION and own.type not in NOT_GENES:
+            return read_in_project(project, training, path, probes, own, origin.reference, scale)
+        cohorts = (project.cohorts[it] for it in (origin.reference, *training) if it in project.cohorts)
+        alike = (it.of_assay(assay) for it in cohorts for assay in it.assays if assay.casefold() == name.casefold())
+        keys = declared_scale(path, scale) or next(alike, None) or CohortSettings(expression=path)
+        maps, names = read_annotations(Path(), probes) if probes else [], own.features.harmonises
+        keys = keys.model_copy(update={"assay": own.type})
+        return read_new_samples(path, own, maps, list, nomenclature if names else None, None, keys)
+
+    others = {
+        name: it if isinstance(it, pd.DataFrame) else read(model.named(name), str(it))
+        for name, it in origin.assays.items()
+    }
+    origin, scale = replace(origin, assays=others, scale=origin.scale.replace("delta_ct", "relative")), origin.scale
+    if file and model.inputs:
+        return read(model.lead, file, probes, scale), origin
+    if not (file or others or origin.has_sheet):
+        raise InputError("There are no samples to score. Give a file, --assay NAME=FILE, or --samples SHEET.")
+    origin = origin if origin.has_sheet or not file else replace(origin, samples=file)
+    ids = sheet_ids(file or origin.samples, origin.mappings) if origin.samples is not None and not others else []
+    return pd.DataFrame(index=pd.Index(ids, dtype="str")), origin
 
 
 def read_in_project(

@@ -58,6 +58,11 @@ class StudySettings(Settings):
         return ("expression",)
 
     @property
+    def needed_assays(self) -> tuple[str, ...]:
+        """Those of them that some cohort that it learns from must have."""
+        return self.assay_names
+
+    @property
     def sheet_columns(self) -> tuple[str, ...]:
         """The columns of its cohorts' sheets that it names, beyond the standard fields."""
         return ()

@@ -80,6 +80,11 @@ CASES = {
         "folds = 3\nrepeats = 1\ntuning_folds = 2",
         [(SHEET, "diagnosis"), (SHEET, "HE4"), (FEATURES, "original_glcm_F3")],
     ),
+    "outcome": (
+        tumours,
+        'outcome = "hrd"\ncut = 42\ncovariates = ["age", "site"]\nfolds = 3\nrepeats = 1',
+        [(SHEET, "hrd"), (SHEET, "site")],
+    ),
     "prognostic": (tumours, "max_genes = 10\nfolds = 3\nrepeats = 2", [(SHEET, "vital_status"), (SHEET, "debulking")]),
     "response": (
         screened_lines,

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import pandas as pd
 
+from ov_assets.cohorts.assays.assay_types import named_features
 from ov_assets.cohorts.assays.meaning import as_expression
 from ov_assets.cohorts.assays.scale_evidence import written_scale
 from ov_assets.cohorts.genes.collapsing import probe_key, to_genes
@@ -13,8 +14,9 @@ from ov_assets.cohorts.genes.features import are_transcripts, faults_of, find_fe
 from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.cohorts.genes.probes import possible_probes, probe_map
 from ov_assets.cohorts.genes.reference_genes import with_reference_genes
+from ov_assets.errors import InputError
 from ov_assets.project.cohort_settings import CohortSettings
-from ov_assets.project.matrix_settings import UNDECLARED, WrittenScale
+from ov_assets.project.matrix_settings import UNDECLARED, AssayType, MatrixSettings, WrittenScale
 from ov_assets.sources.matrices import read_assay
 from ov_assets.sources.tables.table import Table
 
@@ -85,3 +87,12 @@ def read_new_samples(
         if not choices or sum(probe_key(name) in listed_probes for name in features) > len(features) / 2:
             choices.append(harmonised(tables))
     return max(choices, key=recognised)
+
+
+def read_unscaled(path: str, model: Reader, kind: AssayType, unit: str, names: Nomenclature | None) -> pd.DataFrame:
+    """Samples by features, of an assay that measures no abundance. It must be in the ``unit`` that the model knows."""
+    settings = MatrixSettings(assay=kind, ignore_columns=())
+    assay = as_expression(path, read_assay(Path(), path, set(model.identifiers), settings=settings), settings, None)
+    if assay.unit != unit:
+        raise InputError(f"{path} holds {assay.unit}, and the model learned from {unit}.")
+    return named_features(assay, names)[0]

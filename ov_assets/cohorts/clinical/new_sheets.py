@@ -75,11 +75,17 @@ def read_covariates(
     return Covariates(values.loc[list(ids)].reset_index(drop=True), pd.Series(list(map(note, ids)), dtype="str"))
 
 
+def sheet_ids(source: SheetSource, mappings: Mappings) -> list[str]:
+    """The samples of a sheet that comes without a matrix."""
+    sheets = _sheets(source, None, [it["sample_id"] for it in mappings.values() if "sample_id" in it])
+    return list(dict.fromkeys(sheets[0].rows.index))
+
+
 def _others(names: Sequence[str]) -> list[str]:
     return [name for name in names if name.casefold() not in SAMPLE_DTYPES]
 
 
-def _sheets(source: SheetSource, samples: list[str], ids: list[FieldMapping]) -> list[Sheet]:
+def _sheets(source: SheetSource, samples: list[str] | None, ids: list[FieldMapping]) -> list[Sheet]:
     """A column of ids that a cohort declares is tried first, since the header of one may look personal."""
 
     def matched(declared: FieldMapping | None) -> list[Sheet]:

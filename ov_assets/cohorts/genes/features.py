@@ -58,7 +58,7 @@ def faults_of(path: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}" if path else str(error)) from None
 
 
 def _own_probes(assay: Assay, features: list[str]) -> pd.DataFrame | None:

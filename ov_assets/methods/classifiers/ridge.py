@@ -41,13 +41,16 @@ class Task:
         return cls._of(np.asarray(values, float)[:, None], patient_weights(patients), fifths, patients, strata, seed)
 
     @classmethod
-    def of_classes(cls, classes: np.ndarray, patients: np.ndarray, strata: np.ndarray, seed: int = 0) -> Self:
+    def of_classes(
+        cls, classes: np.ndarray, patients: np.ndarray, strata: np.ndarray, seed: int = 0, count: int = 2
+    ) -> Self:
         """From codes 0, 1, ... or booleans. Two classes have one score, which rises with the second.
 
-        More have one each: a class's probability over its share, so that a rare class is not overlooked.
+        More have one each: a class's probability over its share, so that a rare class is not overlooked. ``count``
+        says how many there are, in case the last has no sample.
         """
         classes = np.asarray(classes, int)
-        weights, members = patient_weights(patients, classes), np.eye(max(classes.max() + 1, 2))[classes]
+        weights, members = patient_weights(patients, classes), np.eye(max(classes.max() + 1, count))[classes]
         shares = np.average(members, axis=0, weights=weights).clip(1e-9)
         targets = members[:, 1:] if len(shares) == 2 else members / shares
         return cls._of(targets, weights, classes, patients, strata, seed)

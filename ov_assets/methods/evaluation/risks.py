@@ -71,3 +71,11 @@ def net_benefit(risks: np.ndarray, labels: Labels, thresholds: np.ndarray) -> np
     shares, is_treated = labels.patient_weights / labels.patient_weights.sum(), risks >= thresholds[:, None]
     true, false = (is_treated @ (shares * side) for side in (labels.is_positive, ~labels.is_positive))
     return np.asarray(true - false * thresholds / (1 - thresholds))
+
+
+def precision_recall(risks: np.ndarray, labels: Labels) -> tuple[pd.DataFrame, float]:
+    """``recall`` and ``precision`` at each threshold from the highest, and the average precision."""
+    level, weights = np.unique(-risks, return_inverse=True)[1], labels.patient_weights
+    found, called = (np.bincount(level, each).cumsum() for each in (weights * labels.is_positive, weights))
+    recall, precision = np.r_[0, found / found[-1]], found / called
+    return pd.DataFrame({"recall": recall, "precision": np.r_[precision[0], precision]}), np.diff(recall) @ precision

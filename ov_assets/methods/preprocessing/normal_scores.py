@@ -62,8 +62,9 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _ranked(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """Normal scores. Tied knots share their middle rank, as the zeros of a rare feature do."""
-    first, past = (compare(knots[:, None], knots[:, :, None]).sum(axis=2) for compare in (np.less, np.less_equal))
-    scores, ranked = ndtri((LEVELS[first] + LEVELS[past - 1]) / 2), np.array(values.T, float, order="C")
-    for row, own_knots, own_scores in zip(ranked, knots, scores, strict=True):
-        row[:] = np.interp(row, own_knots, own_scores)
+    ranked = np.array(values.T, float, order="C")
+    if len(ranked):
+        from ov_assets.methods.preprocessing.interpolation import interpolate
+
+        interpolate(ranked, np.ascontiguousarray(knots, float), ndtri((LEVELS[:, None] + LEVELS) / 2))
     return ranked.T

@@ -95,7 +95,7 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
                 return [loaded(key, get_args(types[parameter])[0]) for key in keys[parameter]]
             return settings if parameter == "settings" else loaded(keys[parameter][0], types[parameter])
 
-        require_assays(name, assays, available)
+        require_assays(name, assays and settings.needed_assays, available)
         with unchanged_paths(root, context, files) as paths:
             return step.function(**{parameter: argument(parameter) for parameter in keys})
 

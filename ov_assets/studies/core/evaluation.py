@@ -11,7 +11,7 @@ from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION, Est
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core.dataset import Dataset
 from ov_assets.studies.core.folds import Folds, training_rows
-from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
+from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol, shown_calls
 from ov_assets.studies.core.verdict import REPEATED, against_chance, against_splits, errors_above_chance
 from ov_assets.studies.results import METRICS, Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
@@ -161,7 +161,7 @@ def evaluate_predictions(
         if "score" not in scored:
             continue
         rows = samples.join(scored[["score", "call"]], how="inner")
-        tables = {"predictions": prediction_rows(rows, model, protocol)}
+        tables = {"predictions": prediction_rows(rows.assign(call=shown_calls(scored)[rows.index]), model, protocol)}
         if protocol != "training":
             cohorts = cohort_parts(rows.dropna(subset="score"), by_cohort)
             estimates = {cohort: outcome.metrics(part, inflation) for cohort, part in cohorts.items()}

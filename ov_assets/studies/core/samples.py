@@ -13,9 +13,9 @@ from ov_assets.cohorts.cohort import Cohort, agreed_probes
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
+from ov_assets.project.matrix_settings import NOT_ABUNDANCES
 from ov_assets.studies.core.analysis import Step
 from ov_assets.studies.core.dataset import EXPRESSION, Dataset, expression_of
-from ov_assets.studies.core.outcomes.classes import Multiclass
 from ov_assets.studies.core.settings import OutcomeSettings
 from ov_assets.studies.shared.patients import left_out, patient_codes, strata_of, without_training_patients
 
@@ -47,11 +47,17 @@ class Training(Dataset):
 
 
 def labelled_samples(
-    cohorts: Sequence[Cohort], settings: OutcomeSettings, columns: SheetColumns | None = None
+    cohorts: Sequence[Cohort],
+    settings: OutcomeSettings,
+    columns: SheetColumns | None = None,
+    assays: Sequence[Cohort] | None = None,
 ) -> Dataset:
     """The samples that meet `where` and have the outcome, as yet without assays, and a finding for each other one.
 
     They also have ``is_relative``, which says that their cohort holds log ratios.
+
+    Args:
+        assays: Those of the ``cohorts``, if these have no matrix. Their profiles show who is there twice.
     """
     outcome, parts, findings = settings.target, [], []
     for cohort in cohorts:
@@ -74,23 +80,35 @@ def labelled_samples(
         }
         parts.append(pd.DataFrame(identities).join(y, how="inner"))
     samples = pd.concat(parts, ignore_index=True)
-    samples = samples.assign(patient=patient_codes(samples, cohorts))
+    samples = samples.assign(patient=patient_codes(samples, cohorts if assays is None else _compared(cohorts, assays)))
     return Dataset(samples=samples, y_columns=list(outcome.columns), findings=findings)
+
+
+def _compared(cohorts: Sequence[Cohort], assays: Sequence[Cohort]) -> list[Cohort]:
+    """The abundances; and the cohorts' ids alone, unless one assay has every sample and can tell namesakes apart."""
+    profiles = [it for it in assays if it.type not in NOT_ABUNDANCES]
+    everyone = {(it.name, sample) for it in cohorts for sample in it.samples.index}
+    for name in {it.assay for it in profiles}:
+        if everyone <= {(it.name, sample) for it in profiles if it.assay == name for sample in it.samples.index}:
+            return profiles
+    return [*profiles, *(replace(it, assay="") for it in cohorts)]
 
 
 def _sheet(cohort: Cohort, settings: OutcomeSettings, columns: SheetColumns | None) -> pd.DataFrame:
     """Its fields, and the other columns that the outcome is read from."""
     rows, outcome = cohort.samples.assign(cohort=cohort.name, sample_id=cohort.samples.index), settings.target
     others = [name for name in outcome.sources if name in settings.sheet_columns]
-    as_text = isinstance(outcome, Multiclass)
-    return cohort.samples.assign(**{name: columns.of(rows, name, as_text) for name in others if columns})
+    return cohort.samples.assign(**{name: columns.of(rows, name, outcome.reads_text) for name in others if columns})
 
 
 def training_samples(
-    train: Sequence[Cohort], settings: OutcomeSettings, columns: SheetColumns | None = None
+    train: Sequence[Cohort],
+    settings: OutcomeSettings,
+    columns: SheetColumns | None = None,
+    assays: Sequence[Cohort] | None = None,
 ) -> Dataset:
     """`labelled_samples` that a model can learn from. A patient who is in several cohorts counts in the first."""
-    data = labelled_samples(train, settings, columns)
+    data = labelled_samples(train, settings, columns, assays)
     samples, findings = data.samples, data.findings
     # A patient's tumour and normal are not repeats of each other.
     first_cohort = samples.groupby(["patient", "truth"], dropna=False).cohort.transform("first")

@@ -17,10 +17,11 @@ Sample = tuple[str, str]
 
 def patient_codes(samples: pd.DataFrame, cohorts: Sequence[Cohort]) -> np.ndarray:
     """One code for samples that share a ``patient`` id or an expression profile, directly or through others."""
-    comparables = [(cohort.name, Comparable(cohort)) for cohort in cohorts]
+    comparables = [(cohort, Comparable(cohort)) for cohort in cohorts]
     pairs = (
-        ((first, first_sample), (second, second_sample))
+        ((first.name, first_sample), (second.name, second_sample))
         for (first, one), (second, other) in combinations_with_replacement(comparables, 2)
+        if first.assay == second.assay
         for first_sample, second_sample, _ in one.same_patients(other).to_numpy()
     )
     return linked_codes(samples, samples.groupby(["cohort", "patient"], sort=False).ngroup().to_numpy(), pairs)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ov_assets.demo.references import BIOLOGY
-from ov_assets.demo.tumours import simulate_mirna, simulate_tumours
+from ov_assets.demo.tumours import simulate_mirna, simulate_tumours, with_platinum_status
 
 _STUDY = """
 [studies.subtypes]
@@ -18,11 +18,13 @@ starts = 60
 
 
 def write(root: Path) -> str:
-    bank = simulate_tumours(BIOLOGY, "tumour_bank", 110)
+    bank = with_platinum_status(simulate_tumours(BIOLOGY, "tumour_bank", 110))
     cohorts = [
         bank,
         simulate_mirna(bank, "tumour_bank_mirna", follows="planted_1"),
-        simulate_tumours(BIOLOGY, "trial_sequencing", 120, platform="rnaseq", gene_share=0.95),
-        simulate_tumours(BIOLOGY, "trial_two_colour", 90, platform="two_colour", gene_share=0.7, missing=0.01),
+        with_platinum_status(simulate_tumours(BIOLOGY, "trial_sequencing", 120, platform="rnaseq", gene_share=0.95)),
+        with_platinum_status(
+            simulate_tumours(BIOLOGY, "trial_two_colour", 90, platform="two_colour", gene_share=0.7, missing=0.01)
+        ),
     ]
     return "".join(cohort.declare(root) for cohort in cohorts) + _STUDY

@@ -11,13 +11,15 @@ from ov_assets.findings import Finding
 from ov_assets.methods.evaluation.batches import MANY_BATCHES
 from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.scoring.flags import UNCLEAR
 
 Protocol = Literal["nested", "external", "as_published", "training"]
 
 Predictions = dict[str, pd.DataFrame]
 """By the name of a model, of which ``final`` is the registered one: ``score``, ``call`` and perhaps a ``note``, under
 the index of the samples. Either may be missing for a sample. A frame without ``score`` gets no metrics, and is only
-handed on to what describes the predictions."""
+handed on to what describes the predictions. Where a frame says ``is_unclear``, the call counts in the metrics, and
+is shown as unclear."""
 
 MIN_PATIENTS = 10
 BATCHES = (
@@ -45,6 +47,11 @@ class Outcome(ABC):
     @abstractmethod
     def sources(self) -> tuple[str, ...]:
         """The fields or sheet columns that it reads."""
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether it takes a column's cells as they are written, though they be numbers."""
+        return False
 
     @property
     @abstractmethod
@@ -121,6 +128,11 @@ class Outcome(ABC):
     def why_no_metric(self, samples: pd.DataFrame) -> str:
         """A clause on why these samples give no `metric`."""
         return f"its {len(samples)} samples are too few, or too alike in {listed(self.sources)}"
+
+
+def shown_calls(scored: pd.DataFrame) -> pd.Series:
+    """Those of one model's `Predictions`."""
+    return scored.call.mask(scored.is_unclear, UNCLEAR) if "is_unclear" in scored else scored.call
 
 
 def numbers_in(sheet: pd.DataFrame, column: str) -> pd.Series:

@@ -12,7 +12,7 @@ from ov_assets.findings import Finding
 from ov_assets.methods.classifiers.fitted import THRESHOLD
 from ov_assets.methods.evaluation.delong import delong
 from ov_assets.methods.evaluation.metrics import Estimate, Z, auc, auc_estimate, call_estimates, roc_curve
-from ov_assets.studies.core.outcomes.base import BATCHES, Predictions, Protocol
+from ov_assets.studies.core.outcomes.base import BATCHES, Predictions, Protocol, numbers_in
 from ov_assets.studies.core.outcomes.classes import Multiclass
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import cohort_parts
@@ -103,6 +103,25 @@ class Binary(Multiclass):
 
     def _scores(self, probabilities: np.ndarray) -> np.ndarray:
         return probabilities[:, 1]
+
+
+@dataclass(frozen=True)
+class Cut(Binary):
+    """A number as two classes, of which the second is from the ``cut`` on."""
+
+    cut: float = 0.0
+
+    @property
+    def reads_text(self) -> bool:
+        return False
+
+    @property
+    def task(self) -> tuple[str, str]:
+        return "tell", f"high from low {self.column} (cut at {self.cut:g})"
+
+    def _written(self, sheet: pd.DataFrame) -> pd.Series:
+        numbers = numbers_in(sheet, self.column)
+        return (numbers >= self.cut).map(dict(zip((False, True), self.names, strict=True))).where(numbers.notna(), "")
 
 
 def roc_curves(samples: pd.DataFrame, predictions: Predictions) -> dict[str, pd.DataFrame]:

@@ -1,5 +1,6 @@
 """Outcomes that are classes."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,12 +12,17 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.evaluation.gains import balanced_accuracy_gain
 from ov_assets.methods.evaluation.metrics import Estimate, class_estimates
-from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol
+from ov_assets.studies.core.outcomes.base import Outcome, Predictions, Protocol, shown_calls
 from ov_assets.studies.core.outcomes.continuous import spearman_of
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import across_batches
 from ov_assets.studies.shared.reporting.sentences import series
 from ov_assets.studies.shared.samples import MIN_PATIENTS, class_counts
+
+
+def class_key(value: object) -> str:
+    """What two spellings of one value share. Letter case and spaces do not count, and 3.0 is 3."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(str(value).casefold().split()))
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,12 @@ class Multiclass(Outcome):
     Attributes:
         column: A field, or a column of the sheets.
         classes: For each class, the values that belong to it, in any letter case.
+        named_by_first: A class has the name of its first value, and not of all.
     """
 
     column: str
     classes: tuple[tuple[str, ...], ...]
+    named_by_first: bool = False
 
     columns: ClassVar[tuple[str, ...]] = ("group",)
     metric: ClassVar[str] = "balanced_accuracy"
@@ -41,11 +49,15 @@ class Multiclass(Outcome):
     @property
     def names(self) -> list[str]:
         """What results call the classes."""
-        return [" or ".join(values) for values in self.classes]
+        return [values[0] if self.named_by_first else " or ".join(values) for values in self.classes]
 
     @property
     def sources(self) -> tuple[str, ...]:
         return (self.column,)
+
+    @property
+    def reads_text(self) -> bool:
+        return True
 
     @property
     def chance(self) -> float:
@@ -56,8 +68,8 @@ class Multiclass(Outcome):
         return "tell", f"{series(self.names)} apart"
 
     def read(self, sheet: pd.DataFrame) -> pd.DataFrame:
-        positions = {value.casefold(): at for at, values in enumerate(self.classes) for value in values}
-        rows = self._written(sheet).str.casefold().map(positions).dropna().astype(int).to_frame("group")
+        positions = {class_key(value): at for at, values in enumerate(self.classes) for value in values}
+        rows = self._written(sheet).map(class_key).map(positions).dropna().astype(int).to_frame("group")
         return rows.assign(truth=self.truth(rows))
 
     def truth(self, samples: pd.DataFrame) -> np.ndarray:
@@ -104,11 +116,12 @@ class Multiclass(Outcome):
         """The confusion matrix."""
         from ov_assets.reports.figures import matrix_plot
 
-        if (rows := samples.join(predictions["final"].call.dropna(), how="inner")).empty:
+        if (rows := samples.join(shown_calls(predictions["final"]).dropna(), how="inner")).empty:
             return Results()
-        shares = pd.crosstab(rows.truth, rows.call, normalize="index").reindex(columns=self.names, fill_value=0)
+        calls = list(dict.fromkeys([*self.names, *rows.call]))
+        shares = pd.crosstab(rows.truth, rows.call, normalize="index").reindex(columns=calls, fill_value=0)
         shares = shares.reindex(self.names).rename(columns="called {}".format)
-        is_right = pd.DataFrame(np.eye(len(shares), dtype=bool))
+        is_right = pd.DataFrame(np.eye(len(self.names), len(calls)) == 1)
         return Results(pictures={f"confusion_{protocol}": matrix_plot(shares, is_right, "Share", 1, "Right call")})
 
     def can_train(self, samples: pd.DataFrame) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self, get_args
 
@@ -33,6 +33,7 @@ class Origin:
         as_cohort: It is an unselected series of patients, and its own reference.
         scale: One of `SCALES`, in place of the decision from its values. On all but ``delta_ct``, higher means more.
         samples: Its sample sheet, for a model that has covariates.
+        assays: The files or data frames of its other assays, by name, for a model of several.
         mappings: Set by the project: the `fields` of the study's cohorts, by which that sheet may be written.
         reference: Set by the project: ``cohort``, or else the study's `reference`.
     """
@@ -42,6 +43,7 @@ class Origin:
     as_cohort: bool = False
     scale: str = ""
     samples: SheetSource | None = None
+    assays: Mapping[str, Any] = field(default_factory=dict)
     mappings: Mappings = field(default_factory=dict)
     reference: str = ""
 
