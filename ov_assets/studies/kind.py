@@ -47,13 +47,13 @@ class Kind:
         model: What the step named ``model`` returns the JSON of, as `Trained`. In a frozen study the pinned version
             takes that step's place. A kind without a model has `DescriptiveSettings`, and registers nothing.
         headline: The metric that leads the report, or what gives it from the settings.
-        counts: Further metrics for its MLflow run.
         feature_tables: The tables of the steps that are marked ``publishes``.
         feature_page: A report of those steps alone, if they give something to show. It needs no model.
         score_sheet: What ``ov predict`` calls, if new samples come as a sheet and not as a matrix. It gets the version,
             the project's folder, the file, and the cohort that the sheet is written like. It returns the result, and
             the inputs that it gave the model.
         leaderboard: A second page, and its tables, that set a study beside the others. It runs after them all.
+        counts: Further metrics for its MLflow run.
     """
 
     settings: type[StudySettings]
@@ -61,11 +61,11 @@ class Kind:
     opening: Callable[[Results, Any], Opening]
     model: type[Model] | None = None
     headline: str | Callable[[Any], str] = ""
-    counts: Callable[[Results], dict[str, float]] = lambda results: {}
     feature_tables: tuple[str, ...] = ()
     feature_page: Callable[[str, Results], Page | None] = lambda name, results: None
     score_sheet: Callable[[Trained, Path, str, CohortSettings, Origin], tuple[pd.DataFrame, pd.DataFrame]] | None = None
     leaderboard: Callable[[str, Any, ProjectResults], tuple[Page, Results]] | None = None
+    counts: Callable[[Results], dict[str, float]] = lambda results: {}
 
     def steps(self, settings: StudySettings) -> list[Step]:
         """Those that the study runs, in order."""

@@ -88,7 +88,7 @@ class ModeratedFit:
         As in limma, the t statistics are taken to correlate as they would without weights or missing values.
         """
         chosen, count = list(contrasts), len(contrasts)
-        roots = np.linalg.solve(np.linalg.qr(self.design, mode="r").T, self.contrasts[chosen].T)
+        roots = np.linalg.solve(np.linalg.qr(self.design).R.T, self.contrasts[chosen].T)
         roots /= np.linalg.norm(roots, axis=0)
         t = self.estimates[chosen] / self.errors[chosen]
         f = (t * (np.linalg.inv(roots.T @ roots) @ t)).sum(axis=0) / count

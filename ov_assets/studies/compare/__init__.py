@@ -22,7 +22,7 @@ def _analyses(settings: CompareSettings) -> list[Analysis]:
         Step(pictures.contrast_figures, {"unknown_gene": "Every one of `genes` was tested."}),
     ]
     return [
-        Analysis(tests, page.contrast_sections, answer.test_methods),
+        Analysis(tests, page.contrast_sections, answer.contrast_methods),
         biology.PATHWAYS,
         biology.CELLS,
         groups.CHARACTERISTICS,

@@ -95,7 +95,7 @@ def hit_counts(results: Results) -> dict[str, float]:
     return counts
 
 
-def test_methods(results: Results, settings: CompareSettings) -> str:
+def contrast_methods(results: Results, settings: CompareSettings) -> str:
     contrasts = results.table("contrasts")
     own = contrasts.assign(method=contrasts.method.str.partition(",")[0])
     own = own[own.method.isin(list(_METHODS))]

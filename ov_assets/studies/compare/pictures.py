@@ -53,7 +53,7 @@ def contrast_figures(
     from ov_assets.reports import figures
 
     contrasts, tests = differential_expression.table("contrasts"), by_contrast(differential_expression)
-    cohorts, pictures = {(cohort.name, cohort.assay): cohort for cohort in train_assays}, {}
+    cohorts, pictures = {(cohort.name, cohort.assay): cohort for cohort in train_assays}, dict[str, Picture]()
     firsts = contrasts.assign(tag=tags(contrasts)).drop_duplicates(["cohort", "assay"])
     for it in firsts[firsts.cohort != POOLED].head(MOST_DRAWN).itertuples():
         pictures |= {f"pca{it.tag}": each for each in _pca(cohorts[it.cohort, it.assay], compared_samples)}
@@ -113,7 +113,7 @@ def _forests(results: Results, settings: CompareSettings, gene_names: Nomenclatu
 
     tests = results.table(TESTS).dropna(subset="se")
     measured = pd.Index(tests.gene.unique())
-    asked, pictures = as_measured(settings.genes, [measured], gene_names), {}
+    asked, pictures = as_measured(settings.genes, [measured], gene_names), dict[str, Picture]()
     findings = [
         Finding("unknown_gene", "warning", f'`genes`: "{gene}" was not tested. {suggestion(gene, measured)}')
         for gene in asked

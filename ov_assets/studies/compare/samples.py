@@ -78,7 +78,7 @@ def compared_samples(
     gaps = rows[list(needed)].isna().rename(columns=needed)
     lost, rows = rows[gaps.any(axis=1)], rows[~gaps.any(axis=1)]
     findings += _losses(lost, gaps)
-    parts = []
+    parts: list[pd.DataFrame] = []
     for cohort in train_assays:
         earlier = [part for part in parts if part.assay.iloc[0] == cohort.assay]
         own = rows[(rows.cohort == cohort.name) & (rows.assay == cohort.assay)]
