@@ -19,8 +19,9 @@ from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.score_entries import ScoreEntry
 from ov_assets.studies.shared.published.catalogue import SHIPPED, VOTE, VOTERS, PublishedModel
 from ov_assets.studies.shared.published.own_copies import find_model
+from ov_assets.studies.shared.published.reference import require_transfer
 from ov_assets.studies.shared.published.rules import Profiles
-from ov_assets.studies.shared.published.scoring import require_transfer, score, score_cohort
+from ov_assets.studies.shared.published.scoring import score, score_cohort
 
 CHECKED = ("E-MTAB-386", "GSE14764", "GSE51088")
 TCGA, MULTISITE = "assays/TCGA-OV", "outcomes/GSE146965-multisite"
@@ -44,7 +45,7 @@ def run(bench: Bench) -> None:
     _show("Agreement with TCGA's published subtypes", _in_tcga(bench.data))
     _show("Spearman's correlation with the purity from DNA", purities(bench.data))
     _show("Single patients against 30 others", _single_patients(bench.data, bench.sized(100, 2)))
-    _show("With a random share of the model's genes", _dropping(bench.data, bench.sized(10, 1)))
+    _show("With a random share of the model's genes", _dropping(bench.data, bench.sized(3, 1)))
 
 
 def _show(title: str, table: pd.DataFrame) -> None:

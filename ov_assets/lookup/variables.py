@@ -180,7 +180,7 @@ class Variables:
         key, found = typed.casefold(), {}
         if (main := f"{key}.{key}") in self.outputs:
             found[self.outputs[main]] = partial(self._score, self.outputs[main])
-        elif key in self.columns:
+        if key in self.columns:
             found[f"{_COLUMN}:{typed}"] = partial(self._column, typed)
         if key in self.studies:
             found[f"{_STUDY}:{typed}"] = partial(self._study, typed)

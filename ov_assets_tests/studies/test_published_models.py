@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ from ov_assets.api import open_project, predict
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.cohorts.clinical.filters import matching, other_names, where_columns
 from ov_assets.cohorts.clinical.score_columns import ScoreColumns
-from ov_assets.cohorts.cohort import Cohort
+from ov_assets.cohorts.cohort import Cohort, Unselected
 from ov_assets.cohorts.genes.abundance import usual_abundance
 from ov_assets.errors import InputError
 from ov_assets.methods.enrichment.single_sample import ranks_within
@@ -90,6 +92,12 @@ def test_references_follow_the_rule(tumours):
     elsewhere = tumours[60:63] + np.random.default_rng(1).normal(0, 2, tumours.shape[1])
     with pytest.raises(InputError, match="lie far from those of lab"):
         score_new_samples(SHIPPED["helland"], elsewhere, Origin(cohort="lab"), cohort_of(tumours[:60]))
+
+
+def test_a_selected_subtype_is_scaled_by_the_tumours_that_it_was_selected_from(tumours):
+    selected, rest = cohort_of(tumours[TRUTH == "MES"]), cohort_of(tumours[TRUTH != "MES"])
+    selected = replace(selected, unselected=Unselected("group = 'MES'", rest.expression, rest.samples))
+    assert score_cohort(SHIPPED["subtype"], selected).main.call.tolist() == ["MES"] * 20
 
 
 def test_other_tissue_gets_no_call_and_does_not_scale_the_tumours(tumours):

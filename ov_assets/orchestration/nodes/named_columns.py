@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ov_assets.cohorts.clinical.filters import other_names
-from ov_assets.cohorts.clinical.other_columns import cells_of
+from ov_assets.cohorts.clinical.other_columns import OF_SHEET, cells_of
 from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.cohort_report import Everyone
@@ -39,7 +39,7 @@ def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key)
                 hint = suggestion(column, [header for sheet in sheets for header in sheet.table.header if header])
                 raise InputError(f'ov.toml, cohorts.{name}.columns: no sample sheet has a column "{column}". {hint}')
             found.setdefault(column.casefold(), cells.assign(name=column))
-        for column in named:
+        for column in (it.removeprefix(OF_SHEET) for it in named):
             with suppress(InputError):  # The study that names it says what is wrong, and fails alone.
                 if (cells := cells_of(sheets, column)) is not None:
                     found.setdefault(column.casefold(), cells.assign(name=column))

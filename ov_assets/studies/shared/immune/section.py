@@ -35,6 +35,7 @@ def immune_section(results: Results, settings: ImmuneSettings, positive: str) ->
     if not notes:
         default = "quanTIseq's TIL10 signature (BSD licence)"
         hint = how_to_add('cell_signature = "til10"', default, "any signature matrix, such as your LM22,", settings)
+        hint += ' For tumours, "ovarian" gives the signature of their own cell types, which fits them better.'
         return Section(_TITLE, [Paragraph(f"No cell fractions were estimated. {hint}")])
     if results.table("cell_fractions").empty:
         return Section(_TITLE, [Paragraph("No cell fractions could be estimated."), Bullets(notes)])

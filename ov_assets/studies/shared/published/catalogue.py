@@ -77,7 +77,9 @@ _PROGENY = PublishedModel(
     top=100,
 )
 SHIPPED = _by_name(
-    PublishedModel(VOTE, None, "the vote of verhaak, konecny and helland", "", SEROUS, 0),
+    PublishedModel(
+        VOTE, None, "the vote of verhaak, konecny and helland", "TCGA, GSE9891 and a Mayo series", SEROUS, 0
+    ),
     PublishedModel("verhaak", rules.verhaak, f"Verhaak et al. 2013, {_CHEN}", "TCGA", SEROUS, 0.4),
     PublishedModel("konecny", rules.konecny, f"Konecny et al. 2014, {_CHEN}", "the Mayo Clinic's series", SEROUS, 0.2),
     PublishedModel("helland", rules.helland, f"Helland et al. 2011, {_CHEN}", "AOCS (GSE9891)", SEROUS, 0.2),

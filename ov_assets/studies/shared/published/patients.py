@@ -7,8 +7,9 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.reports.page import Fact
 from ov_assets.reports.patient_page import PatientPage
 from ov_assets.studies.shared.published.catalogue import PublishedModel
+from ov_assets.studies.shared.published.reference import features_of, reference_samples, scaling_cohort
 from ov_assets.studies.shared.published.rules import SUBTYPES, Profiles
-from ov_assets.studies.shared.published.scoring import Scored, features_of, reference_samples, score, score_cohort
+from ov_assets.studies.shared.published.scoring import Scored, score, score_cohort
 from ov_assets.studies.shared.reporting.patient_pages import ModelCard, Peers, patient_page
 from ov_assets.studies.shared.scoring.explanation import Explanation, signed
 from ov_assets.studies.shared.scoring.statistics import Statistics
@@ -63,7 +64,7 @@ def _reference(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The outputs and the genes of the samples that a patient is shown among, if there are any."""
     if cohort and not profiles.is_reference.any():  # The model itself needs no reference.
-        chosen = reference_samples(model, cohort)
+        chosen = reference_samples(model, cohort := scaling_cohort(model, cohort))
         return score_cohort(model, cohort).outputs[chosen], features_of(model).renamed(cohort.expression[chosen])
     chosen = profiles.is_reference | as_cohort
     return score(model, profiles).outputs[chosen], profiles.values[chosen]

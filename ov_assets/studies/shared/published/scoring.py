@@ -6,26 +6,27 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.assays.scales import to_log2
-from ov_assets.cohorts.clinical.specimens import PRIMARY
-from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.abundance import direction, usual_abundance
 from ov_assets.errors import InputError
-from ov_assets.project.matrix_settings import OF_GENES
 from ov_assets.studies.shared.published import tissue
-from ov_assets.studies.shared.published.catalogue import GENE_SETS, PublishedModel
+from ov_assets.studies.shared.published.catalogue import PublishedModel
 from ov_assets.studies.shared.published.coverage import coverage
+from ov_assets.studies.shared.published.reference import (
+    features_of,
+    reference_samples,
+    scaling_cohort,
+    too_few,
+    with_reference,
+    wrong_assay,
+)
 from ov_assets.studies.shared.published.rules import CALL, Profiles, vote
 from ov_assets.studies.shared.scoring.cohort_model import scale_of
 from ov_assets.studies.shared.scoring.direction import require_file_direction
-from ov_assets.studies.shared.scoring.features import Features
-from ov_assets.studies.shared.scoring.flags import NOTES, Scaled
+from ov_assets.studies.shared.scoring.flags import NOTES
 from ov_assets.studies.shared.scoring.model import Origin
-from ov_assets.studies.shared.scoring.reference import Reference
-from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
-from ov_assets.studies.shared.scoring.transfer import require_holding
+from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 
-_LEAST_FOR_Z = 3
-"""Samples of a reference that only gives the scores their zero and their unit, and decides no call."""
 _UNSCALED = "Without a reference these are unscaled sums, which compare only between samples that have the same genes."
 
 
@@ -73,57 +74,35 @@ class Scored:
         return table.rename_axis("sample_id").reset_index()
 
 
-def score_cohort(model: PublishedModel, cohort: Cohort, is_reference: np.ndarray | None = None) -> Scored:
-    """Every sample that the model is meant for, scaled by the cohort's `reference_samples` unless others are given."""
-    if problem := _wrong_assay(model, cohort):
+def score_cohort(model: PublishedModel, cohort: Cohort) -> Scored:
+    """Every sample that the model is meant for, scaled by the `reference_samples` of its `scaling_cohort`."""
+    if problem := wrong_assay(model, cohort):
         return _refused(model, cohort.expression.index, problem)
-    is_reference = reference_samples(model, cohort) if is_reference is None else is_reference
-    if problem := _too_few(model, is_reference.sum()):
+    whole = scaling_cohort(model, cohort)
+    is_reference = reference_samples(model, whole)
+    if problem := too_few(model, is_reference.sum()):
         return _refused(model, cohort.expression.index, problem)
-    values = features_of(model).renamed(cohort.expression)
-    return score(model, Profiles(values, is_reference), tissue.by_sheet(cohort.samples, model.tissue))
-
-
-def reference_samples(model: PublishedModel, cohort: Cohort) -> np.ndarray:
-    """One primary tumour of each patient that the model is meant for. If those are too few, her other tumours count.
-
-    A model for any sample takes them all, as its own package does.
-    """
-    samples = cohort.samples
-    if model.tissue == "any sample":
-        return np.ones(len(samples), dtype=bool)
-    meant = samples[tissue.by_sheet(samples, model.tissue) == ""].sort_index()
-    is_primary = tissue.specimen_types(meant) == PRIMARY
-    primary, every = (
-        rows.index[~rows.patient_id.str.casefold().duplicated()]
-        for rows in (meant[is_primary], pd.concat([meant[is_primary], meant[~is_primary]]))
-    )
-    return np.asarray(samples.index.isin(primary if len(primary) >= MIN_SAMPLES else every))
+    values = features_of(model).renamed(whole.expression)
+    scored = score(model, Profiles(values, is_reference), tissue.by_sheet(whole.samples, model.tissue))
+    return replace(scored, outputs=scored.outputs[: len(cohort.samples)], notes=scored.notes[: len(cohort.samples)])
 
 
 def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origin, cohort: Cohort | None) -> Scored:
     """Samples by features as they were written. ``cohort`` is the one that ``origin`` names."""
     ids, matrix = matrix.index.astype(str), matrix.reset_index(drop=True)
-    features = features_of(model, cohort)
-    matrix = features.renamed(-matrix if origin.scale == "delta_ct" else matrix)
+    matrix = features_of(model, cohort).renamed(-matrix if origin.scale == "delta_ct" else matrix)
     if not origin.scale:
         profile = usual_abundance().filter(matrix.columns).to_dict() if direction(matrix) else {}
         require_file_direction(matrix, matrix, profile, [cohort.expression.median()] if cohort else [])
     written = scale_of(matrix, origin)
-    values, is_reference = to_log2(matrix, written, "")[0], np.full(len(ids), origin.as_cohort)
+    values = to_log2(matrix, written, "")[0]
+    profiles = Profiles(values, np.full(len(ids), origin.as_cohort and model.reference != "unused"))
     note = NOTES["own_reference"] if origin.as_cohort else _UNSCALED
     if model.reference == "unused":
-        is_reference[:], note = False, ""
+        note = ""
     elif cohort:
-        reference = _reference_values(model, cohort, features)
-        logged = Reference.of(cohort, Statistics({}, {}), [""] * len(cohort.samples))
-        as_reference = logged.logged(matrix, pd.Series("new", matrix.index), written)
-        values = values if as_reference is None else as_reference
-        require_transfer(model, values, reference, cohort.name)
-        # Ranks and sums compare only over the same genes.
-        values = pd.concat([values, reference], join="inner", ignore_index=True)
-        is_reference, note = np.arange(len(values)) >= len(ids), ""
-    elif origin.as_cohort and (problem := _too_few(model, len(ids))):
+        profiles, note = with_reference(model, matrix, values, written, cohort), ""
+    elif origin.as_cohort and (problem := too_few(model, len(ids))):
         raise InputError(f"The file cannot be its own reference. {problem} Name a cohort with --cohort.")
     elif model.reference == "needed" and not origin.as_cohort:
         raise InputError(
@@ -131,15 +110,10 @@ def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origi
             f"as they were, with --cohort NAME. If the file is an unselected series of {MIN_SAMPLES} patients or more, "
             "--as-cohort makes it its own reference. Python takes `cohort` and `as_cohort`."
         )
-    scored = score(model, profiles := Profiles(values, is_reference))
+    scored = score(model, profiles)
     outputs, notes = (each.iloc[: len(ids)].set_axis(ids) for each in (scored.outputs, scored.notes))
     notes = notes.mask(outputs.notna().any(axis=1), f"{note} " + notes).str.strip()
     return replace(scored, outputs=outputs, notes=notes, profiles=profiles)
-
-
-def features_of(model: PublishedModel, cohort: Cohort | None = None) -> Features:
-    features = Features(model.weights.index.tolist())
-    return features.with_probes(agreed_probes([cohort])) if cohort else features
 
 
 def score(model: PublishedModel, profiles: Profiles, unfit: pd.Series | None = None) -> Scored:
@@ -165,7 +139,7 @@ def _applied(model: PublishedModel, profiles: Profiles) -> Scored:
         return Scored(model.name, is_enough[[]], notes)
     if (profiles.is_reference & ~is_scored).any():  # A failed array must not set the reference's range.
         profiles = Profiles(profiles.values, profiles.is_reference & is_scored)
-        if problem := _too_few(model, profiles.is_reference.sum()):
+        if problem := too_few(model, profiles.is_reference.sum()):
             return _refused(model, notes.index, problem)
     outputs = model.rule(profiles, model.weights)
     outputs = outputs.where(is_enough) if model.is_divisible else outputs.where(is_enough.any(axis=1), axis=0)
@@ -174,45 +148,3 @@ def _applied(model: PublishedModel, profiles: Profiles) -> Scored:
 
 def _refused(model: PublishedModel, samples: pd.Index, problem: str) -> Scored:
     return Scored(model.name, pd.DataFrame(index=samples), pd.Series(problem, samples, dtype="str"))
-
-
-def _wrong_assay(model: PublishedModel, cohort: Cohort) -> str:
-    if cohort.type in OF_GENES or (cohort.type == "protein" and model.rule is GENE_SETS.rule):
-        return ""
-    return f"{model.name} is meant for gene expression, and the assay is {cohort.type}."
-
-
-def _too_few(model: PublishedModel, count: int) -> str:
-    least = {"needed": MIN_SAMPLES, "optional": _LEAST_FOR_Z, "unused": 0}[model.reference]
-    whom = "samples" if model.tissue == "any sample" else f"patients with {model.tissue}"
-    return f"Scaling {model.name} takes {least} {whom}, and there are {count}." if count < least else ""
-
-
-def _reference_values(model: PublishedModel, cohort: Cohort, features: Features) -> pd.DataFrame:
-    is_reference = reference_samples(model, cohort)
-    if problem := _wrong_assay(model, cohort) or _too_few(model, is_reference.sum()):
-        raise InputError(f'Cohort "{cohort.name}" cannot be a reference. {problem}')
-    return features.renamed(cohort.expression[is_reference])
-
-
-@dataclass(frozen=True)
-class _Directions(CohortPredictor):
-    """A model's weights as linear scores, by which to tell whether its results would hold against a reference."""
-
-    weights: pd.DataFrame
-
-    @property
-    def contrasts(self) -> pd.DataFrame:
-        return self.weights
-
-    def scored(self, scaled: Scaled) -> pd.DataFrame:
-        weights = self.weights.loc[scaled.values.columns]
-        scores = (scaled.values.fillna(0) @ weights / (weights**2).sum() ** 0.5).fillna(0)
-        calls = scores.idxmax(axis=1) if scores.shape[1] > 1 else scores.iloc[:, 0] > 0
-        return pd.DataFrame({"score": scores.max(axis=1), "call": calls.astype("str")})
-
-
-def require_transfer(model: PublishedModel, values: pd.DataFrame, reference: pd.DataFrame, name: str) -> None:
-    for part in model.parts:
-        directions = _Directions(part.weights.index.intersection(values.columns).tolist(), part.weights.fillna(0))
-        require_holding(values, directions.statistics(reference), directions, name)
