@@ -128,7 +128,7 @@ def _biology(bench: Bench) -> list[Case]:
             f"Single-sample scores, {bench.sized(500, 10)} × {genes:,}, {bench.sized(50, 5)} sets",
             lambda _: arrays.with_sets(bench.sized(500, 10), genes, bench.sized(50, 5)),
             "ours:single_sample",
-            [Peer("gseapy", "peers:single_sample", (0.1, 0.2))],
+            [Peer("gseapy", "peers:single_sample", (1.0,))],
             target=10,
             agrees=starts_within(1e-6),
         ),
