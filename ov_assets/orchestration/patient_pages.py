@@ -34,23 +34,24 @@ def patient_pages(
 ) -> tuple[pd.DataFrame, list[PatientPage]]:
     """What `score_file` gives, and a page for each of its rows."""
     project, study, version = last_valid_project(in_project.folder), in_project.study, in_project.version
-    model, explanations = explain_file(in_project, file, probes, origin)
+    model, named, explanations = explain_file(in_project, file, probes, origin)
     results = in_project.results()
-    scored = results.table("predictions", model="final")
+    scored = results.table("predictions", model=model.placed_among)
     held_out = scored[scored.protocol.isin(["nested", "external"])]
 
     def peers(reference: str) -> Peers:
-        if cohort := reference or origin.cohort:
+        if cohort := reference or named:
             with suppress(InputError):  # An old version still scores against a cohort that is gone.
                 if (found := _cohort_scores(project, study, model, cohort)) is not None:
                     return Peers.by_call(f"patients of {cohort}", found)
         elif origin.as_cohort:
             own = [(it.placed[1], "") if it.placed else (it.result.score, it.result.call) for it in explanations]
             return Peers.by_call("samples of this file", pd.DataFrame(own, columns=["score", "call"]))
-        whom, rows = ("held-out", held_out) if len(held_out) else ("training", scored[scored.protocol == "training"])
+        role, rows = ("held-out", held_out) if len(held_out) else ("training", scored[scored.protocol == "training"])
+        place, rows = (cohort, rows[rows.cohort == cohort]) if cohort in set(rows.cohort) else ("the study", rows)
         if rows.truth.notna().any():
-            return Peers(f"{whom} samples of the study", rows.assign(group=rows.truth), "true class")
-        return Peers.by_call(f"{whom} samples of the study", rows)
+            return Peers(f"{role} samples of {place}", rows.assign(group=rows.truth), "true class")
+        return Peers.by_call(f"{role} samples of {place}", rows)
 
     by_reference = {reference: peers(reference) for reference in {it.reference for it in explanations}}
     about, warning = _about(project, in_project, results), _UNPROVEN * (not is_found(results))

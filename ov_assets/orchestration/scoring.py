@@ -140,12 +140,14 @@ def score_file(folder: Folder, study: str, version: int, file: str, probes: str 
 
 def explain_file(
     stored: ProjectModel, file: str, probes: str | None, origin: Origin
-) -> tuple[Model, list[Explanation]]:
-    """The model with its reference, and each row of `score_file` with what the patient's page says of it."""
+) -> tuple[Model, str, list[Explanation]]:
+    """The model with its reference, that cohort's name, and each row of `score_file` with what its page says."""
     model, matrix, origin, scored = _opened(stored, file, probes, origin)
     with faults_of(file):
         found = model.explanations(matrix, origin)
-    return model, found if scored is None else [replace(it, result=scored.loc[at]) for at, it in enumerate(found)]
+    if scored is not None:
+        found = [replace(it, result=scored.loc[at]) for at, it in enumerate(found)]
+    return model, origin.reference, found
 
 
 def _opened(

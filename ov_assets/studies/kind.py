@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -54,6 +54,7 @@ class Kind:
             the inputs that it gave the model.
         leaderboard: A second page, and its tables, that set a study beside the others. It runs after them all.
         counts: Further metrics for its MLflow run.
+        other_models: Further classes that ``model`` may return, by the ``form`` that their JSON has.
     """
 
     settings: type[StudySettings]
@@ -66,6 +67,7 @@ class Kind:
     score_sheet: Callable[[Trained, Path, str, CohortSettings, Origin], tuple[pd.DataFrame, pd.DataFrame]] | None = None
     leaderboard: Callable[[str, Any, ProjectResults], tuple[Page, Results]] | None = None
     counts: Callable[[Results], dict[str, float]] = lambda results: {}
+    other_models: Mapping[str, type[Model]] = field(default_factory=dict)
 
     def steps(self, settings: StudySettings) -> list[Step]:
         """Those that the study runs, in order."""

@@ -27,7 +27,8 @@ class Version(Trained):
 
 def load_model(text: str) -> Model:
     """From the model's JSON, which holds numbers and names only: loading it runs no stored code."""
-    model = kinds()[json.loads(text)["kind"]].model
+    kind = kinds()[(fields := json.loads(text))["kind"]]
+    model = kind.other_models.get(fields.get("form"), kind.model)
     assert model is not None, "only a kind with a model stores one"
     return model.from_json(text)
 

@@ -80,11 +80,13 @@ def labelled_samples(
         }
         parts.append(pd.DataFrame(identities).join(y, how="inner"))
     samples = pd.concat(parts, ignore_index=True)
-    samples = samples.assign(patient=patient_codes(samples, cohorts if assays is None else _compared(cohorts, assays)))
+    samples = samples.assign(
+        patient=patient_codes(samples, cohorts if assays is None else compared_profiles(cohorts, assays))
+    )
     return Dataset(samples=samples, y_columns=list(outcome.columns), findings=findings)
 
 
-def _compared(cohorts: Sequence[Cohort], assays: Sequence[Cohort]) -> list[Cohort]:
+def compared_profiles(cohorts: Sequence[Cohort], assays: Sequence[Cohort]) -> list[Cohort]:
     """The abundances; and the cohorts' ids alone, unless one assay has every sample and can tell namesakes apart."""
     profiles = [it for it in assays if it.type not in NOT_ABUNDANCES]
     everyone = {(it.name, sample) for it in cohorts for sample in it.samples.index}

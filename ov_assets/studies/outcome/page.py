@@ -1,11 +1,9 @@
 """The report of an outcome study: its opening, its sections and its methods."""
 
-import pandas as pd
-
 from ov_assets.methods.classifiers.ridge import INNER_FOLDS
 from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
 from ov_assets.studies.core import Binary, Multiclass, Opening
-from ov_assets.studies.core.gains import CLINICAL, COMBINED, gain_sentence, overall_gains, without
+from ov_assets.studies.core.gains import CLINICAL, COMBINED, gain_sentence, overall_gains
 from ov_assets.studies.core.verdict import advice_if_unproven, beats_chance, common_limits, is_found, verdict
 from ov_assets.studies.outcome.data_steps import COUNTED, FEW_FEATURES
 from ov_assets.studies.outcome.describing import WINNERS
@@ -17,6 +15,7 @@ from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, LEARNER_TITL
 from ov_assets.studies.results import METRICS, Results
 from ov_assets.studies.shared.reporting import sentences
 from ov_assets.studies.shared.reporting.estimates import headline_facts, interval, with_interval
+from ov_assets.studies.shared.reporting.gains import gain_blocks, titled, which_matters
 from ov_assets.studies.shared.reporting.sections import figures, headed, paragraphs, performance_table, samples_table
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
 
@@ -38,13 +37,9 @@ def _parts(results: Results) -> list[str]:
     return [name for name in models if name not in (FINAL, COMBINED, ALL_FEATURES)]
 
 
-def _titled(models: list[str]) -> str:
-    return series("the covariates" if name == CLINICAL else name for name in models)
-
-
 def opening(results: Results, settings: PredictionSettings) -> Opening:
     outcome, parts = settings.target, _parts(results)
-    subject = f"A panel of {len(results.panel)} features" if results.panel else f"A model of {_titled(parts)}"
+    subject = f"A panel of {len(results.panel)} features" if results.panel else f"A model of {titled(parts)}"
     left_out = [
         it.message for it in results.findings if it.kind == "not_validated" and "validates nothing" in it.message
     ]
@@ -58,36 +53,14 @@ def opening(results: Results, settings: PredictionSettings) -> Opening:
     summary = [
         verdict(results, outcome, subject),
         paragraph(
-            *(gain_sentence(results, it) for it in _PROTOCOLS), _which_matters(results, settings), _panel_cost(results)
+            *(gain_sentence(results, it) for it in _PROTOCOLS),
+            which_matters(results, outcome, parts),
+            _panel_cost(results),
         ),
         paragraph(*limits),
     ]
     others = {f"{name.replace('_', ' ').capitalize()}, nested": name for name in parts if len(parts) > 1}
     return Opening(f"Outcome study: {settings.outcome}", summary, headline_facts(results, outcome.metric, others))
-
-
-def _which_matters(results: Results, settings: PredictionSettings) -> str:
-    """Which models beat chance alone, and which the combined one clearly cannot do without."""
-    outcome, parts, gains = settings.target, _parts(results), overall_gains(results, "nested")
-    alone = {name: it for name in parts if (it := results.estimate(outcome.metric, "nested", name)) is not None}
-    if len(alone) < 2:
-        return ""
-    if not (good := sorted((it for it in alone if beats_chance(alone[it], outcome)), key=lambda it: -alone[it].value)):
-        return f"None of {_titled(parts)} clearly beats chance alone."
-    # Of two models, the stack without one is the other.
-    rest = {name: without(name) if len(parts) > 2 else parts[parts.index(name) - 1] for name in parts}
-    losses = {name: gains.loc[COMBINED, other] for name, other in rest.items() if (COMBINED, other) in gains.index}
-    needed = [
-        f"{_titled([name])} ({it.value:.3f}, 95% CI {interval(it)})" for name, it in losses.items() if it.ci_low > 0
-    ]
-    return paragraph(
-        f"Alone, {_titled(good[:1])} {'do' if good[0] == CLINICAL else 'does'} best, at {with_interval(alone[good[0]])}"
-        + f"; {_titled(good[1:])} also beat{'s' * (len(good) == 2 and good[1] != CLINICAL)} chance" * (len(good) > 1)
-        + ".",
-        f"The combined model clearly loses without {series(needed)}."
-        if needed
-        else "The combined model loses nothing clear when any one of its parts is left out.",
-    )
 
 
 def _panel_cost(results: Results) -> str:
@@ -143,27 +116,13 @@ def sections(results: Results, settings: PredictionSettings) -> list[Section]:
     curve = f"Ridge models that learn from part of each fold, with the range over splits. {_more_patients(results)}"
     return [
         Section("Does it beat chance?", [Table(table.frame, caption, table.emphasis), *curves]),
-        Section("What each model adds", [*_gains(results, settings), *paragraphs(results, WINNERS)]),
+        Section("What each model adds", [*gain_blocks(results, settings.target), *paragraphs(results, WINNERS)]),
         Section("Calls and probabilities", [*_unclear(results), *calls]),
         Section("Where it holds", _subgroups(results, settings)),
         Section("Stable features", _features(results, settings)),
         Section("Would more patients help?", figures(results, {"learning_curve": curve})),
         Section("Samples", [*counts, *paragraphs(results, COUNTED, "candidate_genes", "missing_covariate")]),
     ]
-
-
-def _gains(results: Results, settings: PredictionSettings) -> list[Block]:
-    from ov_assets.reports.figures import interval_plot
-
-    if (rows := pd.concat(overall_gains(results, it) for it in _PROTOCOLS).reset_index()).empty:
-        return []
-    labels = [f"{it.model} vs {it.baseline} (n = {it.n:,})" for it in rows.itertuples()]
-    label = f"Gain in {METRICS[settings.target.metric]}"
-    caption = (
-        "Each model against another on the samples that both score, with paired 95% intervals. "
-        '"Without" is the combined model, fitted again without that part.'
-    )
-    return [Figure("gains", interval_plot(rows.assign(label=labels, kind=rows.protocol), label, 0), caption)]
 
 
 def _unclear(results: Results) -> list[Block]:
@@ -194,7 +153,7 @@ def _features(results: Results, settings: PredictionSettings) -> list[Block]:
     for name, part in rows[rows.method != FINAL].groupby("method", sort=False):
         headings = {"feature": "Feature", "stability": "Stability", "weight": "Weight"}
         caption = (
-            f"The leading features of {_titled([str(name)])}. Stability is the share of {HALVES} random halves of the "
+            f"The leading features of {titled([str(name)])}. Stability is the share of {HALVES} random halves of the "
             "patients in which a feature leads too. Weights are relative to the largest"
             + (
                 f", and a positive one goes with {rises}."
@@ -220,7 +179,7 @@ def methods(results: Results, settings: PredictionSettings) -> str:
         "In each training fold, features with a skewness beyond 1 were replaced by normal scores of their ranks, all "
         "were standardised and limited to 4 standard deviations, and missing values were set to the mean.",
         f"A least-squares ridge model with an intercept for each cohort and batch was fitted to "
-        f"{'each of ' * (len(parts) > 1)}{_titled(parts)}, and its penalty chosen in {INNER_FOLDS} inner folds.",
+        f"{'each of ' * (len(parts) > 1)}{titled(parts)}, and its penalty chosen in {INNER_FOLDS} inner folds.",
         f"It competed there with {rivals}; the simplest within one standard error of the best was kept." * bool(rivals),
         f"At most {settings.max_features} features were kept, in the order in which they entered an elastic net."
         * bool(settings.max_features),

@@ -94,9 +94,9 @@ def board_page(study: str, results: Results, settings: PrognosticSettings) -> Pa
     """From the study's own rows of ``leaderboard``, and those of other studies' panels."""
     title, subtitle, home = f"Leaderboard of {study}", ENDPOINTS[settings.endpoint], "../index.html"
     if (rows := results.table("leaderboard")).empty:
-        idle = "There is no signature, or panel of another study, to test."
+        idle = "There is no signature, or panel of another study, to test on its patients' expression."
         waiting = f"{study} has no results yet, so nothing was tested. `ov status` says why."
-        return Page(title, subtitle, [idle if len(results.table("study_patients")) else waiting], [], [], home=home)
+        return Page(title, subtitle, [idle if results.tables else waiting], [], [], home=home)
     sections = [Section("Signatures and panels", board_blocks(rows, settings)), *_curves(results, settings)]
     return Page(title, subtitle, [board_verdict(rows)], [], sections, home=home)
 

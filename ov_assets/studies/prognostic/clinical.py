@@ -15,12 +15,24 @@ from ov_assets.studies.shared.survival.terms import as_groups
 GENES = "gene score"
 MODELS = ("combined", "genes", "clinical")
 GROUPS = ("low", "high")
+WITH_COVARIATES = "with_covariates"
+"""Among a fold's predictions, those of `RiskModels`."""
+_FEWEST_EVENTS = 10
 _PENALTY = 1e-3
 """Next to nothing, but it bounds a term that separates the events."""
 
 
 def calls(scores: pd.Series) -> pd.Series:
     return (scores > 0).map({False: GROUPS[0], True: GROUPS[1]}).where(scores.notna()).astype("str")
+
+
+def with_calls(risks: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"score": risks, "call": calls(risks)})
+
+
+def can_fit(samples: pd.DataFrame, covariates: pd.DataFrame) -> bool:
+    """Whether enough patients have `recorded` covariates, and differ in them."""
+    return bool(samples.event[covariates.index].sum() >= _FEWEST_EVENTS and covariates.nunique().max() > 1)
 
 
 def recorded(samples: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:

@@ -13,22 +13,17 @@ from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.evaluation import inflation_of, performance_rows, prediction_rows
 from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.prognostic.chances import YEARS, column
-from ov_assets.studies.prognostic.clinical import GROUPS, MODELS, calls
+from ov_assets.studies.prognostic.clinical import GROUPS, MODELS, WITH_COVARIATES, calls, with_calls
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS
-from ov_assets.studies.prognostic.learner import FEWEST_COHORTS
-from ov_assets.studies.prognostic.settings import YEAR, PrognosticSettings
+from ov_assets.studies.prognostic.settings import FEWEST_COHORTS, YEAR, PrognosticSettings
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
 from ov_assets.studies.shared.survival import pictures
 from ov_assets.studies.shared.survival.comparison import Comparison
 
-WITH_COVARIATES, GENE_COUNTS = "with_covariates", "gene_counts"
-"""Among the predictions: those of `RiskModels`; and by cohort, how many genes were ``chosen`` and are ``measured``."""
+GENE_COUNTS = "gene_counts"
+"""Among the predictions: by cohort, how many genes were ``chosen`` and are ``measured``."""
 _FEWEST_KNOWN = 10
-
-
-def with_calls(risks: pd.Series) -> pd.DataFrame:
-    return pd.DataFrame({"score": risks, "call": calls(risks)})
 
 
 def described(

@@ -9,7 +9,7 @@ from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
-from ov_assets.studies.core import Dataset, Survival
+from ov_assets.studies.core import CannotValidate, Dataset, Survival
 from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION, expression_of
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
@@ -21,7 +21,7 @@ from ov_assets.studies.shared.survival.terms import CLINICAL, clinical_covariate
 MIN_EVENTS = 5
 _TERMS = set(CLINICAL) - {"batch"}
 CHECKS = {
-    "too_few_outcomes": "Every cohort has expression, and enough patients and events.",
+    "too_few_outcomes": "Every cohort has an assay of the study, and enough patients and events.",
     "mislabelled": "No expression profile has two patients' outcomes.",
 }
 
@@ -62,7 +62,7 @@ def training_set(
 ) -> Patients:
     """Each training patient's primary tumour, outcome and covariates."""
     samples, findings = primary_tumours(train, settings)
-    data = _patients(samples, samples, train, findings, settings, sheet_columns)
+    data = with_outcomes(samples, _measured(samples, train), samples, train, findings, settings, sheet_columns)
     return replace(data, assays=data.assays | {EXPRESSION: expression_of(train, data.samples)})
 
 
@@ -73,32 +73,46 @@ def patients(
     sheet_columns: SheetColumns | None = None,
 ) -> Patients:
     """The same for all cohorts. A training patient is left out of validation."""
-    samples, findings = primary_tumours([*train, *validation], settings)
+    cohorts = [*train, *validation]
+    samples, findings = primary_tumours(cohorts, settings)
     names = [cohort.name for cohort in train]
     distinct, overlaps = without_repeats_of_training(samples, train)
-    found = _patients(distinct, samples, [*train, *validation], findings + overlaps, settings, sheet_columns)
+    found = with_outcomes(
+        distinct, _measured(distinct, cohorts), samples, cohorts, findings + overlaps, settings, sheet_columns
+    )
     found.findings[:] = [finding for finding in found.findings if finding.cohort not in names]
     return found
 
 
-def _patients(
+def _measured(samples: pd.DataFrame, cohorts: list[Cohort]) -> pd.DataFrame:
+    return samples[samples.cohort.isin([cohort.name for cohort in cohorts if not cohort.expression.empty])]
+
+
+def require_events(samples: pd.DataFrame) -> None:
+    """Of one validation cohort."""
+    if (events := samples.event.sum()) < MIN_EVENTS:
+        raise CannotValidate(f"its patients who are new to the model have {events} events, and it needs {MIN_EVENTS}")
+
+
+def with_outcomes(
     samples: pd.DataFrame,
+    measured: pd.DataFrame,
     tumours: pd.DataFrame,
     cohorts: list[Cohort],
     findings: list[Finding],
     settings: PrognosticSettings,
     columns: SheetColumns | None,
 ) -> Patients:
-    endpoint, measured = settings.endpoint, [cohort.name for cohort in cohorts if not cohort.expression.empty]
-    rows = samples.join(settings.target.read(samples), how="inner")
-    rows = each_record(rows[rows.cohort.isin(measured)], ["days", "event"])
+    """Each patient's first among the ``measured`` of the ``samples``, in the cohorts that have enough of them."""
+    endpoint, assays = settings.endpoint, " or ".join(settings.assay_names)
+    rows = each_record(measured.join(settings.target.read(measured), how="inner"), ["days", "event"])
     rows = rows.assign(stratum=strata_of(rows.cohort, rows.batch))
     is_outlived = rows.event & (rows.days < rows.groupby("stratum").days.transform("max"))
     for cohort in cohorts:
         name, own = cohort.name, rows.event[rows.cohort == cohort.name]
         if len(own) < MIN_SAMPLES or own.sum() < MIN_EVENTS:
             message = (
-                f"{name} was left out: it has {len(own)} patients of its own with expression, {endpoint}_days and "
+                f"{name} was left out: it has {len(own)} patients of its own with {assays}, {endpoint}_days and "
                 f"{endpoint}_event, and {own.sum()} events. A cohort needs {MIN_SAMPLES} and {MIN_EVENTS}."
             )
             findings.append(Finding("too_few_outcomes", "warning", message, name))

@@ -18,15 +18,13 @@ from ov_assets.studies.core import Folds
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.clinical import recorded
 from ov_assets.studies.prognostic.data_steps import Patients
-from ov_assets.studies.prognostic.settings import PrognosticSettings
+from ov_assets.studies.prognostic.settings import FEWEST_COHORTS, MOST_COHORT_FOLDS, PrognosticSettings
 from ov_assets.studies.shared.signatures import as_terms
 
 SIZES, RIDGES, NETS = (10, 25, 60, 200), (10, 3, 1, 0.3), (0.6, 0.35, 0.2, 0.1)
 """Genes of the meta-analysis score; ridge penalties; elastic-net penalties, as shares of the one that keeps no gene."""
 FAMILIES = np.repeat(["meta_score", "ridge", "elastic_net"], [len(SIZES), len(RIDGES), len(NETS)])
-FEWEST_COHORTS = 3
-"""For folds that are whole cohorts."""
-_MOST_COHORT_FOLDS, _L1_SHARE, _LEAST_SLOPE = 10, 0.5, 0.01
+_L1_SHARE, _LEAST_SLOPE = 0.5, 0.01
 
 
 def screen(values: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
@@ -75,9 +73,9 @@ class Learner:
         self.values, self.samples, self._max_genes = patients.standardised(), patients.samples, settings.max_genes
         self.recorded = recorded(patients.samples, patients.covariates)
         self.by_cohort = len(self.values) >= FEWEST_COHORTS
-        self._outcome, by_patient = settings.target, Folds(settings.folds, settings.seed, repeats=settings.repeats)
+        self._outcome = settings.target
         self._screens: dict[tuple[int, ...], pd.DataFrame] = {}
-        self._split(Folds(_MOST_COHORT_FOLDS, by="cohort") if self.by_cohort else by_patient)
+        self._split(Folds(MOST_COHORT_FOLDS, by="cohort") if self.by_cohort else settings.patient_folds)
 
     def for_folds(self, scheme: Folds) -> Self:
         """One with all the fits that nested validation needs in these folds."""

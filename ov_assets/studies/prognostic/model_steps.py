@@ -6,19 +6,20 @@ from functools import partial
 
 import pandas as pd
 
+from ov_assets.advice import line
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.findings import Finding
 from ov_assets.methods.evaluation.metrics import Estimate
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.studies.core import CannotValidate, Predictions, evaluate, evaluate_external, evaluate_predictions
-from ov_assets.studies.core.dataset import COVARIATES
+from ov_assets.studies.core.dataset import COVARIATES, EXPRESSION
 from ov_assets.studies.core.evaluation import performance_rows
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.core.verdict import RANDOM_SHARE
 from ov_assets.studies.prognostic.chances import CohortCheck
-from ov_assets.studies.prognostic.clinical import RiskModels, recorded
-from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, standardised_cohorts
+from ov_assets.studies.prognostic.clinical import WITH_COVARIATES, RiskModels, recorded, with_calls
+from ov_assets.studies.prognostic.data_steps import Patients, require_events, standardised_cohorts
 from ov_assets.studies.prognostic.model import RiskModel, RiskScore
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, YEAR, PrognosticSettings
 from ov_assets.studies.results import Results, Trained, combined, panel_rows
@@ -39,7 +40,6 @@ class Score(Results):
 
 def risk_score(training_set: Patients, settings: PrognosticSettings) -> Score:
     """A meta-analysis score, ridge Cox or elastic-net Cox: whichever does best in the cohorts that it leaves out."""
-    from ov_assets.studies.prognostic.comparisons import with_calls
     from ov_assets.studies.prognostic.learner import Learner
     from ov_assets.studies.prognostic.procedure import RiskProcedure
 
@@ -127,7 +127,11 @@ def cohort_matrix(training_set: Patients, settings: PrognosticSettings) -> Resul
 
 
 def frozen_endpoint(model: Trained, settings: PrognosticSettings) -> Results:
-    """A frozen version brings its own results, which must be of the endpoint that the report names."""
+    """A frozen version brings its own results, which must be of the endpoint and the assays that the report names."""
+    if (learned := list(json.loads(model.model).get("inputs", [EXPRESSION]))) != list(settings.assays):
+        raise InputError(
+            f"Version {settings.freeze} learned from other assays. Write {line('assays', learned)}, or remove `freeze`."
+        )
     if others := set(model.table("hazard_ratios").endpoint) - {settings.endpoint}:
         raise InputError(
             f'Version {settings.freeze} learned the endpoint "{min(others)}", but `endpoint` is "{settings.endpoint}". '
@@ -137,10 +141,15 @@ def frozen_endpoint(model: Trained, settings: PrognosticSettings) -> Results:
 
 
 def external_validation(
-    model: Trained, train: list[Cohort], validation: list[Cohort], patients: Patients, settings: PrognosticSettings
+    model: Trained,
+    train: list[Cohort],
+    validation: list[Cohort],
+    patients: Patients,
+    settings: PrognosticSettings,
+    frozen_endpoint: Results | None = None,
 ) -> Results:
     """The registered score, and the clinical and combined models, in the validation cohorts."""
-    from ov_assets.studies.prognostic.comparisons import WITH_COVARIATES, described, with_calls
+    from ov_assets.studies.prognostic.comparisons import described
 
     fitted, samples = RiskModel.from_json(model.model), patients.samples
     if not fitted.predictors:
@@ -148,10 +157,7 @@ def external_validation(
     scaled_by = scaling_patients([*train, *validation], samples, train, settings)
 
     def predict(cohort: Cohort, rows: pd.DataFrame) -> Predictions:
-        if (events := samples.event[rows.index].sum()) < MIN_EVENTS:
-            raise CannotValidate(
-                f"its patients who are new to the model have {events} events, and it needs {MIN_EVENTS}"
-            )
+        require_events(samples.loc[rows.index])
         if isinstance(scaled := fitted.scaled_cohort(cohort, rows, scaled_by), str):
             raise CannotValidate(scaled)
         risks = fitted.score(scaled).score.dropna()

@@ -17,7 +17,7 @@ from ov_assets.studies.shared.reporting.sections import figures
 from ov_assets.studies.shared.reporting.sentences import series
 from ov_assets.studies.shared.survival.section import hazard_table, ratio_text
 
-_PROTOCOLS = ("external", "nested")
+PROTOCOLS = ("external", "nested")
 _TITLES = {"final": "Chosen in each fold"} | FAMILY_TITLES
 _TOP_GENES = 25
 
@@ -35,7 +35,7 @@ def score_sections(results: Results, settings: PrognosticSettings) -> list[Secti
     return [
         Section("The risk score", _score(results)),
         Section("What genes add to the clinical factors", _added(results, settings)),
-        Section("Chances of survival", _chances(results)),
+        Section("Chances of survival", chance_blocks(results)),
         Section("Every gene by itself", _screen(results)),
     ]
 
@@ -58,7 +58,7 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
     if not is_found(results):
         return [answer]
     answer += " A C-index of 0.5 is chance, and 1 is perfect."
-    for protocol in _PROTOCOLS:
+    for protocol in PROTOCOLS:
         if "c_index_gain" in (both := results.overall(protocol, "combined")).index:
             gain, alone = both.loc["c_index_gain"], results.overall(protocol, "clinical").value["c_index"]
             adds = "adds to" if gain.ci_low > 0 else "does not clearly add to"
@@ -75,7 +75,7 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
 
 
 def _facts(results: Results) -> list[Fact]:
-    lead = next((each for each in _PROTOCOLS if len(results.overall(each, "combined"))), "nested")
+    lead = next((each for each in PROTOCOLS if len(results.overall(each, "combined"))), "nested")
     models, own = MODELS[::-1], results.estimate("c_index", lead)
     others = {f"{it.capitalize()}, {lead}": results.estimate("c_index", lead, it) for it in models}
     # The covariates' tiles need one of the genes on the same patients, unless the headline is that.
@@ -84,54 +84,61 @@ def _facts(results: Results) -> list[Fact]:
     return headline_facts(results, "c_index") + facts(others)
 
 
-def _cell(rows: pd.DataFrame, metric: str) -> str:
+def cell(rows: pd.DataFrame, metric: str) -> str:
     return f"{rows.value[metric]:z.3f}\n{interval(rows.loc[metric])}" if metric in rows.index else MISSING
 
 
 def _score(results: Results) -> list[Block]:
-    from ov_assets.reports.figures import interval_plot
-
     text = (
         "Each gene is standardised within its cohort, and the C-index gives no credit for cohort or batch. A "
         "nested estimate repeats the screen, the fits and the choice between them without the patients that it scores. "
         "Its interval has twice the usual variance, since the folds train each other."
     )
     notes = results.messages("risk_model")
-    rows = results.table("performance", model="final", metric="c_index")
-    rows = rows.assign(label=rows.cohort + " (n = " + rows.n.astype(str) + ")", kind=rows.protocol)
-    families = [(title, _cell(results.overall("nested", model), "c_index")) for model, title in _TITLES.items()]
-    ratios = results.table("hazard_ratios", method="univariate")
-    ratios = ratios[(ratios.cohort == "pooled") | ~ratios.variable.duplicated(keep=False)]
-    captions = {
-        f"groups_{each}": f"Patients above and below their cohort's mean risk, by {each} scores." for each in _PROTOCOLS
-    }
-    captions["groups_nested"] += (
-        " The hazard ratio's interval and p-value allow for cross-validation. The log-rank test does not, so its "
-        "p-value is too small."
-    )
-    captions["cohort_matrix"] = "C-indices of a ridge model with a fixed penalty, from one cohort alone."
+    families = [(title, cell(results.overall("nested", model), "c_index")) for model, title in _TITLES.items()]
+    across = "C-indices of a ridge model with a fixed penalty, from one cohort alone."
     genes = results.table("panels", method="final")[["feature", "weight"]].set_axis(
         ["Gene", "Log hazard ratio"], axis=1
     )
     return [
         Paragraph(" ".join([*notes, text])),
-        Figure(
-            "c_index", interval_plot(rows, "C-index", 0.5), "The score's C-index in each cohort, with 95% intervals."
-        ),
+        cohort_figure(results),
         Table(pd.DataFrame(families, columns=["Model", "Nested C-index"]), "Each family, tuned inside the folds.", [0]),
-        *figures(results, captions),
-        hazard_table(ratios, "The high against the low group."),
+        *group_blocks(results),
+        *figures(results, {"cohort_matrix": across}),
         Table(genes, "The model's weights, for one standard deviation.", collapsed=True),
     ]
 
 
+def cohort_figure(results: Results) -> Figure:
+    from ov_assets.reports.figures import interval_plot
+
+    rows = results.table("performance", model="final", metric="c_index")
+    rows = rows.assign(label=rows.cohort + " (n = " + rows.n.astype(str) + ")", kind=rows.protocol)
+    caption = "The score's C-index in each cohort, with 95% intervals."
+    return Figure("c_index", interval_plot(rows, "C-index", 0.5), caption)
+
+
+def group_blocks(results: Results) -> list[Block]:
+    ratios = results.table("hazard_ratios", method="univariate")
+    ratios = ratios[(ratios.cohort == "pooled") | ~ratios.variable.duplicated(keep=False)]
+    captions = {
+        f"groups_{each}": f"Patients above and below their cohort's mean risk, by {each} scores." for each in PROTOCOLS
+    }
+    captions["groups_nested"] += (
+        " The hazard ratio's interval and p-value allow for cross-validation. The log-rank test does not, so its "
+        "p-value is too small."
+    )
+    return [*figures(results, captions), hazard_table(ratios, "The high against the low group.")]
+
+
 def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
     rows = []
-    for protocol in _PROTOCOLS:
+    for protocol in PROTOCOLS:
         if len(both := results.overall(protocol, "combined")):
             for model in MODELS[::-1]:
                 cells = [
-                    _cell(results.overall(protocol, model), it) for it in ("c_index", "time_auc", "calibration_slope")
+                    cell(results.overall(protocol, model), it) for it in ("c_index", "time_auc", "calibration_slope")
                 ]
                 rows.append((protocol, model.capitalize(), both.n.max(), *cells))
             rows.append(
@@ -139,8 +146,8 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
                     protocol,
                     "Gain from genes",
                     both.n.max(),
-                    _cell(both, "c_index_gain"),
-                    _cell(both, "time_auc_gain"),
+                    cell(both, "c_index_gain"),
+                    cell(both, "time_auc_gain"),
                     " ",
                 )
             )
@@ -158,12 +165,12 @@ def _added(results: Results, settings: PrognosticSettings) -> list[Block]:
         text += f" An AUC needs an event by {years:g} years and a patient followed for longer: check `years`."
     headings = ["Protocol", "Model", "n", "C-index", f"AUC at {years:g} years", "Calibration slope"]
     caption = "Calibration of {} predictions: groups of patients, with Kaplan–Meier estimates and their 95% intervals."
-    plots = figures(results, {f"calibration_{protocol}": caption.format(protocol) for protocol in _PROTOCOLS})
+    plots = figures(results, {f"calibration_{protocol}": caption.format(protocol) for protocol in PROTOCOLS})
     return [Paragraph(text), Table(pd.DataFrame(rows, columns=headings), "Estimates, with 95% intervals."), *plots]
 
 
-def _chances(results: Results) -> list[Block]:
-    if results.table("performance", model="combined").empty:
+def chance_blocks(results: Results) -> list[Block]:
+    if results.table("performance", model="clinical").empty:
         return []
     rows, verdicts = results.table("cohort_calibration"), []
     for years in YEARS:

@@ -7,12 +7,10 @@ import pandas as pd
 from ov_assets.methods.names import among
 from ov_assets.studies.core import Folds, Predictions
 from ov_assets.studies.core.procedure import Procedure
-from ov_assets.studies.prognostic.clinical import RiskModels, recorded
-from ov_assets.studies.prognostic.comparisons import GENE_COUNTS, WITH_COVARIATES, with_calls
+from ov_assets.studies.prognostic.clinical import WITH_COVARIATES, RiskModels, can_fit, recorded, with_calls
+from ov_assets.studies.prognostic.comparisons import GENE_COUNTS
 from ov_assets.studies.prognostic.learner import Learner
 from ov_assets.studies.prognostic.settings import PrognosticSettings
-
-_MIN_CLINICAL_EVENTS = 10
 
 
 class RiskProcedure(Procedure):
@@ -38,7 +36,7 @@ class RiskProcedure(Procedure):
     def fit(self, X: pd.DataFrame, y: pd.DataFrame, samples: pd.DataFrame) -> Self:
         self.choices_ = self.learner.choices(without=frozenset(self.learner.folds.drop(samples.index)))
         covariates, self.with_covariates_ = recorded(samples, X), None
-        if y.event[covariates.index].sum() >= _MIN_CLINICAL_EVENTS and covariates.nunique().max() > 1:
+        if can_fit(samples, covariates):
             genes = self.choices_["final"].held_out
             self.with_covariates_ = RiskModels.fit(samples, covariates, genes, self.settings.horizon)
         return self

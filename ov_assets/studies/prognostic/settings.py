@@ -2,17 +2,21 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.settings import Settings
 from ov_assets.project.study_settings import Names, RowChoice
-from ov_assets.studies.core import Survival
+from ov_assets.studies.core import Folds, Survival
 from ov_assets.studies.core.settings import REPEATS
 from ov_assets.studies.shared.signatures import MIN_GENE_SHARE
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
 
 YEAR = 365.25
+FEWEST_COHORTS, MOST_COHORT_FOLDS = 3, 10
+"""For folds that are whole cohorts."""
+_MODEL_NAMES = ("clinical", "combined", "final", "assays", "covariates", "with_covariates")
 FAMILY_TITLES = {"meta_score": "Meta-analysis score", "ridge": "Ridge model", "elastic_net": "Elastic net"}
 
 
@@ -35,6 +39,9 @@ class PrognosticSettings(TumourSettings):
         "os", description="Overall, recurrence-free or progression-free survival."
     )
     covariates: Names = Field(("age", "stage", "debulking"), description="Standard fields or other columns.")
+    assays: Names = Field(
+        (EXPRESSION,), min_length=1, description="With any but `expression`, each gets a model, and these are stacked."
+    )
     signatures: dict[str, SignatureSettings] = Field(
         default_factory=dict, max_length=200, description="Published signatures to test, by name."
     )
@@ -53,8 +60,20 @@ class PrognosticSettings(TumourSettings):
         MIN_GENE_SHARE, gt=0, le=1, description="The share of a score's genes that a cohort needs."
     )
 
+    @field_validator("assays")
+    @classmethod
+    def _as_assays(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        spelled = {name.strip().casefold(): name.strip() for name in names}
+        if taken := [name for key, name in spelled.items() if key in _MODEL_NAMES]:
+            raise ValueError(f'"{taken[0]}" is the name of a model in the results. Give the assay another')
+        return tuple(EXPRESSION if key == EXPRESSION else name for key, name in spelled.items())
+
     @model_validator(mode="after")
     def _has_work(self) -> Self:
+        if self.stacks and not (self.train or self.freeze):
+            raise ValueError("`assays` are to learn from. Give `train`, or remove that key")
+        if self.signatures and EXPRESSION not in self.assays:
+            raise ValueError('`signatures` are tested on expression. Add "expression" to `assays`')
         if not self.train and not self.validation:
             raise ValueError("give `train`, or `validate` with `signatures`")
         if others := sorted({*self.signature_weights, *self.signature_rows} - set(self.signatures)):
@@ -64,6 +83,19 @@ class PrognosticSettings(TumourSettings):
     @property
     def files(self) -> dict[str, str]:
         return {f"signature_{number}": each.path for number, each in enumerate(self.signatures.values(), 1)}
+
+    @property
+    def assay_names(self) -> tuple[str, ...]:
+        return self.assays
+
+    @property
+    def stacks(self) -> bool:
+        """Whether it learns the model of several assays, and not the score of genes."""
+        return self.assays != (EXPRESSION,)
+
+    @property
+    def patient_folds(self) -> Folds:
+        return Folds(self.folds, self.seed, repeats=self.repeats)
 
     @property
     def sheet_columns(self) -> tuple[str, ...]:

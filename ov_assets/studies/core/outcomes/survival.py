@@ -100,13 +100,16 @@ class Survival(Outcome):
 def compared(samples: pd.DataFrame, values: Values) -> tuple[np.ndarray, np.ndarray, Values, np.ndarray]:
     """Days, events, values and strata, for a C-index, Cox model or screen that owes nothing to batch."""
     days, events = follow_up(samples)
-    # Log-rank scores: each patient's events, less those that the time of follow-up leads one to expect.
-    times, at, leaving = np.unique(days, return_inverse=True, return_counts=True)
-    expected = (np.bincount(at, events, len(times)) / leaving[::-1].cumsum()[::-1]).cumsum()[at]
     numbers = values.to_numpy(float, na_value=np.nan) if isinstance(values, pd.DataFrame) else values
-    adjusted, strata = across_batches(samples, numbers, events - expected)
+    adjusted, strata = across_batches(samples, numbers, log_rank_scores(days, events))
     shaped: Any = pd.DataFrame(adjusted, values.index, values.columns) if isinstance(values, pd.DataFrame) else adjusted
     return days, events, shaped, strata
+
+
+def log_rank_scores(days: np.ndarray, events: np.ndarray) -> np.ndarray:
+    """Each patient's events, less those that the time of follow-up leads one to expect."""
+    times, at, leaving = np.unique(days, return_inverse=True, return_counts=True)
+    return np.asarray(events - (np.bincount(at, events, len(times)) / leaving[::-1].cumsum()[::-1]).cumsum()[at])
 
 
 def follow_up(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

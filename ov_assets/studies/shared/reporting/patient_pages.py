@@ -84,6 +84,7 @@ def _placing(explanation: Explanation, peers: Peers | None) -> tuple[Placing | N
     if peers is None or (rows := peers.rows.dropna(subset="score")).empty:
         return None, ""
     name, score = explanation.placed or (explanation.score_name, explanation.result.score)
+    rows = rows.assign(group="") if explanation.placed else rows  # Their calls are not of the same kind as hers.
     by_group = rows.score.groupby(rows.group.astype("str").fillna("no call"))
     groups = {str(it): by_group.get_group(it).to_numpy(float) for it in by_group.median().sort_values().index}
     whom = f"the {len(rows):,} {peers.whom}"

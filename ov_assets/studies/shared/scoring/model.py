@@ -86,6 +86,11 @@ class Model(ABC):
         """The fields and columns that it takes from a sample sheet, through `Origin.covariates`."""
         return ()
 
+    @property
+    def placed_among(self) -> str:
+        """The model in ``predictions`` among whose scores a patient's page shows hers, if no reference has any."""
+        return "final"
+
     def count_known(self, names: pd.Index) -> int:
         """How many of the names are its features'."""
         return int(names.astype(str).str.upper().isin(pd.Index(self.identifiers).str.upper()).sum())

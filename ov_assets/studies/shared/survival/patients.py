@@ -17,11 +17,14 @@ from ov_assets.studies.shared.survival.settings import TumourSettings
 LATE_SEROUS = "late-stage high-grade serous"
 
 
-def primary_tumours(cohorts: Sequence[Cohort], settings: TumourSettings) -> tuple[pd.DataFrame, list[Finding]]:
+def primary_tumours(
+    cohorts: Sequence[Cohort], settings: TumourSettings, profiles: Sequence[Cohort] = ()
+) -> tuple[pd.DataFrame, list[Finding]]:
     """The samples that take part, in the order of the cohorts and then of their ids, and findings on the others.
 
     The columns are the standard fields, ``cohort``, and ``patient``, a code that holds across cohorts. Replicates are
-    still there: `once` leaves one sample of each patient.
+    still there: `once` leaves one sample of each patient. ``profiles`` show who is there twice, for cohorts
+    without a matrix.
     """
     parts, findings = [], []
     diagnoses = [text for cohort in cohorts for text in cohort.samples["diagnosis"].dropna().unique()]
@@ -36,7 +39,7 @@ def primary_tumours(cohorts: Sequence[Cohort], settings: TumourSettings) -> tupl
         findings += [left_out(cohort.name, sample, reason) for sample, reason in reasons.dropna().items()]
         parts.append(sheet[reasons.isna()].sort_index().reset_index().assign(cohort=cohort.name))
     samples = pd.concat(parts, ignore_index=True)
-    patients = patient_codes(samples.assign(patient=samples.patient_id.str.casefold()), cohorts)
+    patients = patient_codes(samples.assign(patient=samples.patient_id.str.casefold()), profiles or cohorts)
     samples = samples.assign(patient=patients)
     records = each_record(samples.dropna(subset="os_days"), ["os_days", "os_event"])
     for _, rows in records[records.patient.duplicated(keep=False)].groupby("patient"):
