@@ -21,6 +21,7 @@ from ov_assets.warehouse.store import Store
 if TYPE_CHECKING:
     from ov_assets.gene_profile.profile import Profile
     from ov_assets.lookup.km import KaplanMeier
+    from ov_assets.lookup.plot import Plot
     from ov_assets.orchestration.scoring import ProjectModel
 
 Names = str | Iterable[str]
@@ -193,6 +194,15 @@ class Project:
             if finding.severity == "warning":
                 warnings.warn(finding.message, stacklevel=2)
         return results.table("differential_expression")
+
+    def plot(self, name: str, by: str, cohort: Names = (), where: str | None = None, tumour: Names = ()) -> "Plot":
+        """What ``ov plot`` prints, as ``statistics``; with the ``points``, and ``save`` for the figure."""
+        from ov_assets.lookup.plot import plot
+        from ov_assets.lookup.samples import Choice
+        from ov_assets.lookup.variables import published_variables
+
+        with published_variables(self.folder, Choice(_names(tumour))) as variables:
+            return plot(variables, name, by, _names(cohort), where)
 
     def _version(self, study: str, version: int | None) -> int:
         champions = self.champions

@@ -199,6 +199,22 @@ def km(
 
 
 @app.command()
+def plot(
+    name: Annotated[str, typer.Argument(help="Any name that ov km takes.")],
+    by: Annotated[str, typer.Option(help="Another: its groups, or its values.", show_default=False)],
+    cohort: Cohorts = None,
+    where: Where = None,
+    tumour: Tumour = None,
+    out: Out = None,
+) -> None:
+    """Compare values between groups, or with other values, in each cohort and pooled."""
+    from ov_assets.cli.km import report_plot
+    from ov_assets.lookup.samples import Choice
+
+    report_plot(open_folder(Path()), name, by, cohort or (), Choice(tuple(tumour or ()), where=where), out)
+
+
+@app.command()
 def export(
     file: Annotated[Path, typer.Argument(help="NAME.duckdb, NAME.xlsx, or NAME.zip for the figures as SVG and PDF.")],
     study: Annotated[list[str] | None, typer.Option(help="Only this study and its cohorts. Repeat it.")] = None,

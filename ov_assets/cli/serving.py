@@ -3,12 +3,14 @@
 import signal
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ov_assets.cli.output import say
 from ov_assets.orchestration.dagster.servers import running_servers
 from ov_assets.progress import listener
 from ov_assets.project.addresses import Ports, address
 from ov_assets.project.folder import Folder
+from ov_assets.reports.server import EXPLORE, Reply
 from ov_assets.tracking.outside import server_address
 
 
@@ -18,11 +20,18 @@ def serve(folder: Folder, chosen: dict[str, int | None]) -> None:
         signal.signal(ending, signal.default_int_handler)
     say("Starting…")
     listener.set(say)
-    with suppress(KeyboardInterrupt), running_servers(folder, ports) as servers:
+    with suppress(KeyboardInterrupt), running_servers(folder, ports, partial(_explore, folder)) as servers:
         print(f"Dagster  {address(ports.dagster)}")
         print(f"MLflow   {server_address(address(ports.mlflow)) or 'at MLFLOW_TRACKING_URI'}")
-        print(f"Reports  {address(ports.reports)}", flush=True)
+        print(f"Reports  {address(ports.reports)}")
+        print(f"Explorer {address(ports.reports)}{EXPLORE}", flush=True)
         say("Ctrl-C stops them.")
         for news in servers.watch():
             say(news)
     say("Stopped.")
+
+
+def _explore(folder: Folder, kind: str, query: str) -> Reply:
+    from ov_assets.explorer.page import explore
+
+    return explore(folder, kind, query)

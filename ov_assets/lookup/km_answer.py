@@ -34,6 +34,16 @@ def km_answer(
     return sentences
 
 
+def shown_ratios(rows: pd.DataFrame) -> pd.DataFrame:
+    """The columns that a reader needs."""
+    shown = {
+        "HR (95% CI)": [ratio_text(row) for row in rows.itertuples()],
+        "p": rows.p_value.map("{:.2g}".format, na_action="ignore"),
+    }
+    terms = [row.term[len(row.variable) + 2 :] + ", adjusted" * (row.analysis == ADJUSTED) for row in rows.itertuples()]
+    return rows[["cohort"]].assign(term=terms, **shown, n=rows.n, events=rows.events)
+
+
 def _how(cut: Cut | None, cohorts: int) -> str:
     if cut is None:
         return "Groups"

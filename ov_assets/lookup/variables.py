@@ -11,6 +11,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+from ov_assets.advice import sql_text
 from ov_assets.cohorts.clinical.detection_limits import limited_numbers
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.cohorts.clinical.filters import matching, other_names
@@ -122,6 +123,22 @@ class Variables:
                 raise InputError(f'where: "{where}". {error} Text goes in single quotes.') from None
         fields = self.samples[[*_KEYS, *SAMPLE_DTYPES]].assign(**named)
         return pd.Series(matching(fields, condition, "where"), self.samples.index)
+
+    def condition(self, name: str, sign: str, value: str) -> str:
+        """One comparison for `meeting`, from a name and a value that are only text. ``sign`` is SQL's."""
+        variable = self.find(name)
+        cells, left = _for_sql(variable), name.casefold() if name.casefold() in SAMPLE_DTYPES else quoted(name)
+        if variable.groups is None or cells.dtype == "Float64":
+            if not np.isfinite(number := pd.to_numeric(value, errors="coerce")):
+                raise InputError(f'{variable.name} is a number, such as {cells.median():.3g}, and "{value}" is none.')
+            return f"{left} {sign} {number}"
+        levels = {level.casefold(): level for level in variable.groups.cat.categories}
+        if (level := levels.get(value.casefold())) is None:
+            raise InputError(f'{variable.name} has no value "{value}". {suggestion(value, levels.values())}')
+        if sign not in ("=", "!="):
+            raise InputError(f"{variable.name} is no number, so it can only be a value, or not be it.")
+        right = str(cells[variable.groups == level].any()).lower() if cells.dtype == "boolean" else sql_text(level)
+        return f"{left} {sign} {right}"
 
     def by_sample(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows with ``cohort`` and ``sample_id``, under the index of `samples`."""

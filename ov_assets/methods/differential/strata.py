@@ -92,6 +92,20 @@ def rank_correlations(left: pd.DataFrame, right: pd.DataFrame, strata: np.ndarra
     )
 
 
+def kruskal_test(values: pd.Series, groups: pd.Series, strata: np.ndarray) -> float:
+    """The p-value for any difference between groups of independent samples, ranked within their strata.
+
+    With one stratum it equals R's `kruskal.test`. It is NaN if no stratum has two groups and two values.
+    """
+    scores, members = _rank_scores(values.to_frame(), strata)[:, 0], pd.get_dummies(groups, dtype=float)
+    deviations, own = centred(members, strata), pd.Series(scores**2).groupby(strata)
+    spread = (own.transform("sum") / (own.transform("size") - 1).clip(lower=1)).to_numpy()
+    sizes, directions = np.linalg.eigh(deviations.T @ (deviations * spread[:, None]))
+    is_real = sizes > 1e-9
+    statistic = ((scores @ deviations @ directions[:, is_real]) ** 2 / sizes[is_real]).sum()
+    return float(special.chdtrc(is_real.sum(), statistic)) if is_real.any() else np.nan
+
+
 def _rank_scores(values: pd.DataFrame, strata: np.ndarray) -> np.ndarray:
     """Ranks within each stratum, between -1/2 and 1/2."""
     grouped = values.groupby(strata)

@@ -23,7 +23,7 @@ from ov_assets.project.addresses import HOST, Ports, address
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
-from ov_assets.reports.server import serving_reports
+from ov_assets.reports.server import Explore, serving_reports
 from ov_assets.tracking import database, outside
 
 _OPTIONS = {"dagster": "--port", "mlflow": "--mlflow-port", "reports": "--reports-port"}
@@ -72,7 +72,7 @@ class Servers:
 
 
 @contextmanager
-def running_servers(folder: Folder, ports: Ports) -> Iterator[Servers]:
+def running_servers(folder: Folder, ports: Ports, explore: Explore) -> Iterator[Servers]:
     """All of them, answering. When the block ends, so do they and all that they started."""
     project = last_valid_project(folder)
     build_graph(project)
@@ -91,7 +91,7 @@ def running_servers(folder: Folder, ports: Ports) -> Iterator[Servers]:
             folder.write(folder.last_valid_config, project.text.encode())
             with instance.open_instance(project):
                 database.prepare_database(folder)
-        stack.enter_context(serving_reports(folder.reports, ports.reports))
+        stack.enter_context(serving_reports(folder.reports, ports.reports, explore))
         processes = {name: stack.enter_context(_running(folder, name, command)) for name, command in commands.items()}
         servers = Servers(project, ports, processes)
         for name in commands:

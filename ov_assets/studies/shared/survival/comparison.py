@@ -160,24 +160,29 @@ class Comparison:
         if design.columns.empty:
             return Results()
         part = self.parts[cohort]
-        fit = survival.cox(*compared(_batched(part) if by_batch else part.assign(stratum=part.cohort), design))
+        if by_batch:
+            fit = survival.cox(*compared(_batched(part), design))
+        else:
+            fit = survival.cox(*follow_up(part), design, pd.factorize(part.cohort)[0])
+        terms = {name: column.to_numpy() for name, column in fit.terms.items()}
+        names, problems = fit.terms.index, terms.pop("problem")
         notes: list[tuple[str, Literal["info", "warning"], str]] = [
-            ("no_estimate", "warning", f"has no estimate for {listed(terms.index)}: {problem}.")
-            for problem, terms in fit.terms.groupby("problem")
+            ("no_estimate", "warning", f"has no estimate for {listed(names[problems == problem])}: {problem}.")
+            for problem in sorted(set(problems[pd.notna(problems)]))
         ]
         if fit.lost:
             notes.append(("covariates", "info", f"lost {fit.lost:,} of {len(part):,} patients to missing covariates."))
-        if fit.events < _EVENTS_A_TERM * (count := fit.terms.hr.count()):
+        if fit.events < _EVENTS_A_TERM * (count := pd.isna(problems).sum()):
             notes.append(("few_events", "warning", f"rests on {fit.events} events for {count} terms."))
-        if len(drifting := fit.terms.index[fit.terms.ph_p_value < 0.05]):
+        if len(drifting := names[terms["ph_p_value"] < 0.05]):
             text = (
                 f"may not have proportional hazards (p < 0.05) for {listed(drifting)}: the ratio is a mean over time."
             )
             notes.append(("proportional_hazards", "info", text))
-        rows = fit.terms.drop(columns="problem").rename_axis("term").reset_index()
-        rows = rows.assign(cohort=cohort, method=method, n=fit.n, events=fit.events, lost=fit.lost, **more)
+        about = {"cohort": cohort, "method": method, "n": fit.n, "events": fit.events, "lost": fit.lost, **more}
+        rows = pd.DataFrame({"term": names, **terms, **about, "analysis": f"{method}: {self._named()}", **self._keys})
         findings = [self._finding(kind, severity, cohort, method, text) for kind, severity, text in notes]
-        return Results(tables={"hazard_ratios": self._keyed(rows)}, findings=findings)
+        return Results(tables={"hazard_ratios": rows}, findings=findings)
 
     def _meta(self, cohorts: pd.DataFrame) -> Results:
         rows = survival.meta_analysis(cohorts.log_hr.to_numpy(), cohorts.se.to_numpy()).rename_axis("method")

@@ -125,8 +125,8 @@ class Marker:
         return self._comparison(z_scores(self.patients.value, self.patients.cohort))
 
     def _comparison(self, marker: pd.Series) -> Comparison:
-        rows = self.patients.filter(["cohort", "batch", "days", "event", "inflation"]).assign(group=marker)
-        rows = rows.dropna(subset="group")
+        rows = self.patients[["cohort", "batch", "days", "event"]]
+        rows = rows.assign(group=marker, inflation=self.patients.get("inflation", 1.0)).dropna(subset="group")
         return Comparison(self.name, self.endpoint, with_pooled(rows, rows.cohort.unique()))
 
     def _fits(
@@ -137,29 +137,28 @@ class Marker:
         by_batch: bool = False,
         each: bool = True,
     ) -> Results:
-        fits = []
+        fits, is_number = [], marker is self._values
         for cohort, part in _chosen(marker, each):
             complete = part if covariates is None else part[part.index.isin(covariates.index)]
-            is_number = marker is self._values
-            terms = [terms_of(complete.group.rename(self.name + PER_SD * is_number))]
-            if complete.empty or terms[0].columns.empty:
+            design = terms_of(complete.group.rename(self.name + PER_SD * is_number))
+            if design.empty:
                 reason = "no patient has every covariate" if complete.empty else "all patients are in one group"
                 message = f"In {cohort} there is no {analysis} model of {self.name}, since {reason}."
                 fits.append(Results(findings=[Finding("no_estimate", "warning", message, cohort)]))
                 continue
             if covariates is not None:
-                terms += [terms_of(it) for _, it in covariates.loc[complete.index].items() if it.nunique() > 1]
-            tests = {"log_rank_p": np.nan}
+                terms = [terms_of(it) for _, it in covariates.loc[complete.index].items() if it.nunique() > 1]
+                design = pd.concat([design, *terms], axis=1).reindex(part.index)
+            p_value, inflation = np.nan, complete.inflation[complete.event].mean()
             if analysis == GROUPS:
-                strata = part.cohort.to_numpy()
-                tests["log_rank_p"] = log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), strata)
-            fit = marker.cox(cohort, pd.concat(terms, axis=1).reindex(part.index), analysis, by_batch, **tests)
-            rows = fit.table("hazard_ratios").assign(analysis=analysis, model=CONTINUOUS if is_number else GROUPS)
-            if "inflation" in part and complete.event.any():
-                se = rows.se.to_numpy(float) * complete.inflation[complete.event].mean() ** 0.5
-                rows = rows.assign(**ratio_columns(rows.log_hr.to_numpy(float), se))
-            fits.append(Results(tables={"hazard_ratios": rows}, findings=fit.findings))
-        return combined(fits)
+                p_value = log_rank(*follow_up(part), part.group.cat.codes.to_numpy(), pd.factorize(part.cohort)[0])
+            fits.append(marker.cox(cohort, design, analysis, by_batch, log_rank_p=p_value, inflation=inflation))
+        found = combined(fits)
+        if len(rows := found.table("hazard_ratios")):
+            widened = ratio_columns(rows.log_hr.to_numpy(), (rows.se * rows.inflation**0.5).to_numpy())
+            model = CONTINUOUS if is_number else GROUPS
+            found.tables["hazard_ratios"] = rows.assign(analysis=analysis, model=model, **widened)
+        return found
 
 
 def overall_rows(ratios: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError
@@ -52,5 +53,7 @@ def terms_of(values: pd.Series, reference_stays: bool = False) -> pd.DataFrame:
     groups = as_groups(values)
     present = groups.cat.remove_unused_categories().cat.categories
     levels = groups.cat.categories if reference_stays else present
-    terms = {f"{values.name}: {level} vs {levels[0]}": groups == level for level in levels[1:]}
-    return pd.DataFrame(terms, values.index, dtype="Float64").where(values.notna(), axis=0)
+    codes = groups.cat.codes.to_numpy()[:, None]
+    indicators = np.where(codes < 0, np.nan, codes == groups.cat.categories.get_indexer(levels[1:]))
+    names = [f"{values.name}: {level} vs {levels[0]}" for level in levels[1:]]
+    return pd.DataFrame(indicators, values.index, names).astype("Float64")
