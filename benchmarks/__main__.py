@@ -19,6 +19,7 @@ PARTS = [
     "public",
     "studies",
     "verdicts",
+    "outcome",
     "published",
     "designs",
     "imaging_size",

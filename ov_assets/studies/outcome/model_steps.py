@@ -73,7 +73,7 @@ def _question(settings: PredictionSettings) -> str:
     return json.dumps([settings.outcome, classes, settings.cut])
 
 
-def folds_of(data: Predictors, settings: PredictionSettings) -> Folds:
+def folds_of(data: Dataset, settings: PredictionSettings) -> Folds:
     """Whole cohorts, if there are enough and each model can still be learned without any one of them."""
     by_cohort, samples = Folds(_MOST_COHORT_FOLDS, settings.seed, by="cohort"), data.samples
     masks = by_cohort.masks(samples, settings.target)

@@ -1,0 +1,43 @@
+"""The default nested outcome study as a scikit-learn script, on the study's folds and grid."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+
+class CentredRidge(RegressorMixin, BaseEstimator):
+    """Its penalty is for each sample and feature, and its ``decision_function`` is about the mean."""
+
+    def __init__(self, penalty: float = 1.0) -> None:
+        self.penalty = penalty
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.ridge_, self.mean_ = Ridge(self.penalty * X.size).fit(X, y), y.mean()
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.ridge_.predict(X))
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.predict(X) - self.mean_)[:, None]
+
+
+def fold_probabilities(
+    train: list[np.ndarray], test: list[np.ndarray], classes: np.ndarray, inner: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
+    """Of one fold's held-out samples, from each assay's training and held-out values."""
+    held_out, scores, folds = [], [], PredefinedSplit(inner)
+    for known, new in zip(train, test, strict=True):
+        scaler = make_pipeline(StandardScaler(), FunctionTransformer(lambda values: values.clip(-4, 4)))
+        standard = scaler.fit_transform(known)
+        search = GridSearchCV(CentredRidge(), {"penalty": penalties}, scoring="neg_mean_squared_error", cv=folds)
+        best = search.fit(standard, classes).best_estimator_
+        held_out.append(cross_val_predict(best, standard, classes, cv=folds, method="decision_function"))
+        scores.append(best.decision_function(scaler.transform(new)))
+    stack = make_pipeline(StandardScaler(), LogisticRegression(C=2.5**2, tol=1e-9)).fit(np.hstack(held_out), classes)
+    return np.asarray(stack.predict_proba(np.hstack(scores))[:, 1])
