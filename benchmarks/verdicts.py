@@ -90,6 +90,19 @@ def widening(interval: Interval, shift: float, draws: int) -> float:
     return float(np.mean(ratios) - 1)
 
 
+def shifted_log_hr(draws: int) -> np.ndarray:
+    """The mean estimate of a log hazard ratio of 0.4, and its interval's width.
+
+    The rows are of a score that batches shift by half its sd, with them declared and not, and of the unshifted score.
+    """
+    rng, ends = np.random.default_rng(0), []
+    for _ in range(draws):
+        risk = rng.normal(size=200)
+        rows = patients(rng, 0.4 * risk, _BATCHES).assign(score=risk + rng.normal(0, 0.5, 50)[_BATCHES])
+        ends.append([_log_hr(it) for it in (rows, rows.assign(stratum=0), rows.assign(stratum=0, score=risk))])
+    return np.column_stack([np.mean(ends, axis=(0, 2)), np.ptp(ends, axis=2).mean(axis=0)])
+
+
 def scanner_passes(interval: Interval, shift: float, draws: int) -> np.ndarray:
     """How often a scanner alone beats chance, with batches declared and not. Half of them have thrice the risk."""
     rng, passed, scanner = np.random.default_rng(0), [], _BATCHES % 2 - 0.5
@@ -119,3 +132,5 @@ def run(bench: Bench) -> None:
 
     for name, interval in INTERVALS.items():
         batches.row(name, partial(cells, interval))
+    shifted = bench.table("A shifted score", "Batches declared", "Undeclared", "Without the shift")
+    shifted.row("Log hazard ratio, and width", lambda: ["{:.3f}, {:.3f}".format(*it) for it in shifted_log_hr(draws)])

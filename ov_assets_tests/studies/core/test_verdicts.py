@@ -12,6 +12,7 @@ from benchmarks.verdicts import (
     BestGenes,
     patients,
     scanner_passes,
+    shifted_log_hr,
     simulated,
     verdict_rates,
     widening,
@@ -60,6 +61,11 @@ def test_fifty_harmless_batches_cost_little_and_a_scanner_earns_nothing(name):
     assert widening(INTERVALS[name], 0, 20) < 0.1
     declared, undeclared = scanner_passes(INTERVALS[name], 2, 30)
     assert declared <= 0.1 < 0.5 < undeclared
+
+
+def test_declared_batches_undo_the_bias_of_a_shifted_scores_hazard_ratio():
+    (declared, _), (undeclared, _), (unshifted, _) = shifted_log_hr(20)
+    assert abs(declared - unshifted) < 0.04 < unshifted - undeclared
 
 
 def test_a_screen_over_fifty_batches_keeps_its_precision_and_finds_no_scanner():
