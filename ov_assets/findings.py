@@ -9,7 +9,7 @@ class Finding:
     """One row of the warehouse's ``findings`` table.
 
     ``info`` records a decision or a harmless repair. ``warning`` marks something that limits a result, and fails the
-    asset check that is named after its ``kind``.
+    asset check of its ``kind``.
     """
 
     kind: str

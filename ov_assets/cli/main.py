@@ -74,7 +74,7 @@ def check() -> None:
 @app.command()
 def run(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Cohorts or studies; else all.")
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Cohorts, studies or assets of defs.py; else all.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Compute them even if they are fresh.")] = False,
     recheck: Annotated[bool, typer.Option("--recheck", help="Ask remote sources whether they changed.")] = False,
@@ -227,6 +227,18 @@ def export(
         say(line)
 
 
+def _damage() -> InputError | None:
+    """A damaged file gives each library's own error, which names neither the file nor the remedy."""
+    from ov_assets.orchestration.damage import require_whole
+    from ov_assets.project.folder import Folder
+
+    try:
+        require_whole(Folder(Path.cwd()))
+    except InputError as error:
+        return error
+    return None
+
+
 def main() -> None:
     collect_seldom()
     try:
@@ -236,6 +248,8 @@ def main() -> None:
             raise
         if is_disk_full(str(error)):
             error = InputError(DISK_FULL)
+        elif not isinstance(error, InputError):
+            error = _damage() or error
         hint = "" if isinstance(error, InputError | OSError) else " OV_DEBUG=1 shows where."
         say(explained(error) + hint)
         sys.exit(1)

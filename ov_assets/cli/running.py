@@ -1,27 +1,37 @@
 """``ov run`` and ``ov status``."""
 
 import os
+import time
 from collections.abc import Collection
 
 import typer
 
 from ov_assets.cli.output import DISK_FULL, is_disk_full, print_table, say, showing_progress
 from ov_assets.errors import InputError
+from ov_assets.orchestration.champions import moved_champions
+from ov_assets.orchestration.damage import require_whole
 from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.node import DEFS
 from ov_assets.orchestration.nodes.features import FEATURES_STEP
 from ov_assets.orchestration.nodes.publishing import page_path
+from ov_assets.orchestration.notices import notices, take_notices
 from ov_assets.orchestration.planner import Status, plan
 from ov_assets.orchestration.records import Records
 from ov_assets.orchestration.runner import run_project
 from ov_assets.project.folder import Folder
-from ov_assets.warehouse.manifests import published
+from ov_assets.warehouse.manifests import manifest_path, published
 
 _WORST_FIRST = ("failed", "blocked", "stale", "fresh")
 
 
 def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = False, recheck: bool = False) -> None:
-    with showing_progress() as step:
-        outcome = run_project(folder, names, force, recheck, lambda node, total: step(str(node.key), total))
+    began = time.time_ns()
+    try:
+        with showing_progress() as step:
+            outcome = run_project(folder, names, force, recheck, lambda node, total: step(str(node.key), total))
+    finally:
+        for notice in take_notices(folder):
+            say(notice)
     owners = {key: outcome.graph[key].owner for key in outcome.statuses}
     behind = {owners[key] for key, status in outcome.statuses.items() if status.state != "fresh"}
     current = set(owners.values()) - behind if outcome.computed else set()
@@ -45,7 +55,11 @@ def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = Fa
     if failures:
         if held := sorted(behind - {owner for owner, _ in failures}):
             say(f"Not run, for that reason: {', '.join(held)}.")
-        say("Their earlier results, if any, are untouched.")
+        paths = {name: manifest_path(folder, "studies", name) for name in behind & published(folder, "studies").keys()}
+        if new := sorted(name for name, path in paths.items() if path.stat().st_mtime_ns > began):
+            say(f"The new results of {', '.join(new)} are partly published, and the next run finishes that.")
+        else:
+            say("Their earlier results, if any, are untouched.")
         raise typer.Exit(1)
     index = os.path.relpath(folder.reports / "index.html")
     print(f"Computed {outcome.computed} steps. All reports: {index}" if outcome.computed else "Nothing to do.")
@@ -53,15 +67,20 @@ def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = Fa
 
 def report_status(folder: Folder) -> None:
     project = load_project(folder)
+    require_whole(folder)
     graph, studies = build_graph(project), published(folder, "studies")
-    worst: dict[str, tuple[str, Status]] = {}
+    worst: dict[tuple[str, str], Status] = {}
+    owners: dict[str, str] = {}
     for key, status in plan(graph, Records(folder)).items():
-        _, known = worst.setdefault(key.group, (graph[key].owner, Status("fresh")))
+        row = (key.group, graph[key].owner if key.group == DEFS else owners.setdefault(key.group, graph[key].owner))
+        known = worst.setdefault(row, Status("fresh"))
         if _WORST_FIRST.index(status.state) < _WORST_FIRST.index(known.state):
-            reason = status.reason if status.state == "blocked" else f"{key.step}: {status.reason}"
-            worst[key.group] = (graph[key].owner, Status(status.state, reason))
+            reason = status.reason if status.state == "blocked" or key.group == DEFS else f"{key.step}: {status.reason}"
+            worst[row] = Status(status.state, reason)
     versions = {name: manifest.study.version for name, manifest in studies.items() if manifest.study}
-    rows = [(name, status.state, versions.get(name), status.reason) for name, status in worst.values()]
+    rows = [(name, status.state, versions.get(name), status.reason) for (_, name), status in worst.items()]
     print_table(["name", "state", "model_version", "reason"], rows)
-    if any(status.state == "failed" for _, status in worst.values()):
+    for notice in dict.fromkeys([*notices(folder), *moved_champions(Records(folder)).values()]):
+        say(notice)
+    if any(status.state == "failed" for status in worst.values()):
         raise typer.Exit(1)

@@ -5,6 +5,7 @@ import shutil
 from ov_assets.orchestration.cache import remove_unclaimed
 from ov_assets.orchestration.node import Graph, Key
 from ov_assets.orchestration.records import Records
+from ov_assets.project.folder import DRAFT
 from ov_assets.warehouse.manifests import all_published
 from ov_assets.warehouse.readers import matrices_in_use
 
@@ -23,3 +24,5 @@ def collect_garbage(graph: Graph, records: Records) -> None:
         if path.name not in needed:
             path.unlink()
     shutil.rmtree(folder.scratch, ignore_errors=True)
+    for draft in folder.reports.rglob(f"{DRAFT}*"):
+        draft.unlink(missing_ok=True)

@@ -5,7 +5,8 @@ import re
 from ov_assets.errors import InputError
 from ov_assets.orchestration.code_versions import recall_versions
 from ov_assets.orchestration.digests import digest, recall_digests
-from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph
+from ov_assets.orchestration.losses import guarded
+from ov_assets.orchestration.node import DEFS, REFERENCE, WAREHOUSE, Graph
 from ov_assets.orchestration.nodes.cohorts import cohort_nodes
 from ov_assets.orchestration.nodes.features import FEATURES_STEP
 from ov_assets.orchestration.nodes.genes import gene_nodes
@@ -19,6 +20,7 @@ from ov_assets.orchestration.nodes.warehouse import warehouse_nodes
 from ov_assets.orchestration.nodes.watching import watch_nodes
 from ov_assets.project.config import Project, parse_project, read_config
 from ov_assets.project.folder import Folder
+from ov_assets.project.own_code import DEFS_FILE, sources_digest
 from ov_assets.studies.kind import kinds
 from ov_assets.warehouse.sql_models import sql_models
 
@@ -39,11 +41,22 @@ def last_valid_project(folder: Folder) -> Project:
 
 
 def build_graph(project: Project) -> Graph:
+    """With the nodes of the project's ``defs.py``, which is run to find them."""
+    graph = declared_graph(project)
+    if not (project.folder.root / DEFS_FILE).exists():
+        return graph
+
+    from ov_assets.orchestration.dagster.own_definitions import with_own_definitions
+
+    return with_own_definitions(project.folder, graph)
+
+
+def declared_graph(project: Project) -> Graph:
     recall_digests(project.folder)
     recall_versions(project.folder)
     study_groups, cohort_groups = group_names(project)
     nodes = [*gene_nodes(project), *reference_nodes(project)]
-    nodes += [node for name in project.cohorts for node in cohort_nodes(project, name, cohort_groups[name])]
+    nodes += [guarded(it) for name in project.cohorts for it in cohort_nodes(project, name, cohort_groups[name])]
     nodes += [node for name in project.cohorts for node in scan_nodes(project, name, cohort_groups[name])]
     cohorts = {node.key: node for node in nodes}
     overlap = overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
@@ -65,13 +78,13 @@ def build_graph(project: Project) -> Graph:
 
 
 def definition_digest(project: Project) -> str:
-    """Of what Dagster has to reload to see: ``ov.toml`` and the project's SQL models."""
-    return digest(project.text, sql_models(project.folder))
+    """Of what Dagster has to reload to see: ``ov.toml``, and the project's SQL models and code."""
+    return digest(project.text, sql_models(project.folder), sources_digest(project.folder.root))
 
 
 def group_names(project: Project) -> tuple[dict[str, str], dict[str, str]]:
     """The group of each study, and of each cohort."""
-    taken = {WAREHOUSE, REFERENCE}
+    taken = {WAREHOUSE, REFERENCE, DEFS}
     studies = {name: _group_name(name, "study", taken) for name in sorted(project.studies)}
     return studies, {name: _group_name(name, "cohort", taken) for name in sorted(project.cohorts)}
 

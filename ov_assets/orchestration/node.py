@@ -11,6 +11,10 @@ WAREHOUSE = "warehouse"
 """The group of what spans cohorts and studies."""
 REFERENCE = "reference"
 """The group of what ``[reference]`` declares."""
+DEFS = "defs"
+"""The group of what a project's ``defs.py`` declares."""
+
+AssetPath = tuple[str, ...]
 
 
 class Key(NamedTuple):
@@ -33,6 +37,24 @@ class Context(Protocol):
 
 
 @dataclass(frozen=True)
+class OwnStep:
+    """An asset, a multi-asset or a check in ``defs.py``. Only Dagster can run it.
+
+    Attributes:
+        checks: The assets that it checks, and ``blocks`` those whose readers wait for it to pass.
+        files: Scripts and data that it reads.
+    """
+
+    name: str
+    makes: tuple[AssetPath, ...]
+    reads: tuple[AssetPath, ...]
+    checks: tuple[AssetPath, ...]
+    blocks: tuple[AssetPath, ...]
+    code: str
+    files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
 class Node:
     """One step, of a cohort, a study or the warehouse.
 
@@ -40,6 +62,8 @@ class Node:
         owner: The cohort or study, by its name in ``ov.toml``.
         compute: Returns an ``output``, which is a dataclass.
         settings: With the code, the inputs and what ``observe`` returns, all that the output depends on.
+        code: The version of the project's own code that it runs.
+        noted: Inputs that it only keeps a record of. They come first, but a change in them alone computes nothing.
         observe: A digest of what it reads besides its inputs, such as a user's file.
         watched: The files or folders that ``observe`` reads. The sensor waits until they are at rest.
         listed: More such files, which only one of its inputs names.
@@ -49,6 +73,9 @@ class Node:
         checks: For each kind of warning, a description of the asset check.
         is_quick: ``ov check`` runs it.
         quickly: What ``ov check`` runs in place of ``compute``, for its findings.
+        loss: From its last version and a new one, what was lost, if that looks like an accident.
+        own: What Dagster runs in its place. ``compute`` then only describes the outcome.
+        definitions: Dagster's, on the node of a ``defs.py`` that loads.
     """
 
     key: Key
@@ -68,6 +95,11 @@ class Node:
     tools: tuple[str, ...] = ("python",)
     is_quick: bool = False
     quickly: Callable[[Context], Any] | None = None
+    code: str = ""
+    noted: tuple[Key, ...] = ()
+    loss: Callable[[Any, str, str], str] | None = None
+    own: OwnStep | None = None
+    definitions: object = None
 
 
 Graph = dict[Key, Node]

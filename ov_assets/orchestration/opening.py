@@ -22,9 +22,11 @@ def open_folder(root: Path) -> Folder:
         pin_outside_uri(folder)
     marker, here = folder.state / "location", os.fsencode(folder.root)
     if folder.own_catalogue.exists() and not (marker.exists() and marker.read_bytes() == here):
+        from ov_assets.orchestration.damage import mend
         from ov_assets.project.lock import writing
 
         with writing(folder):
+            mend(folder)
             settle(folder)
     return folder
 
@@ -37,6 +39,6 @@ def settle(folder: Folder) -> None:
 
     relocate(folder)
     # A copy may have been made without the store. The run that fills it again builds the catalogue.
-    if all(manifest.is_whole(folder) for manifest in all_published(folder)):
+    if all(manifest.is_whole(folder) for manifest in all_published(folder) if not manifest.value):
         build_catalogue(folder)
         folder.write(folder.state / "location", os.fsencode(folder.root))

@@ -26,9 +26,10 @@ def code_of(node: Node) -> Reaching:
 
 
 def current_cache_key(node: Node, records: Records) -> CacheKey:
-    versions = {str(key): success.version for key in node.inputs if (success := records.success(key))}
-    own = {"code": code_version(code_of(node)), "settings": digest(node.settings), "observed": node.observe()}
-    return own | versions
+    counted = [key for key in node.inputs if key not in node.noted]
+    versions = {str(key): success.version for key in counted if (success := records.success(key))}
+    code = ("" if node.own else code_version(code_of(node))) + node.code
+    return {"code": code, "settings": digest(node.settings), "observed": node.observe()} | versions
 
 
 def why_stale(node: Node, cache_key: CacheKey, records: Records) -> str | None:
@@ -40,7 +41,7 @@ def why_stale(node: Node, cache_key: CacheKey, records: Records) -> str | None:
         changed = next(part for part in (*cache_key, *then) if cache_key.get(part) != then.get(part))
         causes = {"code": "its code or a library", "settings": "ov.toml", "observed": "what it reads"}
         return f"{causes.get(changed, changed)} changed"
-    if not all(records.store.path(name).exists() for name in last.files) or not node.is_intact(records):
+    if not records.is_stored(node.key) or not node.is_intact(records):
         return "a stored file is missing"
     return None
 
@@ -76,9 +77,16 @@ def with_ancestors(graph: Graph, keys: Iterable[Key]) -> set[Key]:
     return found
 
 
-def with_descendants(graph: Graph, keys: Iterable[Key]) -> set[Key]:
+def with_descendants(graph: Graph, keys: Iterable[Key], needing: bool = False) -> set[Key]:
+    """If ``needing``, without those that only come after them."""
     found = set(keys)
     for key, node in graph.items():
-        if found.intersection(node.inputs + node.after):
+        if found.intersection(node.inputs if needing else node.inputs + node.after):
             found.add(key)
     return found
+
+
+def first_stage(graph: Graph, due: set[Key]) -> list[Key]:
+    """The project's own steps get a later run: they cannot stop the others, and may turn out to be fresh."""
+    later = with_descendants(graph, (key for key in due if graph[key].own))
+    return [key for key in graph if key in (due - later or due)]

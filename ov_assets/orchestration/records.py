@@ -45,6 +45,13 @@ class Records:
     def failure(self, key: Key) -> Failure | None:
         return self._read(key, Failure)
 
+    def is_stored(self, key: Key) -> bool:
+        """Whether it has a last output, with all of its files."""
+        return (last := self.success(key)) is not None and all(self.store.path(it).exists() for it in last.files)
+
+    def forget_success(self, key: Key) -> None:
+        self._path(key, Success).unlink(missing_ok=True)
+
     def write(self, key: Key, record: Success | Failure) -> None:
         self.folder.write(self._path(key, type(record)), json.dumps(asdict(record)).encode())
         if isinstance(record, Success):

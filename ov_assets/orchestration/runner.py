@@ -1,16 +1,19 @@
 """``ov run``: plan, and hand what is stale to Dagster. With nothing to do, Dagster is not even imported."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ov_assets.errors import InputError, suggestion
+from ov_assets.orchestration.champions import restore_champions
 from ov_assets.orchestration.code_versions import keep_versions
+from ov_assets.orchestration.damage import keep_inventory, mend
 from ov_assets.orchestration.digests import keep_digests
 from ov_assets.orchestration.graph import build_graph, load_project
-from ov_assets.orchestration.node import REFERENCE, WAREHOUSE, Graph, Key, Node
-from ov_assets.orchestration.planner import Status, plan, with_ancestors, with_descendants
+from ov_assets.orchestration.node import DEFS, REFERENCE, WAREHOUSE, Graph, Key, Node
+from ov_assets.orchestration.planner import Status, first_stage, plan, with_ancestors, with_descendants
 from ov_assets.orchestration.records import Records
-from ov_assets.project.config import Project
+from ov_assets.orchestration.shown import recall_shown
 from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
 
@@ -31,7 +34,7 @@ def run_project(
     recheck: bool = False,
     on_start: Callable[[Node, int], None] = lambda *_: None,
 ) -> Outcome:
-    """Bring the named cohorts and studies, or all, up to date.
+    """Bring the named cohorts, studies and assets of ``defs.py``, or all, up to date.
 
     Args:
         force: Compute their steps even where the last output would serve.
@@ -40,38 +43,50 @@ def run_project(
     """
     load_project(folder)  # A mistake is reported before waiting for the lock.
     with writing(folder):
+        mend(folder)
         project = load_project(folder)
         graph, records = build_graph(project), Records(folder)
-        named, wanted = _wanted(project, graph, names)
+        restore_champions(records)
+        named, wanted = _wanted(graph, names)
         forced = named if force else set()
-        selection = wanted if recheck else wanted & with_descendants(graph, forced | _not_fresh(graph, records))
-        if not selection:
+        asked = forced | {key for key in wanted if recheck and not graph[key].own}
+        command = " ".join(["ov run", *names, *["--force"] * force, *["--recheck"] * recheck])
+        computed, failed, tries = 0, dict[Key, str](), Counter[Key]()
+        while True:
+            statuses, shown = plan(graph, records), recall_shown(folder, graph)
+            due = {key for key, it in statuses.items() if it.state != "fresh" or key in asked} - tries.keys()
+            if failed:  # Dagster skips whatever lies below a failed asset, and the warehouse must follow the rest.
+                due |= {key for key in tries if key.group == WAREHOUSE and statuses[key].state == "stale"}
+                due -= {key for key, count in tries.items() if count > 1}
+            due -= (held := with_descendants(graph, failed, needing=True))
+            due = with_descendants(graph, due & wanted) | (shown.keys() - tries.keys())
+            if not (stage := first_stage(graph, (due & wanted) - held)):
+                break
+
+            from ov_assets.orchestration.dagster.launch import launch
+
+            def announce(node: Node, total: int = len(stage)) -> None:
+                on_start(node, total)
+
+            run = launch(project, graph, stage, forced - tries.keys(), recheck and not tries, announce, command)
+            computed, failed = computed + len(run.computed), failed | run.failed
+            tries.update(stage)
+        if not tries:
             keep_digests(folder)
             keep_versions(folder)
-            return Outcome(graph, 0, {key: Status("fresh") for key in wanted})
-
-        from ov_assets.orchestration.dagster.launch import launch
-
-        run = launch(project, graph, selection, forced, recheck, lambda node: on_start(node, len(selection)))
-        failed, computed = dict(run.failed), len(run.computed)
-        # Dagster skips whatever lies below a failed asset, and the warehouse must follow the rest.
-        if failed and (rest := {key for key in _not_fresh(graph, records) - failed.keys() if key.group == WAREHOUSE}):
-            failed |= launch(project, graph, rest, set(), False, lambda _: None).failed
-        statuses = plan(graph, records) | {key: Status("failed", message) for key, message in failed.items()}
+            keep_inventory(folder)
+        statuses |= {key: Status("failed", message) for key, message in failed.items()}
         return Outcome(graph, computed, {key: status for key, status in statuses.items() if key in wanted})
 
 
-def _not_fresh(graph: Graph, records: Records) -> set[Key]:
-    return {key for key, status in plan(graph, records).items() if status.state != "fresh"}
-
-
-def _wanted(project: Project, graph: Graph, names: Collection[str]) -> tuple[set[Key], set[Key]]:
+def _wanted(graph: Graph, names: Collection[str]) -> tuple[set[Key], set[Key]]:
     """The named nodes; and those with all of the cohorts that they need, and the warehouse."""
-    known = [*project.cohorts, *project.studies]
+    known = dict.fromkeys(node.owner for key, node in graph.items() if key.group not in (WAREHOUSE, REFERENCE))
     for name in names:
         if name not in known:
-            raise InputError(f'ov.toml has no cohort or study "{name}". {suggestion(name, known)}')
+            raise InputError(f'The project has no cohort, study or asset "{name}". {suggestion(name, known)}')
     named = {key for key, node in graph.items() if not names or node.owner in names}
     needed = with_ancestors(graph, named)
-    groups = {WAREHOUSE, *(key.group for key in needed)} - {REFERENCE}
-    return named, with_ancestors(graph, needed | {key for key in graph if key.group in groups})
+    groups = {WAREHOUSE, *(key.group for key in needed)} - {REFERENCE, DEFS}
+    unasked = with_descendants(graph, (key for key in graph if graph[key].own and key not in needed), needing=True)
+    return named, with_ancestors(graph, needed | {key for key in graph if key.group in groups} - unasked)

@@ -17,7 +17,7 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.errors import InputError, suggestion
 from ov_assets.findings import Finding
-from ov_assets.orchestration.graph import build_graph, group_names, last_valid_project
+from ov_assets.orchestration.graph import declared_graph, group_names, last_valid_project
 from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.nodes.cohorts import COHORT_STEP
 from ov_assets.orchestration.nodes.genes import last_nomenclature
@@ -215,7 +215,7 @@ def read_in_project(
     folder, records = project.folder, Records(project.folder)
 
     def project_maps() -> list[Table]:
-        keys = [key for key in build_graph(project) if key.step == "probes_file" and records.success(key)]
+        keys = [key for key in declared_graph(project) if key.step == "probes_file" and records.success(key)]
         tables = []
         for path in dict.fromkeys(records.load(key, InputFile).path for key in keys):
             with suppress(InputError):  # Another cohort's fault is no reason to refuse this file.

@@ -13,6 +13,7 @@ from ov_assets.errors import InputError
 
 FORMAT = 2
 """The version of what a project stores under ``.ov/``. docs/architecture.md says what it covers."""
+DRAFT = ".ov-draft-"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Folder:
                 "`ov init DIR` or `ov demo`."
             )
         marker = folder.state / "format"
-        if marker.exists() and (found := marker.read_text().strip()) not in map(str, range(1, FORMAT + 1)):
+        found = marker.read_text(errors="replace").strip("\0\n ") if marker.exists() else ""
+        if found and found not in map(str, range(1, FORMAT + 1)):
             raise InputError(
                 f".ov/format: this project is stored in format {found}, and this release of ov-assets reads formats "
                 f"up to {FORMAT}. Nothing was changed. Upgrade ov-assets to open it."
@@ -88,14 +90,20 @@ class Folder:
     @contextmanager
     def replacing(self, target: Path) -> Iterator[Path]:
         """A scratch path that takes the place of ``target`` in one step, if the block succeeds."""
-        self.scratch.mkdir(parents=True, exist_ok=True)
-        draft = self.scratch / f"{uuid.uuid4().hex}{target.suffix}"
+        # The reports may lie on another disk, and no rename crosses disks.
+        place = target.parent if target.is_relative_to(self.reports) else self.scratch
+        place.mkdir(parents=True, exist_ok=True)
+        draft = place / f"{DRAFT * (place != self.scratch)}{uuid.uuid4().hex}{target.suffix}"
         try:
             yield draft
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
+        except OSError as error:
+            if error.filename == str(draft):
+                error.filename = str(target)
+            raise
         finally:
             draft.unlink(missing_ok=True)
 

@@ -11,6 +11,8 @@ import threading
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 from ov_assets.project.folder import Folder
 from ov_assets.sources.remote.addresses import without_login
@@ -31,6 +33,7 @@ MODEL_PAGES = "workflowType=machine_learning"
 
 _PREPARING = threading.Lock()
 _ARTIFACTS = "/.ov/artifacts/"
+_MODEL_FILES = ("MLmodel", "data/model.json.gz", "conda.yaml", "python_env.yaml", "requirements.txt")
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -97,17 +100,29 @@ def logged_inputs(folder: Folder, cohort: str, data_version: str) -> list[set[st
     return [set(digests.split(",")) for (digests,) in rows]
 
 
-def lost_champion(folder: Folder, study: str, model_version: int) -> bool:
-    """Whether the embedded database holds this version of a study, but has another for its champion."""
+def other_champion(folder: Folder, study: str, model_version: int) -> int | None:
+    """If the embedded database holds this version of a study but not as its champion: the one that is, or 0."""
     if outside_uri() or not database(folder).exists():
-        return False
+        return None
     query = (
-        "SELECT name, version FROM model_versions WHERE name = ? AND version = ?"
-        " AND current_stage != 'Deleted_Internal'"
-        " EXCEPT SELECT name, version FROM registered_model_aliases WHERE alias = 'champion'"
+        "SELECT coalesce((SELECT version FROM registered_model_aliases WHERE name = ?1 AND alias = 'champion'), 0)"
+        " FROM model_versions WHERE name = ?1 AND version = ?2 AND current_stage != 'Deleted_Internal'"
     )
     with closing(sqlite3.connect(database(folder), timeout=60)) as connection:
-        return connection.execute(query, [study, model_version]).fetchone() is not None
+        found = [int(number) for (number,) in connection.execute(query, [study, model_version])]
+    return next((number for number in found if number != model_version), None)
+
+
+def incomplete_models(folder: Folder, study: str) -> dict[int, Path]:
+    """The versions in the embedded database whose folder lacks one of a model's files."""
+    if outside_uri() or not database(folder).exists():
+        return {}
+    query = "SELECT version, source FROM model_versions WHERE name = ? AND source LIKE 'file:%'"
+    with closing(sqlite3.connect(database(folder), timeout=60)) as connection:
+        sources = connection.execute(query, [study]).fetchall()
+    paths = {int(number): Path(url2pathname(urlparse(source).path)) for number, source in sources}
+    own = {number: path for number, path in paths.items() if path.is_relative_to(folder.state)}
+    return {number: path for number, path in own.items() if not all((path / it).exists() for it in _MODEL_FILES)}
 
 
 def relocate(folder: Folder) -> None:

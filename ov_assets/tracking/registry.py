@@ -4,6 +4,7 @@ import errno
 import gzip
 import os
 import re
+import shutil
 import tempfile
 import time
 import warnings
@@ -130,7 +131,12 @@ class Registry:
     def withdraw(self, model_version: int) -> None:
         self._client.delete_model_version(self.name, str(model_version))
 
-    def register(self, run_id: str, model: str, digest: str, artifact: str = "model") -> int:
+    def restore_files(self, model: str, path: Path) -> None:
+        with self._saved(model) as saved:
+            shutil.copytree(saved, path, dirs_exist_ok=True)
+
+    @contextmanager
+    def _saved(self, model: str) -> Iterator[str]:
         with tempfile.TemporaryDirectory(dir=self._folder.scratch) as staging, warnings.catch_warnings():
             data = Path(staging) / "model.json.gz"
             data.write_bytes(gzip.compress(model.encode(), compresslevel=6, mtime=0))
@@ -143,11 +149,19 @@ class Registry:
                 signature=ModelSignature(params=_PARAMS),
                 pip_requirements=[f"ov-assets>={version('ov-assets')}"],
             )
-            self._client.log_artifacts(run_id, f"{staging}/model", artifact)
+            yield f"{staging}/model"
+
+    def register(self, run_id: str, model: str, digest: str, artifact: str = "model") -> int:
+        with self._saved(model) as saved:
+            self._client.log_artifacts(run_id, saved, artifact)
         if not self._client.search_registered_models(f"name = '{self.name}'"):
             self._client.create_registered_model(self.name)
         source = f"{self._client.get_run(run_id).info.artifact_uri}/{artifact}"
         return int(self._client.create_model_version(self.name, source, run_id, {"ov.digest": digest}).version)
+
+    def champion(self) -> int | None:
+        aliases = self._client.get_registered_model(self.name).aliases
+        return int(aliases["champion"]) if "champion" in aliases else None
 
     def set_champion(self, model_version: int) -> None:
         self._client.set_registered_model_alias(self.name, "champion", str(model_version))

@@ -6,7 +6,7 @@ import duckdb
 
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
-from ov_assets.warehouse.manifests import Manifest, all_published
+from ov_assets.warehouse.manifests import Manifest, all_published, published
 from ov_assets.warehouse.query import literal, offline_connection, quoted, require_select
 from ov_assets.warehouse.readers import watch_readers
 from ov_assets.warehouse.schema import MATRICES, TABLES, Table
@@ -21,7 +21,7 @@ def build_catalogue(folder: Folder) -> None:
 
     A model that fails is left out, and its error kept in ``meta.model_errors``. The caller holds the write lock.
     """
-    manifests = all_published(folder)
+    manifests = [it for it in all_published(folder) if not it.value]
     with folder.replacing(folder.catalogue) as draft:
         with offline_connection() as connection:
             connection.execute(f"ATTACH {literal(draft)} AS ov ({PORTABLE}); USE ov; CREATE SCHEMA meta")
@@ -30,7 +30,13 @@ def build_catalogue(folder: Folder) -> None:
             for name in TABLES:
                 _create_table(connection, folder, name, manifests)
             connection.execute("COMMIT")
-            for model in sql_models(folder):
+            models = sql_models(folder)
+            for name, own in published(folder, "defs").items():
+                if own.tables and own.is_whole(folder) and name not in (*TABLES, *(it.name for it in models)):
+                    source = f"read_parquet({_stored(folder, own.tables[name])}, hive_partitioning = false)"
+                    connection.execute(f"CREATE TABLE {quoted(name)} AS FROM {source}")
+                    connection.execute(f"COMMENT ON TABLE {quoted(name)} IS 'Returned by an asset of defs.py.'")
+            for model in models:
                 _create_view(connection, model)
             connection.execute("CHECKPOINT ov")
         matrices = [file for manifest in manifests for file in manifest.matrices.values()]
@@ -41,13 +47,16 @@ def build_catalogue(folder: Folder) -> None:
         folder.catalogue.with_suffix(".duckdb.wal").unlink(missing_ok=True)
 
 
+def _stored(folder: Folder, file: str) -> str:
+    """DuckDB reads a path as a pattern; brackets make its special characters plain."""
+    return literal("".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(folder.store / file)))
+
+
 def _create_table(connection: duckdb.DuckDBPyConnection, folder: Folder, name: str, manifests: list[Manifest]) -> None:
     table = TABLES[name]
-    # DuckDB reads a path as a pattern; brackets make its special characters plain.
-    store = "".join(f"[{sign}]" if sign in "[*?" else sign for sign in str(folder.store))
-    paths = [literal(f"{store}/{each.tables[name]}") for each in manifests if name in each.tables]
+    paths = [_stored(folder, each.tables[name]) for each in manifests if name in each.tables]
     parts = [
-        _long_matrix(connection, each.name, assay, literal(f"{store}/{file}"))
+        _long_matrix(connection, each.name, assay, _stored(folder, file))
         for each in (manifests if name in MATRICES else ())
         for assay, file in each.matrices.items()
         if name in ("measurements", assay)

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 
 from ov_assets.project.folder import Folder
 
-Section = Literal["cohorts", "studies", "project", "leaderboards", "features", "patients"]
-"""``project`` spans the cohorts, and ``leaderboards`` the studies. ``features`` is what a study measured in scans, and
-``patients`` what it scored in its watched folder."""
+Section = Literal["cohorts", "studies", "project", "leaderboards", "features", "patients", "defs"]
+"""``project`` spans the cohorts, and ``leaderboards`` the studies. ``features`` is what a study measured in scans,
+``patients`` what it scored in its watched folder, and ``defs`` what the project's own assets returned."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class PageOutputs:
 class Manifest:
     """Stored files by warehouse table. ``saved`` has the paths of what was written into the project for its users.
 
-    ``assays`` has the stored matrix of each of a cohort's assays but ``expression``.
+    ``assays`` has the stored matrix of each of a cohort's assays but ``expression``. ``value`` is the stored file of
+    what one of the project's own assets returned.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Manifest:
     page: PageOutputs | None = None
     saved: list[str] = field(default_factory=list)
     assays: dict[str, str] = field(default_factory=dict)
+    value: str = ""
 
     @property
     def matrices(self) -> dict[str, str]:
@@ -52,7 +54,8 @@ class Manifest:
 
     @property
     def files(self) -> list[str]:
-        return [*self.tables.values(), *self.assays.values(), *(it.report for it in (self.study, self.page) if it)]
+        pages = [it.report for it in (self.study, self.page) if it]
+        return [*self.tables.values(), *self.assays.values(), *pages, *filter(None, [self.value])]
 
     def is_whole(self, folder: Folder) -> bool:
         return all((folder.store / name).exists() for name in self.files)

@@ -24,7 +24,7 @@ def matrices_in_use(folder: Folder) -> set[str]:
     in_use: set[str] = set()
     for entry in (folder.state / "readers").glob("*"):
         if any(link.stat().st_nlink > 1 or _is_open(link) for link in entry.glob("*.duckdb")):
-            in_use.update(json.loads((entry / "matrices.json").read_bytes()))
+            in_use.update(name for path in entry.glob("matrices.json") for name in json.loads(path.read_bytes()))
         else:
             shutil.rmtree(entry)
     return in_use

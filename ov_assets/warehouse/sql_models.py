@@ -17,7 +17,7 @@ class SqlModel:
     """A view, named after its file.
 
     Attributes:
-        reads: The other models that it selects from.
+        reads: The other models that it selects from, and ``tables`` all else that it does.
         problem: Why it can be no view. It then fails by itself, and holds up no cohort or study.
     """
 
@@ -26,6 +26,7 @@ class SqlModel:
     sql: str
     reads: tuple[str, ...] = ()
     problem: str = ""
+    tables: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:
@@ -51,7 +52,9 @@ def sql_models(folder: Folder) -> list[SqlModel]:
         sql = path.read_text(encoding="utf-8-sig", errors="replace")
         models[name] = SqlModel(name, f"sql/{path.name}", sql, problem=problem)
 
-    reads = {name: tuple(sorted(_tables_in(each.sql) & models.keys() - {name})) for name, each in models.items()}
+    named = {name: _tables_in(each.sql) for name, each in models.items()}
+    models = {name: replace(it, tables=tuple(sorted(named[name] - models.keys()))) for name, it in models.items()}
+    reads = {name: tuple(sorted(named[name] & models.keys() - {name})) for name in models}
     while True:
         try:
             return [replace(models[name], reads=reads[name]) for name in TopologicalSorter(reads).static_order()]

@@ -22,6 +22,7 @@ class Ui:
     dagster: str
     mlflow: str
     reports: str
+    mlflow_runs: str
 
 
 def free_ports(count):
@@ -48,7 +49,7 @@ def serving(root, **options):
         try:
             lines = [process.stdout.readline().split() for _ in range(3)]
             assert all(lines), log.read_text()
-            yield Ui(process, log, *(line[1] for line in lines))
+            yield Ui(process, log, *(line[1].partition("/#")[0] for line in lines), lines[1][1])
         finally:
             process.send_signal(signal.SIGINT)
 

@@ -5,9 +5,10 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from ov_assets.orchestration.dagster import instance as history
+from ov_assets.orchestration.dagster import history
 from ov_assets.orchestration.dagster.code_location import build_definitions
-from ov_assets.orchestration.graph import load_project
+from ov_assets.orchestration.dagster.instance import PRIVATE, open_instance
+from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.lock import writing
 from ov_assets_tests.projects import edit, environment, not_fresh, value, write_cohort
@@ -20,9 +21,7 @@ def key(name):
 @pytest.fixture
 def instance(project):
     folder = open_folder(project)
-    with writing(folder):
-        opened = history.open_instance(load_project(folder))
-    with opened:
+    with writing(folder), open_instance(load_project(folder)) as opened:
         yield opened
 
 
@@ -31,18 +30,15 @@ def materialize(definitions, instance, *names):
     return job.execute_in_process(instance=instance, asset_selection=list(map(key, names)), raise_on_error=False)
 
 
-def test_the_graph_reads_like_the_papers_flow_chart(finished):
+def test_every_edge_is_declared(finished):
     specs = {
         spec.key.to_user_string(): spec for spec in build_definitions(open_folder(finished)).resolve_all_asset_specs()
     }
     arrows = {name: {dep.asset_key.to_user_string() for dep in spec.deps} for name, spec in specs.items()}
     assert arrows["lab/measurements"] == {"lab/expression_file"}
-    assert arrows["markers/training_set"] == {"lab/cohort"}
-    assert arrows["markers/svm_rfe"] == {"markers/shortlist"}
-    assert arrows["markers/panel"] == {"markers/svm_rfe", "markers/hsic_lasso", "markers/mrmr"}
-    assert arrows["markers/external_validation"] == {"markers/model", "markers/validation_set"}
-    assert arrows["markers/published"] == {"markers/report"}
-    assert arrows["warehouse/study_summary"] == {"warehouse/stg_final_panels", "warehouse/stg_final_performance"}
+    assert {"markers/svm_rfe", "markers/hsic_lasso", "markers/mrmr"} <= arrows["markers/panel"]
+    graph = build_graph(load_project(open_folder(finished)))
+    assert arrows == {str(at): set(map(str, node.inputs + node.after)) for at, node in graph.items()}
     assert {spec.group_name for spec in specs.values()} == {"lab", "other", "markers", "warehouse"}
     assert all(spec.description for spec in specs.values())
 
@@ -50,7 +46,7 @@ def test_the_graph_reads_like_the_papers_flow_chart(finished):
 def test_workspace_yaml_loads_the_project_of_the_folder(project):
     workspace = Path(__file__).parents[2] / "workspace.yaml"
     command = [sys.executable, "-m", "dagster", "job", "list", "-w", workspace]
-    own = environment(project) | history.PRIVATE
+    own = environment(project) | PRIVATE
     assert "markers__svm_rfe" in subprocess.run(command, cwd=project, env=own, capture_output=True, text=True).stdout
 
 
@@ -67,8 +63,11 @@ def test_assets_show_counts_schemas_previews_figures_metrics_links_and_checks(in
     assert run["external_auc"].value > 0.9
     assert run["run_id"].value in run["MLflow run"].value
     assert run["report"].value.endswith("/markers.html")
-    check = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(key("lab/cohort"), "unmatched_samples"))
+    check = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(key("lab/cohort"), "samples_matched"))
     assert check.evaluation.passed
+    for name in ("qpcr_ok", "probes_mapped"):
+        check = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(key("lab/measurements"), name))
+        assert check.status.value == "PLANNED"
 
 
 def test_materializing_one_asset_brings_its_stale_inputs_along(project, instance):

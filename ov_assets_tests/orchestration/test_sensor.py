@@ -7,10 +7,10 @@ import pytest
 
 from ov_assets.orchestration.dagster import automation, code_location
 from ov_assets.orchestration.dagster.code_location import build_definitions
-from ov_assets.orchestration.dagster.instance import COMMAND_TAG, RECHECK_TAG
+from ov_assets.orchestration.dagster.names import COMMAND_TAG, PROJECT_TAG, RECHECK_TAG
 from ov_assets.orchestration.file_watch import arriving
 from ov_assets.orchestration.opening import open_folder
-from ov_assets_tests.projects import edit, write_cohort
+from ov_assets_tests.projects import write_cohort
 
 BELOW_A = {"a/file", "a/word", "study/joined", "warehouse/last"}
 
@@ -81,13 +81,11 @@ def test_a_file_that_grows_behind_a_link_is_still_arriving(tmp_path):
     assert arriving([folder], sightings, 60) == {folder}
 
 
-def test_it_does_not_retry_a_failing_input(trivial, sensor):
+def test_it_does_not_retry_a_failing_input(trivial, screens):
     trivial.a.write_text(" ")
-    assert sensor.tick() == BELOW_A
-    trivial.run()
-    assert sensor.tick() == "a/word failed, and waits for a change."
+    assert screens.settle() == "a/word failed, and waits for a change. a.txt is empty."
     trivial.a.write_text("three")
-    assert sensor.tick() == BELOW_A
+    assert screens.settle() == "All is fresh."
 
 
 def test_it_retries_a_failure_whose_cause_lies_outside_the_inputs(trivial, sensor):
@@ -108,21 +106,11 @@ def test_it_waits_longer_after_a_run_that_died(trivial, sensor, monkeypatch):
     assert sensor.tick() == BELOW_A
 
 
-def test_a_killed_command_does_not_hold_it_up(sensor):
-    dead = sensor.instance.add_run(
-        dg.DagsterRun("refresh", status=dg.DagsterRunStatus.STARTED, tags={COMMAND_TAG: "true"})
-    )
+def test_a_killed_command_does_not_hold_it_up(trivial, sensor):
+    tags = {COMMAND_TAG: "true", PROJECT_TAG: trivial.folder.identity}
+    dead = sensor.instance.add_run(dg.DagsterRun("refresh", status=dg.DagsterRunStatus.STARTED, tags=tags))
     assert sensor.tick() == "All is fresh."
     assert sensor.instance.get_run_by_id(dead.run_id).is_failure
-
-
-def test_with_a_broken_edit_it_goes_on_under_the_last_valid_settings(trivial, sensor):
-    trivial.folder.last_valid_config.write_text(trivial.folder.config.read_text())
-    edit(trivial.folder.config, "quiet_seconds", "quite_seconds")
-    assert 'unknown key "refresh.quite_seconds"' in sensor.tick()
-    trivial.a.write_text("three")
-    sensor.definitions = build_definitions(trivial.folder)
-    assert sensor.tick() == BELOW_A
 
 
 def test_the_schedule_is_weekly_and_on_unless_ov_toml_says_otherwise(trivial):

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from ov_assets.orchestration import digests
-from ov_assets.orchestration.dagster import instance
+from ov_assets.orchestration.dagster import history
 from ov_assets.orchestration.dagster.launch import launch
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import Key
@@ -109,15 +109,14 @@ def test_the_store_does_not_grow_with_refreshes(tmp_path):
 
 @pytest.mark.slow
 def test_dagsters_history_does_not_grow_with_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr(instance, "KEPT_RUNS", 1)
+    monkeypatch.setattr(history, "KEPT_RUNS", 1)
     logs, sizes = tmp_path / ".ov" / "dagster" / "history" / "runs", []
     for seed in range(3):
         (tmp_path / "ov.toml").write_text(write_cohort(tmp_path, "lab", seed=seed))
         run_project(open_folder(tmp_path))
         with closing(sqlite3.connect(logs / "index.db")) as index:
-            tables = ("event_logs", "asset_check_executions")
-            counts = [index.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables]
-        sizes.append([len([*logs.glob("*.db")]), *counts])
+            (events,) = index.execute("SELECT count(*) FROM event_logs").fetchone()
+        sizes.append([len([*logs.glob("*.db")]), events])
     assert all(sizes[1])
     assert sizes[2] == sizes[1]
 

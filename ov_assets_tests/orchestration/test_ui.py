@@ -7,6 +7,7 @@ from contextlib import closing
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from ov_assets_tests.orchestration.browser import browsing, family, free_ports, port_options, serving, wait_until
 from ov_assets_tests.projects import champion, connections, edit, not_fresh, ov, value, write_cohort
@@ -32,16 +33,18 @@ def test_a_taken_port_is_named_with_its_option(project):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_a_lab_leaves_ov_ui_running(project):
     """One story, since starting the servers takes most of a minute."""
+    edit(project / "ov.toml", "[cohorts.lab]", "[refresh]\nquiet_seconds = 2\n[cohorts.lab]")
     requested = []
     with serving(project) as ui, browsing(requested) as page:
         assert "serving this project already" in ov(project, "ui", fails=True).stderr
         listening = [each for member in family(ui.process) for each in member.net_connections() if not each.raddr]
         assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
 
-        materialize_the_study(page, ui, project)
-        drop_a_file(page, ui, project)
+        look_at_the_assets(page, ui)
+        drop_a_file(project)
         compare_runs_in_mlflow(page, ui)
-        break_and_mend_ov_toml(ui, project)
+        break_ov_toml(page, ui, project)
+        mend_it_beside_a_sheet_with_a_repeated_id(page, ui, project)
 
         page.goto(ui.reports)
         page.get_by_role("link", name="markers").click()
@@ -58,51 +61,63 @@ def test_a_lab_leaves_ov_ui_running(project):
     assert not connections(project).exists(), connections(project).read_text()
 
 
-def materialize_the_study(page, ui, project):
-    page.goto(f"{ui.dagster}/locations/ov/asset-groups/markers/lineage")
-    page.get_by_text("svm_rfe").first.wait_for()
-    page.get_by_role("button", name="Materialize all").click()
-    page.get_by_text("Launched run").wait_for()
-    wait_until(lambda: run_states(project) == ["SUCCESS"] * 2)
-    assert int(champion(project).version) == 1
-
+def look_at_the_assets(page, ui):
+    """`ov run` made them, before anyone had chosen these ports."""
     page.goto(f"{ui.dagster}/assets/markers/differential_expression")
     page.get_by_role("row", name=re.compile("volcano figure")).get_by_text("Show Markdown").click()
     page.wait_for_function("document.querySelector('img[alt=volcano]')?.naturalWidth > 0")
+    page.goto(f"{ui.dagster}/assets/markers/mlflow_run")
+    for server in (ui.mlflow, ui.reports):
+        page.locator(f"a[href^='{server}']").first.wait_for()
     page.goto("about:blank")
 
 
-def drop_a_file(page, ui, project):
+def drop_a_file(project):
     write_cohort(project, "lab", 20, 12, seed=1)
-    wait_until(lambda: value(project, "SELECT count(*) FROM samples WHERE cohort = 'lab'") == 32)
-    wait_until(lambda: run_states(project) == ["SUCCESS"] * 3)
+    wait_until(lambda: run_states(project) == ["SUCCESS"] * 2)
+    assert value(project, "SELECT count(*) FROM samples WHERE cohort = 'lab'") == 32
     assert not not_fresh(project)
-    page.goto(f"{ui.dagster}/runs")
-    page.get_by_text("new_data").wait_for()
 
 
 def compare_runs_in_mlflow(page, ui):
-    page.goto(f"{ui.dagster}/assets/markers/mlflow_run")
-    link = page.locator(f"a[href^='{ui.mlflow}']").first.get_attribute("href")
-    page.goto(re.sub(r"/runs/\w+", "/runs", link))
+    page.goto(ui.mlflow_runs)
     for name in ("refresh 1", "refresh 2"):
         page.get_by_role("link", name=name).wait_for()
     for row in (0, 1):
         page.locator(f".ag-row[row-index='{row}'] input[type=checkbox]").first.click()
     page.get_by_role("button", name="Compare").click()
     page.get_by_text("Comparing 2 Runs").first.wait_for()
-    for name in ("external_auc", "sha256.lab.expression", "ov.what_changed"):
+    for name in ("external_auc", "training_samples", "sha256.lab.expression", "ov.what_changed", "ov.panel.mrmr"):
         page.get_by_text(name, exact=True).first.wait_for(state="attached")
     page.goto("about:blank")
 
 
-def break_and_mend_ov_toml(ui, project):
+def break_ov_toml(page, ui, project):
     table = write_cohort(project, "third")
     edit(project / "ov.toml", "[studies.markers]", table.replace("samples =", "sampels =") + "[studies.markers]")
-    wait_until(lambda: "sampels" in ui.log.read_text())
+    page.goto(f"{ui.dagster}/locations/ov/asset-groups/markers/lineage")
+    page.get_by_text("svm_rfe").first.wait_for()
+    page.get_by_role("button", name="Materialize all").click()
+    page.get_by_text("Launched run").wait_for()
+    page.goto("about:blank")
+    wait_until(lambda: run_states(project)[2:] == ["FAILURE"] * 2)
     assert value(project, "SELECT count(*) FROM study_summary") == 1
+    page.goto(f"{ui.dagster}/runs")
+    for text in ("read_ov_toml", "new_data", "ov run", "sampels"):
+        page.get_by_text(text).first.wait_for()
+    page.goto("about:blank")
+
+
+def mend_it_beside_a_sheet_with_a_repeated_id(page, ui, project):
+    """The study turns green again, and of the new cohort only the sheet is red."""
+    sheet = project / "data" / "third_samples.csv"
+    sheet.write_text(sheet.read_text() + sheet.read_text().splitlines()[1].replace("tumor", "healthy") + "\n")
     edit(project / "ov.toml", "sampels =", "samples =")
-    wait_until(lambda: value(project, "SELECT count(*) FROM samples WHERE cohort = 'third'") == 28)
-    wait_until(lambda: run_states(project) == ["SUCCESS"] * 4)
+    wait_until(lambda: "FAILURE" in run_states(project)[4:] and {"SUCCESS", "FAILURE"} >= set(run_states(project)))
+    for group, asset, count in (("third", "samples_file", 1), ("markers", "svm_rfe", 0)):
+        page.goto(f"{ui.dagster}/locations/ov/asset-groups/{group}/list")
+        page.get_by_text(asset).first.wait_for()
+        page.get_by_text("Materialized", exact=True).first.wait_for()
+        expect(page.get_by_text("Failed", exact=True)).to_have_count(count, timeout=60_000)
     assert ui.log.read_text().count("unknown key") == 1
     assert int(champion(project).version) == 2

@@ -38,7 +38,7 @@ def word_nodes(path):
         return Text(text)
 
     yield node(str(file), lambda _: Text(path.read_text()), observe=lambda: file_digest(path), watched=(path,))
-    yield node(f"{path.stem}/word", word, inputs=(file,))
+    yield node(f"{path.stem}/word", word, inputs=(file,), is_quick=True)
 
 
 class Trivial:

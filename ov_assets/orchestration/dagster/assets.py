@@ -1,129 +1,170 @@
 """The graph as Dagster assets: one for each node, with its checks."""
 
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import dagster as dg
 
 from ov_assets.errors import InputError, explained
-from ov_assets.methods.processes import keeping_processes
-from ov_assets.methods.warm_up import compile_kernels, import_libraries
-from ov_assets.orchestration.cleanup import collect_garbage
-from ov_assets.orchestration.code_versions import code_version, keep_versions
-from ov_assets.orchestration.dagster.instance import RECHECK_TAG, forget_old_runs
-from ov_assets.orchestration.dagster.metadata import check_results, described
-from ov_assets.orchestration.digests import digest, keep_digests
+from ov_assets.orchestration.code_versions import code_version
+from ov_assets.orchestration.dagster.checks import MAY_NOT_APPLY, check_results, check_specs
+from ov_assets.orchestration.dagster.metadata import BECAUSE, described
+from ov_assets.orchestration.dagster.names import JOB, PROJECT_TAG, RUN, STORE, asset_key, nodes_by_asset
+from ov_assets.orchestration.dagster.own_definitions import own_definitions
+from ov_assets.orchestration.dagster.run import Run, run_resource
+from ov_assets.orchestration.dagster.store import project_store
+from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.executor import Executor
-from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.node import Graph, Key, Node
-from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, catch_up
-from ov_assets.orchestration.nodes.warehouse import CATALOGUE
-from ov_assets.orchestration.planner import code_of, with_ancestors
+from ov_assets.orchestration.planner import code_of, with_descendants
+from ov_assets.orchestration.shown import culprit, is_file
+from ov_assets.progress import listener
 from ov_assets.project.config import Project
-from ov_assets.project.lock import writing
-from ov_assets.tracking.database import prepare_database
 
-JOB = "refresh"
+_SECONDS_BETWEEN_LOGS = 5
 
 
-def asset_key(key: Key) -> dg.AssetKey:
-    return dg.AssetKey(list(key))
+def asset_definitions(project: Project, graph: Graph, make_executor: Callable[[], Executor]) -> dg.Definitions:
+    """The assets and checks, the project's own among them, with their resources and the job that refreshes them."""
+    own = own_definitions(graph) or dg.Definitions()
+    assets = [_asset(graph, node, -position) for position, node in enumerate(graph.values()) if not node.own]
+    resources = {RUN: run_resource(project, make_executor), STORE: project_store}
+    description = "Everything. A step whose cache key is unchanged reuses its result."
+    return dg.Definitions(
+        [*assets, *(own.assets or ())],
+        jobs=[asset_job(project, graph, JOB, description)],
+        resources=resources | ({"io_manager": project_store} if own.assets else {}) | dict(own.resources or {}),
+        asset_checks=own.asset_checks,
+    )
 
 
-def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.ResourceDefinition:
-    """What a run's assets compute through. It holds the write lock from the run's start to its end."""
-    folder = project.folder
-
-    @dg.resource
-    def executor(context: dg.InitResourceContext) -> Iterator[Executor]:
-        assert context.run is not None
-        assert context.instance is not None
-        with writing(folder):
-            # Otherwise a run that waited for the lock could put older settings' results over newer ones.
-            if last_valid_project(folder).text != project.text:
-                raise dg.Failure("ov.toml has changed since this run was launched, so it did nothing. Run again.")
-            folder.write(folder.last_valid_config, project.text.encode())
-            made = make_executor()
-            made.records.run_id = context.run.run_id
-            made.rechecks = RECHECK_TAG in context.run.tags
-            selection = [Key(*key.path) for key in context.run.asset_selection or ()] or made.graph
-            studies = {made.graph[key].owner for key in selection} & project.studies.keys()
-            with keeping_processes() as processes, ThreadPoolExecutor(1) as background:
-                if len(studies) > 1 and not project.cluster.scheduler:
-                    processes.prepare(compile_kernels, import_libraries)
-                if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
-                    background.submit(prepare_database, folder)
-                yield made
-            if CATALOGUE not in made.computed and any(key.step == PUBLISHED_STEP for key in made.computed):
-                catch_up(project)
-            keep_digests(folder)
-            keep_versions(folder)
-            collect_garbage(made.graph, made.records)
-            forget_old_runs(context.instance, project, [asset_key(key) for key in made.graph])
-
-    return executor
+def asset_job(project: Project, graph: Graph, name: str, description: str, tags: dict[str, str] | None = None) -> Any:
+    return dg.define_asset_job(
+        name,
+        dg.AssetSelection.assets(*nodes_by_asset(graph)),
+        description=description,
+        tags={PROJECT_TAG: project.folder.identity, **(tags or {})},
+        # Starting a process for each asset takes longer than most of them do.
+        executor_def=dg.in_process_executor,
+    )
 
 
-def build_assets(project: Project, graph: Graph) -> list[dg.AssetsDefinition]:
-    return [_asset(project, graph, node, priority=-position) for position, node in enumerate(graph.values())]
+def _asset(graph: Graph, node: Node, priority: int) -> dg.AssetsDefinition:
+    earlier = [graph[key] for key in dict.fromkeys(node.inputs + node.after)]
 
-
-def refresh_job() -> Any:
-    return dg.define_asset_job(JOB, description="Everything. A step whose cache key is unchanged reuses its result.")
-
-
-def build_job(project: Project, graph: Graph, resource: dg.ResourceDefinition) -> dg.JobDefinition:
-    definitions = dg.Definitions(build_assets(project, graph), jobs=[refresh_job()], resources={"executor": resource})
-    return definitions.resolve_job_def(JOB)
-
-
-def _asset(project: Project, graph: Graph, node: Node, priority: int) -> dg.AssetsDefinition:
-    key = asset_key(node.key)
-    # An arrow that a longer path implies is left out, so that the graph reads like a flow chart.
-    implied = with_ancestors(graph, (far for near in node.inputs for far in graph[near].inputs))
-
-    @dg.asset(
+    key, has_optional_checks = asset_key(node.key), not MAY_NOT_APPLY.isdisjoint(node.checks)
+    out = dg.AssetOut(
         key=key,
-        deps=[asset_key(each) for each in dict.fromkeys(node.inputs + node.after) if each not in implied],
-        group_name=node.key.group,
+        io_manager_key=STORE,
+        is_required=not has_optional_checks,
         description=node.description,
+        group_name=node.key.group,
         kinds=set(node.tools),
-        code_version=digest(code_version(code_of(node)), node.settings)[:12],
-        check_specs=[dg.AssetCheckSpec(kind, asset=key, description=text) for kind, text in node.checks.items()],
-        required_resource_keys={"executor"},
+        code_version=digest(code_version(code_of(node)), node.code, node.settings)[:12],
+    )
+
+    @dg.multi_asset(
+        name=key.to_python_identifier(),
+        outs={"result": out},
+        deps=[dg.AssetKey(list(path)) for it in earlier for path in (it.own.makes if it.own else [it.key])],
+        check_specs=check_specs(node),
+        can_subset=has_optional_checks,  # Only such an asset may leave a check without a result.
+        required_resource_keys={RUN},
         op_tags={"dagster/priority": priority},
     )
-    def materialize(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
-        executor: Executor = context.resources.executor
-        before = set(executor.computed)
-        try:
-            success = executor.refresh(node.key)
-        except Exception as error:
-            if project.dagster.database:  # The message may name a patient, and Dagster would store even its context.
-                success = None
-            elif isinstance(error, InputError):
-                raise dg.Failure(explained(error), allow_retries=False) from None
-            else:
-                raise
-        if success is None:
-            raise dg.Failure("It failed, and `ov status` says why.", allow_retries=False)
-        for other in executor.computed.keys() - before - {node.key}:
-            context.log_event(_unselected(project, executor, other))
+    def materialize(context: dg.AssetExecutionContext) -> Any:
+        run: Run = getattr(context.resources, RUN)
+        if any(it.own for it in earlier):
+            run.record_own_steps()
+        error = _refresh(run, node, context.log)
+        yield from _brought_along(run)
+        if error:
+            yield from _failing(run, node.key, error, context.log)
+        executor = run.executor
         output: Any = executor.records.load(node.key, node.output)
-        return dg.MaterializeResult(
-            metadata=described(project, node, output, executor.computed.get(node.key)),
-            check_results=check_results(project, node, output),
-            data_version=dg.DataVersion(success.version),
+        selected = {check.name for check in context.selected_asset_check_keys}
+        checks = [it for it in check_results(node, output, run.is_shared) if it.check_name in selected]
+        if not context.selected_asset_keys:
+            yield from checks
+            return
+        yield dg.MaterializeResult(
+            metadata=described(run.project, node, output, executor.computed.get(node.key), run.is_shared),
+            check_results=checks,
+            data_version=dg.DataVersion(executor.refresh(node.key).version),
         )
+        run.show(node.key)
 
     return materialize
 
 
-def _unselected(project: Project, executor: Executor, key: Key) -> dg.AssetMaterialization:
-    """The record of a stale input that had to be computed, although the run did not select it."""
-    node = executor.graph[key]
-    metadata = described(project, node, executor.records.load(key, node.output), executor.computed[key])
-    return dg.AssetMaterialization(
-        asset_key(key), metadata=metadata, tags={"dagster/data_version": executor.refresh(key).version}
-    )
+def _refresh(run: Run, node: Node, log: dg.DagsterLogManager) -> Exception | None:
+    """A file is good only if it can be read, so its step takes on the steps that read it, and the blame."""
+    graph, executor = run.graph, run.executor
+    readers = [it for it in graph.values() if node.key in it.inputs and it.key.group == node.key.group and it.is_quick]
+    with _logging_progress(log):
+        try:
+            executor.refresh(node.key)
+        except Exception as error:
+            return error
+        for reader in readers if is_file(graph, node.key) else ():
+            if reader.key in run.selection:
+                with suppress(Exception):  # Its own step reports that.
+                    executor.refresh(reader.key)
+                if (message := executor.failed.get(reader.key)) and culprit(graph, reader.key, message) == node.key:
+                    return InputError(message)
+    return None
+
+
+@contextmanager
+def _logging_progress(log: dg.DagsterLogManager) -> Iterator[None]:
+    before, logged = listener.get(), time.monotonic()
+
+    def listen(text: str) -> None:
+        nonlocal logged
+        before(text)
+        if time.monotonic() - logged > _SECONDS_BETWEEN_LOGS:
+            logged = time.monotonic()
+            log.info(text)
+
+    token = listener.set(listen)
+    try:
+        yield
+    finally:
+        listener.reset(token)
+
+
+def _brought_along(run: Run) -> Iterator[dg.AssetMaterialization]:
+    """The records of stale inputs that had to be computed, although the run did not select them."""
+    executor = run.executor
+    for key in executor.computed.keys() - run.selection - run.reported:
+        node = run.graph[key]
+        output: Any = executor.records.load(key, node.output)
+        metadata = described(run.project, node, output, executor.computed[key], run.is_shared)
+        tags = {"dagster/data_version": executor.refresh(key).version}
+        yield dg.AssetMaterialization(asset_key(key), metadata=metadata, tags=tags)
+        run.show(key)
+
+
+def _failing(run: Run, key: Key, error: Exception, log: dg.DagsterLogManager) -> Iterator[dg.AssetMaterialization]:
+    """Dagster shows all that it skips as failed too, unless the run repeats their last results. Then this raises."""
+    told = run.tell_failure(key, explained(error))
+    log.error(told)
+    run.show(key, "failed")
+    skipped = (with_descendants(run.graph, [key]) & run.selection) - run.reported
+    needing, never_made = with_descendants(run.graph, [key], needing=True), []
+    for asset, other in run.nodes.items():
+        if other in skipped:
+            event = run.instance.get_latest_materialization_event(asset)
+            if last := event and event.asset_materialization:
+                because = {BECAUSE: f"not computed: it waits, since {key} failed. This is its last result"}
+                yield dg.AssetMaterialization(asset, metadata={**last.metadata, **because}, tags=last.tags)
+            else:
+                never_made.append(asset)
+            run.show(other, "waiting" if other in needing or not last else None)
+    if never_made:
+        run.instance.wipe_assets(never_made)
+    if run.is_shared or isinstance(error, InputError):  # Dagster would store even the context of a message.
+        raise dg.Failure(told, allow_retries=False)
+    raise error

@@ -1,35 +1,31 @@
-"""What Dagster's UI shows of an asset: counts, schemas, previews, figures, metrics, links and check results."""
+"""What Dagster's UI shows of an asset: counts, schemas, previews, figures, metrics and links."""
 
 import base64
 import json
 from typing import Any
-from urllib.parse import quote
 
 import dagster as dg
 import pandas as pd
 
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
+from ov_assets.orchestration.dagster.links import links
 from ov_assets.orchestration.node import Node
 from ov_assets.orchestration.nodes.publishing import findings_table
-from ov_assets.orchestration.nodes.registration import Registration
-from ov_assets.orchestration.nodes.studies import Report
-from ov_assets.project.addresses import Ports, address
 from ov_assets.project.config import Project
 from ov_assets.reports.picture import PRIVATE, Picture
 from ov_assets.studies.results import Results
-from ov_assets.tracking.database import MODEL_PAGES
-from ov_assets.tracking.outside import server_address
 from ov_assets.warehouse.schema import TABLES
 
+BECAUSE = "computed because"
 _ROWS, _COLUMNS, _TEXT = 10, 6, 1000
 
 
-def described(project: Project, node: Node, output: Any, reason: str | None) -> dict[str, Any]:
+def described(project: Project, node: Node, output: Any, reason: str | None, is_shared: bool) -> dict[str, Any]:
     """From the output's fields, whatever its class. ``reason`` is why it was computed; None if it was reused."""
     fields = {name: value for name, value in vars(output).items() if name not in ("tables", "content", "files")}
     frames = {name: value for name, value in (getattr(output, "tables", {}) | fields).items() if _is_filled(value)}
-    metadata: dict[str, Any] = {"computed because": reason or "not computed: nothing that it depends on has changed"}
+    metadata: dict[str, Any] = {BECAUSE: reason or "not computed: nothing that it depends on has changed"}
     if isinstance(output, Results):
         for protocol in ("external", "nested", "as_published"):
             metadata |= {f"{protocol}_{name}": float(value) for name, value in output.overall(protocol).value.items()}
@@ -45,11 +41,9 @@ def described(project: Project, node: Node, output: Any, reason: str | None) -> 
             metadata |= {"dagster/row_count": len(frame), "dagster/column_schema": preview.schema}
     if "rows" in fields:
         metadata["dagster/row_count"] = sum(output.rows.values())
-    if project.dagster.database:  # Rows, figures and text can be about single patients, and stay on this machine.
-        metadata = {
-            name: it for name, it in metadata.items() if isinstance(it, int | float) or name == "computed because"
-        }
-    return metadata | _links(project, node, output)
+    if is_shared:  # Rows, figures and text can be about single patients, and stay on this machine.
+        metadata = {name: it for name, it in metadata.items() if isinstance(it, int | float) or name == BECAUSE}
+    return metadata | links(project.folder, node)
 
 
 def _is_filled(value: object) -> bool:
@@ -82,27 +76,3 @@ def _preview(frame: pd.DataFrame, table: str) -> dg.TableMetadataValue:
         {name: str(cell) if isinstance(cell, list | dict) else cell for name, cell in row.items()} for row in rows
     ]
     return dg.MetadataValue.table(list(map(dg.TableRecord, records)), dg.TableSchema(columns))
-
-
-def _links(project: Project, node: Node, output: Any) -> dict[str, Any]:
-    ports, links = Ports.of(project.folder), {}
-    if isinstance(output, Registration) and (mlflow := server_address(address(ports.mlflow))):
-        links["MLflow run"] = f"{mlflow}/#/experiments/{output.experiment_id}/runs/{output.run_id}?{MODEL_PAGES}"
-    if isinstance(output, Registration | Report):
-        links["report"] = f"{address(ports.reports)}/{quote(node.owner)}.html"
-    return {name: dg.MetadataValue.url(link) for name, link in links.items()}
-
-
-def check_results(project: Project, node: Node, output: Any) -> list[dg.AssetCheckResult]:
-    """A check passes when the output has no warning of its kind."""
-    results = []
-    for kind in node.checks:
-        warnings = [each.message for each in output.findings if each.kind == kind and each.severity == "warning"]
-        first = {} if project.dagster.database else {"first": " ".join(warnings[:_ROWS])}
-        metadata: dict[str, Any] = {"warnings": len(warnings), **first} if warnings else {}
-        results.append(
-            dg.AssetCheckResult(
-                check_name=kind, passed=not warnings, severity=dg.AssetCheckSeverity.WARN, metadata=metadata
-            )
-        )
-    return results

@@ -3,7 +3,7 @@
 import errno
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from ov_assets.tracking.postgres import taking_turns, with_driver
 
 
 @contextmanager
-def postgres_instance(folder: Folder, database: str, home: Path, config: bytes) -> Iterator[dg.DagsterInstance]:
+def postgres_instance(
+    folder: Folder, database: str, home: Path, config: bytes, opened: Callable[[Path], dg.DagsterInstance]
+) -> Iterator[dg.DagsterInstance]:
     """The schema's comment is the version of Dagster that finished making or migrating it."""
     schema = f"ov_{folder.identity}"
     with taking_turns(database, "Dagster's") as connection:
@@ -22,10 +24,10 @@ def postgres_instance(folder: Folder, database: str, home: Path, config: bytes) 
         made_by = connection.exec_driver_sql(f"SELECT obj_description(to_regnamespace('{schema}'))").scalar()
         if not made_by:  # Dagster cannot open tables whose making was cut short.
             connection.exec_driver_sql(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
-        instance = dg.DagsterInstance.from_config(str(home))
+        instance = opened(home)
         if made_by and made_by != dg.__version__:
             instance.upgrade()
-        instance.get_runs_count(), instance.all_asset_keys(), instance.all_instigator_state()
+        instance.get_run_records(limit=1), instance.get_asset_keys(limit=1), instance.all_instigator_state()
         connection.exec_driver_sql(f"COMMENT ON SCHEMA {schema} IS '{dg.__version__}'")
 
     from dagster_postgres.utils import DagsterPostgresException

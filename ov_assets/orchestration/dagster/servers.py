@@ -1,4 +1,4 @@
-"""Start and stop Dagster's and MLflow's own servers, and reload the definitions after an edit of ``ov.toml``."""
+"""Start and stop Dagster's and MLflow's own servers, and reload the definitions after an edit of the project."""
 
 import json
 import os
@@ -17,12 +17,14 @@ from filelock import FileLock, Timeout
 
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.dagster import instance
+from ov_assets.orchestration.dagster.links import align, mlflow_address
 from ov_assets.orchestration.file_watch import Sighting, arriving
 from ov_assets.orchestration.graph import build_graph, definition_digest, last_valid_project, load_project
 from ov_assets.project.addresses import HOST, Ports, address
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
+from ov_assets.project.own_code import own_modules
 from ov_assets.reports.server import Explore, serving_reports
 from ov_assets.tracking import database, outside
 
@@ -37,6 +39,7 @@ class Servers:
     project: Project
     ports: Ports
     processes: dict[str, "subprocess.Popen[bytes]"]
+    mlflow: str | None
 
     def require_alive(self) -> None:
         for name, process in self.processes.items():
@@ -52,7 +55,8 @@ class Servers:
         while True:
             time.sleep(1)
             self.require_alive()
-            if arriving([folder.config, folder.root / "sql"], sightings, _QUIET_SECONDS) or sightings == seen:
+            paths = [folder.config, folder.root / "sql", *own_modules(folder.root)]
+            if arriving(paths, sightings, _QUIET_SECONDS) or sightings == seen:
                 continue
             seen = dict(sightings)
             try:
@@ -75,7 +79,7 @@ class Servers:
 def running_servers(folder: Folder, ports: Ports, explore: Explore) -> Iterator[Servers]:
     """All of them, answering. When the block ends, so do they and all that they started."""
     project = last_valid_project(folder)
-    build_graph(project)
+    graph = build_graph(project)
     with ExitStack() as stack:
         folder.state.mkdir(exist_ok=True)
         try:
@@ -89,11 +93,13 @@ def running_servers(folder: Folder, ports: Ports, explore: Explore) -> Iterator[
         with writing(folder):
             ports.remember(folder)
             folder.write(folder.last_valid_config, project.text.encode())
-            with instance.open_instance(project):
+            with instance.open_instance(project) as history:
+                align(history, folder, graph)
                 database.prepare_database(folder)
         stack.enter_context(serving_reports(folder.reports, ports.reports, explore))
-        processes = {name: stack.enter_context(_running(folder, name, command)) for name, command in commands.items()}
-        servers = Servers(project, ports, processes)
+        home = stack.enter_context(instance.plain_path(instance.dagster_home(folder)))
+        processes = {name: stack.enter_context(_running(folder, home, name, it)) for name, it in commands.items()}
+        servers = Servers(project, ports, processes, mlflow_address(folder, graph))
         for name in commands:
             while not _answers(getattr(ports, name), "/"):
                 servers.require_alive()
@@ -132,8 +138,8 @@ def _log(folder: Folder, name: str) -> Path:
 
 
 @contextmanager
-def _running(folder: Folder, name: str, command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
-    own = {"DAGSTER_HOME": str(instance.dagster_home(folder)), "OV_PROJECT": str(folder.root)}
+def _running(folder: Folder, home: Path, name: str, command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
+    own = {"DAGSTER_HOME": str(home), "OV_PROJECT": str(folder.root)}
     if name == "mlflow":  # It may hold a password, and every user of the machine can read a command line.
         own["MLFLOW_BACKEND_STORE_URI"] = database.tracking_uri(folder)
     with _log(folder, name).open("wb") as log:

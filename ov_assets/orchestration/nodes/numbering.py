@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ov_assets.errors import InputError
 from ov_assets.project.folder import Folder
 from ov_assets.studies.versions import model_digest, read_model, stored_versions
+from ov_assets.tracking.database import incomplete_models
 
 if TYPE_CHECKING:
     from ov_assets.tracking.registry import Registry
@@ -22,6 +23,9 @@ def version_number(
         for number, registered in registry.versions().items()
         if registered == digest and (number not in stored or read_model(folder, study, number) == model)
     ]
+    for number, path in incomplete_models(folder, study).items():
+        if number in numbers or number in stored:
+            registry.restore_files(model if number in numbers else read_model(folder, study, number), path)
     if frozen and frozen not in numbers:
         raise InputError(
             f"Version {frozen}, which `freeze` pins, was deleted from MLflow's registry, or is another model there. "

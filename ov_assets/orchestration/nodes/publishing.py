@@ -1,5 +1,7 @@
 """Commit manifests, and make the catalogue, the reports and the champions follow them."""
 
+import errno
+import os
 import shutil
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, fields
@@ -8,14 +10,15 @@ from urllib.parse import quote
 import pandas as pd
 
 from ov_assets.findings import Finding
+from ov_assets.orchestration.champions import set_champion
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.opening import settle
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
+from ov_assets.project.own_code import DEFS_FILE
 from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results
-from ov_assets.tracking.database import lost_champion
 from ov_assets.warehouse.ledger import Ledger
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
 from ov_assets.warehouse.query import reading
@@ -65,9 +68,11 @@ def publishing_node(
 
     def publish(context: Context) -> Published:
         manifest = make_manifest(context)
+        _require_writable(folder, section)
+        before = [it.study.version for it in published(folder, section, name).values() if it.study]
         commit(folder, manifest, section)
         if manifest.study and manifest.study.version:
-            _set_champion(folder, name, manifest.study.version)
+            set_champion(folder, name, manifest.study.version, next(iter(before), None))
         if section != "cohorts":
             catch_up(project)
         return Published(manifest.files, {table: store.rows(file) for table, file in manifest.tables.items()})
@@ -84,11 +89,11 @@ def publishing_node(
     )
 
 
-def _set_champion(folder: Folder, study: str, version: int) -> None:
-    from ov_assets.tracking.registry import open_registry
-
-    with open_registry(folder, study) as registry:
-        registry.set_champion(version)
+def _require_writable(folder: Folder, section: Section) -> None:
+    """Before the commit, or the tables and the champion would be new beside an old report."""
+    for place in (folder.root, folder.reports, (folder.reports / page_path(section, "any")).parent):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise OSError(errno.EACCES, "Nothing was published, since this folder is read-only", str(place))
 
 
 def page_path(section: Section, name: str) -> str:
@@ -141,13 +146,12 @@ def follow_manifests(project: Project, failed: Collection[str] = ()) -> None:
             if section == "patients":
                 shutil.rmtree(folder.reports / section / name, ignore_errors=True)
             manifest_path(folder, section, name).unlink()
+    for name in () if (folder.root / DEFS_FILE).exists() else published(folder, "defs"):
+        manifest_path(folder, "defs", name).unlink()
     settle(folder)
     entries = []
     for name, manifest in published(folder, "studies").items():
         if study := manifest.study:
-            # A run may have died just after it had committed the manifest.
-            if study.version and lost_champion(folder, name, study.version):
-                _set_champion(folder, name, study.version)
             folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
             entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
     cohorts = []

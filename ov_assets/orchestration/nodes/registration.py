@@ -1,13 +1,16 @@
 """The asset that records a study's refresh in MLflow and registers its model."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort
+from ov_assets.errors import listed
 from ov_assets.formulas import inert
 from ov_assets.orchestration.code_versions import package_version
+from ov_assets.orchestration.damage import lost_files
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.nodes.inputs import InputFile
@@ -24,7 +27,7 @@ from ov_assets.studies.core import Dataset
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.versions import Frozen, Version, store_version, stored_versions
-from ov_assets.tracking.database import has_run, registered_name
+from ov_assets.tracking.database import has_run, incomplete_models, registered_name
 from ov_assets.tracking.outside import outside_uri
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.store import Store
@@ -80,6 +83,7 @@ def registration_node(
             "dagster.run_id": context.run_id,
             "ov.code_version": package_version(),
             "ov.panel": ", ".join(whole.panel),
+            **_selected_genes(whole),
             # Sample ids stand in brackets, and stay off a tracking server.
             "ov.what_changed": " ".join(each.partition(" (")[0].rstrip(".") + "." for each in sentences),
             **{f"ov.data_version.{cohort}": data_version for cohort, data_version in data_versions.items()},
@@ -89,7 +93,9 @@ def registration_node(
         children = [Entry(each, {"model": each}, _metrics(whole, each), {}) for each in models]
         metrics = _metrics(whole, "final") | kind.counts(whole)
         with open_registry(folder, name) as registry:
-            run_id = registry.start_run(Entry("refresh", params, metrics, tags), children, _artifacts(whole))
+            run_id = registry.start_run(
+                Entry("refresh", params, metrics | _counts(whole), tags), children, _artifacts(whole)
+            )
             version = None
             if has_model:
                 model = context.load(Key(group, "model"), Trained).model
@@ -110,8 +116,11 @@ def registration_node(
         )
 
     def is_intact(context: Context) -> bool:
-        last = context.load(key, Registration)
-        return has_run(folder, last.run_id) and (not has_model or last.version in stored_versions(folder, name))
+        last, stored = context.load(key, Registration), stored_versions(folder, name)
+        has_models = not has_model or (
+            last.version in stored and stored.keys().isdisjoint(incomplete_models(folder, name))
+        )
+        return has_models and has_run(folder, last.run_id) and not lost_files(folder, last.run_id)
 
     return Node(
         key,
@@ -120,6 +129,7 @@ def registration_node(
         register,
         Registration,
         (*steps, *cohorts.values(), *files.values()),
+        noted=tuple(files.values()),  # A sheet that is saved again has other bytes, and is no new result.
         settings=name + settings.model_dump_json(),
         observe=lambda: digest(without_login(outside_uri()), registered_name(folder, name)),
         is_intact=is_intact,
@@ -158,6 +168,23 @@ def _metrics(results: Results, model: str) -> dict[str, float]:
     if size := len(results.table("panels", method=model)):
         metrics["panel_size"] = size
     return {name: float(value) for name, value in metrics.items() if pd.notna(value)}
+
+
+def _counts(results: Results) -> dict[str, float]:
+    """The samples that trained and validated the model, in all and by cohort."""
+    rows, counts = results.table("predictions", model="final"), dict[str, float]()
+    for protocol in ("training", "external"):
+        samples = rows[rows.protocol == protocol].drop_duplicates(["cohort", "sample_id"]).cohort
+        counts |= {f"{cohort}/{protocol}_samples": float(count) for cohort, count in samples.value_counts().items()}
+        counts |= {f"{protocol}_samples": float(len(samples))} if len(samples) else {}
+    return counts
+
+
+def _selected_genes(results: Results) -> dict[str, str]:
+    """A tag for each selector. Some stores take 5,000 characters for one, and panels.csv has them all."""
+    panels = results.table("panels").sort_values("rank").groupby("method").feature
+    tags = {re.sub(r"[^\w .-]", "_", f"ov.panel.{method}"): listed(genes, 100) for method, genes in panels}
+    return {name: genes[:5000] for name, genes in tags.items() if name != "ov.panel.final"}
 
 
 def _artifacts(results: Results) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ from ov_assets.orchestration.nodes.features import feature_node
 from ov_assets.orchestration.nodes.input_file import InputFile
 from ov_assets.orchestration.nodes.inputs import cohort_inputs
 from ov_assets.orchestration.nodes.provenance import provenance_node
-from ov_assets.orchestration.nodes.publishing import publishing_node, stored_tables
+from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, publishing_node, stored_tables
 from ov_assets.orchestration.nodes.registration import Registration, registration_node
 from ov_assets.orchestration.nodes.steps import Given, step_nodes, supplied
 from ov_assets.project.config import Project
@@ -82,8 +82,15 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
         outputs = StudyOutputs(settings.kind, page.summary, store.put_text(page.html, ".txt"), run.version, run.run_id)
         return Manifest(name, stored_tables(store, name, replace(whole, tables=tables)), outputs)
 
+    # Its rows name the cohorts' samples, so those are published first, whatever a run has selected.
+    cohorts = tuple(Key(cohort_groups[cohort], PUBLISHED_STEP) for cohort in settings.cohorts)
     publisher = publishing_node(project, "studies", name, group, (*result_keys, report.key), manifest)
+    features, publisher = [_after(it, cohorts) for it in features], _after(publisher, cohorts)
     return [*supplies, *nodes, *features, registration, report, publisher]
+
+
+def _after(node: Node, cohorts: tuple[Key, ...]) -> Node:
+    return replace(node, inputs=(*node.inputs, *cohorts), noted=cohorts)
 
 
 def _frozen_node(project: Project, name: str, group: str, number: int, given: Given) -> Node:

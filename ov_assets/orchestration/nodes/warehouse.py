@@ -1,6 +1,6 @@
 """The assets that span cohorts and studies. They read what is published, and feed no study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import duckdb
 import pandas as pd
@@ -19,13 +19,22 @@ from ov_assets.orchestration.planner import plan
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
-from ov_assets.warehouse.manifests import published
+from ov_assets.project.own_code import DEFS_FILE
+from ov_assets.warehouse.manifests import Manifest, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.schema import MATRICES, TABLES
 from ov_assets.warehouse.sql_models import SqlModel, sql_models
 
 CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
 PREVIEW_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Content:
+    """What the outputs of these nodes and of the project's own assets have in common."""
+
+    content: str
+    files: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ def warehouse_nodes(project: Project, publishers: list[Key], cohorts: Graph) -> 
         return sorted({cohorts[key].owner for key, it in statuses.items() if it.state in ("failed", "blocked")})
 
     def content() -> str:
-        return digest(declared_manifests(project), failed_cohorts())
+        return digest(declared_manifests(project), failed_cohorts(), (folder.root / DEFS_FILE).exists())
 
     def build(_: Context) -> Catalogue:
         if damaged := missing_files(project):
@@ -83,6 +92,9 @@ def warehouse_nodes(project: Project, publishers: list[Key], cohorts: Graph) -> 
 
 
 def _model_node(folder: Folder, model: SqlModel) -> Node:
+    def own() -> list[Manifest]:
+        return [manifest for name, manifest in published(folder, "defs").items() if name in model.tables]
+
     def look(context: Context) -> View:
         with reading(folder) as warehouse:
             error = warehouse.execute("SELECT message FROM meta.model_errors WHERE model = ?", [model.name]).fetchone()
@@ -90,7 +102,7 @@ def _model_node(folder: Folder, model: SqlModel) -> Node:
                 if not error:
                     preview = warehouse.execute(f'FROM "{model.name}" LIMIT {PREVIEW_ROWS}').df()
                     rows = {"preview": _count(warehouse, model.name)}
-                    return View(context.load(CATALOGUE, Catalogue).content, rows, preview)
+                    return View(digest([context.load(key, Content).content for key in inputs], own()), rows, preview)
             except duckdb.Error as failure:
                 error = (str(failure).partition("\n")[0],)
         raise InputError(f"{model.file}: {error[0]}")

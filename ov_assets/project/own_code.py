@@ -1,0 +1,103 @@
+"""A project's ``defs.py``: running it, and telling when its code has changed."""
+
+import ast
+import hashlib
+import sys
+import traceback
+from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
+
+from ov_assets.errors import InputError
+
+DEFS_FILE = "defs.py"
+_SCRIPTS = (".r", ".rmd", ".qmd", ".py", ".sh", ".sql", ".jl")
+
+
+def load_defs(root: Path) -> ModuleType:
+    """The module, which is run again only once it or a module of the project that it imports has changed."""
+    loaded = _run(root, sources_digest(root))
+    if isinstance(loaded, str):
+        raise InputError(loaded)
+    return loaded
+
+
+@lru_cache(maxsize=8)
+def _run(root: Path, _version: str) -> ModuleType | str:
+    path, module = root / DEFS_FILE, ModuleType("defs")
+    module.__file__, helpers = str(path), set(map(str, own_modules(root)))
+    # Last, so that the project's folders hide no library.
+    sys.path[:] = [*(entry for entry in sys.path if entry != str(root)), str(root)]
+    sys.modules["defs"] = module
+    try:
+        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        return located(root, "".join(traceback.format_exception(error)), _last_line(error))
+    finally:
+        # Their next load then sees an edit, and their classes are sent to workers by value.
+        for name, loaded in list(sys.modules.items()):
+            if isinstance(loaded, ModuleType) and vars(loaded).get("__file__") in helpers:
+                del sys.modules[name]
+    return module
+
+
+def _last_line(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+
+
+def located(root: Path, stack: str, message: str) -> str:
+    """An error's message after the last line of the project's own code in its traceback."""
+    lines = [
+        f"{path.relative_to(root)}, {line.partition(quoted)[2].split(', ')[1]}"
+        for line in stack.splitlines()
+        for path in own_modules(root)
+        if (quoted := f'File "{path}"') in line
+    ]
+    return f"{lines[-1] if lines else DEFS_FILE}: {message.strip()}"
+
+
+def own_modules(root: Path) -> list[Path]:
+    """``defs.py``, if there is one, and the modules and packages beside it that it imports, directly or not."""
+    found = [path] if (path := root / DEFS_FILE).exists() else []
+    for each in found:
+        for node in ast.walk(_parsed(each)):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [node.module or ""]
+                for name in filter(None, (it.partition(".")[0] for it in names)):
+                    modules = [*root.glob(f"{name}.py"), *sorted((root / name).rglob("*.py"))]
+                    found += [module for module in modules if module not in found]
+    return found
+
+
+def sources_digest(root: Path) -> str:
+    return _digest([(path.name, ast.dump(_parsed(path))) for path in own_modules(root)])
+
+
+def own_version(root: Path, without: Collection[str] = ()) -> tuple[str, list[Path]]:
+    """A digest of the project's code but for some functions of ``defs.py``, and the scripts whose paths it holds.
+
+    Comments and layout do not count.
+    """
+    defs, *helpers = map(_parsed, own_modules(root))
+    kept = [it for it in defs.body if getattr(it, "name", None) not in without]
+    texts = {it.value for tree in (*kept, *helpers) for it in ast.walk(tree) if isinstance(it, ast.Constant)}
+    names = sorted(text for text in texts if isinstance(text, str) and text.lower().endswith(_SCRIPTS))
+    scripts = []
+    for name in names:
+        with suppress(OSError, ValueError):  # Not every such text is a path.
+            scripts += [root / name] * (root / name).is_file()
+    return _digest(list(map(ast.dump, (*kept, *helpers)))), scripts
+
+
+def _parsed(path: Path) -> ast.Module:
+    """A file that is no Python stands for itself, so that mending it is a change."""
+    try:
+        return ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError, OSError) as error:
+        return ast.Module([ast.Expr(ast.Constant(repr(error)))], [])
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
