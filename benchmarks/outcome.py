@@ -1,4 +1,4 @@
-"""The outcome study: its speed beside a scikit-learn script, what a noise assay costs, and its accuracy on public data."""
+"""The outcome study: its speed beside scikit-learn, what a noise assay costs, and its accuracy on public data."""
 
 from collections.abc import Callable
 from functools import cache, partial

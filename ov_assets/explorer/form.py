@@ -35,7 +35,7 @@ class Form:
         if not all(len(text) <= _LONGEST and text.isprintable() for texts in fields.values() for text in texts):
             raise InputError(f"A field can hold one line of {_LONGEST} characters.")
         rows = zip_longest(*(fields.get(key, ()) for key in ("if", "sign", "value")), fillvalue="")
-        if len(filters := tuple(row for row in rows if row[0] or row[2])) > MOST_FILTERS:
+        if len(filters := tuple((name, sign, value) for name, sign, value in rows if name or value)) > MOST_FILTERS:
             raise InputError(f"A subgroup can have {MOST_FILTERS} conditions.")
         single = {key: fields[key][0] for key in ("name", "view", "by", "cut", "adjust") if key in fields}
         return cls(**single, cohorts=tuple(fields.get("cohort", ())), filters=filters)

@@ -37,4 +37,4 @@ def asset_selection(graph: Graph, keys: Iterable[Key]) -> list[dg.AssetKey]:
     known, paths = nodes_by_asset(graph), set[tuple[str, ...]]()
     for key in keys:
         paths.update((*own.makes, *own.checks, DEFS_PY) if (own := graph[key].own) else [key])
-    return [key for path in sorted(paths) if (key := dg.AssetKey(list(path))) in known]
+    return [asset for path in sorted(paths) if (asset := dg.AssetKey(list(path))) in known]

@@ -52,7 +52,8 @@ class Run:
         self.is_shared = is_shared(instance, project)
         planned = [event.asset_key for event in self._events(_Event.ASSET_MATERIALIZATION_PLANNED)]
         self.selection = {self.nodes[key] for key in planned if key in self.nodes}
-        self.shown = recall_shown(project.folder, self.graph) | dict.fromkeys(self.selection, "unreported")
+        self.shown = recall_shown(project.folder, self.graph)
+        self.shown |= dict.fromkeys(self.selection, "unreported")
         self.reported = set[Key]()
         self.open = ExitStack()
         self._planned = {tuple(key.path) for key in planned}
