@@ -4,13 +4,14 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from ov_assets.errors import InputError, suggestion
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.folder import Folder
+from ov_assets.project.key_problems import key_problems
 from ov_assets.project.reference_settings import ReferenceSettings
 from ov_assets.project.refresh_settings import RefreshSettings
 from ov_assets.project.server_settings import ClusterSettings, DagsterSettings
@@ -115,7 +116,7 @@ def parse_study(
     if kind not in kinds:
         problem = f'"{kind}" is not a kind of study' if kind else 'the key "kind" is missing'
         raise InputError(f"{place}: {problem}. {suggestion(kind, kinds)}")
-    study = _validated(kinds[kind], dict(table), place, problems)
+    study = _validated(kinds[kind], dict(table), place, problems, kinds)
     problems += [
         f'{place}: there is no cohort "{cohort}". {suggestion(cohort, cohorts)}'
         for cohort in (study.cohorts if study else ())
@@ -140,37 +141,15 @@ def _name_problems(section: str, names: list[str], reserved: str) -> list[str]:
     return problems
 
 
-def _validated(model: type[S], table: dict[str, Any], place: str, problems: list[str]) -> S | None:
+def _validated(
+    model: type[S],
+    table: dict[str, Any],
+    place: str,
+    problems: list[str],
+    kinds: Mapping[str, type[StudySettings]] | None = None,
+) -> S | None:
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        problems += [f"{place}: {_explained(model, problem)}" for problem in error.errors()]
+        problems += [f"{place}: {sentence}" for sentence in key_problems(model, table, error, kinds or {})]
         return None
-
-
-def _explained(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
-    path = [str(part) for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
-    key = ".".join(path)
-    if problem["type"] == "extra_forbidden":
-        return f'unknown key "{key}". {suggestion(path[-1], _keys(model, path[:-1]))}'
-    if problem["type"] == "missing":
-        return f'the key "{key}" is missing.'
-    if problem["type"] == "literal_error":
-        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
-        what = f'unknown key "{key}"' if "[key]" in problem["loc"] else f'{key} cannot be "{problem["input"]}"'
-        return f"{what}. {suggestion(str(problem['input']), choices)}"
-    if problem["type"] == "value_error":
-        return f"{key}: {problem['ctx']['error']}.".removeprefix(": ")
-    if problem["type"] in ("dict_type", "model_type"):
-        return f"{key} must be a table of keys. In its place, write a line that starts with `{key}.` for each key."
-    return f"{key} = {problem['input']!r} will not do. {problem['msg']}."
-
-
-def _keys(model: type[BaseModel], path: list[str]) -> list[str]:
-    """The keys allowed in the table at ``path`` below ``model``."""
-    for part in path:
-        if part in model.model_fields:
-            annotation = model.model_fields[part].annotation
-            options = (annotation, *get_args(annotation))
-            model = next((kind for kind in options if isinstance(kind, type) and issubclass(kind, BaseModel)), model)
-    return [field.alias or name for name, field in model.model_fields.items()]

@@ -1,11 +1,14 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from ov_assets.errors import InputError
 from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.project.config import parse_study
 from ov_assets.project.folder import Folder
 from ov_assets.project.scaffold import template
+from ov_assets.studies.kind import kinds
 
 VALID = '[cohorts.lab]\nexpression = "m.csv"\n[studies.s]\nkind = "diagnostic"\ntrain = ["lab"]\n'
 
@@ -25,7 +28,10 @@ def parsed(text):
         (VALID.replace('["lab"]', '["Lab"]'), 'there is no cohort "Lab". Did you mean "lab"'),
         (VALID + 'validate = ["lab"]', "lab stands twice"),
         (VALID + 'negative = "Tumor"', "tumor stands in both"),
-        (VALID + "max_panel = 0", "max_panel = 0 will not do"),
+        (VALID + "max_panel = 0", "max_panel cannot be 0. It must be at least"),
+        (VALID + 'seed = "one"', 'seed cannot be "one". It must be a whole number'),
+        (VALID.replace('["lab"]', "[]"), r"train cannot be \[\]. It must be a list of 1 or more"),
+        (VALID + 'paired_by = "patient_id"', r'"paired_by" is a key of another kind of study \("compare"\)'),
         (VALID + "seed = ", "not valid TOML.*line 6|not valid TOML.*end of document"),
         (VALID.replace("studies.s", 'studies."../s"'), "Rename it"),
         (VALID + '[refresh]\nschedule = "on Mondays"', "not daily, weekly"),
@@ -35,6 +41,20 @@ def parsed(text):
 def test_a_mistake_is_named_with_its_mend(text, message):
     with pytest.raises(InputError, match=message):
         parsed(text)
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_no_value_of_any_key_gets_the_words_of_a_library(kind):
+    said = []
+    for name, field in kinds()[kind].settings.model_fields.items():
+        for value in ([], [[]], [1.5], {"a": {}}, "", "x", -1, 0.5, 1e12, True, float("nan")):
+            table = {"kind": kind, "train": ["lab"]} | {field.alias or name: value}
+            try:
+                parse_study(table, "here", ["lab"], {kind: kinds()[kind].settings})
+            except InputError as error:
+                said += str(error).splitlines()
+    assert len(said) > 100
+    assert not [line for line in said if re.search("should|Input|[Tt]uple|function-|has its form", line)]
 
 
 def test_the_template_is_valid_once_its_comments_are_taken_off():
