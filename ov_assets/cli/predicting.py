@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from ov_assets.api import Project
 from ov_assets.cli.output import print_frame, say
 from ov_assets.errors import InputError, listed
@@ -41,10 +43,14 @@ def predict_file(
         scored = project.predict(study, file, version, probes, origin)
 
     say(f"Scored with version {version} of {study}{', the champion' * (version == champions.get(study))}.")
-    for note, count in scored.note.value_counts().items():
-        say(f"{count} of {len(scored)} samples. {note}")
     if origin.has_sheet and not project.model(study, version).model.covariates:
         say(f"{study} takes no covariates from --samples, so the sheet was not read.")
+    print_scores(scored, file, origin)
+
+
+def print_scores(scored: pd.DataFrame, file: str, origin: Origin) -> None:
+    for note, count in scored.note.value_counts().items():
+        say(f"{count} of {len(scored)} samples. {note}")
     # Without --samples, programs can count on three columns.
     printed = list(scored.columns.drop("note")) if origin.has_sheet else ["sample_id", "score", "call"]
     for column in scored.columns.difference([*printed, "note"]):

@@ -1,7 +1,8 @@
 """Choose the format, guard the project's files, and write the export whole or not at all."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,28 +23,35 @@ def export_results(folder: Folder, file: Path, studies: Collection[str] = (), fo
     """Returns sentences on what was written, and on anything that did not fit."""
     if not (write := _WRITERS.get(file.suffix.lower())):
         raise InputError(f"{file}: end the name in .duckdb or .xlsx for the tables, or in .zip for the figures.")
-    target, known = file.expanduser().resolve(), published(folder, "studies")
+    known = published(folder, "studies")
     for study in studies:
         if study not in known:
             raise InputError(f'No study "{study}" has results. {suggestion(study, known)}')
     with reading(folder) as warehouse:
         inputs = {path for node in build_graph(last_valid_project(folder)).values() for path in node.watched}
-        if _is_the_projects(folder, inputs, target):
-            raise InputError(f"{file} is, or lies among, the project's own inputs or results. Choose another name.")
-        if not target.parent.is_dir():
-            raise InputError(f"{file}: there is no folder {file.parent}.")
-        if target.is_dir() or (target.exists() and not force):
-            raise InputError(f"{file} exists. Choose another name{', or add --force' * target.is_file()}.")
-        # Beside the target, since only a move within one disk happens in one step.
-        with TemporaryDirectory(prefix=".ov-export-", dir=target.parent) as scratch:
-            draft = Path(scratch, f"export{file.suffix}")
+        with drafting(folder, inputs, file, force) as draft:
             contents, *warnings = write(Selection(folder, warehouse, tuple(studies), inputs), draft)
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
             if write is write_database:  # A log of the old file would be replayed into the new one.
-                Path(f"{target}.wal").unlink(missing_ok=True)
-            draft.replace(target)
+                Path(f"{file.expanduser().resolve()}.wal").unlink(missing_ok=True)
     return [*warnings, f"Wrote {file}: {contents}."]
+
+
+@contextmanager
+def drafting(folder: Folder, inputs: set[Path], file: Path, force: bool) -> Iterator[Path]:
+    """A path that becomes the file if the block succeeds. It never replaces one of the project's ``inputs``."""
+    target = file.expanduser().resolve()
+    if _is_the_projects(folder, inputs, target):
+        raise InputError(f"{file} is, or lies among, the project's own inputs or results. Choose another name.")
+    if not target.parent.is_dir():
+        raise InputError(f"{file}: there is no folder {file.parent}.")
+    if target.is_dir() or (target.exists() and not force):
+        raise InputError(f"{file} exists. Choose another name{', or add --force' * target.is_file()}.")
+    # Beside the target, since only a move within one disk happens in one step.
+    with TemporaryDirectory(prefix=".ov-export-", dir=target.parent) as scratch:
+        yield (draft := Path(scratch, f"export{file.suffix}"))
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
 
 
 def _is_the_projects(folder: Folder, inputs: set[Path], target: Path) -> bool:

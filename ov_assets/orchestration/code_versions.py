@@ -79,7 +79,7 @@ class Code:
             files |= paths
             imports |= packages
         names = [name for package in imports for name in _distributions().get(package, ())]
-        return Scope(frozenset(files), frozenset(_with_requirements(names)))
+        return Scope(frozenset(files), frozenset(with_requirements(names)))
 
     def _starts(self, value: Any, seen: set[int]) -> Iterator[Definition]:
         """The definitions behind a function, and behind what it holds: other functions, and the classes of objects."""
@@ -197,7 +197,7 @@ def _distributions() -> Mapping[str, list[str]]:
     return metadata.packages_distributions()
 
 
-def _with_requirements(names: list[str]) -> set[str]:
+def with_requirements(names: list[str]) -> set[str]:
     found, waiting = set[str](), list(names)
     while waiting:
         name = re.sub(r"[-_.]+", "-", waiting.pop()).lower()

@@ -3,6 +3,7 @@
 The model is read directly, since going through MLflow takes seconds.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,7 +31,7 @@ from ov_assets.project.matrix_settings import NOT_GENES
 from ov_assets.sources.matrices import read_annotations
 from ov_assets.sources.tables.table import Table
 from ov_assets.studies.kind import kinds
-from ov_assets.studies.results import Results
+from ov_assets.studies.results import Results, Trained
 from ov_assets.studies.shared.scoring.assays import AssaysModel
 from ov_assets.studies.shared.scoring.cohort_model import CohortModel
 from ov_assets.studies.shared.scoring.explanation import Explanation
@@ -153,9 +154,22 @@ def explain_file(
 def _opened(
     stored: ProjectModel, file: str, probes: str | None, origin: Origin
 ) -> tuple[Model, pd.DataFrame, Origin, pd.DataFrame | None]:
-    """What is to be scored, and how; and the result, for a kind that gets it as it reads a sheet."""
     folder, study, (model, origin) = stored.folder, stored.study, stored.prepared(origin)
-    project, reference = last_valid_project(folder), origin.reference
+    project = last_valid_project(folder)
+    return read_for(model, project, study, lambda: read_version(folder, study, stored.version), file, probes, origin)
+
+
+def read_for(
+    model: Model,
+    project: Project,
+    study: str,
+    trained: Callable[[], Trained],
+    file: str,
+    probes: str | None,
+    origin: Origin,
+) -> tuple[Model, pd.DataFrame, Origin, pd.DataFrame | None]:
+    """What is to be scored, and how; and the result, for a kind that gets it as it reads a sheet."""
+    folder, reference = project.folder, origin.reference
     training = project.studies[study].train if study in project.studies else ()
     if isinstance(model, AssaysModel):
         return model, *_assay_files(project, training, file, probes, model, origin), None
@@ -163,7 +177,7 @@ def _opened(
         raise InputError(f"{study} takes one file of new samples, after its name, and no --assay.")
     if score_sheet := kinds()[model.kind].score_sheet:
         cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))
-        scored, inputs = score_sheet(read_version(folder, study, stored.version), folder.root, file, cohort, origin)
+        scored, inputs = score_sheet(trained(), folder.root, file, cohort, origin)
         return model, inputs, origin, scored
     matrix = read_in_project(project, training, file, probes, model, reference, origin.scale)
     # The reader has already changed the sign of ΔCt.
@@ -238,6 +252,8 @@ def declared_scale(file: str, scale: str) -> CohortSettings | None:
 
 
 def _resembles_cycles(folder: Folder, cohort: str) -> bool:
+    if not folder.own_catalogue.exists():
+        return False
     with reading(folder) as warehouse:
         query = "SELECT value FROM expression WHERE cohort = ? LIMIT 100000"
         return resembles_cycles(warehouse.execute(query, [cohort]).df())

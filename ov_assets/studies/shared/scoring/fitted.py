@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,9 @@ class FittedModel(Model):
     @property
     def panel(self) -> list[str]:
         return self.predictors[self.lead].panel
+
+    def alone(self) -> Self:
+        return replace(self, predictors={name: it for name, it in self.predictors.items() if name == self.lead})
 
     def count_known(self, names: pd.Index) -> int:
         return len(set(self.features.genes_of(names)) - {""})

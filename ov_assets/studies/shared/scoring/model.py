@@ -118,6 +118,10 @@ class Model(ABC):
         """The model that knows how it did in its study's validation cohorts, which never change a stored version."""
         return self
 
+    def alone(self) -> Self:
+        """Without the parts that it keeps only for comparison."""
+        return self
+
     def to_json(self) -> str:
         return json.dumps({"kind": self.kind, "format": FORMAT, **vars(self)}, default=_plain, separators=(",", ":"))
 
