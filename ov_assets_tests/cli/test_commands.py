@@ -33,7 +33,7 @@ def test_a_run_with_nothing_to_do_imports_nothing_heavy(project):
     code = "import sys; from ov_assets.cli.main import app; app(['run'], standalone_mode=False); print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], cwd=project, capture_output=True, text=True).stdout
     assert printed.startswith("Nothing to do.")
-    assert not {"dagster", "mlflow", "sklearn", "matplotlib", "numba"} & set(printed.split())
+    assert not {"dagster", "mlflow", "sklearn", "matplotlib", "numba", "scipy.stats"} & set(printed.split())
 
 
 def test_check_reports_every_problem_at_once_and_changes_nothing(project):

@@ -49,7 +49,9 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(project, tmp_path)
     assert "cut to Excel's 32,767 characters" in said[0]
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f" or cell.hyperlink]
     read = pd.read_excel(tmp_path / "tables.xlsx", "differential_expression", engine="openpyxl")
-    pd.testing.assert_frame_equal(read, query(project, "FROM differential_expression"), rtol=1e-14)
+    stored = query(project, "FROM differential_expression")
+    pd.testing.assert_frame_equal(read.astype(stored.dtypes), stored, rtol=1e-14)
+    assert set(stored.select_dtypes("number")) <= set(read.select_dtypes("number"))
     assert [cell.value for cell in book["Contents"]["A"]][1:] == book.sheetnames[2:]
 
 

@@ -5,7 +5,6 @@ groups. They must beat the best of several distributions with a single peak.
 """
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import betaln
 
 from ov_assets.methods.clustering.mixtures import bics
@@ -35,6 +34,7 @@ def sinh_arcsinh_likelihood(scores: np.ndarray) -> float:
 
     The scores should have a median near 0 and a standard deviation near 1.
     """
+    from scipy.optimize import minimize
 
     def loss(parameters: np.ndarray) -> float:
         location, log_scale, skew, log_tail = parameters
@@ -51,6 +51,8 @@ def beta_likelihood(scores: np.ndarray) -> float:
 
     Their range is that of the scores, and the mean gap between two scores further at each end.
     """
+    from scipy.optimize import minimize
+
     gap = np.ptp(scores) / (len(scores) - 1)
     width = np.ptp(scores) + 2 * gap
     shares = (scores - scores.min() + gap) / width

@@ -16,7 +16,6 @@ from ov_assets.errors import InputError
 from ov_assets.methods.differential.strata import centred, exchangeable_blocks, without_replicates
 from ov_assets.methods.enrichment.gene_sets import MAX_SIZE, MIN_SIZE, AnyGeneSets, GeneSets, testable
 from ov_assets.methods.enrichment.significance import Null
-from ov_assets.methods.enrichment.walks import walk_random_sets, walk_rankings, walk_sets
 from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.methods.parallel import in_parallel
 
@@ -50,6 +49,8 @@ def preranked_gsea(
     Raises:
         InputError: a statistic is infinite, a gene repeats, or no set can be tested.
     """
+    from ov_assets.methods.enrichment.walks import walk_random_sets
+
     ranked = _ranked(statistics)
     sets, weights = testable(gene_sets, ranked.index, min_size, max_size), _weights(ranked.to_numpy())
     sizes, columns = np.unique(sets.sizes, return_inverse=True)
@@ -154,6 +155,8 @@ class _TwoGroups:
 
 
 def _scores_under(model: _TwoGroups, sets: GeneSets, permutations: int, rng: np.random.Generator) -> np.ndarray:
+    from ov_assets.methods.enrichment.walks import walk_rankings
+
     by_gene, by_set = sets.members.tocsc(), sets.members.astype(float)
     # Unsigned indices spare the compiled loop a check for negative ones.
     starts, members = by_gene.indptr.astype(np.uint32), by_gene.indices.astype(np.uint32)
@@ -172,6 +175,8 @@ def _scores_under(model: _TwoGroups, sets: GeneSets, permutations: int, rng: np.
 
 def _table(sets: GeneSets, weights: np.ndarray, nulls: list[Null]) -> pd.DataFrame:
     """`sets` and `weights` have the genes in the order of their ranks."""
+    from ov_assets.methods.enrichment.walks import walk_sets
+
     ranks, starts = sets.members.indices, sets.members.indptr
     es, peaks, tests = np.empty(len(sets)), np.empty(len(sets), dtype=np.intp), np.empty((3, len(sets)))
     walk_sets(starts, ranks, weights, es, peaks)

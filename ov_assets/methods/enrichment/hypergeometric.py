@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
 
 from ov_assets.errors import InputError, listed
 from ov_assets.methods.differential.linear_models import benjamini_hochberg
@@ -27,6 +26,8 @@ def over_representation(
     Raises:
         InputError: a chosen gene is not in the background, or no set can be tested.
     """
+    from scipy.stats import hypergeom
+
     genes, wanted = pd.Index(list(background)).unique(), pd.Index(list(chosen))
     if len(strangers := wanted.difference(genes)):
         raise InputError(f"The background lacks the chosen genes {listed(strangers)}. Give all the measured genes.")

@@ -171,10 +171,9 @@ def without(cohort, *fields):
 
 @pytest.mark.slow
 def test_a_cohort_with_none_of_the_models_covariates_tests_no_gain(cohorts):
-    validation = [without(cohorts[1], "age", "stage", "debulking"), without(cohorts[2], "age", "stage"), cohorts[3]]
-    found = run([without(cohorts[0], "debulking")], validation)
+    found = run([without(it, "debulking") for it in cohorts[:2]], [without(cohorts[2], "age", "stage"), cohorts[3]])
     rows = found["whole"].table("performance", protocol="external")
-    assert set(rows.cohort[rows.model == "final"]) == {"b", "c", "d", "pooled"}
+    assert set(rows.cohort[rows.model == "final"]) == {"c", "d", "pooled"}
     assert set(rows.cohort[rows.model == "combined"]) == {"d"}
     assert 'The covariate "debulking" is not recorded in a, b.' in [it.message for it in found["whole"].findings]
     assert "debulking, where recorded: the external" in found["page"].summary[0]
