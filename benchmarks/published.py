@@ -1,7 +1,6 @@
 """The published models on public cohorts: agreement with their packages, limits on genes, and speed."""
 
 import time
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ import pandas as pd
 from benchmarks.harness import Bench
 from ov_assets.cohorts.assays.measurements import read_measurements
 from ov_assets.cohorts.assembly import assemble_cohort
+from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError
@@ -21,7 +21,7 @@ from ov_assets.studies.shared.published.catalogue import SHIPPED, VOTE, VOTERS, 
 from ov_assets.studies.shared.published.own_copies import find_model
 from ov_assets.studies.shared.published.reference import require_transfer
 from ov_assets.studies.shared.published.rules import Profiles
-from ov_assets.studies.shared.published.scoring import score, score_cohort
+from ov_assets.studies.shared.published.scoring import score_cohort
 
 CHECKED = ("E-MTAB-386", "GSE14764", "GSE51088")
 TCGA, MULTISITE = "assays/TCGA-OV", "outcomes/GSE146965-multisite"
@@ -69,16 +69,31 @@ def listed_samples(data: Path, name: str) -> tuple[Cohort, pd.DataFrame]:
     return replace(whole, expression=whole.expression.loc[calls.index], samples=whole.samples.loc[calls.index]), calls
 
 
+def with_its_input(data: Path, name: str, samples: Cohort) -> Cohort:
+    """Nearer to what consensusOV read: the probe that it chose for each gene, or the genes that this matrix lacks."""
+    ids = samples.samples.index
+    if (features := data / f"cohorts/{name}/features.tsv.gz").exists():
+        chosen = pd.read_csv(features, sep="\t", index_col=0).query("best_probe")["EntrezGene.ID"]
+        values = pd.read_csv(features.with_name("expression.tsv.gz"), sep="\t", index_col=0).loc[chosen.index, ids]
+        return replace(samples, expression=values.set_axis(chosen.astype("str")).T)
+    theirs = cohort(data, f"subtype-cohorts/{name}").expression.rename(index=lambda it: it.removeprefix(f"{name}_"))
+    return replace(samples, expression=samples.expression.combine_first(theirs.loc[ids]).loc[ids])
+
+
 def agreement(data: Path) -> pd.DataFrame:
     """The margins are consensusOV's own medians, where the calls differ and where they are the same."""
     rows = {}
     for name in CHECKED:
         samples, theirs = listed_samples(data, name)
+        alike = with_its_input(data, name, samples)
         for model in VOTERS:
-            is_same = score_cohort(SHIPPED[model], samples).main.call == theirs[f"{model}.subtypes"]
+            is_same, again = (
+                score_cohort(SHIPPED[model], it).main.call == theirs[f"{model}.subtypes"] for it in (samples, alike)
+            )
             margins, genes = theirs[f"{model}.margins"], SHIPPED[model].weights.index.isin(samples.expression.columns)
-            rows[name, model] = genes.mean(), is_same.mean(), margins[~is_same].median(), margins[is_same].median()
-    return pd.DataFrame(rows, ["genes", "agreement", "margin if different", "margin if the same"]).T
+            medians = margins[~is_same].median(), margins[is_same].median()
+            rows[name, model] = genes.mean(), is_same.mean(), *medians, again.mean()
+    return pd.DataFrame(rows, ["genes", "agreement", "margin if different", "margin if the same", "on its input"]).T
 
 
 def _sheet(data: Path, folder: str) -> pd.DataFrame:
@@ -113,14 +128,12 @@ def _single_patients(data: Path, draws: int) -> pd.DataFrame:
     rng, rows = np.random.default_rng(0), []
     for each in (*(listed_samples(data, name)[0] for name in CHECKED), cohort(data, TCGA)):
         values, count = each.expression, len(each.expression)
-        ranks = Profiles(values, np.ones(count, bool)).ranks
         for model in (SHIPPED[name] for name in VOTERS):
             assert model.rule
             whole = score_cohort(model, each).main.call
             for _ in range(draws):
                 order = rng.permutation(count)
                 profiles = Profiles(values, order < 30)
-                vars(profiles)["ranks"] = ranks
                 is_same = (model.rule(profiles, model.weights).call == whole)[order >= 30]
                 try:
                     require_transfer(model, values[order == 30], values[order < 30], each.name)
@@ -157,19 +170,18 @@ def _likeness(part: pd.DataFrame, whole: pd.DataFrame) -> float:
 
 
 def _speed(bench: Bench) -> pd.DataFrame:
-    """On simulated values, with the models' own genes at their usual abundance."""
+    """Each as its asset scores a cohort: of simulated values, with the genes at their usual abundance."""
     from ov_assets.cohorts.genes.abundance import usual_abundance
 
     samples, genes = bench.sized(500, 30), bench.sized(20_000, 3000)
     levels = usual_abundance().nlargest(genes)
     noise = np.random.default_rng(0).normal(size=(samples, genes))
-    values = pd.DataFrame(noise + levels.to_numpy(), columns=levels.index)
-
-    def seconds(models: Iterable[PublishedModel]) -> float:
-        start, profiles = time.process_time(), Profiles(values, np.ones(samples, bool))
-        for model in models:
-            score(model, profiles).rows()
-        return time.process_time() - start
-
-    times = {"together": seconds(SHIPPED.values()), "each by itself": sum(seconds([it]) for it in SHIPPED.values())}
-    return pd.DataFrame({f"CPU seconds, {samples:,} × {genes:,}": times})
+    values = pd.DataFrame(noise + levels.to_numpy(), columns=levels.index).rename(index=str)
+    sheet = pd.DataFrame(index=values.index, columns=list(SAMPLE_DTYPES)).astype(SAMPLE_DTYPES)
+    probes = pd.DataFrame({"probe": [], "gene": []}, dtype="str")
+    simulated, times = Cohort("simulated", values, sheet.assign(patient_id=values.index), "log2", probes, []), {}
+    for model in SHIPPED.values():
+        start = time.process_time()
+        assert score_cohort(model, simulated).rows().sample_id.nunique() == samples
+        times[model.name] = time.process_time() - start
+    return pd.DataFrame({f"CPU seconds, {samples:,} × {genes:,}": times | {"all": sum(times.values())}})

@@ -55,7 +55,11 @@ def patient_pages(
 
     by_reference = {reference: peers(reference) for reference in {it.reference for it in explanations}}
     about, warning = _about(project, in_project, results), _UNPROVEN * (not is_found(results))
-    card = ModelCard(f"{study}, version {version}", about, by_reference, held_out, warning)
+    metric, alone = _headline(project, in_project), {}
+    for name in {name for it in explanations for name in it.inputs}:
+        if (estimate := results.estimate(metric, "nested", name)) is not None:
+            alone[name] = f"By itself, {name} has a nested {METRICS.get(metric, metric)} of {with_interval(estimate)}."
+    card = ModelCard(f"{study}, version {version}", about, by_reference, held_out, warning, alone)
     return results_of(explanations), [patient_page(it, card) for it in explanations]
 
 
@@ -69,15 +73,19 @@ def _cohort_scores(project: Project, study: str, model: Model, name: str) -> pd.
     return model.scores_in(cohort, pd.Index(once(primary_tumours([cohort], settings)[0]).sample_id))
 
 
+def _headline(project: Project, model: ProjectModel) -> str:
+    if isinstance(headline := kinds()[model.model.kind].headline, str):
+        return headline
+    return headline(project.studies[model.study]) if model.study in project.studies else ""
+
+
 def _about(project: Project, model: ProjectModel, results: Results) -> list[str]:
-    name, headline = model.study, kinds()[model.model.kind].headline
+    name, headline = model.study, _headline(project, model)
     sentences = [f"This is version {model.version} of the {model.model.kind.replace('_', ' ')} study {name}."]
     sentences.append(samples_used(results))
     if model.is_champion and (outputs := published(model.folder, "studies", name)[name].study):
         return [*sentences, outputs.summary]
     sentences.append("It is not the study's champion, and only its validation in training is known.")
-    if not isinstance(headline, str):
-        headline = headline(project.studies[name]) if name in project.studies else ""
     if (estimate := results.headline(headline)) is not None:
         sentences.append(f"Its nested {METRICS.get(headline, headline)} is {with_interval(estimate)}.")
     return sentences

@@ -64,7 +64,7 @@ def patient_pages(
 ) -> tuple[pd.DataFrame, list[PatientPage]]:
     """What `score_samples` gives, and a page for each of its rows."""
     scored, cohort = _scored(model, file, probes, origin, folder)
-    return scored.table(), published_pages(model, scored, cohort, origin.as_cohort)
+    return scored.table(), published_pages(model, scored, cohort)
 
 
 def _scored(

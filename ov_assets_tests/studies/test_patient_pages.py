@@ -1,5 +1,7 @@
 """What a patient's page says, for a study's model and for a published one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -30,6 +32,10 @@ def test_she_is_placed_among_her_reference_and_her_call_has_the_record_of_simila
     assert "20% were truly high" in close.paragraphs["Uncertainty"]
     assert "100% were truly high" in clear.paragraphs["Uncertainty"]
     assert "<h1>&lt;i&gt;P1</h1>" in render_patients([close])
+
+    card = replace(card, alone={"rna": "Of RNA.", "rppa": "Of RPPA."})
+    partial = patient_page(replace(result(0.95), inputs={"rna": True, "rppa": False}), card)
+    assert partial.paragraphs["Uncertainty"].endswith("may overstate her result's accuracy. Of RNA.")
 
 
 def test_a_sample_without_a_score_gets_the_reason_and_no_figure():

@@ -45,6 +45,7 @@ def test_ranks_equal_pandas_with_ties_and_gaps():
     values = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (6, 30))).astype(float).replace(0, np.nan)
     values.loc[2] = np.nan
     pd.testing.assert_frame_equal(ranks_within(values), values.rank(axis=1).fillna(0))
+    pd.testing.assert_frame_equal(ranks_within(values, np.array([7, 2])), values.rank(axis=1).fillna(0)[[7, 2]])
 
 
 @pytest.mark.parametrize("name", ["subtype", *VOTERS])
@@ -80,6 +81,27 @@ def test_a_patient_does_not_depend_on_her_file_or_its_scale(tumours, name):
     together = score_new_samples(SHIPPED[name], tumours[60:], origin, reference).outputs
     alone = score_new_samples(SHIPPED[name], 2 ** tumours[62:63], origin, reference).outputs
     pd.testing.assert_frame_equal(alone, together[2:3])
+
+
+@pytest.mark.parametrize("name", ["mcp_counter", "progeny"])
+@pytest.mark.parametrize("scale", ["counts", "linear"])
+def test_nor_does_she_without_a_reference(tumours, name, scale):
+    values = (2 ** tumours[:6]).round().mul([1, 5, 1, 9, 2, 1], axis=0) + 1
+    values.iloc[1, :9] = 0
+    together, alone = (
+        score_new_samples(SHIPPED[name], it, Origin(scale=scale), None).outputs for it in (values, values[:1])
+    )
+    assert alone.notna().any(axis=None)
+    pd.testing.assert_frame_equal(alone, together[:1])
+
+
+def test_copy_numbers_are_known_by_their_values(tumours):
+    rng = np.random.default_rng(0)
+    segments = rng.normal(0, 0.4, (len(tumours), 60)).round(3)[:, rng.integers(60, size=tumours.shape[1])]
+    scored = predict("subtype", pd.DataFrame(segments, tumours.index, tumours.columns), as_cohort=True)
+    assert scored.call.isna().all()
+    assert scored.note.str.contains("as copy numbers do").all()
+    assert predict("subtype", (tumours - tumours.mean()).round(1), as_cohort=True).call.tolist() == TRUTH.tolist()
 
 
 def test_references_follow_the_rule(tumours):

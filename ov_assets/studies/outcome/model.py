@@ -79,7 +79,7 @@ class OutcomeModel(AssaysModel):
                 f"It has values for {own[name].count().sum():,} of the {own[name].size:,} features of {name}."
                 for name in parts.drop(CLINICAL, errors="ignore")
             ]
-            explanation = Explanation(result, quality=quality)
+            explanation = Explanation(result, quality=quality, inputs=has.loc[at].to_dict())
             found.append(replace(explanation, effects=pd.concat(moved)) if moved else explanation)
         return found
 

@@ -87,4 +87,5 @@ class AssayRiskModel(WithOutlook, AssaysModel):
         sums = {name: part.effect.sum() for name, part in zip(values, parts, strict=True)}
         moved = pd.concat([pd.DataFrame({"value": WHOLE, "effect": sums})] * (len(self.inputs) > 1) + parts)
         uncertainty = steadiness_of_sum(moved, result, self.measured)
-        return Explanation(result, effects=moved, uncertainty=uncertainty, quality=quality)
+        inputs = {name: name in values for name in self.inputs}
+        return Explanation(result, effects=moved, uncertainty=uncertainty, quality=quality, inputs=inputs)

@@ -17,7 +17,8 @@ def coverage(model: PublishedModel, profiles: Profiles) -> tuple[pd.DataFrame, p
     values = profiles.of(members)
     is_usable = values.notna()
     if model.reference == "needed":
-        is_usable &= values.columns.isin(list(Statistics.of(values[profiles.is_reference]).means))
+        varies = values.columns.isin(list(Statistics.of(values[profiles.is_reference]).means))
+        is_usable = pd.DataFrame(is_usable.to_numpy() & varies, values.index, values.columns)
     counts, least = is_usable.astype(float) @ members.astype(float), _LEAST_IN_SET if model.ranks_genes else 1
     is_enough, share = counts >= least, model.least_share - 1e-9
     needs = f"{model.name} needs {model.least_share:.0%} of "
@@ -28,9 +29,12 @@ def coverage(model: PublishedModel, profiles: Profiles) -> tuple[pd.DataFrame, p
         notes = pd.Series([f"{needs}{listed(outputs[~row])}." for row in is_enough.to_numpy()], counts.index)
     else:
         is_enough = is_enough.mul(is_enough.all(axis=1) & (is_usable.mean(axis=1) >= share), axis=0)
-        absent = members.index[~is_usable.any()]
-        needs += f"its {len(members):,} genes, with {least} or more for each output. Too many are missing or constant"
-        notes = pd.Series(f"{needs}{f': {listed(absent)}' * bool(len(absent))}.", counts.index)
+        # Ids that no longer have a symbol come last, since no matrix has them.
+        absent = sorted(members.index[~is_usable.any()], key=str.isdigit)
+        needs += f"its {len(members):,} genes{f', and {least} for each output' * (least > 1)}. "
+        needs += f"Of them, {len(absent):,} are missing or constant: {listed(absent, 3)}." if absent else ""
+        is_sparse = ~is_enough.all(axis=1) & (is_usable.sum(axis=1) < len(members) - len(absent))
+        notes = pd.Series(needs.strip(), counts.index).mask(is_sparse, f"{needs.strip()} The sample has gaps.")
     notes = notes.mask(is_enough.all(axis=1), "")
     if model.ranks_genes and profiles.values.shape[1] < _LEAST_RANKED:
         problem = f"{model.name} ranks the genes of a sample, which takes {_LEAST_RANKED} of them."

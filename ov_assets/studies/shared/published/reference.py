@@ -21,7 +21,7 @@ from ov_assets.studies.shared.scoring.reference import Reference
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
 from ov_assets.studies.shared.scoring.transfer import is_selection, require_holding
 
-_TELLING_GENES = 100
+_TELLING_GENES, _MOST_DIRECTIONS = 100, 50
 _LEAST_FOR_Z = 3
 """Samples of a reference that only gives the scores their zero and their unit, and decides no call."""
 
@@ -106,6 +106,7 @@ class _Directions(CohortPredictor):
     def of(cls, model: PublishedModel, values: pd.DataFrame) -> Self:
         """The vote has those of the subtyper with the most genes among the ``values``."""
         weights = max((part.weights for part in model.parts), key=lambda it: it.index.isin(values.columns).sum())
+        weights = weights.iloc[:, :_MOST_DIRECTIONS].dropna(how="all")
         return cls(weights.index.intersection(values.columns).tolist(), weights.fillna(0))
 
     @property

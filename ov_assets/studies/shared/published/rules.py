@@ -9,7 +9,7 @@ import pandas as pd
 
 from ov_assets.cohorts.genes.abundance import direction
 from ov_assets.methods.clustering.mixtures import Mixture
-from ov_assets.methods.enrichment.single_sample import EXPONENT, ranks_within, scores_of_ranks
+from ov_assets.methods.enrichment.single_sample import EXPONENT, ranks_within, single_sample_scores
 from ov_assets.studies.shared.published.weights import shipped
 from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.shared.scoring.statistics import Statistics
@@ -26,10 +26,6 @@ class Profiles:
 
     values: pd.DataFrame
     is_reference: np.ndarray
-
-    @cached_property
-    def ranks(self) -> pd.DataFrame:
-        return ranks_within(self.values)
 
     @cached_property
     def are_abundances(self) -> bool:
@@ -52,7 +48,9 @@ def enrichment(profiles: Profiles, weights: pd.DataFrame, exponent: float = EXPO
     """The ssGSEA score of each output's genes."""
     genes = weights.index.to_numpy()
     sets = {str(name): genes[is_member] for name, is_member in zip(weights, weights.notna().to_numpy().T, strict=True)}
-    scores = scores_of_ranks(profiles.ranks, sets, 1, profiles.values.shape[1], exponent)
+    scores = single_sample_scores(
+        profiles.values, sets, min_size=1, max_size=profiles.values.shape[1], exponent=exponent
+    )
     return scores.droplevel(0, axis=1).reindex(columns=weights.columns)
 
 
@@ -124,9 +122,9 @@ def _highest(scores: pd.DataFrame) -> pd.DataFrame:
 def vote(calls: pd.DataFrame) -> pd.DataFrame:
     """From samples by subtypers. It takes two of them to give a result, and two that agree to give a subtype."""
     counts = pd.DataFrame({subtype: (calls == subtype).sum(axis=1) for subtype in SUBTYPES})
-    votes = counts.max(axis=1).astype(float)
+    votes = counts.max(axis=1)
     voted = pd.DataFrame({CALL: counts.idxmax(axis=1).astype("str").where(votes >= 2, UNCLEAR), "votes": votes})
-    return voted.where(calls.count(axis=1) >= 2, axis=0)
+    return voted.astype({"votes": "Int64"}).where(calls.count(axis=1) >= 2, axis=0)
 
 
 def angiogenic(profiles: Profiles, weights: pd.DataFrame) -> pd.DataFrame:

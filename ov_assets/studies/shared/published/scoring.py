@@ -9,6 +9,7 @@ from ov_assets.cohorts.assays.scales import to_log2
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.cohorts.genes.abundance import direction, usual_abundance
 from ov_assets.errors import InputError
+from ov_assets.project.matrix_settings import WrittenScale
 from ov_assets.studies.shared.published import tissue
 from ov_assets.studies.shared.published.catalogue import PublishedModel
 from ov_assets.studies.shared.published.coverage import coverage
@@ -57,7 +58,7 @@ class Scored:
         if CALL not in self.outputs and self.name not in self.outputs:
             return self.outputs[[]]
         calls = self.outputs.reindex(columns=[CALL])[CALL].astype("str")
-        return pd.DataFrame({"score": self.numbers.iloc[:, 0], "call": calls})
+        return pd.DataFrame({"score": self.outputs[self.numbers.columns[0]], "call": calls})
 
     def rows(self) -> pd.DataFrame:
         """Of the table ``scores``, but for ``cohort``. The main output has the model's name."""
@@ -69,7 +70,7 @@ class Scored:
 
     def table(self) -> pd.DataFrame:
         """What ``ov predict`` gives: ``sample_id``, the `main` columns, the other outputs and ``note``."""
-        others = self.numbers.drop(columns=[self.name, *self.main], errors="ignore")
+        others = self.outputs.drop(columns=[self.name, *self.main], errors="ignore")
         table = pd.concat([self.main, others, self.notes.where(self.notes != "").rename("note")], axis=1)
         return table.rename_axis("sample_id").reset_index()
 
@@ -94,17 +95,17 @@ def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origi
     if not origin.scale:
         profile = usual_abundance().filter(matrix.columns).to_dict() if direction(matrix) else {}
         require_file_direction(matrix, matrix, profile, [cohort.expression.median()] if cohort else [])
-    written = scale_of(matrix, origin)
-    values = to_log2(matrix, written, "")[0]
-    profiles = Profiles(values, np.full(len(ids), origin.as_cohort and model.reference != "unused"))
-    note = NOTES["own_reference"] if origin.as_cohort else _UNSCALED
-    if model.reference == "unused":
-        note = ""
-    elif cohort:
-        profiles, note = with_reference(model, matrix, values, written, cohort), ""
+    # Only a reference cohort can settle whether a few genes' values are counts.
+    written, note = scale_of(matrix, replace(origin, as_cohort=not cohort)), ""
+    if cohort:
+        profiles = with_reference(model, matrix, _each_on_log2(matrix, written), written, cohort)
     elif origin.as_cohort and (problem := too_few(model, len(ids))):
         raise InputError(f"The file cannot be its own reference. {problem} Name a cohort with --cohort.")
-    elif model.reference == "needed" and not origin.as_cohort:
+    elif origin.as_cohort:
+        profiles, note = Profiles(to_log2(matrix, written, "")[0], np.ones(len(ids), bool)), NOTES["own_reference"]
+    elif model.reference != "needed":
+        profiles, note = Profiles(_each_on_log2(matrix, written), np.zeros(len(ids), bool)), _UNSCALED
+    else:
         raise InputError(
             f"{model.name} scales samples against a reference cohort. Name a cohort of the project that was measured "
             f"as they were, with --cohort NAME. If the file is an unselected series of {MIN_SAMPLES} patients or more, "
@@ -112,8 +113,19 @@ def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origi
         )
     scored = score(model, profiles)
     outputs, notes = (each.iloc[: len(ids)].set_axis(ids) for each in (scored.outputs, scored.notes))
-    notes = notes.mask(outputs.notna().any(axis=1), f"{note} " + notes).str.strip()
+    notes = notes.mask(outputs.notna().any(axis=1) & (model.reference != "unused"), f"{note} " + notes).str.strip()
     return replace(scored, outputs=outputs, notes=notes, profiles=profiles)
+
+
+def _each_on_log2(matrix: pd.DataFrame, written: WrittenScale) -> pd.DataFrame:
+    """No sample bears on another, as it would through TMM, or through a zero that calls for an offset."""
+    if written not in ("counts", "linear"):
+        return to_log2(matrix, written, "")[0]
+    if written == "counts":
+        per_million = matrix.clip(lower=0).div(matrix.sum(axis=1), axis=0) * 1e6
+        return to_log2(per_million, "linear", "", is_tpm=True)[0]
+    known = matrix[np.isfinite(matrix).any(axis=1)]
+    return pd.concat(to_log2(known[at : at + 1], written, "")[0] for at in range(len(known))).reindex(matrix.index)
 
 
 def score(model: PublishedModel, profiles: Profiles, unfit: pd.Series | None = None) -> Scored:

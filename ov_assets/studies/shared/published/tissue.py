@@ -1,5 +1,6 @@
-"""Whether samples are of the tissue that a published model is meant for: by their sheet, and by their values."""
+"""Whether samples are what a published model is meant for: by their sheet, and by their values."""
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.clinical.specimens import CELL_LINE, PRIMARY, specimen_type, type_of_diagnosis
@@ -17,6 +18,10 @@ _LEAST_IN_TISSUE = 0.05
 """The enrichment of stromal or of epithelial markers. Platelets and blood cells have neither."""
 _LEAST_STROMA = 0.0
 """A cohort's median enrichment of stromal markers: 0.04 or more in tumours, and -0.05 in cell lines."""
+_GENES_SEEN, _SAMPLES_SEEN = 1_000, 100
+_COPY_NUMBERS = (
+    "Most genes have the very values of another, as copy numbers do. The model is meant for gene expression."
+)
 
 
 def specimen_types(samples: pd.DataFrame) -> pd.Series:
@@ -38,8 +43,10 @@ def by_sheet(samples: pd.DataFrame, tissue: Tissue) -> pd.Series:
 
 
 def by_values(profiles: Profiles, tissue: Tissue) -> pd.Series:
-    """As `by_sheet`. It takes abundances and enough markers to tell."""
+    """As `by_sheet`. It takes abundances and enough markers to tell the tissue."""
     reasons = pd.Series("", profiles.values.index, dtype="str")
+    if not profiles.are_abundances and _are_segments(profiles.values):
+        return reasons + _COPY_NUMBERS
     markers = pd.concat([shipped("purity")[["stromal"]], shipped("tissue")], axis=1)
     measured = markers[markers.index.isin(profiles.values.columns)].count()
     if tissue == "any sample" or measured.min() < _LEAST_MARKERS or not profiles.are_abundances:
@@ -49,3 +56,17 @@ def by_values(profiles: Profiles, tissue: Tissue) -> pd.Series:
         reasons[:] = f"The reference cohort hardly expresses stromal genes, as in cell lines or blood. {meant}"
     is_blood = scores.max(axis=1) < _LEAST_IN_TISSUE
     return reasons.mask(is_blood, f"Neither epithelial nor stromal genes are expressed, as in blood. {meant}")
+
+
+def _are_segments(values: pd.DataFrame) -> bool:
+    """Whether most genes equal the gene that is most like them in most samples, as those of one segment do."""
+    some = values.iloc[:_SAMPLES_SEEN, :: 1 + values.shape[1] // _GENES_SEEN]
+    some = some.loc[:, some.std() > 0]
+    if min(some.shape) < MIN_SAMPLES:
+        return False
+    likeness = np.corrcoef((some - some.mean()).fillna(0), rowvar=False)
+    np.fill_diagonal(likeness, -1)
+    # Genes that were not detected are equal too.
+    seen = some.where(some.gt(some.min(axis=1), axis=0) & (some != 0)).to_numpy()
+    is_shared = (seen == seen[:, likeness.argmax(axis=1)]).sum(axis=0) > (~np.isnan(seen)).sum(axis=0) / 2
+    return bool(is_shared.mean() > 0.5)

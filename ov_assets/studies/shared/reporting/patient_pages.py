@@ -16,6 +16,9 @@ from ov_assets.studies.shared.scoring.explanation import Explanation, is_called,
 _MOVERS = 10
 _FEWEST_NEAR, _SHARE_NEAR = 20, 0.25
 _LEAST_EFFECT = 5e-4
+_PARTIAL = (
+    "She lacks some of the model's inputs, so the whole model's validation, below, may overstate her result's accuracy."
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class ModelCard:
         peers: By an explanation's ``reference``.
         held_out: ``score``, ``call`` and ``truth`` of samples that it had not seen, if it predicts classes.
         warning: What no reader may miss, such as that it has not been shown to work.
+        alone: For each of several inputs, a sentence on how well it does by itself.
     """
 
     name: str
@@ -53,13 +57,17 @@ class ModelCard:
     peers: Mapping[str, Peers] = field(default_factory=dict)
     held_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["score", "call", "truth"]))
     warning: str = ""
+    alone: Mapping[str, str] = field(default_factory=dict)
 
 
 def patient_page(explanation: Explanation, card: ModelCard) -> PatientPage:
     result, subtitle = explanation.result, f"{card.name} · {date.today().isoformat()}"
     note = result.note if isinstance(result.note, str) else ""
+    is_partial = not all(explanation.inputs.values())
+    alone = [card.alone.get(name, "") for name, has in explanation.inputs.items() if has]
+    record = [_PARTIAL, *alone] if is_partial else [_record(result, card.held_out)]
     paragraphs = {
-        "Uncertainty": paragraph(_record(result, card.held_out), *explanation.uncertainty),
+        "Uncertainty": paragraph(*record, *explanation.uncertainty),
         "The sample's quality": paragraph(*explanation.quality, "It has no flag or note." * (not note)),
         "The model": paragraph(*card.about),
     }

@@ -1,6 +1,6 @@
 """What a patient's page says of her result, beyond what `Model.predict` returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,6 +26,7 @@ class Explanation:
         facts: Tiles beside the score and the call.
         uncertainty: Sentences, as are those on the sample's ``quality``.
         moved: What the effects are on.
+        inputs: Of a model of several, whether she has each.
     """
 
     result: pd.Series
@@ -38,6 +39,7 @@ class Explanation:
     score_name: str = "score"
     moved: str = "score"
     about_effects: str = "An effect is her score less what it would be with a typical value of that feature."
+    inputs: Mapping[str, bool] = field(default_factory=dict)
 
 
 def results_of(explanations: Sequence[Explanation]) -> pd.DataFrame:

@@ -82,20 +82,17 @@ class Features:
 
     def of(self, matrix: pd.DataFrame) -> pd.DataFrame:
         """Samples by those of the model's genes and its profile's that the matrix has. The scale stays."""
-        found = self.genes_of(matrix.columns)
-        if not (is_found := found != "").any():
-            return matrix.iloc[:, :0]
-        return to_genes(matrix.loc[:, is_found].set_axis(found[is_found], axis=1), None)[0]
+        return _as_genes(matrix, self.genes_of(matrix.columns))
 
     def renamed(self, expression: pd.DataFrame) -> pd.DataFrame:
         """A cohort's whole matrix, with the model's names for the model's genes."""
-        values = self.of(expression)
-        is_other = (self.genes_of(expression.columns) == "") & ~expression.columns.isin(values.columns)
+        values = _as_genes(expression, found := self.genes_of(expression.columns))
+        is_other = (found == "") & ~expression.columns.isin(values.columns)
         return pd.concat([values, expression.loc[:, is_other]], axis=1)
 
     def genes_of(self, columns: pd.Index) -> np.ndarray:
         """The gene of each column, or an empty string. A gene is read from its best kind of name only."""
-        names = [str(name).strip() for name in columns]
+        names = [str(name).strip() for name in columns.tolist()]
         found, absent = np.full(len(names), "", dtype=object), {*self.genes, *self.profile}
         for genes in self._readings(names):
             is_new = (found == "") & np.array([gene in absent for gene in genes], dtype=bool)
@@ -120,6 +117,12 @@ class Features:
         if self.harmonises:
             by_symbol = dict(zip(_approved(tuple(genes)), genes, strict=True))
             yield [by_symbol.get(symbol, "") for symbol in _approved(tuple(names))]
+
+
+def _as_genes(matrix: pd.DataFrame, found: np.ndarray) -> pd.DataFrame:
+    if not (is_found := found != "").any():
+        return matrix.iloc[:, :0]
+    return to_genes(matrix.loc[:, is_found].set_axis(found[is_found], axis=1), None)[0]
 
 
 def are_outdated(names: Iterable[object]) -> bool:
