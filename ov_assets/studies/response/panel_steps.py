@@ -143,7 +143,7 @@ def model(
     named = pd.concat([panel.features, gene_filter.features]).drop_duplicates("gene")
     named = named[: max(_RECOGNISING_GENES, settings.size)]
     predictor = ResponseSvm(list(panel.features.gene), svm)
-    return registered(predictor, named, 1, cell_lines, train, validation, settings, patients, reference)
+    return registered(predictor, named, 1.0, cell_lines, train, validation, settings, patients, reference)
 
 
 def registered(
