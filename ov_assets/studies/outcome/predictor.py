@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ov_assets.methods.arrays import Array
 from ov_assets.methods.classifiers.learners import LEARNERS, RIDGE, Rule, best_learner
 from ov_assets.methods.classifiers.ridge import Task
 from ov_assets.methods.classifiers.stacking import Loss, Stack, class_loss, log_probabilities, squared_loss
@@ -31,10 +32,17 @@ Values = Mapping[str, pd.DataFrame]
 
 @dataclass(frozen=True)
 class Part:
-    """One assay's model, or the covariates'. ``farthest`` is the most that a sample's features may deviate."""
+    """One assay's model, or the covariates'.
+
+    Attributes:
+        centre: The mean of the standardised features, about which the rule learned. Cutting off a rare feature's large
+            values moves it from zero, and thousands of mutations move it the same way.
+        farthest: The most that a sample's features may deviate.
+    """
 
     features: list[str]
     normaliser: Normaliser
+    centre: Array
     learner: str
     rule: Rule
     farthest: float
@@ -49,11 +57,12 @@ class Part:
         learner, kept, rule, held_out = best_learner(standard, task, {it: LEARNERS[it] for it in learners}, most, seed)
         if len(kept) < numbers.shape[1]:
             normaliser, standard = Normaliser.fit(numbers[:, kept]), standard[:, kept]
-        farthest = _UNLIKE * np.quantile(_deviation(standard), 0.99)
-        return cls(values.columns[kept].tolist(), normaliser, learner, rule, float(farthest)), held_out
+        centre = task.weights @ standard / task.weights.sum()
+        farthest = _UNLIKE * np.quantile(_deviation(standard - centre), 0.99)
+        return cls(values.columns[kept].tolist(), normaliser, centre, learner, rule, float(farthest)), held_out
 
     def standard(self, values: pd.DataFrame) -> np.ndarray:
-        return self.normaliser(self._numbers(values))
+        return self.normaliser(self._numbers(values)) - self.centre
 
     def scores(self, values: pd.DataFrame, least_share: float) -> tuple[np.ndarray, np.ndarray]:
         """NaN for a sample with too few values; and whether each is unlike the training samples."""
