@@ -2,7 +2,6 @@
 
 import signal
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from ov_assets.cli.output import say
@@ -10,7 +9,7 @@ from ov_assets.orchestration.dagster.servers import running_servers
 from ov_assets.orchestration.damage import mend
 from ov_assets.orchestration.notices import notices
 from ov_assets.progress import listener
-from ov_assets.project.addresses import Ports, address
+from ov_assets.project.addresses import address
 from ov_assets.project.folder import Folder
 from ov_assets.reports.server import EXPLORE, Reply
 
@@ -23,8 +22,9 @@ def serve(folder: Folder, chosen: dict[str, int | None]) -> None:
     mend(folder)
     for notice in notices(folder):
         say(notice)
-    ports = replace(Ports.of(folder), **{name: port for name, port in chosen.items() if port})
-    with suppress(KeyboardInterrupt), running_servers(folder, ports, partial(_explore, folder)) as servers:
+    named = {name: port for name, port in chosen.items() if port}
+    with suppress(KeyboardInterrupt), running_servers(folder, named, partial(_explore, folder)) as servers:
+        ports = servers.ports
         print(f"Dagster  {address(ports.dagster)}")
         print(f"MLflow   {servers.mlflow or 'at MLFLOW_TRACKING_URI'}")
         print(f"Reports  {address(ports.reports)}")

@@ -4,11 +4,13 @@ import signal
 import socket
 import sqlite3
 from contextlib import closing
+from unittest.mock import ANY
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
+from ov_assets.project.addresses import Ports
 from ov_assets_tests.orchestration.browser import browsing, family, free_ports, port_options, serving, wait_until
 from ov_assets_tests.projects import champion, connections, edit, not_fresh, ov, value, write_cohort
 
@@ -18,16 +20,18 @@ def run_states(root):
         return [status for (status,) in history.execute("SELECT status FROM runs ORDER BY id")]
 
 
-def test_a_taken_port_is_named_with_its_option(project):
+@pytest.mark.slow
+def test_a_taken_port_gives_way_to_a_free_one_unless_it_was_named(tmp_path):
+    (tmp_path / "ov.toml").touch()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port, (first, last) = taken.getsockname()[1], free_ports(2)
-        errors = ov(project, "ui", *port_options([first, port, last]), fails=True).stderr
-    assert f"Port {port}, for mlflow, is taken" in errors
-    command = errors.strip().splitlines()[-1].split()
-    assert (command[:2], command[2::2]) == (["ov", "ui"], ["--port", "--mlflow-port", "--reports-port"])
-    kept_first, free, kept_last = map(int, command[3::2])
-    assert (kept_first, kept_last, free in (first, port, last)) == (first, last, False)
-    socket.create_server(("127.0.0.1", free)).close()
+        usual = Ports(first, port, last)
+        chosen = usual.free({"reports": first})
+        assert (chosen.reports, len({port, first, chosen.dagster, chosen.mlflow})) == (first, 4)
+        assert usual != usual.free({}) == Ports(first, ANY, last)
+        assert usual.free({}, unused=["mlflow"]) == usual
+        errors = ov(tmp_path, "ui", *port_options([first, port, last]), fails=True).stderr
+    assert re.search(f"Port {port}, for mlflow, cannot be used .* --mlflow-port", errors)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")

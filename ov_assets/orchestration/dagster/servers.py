@@ -2,13 +2,12 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -28,7 +27,6 @@ from ov_assets.project.own_code import own_modules
 from ov_assets.reports.server import Explore, serving_reports
 from ov_assets.tracking import database, outside
 
-_OPTIONS = {"dagster": "--port", "mlflow": "--mlflow-port", "reports": "--reports-port"}
 _RELOAD = 'mutation { reloadRepositoryLocation(repositoryLocationName: "ov") { __typename } }'
 _SECONDS_TO_STOP = 15
 _QUIET_SECONDS = 2
@@ -76,8 +74,8 @@ class Servers:
 
 
 @contextmanager
-def running_servers(folder: Folder, ports: Ports, explore: Explore) -> Iterator[Servers]:
-    """All of them, answering. When the block ends, so do they and all that they started."""
+def running_servers(folder: Folder, named: dict[str, int], explore: Explore) -> Iterator[Servers]:
+    """All of them, answering, some on ``named`` ports. When the block ends, so do they and all that they started."""
     project = last_valid_project(folder)
     graph = build_graph(project)
     with ExitStack() as stack:
@@ -88,8 +86,8 @@ def running_servers(folder: Folder, ports: Ports, explore: Explore) -> Iterator[
             raise InputError(
                 f"`ov ui` is serving this project already, at {address(Ports.of(folder).dagster)}."
             ) from None
+        ports = Ports.of(folder).free(named, unused=["mlflow"] if outside.is_served() else [])
         commands = _commands(folder, ports)
-        _require_free({name: port for name, port in asdict(ports).items() if name in (*commands, "reports")})
         with writing(folder):
             ports.remember(folder)
             folder.write(folder.last_valid_config, project.text.encode())
@@ -117,20 +115,6 @@ def _commands(folder: Folder, ports: Ports) -> dict[str, list[str]]:
         name: [sys.executable, "-m", name, *command, "--host", HOST, "--port", str(getattr(ports, name))]
         for name, command in commands.items()
     }
-
-
-def _require_free(ports: dict[str, int]) -> None:
-    problems, free = [], dict(ports)
-    with ExitStack() as stack:
-        for name, port in ports.items():
-            try:
-                stack.enter_context(socket.create_server((HOST, port)))
-            except OSError as error:
-                problems.append(f"Port {port}, for {name}, is taken ({os.strerror(error.errno or 0).lower()}).")
-                free[name] = stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1]
-    if problems:
-        options = " ".join(f"{_OPTIONS[name]} {port}" for name, port in free.items())
-        raise InputError(f"{' '.join(problems)} Stop what is there, or use free ports:\n    ov ui {options}")
 
 
 def _log(folder: Folder, name: str) -> Path:
