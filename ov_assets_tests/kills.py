@@ -1,24 +1,37 @@
-"""Cut runs short, and see that results stay whole: ``python -m ov_assets_tests.kills 50``.
+"""Cut runs of every kind of study short, and see that results stay whole: ``python -m ov_assets_tests.kills 50``.
 
 With ``--disk DIR``, a folder on a small file system of its own, runs are cut short by filling that instead.
 """
 
 import argparse
+import multiprocessing
 import os
 import random
 import shutil
+import signal
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
+from itertools import count, cycle
 from pathlib import Path
 
 import duckdb
 
+from ov_assets.studies.kind import kinds
 from ov_assets.warehouse.schema import TABLES
-from ov_assets_tests.projects import champion, make_project, not_fresh, ov, start, write_cohort
+from ov_assets_tests.projects import champion, in_this_process, not_fresh, ov
+from ov_assets_tests.studies.test_contract import CASES, two_classes
 
-_BYTES_OF_A_RUN = 18e6
-_BEFORE_COMMITS = ("lab/cohort", "markers/report", "markers/external_validation", "markers/report", "markers/published")
+_BYTES_OF_A_RUN = 8e6
+_BEFORE_COMMITS = ("lab/cohort", "markers/report", "markers/mlflow_run", "markers/published")
+_STUDIES = {kind: CASES[kind][:2] for kind in kinds().keys() & CASES.keys()}
+_STUDIES["compare"] = (two_classes, 'by = "diagnosis"')
+# A run's imports write nothing and take half of its time, so each is forked from a process that has made them.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    ["ov_assets_tests.studies.test_contract", "ov_assets.orchestration.dagster.launch", "ov_assets.tracking.registry"]
+)
 
 
 def what_users_see(root):
@@ -49,70 +62,82 @@ def what_users_see(root):
     return seen
 
 
-def trial(root, seed, cut_short):
-    """Change the data, and cut a run short. Returns whether each thing was then old or new."""
+def trial(root, change, cut_short):
+    """Change the data, and cut a run short. Returns whether each thing was then old or new; None if the run ended."""
     before = what_users_see(root)
-    write_cohort(root, "lab", 16 + seed % 3, seed=seed)
-    cut_short(root)
+    change(root)
+    was_cut = cut_short(root)
     between = what_users_see(root)
     ov(root, "run")
     after = what_users_see(root)
     assert not not_fresh(root)
-    for name in before:
+    for name in before if (root / ".ov" / "versions").exists() else before.keys() - {"champion"}:
         assert after[name] not in (None, before[name]), f"the next run did not renew the {name}"
         assert between[name] in (before[name], after[name]), f"the {name} was neither old nor new"
-    return {name: "new" if between[name] == after[name] else "old" for name in before}
+    return {name: "old" if between[name] == before[name] else "new" for name in before} if was_cut else None
 
 
-def killing(seconds, after_step=None):
-    """Kill a run so long after its start, or after it has finished a step."""
+def _run(root):
+    status, _, errors = in_this_process(root, ["run"])
+    print(f"  {errors.strip()[-300:]!r}", flush=True)
+    raise SystemExit(2 if "Traceback" in errors or "Unexpected" in errors else status)
+
+
+def killing(seconds, after_step):
+    """Kill a run so long after it has finished a step."""
 
     def cut_short(root):
         record = root / ".ov" / "steps" / f"{after_step}.success.json"
-        last = after_step and record.read_bytes()
-        process = start(root, "run")
-        while after_step and record.read_bytes() == last and process.poll() is None:
+        last = record.exists() and record.read_bytes()
+        (process := _FORKS.Process(target=_run, args=[root])).start()
+        while (record.exists() and record.read_bytes()) == last and process.is_alive():
             time.sleep(0.01)
         time.sleep(seconds)
         process.kill()
-        process.communicate()
+        process.join()
+        assert process.exitcode in (0, -signal.SIGKILL)
+        return bool(process.exitcode)
 
     return cut_short
 
 
-def filling(free_bytes):
-    def cut_short(root):
-        with tempfile.NamedTemporaryFile(dir=root.parent) as ballast:
-            os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(root).free - free_bytes)
-            errors = start(root, "run").communicate()[1]
-        assert "Traceback" not in errors, errors
-        assert "Unexpected" not in errors, errors
-        print(f"  {errors.strip()[-300:]!r}")
+def _killing_anywhere(chance, root):
+    """Registering and publishing take a small part of a run, and do all that could mix old with new."""
+    steps = _BEFORE_COMMITS if chance.random() < 0.5 else list(not_fresh(root))
+    return killing(chance.uniform(0, 0.6), chance.choice(steps))(root)
 
-    return cut_short
+
+def _filling(chance, root):
+    with tempfile.NamedTemporaryFile(dir=root.parent) as ballast:
+        os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(root).free - int(chance.random() * _BYTES_OF_A_RUN))
+        (process := _FORKS.Process(target=_run, args=[root])).start()
+        process.join()
+    assert process.exitcode in (0, 1), "the run did not say what was wrong"
+    return bool(process.exitcode)
+
+
+def _simulate(kind, seed, root):
+    write, keys = _STUDIES[kind]
+    shutil.rmtree(root / "data", ignore_errors=True)
+    cohorts = f'{"train" if kinds()[kind].model else "cohorts"} = ["lab"]'
+    (root / "ov.toml").write_text(f'{write(root, seed)[0]}\n[studies.markers]\nkind = "{kind}"\n{cohorts}\n{keys}\n')
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", type=int)
     parser.add_argument("--disk", type=Path)
-    options = parser.parse_args()
+    options, done = parser.parse_args(), 0
     with tempfile.TemporaryDirectory(dir=options.disk) as folder:
-        for seed in range(1, options.trials + 1):
-            share = random.Random(seed).random()
-            if seed % 10 == 1:  # A project's first run makes its databases, so it is cut short too.
-                root = make_project(Path(folder) / f"timed{seed}")
-                began = time.monotonic()
-                ov(root, "run", own_process=True)
-                seconds = time.monotonic() - began
-                root = make_project(Path(folder) / f"project{seed}")
-            if options.disk:
-                cut_short = filling(int(share * _BYTES_OF_A_RUN))
-            elif seed % 2:
-                cut_short = killing(share * seconds * (1 if seed % 10 == 1 else 0.8))
-            else:  # Registering and publishing take a small part of a run, and do all that could mix old with new.
-                cut_short = killing(share * seconds / 30, _BEFORE_COMMITS[seed // 2 % len(_BEFORE_COMMITS)])
-            print(seed, f"{share:.2f}", trial(root, seed, cut_short), flush=True)
+        # Each kind has a project, whose first run makes the databases, and is cut short too.
+        for seed, kind in zip(count(), cycle(kinds())):
+            (root := Path(folder) / kind).mkdir(exist_ok=True)
+            cut_short = partial(_filling if options.disk else _killing_anywhere, random.Random(seed))
+            found = trial(root, partial(_simulate, kind, seed), cut_short)
+            done += bool(found)
+            print(done, kind, found or "was not cut short", flush=True)
+            if done == options.trials:
+                break
 
 
 if __name__ == "__main__":

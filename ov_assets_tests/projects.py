@@ -85,14 +85,14 @@ def ov(root, *arguments, fails=False, own_process=False, **options):
         stdout, stderr = process.communicate()
         status = process.returncode
     else:
-        status, stdout, stderr = _in_this_process(root, arguments)
+        status, stdout, stderr = in_this_process(root, arguments)
     assert (status != 0) == fails, stdout + stderr
     assert "Traceback" not in stdout + stderr, stderr
     assert not connections(root).exists(), connections(root).read_text()
     return subprocess.CompletedProcess(arguments, status, stdout, stderr)
 
 
-def _in_this_process(root, arguments):
+def in_this_process(root, arguments):
     look_up = socket.getaddrinfo
 
     def only_loopback(host, *rest, **options):

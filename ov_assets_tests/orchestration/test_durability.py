@@ -7,9 +7,13 @@ from ov_assets_tests.kills import killing, trial
 from ov_assets_tests.projects import not_fresh, ov, start, value, write_cohort
 
 
+def new_samples(root):
+    write_cohort(root, "lab", 17, seed=1)
+
+
 @pytest.mark.parametrize("step", ["lab/cohort", "markers/external_validation", "markers/report"])
 def test_a_kill_leaves_results_whole_and_the_next_run_finishes(project, step):
-    assert trial(project, 1, killing(random.Random(step).uniform(0, 0.6), after_step=step))
+    assert trial(project, new_samples, killing(random.Random(step).uniform(0, 0.1), after_step=step))
 
 
 def test_writes_that_fail_leave_results_whole_and_the_next_run_finishes(project):
@@ -17,8 +21,9 @@ def test_writes_that_fail_leave_results_whole_and_the_next_run_finishes(project)
         limit = (300_000, 300_000)
         errors = ov(root, "run", fails=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)).stderr
         assert len(errors) < 1000
+        return True
 
-    assert trial(project, 1, with_small_files)["study"] == "old"
+    assert trial(project, new_samples, with_small_files)["study"] == "old"
 
 
 def test_two_runs_at_once_both_end_well_while_a_reader_sees_whole_tables(project):
