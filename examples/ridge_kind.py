@@ -42,13 +42,14 @@ from ov_assets.studies.core import (
     Step,
     evaluate,
     evaluate_external,
+    model_opening,
 )
 from ov_assets.studies.core.external import EXTERNAL_CHECKS
 from ov_assets.studies.core.procedure import Procedure
 from ov_assets.studies.core.rank_models import predict_by_ranks, registered
 from ov_assets.studies.core.samples import TRAINING_CHECKS, VALIDATION_SET, Training, training_samples
 from ov_assets.studies.core.settings import OutcomeSettings
-from ov_assets.studies.core.verdict import NESTED_CHECKS, common_limits, verdict
+from ov_assets.studies.core.verdict import NESTED_CHECKS, verdict
 from ov_assets.studies.kind import Kind
 from ov_assets.studies.results import METRICS, Results, Trained
 from ov_assets.studies.shared.candidates import shared_genes
@@ -178,8 +179,8 @@ def methods(results: Results, settings: RidgeSettings) -> str:
 
 def opening(results: Results, settings: RidgeSettings) -> Opening:
     outcome = settings.target
-    summary = [verdict(results, outcome, "A ridge model"), " ".join(common_limits(results, outcome))]
-    return Opening(f"Ridge study: {settings.outcome}", summary, headline_facts(results, outcome.metric))
+    summary, facts = [verdict(results, outcome, "A ridge model")], headline_facts(results, outcome.metric)
+    return model_opening(results, outcome, f"Ridge study: {settings.outcome}", summary, facts)
 
 
 def analyses(settings: RidgeSettings) -> list[Analysis]:

@@ -20,7 +20,7 @@ import duckdb
 
 from ov_assets.studies.kind import kinds
 from ov_assets.warehouse.schema import TABLES
-from ov_assets_tests.projects import champion, in_this_process, not_fresh, ov
+from ov_assets_tests.projects import below_the_title, champion, in_this_process, not_fresh, ov, report
 from ov_assets_tests.studies.test_contract import CASES, two_classes
 
 _BYTES_OF_A_RUN = 8e6
@@ -52,7 +52,7 @@ def what_users_see(root):
             of_studies = [name for name, table in TABLES.items() if "study" in [each.name for each in table.columns]]
             seen["study"] = rows(of_studies, "study = 'markers'")
     if (root / "reports" / "markers.html").exists():
-        seen["report"] = (root / "reports" / "markers.html").read_text()
+        seen["report"] = below_the_title(report(root))
     version = None
     if (root / ".ov" / "mlflow.db").exists():
         with suppress(MlflowException):  # There is no champion yet.

@@ -159,6 +159,11 @@ def report(root, study="markers"):
     return (root / "reports" / f"{study}.html").read_text()
 
 
+def below_the_title(page):
+    """A report without its date and its warning."""
+    return page.partition("</header>")[2]
+
+
 def mlflow_client(root):
     from ov_assets.tracking.registry import MlflowClient
 

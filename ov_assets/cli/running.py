@@ -13,8 +13,8 @@ from ov_assets.orchestration.damage import require_whole
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import DEFS
 from ov_assets.orchestration.nodes.features import FEATURES_STEP
-from ov_assets.orchestration.nodes.publishing import page_path
 from ov_assets.orchestration.notices import notices, take_notices
+from ov_assets.orchestration.pages import page_path
 from ov_assets.orchestration.planner import Status, plan
 from ov_assets.orchestration.records import Records
 from ov_assets.orchestration.runner import run_project

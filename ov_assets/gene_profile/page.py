@@ -1,8 +1,10 @@
 """A gene's page. Importing this module imports matplotlib."""
 
+from datetime import date
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -13,10 +15,12 @@ from ov_assets.lookup.km import MIN_EVENTS, MIN_PATIENTS
 from ov_assets.lookup.samples import Choice, followed
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.nodes.provenance import software
+from ov_assets.orchestration.pages import page_path
 from ov_assets.project.folder import Folder
 from ov_assets.reports.figures import interval_plot, survival_plot
 from ov_assets.reports.figures.expression.values import scatter_plot, strip_plot
 from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table, render
+from ov_assets.reports.stamp import stamped
 from ov_assets.sources.remote.downloads import safe_name
 from ov_assets.studies.shared.reporting.methods_section import versions
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
@@ -41,7 +45,12 @@ def write_page(folder: Folder, profile: Profile) -> Path:
     """Each choice of samples has a page of its own, which leaves the gene's plain one alone."""
     suffix = f"-{sha256(repr(profile.choice).encode()).hexdigest()[:8]}" * bool(_chosen(profile.choice))
     path = folder.reports / "genes" / f"{safe_name(profile.gene)}{suffix}.html"
-    folder.write(path, render(_page(profile, last_valid_project(folder).notice)).encode())
+    html = render(_page(profile, last_valid_project(folder).notice))
+    links = {
+        "Cohorts": {it: f"../{quote(page_path('cohorts', it))}" for it in profile.samples.cohort.unique()},
+        "Studies": {it: f"../{quote(page_path('studies', it))}" for it in profile.tables["panels"].get("study", ())},
+    }
+    folder.write(path, stamped(html, str(date.today()), links).encode())
     return path
 
 

@@ -6,7 +6,7 @@ from ov_assets.errors import InputError
 from ov_assets.orchestration.code_versions import recall_versions
 from ov_assets.orchestration.digests import digest, recall_digests
 from ov_assets.orchestration.losses import guarded
-from ov_assets.orchestration.node import DEFS, REFERENCE, WAREHOUSE, Graph
+from ov_assets.orchestration.node import DEFS, REFERENCE, WAREHOUSE, Graph, Key
 from ov_assets.orchestration.nodes.cohorts import cohort_nodes
 from ov_assets.orchestration.nodes.features import FEATURES_STEP
 from ov_assets.orchestration.nodes.genes import gene_nodes
@@ -18,6 +18,7 @@ from ov_assets.orchestration.nodes.scans import scan_nodes
 from ov_assets.orchestration.nodes.studies import study_nodes
 from ov_assets.orchestration.nodes.warehouse import warehouse_nodes
 from ov_assets.orchestration.nodes.watching import watch_nodes
+from ov_assets.orchestration.pages import page_path
 from ov_assets.project.config import Project, parse_project, read_config
 from ov_assets.project.folder import Folder
 from ov_assets.project.own_code import DEFS_FILE, sources_digest
@@ -58,7 +59,6 @@ def declared_graph(project: Project) -> Graph:
     nodes = [*gene_nodes(project), *reference_nodes(project)]
     nodes += [guarded(it) for name in project.cohorts for it in cohort_nodes(project, name, cohort_groups[name])]
     nodes += [node for name in project.cohorts for node in scan_nodes(project, name, cohort_groups[name])]
-    cohorts = {node.key: node for node in nodes}
     overlap = overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
     nodes += [
         node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
@@ -69,7 +69,11 @@ def declared_graph(project: Project) -> Graph:
         it for name in project.studies for it in leaderboard_nodes(project, name, study_groups[name], publishers)
     ]
     spanning += [it for name in project.studies for it in watch_nodes(project, name, study_groups[name])]
-    nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)], cohorts)]
+    graph = {node.key: node for node in nodes}
+    pages = {Key(group, PUBLISHED_STEP): page_path("cohorts", name) for name, group in cohort_groups.items()}
+    pages |= {Key(group, PUBLISHED_STEP): page_path("studies", name) for name, group in study_groups.items()}
+    pages |= {key: page_path("features", graph[key].owner) for key in publishers if key.step == FEATURES_STEP}
+    nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)], graph, pages)]
     if project.cluster.scheduler:
         from ov_assets.orchestration.cluster import Cluster
 

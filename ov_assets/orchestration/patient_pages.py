@@ -11,6 +11,7 @@ from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.scoring import ProjectModel, explain_file, last_cohort
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
+from ov_assets.reports.page import TRUST
 from ov_assets.reports.patient_page import PatientPage, render_patients
 from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.kind import kinds
@@ -84,7 +85,7 @@ def _about(project: Project, model: ProjectModel, results: Results) -> list[str]
     sentences = [f"This is version {model.version} of the {model.model.kind.replace('_', ' ')} study {name}."]
     sentences.append(samples_used(results))
     if model.is_champion and (outputs := published(model.folder, "studies", name)[name].study):
-        return [*sentences, outputs.summary]
+        return [*sentences, *(it.removeprefix(f"{TRUST}: ") for it in outputs.summary.splitlines()[:2])]
     sentences.append("It is not the study's champion, and only its validation in training is known.")
     if (estimate := results.headline(headline)) is not None:
         sentences.append(f"Its nested {METRICS.get(headline, headline)} is {with_interval(estimate)}.")

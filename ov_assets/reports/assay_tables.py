@@ -26,7 +26,11 @@ def assay_tables(assays: Sequence[Cohort], everyone: int) -> list[Block]:
     shared = [[it.assay, *(int(it.samples.index.isin(of.samples.index).sum()) for of in assays)] for it in assays]
     return [
         Table(overview, "Missing values are counted among the samples that an assay measured."),
-        *[Table(pd.DataFrame(shared, columns=[" ", *(it.assay for it in assays)]), "Samples that have both assays.")]
+        *[
+            Table(
+                pd.DataFrame(shared, columns=["Assay", *(it.assay for it in assays)]), "Samples that have both assays."
+            )
+        ]
         * (len(assays) > 1),
     ]
 

@@ -18,7 +18,6 @@ from ov_assets.reports.index import ALL_PASSED
 from ov_assets.reports.page import Block, Bullets, Fact, Figure, Page, Paragraph, Section, Table
 
 _MOST_WARNINGS = 4
-_MOST_FINDINGS = 2_000
 _MOST_BATCHES = 12
 _MOST_RENAMED = 3_000
 _AXES = {"methylation": "Beta value", "copy_number": "Copy number"}
@@ -175,9 +174,8 @@ def _repairs(findings: list[Finding]) -> list[Block]:
     rest.sort(key=lambda finding: finding.severity != "warning")
     blocks: list[Block] = [Bullets(general)] if general else []
     if rest:
-        rows = [(it.severity, it.kind, it.message) for it in rest[:_MOST_FINDINGS]]
-        caption = "Warnings, and findings about single samples"
-        caption += f": the first of {len(rest):,}. The warehouse has all." if len(rest) > len(rows) else "."
+        rows = [(it.severity, it.kind, it.message) for it in rest]
+        caption = "Warnings, and findings about single samples."
         blocks.append(Table(pd.DataFrame(rows, columns=["Severity", "Kind", "Message"]), caption, collapsed=True))
     return blocks or [Paragraph("Nothing was repaired or left out.")]
 

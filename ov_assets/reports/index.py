@@ -6,21 +6,28 @@ from typing import Self
 
 import pandas as pd
 
+from ov_assets.reports.page import ADVICE, TRUST
 from ov_assets.reports.templating import fill
 
 ALL_PASSED = "All checks passed."
-_FAILED = "That is from an earlier run: its files cannot be read as they are now, and `ov status` says why."
 _SHARES_PATIENTS = "It shares patients with another cohort."
 
 
 @dataclass(frozen=True)
 class StudyEntry:
-    """A study on the front page. ``link`` is its report's address relative to that page, or empty if it has none."""
+    """A study on the front page.
+
+    Attributes:
+        summary: Its report's `Page.answer`.
+        link: The report's address relative to the front page, or empty if it has none.
+        warning: Why the report is out of date, if it is.
+    """
 
     name: str
     kind: str
     summary: str
     link: str
+    warning: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,11 +35,14 @@ class CohortEntry:
     name: str
     summary: str
     link: str
+    warning: str = ""
 
-    def qualified(self, has_failed: bool, shares_patients: bool) -> Self:
+    def qualified(self, shares_patients: bool) -> Self:
         """With what the cohort's own page cannot know, which then takes the place of its all-clear."""
-        news = [_FAILED] * (has_failed and bool(self.link)) + [_SHARES_PATIENTS] * shares_patients
-        return replace(self, summary=" ".join([self.summary.removesuffix(f" {ALL_PASSED}"), *news])) if news else self
+        if not (self.warning or shares_patients):
+            return self
+        census = self.summary.removesuffix(f" {ALL_PASSED}")
+        return replace(self, summary=census + f" {_SHARES_PATIENTS}" * shares_patients)
 
 
 def render_index(
@@ -43,4 +53,12 @@ def render_index(
     notice: str | None = None,
 ) -> str:
     """The front page as one HTML document that loads nothing else. ``overlap`` lists cohorts that share patients."""
-    return fill("index.html", title=project, studies=studies, cohorts=cohorts, overlap=overlap, notice=notice)
+    return fill(
+        "index.html",
+        title=project,
+        studies=studies,
+        cohorts=cohorts,
+        overlap=overlap,
+        notice=notice,
+        headings=(TRUST, ADVICE),
+    )

@@ -12,6 +12,7 @@ import pandas as pd
 from ov_assets.reports.picture import Picture
 from ov_assets.reports.templating import fill
 
+FOUND, TRUST, ADVICE = "What was found", "How far to trust it", "What to do next"
 _MOST_UNPACKED = 1_000_000
 _FIGURE = re.compile(
     r'svg\+xml;base64,([^"]*)"></div>\s*<figcaption[^>]*><b>Figure (\d+)\.</b> ([^<]*) <a download="([^"]*)\.svg"'
@@ -104,9 +105,12 @@ class Page:
     """The report of a study or a cohort.
 
     Attributes:
-        summary: The answer, a paragraph an item.
+        summary: What was found, a paragraph an item.
         notice: A few words that no reader may miss, such as "Simulated data".
         home: The front page, relative to this one.
+        trust: How far to trust it, as one paragraph.
+        advice: What to do next, likewise.
+        paper: What the page means by "the paper".
     """
 
     title: str
@@ -117,12 +121,26 @@ class Page:
     notice: str | None = None
     footer: str = ""
     home: str = "index.html"
+    trust: str = ""
+    advice: str = ""
+    paper: str = ""
+
+    @property
+    def parts(self) -> dict[str, list[str]]:
+        """The paragraphs of the opening, under their headings."""
+        parts = {FOUND: self.summary, TRUST: [self.trust], ADVICE: [self.advice]}
+        return {heading: list(filter(None, texts)) for heading, texts in parts.items() if any(texts)}
+
+    @property
+    def answer(self) -> str:
+        """The opening as plain text, with a line for each part."""
+        return "\n".join(f"{it}: " * (it != FOUND) + " ".join(texts) for it, texts in self.parts.items())
 
 
 def render(page: Page) -> str:
     """The page as one HTML document that loads nothing else."""
     explores = any(isinstance(block, Explorer) for section in page.sections for block in section.blocks)
-    return fill("page.html", ["explorer.js"] * explores, **vars(page))
+    return fill("page.html", ["explorer.js"] * explores, parts=page.parts, **vars(page))
 
 
 def figures_in(html: str) -> dict[int, Figure]:

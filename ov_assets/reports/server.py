@@ -15,7 +15,7 @@ from ov_assets.errors import explained
 from ov_assets.project.addresses import HOST
 
 EXPLORE = "/explore"
-_LINK = f'<main>\n<p><a href="{EXPLORE}">Explore any gene, score or column →</a></p>'.encode()
+_LINK = f'<main>\n<p><a id="explore" href="{EXPLORE}">Explore any gene, score or column →</a></p>'.encode()
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,10 @@ class _Handler(SimpleHTTPRequestHandler):
         page, _, kind = path.removesuffix("/").partition(".")
         if page == EXPLORE:
             return self._sent(self._explored(kind, query))
-        if path in ("/", "/index.html") and (index := Path(self.directory, "index.html")).exists():
+        file = Path(self.translate_path("/index.html" if path == "/" else path))
+        if file.suffix == ".html" and file.is_file():
             # The file itself has no such link, since it is also read without a server.
-            return self._sent(Reply(index.read_bytes().replace(b"<main>", _LINK, 1), "text/html"))
+            return self._sent(Reply(file.read_bytes().replace(b"<main>", _LINK, 1), "text/html"))
         return super().send_head()
 
     def _explored(self, kind: str, query: str) -> Reply:

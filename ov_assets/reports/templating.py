@@ -8,8 +8,10 @@ from hashlib import sha256
 from itertools import count
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from ov_assets.reports.columns import columns
+from ov_assets.reports.terms import Glossary
 
 
 def fill(template: str, scripts: Sequence[str] = (), **values: object) -> str:
@@ -28,9 +30,10 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(next=next)
+    environment.globals.update(next=next, Glossary=Glossary)
     environment.filters.update(
         columns=columns,
+        coded=lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
         base64=lambda text: b64encode(text.encode()).decode(),
         first_sentence=lambda text: re.split(r"(?<=\.)\s+(?=[A-Z])", text)[0],
         block_type=lambda block: type(block).__name__,

@@ -17,7 +17,7 @@ from ov_assets.reports.page import Page
 from ov_assets.studies.core import Analysis, Dataset, Opening, Step
 from ov_assets.studies.core.analysis import in_dependency_order
 from ov_assets.studies.results import Results, Trained
-from ov_assets.studies.shared.reporting.sections import findings_section
+from ov_assets.studies.shared.reporting.sections import findings_section, predictions_sections
 from ov_assets.studies.shared.reporting.sentences import paragraph
 from ov_assets.studies.shared.scoring.model import Model, Origin
 
@@ -55,6 +55,7 @@ class Kind:
         leaderboard: A second page, and its tables, that set a study beside the others. It runs after them all.
         counts: Further metrics for its MLflow run.
         other_models: Further classes that ``model`` may return, by the ``form`` that their JSON has.
+        paper: The one that it follows, which its report then names.
     """
 
     settings: type[StudySettings]
@@ -68,6 +69,7 @@ class Kind:
     leaderboard: Callable[[str, Any, ProjectResults], tuple[Page, Results]] | None = None
     counts: Callable[[Results], dict[str, float]] = lambda results: {}
     other_models: Mapping[str, type[Model]] = field(default_factory=dict)
+    paper: str = ""
 
     def steps(self, settings: StudySettings) -> list[Step]:
         """Those that the study runs, in order."""
@@ -79,11 +81,13 @@ class Kind:
         return next((step for step in training if issubclass(step.types["return"], Dataset)), None)
 
     def page(self, name: str, results: Results, settings: StudySettings) -> Page:
-        """The report: the opening, each analysis's sections, and the findings."""
+        """The report: the opening, each analysis's sections, the predictions and the findings."""
         sections = [each for analysis in self.analyses(settings) for each in analysis.sections(results, settings)]
         shown = [section for section in sections if section.blocks]
-        subtitle, summary, facts = self.opening(results, settings)
-        return Page(name, subtitle, [text for text in summary if text], facts, [*shown, findings_section(results)])
+        shown += [*predictions_sections(results), findings_section(results)]
+        subtitle, summary, facts, trust, advice = self.opening(results, settings)
+        found = [text for text in summary if text]
+        return Page(name, subtitle, found, facts, shown, trust=trust, advice=advice, paper=self.paper)
 
     def methods(self, results: Results, settings: StudySettings) -> str:
         """What the study did, as one paragraph for a paper. The report adds the sources, the seed and the software."""

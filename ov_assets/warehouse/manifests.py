@@ -1,7 +1,8 @@
 """Manifests: writing one is the single act that publishes a cohort or a study. All that users see follows them."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from datetime import date
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -36,7 +37,7 @@ class Manifest:
     """Stored files by warehouse table. ``saved`` has the paths of what was written into the project for its users.
 
     ``assays`` has the stored matrix of each of a cohort's assays but ``expression``. ``value`` is the stored file of
-    what one of the project's own assets returned.
+    what one of the project's own assets returned. ``date`` is the day on which it was committed.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Manifest:
     saved: list[str] = field(default_factory=list)
     assays: dict[str, str] = field(default_factory=dict)
     value: str = ""
+    date: str = field(default="", compare=False)
 
     @property
     def matrices(self) -> dict[str, str]:
@@ -67,7 +69,7 @@ def manifest_path(folder: Folder, section: Section, name: str) -> Path:
 
 def commit(folder: Folder, manifest: Manifest, section: Section | None = None) -> None:
     path = manifest_path(folder, section or ("studies" if manifest.study else "cohorts"), manifest.name)
-    folder.write(path, json.dumps(asdict(manifest), indent=1).encode())
+    folder.write(path, json.dumps(asdict(replace(manifest, date=str(date.today()))), indent=1).encode())
 
 
 def published(folder: Folder, section: Section, name: str = "*") -> dict[str, Manifest]:

@@ -30,7 +30,8 @@ def test_the_index_gives_no_all_clear_while_a_cohort_cannot_be_read(tmp_path):
     write(tmp_path, "m.tsv", "gene\tS0\nA\tlow\n")
     ov(tmp_path, "run", fails=True)
     assert ALL_PASSED not in report(tmp_path, "index")
-    assert "from an earlier run" in report(tmp_path, "index")
+    assert "missing or out of date for lab" in report(tmp_path, "index").partition("</header>")[0]
+    assert "lab failed, so these results are from an earlier run" in report(tmp_path, "cohorts/lab")
     declare(tmp_path, listed=8)
     ov(tmp_path, "run")
     assert ALL_PASSED in report(tmp_path, "index")

@@ -12,7 +12,19 @@ import pytest
 from ov_assets.demo.simulator import simulate_cohort
 from ov_assets.project.folder import Folder
 from ov_assets.project.lock import is_busy
-from ov_assets_tests.projects import BIOLOGY, QUICK, edit, not_fresh, ov, ov_table, query, report, start, write_cohort
+from ov_assets_tests.projects import (
+    BIOLOGY,
+    QUICK,
+    below_the_title,
+    edit,
+    not_fresh,
+    ov,
+    ov_table,
+    query,
+    report,
+    start,
+    write_cohort,
+)
 
 
 def test_init_makes_a_project_and_replaces_none(tmp_path):
@@ -60,7 +72,9 @@ def test_a_failure_stops_only_what_depends_on_it_and_keeps_its_earlier_results(p
 
     assert "markers failed: Batch is confounded with class" in ov(project, "run", fails=True).stderr
     pd.testing.assert_frame_equal(query(project, "FROM performance WHERE study = 'markers'"), before)
-    assert report(project) == page
+    assert below_the_title(report(project)) == below_the_title(page)
+    assert "Out of date: markers failed" in report(project)
+    assert "Out of date" not in page + report(project, "second") + report(project, "cohorts/lab")
     assert 'href="second.html"' in report(project, "index")
     states = ov_table(project, "status", fails=True).set_index("name")
     assert states.state.to_dict() == dict.fromkeys(["lab", "other", "second", "warehouse"], "fresh") | {

@@ -12,7 +12,7 @@ import pytest
 from matplotlib.image import imread
 
 from ov_assets.reports import figures
-from ov_assets.reports.figures.style import BLUE, GREY, INK, RED
+from ov_assets.reports.figures.style import BLUE, GREY, INK, RED, colours
 from ov_assets.reports.figures.text import width_of
 from ov_assets_tests.reports.examples import arguments
 
@@ -167,6 +167,13 @@ def test_stability_keeps_the_given_order():
     downwards = [box[0] for box in sorted(boxes(picture), key=lambda box: (round(box[4] / 4), box[1]))]
     assert [text for text in downwards if text.isalpha()] == ["Z", "A", "M", "Share"]
     assert {"25%", "–"} <= set(downwards)
+
+
+def test_a_class_or_model_keeps_its_colour_whatever_else_a_figure_shows():
+    alone = colours(["cancer"]) | colours(["clinical: 0.71"])
+    mixed = colours(["adenoma", "cancer", "control", "tumor"]), colours(["final: 0.9", "mine", "clinical: 0.71"])
+    assert alone == {"cancer": mixed[0]["cancer"], "clinical: 0.71": mixed[1]["clinical: 0.71"]}
+    assert [len(set(it.values())) for it in mixed] == [4, 3]
 
 
 def test_roc_panels_wrap_into_rows_of_three_and_share_colours():

@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from base64 import b64encode
+from dataclasses import replace
 from hashlib import sha256
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.reports.page import Bullets, Fact, Figure, Page, Paragraph, Section, Table, render
 from ov_assets.reports.picture import Picture
+from ov_assets.reports.stamp import stamped
 
 PICTURE = Picture('<svg xmlns="http://www.w3.org/2000/svg"><text>卵巣</text></svg>')
 MARKUP = '"><i>'
@@ -23,6 +25,25 @@ def test_the_answer_is_the_first_prose_and_the_contents_follow():
     assert re.findall("<p>(.*)</p>", html) == ["The answer.", "Evidence."]
     assert html.index("The answer.") < html.index('href="index.html"') < html.index("Evidence.")
     assert re.findall('href="#(.*?)"', html) == re.findall(' id="(.*?)"', html) == ["section-1", "section-2"]
+
+
+def test_an_opening_has_three_parts_and_each_term_is_explained_once_where_it_first_appears():
+    evidence = [Paragraph("The AUC, as in the paper."), Table(pd.DataFrame({"Gene": ["FDR"]}), "Genes.")]
+    page = Page("T", "S", ["An AUC."], [], [Section("E", evidence)], trust="It is nested.", advice="Use `freeze`.")
+    html = render(replace(page, paper="Lu et al."))
+    assert re.findall("<(?:h2|p|dt)>([^<]+)", html) == [
+        *("What was found", "An AUC.", "AUC:", "How far to trust it", "It is nested.", "Nested:"),
+        *("What to do next", "Use ", "The AUC, as in the paper.", "The paper:"),
+    ]
+    assert "<dd>Lu et al." in html
+    assert page.answer == "An AUC.\nHow far to trust it: It is nested.\nWhat to do next: Use `freeze`."
+
+
+def test_a_stamp_stands_under_the_title_and_keeps_text_as_text():
+    html = stamped(page_of(Paragraph("</header>")), "2020-01-02", {"Cohorts": {MARKUP: MARKUP}}, f"`{MARKUP}` failed.")
+    header = html.partition("</header>")[0]
+    assert all(text in header for text in ("2020-01-02", "Cohorts: <a href", "</code> failed."))
+    assert (html.count("2020-01-02"), html.count("<i>")) == (1, 0)
 
 
 def test_all_text_is_escaped():

@@ -17,7 +17,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.tracking.database import registered_name
 from ov_assets.tracking.registry import MlflowClient, mlflow, open_registry
 from ov_assets_tests.orchestration.browser import free_ports
-from ov_assets_tests.projects import edit, not_fresh, ov, query, refresh, refreshed, report
+from ov_assets_tests.projects import below_the_title, edit, not_fresh, ov, query, refresh, refreshed, report
 from ov_assets_tests.servers import mlflow_server
 
 
@@ -96,7 +96,7 @@ def test_an_outage_is_named_without_the_password_and_loses_nothing(project, serv
     failure = Records(Folder(project)).failure(Key("markers", "mlflow_run"))
     assert failure.message.startswith(f"MLflow does not answer at {held}. ")
     assert not failure.is_lasting
-    assert report(project) == before
+    assert below_the_title(report(project)) == below_the_title(before)
     assert not [path for path in project.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server)

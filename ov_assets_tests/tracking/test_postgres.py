@@ -16,7 +16,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.tracking.database import prepare_database, registered_name
 from ov_assets.tracking.registry import Entry, MlflowClient, open_registry
 from ov_assets_tests.orchestration.browser import family, serving, wait_until
-from ov_assets_tests.projects import connections, edit, not_fresh, ov, ov_table, query, report
+from ov_assets_tests.projects import below_the_title, connections, edit, not_fresh, ov, ov_table, query, report
 from ov_assets_tests.servers import PASSWORD, POSTGRES, postgres
 
 pytestmark = pytest.mark.slow
@@ -126,7 +126,7 @@ def test_a_wrong_password_and_a_stopped_server_are_named_and_lose_nothing(team, 
         server.start()
     assert all("Connection refused" in message for message in stopped)
     assert "s3cret" not in "".join(wrong + stopped)
-    assert report(team) == before
+    assert below_the_title(report(team)) == below_the_title(before)
     run_project(Folder(team), ["lab"], force=True)
     assert runs(server, team) == ["FAILURE", "SUCCESS"]
 

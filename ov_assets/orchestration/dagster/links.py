@@ -9,9 +9,9 @@ import dagster as dg
 from ov_assets.orchestration.dagster.names import nodes_by_asset
 from ov_assets.orchestration.node import Graph, Node
 from ov_assets.orchestration.nodes.cohort_report import CohortReport
-from ov_assets.orchestration.nodes.publishing import page_path
 from ov_assets.orchestration.nodes.registration import Registration
 from ov_assets.orchestration.nodes.studies import Report
+from ov_assets.orchestration.pages import page_path
 from ov_assets.orchestration.records import Records
 from ov_assets.orchestration.shown import keep_shown, recall_shown
 from ov_assets.project.addresses import Ports, address

@@ -61,7 +61,7 @@ def leaderboard_nodes(project: Project, name: str, group: str, publishers: list[
         shared = tables(spanning.get(OVERLAP.step)).table("shared_patients")
         page, found = compare(name, settings, ProjectResults(results, shared, expression))
         page = replace(page, notice=project.notice)
-        outputs = PageOutputs(" ".join(page.summary), store.put_text(render(page), ".txt"))
+        outputs = PageOutputs(page.answer, store.put_text(render(page), ".txt"))
         manifest = Manifest(name, stored_tables(store, name, found), page=outputs)
         commit(folder, manifest, "leaderboards")
         return Leaderboard(files=manifest.files, tables=found.tables)

@@ -3,32 +3,28 @@
 import errno
 import os
 import shutil
-from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, fields
-from urllib.parse import quote
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields
 
 import pandas as pd
 
 from ov_assets.findings import Finding
 from ov_assets.orchestration.champions import set_champion
-from ov_assets.orchestration.node import Context, Key, Node
+from ov_assets.orchestration.node import WAREHOUSE, Context, Key, Node
 from ov_assets.orchestration.opening import settle
+from ov_assets.orchestration.pages import Behind, page_path, write_pages
+from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.own_code import DEFS_FILE
-from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.results import Results
 from ov_assets.warehouse.ledger import Ledger
 from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_path, published
-from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
 
 PUBLISHED_STEP = "published"
-WITH_PAGES: tuple[Section, ...] = ("cohorts", "leaderboards", "features", "patients")
-_BESIDE_STUDIES = {"leaderboards": "leaderboard", "patients": "new samples"}
-_NO_MODEL = "It has no model yet; `ov status` says why."
-_NO_RESULTS = "It has no results yet. `ov status` says why."
+CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
 
 
 @dataclass(frozen=True)
@@ -39,8 +35,15 @@ class Published:
     rows: dict[str, int]
 
 
+@dataclass(frozen=True)
+class _Stamped:
+    """Of the catalogue's last output."""
+
+    behind: dict[str, list[str]] = field(default_factory=dict)
+
+
 def findings_table(findings: list[Finding]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, findings), columns=[field.name for field in fields(Finding)], dtype="str")
+    return pd.DataFrame(map(asdict, findings), columns=[it.name for it in fields(Finding)], dtype="str")
 
 
 def stored_tables(store: Store, study: str, results: Results) -> dict[str, str]:
@@ -74,7 +77,7 @@ def publishing_node(
         if manifest.study and manifest.study.version:
             set_champion(folder, name, manifest.study.version, next(iter(before), None))
         if section != "cohorts":
-            catch_up(project)
+            catch_up(project, page_path(section, name))
         return Published(manifest.files, {table: store.rows(file) for table, file in manifest.tables.items()})
 
     def is_intact(context: Context) -> bool:
@@ -94,11 +97,6 @@ def _require_writable(folder: Folder, section: Section) -> None:
     for place in (folder.root, folder.reports, (folder.reports / page_path(section, "any")).parent):
         if place.exists() and not os.access(place, os.W_OK):
             raise OSError(errno.EACCES, "Nothing was published, since this folder is read-only", str(place))
-
-
-def page_path(section: Section, name: str) -> str:
-    """Where a page lies among the reports. A folder keeps the others apart from a study of the same name."""
-    return f"{name}.html" if section == "studies" else f"{section}/{name}.html"
 
 
 def _declared(project: Project) -> dict[Section, list[str]]:
@@ -126,20 +124,21 @@ def missing_files(project: Project) -> list[str]:
     return [each.name for each in declared_manifests(project) if not each.is_whole(project.folder)]
 
 
-def catch_up(project: Project) -> None:
-    """After each study, and once for all of a run's cohorts, since it takes longer with every one that is published."""
+def catch_up(project: Project, renewed: str = "") -> None:
+    """After each study, and once for all of a run's cohorts, since it takes longer with every one that is published.
+
+    The pages but the ``renewed`` one keep their warnings until the end of the run.
+    """
     # While another manifest lacks a file, the last catalogue stays; the step that restores the file renews it.
     if not missing_files(project):
-        follow_manifests(project)
+        records = Records(project.folder)
+        last = records.load(CATALOGUE, _Stamped) if records.is_stored(CATALOGUE) else _Stamped()
+        follow_manifests(project, {page: failed for page, failed in last.behind.items() if page != renewed})
 
 
-def follow_manifests(project: Project, failed: Collection[str] = ()) -> None:
-    """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index.
-
-    Args:
-        failed: The cohorts whose files cannot be read as they are now.
-    """
-    folder, store = project.folder, Store(project.folder)
+def follow_manifests(project: Project, behind: Behind) -> None:
+    """Withdraw what ``ov.toml`` no longer declares; renew the catalogue, the reports and their index."""
+    folder = project.folder
     for section, names in _declared(project).items():
         for name in published(folder, section).keys() - names:
             (folder.reports / page_path(section, name)).unlink(missing_ok=True)
@@ -149,37 +148,4 @@ def follow_manifests(project: Project, failed: Collection[str] = ()) -> None:
     for name in () if (folder.root / DEFS_FILE).exists() else published(folder, "defs"):
         manifest_path(folder, "defs", name).unlink()
     settle(folder)
-    entries = []
-    for name, manifest in published(folder, "studies").items():
-        if study := manifest.study:
-            folder.write(folder.reports / f"{name}.html", store.path(study.report).read_bytes())
-            entries.append(StudyEntry(name, study.kind, study.summary, f"{quote(name)}.html"))
-    cohorts = []
-    for section in WITH_PAGES:
-        for name, manifest in published(folder, section).items():
-            if page := manifest.page:
-                folder.write(folder.reports / page_path(section, name), store.path(page.report).read_bytes())
-                link = quote(page_path(section, name))
-                if section == "cohorts":
-                    cohorts.append(CohortEntry(name, page.summary, link))
-                elif section in _BESIDE_STUDIES:
-                    entries.append(StudyEntry(name, _BESIDE_STUDIES[section], page.summary, link))
-                elif name not in {entry.name for entry in entries}:
-                    entries.append(StudyEntry(name, project.studies[name].kind, f"{_NO_MODEL} {page.summary}", link))
-            else:
-                (folder.reports / page_path(section, name)).unlink(missing_ok=True)
-    # These failed or wait for their first run. A reader must not take the others for the whole project.
-    shown = {entry.name for entry in cohorts}, {entry.name for entry in entries}
-    cohorts += [CohortEntry(name, _NO_RESULTS, "") for name in project.cohorts if name not in shown[0]]
-    entries += [
-        StudyEntry(name, it.kind, _NO_RESULTS, "") for name, it in project.studies.items() if name not in shown[1]
-    ]
-    with reading(folder) as warehouse:
-        overlap = warehouse.execute(
-            'SELECT second_cohort AS Cohort, count(DISTINCT second_sample) AS Samples, first_cohort AS "Also in", '
-            'reason AS "Found by" FROM shared_patients GROUP BY ALL ORDER BY ALL'
-        ).df()
-    shared = {*overlap["Cohort"], *overlap["Also in"]}
-    cohorts = [entry.qualified(entry.name in failed, entry.name in shared) for entry in cohorts]
-    index = render_index(project.title, entries, cohorts, overlap, project.notice)
-    folder.write(folder.reports / "index.html", index.encode())
+    write_pages(project, behind)

@@ -60,7 +60,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
         footer = f"{model}MLflow run {run.run_id}; seed {settings.seed}. For research use only."
         sections = [*page.sections, history, Section("Methods", list(map(Paragraph, methods)))]
         page = replace(page, sections=sections, notice=project.notice, footer=footer)
-        return Report(" ".join(page.summary), render(page), "\n\n".join(methods))
+        return Report(page.answer, render(page), "\n\n".join(methods))
 
     report = Node(
         Key(group, "report"),

@@ -8,14 +8,9 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import WAREHOUSE, Context, Graph, Key, Node
-from ov_assets.orchestration.nodes.publishing import (
-    WITH_PAGES,
-    declared_manifests,
-    follow_manifests,
-    missing_files,
-    page_path,
-)
-from ov_assets.orchestration.planner import plan
+from ov_assets.orchestration.nodes.publishing import CATALOGUE, declared_manifests, follow_manifests, missing_files
+from ov_assets.orchestration.pages import WITH_PAGES, page_path
+from ov_assets.orchestration.planner import plan, with_ancestors
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
@@ -25,7 +20,6 @@ from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.schema import MATRICES, TABLES
 from ov_assets.warehouse.sql_models import SqlModel, sql_models
 
-CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
 PREVIEW_ROWS = 10
 
 
@@ -41,6 +35,7 @@ class Content:
 class Catalogue:
     content: str
     rows: dict[str, int]
+    behind: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,31 +45,38 @@ class View:
     preview: pd.DataFrame
 
 
-def warehouse_nodes(project: Project, publishers: list[Key], cohorts: Graph) -> list[Node]:
-    """``cohorts`` is the part of the graph that makes them, whose failures the index shows."""
+def warehouse_nodes(project: Project, publishers: list[Key], graph: Graph, pages: dict[Key, str]) -> list[Node]:
+    """``pages`` has the nodes of the ``graph`` that publish one, which says so if they are not fresh."""
     folder, models = project.folder, sql_models(project.folder)
 
-    def failed_cohorts() -> list[str]:
-        records = Records(folder)
-        statuses = plan(cohorts, records) if any(map(records.failure, cohorts)) else {}
-        return sorted({cohorts[key].owner for key, it in statuses.items() if it.state in ("failed", "blocked")})
+    def behind() -> dict[str, list[str]]:
+        statuses = plan(graph, Records(folder))
+        return {
+            page: sorted({graph[it].owner for it in with_ancestors(graph, [key]) if statuses[it].state == "failed"})
+            for key, page in pages.items()
+            if statuses[key].state != "fresh"
+        }
 
     def content() -> str:
-        return digest(declared_manifests(project), failed_cohorts(), (folder.root / DEFS_FILE).exists())
+        return digest(declared_manifests(project), behind(), (folder.root / DEFS_FILE).exists())
 
     def build(_: Context) -> Catalogue:
         if damaged := missing_files(project):
             raise InputError(f"Stored files of {listed(damaged)} were deleted, and could not be made again.")
-        follow_manifests(project, failed_cohorts())
+        follow_manifests(project, late := behind())
         with reading(folder) as warehouse:
             counts = {name: _count(warehouse, name) for name in TABLES if name not in MATRICES}
-        return Catalogue(digest(content(), models), counts)
+        return Catalogue(digest(content(), models), counts, late)
 
     def is_intact(_: Context) -> bool:
-        pages = [folder.reports / f"{name}.html" for name in ("index", *published(folder, "studies"))]
-        for of in WITH_PAGES:
-            pages += [folder.reports / page_path(of, name) for name, it in published(folder, of).items() if it.page]
-        return all(path.exists() for path in (folder.catalogue, folder.own_catalogue, *pages))
+        names = [
+            page_path(of, name)
+            for of in WITH_PAGES
+            for name, it in published(folder, of).items()
+            if it.study or it.page
+        ]
+        reports = [folder.reports / name for name in ("index.html", *names)]
+        return all(path.exists() for path in (folder.catalogue, folder.own_catalogue, *reports))
 
     catalogue = Node(
         CATALOGUE,

@@ -1,5 +1,7 @@
 """The look that all figures share."""
 
+import itertools
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +17,18 @@ INK, MUTED, GREY, RULE = "#1d2630", "#566270", "#b4bcc4", "#e3e7eb"
 # Okabe and Ito's colours, with their faint yellow replaced, then some of Paul Tol's muted ones.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#999933", "#882255", "#444444")
 BLUE, RED = PALETTE[:2]
+_NAMES_BY_COLOUR = (
+    "healthy, normal, control, sensitive, low, no, pre, external, final, final panel, registered, combined",
+    "tumor, tumour, cancer, malignant, resistant, high, yes, post, nested, clinical, markers, svm-rfe",
+    "borderline, medium, middle, as published, expression, whole tumour, hsic lasso",
+    "benign, cohort left out, scanner left out, copy number, all habitats, mrmr",
+    "mutations",
+    "mirna",
+    "methylation",
+    "protein",
+)
+"""Classes, protocols and models that have the same colour of the `PALETTE` in every figure."""
+_OWN_COLOURS = {name: at for at, names in enumerate(_NAMES_BY_COLOUR) for name in names.split(", ")}
 MARKERS = "o^sDvPX*"
 DASHES = ("-", "--", "-.", ":")
 TEXT, SMALL = 8.0, 7.0
@@ -58,8 +72,15 @@ def styled() -> Iterator[None]:
 
 
 def colours(names: Iterable[Any], skip: int = 0) -> dict[Any, str]:
-    """A colour for each distinct name, in order, after the first ``skip`` colours."""
-    return {name: _colour(position) for position, name in enumerate(dict.fromkeys(names), skip)}
+    """A colour for each distinct name: its own if it has one, else in order those left after the first ``skip``."""
+    distinct, own = list(dict.fromkeys(names)), dict[Any, int]()
+    for name in distinct:
+        # A label may go on with an estimate or a count.
+        position = _OWN_COLOURS.get(re.split(r": | \(", str(name))[0].casefold().replace("_", " "))
+        if position is not None and position not in own.values():
+            own[name] = position
+    free = (position for position in itertools.count(skip) if position not in own.values())
+    return {name: _colour(own[name] if name in own else next(free)) for name in distinct}
 
 
 def _colour(position: int) -> str:

@@ -34,10 +34,17 @@ function asCsv(rows) {
   return rows.map((row) => [...row.cells].map(field).join(",") + "\r\n").join("");
 }
 
+// Only `ov ui` adds this link, and then every gene leads there too.
+const explore = document.getElementById("explore");
+
 for (const table of document.querySelectorAll(".scroll > table")) {
   const name = table.parentElement.getAttribute("aria-label"), body = table.tBodies[0], rows = [...body.rows];
   const headings = [...table.tHead.rows[0].cells];
   for (const [column, heading] of headings.entries()) {
+    for (const cell of explore && heading.textContent === "Gene" ? rows.map((row) => row.cells[column]) : []) {
+      cell.append(element("a", { href: `${explore.href}?${new URLSearchParams({ name: cell.textContent })}` }, ...cell.childNodes));
+    }
+    if (!heading.textContent.trim()) continue;
     const button = heading.appendChild(element("button", { title: "Sort" }, ...heading.childNodes));
     button.addEventListener("click", () => {
       const order = { null: "ascending", ascending: "descending" }[heading.getAttribute("aria-sort")];

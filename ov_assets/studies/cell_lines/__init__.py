@@ -11,7 +11,7 @@ from ov_assets.studies.cell_lines import (
     page,
     panel_steps,
 )
-from ov_assets.studies.cell_lines.answer import opening
+from ov_assets.studies.cell_lines.answer import PAPER, opening
 from ov_assets.studies.cell_lines.model import LineModel
 from ov_assets.studies.cell_lines.settings import CellLineSettings
 from ov_assets.studies.core import Analysis, Step
@@ -79,4 +79,4 @@ def _analyses(settings: CellLineSettings) -> list[Analysis]:
     ]
 
 
-KIND = Kind(CellLineSettings, _analyses, opening, LineModel, "auc")
+KIND = Kind(CellLineSettings, _analyses, opening, LineModel, "auc", paper=f"{PAPER}, doi:10.3390/cancers17213509")

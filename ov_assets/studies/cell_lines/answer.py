@@ -6,14 +6,16 @@ from ov_assets.errors import listed, number_of
 from ov_assets.reports.page import Fact
 from ov_assets.studies.cell_lines.network_steps import STABLE
 from ov_assets.studies.cell_lines.settings import CellLineSettings
-from ov_assets.studies.core import Opening
-from ov_assets.studies.core.verdict import leading_protocol, verdict
+from ov_assets.studies.core import Opening, model_opening
+from ov_assets.studies.core.verdict import verdict
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts
 
+PAPER = "Cancers 17:3509 (2025)"
 _MOST_NAMED = 10
 _PROMISING = 0.9
 """A nested AUC that more lines, or a validation cohort, may well confirm."""
+_NOT_TUMOURS = "What holds in cell lines need not hold in patients' tumours."
 
 
 def groups(results: Results) -> pd.DataFrame:
@@ -25,16 +27,16 @@ def groups(results: Results) -> pd.DataFrame:
 def opening(results: Results, settings: CellLineSettings) -> Opening:
     if not results.panel:
         summary = [f"{_groups(results)} There are no control lines, so there is no panel and no classifier."]
-        return Opening("Cell-line study", summary, _facts(results))
+        trust = f"The groups describe these lines alone, and no other data has tested them. {_NOT_TUMOURS}"
+        advice = "Choose lines for experiments from each stable group. Add control lines to get a panel."
+        return Opening("Cell-line study", summary, _facts(results), trust, advice)
     panel = f"A panel of {number_of(len(results.panel), 'gene')} ({listed(results.panel, 3)})"
     found, about = groups(results), _groups(results)
     has_groups = ((found.lines.map(len) > 1) & (found.stability >= STABLE)).any()
     answer = verdict(results, settings.target, panel, _PROMISING, besides=about * bool(has_groups))
-    summary = [
-        answer if about in answer else f"{answer} {about}",
-        _limit(results, leading_protocol(results, settings.target)),
-    ]
-    return Opening(f"Cell-line study: {' against '.join(settings.class_names)}", summary, _facts(results))
+    summary = [answer if about in answer else f"{answer} {about}"]
+    subtitle, limits = f"Cell-line study: {' against '.join(settings.class_names)}", _limits(results)
+    return model_opening(results, settings.target, subtitle, summary, _facts(results), limits, "panel", _PROMISING)
 
 
 def _groups(results: Results) -> str:
@@ -49,17 +51,16 @@ def _groups(results: Results) -> str:
     return f"The {count:,} cancer lines fall into {which}, {firmness} under resampling."
 
 
-def _limit(results: Results, protocol: str) -> str:
+def _limits(results: Results) -> list[str]:
     published = results.overall("as_published").loc["auc"].value
-    if protocol == "external":
-        tested = results.table("predictions", model="final", protocol=protocol)
-        basis = f"The external estimate rests on {len(tested)} samples of {listed(tested.cohort.unique())}"
-    else:
-        counts = results.table("cell_lines").groupby("truth").line.nunique()
-        basis = f"The estimate rests on {counts.min()} {counts.idxmin()} lines and no independent cohort"
-    is_fallback = bool(results.messages("empty_consensus"))
-    fallback = "; no gene survived in every fold, so the panel is the most stable ones" * is_fallback
-    return f"{basis}{fallback}; the paper's protocol, which splits replicates, gives {published:.3f}."
+    counts = results.table("cell_lines").groupby("truth").line.nunique()
+    return [
+        f"It learned from {number_of(counts.min(), f'{counts.idxmin()} line')}.",
+        "No gene survived in every fold, so the panel is the most stable ones."
+        * bool(results.messages("empty_consensus")),
+        f"The protocol of {PAPER} takes replicates for separate lines, and gives an optimistic AUC of {published:.3f}.",
+        _NOT_TUMOURS,
+    ]
 
 
 def _facts(results: Results) -> list[Fact]:

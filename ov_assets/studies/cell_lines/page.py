@@ -1,7 +1,5 @@
 """The study's report, from its results alone."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from ov_assets.errors import listed
@@ -16,7 +14,7 @@ from ov_assets.studies.shared.reporting.sections import (
     auc_figure,
     figures,
     long_table,
-    performance_table,
+    performance_tables,
 )
 
 _MOST_GROUPS = 30
@@ -141,11 +139,10 @@ def _performance(results: Results, settings: CellLineSettings) -> list[Block]:
     )
     titles = {"final": f"{CLASSIFIERS[settings.classifier]}*"}
     titles |= {name: title for name, title in CLASSIFIERS.items() if name != settings.classifier}
-    table = performance_table(results, titles, _METRICS)
     return [
         Paragraph(text),
         auc_figure(results, titles, "Each classifier's AUC with its 95% interval. * is registered."),
-        replace(table, frame=table.frame.drop(columns="Cohort")) if table.frame.Cohort.nunique() == 1 else table,
+        *performance_tables(results, titles, _METRICS),
     ]
 
 

@@ -3,9 +3,9 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, get_type_hints
 
-from ov_assets.reports.page import Fact, Section
+from ov_assets.reports.page import Section
 from ov_assets.studies.results import Results
 
 
@@ -82,14 +82,6 @@ class Analysis:
     steps: Sequence[Step] = ()
     sections: Callable[[Results, Any], Sequence[Section]] = lambda results, settings: ()
     methods: Callable[[Results, Any], str] = lambda results, settings: ""
-
-
-class Opening(NamedTuple):
-    """The top of a report. ``summary`` is the answer, a paragraph an item."""
-
-    subtitle: str
-    summary: Sequence[str]
-    facts: Sequence[Fact] = ()
 
 
 def in_dependency_order(steps: Sequence[Step]) -> list[Step]:

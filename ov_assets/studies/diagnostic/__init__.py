@@ -42,4 +42,6 @@ def _analyses(settings: DiagnosticSettings) -> list[Analysis]:
     ]
 
 
-KIND = Kind(DiagnosticSettings, _analyses, opening, PanelModel, "auc")
+KIND = Kind(
+    DiagnosticSettings, _analyses, opening, PanelModel, "auc", paper="Zhang et al. (2023), doi:10.5220/0012019200003633"
+)

@@ -13,7 +13,7 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sections import (
     figures,
     headed,
-    performance_table,
+    performance_tables,
     samples_table,
 )
 
@@ -57,7 +57,7 @@ def panel_sections(results: Results, settings: DiagnosticSettings) -> list[Secti
             [
                 Paragraph(_PROTOCOLS),
                 _comparison(results),
-                performance_table(results, TITLES | {COHORT_LEFT_OUT: "Cohort left out"}),
+                *performance_tables(results, TITLES | {COHORT_LEFT_OUT: "Cohort left out"}),
                 *shown("roc_external", "scores_external", "roc_nested", "scores_nested"),
             ],
         ),
@@ -126,7 +126,11 @@ def _search_text(results: Results, settings: DiagnosticSettings) -> list[Block]:
     )
     panels = results.table("panels").groupby("method", sort=False).feature.agg(list).drop("final")
     table = pd.DataFrame({"Selector": panels.index.map(TITLES), "Size": panels.map(len).array, "Genes": panels.array})
-    return [Paragraph(" ".join([search, *notes])), Paragraph(classifier), Table(table, "Each selector's panel.")]
+    return [
+        Paragraph(" ".join([search, *notes])),
+        Paragraph(classifier),
+        Table(table, "Each selector's panel.", collapsed=True),
+    ]
 
 
 def _tests(results: Results, settings: DiagnosticSettings) -> list[Block]:

@@ -51,4 +51,5 @@ KIND = Kind(
     extraction_steps.TABLES,
     scan_section.scan_page,
     score_sheet,
+    paper="Wang, Yang and colleagues (Fuxing Hospital), on MRI habitats and HE4",
 )

@@ -1,8 +1,8 @@
 """The report's opening: the model, the honest estimate, what the images add, and what limits it."""
 
 from ov_assets.errors import number_of
-from ov_assets.studies.core import Opening
-from ov_assets.studies.core.verdict import advice_if_unproven, common_limits, is_found, leading_protocol, verdict
+from ov_assets.studies.core import Opening, model_opening
+from ov_assets.studies.core.verdict import is_found, leading_protocol, verdict
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, MARKERS, SCANNER_LEFT_OUT
 from ov_assets.studies.imaging.nomogram import INTERCEPT
@@ -10,7 +10,7 @@ from ov_assets.studies.imaging.risk import SCORE
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts
-from ov_assets.studies.shared.reporting.sentences import series
+from ov_assets.studies.shared.reporting.sentences import paragraph, series
 
 _IN_THE_OPENING = ("unused_markers", "no_features", "withheld_calls", "not_validated", "frozen_model")
 
@@ -27,12 +27,10 @@ def used_markers(results: Results) -> list[str]:
 def opening(results: Results, settings: ImagingSettings) -> Opening:
     outcome = settings.target
     answer, protocol = verdict(results, outcome, f"A model of {_inputs(results)}"), leading_protocol(results, outcome)
-    summary = [answer, advice_if_unproven(results, outcome, "model")]
-    if is_found(results):
-        limits = [*common_limits(results, outcome), *_limits(results, protocol)]
-        summary = [" ".join([answer, *_gain(results, protocol)]), " ".join(limits)]
+    summary = [paragraph(answer, *_gain(results, protocol) * is_found(results))]
     facts = headline_facts(results, "auc", {"Markers alone, nested": MARKERS} if registered_region(results) else {})
-    return Opening(f"Imaging study: {' against '.join(settings.class_names)}", summary, facts)
+    subtitle = f"Imaging study: {' against '.join(settings.class_names)}"
+    return model_opening(results, outcome, subtitle, summary, facts, _limits(results, protocol) * is_found(results))
 
 
 def _inputs(results: Results) -> str:

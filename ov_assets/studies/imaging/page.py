@@ -1,5 +1,6 @@
 """The study's report, from its results alone."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -11,9 +12,15 @@ from ov_assets.studies.imaging.comparisons import SEEN
 from ov_assets.studies.imaging.names import CLASSIFIERS, FINAL, RIDGE, SCANNER_LEFT_OUT, in_order, title
 from ov_assets.studies.imaging.settings import ImagingSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sections import auc_figure, figures, headed, performance_table
+from ov_assets.studies.shared.reporting.sections import (
+    auc_figure,
+    figures,
+    headed,
+    performance_table,
+    performance_tables,
+)
 
-_MOST_CASES, _MOST_MARKERS = 200, 4
+_MOST_MARKERS = 4
 _WEIGHTS = ("lasso_path", "lasso_weights", "ridge_weights")
 _METRICS = {"auc": "AUC", "accuracy": "Accuracy", "recall": "Sensitivity", "specificity": "Specificity"}
 _PLACES = {
@@ -70,7 +77,7 @@ def model_sections(results: Results, settings: ImagingSettings) -> list[Section]
             [
                 Paragraph(f"{_PROTOCOLS}{f' {_REGISTERED}' * ('combined' in models)}"),
                 auc_figure(honest, titles, "Each model's AUC, with its 95% interval."),
-                performance_table(honest, titles, _METRICS),
+                *performance_tables(honest, titles, _METRICS),
                 *held_out("roc"),
                 *held_out("delong"),
             ],
@@ -94,7 +101,12 @@ def published_sections(results: Results, settings: ImagingSettings) -> list[Sect
     )
     drawn = (f"{figure}_{group}" for figure in _EACH_PROTOCOL for group in (SEEN, "as_published"))
     table = performance_table(published, {each: title(each) for each in models}, _METRICS)
-    blocks = [Paragraph(split), table, *figures(results, _CAPTIONS, *drawn), *_calibration(published)]
+    blocks = [
+        Paragraph(split),
+        replace(table, collapsed=True),
+        *figures(results, _CAPTIONS, *drawn),
+        *_calibration(published),
+    ]
     return [Section("As published", blocks)]
 
 
@@ -172,7 +184,7 @@ def _scanners(results: Results) -> list[Block]:
 
 def _characteristics(results: Results, settings: ImagingSettings) -> list[Block]:
     positive, negative = settings.class_names
-    headings = {"characteristic": "Characteristic", "level": " ", "everyone": "All"}
+    headings = {"characteristic": "Characteristic", "level": "Value", "everyone": "All"}
     headings |= {"positive": positive, "negative": negative, "p_value": "p"}
     return [
         Table(headed(rows, headings), f"The {role} patients. p is of a rank-sum test within scanners.")
@@ -184,7 +196,7 @@ def _misclassified(results: Results, protocol: str) -> Table:
     keys = ["cohort", "sample_id"]
     rows = results.table("predictions", protocol=protocol).set_index(keys)
     called = rows[rows.model == FINAL].dropna(subset="call")
-    wrong = called[called.call != called.truth].sort_values(["truth", "score"]).head(_MOST_CASES)
+    wrong = called[called.call != called.truth].sort_values(["truth", "score"])
     table = headed(wrong, {"truth": "Diagnosis", "score": "Risk"})
     if (markers := used_markers(results)) and (region := registered_region(results)):
         table["By the image alone"] = rows.score[rows.model == region].reindex(table.index)

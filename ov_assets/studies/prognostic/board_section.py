@@ -13,6 +13,11 @@ from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 _ALPHA = 0.05
 _MOST_CURVES = 4
+BOARD_TRUST = (
+    "Each signature is set against random genes, since those often predict survival too. Where several are tried, one "
+    "can win by luck."
+)
+BOARD_ADVICE = "Test a signature that beats random genes on a further cohort. The others have no support here."
 
 
 def ranked(rows: pd.DataFrame) -> pd.DataFrame:
@@ -98,7 +103,7 @@ def board_page(study: str, results: Results, settings: PrognosticSettings) -> Pa
         waiting = f"{study} has no results yet, so nothing was tested. `ov status` says why."
         return Page(title, subtitle, [idle if results.tables else waiting], [], [], home=home)
     sections = [Section("Signatures and panels", board_blocks(rows, settings)), *_curves(results, settings)]
-    return Page(title, subtitle, [board_verdict(rows)], [], sections, home=home)
+    return Page(title, subtitle, [board_verdict(rows)], [], sections, home=home, trust=BOARD_TRUST, advice=BOARD_ADVICE)
 
 
 def _curves(results: Results, settings: PrognosticSettings) -> list[Section]:

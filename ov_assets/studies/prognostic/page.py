@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Bullets, Fact, Figure, Paragraph, Section, Table
-from ov_assets.studies.core import Opening
-from ov_assets.studies.core.verdict import common_limits, is_found, verdict
-from ov_assets.studies.prognostic.board_section import board_blocks, board_verdict
+from ov_assets.studies.core import Opening, model_opening
+from ov_assets.studies.core.verdict import is_found, verdict
+from ov_assets.studies.prognostic.board_section import BOARD_ADVICE, BOARD_TRUST, board_blocks, board_verdict
 from ov_assets.studies.prognostic.chances import FEWEST_PATIENTS, MOST_ERROR, YEARS, CohortCheck, Support
 from ov_assets.studies.prognostic.clinical import MODELS
+from ov_assets.studies.prognostic.learner import FEWEST_COHORTS
 from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import facts, headline_facts, interval
@@ -24,9 +25,22 @@ _TOP_GENES = 25
 
 def opening(results: Results, settings: PrognosticSettings) -> Opening:
     board = results.table("leaderboard")
-    summary = [*(_answer(results, settings) if results.panel else []), board_verdict(board) if len(board) else ""]
-    idle = "The study has neither `train` nor `signatures`. Its leaderboard tests the panels of the other studies."
-    return Opening(f"Prognostic study: {settings.target.title}", summary if any(summary) else [idle], _facts(results))
+    subtitle, signatures = f"Prognostic study: {settings.target.title}", board_verdict(board) if len(board) else ""
+    if results.panel:
+        summary, limits = [_answer(results, settings), signatures], study_limits(results)
+        return model_opening(results, settings.target, subtitle, summary, _facts(results), limits, "score")
+    if not signatures:
+        idle = "The study has neither `train` nor `signatures`. Its leaderboard tests the panels of the other studies."
+        return Opening(subtitle, [idle], advice="Open its leaderboard, which is linked above.")
+    return Opening(subtitle, [signatures], _facts(results), BOARD_TRUST, BOARD_ADVICE)
+
+
+def study_limits(results: Results, *kinds: str) -> list[str]:
+    limits = results.messages("too_few_outcomes", "not_validated", "few_genes", "frozen_model", *kinds)[:3]
+    cohorts = results.table("predictions", protocol="training").cohort.nunique()
+    if cohorts >= FEWEST_COHORTS and results.estimate("c_index", "external") is None:
+        limits.append("The nested estimate did leave out whole cohorts in turn, which is nearly as hard a test.")
+    return limits
 
 
 def score_sections(results: Results, settings: PrognosticSettings) -> list[Section]:
@@ -43,7 +57,7 @@ def score_sections(results: Results, settings: PrognosticSettings) -> list[Secti
 def signature_sections(results: Results, settings: PrognosticSettings) -> list[Section]:
     if (board := results.table("leaderboard")).empty:
         return []
-    elsewhere = "The front page links to the leaderboard, which adds the panels of the project's other studies."
+    elsewhere = "The leaderboard, which is linked at the top, adds the panels of the project's other studies."
     return [Section("Signatures", [*board_blocks(board, settings), Paragraph(elsewhere)])]
 
 
@@ -51,13 +65,12 @@ def _covariates(results: Results, settings: PrognosticSettings) -> str:
     return series(settings.covariates) + ", where recorded" * bool(results.messages("not_recorded"))
 
 
-def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
+def _answer(results: Results, settings: PrognosticSettings) -> str:
     found = int((_screened(results).fdr < 0.05).sum())
     genes = f"Tested singly, {found:,} of the genes had an FDR below 0.05." * bool(found)
-    answer = verdict(results, settings.target, f"A score of {len(results.panel)} genes", besides=genes)
+    answer = verdict(results, settings.target, f"A score of {number_of(len(results.panel), 'gene')}", besides=genes)
     if not is_found(results):
-        return [answer]
-    answer += " A C-index of 0.5 is chance, and 1 is perfect."
+        return answer
     for protocol in PROTOCOLS:
         if "c_index_gain" in (both := results.overall(protocol, "combined")).index:
             gain, alone = both.loc["c_index_gain"], results.overall(protocol, "clinical").value["c_index"]
@@ -68,10 +81,7 @@ def _answer(results: Results, settings: PrognosticSettings) -> list[str]:
                 f"{both.value['c_index']:.3f} (95% CI of the gain, {interval(gain)})."
             )
             break
-    limits = results.messages("too_few_outcomes", "not_validated", "few_genes", "frozen_model")[:2]
-    if results.table("predictions", protocol="training").cohort.nunique() < 3:  # Else nested folds are cohorts.
-        limits += common_limits(results, settings.target)
-    return [answer, " ".join(limits)]
+    return answer
 
 
 def _facts(results: Results) -> list[Fact]:

@@ -16,7 +16,7 @@ from ov_assets.studies.response import (
     tissue_steps,
     validation_steps,
 )
-from ov_assets.studies.response.answer import opening
+from ov_assets.studies.response.answer import PAPER, opening
 from ov_assets.studies.response.model import ResponseModel
 from ov_assets.studies.response.settings import ResponseSettings
 from ov_assets.studies.shared.survival.section import CHECKS
@@ -71,4 +71,11 @@ def _analyses(settings: ResponseSettings) -> list[Analysis]:
     ]
 
 
-KIND = Kind(ResponseSettings, _analyses, opening, ResponseModel, lambda it: "spearman" if it.tissues else "accuracy")
+KIND = Kind(
+    ResponseSettings,
+    _analyses,
+    opening,
+    ResponseModel,
+    lambda it: "spearman" if it.tissues else "accuracy",
+    paper=f"{PAPER}, Cancers 11:270",
+)

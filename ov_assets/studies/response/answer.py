@@ -17,6 +17,7 @@ from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import facts, headline_facts, interval, with_interval
 from ov_assets.studies.shared.survival.section import headline_ratios, p_text, ratio_text, within
 
+PAPER = "Lu et al. (2019)"
 _EVENTS = {"rfs": "recurrence or death", "pfs": "progression or death", "os": "death"}
 
 
@@ -29,10 +30,32 @@ def opening(results: Results, settings: ResponseSettings) -> Opening:
     if learned_from_all(results):
         labels = {"Nested Spearman": "final", "Ridge, ovarian lines alone": "ridge", "The paper's panel": PANEL}
         estimates = facts({label: results.estimate("spearman", "nested", it) for label, it in labels.items()}, 2)
-        beside = f"The paper's method learns from the ovarian lines alone. {_lines(of_panel(results), settings)}"
-        return Opening(subtitle, [_all_tissues(results), _patients(results), beside], estimates + ratios)
+        beside = f"The method of {PAPER} learns from the ovarian lines alone. {_lines(of_panel(results), settings)}"
+        return Opening(
+            subtitle, [_all_tissues(results), _patients(results), beside], estimates + ratios, *_standing(results)
+        )
     accuracies = headline_facts(results, "accuracy", {"Ridge baseline": "ridge"}, digits=2)
-    return Opening(subtitle, [_lines(results, settings), _patients(results)], accuracies + ratios)
+    return Opening(subtitle, [_lines(results, settings), _patients(results)], accuracies + ratios, *_standing(results))
+
+
+def _standing(results: Results) -> tuple[str, str]:
+    """How far to trust it, and what to do next."""
+    ratios = _high_against_low(results)
+    if not is_found(results):
+        other = "another screen" if learned_from_all(results) else 'the lines of all tissues, with `tissues = "all"`'
+        trust = "It is unproven even in cell lines: chance could explain the result."
+        return trust, f"Do not use the model. Try more cell lines, or {other}."
+    if ratios.empty:
+        trust = "It is shown in cell lines only, and what holds there often fails in patients."
+        return trust, "Test it on patients who got the drug: name their cohort under `validate` in ov.toml."
+    if (ratios.ci_low > 1).any() or not (ratios.ci_high < 1).any():
+        trust = "It holds in cell lines, but the patients did not confirm it."
+        return trust, "Do not use it for patients. Test it on a larger cohort, all of whom got the drug."
+    return (
+        "It holds in cell lines, and patients whom it expects to respond did better. They might have done so without "
+        "the drug, too.",
+        "Do not choose treatment by it. Only a comparison with patients who did not get the drug can show a benefit.",
+    )
 
 
 def _all_tissues(results: Results) -> str:
@@ -59,7 +82,7 @@ def _lines(results: Results, settings: ResponseSettings) -> str:
         )
         relation = "does as well or better" if ridge >= accuracy.value else "gives less"
         second = (
-            f"Ridge regression {relation} ({ridge:.2f}), and the paper's optimistic protocol gives {published:.2f}."
+            f"Ridge regression {relation} ({ridge:.2f}), and the optimistic protocol of {PAPER} gives {published:.2f}."
         )
     else:
         ridge = results.estimate("spearman", "nested", "ridge")
@@ -70,7 +93,7 @@ def _lines(results: Results, settings: ResponseSettings) -> str:
         if p_value <= SIGNIFICANT:
             first = f"Borderline: the evidence for response to {drug} is not clear. The nested "
             first += f"accuracy is {estimate}. {results.messages('nothing_found')[0]}"
-        second = f"The paper's protocol gives {published:.2f}" + (
+        second = f"The protocol of {PAPER} gives {published:.2f}" + (
             "." if settings.panel else ", as it can on pure noise, since it tests on the lines that chose the genes."
         )
         if has_signal:
@@ -87,18 +110,22 @@ def _patients(results: Results) -> str:
     cohorts = results.table("hazard_ratios", variable=EXTREMES).cohort
     hazards = " and ".join(f"{ratio_text(row)} for {_EVENTS[row.endpoint]}{within(row)}" for row in ratios.itertuples())
     if not ((ratios.ci_high < 1) | (ratios.ci_low > 1)).any():
-        meaning = "which is no clear difference"
+        meaning = "so neither group clearly does better"
     elif not is_found(results):
-        meaning = "which a model that is unproven in cell lines cannot attribute to the drug"
+        side = "worse" if (ratios.ci_low > 1).any() else "better"
+        meaning = f"so the high group does {side}, which a model that is unproven cannot attribute to the drug"
     elif (ratios.ci_low > 1).any():
-        meaning = "which is against the prediction"
+        meaning = "so the high group does worse, which is against the prediction"
     else:
-        meaning = "a sign of prognosis under treatment but no proof of benefit from the drug"
+        meaning = "so the high group does better"
     where = listed(cohorts[cohorts != "pooled"].unique())
     lost = {it.cohort for it in results.findings if it.kind in ("not_validated", "no_estimate") and it.cohort}
     lost -= set(cohorts)
     untested = f" Validation on {listed(sorted(lost))} was not possible; the findings say why." * bool(lost)
-    return f"Patients called high against low ({where}) have a hazard ratio of {hazards}, {meaning}.{untested}"
+    return (
+        f"Patients called high against low ({where}) have a hazard ratio of {hazards}, {meaning}. High means that the "
+        f"model expects a response.{untested}"
+    )
 
 
 def _high_against_low(results: Results) -> pd.DataFrame:

@@ -128,7 +128,9 @@ def _characteristics(results: Results) -> list[Block]:
     for cohort, rows in results.table("patient_characteristics").groupby("cohort", sort=False):
         rows = rows.replace(r" (?=\(.*–)", "\n", regex=True)  # A range goes below its median.
         columns = {"Characteristic": rows.characteristic.mask(rows.characteristic.duplicated(), " ")}
-        columns |= {"": rows.level + " ", "All": rows.everyone} | {name.capitalize(): rows[name] for name in GROUPS}
+        columns |= {"Value": rows.level + " ", "All": rows.everyone} | {
+            name.capitalize(): rows[name] for name in GROUPS
+        }
         tables.append(
             Table(pd.DataFrame(columns), f"The patients of {cohort}, by predicted response.", (), bool(tables))
         )

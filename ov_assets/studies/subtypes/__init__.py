@@ -87,4 +87,6 @@ def _opening(results: Results, settings: SubtypeSettings) -> Opening:
     return (consensus_answer if settings.is_consensus else answer).opening(results, settings)
 
 
-KIND = Kind(SubtypeSettings, _analyses, _opening, SubtypeModel, "stability")
+KIND = Kind(
+    SubtypeSettings, _analyses, _opening, SubtypeModel, "stability", paper="Bentink et al. (2012), PLoS ONE 7:e30269"
+)

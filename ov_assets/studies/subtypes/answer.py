@@ -8,14 +8,18 @@ from ov_assets.errors import listed
 from ov_assets.methods.clustering.bimodality import TWO_GROUPS
 from ov_assets.reports.page import Fact
 from ov_assets.studies.core import Opening
+from ov_assets.studies.core.opening import VALIDATE
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.pathways.leading import ORA_UP, PRERANKED, leaders
 from ov_assets.studies.shared.reporting.estimates import facts
+from ov_assets.studies.shared.reporting.sentences import paragraph
 from ov_assets.studies.shared.survival.section import ENDPOINTS, headline_ratios, p_text, ratio_text, within
 from ov_assets.studies.subtypes.model_steps import SUPPORT
 from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets.studies.subtypes.split_steps import BATCH, CONTINUUM, PUBLISHED, STABLE
 from ov_assets.studies.subtypes.standard import names_sentence
+
+NO_SUBTYPES = "Do not use the groups below as subtypes. Try more patients, of one histotype and from few batches."
 
 
 def overall_cohort(cohorts: Collection[str], settings: SubtypeSettings) -> str:
@@ -49,27 +53,27 @@ def headline_ratio(results: Results, settings: SubtypeSettings) -> pd.Series | N
 
 
 def opening(results: Results, settings: SubtypeSettings) -> Opening:
-    return Opening("Subtype study", _summary(results, settings), _facts(results, settings))
-
-
-def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     splits, lead = results.table("splits").set_index("model"), lead_of(results)
-    batch = results.messages("batch_split")
-    if splits.status[lead] not in (STABLE, CONTINUUM, PUBLISHED):
-        best = f" The best candidate has {splits.stability[lead]:.0%}." * (splits.status[lead] != BATCH)
+    batch, status, shown = results.messages("batch_split"), splits.status[lead], _facts(results, settings)
+    if status not in (STABLE, CONTINUUM, PUBLISHED):
+        best = f" The best candidate has {splits.stability[lead]:.0%}." * (status != BATCH)
         aside = ", but for what follows batch," * bool(batch)
-        unstable = "The candidates below are unstable: ISIS finds the like in any data. Do not use them."
-        return [
-            f"Nothing was found: no split{aside} has a stability above {settings.min_stability:.0%}.{best}",
-            " ".join(batch + [unstable] * (splits.status[lead] != BATCH)),
-        ]
-    sentences = [
-        _continuum(results, settings) if splits.status[lead] == CONTINUUM else "",
+        unstable = "The candidates below are unstable: the search finds the like in any data."
+        found = f"Nothing was found: no split{aside} has a stability above {settings.min_stability:.0%}.{best}"
+        return Opening("Subtype study", [found], shown, paragraph(*batch, unstable * (status != BATCH)), NO_SUBTYPES)
+    found = paragraph(
+        _continuum(results, settings) if status == CONTINUUM else "",
         _found(results, splits, lead),
         names_sentence(results),
         _outcome(results, settings),
-    ]
-    return [" ".join(filter(None, sentences)), *filter(None, [" ".join(_limits(results, lead, settings) + batch)])]
+    )
+    trust, advice = standing(results, settings)
+    if status == CONTINUUM:
+        trust = paragraph(
+            "The groups shade into each other, so a patient near the cut could fall on either side.", trust
+        )
+        advice = "Use the score as a number, and do not report its two groups as subtypes."
+    return Opening("Subtype study", [found], shown, paragraph(trust, *_limits(results, lead, settings), *batch), advice)
 
 
 def _shape_in_validation(results: Results, settings: SubtypeSettings) -> pd.Series | None:
@@ -126,17 +130,24 @@ def _outcome(results: Results, settings: SubtypeSettings) -> str:
     )
 
 
-def untested(results: Results, settings: SubtypeSettings) -> list[str]:
-    """A sentence on the validation that is lacking, if any is."""
+def standing(results: Results, settings: SubtypeSettings) -> tuple[str, str]:
+    """How the groups were validated, and what to do next."""
     scored = set(results.table("predictions", model="final").cohort)
-    if not scored & set(settings.validation):
-        return ["No independent cohort has tested it."]
+    if not (tested := [name for name in settings.validation if name in scored]):
+        return "No independent cohort has tested it.", VALIDATE
     unscored = [name for name in settings.validation if name not in scored]
-    return [f"{listed(unscored)} could not be scored."] * bool(unscored)
+    return (
+        paragraph(
+            f"It was tested in {listed(tested)}, which had no part in defining the groups.",
+            f"{listed(unscored)} could not be scored." * bool(unscored),
+            "Groups that differ need not call for different treatment.",
+        ),
+        "See below what sets the groups apart, and call new tumours with `ov predict`. It is for research only.",
+    )
 
 
 def _limits(results: Results, lead: str, settings: SubtypeSettings) -> list[str]:
-    limits, splits = untested(results, settings), results.table("splits").set_index("model")
+    limits, splits = list[str](), results.table("splits").set_index("model")
     if (ratio := headline_ratio(results, settings)) is not None and (ratio.ci_low > 1 or ratio.ci_high < 1):
         adjusted = results.table("hazard_ratios", cohort=ratio.cohort, method="multivariate", term=ratio.term)
         for _, row in adjusted[(adjusted.ci_low <= 1) & (adjusted.ci_high >= 1)].iterrows():

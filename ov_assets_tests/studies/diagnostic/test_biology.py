@@ -10,6 +10,7 @@ from ov_assets.demo.references import write_references
 from ov_assets.demo.simulator import simulate_biology, simulate_cohort, with_immune_cells
 from ov_assets_tests.projects import (
     QUICK,
+    below_the_title,
     champion,
     edit,
     mlflow_client,
@@ -130,7 +131,8 @@ def test_sets_that_match_no_gene_are_refused_with_examples_and_harm_nothing(copy
         "Its genes are CDKN1A, TP53; the measured ones are IMM001" in refresh(copy).failed["markers", "measured_sets"]
     )
     assert "markers/model" not in not_fresh(copy)
-    assert report(copy) == before
+    assert below_the_title(report(copy)) == below_the_title(before)
+    assert "Out of date: markers failed" in report(copy)
 
 
 def test_references_that_barely_match_leave_a_study_that_says_why(copy):

@@ -12,7 +12,7 @@ from ov_assets.reports.picture import Picture
 
 @styled()
 def roc_plot(panels: Mapping[str, Mapping[str, pd.DataFrame]]) -> Picture:
-    """Panel title to curve label to ``fpr, tpr``. A curve's place gives its colour, and the first stands out."""
+    """Panel title to curve label to ``fpr, tpr``. The first curve stands out."""
     canvas, grid = Canvas.grid(list(panels), aspect=1)
     for axes, curves in zip(grid, panels.values(), strict=True):
         keys = [Key(label, colour, "", dash) for (label, colour), dash in zip(colours(curves).items(), cycle(DASHES))]

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from ov_assets.reports.page import Block, Paragraph, Section, Table
-from ov_assets.studies.core import Opening
+from ov_assets.studies.core import Opening, model_opening
 from ov_assets.studies.core.gains import CLINICAL, COMBINED, gain_sentence
 from ov_assets.studies.core.outcomes.base import BATCHES
-from ov_assets.studies.core.verdict import common_limits, verdict
+from ov_assets.studies.core.verdict import verdict
 from ov_assets.studies.prognostic.assays.data_steps import ASSAY_LEFT_OUT
 from ov_assets.studies.prognostic.assays.predictor import ASSAYS
-from ov_assets.studies.prognostic.page import PROTOCOLS, cell, chance_blocks, cohort_figure, group_blocks
+from ov_assets.studies.prognostic.page import PROTOCOLS, cell, chance_blocks, cohort_figure, group_blocks, study_limits
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import headline_facts
@@ -24,14 +24,13 @@ def _parts(results: Results, settings: PrognosticSettings) -> list[str]:
 def opening(results: Results, settings: PrognosticSettings) -> Opening:
     outcome, parts = settings.target, _parts(results, settings)
     subject = f"A model of {titled(parts)}"
-    limits = results.messages("too_few_outcomes", "not_validated", ASSAY_LEFT_OUT, "frozen_model")[:3]
     summary = [
         verdict(results, outcome, subject),
         paragraph(*(gain_sentence(results, it) for it in PROTOCOLS), which_matters(results, outcome, parts)),
-        paragraph(*limits, *common_limits(results, outcome) * results.table("cohort_calibration").empty),
     ]
     others = {f"{name}, nested": name for name in parts if len(parts) > 1}
-    return Opening(f"Prognostic study: {outcome.title}", summary, headline_facts(results, outcome.metric, others))
+    facts, limits = headline_facts(results, outcome.metric, others), study_limits(results, ASSAY_LEFT_OUT)
+    return model_opening(results, outcome, f"Prognostic study: {outcome.title}", summary, facts, limits)
 
 
 def sections(results: Results, settings: PrognosticSettings) -> list[Section]:

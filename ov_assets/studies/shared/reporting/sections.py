@@ -18,10 +18,17 @@ _METRICS = {
     "recall": "Sensitivity",
     "specificity": "Specificity",
 }
+_OF_A_SAMPLE = {
+    "sample_id": "Sample",
+    "cohort": "Cohort",
+    "protocol": "Protocol",
+    "score": "Score",
+    "call": "Call",
+    "truth": "Known class",
+}
 _WIDEST_NAME = 11
 _MOST_ROWS = 200
 _MOST_WARNINGS = 8
-_MOST_FINDINGS = 500
 
 
 def figures(results: Results, captions: Mapping[str, str], *names: str) -> list[Block]:
@@ -61,11 +68,11 @@ def auc_figure(results: Results, titles: Mapping[str, str], caption: str) -> Fig
 
 
 def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapping[str, str] = _METRICS) -> Table:
-    """A row for each protocol, model and cohort. The registered procedure's stand out."""
+    """A row for each model, protocol and cohort. The registered procedure's stand out."""
     rows: list[tuple[object, ...]] = []
     emphasis = []
-    for protocol in _PROTOCOLS:
-        for model, title in titles.items():
+    for model, title in titles.items():
+        for protocol in _PROTOCOLS:
             estimates = results.table("performance", protocol=protocol, model=model)
             for cohort, part in estimates[estimates.metric.isin(list(metrics))].groupby("cohort", sort=False):
                 cells = {
@@ -79,6 +86,16 @@ def performance_table(results: Results, titles: Mapping[str, str], metrics: Mapp
     frame = pd.DataFrame(rows, columns=["Protocol", "Model", "Cohort", *metrics.values()])
     caption = f"{ESTIMATES} Where calls are withheld there is only an AUC."
     return Table(frame, caption, emphasis)
+
+
+def performance_tables(
+    results: Results, titles: Mapping[str, str], metrics: Mapping[str, str] = _METRICS
+) -> list[Block]:
+    """The registered procedure's `performance_table`, and that of the other models folded away."""
+    own = performance_table(results, {"final": titles["final"]}, metrics)
+    others = performance_table(results, {name: it for name, it in titles.items() if name != "final"}, metrics).frame
+    own = Table(own.frame.drop(columns="Model"), f"The registered model. {own.caption}", own.emphasis)
+    return [own, *[Table(others, "The same for the other models.", collapsed=True)] * bool(len(others))]
 
 
 def _interval(low: float, high: float) -> str:
@@ -100,6 +117,21 @@ def samples_table(results: Results) -> Table:
     return Table(counts.sort_index(level="Role"), "The samples that took part.")
 
 
+def predictions_sections(results: Results) -> list[Section]:
+    """A row for each sample: from a model that had not seen it or, if there is none, from the registered one."""
+    rows = results.table("predictions", model="final")
+    rows = pd.concat(rows[rows.protocol == it] for it in ("external", "nested", "training"))
+    if rows.empty:
+        return []
+    rows = rows.drop_duplicates(["cohort", "sample_id"]).dropna(axis=1, how="all")
+    caption = (
+        "Open the table, and search it for a sample's id. An external or nested score comes from a model that had not "
+        "seen the patient, and a training score from one that had."
+    )
+    table = headed(rows, {name: heading for name, heading in _OF_A_SAMPLE.items() if name in rows})
+    return [Section("Each patient's prediction", [Table(table, caption, collapsed=True)])]
+
+
 def findings_section(results: Results) -> Section:
     findings = sorted(results.findings, key=lambda finding: finding.severity != "warning")
     warnings = [finding.message for finding in findings if finding.severity == "warning"]
@@ -107,7 +139,7 @@ def findings_section(results: Results) -> Section:
         warnings[_MOST_WARNINGS:] = [f"{len(warnings) - _MOST_WARNINGS} more warnings are in the table."]
     blocks: list[Block] = [Bullets(warnings) if warnings else Paragraph("All of the study's checks passed.")]
     if findings:
-        rows = [(each.severity, each.kind, each.cohort, each.message) for each in findings[:_MOST_FINDINGS]]
+        rows = [(each.severity, each.kind, each.cohort, each.message) for each in findings]
         caption = (
             f"The study's findings, {len(findings):,} in all. The warehouse's findings table has the cohorts' too."
         )

@@ -5,10 +5,10 @@ import pandas as pd
 from ov_assets.reports.page import Fact
 from ov_assets.studies.core import Opening
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import series
+from ov_assets.studies.shared.reporting.sentences import paragraph, series
 from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.shared.survival.section import ENDPOINTS, headline_ratios, p_text, within
-from ov_assets.studies.subtypes.answer import overall_cohort, place_of, untested
+from ov_assets.studies.subtypes.answer import NO_SUBTYPES, overall_cohort, place_of, standing
 from ov_assets.studies.subtypes.consensus.centroids import CONSENSUS
 from ov_assets.studies.subtypes.consensus.group_steps import LEVEL, NO_GAP
 from ov_assets.studies.subtypes.settings import SubtypeSettings
@@ -26,21 +26,16 @@ def overall(rows: pd.DataFrame, settings: SubtypeSettings) -> pd.DataFrame:
 
 
 def opening(results: Results, settings: SubtypeSettings) -> Opening:
-    return Opening("Subtype study", _summary(results, settings), _facts(results, settings))
-
-
-def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
     row, notes = chosen(results), {finding.kind: finding.message for finding in results.findings}
     limits = [notes.get("batch_split", "") * (row.status != BATCH), notes.get("frozen_model", "")]
     if row.status != STABLE:
-        answer = [
-            f"No distinct subtypes were found: t{notes['nothing_found'][1:]}",
-            "They are shown below only as candidates.",
-        ]
+        answer = [f"No distinct subtypes were found: t{notes['nothing_found'][1:]}"]
+        trust, advice = "The groups are shown below only as candidates.", NO_SUBTYPES
         if len(stable := results.table("group_counts", status=STABLE)):
-            answer.append(f"But {stable.groups.max()} groups are stable: remove `groups` to take them.")
+            answer.append(f"But {stable.groups.max()} groups are stable.")
+            advice = "Remove `groups` from ov.toml to take those."
         # Cuts through a continuum can still carry a prognosis. Cuts through noise cannot.
-        limits = [_outcome(results, settings) * (row.status == NO_GAP), _agreement(results, settings), *limits]
+        answer += [_outcome(results, settings) * (row.status == NO_GAP), _agreement(results, settings)]
     else:
         found = (
             f"The training patients form {row.groups} distinct groups ({p_text(row.p_value)} against groupless data "
@@ -53,8 +48,8 @@ def _summary(results: Results, settings: SubtypeSettings) -> list[str]:
             _outcome(results, settings),
             _agreement(results, settings),
         ]
-        limits = [*untested(results, settings), *_limits(results, settings), *limits]
-    return [text for sentences in (answer, limits) if (text := " ".join(filter(None, sentences)))]
+        (trust, advice), limits = standing(results, settings), [*_limits(results, settings), *limits]
+    return Opening("Subtype study", [paragraph(*answer)], _facts(results, settings), paragraph(trust, *limits), advice)
 
 
 def _replication(results: Results, settings: SubtypeSettings) -> str:
