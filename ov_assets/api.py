@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import pandas as pd
 
+from ov_assets.bundles.archive import is_bundle, read_bundle
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.folder import Folder
@@ -19,6 +20,8 @@ from ov_assets.warehouse.query import quoted, reading, relations, require_select
 from ov_assets.warehouse.store import Store
 
 if TYPE_CHECKING:
+    from ov_assets.bundles.making import Made
+    from ov_assets.bundles.verifying import Verification
     from ov_assets.gene_profile.profile import Profile
     from ov_assets.lookup.km import KaplanMeier
     from ov_assets.lookup.plot import Plot
@@ -32,12 +35,32 @@ def open_project(folder: str | Path = ".") -> "Project":
     return Project(open_folder(Path(folder).expanduser()))
 
 
-def predict(model: str, samples: str | Path | pd.DataFrame, probes: str | None = None, **said: Any) -> pd.DataFrame:
-    """A published model's outputs for a file, or for a data frame of samples by genes. It needs no project.
+def predict(
+    model: str | Path, file: str | Path | pd.DataFrame = "", probes: str | None = None, **said: Any
+) -> pd.DataFrame:
+    """A published or a bundled model's outputs for a file, or for samples by genes. It needs no project.
 
-    Its other options are given by name: ``as_cohort`` and ``scale``. `Project.predict` takes ``cohort`` too.
+    Its other options are given by name: ``as_cohort`` and ``scale``. A bundle takes all those of `Project.predict`.
     """
-    return _published(model, samples, probes, Origin(**said), None)
+    if is_bundle(model):
+        return _bundled(model, file, probes, Origin(**said))
+    return _published(str(model), file, probes, Origin(**said), None)
+
+
+def verify(bundle: str | Path, data: str | Path | Iterable[str | Path] = ()) -> "Verification":
+    """What ``ov verify`` prints, as ``checks``; with ``is_equal``, ``differences`` and ``software``."""
+    from ov_assets.bundles.verifying import verify_bundle
+
+    return verify_bundle(Path(bundle), list(map(Path, [data] if isinstance(data, str | Path) else data)))
+
+
+def _bundled(
+    bundle: str | Path, samples: str | Path | pd.DataFrame, probes: str | None, origin: Origin
+) -> pd.DataFrame:
+    from ov_assets.bundles.scoring import score_with
+
+    given = samples if isinstance(samples, pd.DataFrame) else str(samples)
+    return score_with(read_bundle(Path(bundle)), given, probes, origin)
 
 
 def _published(
@@ -149,9 +172,17 @@ class Project:
         from ov_assets.orchestration.published_models import is_published
         from ov_assets.orchestration.scoring import score_file
 
+        if version is None and is_bundle(study):
+            return _bundled(study, file, probes, replace(origin, **said))
         if version is None and is_published(study, self.folder):
             return _published(study, file, probes, replace(origin, **said), self.folder)
         return score_file(self.folder, study, self._version(study, version), str(file), probes, replace(origin, **said))
+
+    def bundle(self, study: str, file: str | Path, patient_level: bool = False, force: bool = False) -> "Made":
+        """Write what ``ov bundle`` does. Returns its ``files``, and what was ``left_out``."""
+        from ov_assets.bundles.making import make_bundle
+
+        return make_bundle(self.folder, study, Path(file), patient_level, force)
 
     def gene(self, name: str, tumour: Names = (), normal: Names = (), where: str | None = None) -> "Profile":
         """What ``ov gene`` prints, as data frames."""

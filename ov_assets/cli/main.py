@@ -113,7 +113,9 @@ def sql(query: Annotated[str, typer.Argument(help="One SELECT in DuckDB's SQL. T
 
 @app.command()
 def predict(
-    study: Annotated[str, typer.Argument(metavar="MODEL", help="A study, a published model, or a file of genes.")],
+    study: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A study, a published model, a file of genes, or a bundle.")
+    ],
     file: Annotated[
         str, typer.Argument(help="A matrix of new samples, or a sheet of scans or covariates.", show_default=False)
     ] = "",
@@ -141,13 +143,20 @@ def predict(
         Path | None, typer.Option(metavar="FILE.html", help="Also write a printable page for each patient.")
     ] = None,
 ) -> None:
-    """Score new samples with a study's registered model, or with a published one, which needs no project."""
+    """Score new samples with a study's model, or with a published or a bundled one, which need no project."""
+    from ov_assets.bundles.archive import is_bundle
+    from ov_assets.cli.bundling import predict_bundled
     from ov_assets.cli.predicting import assay_files, predict_file
     from ov_assets.cli.published_models import predict_published
     from ov_assets.orchestration.published_models import is_published
     from ov_assets.studies.shared.scoring.model import Origin
 
     origin = Origin(same_reference, cohort, as_cohort, scale, samples, assay_files(assay or []))
+    if is_bundle(study):
+        if version or report:
+            raise InputError("A bundle has one model and none of its patients, so it takes no --version or --report.")
+        predict_bundled(study, file, probes, origin)
+        return
     folder = open_folder(Path()) if Path("ov.toml").exists() or version else None
     if folder and (version or not is_published(study, folder)):
         predict_file(folder, study, file, version, probes, origin, report)
@@ -225,6 +234,34 @@ def export(
 
     for line in export_results(open_folder(Path()), file, study or (), force):
         say(line)
+
+
+@app.command()
+def bundle(
+    study: str,
+    file: Annotated[Path, typer.Argument(metavar="FILE.zip")],
+    patient_level: Annotated[
+        bool, typer.Option("--patient-level", help="Also hold ids, and all that shows single patients.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace an earlier bundle.")] = False,
+) -> None:
+    """Write what a reviewer needs of a study: settings, hashes, versions, results, checklist and model."""
+    from ov_assets.cli.bundling import write_bundle
+
+    write_bundle(open_folder(Path()), study, file, patient_level, force)
+
+
+@app.command()
+def verify(
+    file: Annotated[Path, typer.Argument(metavar="FILE.zip")],
+    data: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A folder of the inputs, in place of this one. Repeat it.")
+    ] = None,
+) -> None:
+    """Run a bundle's study again on your copies of its inputs, and fail on any difference. It needs no project."""
+    from ov_assets.cli.bundling import report_verification
+
+    report_verification(file, data or ())
 
 
 def _damage() -> InputError | None:

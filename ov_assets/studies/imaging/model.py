@@ -113,9 +113,6 @@ class ImagingModel(Model):
     def identifiers(self) -> list[str]:
         return self.features
 
-    def alone(self) -> Self:
-        return replace(self, signatures={region: it for region, it in self.signatures.items() if region == self.region})
-
     def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         """Score patients by markers, as numbers or as a laboratory writes them, ``batch``, and image features."""
         return self.explain(matrix, origin).drop(columns=["sample_id", RADIOMICS_SCORE], errors="ignore")
