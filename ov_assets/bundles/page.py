@@ -59,7 +59,7 @@ def _checking(
     )
     scoring = f"`ov predict BUNDLE.zip FILE` scores new samples with {MODEL}, which holds no code."
     if references:
-        scoring += f" `--cohort NAME` scales them by the carried statistics of one of these cohorts: {', '.join(references)}."
+        scoring += f" `--cohort NAME` scales them by the statistics of one of these cohorts: {', '.join(references)}."
     steps = [
         f"{SETTINGS} has the study's settings, and requirements.txt the exact version of every library.",
         paragraph(
