@@ -5,8 +5,14 @@ from pathlib import Path
 
 import dagster as dg
 import pandas as pd
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 LAB = dg.AssetIn(["lab", "cohort"])
+
+# An outcome study validates it with learners = ["defs:pca_svm"].
+pca_svm = make_pipeline(PCA(5), SVC())
 
 
 @dg.asset(ins={"cohort": LAB})

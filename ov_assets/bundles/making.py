@@ -70,6 +70,11 @@ def make_bundle(folder: Folder, name: str, file: Path, patient_level: bool = Fal
         project = load_project(folder)
         if name not in project.studies:
             raise InputError(f'ov.toml has no study "{name}". {suggestion(name, project.studies)}')
+        if own := project.studies[name].own_names:
+            raise InputError(
+                f'Study "{name}" validates {listed(own)} of defs.py. A bundle carries no code, so nobody could verify '
+                "it. Bundle a copy of the study without that learner."
+            )
         study = Study(project, name)
         _require_fresh(study)
         inputs = {path for node in study.graph.values() for path in node.watched}

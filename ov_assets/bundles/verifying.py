@@ -103,6 +103,8 @@ def _checks(
         folder.prepare()
         folder.write(folder.config, as_toml(document).encode())
         study = Study(load_project(folder), bundle.record.study)
+        if study.settings.own_names:
+            raise InputError("It asks for the code of a defs.py, which no bundle does.")
     for node in filter(is_own_file, study.needed):
         _require_portable(bundle, node.settings)
     _link_surroundings(study, found, folders)

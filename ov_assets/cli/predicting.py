@@ -7,6 +7,7 @@ import pandas as pd
 from ov_assets.api import Project
 from ov_assets.cli.output import print_frame, say
 from ov_assets.errors import InputError, listed
+from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.patient_pages import patient_pages, require_page_path, write_pages
 from ov_assets.project.folder import Folder
 from ov_assets.studies.shared.scoring.model import Origin
@@ -43,6 +44,9 @@ def predict_file(
         scored = project.predict(study, file, version, probes, origin)
 
     say(f"Scored with version {version} of {study}{', the champion' * (version == champions.get(study))}.")
+    declared = last_valid_project(folder).studies.get(study)
+    for name in declared.own_names if declared else ():
+        say(f"The model of defs:{name} is not stored, so it had no part in these scores.")
     if origin.has_sheet and not project.model(study, version).model.covariates:
         say(f"{study} takes no covariates from --samples, so the sheet was not read.")
     print_scores(scored, file, origin)

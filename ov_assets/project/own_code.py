@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, suggestion
 
 DEFS_FILE = "defs.py"
 _SCRIPTS = (".r", ".rmd", ".qmd", ".py", ".sh", ".sql", ".jl")
@@ -22,6 +22,20 @@ def load_defs(root: Path) -> ModuleType:
     if isinstance(loaded, str):
         raise InputError(loaded)
     return loaded
+
+
+def own_objects(root: Path, names: Collection[str]) -> dict[str, object]:
+    """The values of these names in the module. Workers get their code with them, since they cannot import it."""
+    import cloudpickle
+
+    if not (root / DEFS_FILE).exists():
+        raise InputError(f"There is no {DEFS_FILE} beside ov.toml, to take {', '.join(names)} from.")
+    module = sys.modules["defs"] = load_defs(root)
+    for name in (it for it in names if it not in vars(module)):
+        public = [it for it in vars(module) if not it.startswith("_")]
+        raise InputError(f'{DEFS_FILE} has no "{name}". {suggestion(name, public)}')
+    cloudpickle.register_pickle_by_value(module)
+    return {name: vars(module)[name] for name in names}
 
 
 @lru_cache(maxsize=8)

@@ -53,6 +53,11 @@ class StudySettings(Settings):
         return {}
 
     @property
+    def own_names(self) -> tuple[str, ...]:
+        """The names in the project's ``defs.py`` whose values its steps get as ``own_objects``."""
+        return ()
+
+    @property
     def assay_names(self) -> tuple[str, ...]:
         """The assays that its steps get as ``ROLE_assays``."""
         return ("expression",)

@@ -173,8 +173,9 @@ def _metrics(results: Results, model: str) -> dict[str, float]:
 def _counts(results: Results) -> dict[str, float]:
     """The samples that trained and validated the model, in all and by cohort."""
     rows, counts = results.table("predictions", model="final"), dict[str, float]()
-    for protocol in ("training", "external"):
-        samples = rows[rows.protocol == protocol].drop_duplicates(["cohort", "sample_id"]).cohort
+    # Not every kind scores its training samples with the final model, but each holds them out in turn.
+    for protocol, among in {"training": ["training", "nested"], "external": ["external"]}.items():
+        samples = rows[rows.protocol.isin(among)].drop_duplicates(["cohort", "sample_id"]).cohort
         counts |= {f"{cohort}/{protocol}_samples": float(count) for cohort, count in samples.value_counts().items()}
         counts |= {f"{protocol}_samples": float(len(samples))} if len(samples) else {}
     return counts

@@ -14,6 +14,7 @@ from ov_assets.orchestration.nodes.references import reference_keys
 from ov_assets.orchestration.nodes.scans import SCANS_STEP
 from ov_assets.orchestration.nodes.study_inputs import WhereColumns, column_nodes, require_assays, taken_cohorts
 from ov_assets.project.config import Project
+from ov_assets.project.own_code import own_objects, sources_digest
 from ov_assets.studies.core import Step
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.references import StudyFile
@@ -49,6 +50,7 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
         given |= {f"{role}_samples": [cohorts[each].bare for each in names]} if takes_everyone else {}
     for role, names in settings.roles.items() if settings.reads_scans else ():
         given[f"{role}_scans"] = [Key(cohort_groups[each], SCANS_STEP) for each in names]
+    given |= {"own_objects": []} if settings.own_names else {}
     given |= {"settings": [], "workspace": []}
     return given, nodes
 
@@ -87,6 +89,8 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         def argument(parameter: str) -> Any:
             if parameter == "workspace":
                 return Cache(root, step=Key(group, step.name))
+            if parameter == "own_objects":
+                return own_objects(root, settings.own_names)
             if parameter == "gene_names":
                 return load_nomenclature(project, context.load)
             if parameter in roles:
@@ -111,6 +115,7 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         types["return"],
         tuple(dict.fromkeys(inputs)),
         settings=own_settings + repr((keys, *assays)) + gene_setting(project) * ("gene_names" in keys),
+        code=sources_digest(root) if "own_objects" in keys else "",
         checks=step.checks,
         is_quick=step.is_quick,
     )

@@ -13,7 +13,7 @@ from ov_assets.studies.core import Opening
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
 
-_MOST_TOLD, _NAMED = 4, 4
+_MOST_TOLD, _NAMED, _FEW = 4, 4, 20
 _METHODS = {
     "limma": "limma's moderated tests (Smyth 2004)",
     "limma-trend": "limma's moderated tests with a mean–variance trend (Law et al. 2014)",
@@ -39,11 +39,35 @@ def opening(results: Results, settings: CompareSettings) -> Opening:
         count, verb = (it.replicated, "replicate") if it.cohort == POOLED else (it.hits, "differ")
         facts.append(Fact(name, f"{count:,}", f"of {it.tested:,} features {verb}"))
     summary.append(f"{len(lead) - _MOST_TOLD} more contrasts follow below." * (len(lead) > _MOST_TOLD))
-    summary.append(paragraph(*results.messages("missing_covariate", "mixed_specimens", "not_pooled")[:_MOST_TOLD]))
     if len(lead):
         facts.append(Fact("Patients", f"{lead.patients.max():,}", number_of(lead.samples.max(), "sample")))
     subtitle = f"Comparison by {settings.by}" + f" and {settings.interaction}" * bool(settings.interaction)
-    return Opening(subtitle, summary, facts)
+    trust, advice = _standing(lead, settings)
+    limits = results.messages("missing_covariate", "mixed_specimens", "not_pooled")[:_MOST_TOLD]
+    return Opening(subtitle, summary, facts, paragraph(trust, *limits), advice)
+
+
+def _standing(lead: pd.DataFrame, settings: CompareSettings) -> tuple[str, str]:
+    """How far to trust the leading rows of ``contrasts``, and what to do next."""
+    is_pooled = lead.cohort == POOLED
+    few = f"It rests on only {number_of(lead.patients.max(), 'patient')}." if lead.patients.max() < _FEW else ""
+    if not lead.replicated.where(is_pooled, lead.hits).fillna(0).any():
+        return (
+            paragraph("That does not show that the groups are alike: small differences can be missed.", few),
+            "Do not pick features from the top of the table. Add patients, or look at the gene sets, which can show "
+            "a shift that no single feature does.",
+        )
+    chance = f"About {settings.fdr:.0%} of such findings are expected to be false."
+    cause = "They go with the groups, which does not show that one causes the other."
+    if is_pooled.any():
+        return (
+            paragraph("The findings were seen in more than one cohort.", chance, cause, few),
+            "Start from the features that replicate, and read each one's forest plot.",
+        )
+    return (
+        paragraph("It is provisional, since each finding comes from one cohort.", chance, cause, few),
+        "Check the leading features in an independent cohort: add one to `cohorts` in ov.toml.",
+    )
 
 
 def finding_of(it: pd.Series, tests: pd.DataFrame | None, settings: CompareSettings) -> str:

@@ -24,6 +24,7 @@ class Step:
     - ``KEY_file``, a `StudyFile`, for one of the settings' ``files``; ``KEY_files`` for ``KEY_1`` and so on;
     - ``ROLE_scans``, if the settings say ``reads_scans``; and a ``workspace``;
     - the settings' ``sheet_columns``, and the ``frozen`` version that they pin;
+    - ``own_objects``, the values of the settings' ``own_names`` in the project's ``defs.py``;
     - the project's ``gene_names``, ``gene_sets`` or ``cell_signature``.
 
     `where` is the step's to apply, with `matching`: these cohorts' ``samples`` have the columns that it names.

@@ -17,7 +17,6 @@ RANDOM_SHARE = "random_panels_as_good"
 SIGNIFICANT = 0.05
 _BORDERLINE = 1.2816
 """Standard errors above chance, from which an 80% interval excludes it."""
-_FEW_SAMPLES = 20
 
 
 def beats_chance(estimate: pd.Series | None, outcome: Outcome) -> bool:
@@ -165,13 +164,3 @@ def _outside(results: Results, outcome: Outcome, cohorts: str) -> str:
     if share.value <= SIGNIFICANT:
         return f"{estimate}, which is more than chance: {share.value:.1%} of random signatures do as well there."
     return f"{estimate}, but {share.value:.0%} of random signatures do as well there."
-
-
-def common_limits(results: Results, outcome: Outcome) -> list[str]:
-    """Sentences on what the leading estimate lacks: an independent cohort, or enough samples of a class."""
-    protocol = leading_protocol(results, outcome)
-    sentences = ["No independent cohort has tested it; expect less on one."] * (protocol == "nested")
-    counts = results.table("predictions", model="final", protocol=protocol).dropna(subset="score").truth.value_counts()
-    if len(counts) and counts.min() < _FEW_SAMPLES:
-        sentences.append(f"The estimate rests on {counts.min()} {counts.idxmin()} samples.")
-    return sentences

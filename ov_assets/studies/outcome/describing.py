@@ -9,10 +9,10 @@ from ov_assets.methods.evaluation.metrics import Estimate, proportion
 from ov_assets.methods.evaluation.risks import calibration_groups, net_benefit, precision_recall, prevalence
 from ov_assets.studies.core import Binary, Multiclass, Outcome, Predictions, Protocol
 from ov_assets.studies.core.evaluation import inflation_of, performance_rows
-from ov_assets.studies.core.gains import COMBINED, paired_gains, usual_pairs
+from ov_assets.studies.core.gains import paired_gains, usual_pairs
 from ov_assets.studies.outcome.data_steps import SUBGROUP
 from ov_assets.studies.outcome.predictor import PROBABILITY
-from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, LEARNER_TITLES, PredictionSettings
+from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, LEARNER_TITLES, OWN, PredictionSettings, is_part
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
 from ov_assets.studies.shared.reporting.sentences import series
@@ -29,17 +29,21 @@ def described(
     """All that the report shows of one protocol, beyond each model's metrics."""
     outcome = settings.target
     scored = {name: it.dropna(subset="score") for name, it in predictions.items() if "score" in it}
-    parts = [name for name in scored if name not in (FINAL, COMBINED, ALL_FEATURES)]
+    parts = [name for name in scored if is_part(name)]
+    own = [name for name in scored if name.startswith(OWN)]
     # One part is the final model itself, as the stack of several is.
     shown = {
-        name: it for name, it in scored.items() if len(it) and (name == FINAL or (name in parts and len(parts) > 1))
+        name: it
+        for name, it in scored.items()
+        if len(it) and (name in (FINAL, *own) or (name in parts and len(parts) > 1))
     }
     rows = samples.join(scored[FINAL], how="inner")
+    pairs = [*usual_pairs(parts), (FINAL, ALL_FEATURES), *((name, FINAL) for name in own)]
     results = [
-        paired_gains(samples, predictions, outcome, protocol, [*usual_pairs(parts), (FINAL, ALL_FEATURES)]),
+        paired_gains(samples, predictions, outcome, protocol, pairs),
         Results(tables=probability_rows(samples, scored, protocol) | _by_subgroup(rows, outcome, protocol)),
         outcome.figures(samples, shown, protocol),
-        Results(findings=_winners(predictions[WINNERS]) if settings.learners and WINNERS in predictions else []),
+        Results(findings=_winners(predictions[WINNERS]) if settings.competitors[1:] and WINNERS in predictions else []),
     ]
     if isinstance(outcome, Multiclass):
         results += [_unclear(rows, protocol), _calibration(rows, outcome, protocol)]

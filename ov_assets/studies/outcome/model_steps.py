@@ -23,6 +23,7 @@ from ov_assets.studies.outcome.covariates import Coding
 from ov_assets.studies.outcome.data_steps import Predictors, Validation, population_of, scaled_by
 from ov_assets.studies.outcome.describing import described, probability_rows
 from ov_assets.studies.outcome.model import NO_PREDICTOR, UNLIKE, OutcomeModel
+from ov_assets.studies.outcome.own_learners import OwnObjects, own_paths
 from ov_assets.studies.outcome.predictor import fitted_predictors
 from ov_assets.studies.outcome.settings import FINAL, PredictionSettings
 from ov_assets.studies.results import Results, Trained
@@ -87,11 +88,14 @@ def without_assays(data: Dataset) -> Dataset:
     return Dataset(samples=data.samples, assays={"": data.samples[[]]}, y_columns=data.y_columns)
 
 
-def nested_validation(training_set: Predictors, settings: PredictionSettings) -> Results:
+def nested_validation(
+    training_set: Predictors, settings: PredictionSettings, own_objects: OwnObjects | None = None
+) -> Results:
     """The whole procedure repeated inside each fold, and what each model gains over the others on the same patients."""
     from ov_assets.studies.outcome.procedure import StackedAssays
 
-    procedure, folds = StackedAssays(training_set.assays, settings), folds_of(training_set, settings)
+    procedure = StackedAssays(training_set.assays, settings, own_paths(own_objects, settings))
+    folds = folds_of(training_set, settings)
     describe = partial(described, settings=settings)
     results = evaluate(procedure, without_assays(training_set), settings.target, folds, describe)
     if folds.by == "cohort":
@@ -105,6 +109,8 @@ def external_validation(
     validation_samples: list[Cohort],
     validation_assays: list[Cohort],
     settings: PredictionSettings,
+    training_set: Predictors | None = None,
+    own_objects: OwnObjects | None = None,
 ) -> Results:
     """The model, as registered, on cohorts that chose nothing."""
     fitted, outcome, findings = OutcomeModel.from_json(model.model), settings.target, list[Finding]()
@@ -112,6 +118,10 @@ def external_validation(
         raise InputError("The frozen model predicts another outcome. Restore `outcome`, `classes` and `cut`.")
     if lost := {*fitted.covariates, *fitted.inputs} - {*settings.covariates, *settings.assay_names}:
         raise InputError(f"The frozen model needs {listed(sorted(lost), 20)}. Restore `assays` and `covariates`.")
+    own = {}
+    if training_set and (paths := own_paths(own_objects, settings)):
+        predictors = fitted_predictors(training_set.assays, training_set.samples, settings, False, paths)
+        own = {name: predictors[name] for name in paths}
 
     def predict(cohort: Cohort, rows: pd.DataFrame) -> Predictions:
         values, reasons, scaling = {}, [], validation_set.scaling
@@ -127,7 +137,7 @@ def external_validation(
         findings.extend(Finding(ASSAY_LEFT_OUT, "warning", message.format(it), cohort.name) for it in reasons)
         if fitted.covariates:
             values[CLINICAL] = fitted.coding.terms(validation_set.covariates.loc[rows.index])
-        predictions = fitted.predictor.predict(values)
+        predictions = fitted.predictor.predict(values) | {name: it.predict(values)[FINAL] for name, it in own.items()}
         final = predictions[FINAL]
         notes = pd.Series(None, final.index, "str").mask(final.is_unlike, UNLIKE).mask(final.score.isna(), NO_PREDICTOR)
         return predictions | {FINAL: final.assign(note=notes)}

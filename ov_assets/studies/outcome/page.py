@@ -3,15 +3,16 @@
 from ov_assets.methods.classifiers.ridge import INNER_FOLDS
 from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
 from ov_assets.studies.core import Binary, Multiclass, Opening
-from ov_assets.studies.core.gains import CLINICAL, COMBINED, gain_sentence, overall_gains
-from ov_assets.studies.core.verdict import advice_if_unproven, beats_chance, common_limits, is_found, verdict
+from ov_assets.studies.core.gains import CLINICAL, gain_sentence, overall_gains
+from ov_assets.studies.core.opening import model_opening
+from ov_assets.studies.core.verdict import beats_chance, is_found, verdict
 from ov_assets.studies.outcome.data_steps import COUNTED, FEW_FEATURES
 from ov_assets.studies.outcome.describing import WINNERS
 from ov_assets.studies.outcome.insight_steps import HALVES
 from ov_assets.studies.outcome.leaks import ALLOWED
 from ov_assets.studies.outcome.model_steps import ASSAY_LEFT_OUT, BY_COHORT
 from ov_assets.studies.outcome.predictor import CLEAR_LEAD
-from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, LEARNER_TITLES, PredictionSettings
+from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, LEARNER_TITLES, OWN, PredictionSettings, is_part
 from ov_assets.studies.results import METRICS, Results
 from ov_assets.studies.shared.reporting import sentences
 from ov_assets.studies.shared.reporting.estimates import headline_facts, interval, with_interval
@@ -34,7 +35,7 @@ _STILL_RISING = 0.02
 def _parts(results: Results) -> list[str]:
     """The clinical model and each assay's."""
     models = results.table("performance", protocol="nested").model.unique()
-    return [name for name in models if name not in (FINAL, COMBINED, ALL_FEATURES)]
+    return list(filter(is_part, models))
 
 
 def opening(results: Results, settings: PredictionSettings) -> Opening:
@@ -43,13 +44,7 @@ def opening(results: Results, settings: PredictionSettings) -> Opening:
     left_out = [
         it.message for it in results.findings if it.kind == "not_validated" and "validates nothing" in it.message
     ]
-    limits = [
-        *common_limits(results, outcome),
-        *left_out,
-        *results.messages(FEW_FEATURES, ASSAY_LEFT_OUT, ALLOWED),
-        _more_patients(results),
-        "" if is_found(results) else advice_if_unproven(results, outcome, "model"),
-    ]
+    limits = [*left_out, *results.messages(FEW_FEATURES, ASSAY_LEFT_OUT, ALLOWED)]
     summary = [
         verdict(results, outcome, subject),
         paragraph(
@@ -57,10 +52,22 @@ def opening(results: Results, settings: PredictionSettings) -> Opening:
             which_matters(results, outcome, parts),
             _panel_cost(results),
         ),
-        paragraph(*limits),
+        *(_own_learner(results, settings, OWN + name) for name in settings.own_names),
     ]
     others = {f"{name.replace('_', ' ').capitalize()}, nested": name for name in parts if len(parts) > 1}
-    return Opening(f"Outcome study: {settings.outcome}", summary, headline_facts(results, outcome.metric, others))
+    facts = headline_facts(results, outcome.metric, others)
+    top = model_opening(results, outcome, f"Outcome study: {settings.outcome}", summary, facts, limits)
+    return top._replace(advice=paragraph(top.advice, _more_patients(results) * is_found(results)))
+
+
+def _own_learner(results: Results, settings: PredictionSettings, name: str) -> str:
+    if (nested := results.estimate(settings.target.metric, "nested", name)) is None:
+        return ""
+    return paragraph(
+        f"Your own learner, {name}, has a nested {METRICS[settings.target.metric]} of {with_interval(nested)}.",
+        *(gain_sentence(results, it, name, FINAL) for it in _PROTOCOLS),
+        "Its model is not stored, since that would store code, so it cannot score new samples.",
+    )
 
 
 def _panel_cost(results: Results) -> str:
@@ -90,6 +97,7 @@ def _more_patients(results: Results) -> str:
 def sections(results: Results, settings: PredictionSettings) -> list[Section]:
     outcome, parts = settings.target, _parts(results)
     titles = {FINAL: "Final"} | {name: name for name in (*parts * (len(parts) > 1), ALL_FEATURES)}
+    titles |= {OWN + name: OWN + name for name in settings.own_names}
     columns = {name: title for name, title in _COLUMNS.items() if len(results.table("performance", metric=name))}
     table = performance_table(results, titles, columns)
     caption = "Estimates, with 95% intervals below. Each model is evaluated on the samples that it can score."
@@ -108,7 +116,7 @@ def sections(results: Results, settings: PredictionSettings) -> list[Section]:
         predicted="Predicted against observed values {}.",
     )
     calls = pictures(
-        confusion="The share of each true class (row) that got each call {}.",
+        confusion="How many samples of each true class got each call {}.",
         calibration="Predicted and observed shares {}, in groups of patients, with 95% intervals.",
         decision="Net benefit {}: true positives for each patient, less false ones at the odds of the threshold.",
     )
@@ -181,6 +189,8 @@ def methods(results: Results, settings: PredictionSettings) -> str:
         f"A least-squares ridge model with an intercept for each cohort and batch was fitted to "
         f"{'each of ' * (len(parts) > 1)}{titled(parts)}, and its penalty chosen in {INNER_FOLDS} inner folds.",
         f"It competed there with {rivals}; the simplest within one standard error of the best was kept." * bool(rivals),
+        f"For comparison, the procedure was repeated with {series(settings.own_names)} of defs.py as the only learner."
+        * bool(settings.own_names),
         f"At most {settings.max_features} features were kept, in the order in which they entered an elastic net."
         * bool(settings.max_features),
         f"The inner folds' scores were {'stacked and ' * (len(parts) > 1)}calibrated by "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.methods.arrays import Array
-from ov_assets.methods.classifiers.learners import LEARNERS, RIDGE, Rule, best_learner
+from ov_assets.methods.classifiers.learners import LEARNERS, RIDGE, Path, Rule, best_learner
 from ov_assets.methods.classifiers.ridge import Task
 from ov_assets.methods.classifiers.stacking import Loss, Stack, class_loss, log_probabilities, squared_loss
 from ov_assets.methods.evaluation.batches import comparison_strata
@@ -49,12 +49,12 @@ class Part:
 
     @classmethod
     def fit(
-        cls, values: pd.DataFrame, task: Task, learners: list[str], most: int | None, seed: int
+        cls, values: pd.DataFrame, task: Task, paths: Mapping[str, Path], most: int | None, seed: int
     ) -> tuple[Self, np.ndarray]:
         """It also gives the samples' held-out scores."""
         numbers = values.to_numpy(float)
         standard = (normaliser := Normaliser.fit(numbers))(numbers)
-        learner, kept, rule, held_out = best_learner(standard, task, {it: LEARNERS[it] for it in learners}, most, seed)
+        learner, kept, rule, held_out = best_learner(standard, task, paths, most, seed)
         if len(kept) < numbers.shape[1]:
             normaliser, standard = Normaliser.fit(numbers[:, kept]), standard[:, kept]
         centre = task.weights @ standard / task.weights.sum()
@@ -155,17 +155,22 @@ class Predictor:
 
 
 def fitted_predictors(
-    values: Values, samples: pd.DataFrame, settings: PredictionSettings, compares: bool = True
+    values: Values,
+    samples: pd.DataFrame,
+    settings: PredictionSettings,
+    compares: bool = True,
+    own_paths: Mapping[str, Path] | None = None,
 ) -> dict[str, Predictor]:
     """``final``, and beside a panel the predictor that may use ``all_features``. None if the samples are too few.
 
     Args:
         compares: Fit the blends that the registered one is compared with, too.
+        own_paths: By name, learners that each get a predictor like ``final``, in which they take the others' place.
     """
     task, loss, scale = _task(samples, settings)
 
     def fitted(
-        sizes: Mapping[str, int | None], known: Mapping[str, tuple[Part, np.ndarray]]
+        sizes: Mapping[str, int | None], paths: Mapping[str, Path], known: Mapping[str, tuple[Part, np.ndarray]]
     ) -> dict[str, tuple[Part, np.ndarray]]:
         parts = {}
         for name, most in sizes.items():
@@ -174,7 +179,7 @@ def fitted_predictors(
                 parts[name] = known[name]
             elif has_it.sum() >= _FEWEST and len(np.unique(task.folds[has_it])) > 1:
                 held_out, own = np.full(task.targets.shape, np.nan), values[name]
-                learners = settings.competitors if name != CLINICAL or len(values) == 1 else [RIDGE]
+                learners = paths if name != CLINICAL or len(values) == 1 else {RIDGE: LEARNERS[RIDGE]}
                 part, held_out[has_it] = Part.fit(
                     own if has_it.all() else own[has_it], task[has_it], learners, most, settings.seed
                 )
@@ -193,12 +198,15 @@ def fitted_predictors(
             blends[name] = Blend(names, Stack.fit(held_out[has_any], loss(has_any)))
         return Predictor({name: part for name, (part, _) in parts.items()}, blends, *scale)
 
-    if not (whole := fitted(dict.fromkeys(values), {})):
+    competitors = {name: LEARNERS[name] for name in settings.competitors}
+    sizes: dict[str, int | None] = dict.fromkeys(values)
+    if not (whole := fitted(sizes, competitors, {})):
         return {}
-    unlimited = stacked(whole)
-    if not settings.max_features:
-        return {FINAL: unlimited}
-    return {FINAL: stacked(fitted(_panel_sizes(unlimited, settings.max_features), whole)), ALL_FEATURES: unlimited}
+    predictors = {FINAL: stacked(whole)}
+    if settings.max_features:
+        sizes = _panel_sizes(predictors[FINAL], settings.max_features)
+        predictors = {FINAL: stacked(fitted(sizes, competitors, whole)), ALL_FEATURES: predictors[FINAL]}
+    return predictors | {name: stacked(fitted(sizes, {name: path}, {})) for name, path in (own_paths or {}).items()}
 
 
 def _task(

@@ -16,6 +16,8 @@ from ov_assets.studies.core.outcomes.classes import class_key
 from ov_assets.studies.core.settings import OutcomeSettings
 
 FINAL, ALL_FEATURES = "final", "all_features"
+OWN = "defs:"
+"""Before the name of an estimator in the project's ``defs.py``."""
 LEARNER_TITLES = {
     "ridge": "ridge regression",
     "shrunken_centroids": "shrunken centroids",
@@ -55,7 +57,9 @@ class PredictionSettings(OutcomeSettings):
     covariates: Names = Field((), description="Fields or columns for the `clinical` model, serum markers among them.")
     subgroups: Names = Field((), description="Further fields or columns by which performance is given.")
     learners: Names = Field(
-        (), description="To compete with `ridge`: `shrunken_centroids`, `elastic_net`, `random_forest`, `boosting`."
+        (),
+        description="To compete with `ridge`: `shrunken_centroids`, `elastic_net`, `random_forest`, `boosting`. "
+        "`defs:NAME` is an estimator of your own, which is validated beside them.",
     )
     max_features: int | None = Field(None, ge=1, description="The size of a panel, over all assays.")
     allow_predictors: Names = Field((), description="Predictors to use though they seem to give the outcome away.")
@@ -84,9 +88,11 @@ class PredictionSettings(OutcomeSettings):
     @field_validator("learners")
     @classmethod
     def _as_learners(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        own = [OWN + name.strip()[len(OWN) :].strip() for name in names if name.strip().casefold().startswith(OWN)]
+        names = tuple(name for name in names if not name.strip().casefold().startswith(OWN))
         if unknown := [name for name in names if name_key(name) not in _LEARNERS]:
             raise ValueError(f'there is no learner "{unknown[0]}". {suggestion(unknown[0], LEARNER_TITLES)}')
-        return _distinct(_LEARNERS[name_key(name)] for name in names)
+        return (*_distinct(_LEARNERS[name_key(name)] for name in names), *dict.fromkeys(own))
 
     @model_validator(mode="after")
     def _is_one_question(self) -> Self:
@@ -113,6 +119,10 @@ class PredictionSettings(OutcomeSettings):
         return [name for name in LEARNER_TITLES if name in ("ridge", *self.learners)]
 
     @property
+    def own_names(self) -> tuple[str, ...]:
+        return tuple(name.removeprefix(OWN) for name in self.learners if name.startswith(OWN))
+
+    @property
     def assay_names(self) -> tuple[str, ...]:
         return (EXPRESSION,) if self.assays is None else self.assays
 
@@ -128,6 +138,11 @@ class PredictionSettings(OutcomeSettings):
     @property
     def roles(self) -> dict[str, tuple[str, ...]]:
         return super().roles | ({"reference": (self.reference,)} if self.reference else {})
+
+
+def is_part(model: str) -> bool:
+    """Whether a model in the results is that of the covariates or of one assay."""
+    return model not in (FINAL, COMBINED, ALL_FEATURES) and not model.startswith(OWN)
 
 
 def _field_or_column(name: str) -> str:

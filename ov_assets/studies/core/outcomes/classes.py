@@ -114,15 +114,13 @@ class Multiclass(Outcome):
 
     def figures(self, samples: pd.DataFrame, predictions: Predictions, protocol: Protocol) -> Results:
         """The confusion matrix."""
-        from ov_assets.reports.figures import matrix_plot
+        from ov_assets.reports.figures.performance.confusion import confusion_plot
 
         if (rows := samples.join(shown_calls(predictions["final"]).dropna(), how="inner")).empty:
             return Results()
         calls = list(dict.fromkeys([*self.names, *rows.call]))
-        shares = pd.crosstab(rows.truth, rows.call, normalize="index").reindex(columns=calls, fill_value=0)
-        shares = shares.reindex(self.names).rename(columns="called {}".format)
-        is_right = pd.DataFrame(np.eye(len(self.names), len(calls)) == 1)
-        return Results(pictures={f"confusion_{protocol}": matrix_plot(shares, is_right, "Share", 1, "Right call")})
+        counts = pd.crosstab(rows.truth, rows.call).reindex(index=self.names, columns=calls, fill_value=0)
+        return Results(pictures={f"confusion_{protocol}": confusion_plot(counts)})
 
     def can_train(self, samples: pd.DataFrame) -> bool:
         return self.most_folds(samples) >= MIN_PATIENTS
