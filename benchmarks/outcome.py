@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import OV, Bench, Verdict, command, figure, scratch
+from benchmarks.harness import OV, ROOT, Bench, Verdict, command, figure, scratch
 from benchmarks.plain.outcome import fold_probabilities
 from ov_assets.methods.classifiers.ridge import PENALTIES, Task
 from ov_assets.methods.parallel import on_one_core
@@ -19,29 +19,32 @@ from ov_assets.studies.core.evaluation import evaluate
 from ov_assets.studies.outcome.model_steps import folds_of, without_assays
 from ov_assets.studies.outcome.procedure import StackedAssays
 from ov_assets.studies.outcome.settings import LEARNER_TITLES, PredictionSettings
+from ov_assets.studies.response.tissue_steps import ridge_validation
 from ov_assets.studies.results import Results
+from ov_assets.studies.shared.reporting.estimates import with_interval
 from ov_assets_tests.projects import InMemory
 
 SETTINGS = PredictionSettings(kind="outcome", train=("lab",), outcome="y", cut=0, repeats=1)
 SEEDS = range(5)
 
-_COHORTS = """
-[cohorts.tcga]
-samples = "{data}/assays/TCGA-OV/clinical.tsv"
-expression = "{data}/assays/TCGA-OV/expression.tsv.gz"
-assays.copy_number = "{data}/assays/TCGA-OV/copy_number.tsv.gz"
-assays.mirna = "{data}/assays/TCGA-OV/mirna_array.tsv.gz"
-assays.rppa = {{ path = "{data}/assays/TCGA-OV/rppa.tsv.gz", assay = "protein" }}
+_VERHAAK = """
+[studies.verhaak]
+kind = "outcome"
+train = {}
+outcome = "Verhaak.subtypes"
+classes = ["DIF", "IMR", "MES", "PRO"]
 """
-_FOUR = 'train = ["tcga"]\nassays = ["expression", "copy_number", "mirna", "rppa"]\ncovariates = ["age", "stage"]'
-_STUDIES = {
-    "hrd": f'outcome = "HRD_Score"\ncut = 42\n{_FOUR}',
-    "subtype": 'train = ["tcga"]\noutcome = "verhaak_subtype"\n'
-    'classes = ["Differentiated", "Immunoreactive", "Mesenchymal", "Proliferative"]',
-    "verhaak": 'train = {cohorts}\noutcome = "Verhaak.subtypes"\nclasses = ["DIF", "IMR", "MES", "PRO"]',
-    "platinum": f'outcome = "platinum_status"\nclasses = ["sensitive", "resistant"]\n{_FOUR}',
+_METRICS = {
+    "hrd": ("auc", 0.85),
+    "subtype": ("balanced_accuracy", 0.82),
+    "verhaak": ("accuracy", 0.75),
+    "olaparib": ("spearman", 0.40),
+    "platinum": ("auc", None),
+    "debulking": ("auc", None),
+    "histotype": ("balanced_accuracy", None),
+    "shrinkage": ("spearman", None),
 }
-_FLOORS = {"hrd": ("auc", 0.85), "subtype": ("balanced_accuracy", 0.82), "verhaak": ("accuracy", 0.75)}
+"""Of each study on public data, with its floor."""
 
 
 def simulated(count: int, widths: list[int], effect: float = 1.0, seed: int = 0) -> Dataset:
@@ -126,26 +129,41 @@ def _noise(bench: Bench) -> None:
 
 def _public(bench: Bench, data: Path, root: Path) -> None:
     cohorts = {f"s_{it.name.replace('-', '_')}": it for it in sorted((data / "subtype-cohorts").iterdir())}
-    text = _COHORTS.format(data=data) + "".join(
+    text = (ROOT / "benchmarks" / "outcomes.toml").read_text() + _VERHAAK.format(list(cohorts))
+    text += "".join(
         f'[cohorts.{name}]\nsamples = "{at}/clinical.tsv.gz"\nexpression = "{at}/expression.tsv.gz"\n'
         for name, at in cohorts.items()
     )
-    text += "".join(f'[studies.{name}]\nkind = "outcome"\n{keys}\n' for name, keys in _STUDIES.items())
-    (root / "ov.toml").write_text(text.replace("{cohorts}", str(list(cohorts))))
+    (root / "ov.toml").write_text(text)
+    (root / "data").symlink_to(data)
     project = cache(partial(InMemory, root))
-    table = bench.table("Public data", "Metric", "Mean of five seeds", "Range", "Each part", "Target")
+    table = bench.table("Study", "Metric", "Mean of five seeds", "Range", "Each part", "External", "Floor")
 
-    def cells(name: str, metric: str, floor: float) -> list[object]:
-        training, settings = project().output(Key(name, "training_set")), project().project.studies[name]
-        runs = [nested(training, settings.model_copy(update={"seed": seed})) for seed in SEEDS]
-        models = dict.fromkeys(["final", *training.assays])
+    def cells(name: str, metric: str, floor: float | None) -> list[object]:
+        def step(step: str) -> Any:
+            return project().output(Key(name, step))
+
+        settings = project().project.studies[name]
+        seeded = [settings.model_copy(update={"seed": seed}) for seed in SEEDS]
+        if settings.kind == "response":
+            runs, parts = [ridge_validation(step("all_lines"), step("candidate_genes"), it) for it in seeded], []
+        else:
+            runs, parts = [nested(step("training_set"), it) for it in seeded], list(step("training_set").assays)
+        models = ["final", *parts * (len(parts) > 1)]
         values = pd.DataFrame({it: [run.overall("nested", it).value[metric] for run in runs] for it in models})
-        final, parts = values.pop("final"), ", ".join(f"{it} {value:.2f}" for it, value in values.mean().items())
-        ends = f"{final.min():.3f} to {final.max():.3f}"
-        return [metric, f"{final.mean():.3f}", ends, parts, table.target(str(floor), final.mean() >= floor)]
+        final, each = values.pop("final"), ", ".join(f"{it} {value:.2f}" for it, value in values.mean().items())
+        external = step("external_validation").estimate(metric, "external") if settings.validation else None
+        return [
+            metric,
+            f"{final.mean():.3f}",
+            f"{final.min():.3f} to {final.max():.3f}",
+            each,
+            "" if external is None else with_interval(external, 2),
+            table.target(str(floor), final.mean() >= floor) if floor else "",
+        ]
 
-    for name, floor in _FLOORS.items():
-        table.row(name, partial(cells, name, *floor))
+    for name, metric in _METRICS.items():
+        table.row(name, partial(cells, name, *metric))
     runs = bench.table("`ov run` from the files", "On the clock", "CPU", "Memory", "Target")
 
     def cost() -> list[object]:

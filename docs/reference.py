@@ -16,6 +16,7 @@ from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.config import Document
 from ov_assets.project.folder import Folder
 from ov_assets.project.study_settings import StudySettings
+from ov_assets.reports.terms import TERMS
 from ov_assets.studies.kind import kinds
 from ov_assets.warehouse.schema import TABLES
 from ov_assets.warehouse.sql_models import sql_models
@@ -23,11 +24,27 @@ from ov_assets.warehouse.sql_models import sql_models
 FOLDER = Path(__file__).with_name("reference")
 NOTICE = "<!-- `make docs` writes this page from the code. -->"
 WORDS = {str: "text", int: "integer", float: "number", bool: "`true` or `false`"}
+OWN_TERMS = {
+    "As published": "a paper's own protocol, which tests on samples that helped to choose the model.",
+    "Assay": "one kind of measurement of a cohort's samples, such as RNA, copy number or proteins.",
+    "Asset": "one step's result in Dagster, which is computed again when what it depends on has changed.",
+    "Call": "the class that a model gives a sample. A score is the number behind it.",
+    "Champion": "the version of a study's model that scores new samples.",
+    "Cohort": "a set of samples that were measured together, with their assays and their sample sheet.",
+    "Field": "a standard clinical variable, such as `stage` or `os_days`. Anything else in a sheet is a column.",
+    "Finding": "a repair, an exclusion or a failed check that a run has recorded.",
+    "Frozen": "kept at one model version by `freeze`, so that new data only validates it.",
+    "Panel": "the few features that a model uses.",
+    "Reference cohort": "the cohort against whose means and standard deviations a new sample is scaled.",
+    "Stale": "computed from data, settings or code that have changed since.",
+    "Study": "one question that is asked of some cohorts, with its report and often a model.",
+    "Warehouse": "the DuckDB file `ov.duckdb`, which has all results as tables.",
+}
 BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 
 def pages() -> dict[Path, str]:
-    blocks = {"commands.md": commands(), "settings.md": settings(), "tables.md": tables()}
+    blocks = {"commands.md": commands(), "settings.md": settings(), "tables.md": tables(), "glossary.md": glossary()}
     return {FOLDER / name: "\n\n".join([NOTICE, *each]) + "\n" for name, each in blocks.items()}
 
 
@@ -113,6 +130,13 @@ def tables() -> Iterator[str]:
         yield table(("Column", "Type", "Holds"), ((f"`{it.name}`", it.type, it.comment) for it in each.columns))
     yield "## Views"
     yield table(("View", "Shows"), ((f"`{it.name}`", it.description) for it in sql_models(Folder(FOLDER))))
+
+
+def glossary() -> Iterator[str]:
+    yield "# Glossary"
+    meanings = {term: meaning for term, (_, meaning) in TERMS.items()} | OWN_TERMS
+    rows = ((term, meanings[term][0].upper() + meanings[term][1:]) for term in sorted(meanings, key=str.casefold))
+    yield table(("Term", "Meaning"), rows)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-_TERMS = {
+TERMS = {
     "AUC": (
         r"\bAUCs?\b",
         "how often a model puts two patients of different classes in the right order. 0.5 is chance, and 1 is perfect.",
@@ -65,7 +65,7 @@ class Glossary:
         meaning = (
             f'{paper}. "As published" repeats its protocol, which tests on samples that helped to choose the model.'
         )
-        self._left = _TERMS | ({"The paper": (_OF_THE_PAPER, meaning)} if paper else {})
+        self._left = TERMS | ({"The paper": (_OF_THE_PAPER, meaning)} if paper else {})
 
     def new_in(self, html: str) -> Mapping[str, str]:
         """The meanings of those that this part of the page uses, in its order. A table's rows are data, not terms."""

@@ -12,7 +12,8 @@ import pytest
 from ov_assets.errors import InputError
 from ov_assets.explorer.page import explore
 from ov_assets.reports.server import serving_reports
-from ov_assets_tests.orchestration.browser import browsing, free_ports
+from ov_assets_tests.firefox import ENTER, TAB, firefox, needs_firefox
+from ov_assets_tests.orchestration.browser import browsing, free_ports, serious_barriers, wait_until
 from ov_assets_tests.projects import ov_table
 from ov_assets_tests.rscript import run_r
 
@@ -106,6 +107,7 @@ def test_a_visitor_gets_curves_by_keyboard_and_values_on_a_phone(site):
         with page.expect_navigation():
             page.keyboard.press("Enter")
         assert "Overall survival by MUC16, where stage >= 3" in page.locator(".summary").inner_text()
+        assert serious_barriers(page) == []
         with page.expect_download() as saving:
             page.get_by_role("link", name="PDF").click()
         assert saving.value.path().read_bytes().startswith(b"%PDF")
@@ -120,4 +122,17 @@ def test_a_visitor_gets_curves_by_keyboard_and_values_on_a_phone(site):
         assert "MUC16 by site, where stage >= 3" in page.locator(".summary").inner_text()
         assert page.evaluate("document.querySelector('img').naturalWidth") > 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert serious_barriers(page) == []
     assert all(address.startswith((str(site.base_url), "data:")) for address in requested)
+
+
+@needs_firefox
+def test_firefox_gets_curves_by_keyboard(site, tmp_path):
+    with firefox(tmp_path) as tab:
+        for width in (375, 1600):
+            tab.open(str(site.base_url.join("/explore")), width)
+            tab.type("[name=name]", f"muc16{TAB}{TAB}tertiles{ENTER}")
+            wait_until(lambda: tab.value("document.querySelector('img')?.naturalWidth"), 120)
+            assert "Overall survival by MUC16" in tab.value("document.querySelector('.summary').textContent")
+            assert tab.value("document.querySelector('[name=cut]').value") == "tertiles"
+            assert tab.value("document.documentElement.scrollWidth") <= width

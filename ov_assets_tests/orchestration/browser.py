@@ -10,6 +10,7 @@ from pathlib import Path
 from subprocess import Popen
 
 import psutil
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from ov_assets_tests.projects import start
@@ -71,3 +72,9 @@ def browsing(requested):
         page.on("request", lambda request: requested.append(request.url))
         yield page
         browser.close()
+
+
+def serious_barriers(page):
+    """What axe finds that keeps somebody from using the page."""
+    found = Axe().run(page).response["violations"]
+    return [(it["id"], it["nodes"][0]["html"]) for it in found if it["impact"] in ("serious", "critical")]

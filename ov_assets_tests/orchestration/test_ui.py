@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from ov_assets.project.addresses import Ports
 from ov_assets_tests.orchestration.browser import browsing, family, free_ports, port_options, serving, wait_until
-from ov_assets_tests.projects import champion, connections, edit, not_fresh, ov, value, write_cohort
+from ov_assets_tests.projects import champion, connections, edit, mlflow_client, not_fresh, ov, value, write_cohort
 
 
 def run_states(root):
@@ -81,6 +81,7 @@ def drop_a_file(project):
     wait_until(lambda: run_states(project) == ["SUCCESS"] * 2)
     assert value(project, "SELECT count(*) FROM samples WHERE cohort = 'lab'") == 32
     assert not not_fresh(project)
+    assert mlflow_client(project).get_run(champion(project).run_id).data.metrics["training_samples"] == 32
 
 
 def compare_runs_in_mlflow(page, ui):
@@ -91,7 +92,7 @@ def compare_runs_in_mlflow(page, ui):
         page.locator(f".ag-row[row-index='{row}'] input[type=checkbox]").first.click()
     page.get_by_role("button", name="Compare").click()
     page.get_by_text("Comparing 2 Runs").first.wait_for()
-    for name in ("external_auc", "training_samples", "sha256.lab.expression", "ov.what_changed", "ov.panel.mrmr"):
+    for name in ("external_auc", "sha256.lab.expression", "ov.what_changed", "ov.panel.mrmr"):
         page.get_by_text(name, exact=True).first.wait_for(state="attached")
     page.goto("about:blank")
 

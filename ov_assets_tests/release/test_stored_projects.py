@@ -30,7 +30,8 @@ each_format = pytest.mark.parametrize("number", sorted(re.findall(r"\d+", it.nam
 
 def unpacked(name, folder):
     with tarfile.open(STORED / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian's Python 3.11.2 has none.
+        archive.extractall(folder)
     return folder / "project"
 
 

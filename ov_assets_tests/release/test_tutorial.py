@@ -15,7 +15,8 @@ SAVE = """
 for (name in c("GSE12470", "GSE51088", "GSE8842")) {{
   read <- function(file) read.delim(file.path("{}", name, file), row.names = 1, check.names = FALSE)
   sheet <- Biobase::AnnotatedDataFrame(read("clinical.tsv.gz"))
-  saveRDS(Biobase::ExpressionSet(as.matrix(read("expression.tsv.gz")), sheet), paste0(name, ".rds"), compress = FALSE)
+  eset <- Biobase::ExpressionSet(as.matrix(read("expression.tsv.gz")), sheet)
+  save(eset, file = paste0(name, ".rda"), compress = FALSE)
 }}
 data.frame(done = TRUE)
 """

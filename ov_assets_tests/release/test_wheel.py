@@ -1,18 +1,21 @@
 """What a stranger gets: the wheel alone, in a read-only environment far from this repository."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from ov_assets.studies.kind import kinds
 from ov_assets_tests.orchestration.browser import serving
-from ov_assets_tests.projects import ov, ov_table, report
+from ov_assets_tests.projects import ov, ov_table, query, report
 from ov_assets_tests.release.manual import REPOSITORY, examples
 
 pytestmark = pytest.mark.slow
@@ -70,6 +73,41 @@ def test_the_demo_runs_every_kind_and_says_that_it_is_simulated(demo, program):
     assert ov(demo.parent, "demo", program=program).stdout == "Nothing to do.\n"
 
 
+def words_of(html):
+    return unescape(re.sub(r"<[^>]+>", " ", re.sub(r"<(script|style|svg)\b.*?</\1>", "", html, flags=re.DOTALL)))
+
+
+def test_no_page_of_the_demo_has_a_slip_of_the_pen(demo):
+    slip = re.compile(
+        r"\b(nan|NaN|NaT)\b|<NA>|n = \d+\.0\b|(?<![\w.,-])1 (gene|sample|patient|cohort|feature|event)s\b"
+    )
+    pages = {it.name: words_of(it.read_text()) for it in (demo / "reports").rglob("*.html")}
+    assert len(pages) > len(kinds())
+    assert {name: found[0] for name, words in pages.items() if (found := slip.search(words))} == {}
+
+
+def test_each_estimate_of_an_opening_or_a_table_of_performance_is_a_row_of_the_warehouse(demo):
+    number = r"([+−-]?\d+\.\d+)"
+    estimate = re.compile(rf"{number}(?:,? \(?95% CI|\s+)\s*{number}(?: to |–){number}")
+    tables = {"performance": "value", "gains": "value", "hazard_ratios": "hr"}
+    parts = [f"SELECT study, {column}, ci_low, ci_high FROM {table}" for table, column in tables.items()]
+    parts.append("SELECT study, random_hr, random_ci_low, random_ci_high FROM hazard_ratios")
+    for study, rows in query(demo, " UNION ALL ".join(parts)).set_index("study").groupby("study"):
+        page = report(demo, study)
+        headlines = [it for it in re.findall(r"<table.*?</table>", page, re.DOTALL) if ">Protocol<" in it][:1]
+        found = estimate.findall(words_of(page.partition("<nav")[0] + "".join(headlines)))
+        assert found or 'kind = "compare"' in (demo / "ov.toml").read_text().partition(f"[studies.{study}]")[2][:40]
+        for shown in found:
+            values = np.array([float(it.replace("−", "-")) for it in shown])
+            rounding = [0.5001 * 10 ** -len(it.partition(".")[2]) for it in shown]
+            assert (np.abs(rows - values) <= rounding).all(axis=1).any(), (study, shown)
+
+
+def test_a_bundle_of_the_wheel_verifies_in_the_checkout(demo, program, tmp_path):
+    ov(demo, "bundle", "prognosis", tmp_path / "sent.zip", program=program)
+    assert "Verified" in ov(tmp_path, "verify", "sent.zip", "--data", demo).stderr
+
+
 def test_the_demo_finds_its_planted_markers_and_calls_new_samples(demo, program):
     panel = ov_table(demo, "sql", "FROM panel_genes WHERE study = 'markers'", program=program).gene
     assert panel.isin(pd.read_csv(demo / "data" / "planted_markers.csv").gene).mean() > 0.8
@@ -77,7 +115,7 @@ def test_the_demo_finds_its_planted_markers_and_calls_new_samples(demo, program)
     assert scored.call.tolist() == pd.read_csv(demo / "data" / "planted_new_samples.csv").diagnosis.tolist()
 
 
-@pytest.mark.parametrize("name", [it for it in EXAMPLES if not it.startswith("tutorial-")])
+@pytest.mark.parametrize("name", [it for it in EXAMPLES if not it.startswith(("tutorial-", "examples-"))])
 def test_an_example_of_the_manual_runs_in_the_demo(demo, installed, name):
     ov(demo, EXAMPLES[name][-1], program=[*installed, *EXAMPLES[name][:-1]])
 

@@ -180,7 +180,7 @@ def test_roc_panels_wrap_into_rows_of_three_and_share_colours():
     picture = draw("roc_plot", LARGE)
     titles = [box for box in boxes(picture) if box[0].startswith("GSE")]
     assert [len({box[side] for box in titles}) for side in (1, 2)] == [3, 4]
-    assert len(strokes(picture, BLUE)) == len(strokes(picture, RED)) == 12
+    assert [len(strokes(picture, it)) for it in colours(["SVM-RFE", "HSIC Lasso", "mRMR"]).values()] == [12] * 3
 
 
 @pytest.mark.parametrize(("null", "count"), [([1.0] * 9, 9), ([np.nan], 0), ([0.3, 0.3 + 1e-16, np.nan], 2)])

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from ov_assets.reports.page import Page, Section, Table, render
-from ov_assets_tests.orchestration.browser import browsing
+from ov_assets_tests.firefox import ENTER, firefox, needs_firefox
+from ov_assets_tests.orchestration.browser import browsing, serious_barriers
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 FRAME = pd.DataFrame(
@@ -68,3 +69,25 @@ def test_a_page_follows_dark_mode_and_prints_on_white(page):
 
     assert background(color_scheme="dark") == "rgb(20, 24, 29)"
     assert background(media="print") == "rgb(255, 255, 255)"
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(375, "dark"), (1600, "light")])
+def test_a_page_fits_its_screen_and_has_no_barrier(page, width, scheme):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media="screen", color_scheme=scheme)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert serious_barriers(page) == []
+
+
+@needs_firefox
+@pytest.mark.slow
+def test_firefox_sorts_and_searches_by_keyboard(opened, tmp_path):
+    first_cells = "[...document.querySelectorAll('tbody tr:not([hidden]) td:first-child')].map((it) => it.textContent)"
+    with firefox(tmp_path) as tab:
+        for width in (375, 1600):
+            tab.open(opened[1], width)
+            tab.type("th:nth-child(2) button", ENTER)
+            assert tab.value(first_cells) == FRAME.Sample[[1, 3, 0, 2]].tolist()
+            tab.type("[type=search]", "tcga.04")
+            assert tab.value(first_cells) == ["TCGA-04-1331"]
+            assert tab.value("document.documentElement.scrollWidth") <= width

@@ -40,8 +40,10 @@ def components(values: np.ndarray) -> np.ndarray:
 
 
 def _principal(values: np.ndarray) -> np.ndarray:
+    """Rounding would choose each component's sign, so its farthest sample is made positive."""
     left, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
-    return np.ascontiguousarray((left * sizes)[:, :COMPONENTS])
+    signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(len(sizes))])
+    return np.ascontiguousarray((left * sizes * signs)[:, :COMPONENTS])
 
 
 def rotated(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:

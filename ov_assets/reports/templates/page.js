@@ -13,7 +13,7 @@ for (const figure of document.querySelectorAll(".picture")) {
   link.after(" ", enlarge);
 }
 
-// SK-OV-3 is SKOV3, and TCGA.04.1331 is TCGA-04-1331. The point of a number counts.
+// SK-OV-3 is SKOV3, and OV.04.a is OV-04-A. The point of a number counts.
 const searchKey = (text) => /^[\d.,]+$/.test(text) ? text : text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const isNumber = (cell) => cell.classList.contains("number");

@@ -89,10 +89,15 @@ def finding_of(it: pd.Series, tests: pd.DataFrame | None, settings: CompareSetti
         )
     found = tests[is_hit(tests, settings)].sort_values("p_value", kind="stable")
     return paragraph(
-        f"{_count(len(found))} of {tested} differ at {limit}, {'within' if it.is_paired is True else 'in'} {patients}.",
+        f"{_count(len(found))} of {tested} differ at {limit}, {'within' if is_paired(it) else 'in'} {patients}.",
         f"They are led by {series(found.gene[:_NAMED])}." * bool(len(found)) if it.contrast == ANY else "",
         _sides(found, it),
     )
+
+
+def is_paired(it: pd.Series) -> bool:
+    """Of a row of ``contrasts``. One that combines others does not say."""
+    return bool(pd.notna(it.is_paired) and it.is_paired)
 
 
 def _count(count: int) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
-from ov_assets.studies.compare.answer import finding_of
+from ov_assets.studies.compare.answer import finding_of, is_paired
 from ov_assets.studies.compare.design import ANY
 from ov_assets.studies.compare.differential import POOLED, by_contrast
 from ov_assets.studies.compare.pictures import MOST_DRAWN, drawn, tags
@@ -70,7 +70,7 @@ def _overview(results: Results, contrasts: pd.DataFrame, is_cut: bool) -> list[B
 
 
 def _captions(it: pd.Series) -> dict[str, str]:
-    centred = ", less each patient's mean" if it.is_paired is True else ""
+    centred = ", less each patient's mean" if is_paired(it) else ""
     test = "its p-value of replication, in colour if it replicates" if it.cohort == POOLED else "its p-value"
     return {
         f"volcano{it.tag}": f"Each feature's {it.effect} against {test}.",

@@ -11,6 +11,7 @@ from ov_assets.studies.core.outcomes.base import Outcome
 from ov_assets.studies.core.verdict import advice_if_unproven, beats_chance, is_found, is_refuted, leading_protocol
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import paragraph
+from ov_assets.studies.shared.scoring.flags import UNCLEAR
 
 VALIDATE = "Test it on an independent cohort: name one under `validate` in ov.toml."
 _FEW_SAMPLES = 20
@@ -76,7 +77,8 @@ def model_opening(
         trust = f"It is unconfirmed: it did not clearly beat chance in {number_of(external.n, 'independent sample')}."
         advice = "Do not use it on other patients. Validate on a larger cohort, or one more like the training cohorts."
         return Opening(subtitle, summary, facts, paragraph(trust, *_few(results, protocol), *limits), advice)
-    weak = weak_calls(results, "final", protocol, _PLACES[protocol])
+    # A validation cohort of one class gives no estimate, and can still be called wrongly.
+    weak = next(filter(None, (weak_calls(results, "final", it, _PLACES[it]) for it in ("external", protocol))), "")
     return Opening(
         subtitle,
         [*summary, _in_pairs(results, outcome, what)],
@@ -90,9 +92,12 @@ def weak_calls(results: Results, model: str, protocol: str, place: str) -> str:
     """On the class and cohort that were called worst. An AUC of 1 can hide that every control is called a case."""
     called = _labelled(results, model, protocol).dropna(subset="call")
     right = (called.call == called.truth).groupby([called.cohort, called.truth]).agg(["mean", "sum", "size"])
+    unclear = (called.call == UNCLEAR).groupby([called.cohort, called.truth]).sum()
     return "".join(
         f"Warning: its calls can mislead. {place}, it failed to recognise {row['size'] - row['sum']:,.0f} of the "
-        f"{number_of(int(row['size']), f'{truth} sample')} of {cohort}."
+        f"{number_of(int(row['size']), f'{truth} sample')} of {cohort}"
+        + f", and called {unclear[cohort, truth]:,} of those unclear" * bool(unclear[cohort, truth])
+        + "."
         for (cohort, truth), row in right[right["mean"] < _SOUND_CALLS].sort_values("mean").head(1).iterrows()
     )
 

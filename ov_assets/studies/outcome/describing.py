@@ -32,11 +32,8 @@ def described(
     parts = [name for name in scored if is_part(name)]
     own = [name for name in scored if name.startswith(OWN)]
     # One part is the final model itself, as the stack of several is.
-    shown = {
-        name: it
-        for name, it in scored.items()
-        if len(it) and (name in (FINAL, *own) or (name in parts and len(parts) > 1))
-    }
+    drawn = (FINAL, *own, *parts * (len(parts) > 1))
+    shown = {name: it for name, it in scored.items() if len(it) and name in drawn}
     rows = samples.join(scored[FINAL], how="inner")
     pairs = [*usual_pairs(parts), (FINAL, ALL_FEATURES), *((name, FINAL) for name in own)]
     results = [

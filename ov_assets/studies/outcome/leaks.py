@@ -31,8 +31,11 @@ _COPY, _COMPANY, _COMPANIONS = 0.97, 0.85, 5
 _BY_CHANCE = 0.001
 _OUTCOME_WORDS = re.compile(
     r"os|[prd]fs|dss|pfi|crs|surv(ival)?|censor(ed|ing)?|dea(d|th)|deceased|alive|recurrence|relapse|progression"
-    r"|followup|(non)?responder"
+    r"|followup|(non)?responder|response|debulk(ing)?"
 )
+_VAGUE_WORDS = re.compile(r".{,3}|status|score|class|group|type|value|level|total")
+_MOST_NAMESAKES = 8
+"""More features than that with a word of the outcome's name are a family of measurements, such as volumes."""
 _ID = re.compile(r"(.* )?ids?|(patient|sample|case|subject|study) ?(id|n[or]|number|code)|index|row|n[or]|unnamed.*")
 _TIME = re.compile(r"\d+|pre|post|before|after|baseline|first|second|initial|final")
 _MOST_TIMES, _MOST_SHOWN = 4, 30
@@ -69,12 +72,16 @@ def checked(leaks: list[Leak], settings: PredictionSettings) -> list[Finding]:
 
 def by_name(model: str, values: pd.DataFrame, outcome: str) -> Iterator[Leak]:
     """Among covariates as they were read, or ready features. A covariate was named on purpose, and may be any event."""
+    telling = {word for word in words_of(outcome) if not _VAGUE_WORDS.fullmatch(word)}
+    namesakes = [name for name in values.columns if model != CLINICAL and telling.intersection(words_of(name))]
     for name in values.columns:
         words = words_of(name)
         if name_key(name) == name_key(outcome):
             yield Leak(model, name, "is the outcome itself")
         elif model != CLINICAL and any(map(_OUTCOME_WORDS.fullmatch, words)):
             yield Leak(model, name, "is headed like an outcome, which is known only later")
+        elif name in namesakes and len(namesakes) <= _MOST_NAMESAKES:
+            yield Leak(model, name, "is named like the outcome, and may be a part of it")
         elif (_ID.fullmatch(" ".join(words)) or is_identifier_header(name)) and _is_mostly_distinct(values[name]):
             yield Leak(model, name, "is an id")
         elif model == CLINICAL and _is_mostly_distinct(values[name]) and _are_codes(values[name]):

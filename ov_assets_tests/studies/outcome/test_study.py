@@ -122,7 +122,7 @@ def test_covariates_alone_are_a_study(tmp_path):
     [
         ('outcome = "kind"', r'classes = \["a", "b", "c"\]'),
         ('outcome = "kind"\ncut = 3', "must hold numbers"),
-        ('outcome = "kind"\nclasses = ["a", "b", "z"]', "each class"),
+        ('outcome = "kind"\nclasses = ["a", "b", "z"]', 'each class.*values of kind are .*"c"'),
         ('outcome = "kind"\nclasses = ["a", ["b", "A"]]', "stands in two"),
         (f'{STATUS}assays = ["rppa"]', 'has an assay "rppa"'),
         (f'{STATUS}learners = ["forrest"]', "random_forest"),
@@ -141,12 +141,13 @@ def test_predictors_that_give_the_outcome_away_stop_the_study_until_the_advice_i
     assays["expression"]["COPY"] = 5 + 4 * (sheet.burden >= 42)
     before = rng.uniform(1, 50, 80)
     columns = {"volume_1": before, "volume_2": before * sheet.burden, "tidied_crs": rng.uniform(1, 900, 80)}
+    columns["omental_burden"] = sheet.burden.to_numpy() + rng.normal(0, 12, 80)
     assays["features"] = pd.DataFrame(columns | {"id": rng.permutation(800)[:80], "texture": rng.normal(size=80)})
     keys = 'outcome = "burden"\ncut = 42\nassays = ["expression", "features"]\n'
     keys += 'covariates = ["age", "later", "label", "accession"]\n'
     with pytest.raises(InputError) as refusal:
         study(tmp_path, keys, lab=(sheet, assays))["training_set"]
-    leaking = {"later", "label", "accession", "COPY", "volume_2", "tidied_crs", "id"}
+    leaking = {"later", "label", "accession", "COPY", "volume_2", "tidied_crs", "id", "omental_burden"}
     assert {line.split()[0] for line in str(refusal.value).splitlines() if line[2] != " " and line[0] == " "} == leaking
     excluding, allowing = offered(str(refusal.value))[1].values()
     left = study(tmp_path, keys + excluding, lab=(sheet, assays))["training_set"]

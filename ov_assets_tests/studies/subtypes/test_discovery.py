@@ -153,7 +153,7 @@ def test_a_split_that_follows_batch_is_named_and_does_not_lead(tmp_path):
     splits = found["whole"].table("splits").set_index("model").status
     assert splits[lead_of(found["whole"])] == "stable"
     assert agreement(found["whole"], splits.index[splits == "follows batch"][0], truth.batch) == 1
-    assert "merely follows batch" in " ".join(found["page"].summary)
+    assert "merely follows batch" in found["page"].trust
 
 
 @pytest.mark.slow

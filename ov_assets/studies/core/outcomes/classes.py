@@ -21,8 +21,8 @@ from ov_assets.studies.shared.samples import MIN_PATIENTS, class_counts
 
 
 def class_key(value: object) -> str:
-    """What two spellings of one value share. Letter case and spaces do not count, and 3.0 is 3."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(str(value).casefold().split()))
+    """What two spellings of one value share. Letter case and spaces do not count, `_` is a space, and 3.0 is 3."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(str(value).casefold().replace("_", " ").split()))
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,11 @@ class Multiclass(Outcome):
                 "told from one between cohorts or batches. Add a cohort or batch that holds more than one class."
             )
         if not self.can_train(samples):
+            lacks_a_class = samples.group.nunique() < len(self.classes) and self.column in sheet
             raise InputError(
                 f"Cross-validation needs {MIN_PATIENTS} patients of each class ({listed(self.names, 20)}), in cohorts "
                 f"and batches that hold more than one. The samples are: {class_counts(samples)}; replicates count once."
+                + (f" {self.why_none_known(sheet)}" if lacks_a_class else "")
             )
         return []
 

@@ -1,0 +1,38 @@
+"""The worked examples, step by step, on the data that they name."""
+
+import re
+from pathlib import Path
+
+from ov_assets_tests.projects import OV, edit, ov, query, value
+from ov_assets_tests.release.manual import REPOSITORY
+
+
+def test_the_examples_give_what_they_say(tmp_path, reference_data):
+    ov(tmp_path, "init", "lab")
+    root, said = tmp_path / "lab", ""
+    for folder in reference_data.iterdir():
+        (root / "data" / folder.name).symlink_to(folder)
+    shell = ["env", f"PATH={Path(OV).parent}:/usr/bin:/bin", "/bin/sh", "-ec"]
+    page = (REPOSITORY / "docs" / "examples.md").read_text()
+    for language, block in re.findall(r"^```(toml|sh|py)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
+        if language == "sh":
+            finished = ov(root, block, program=shell)
+            said += finished.stdout + finished.stderr
+        else:
+            with (root / {"toml": "ov.toml", "py": "defs.py"}[language]).open("a") as file:
+                file.write(f"\n{block}")
+
+    for words in ("within 11 patients", "platinum: Nothing was found", "clearly loses without copy_number", "Verified"):
+        assert words in said
+    assert len(query(root, "FROM enrichment WHERE study = 'chemotherapy'"))
+    assert (root / "subtypes.pdf").read_bytes().startswith(b"%PDF")
+    assert value(root, "SELECT value FROM study_summary WHERE study = 'hrd'") > 0.85
+    assert "Scored without mutations" in (root / "patient.html").read_text()
+    # Thousands of rare mutations once moved every held-out score the same way.
+    calls = query(root, "FROM performance WHERE model = 'mutations' AND metric IN ('recall', 'specificity')")
+    assert calls.value.min() > 0.45
+
+    before = value(root, "SELECT avg(mean) FROM gene_means")
+    edit(root / "ov.toml", "[cohorts.nact]", "[cohorts.nact]\nwhere = \"patient_id <> 'EOC1005'\"")
+    ov(root, "run", "gene_means")
+    assert value(root, "SELECT avg(mean) FROM gene_means") != before
