@@ -3,9 +3,9 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
@@ -37,7 +37,9 @@ def fold_probabilities(
         standard = scaler.fit_transform(known)
         search = GridSearchCV(CentredRidge(), {"penalty": penalties}, scoring="neg_mean_squared_error", cv=folds)
         best = search.fit(standard, classes).best_estimator_
-        held_out.append(cross_val_predict(best, standard, classes, cv=folds, method="decision_function"))
+        held_out.append(np.empty((len(classes), 1)))
+        for rows, others in folds.split():
+            held_out[-1][others] = clone(best).fit(standard[rows], classes[rows]).decision_function(standard[others])
         scores.append(best.decision_function(scaler.transform(new)))
     stack = make_pipeline(StandardScaler(), LogisticRegression(C=2.5**2, tol=1e-9)).fit(np.hstack(held_out), classes)
     return np.asarray(stack.predict_proba(np.hstack(scores))[:, 1])

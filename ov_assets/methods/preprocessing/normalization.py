@@ -70,18 +70,25 @@ def _is_wide(sample: np.ndarray) -> bool:
 def directions(values: np.ndarray, profile: np.ndarray) -> np.ndarray:
     """For each row of ``values``: 1 if it clearly orders the genes as ``profile`` does, -1 if in reverse, else 0."""
     found = np.zeros(len(values))
+    least = _least_agreement(profile) if len(profile) else 0.0
     for row, sample in enumerate(values):
         if (measured := np.isfinite(sample)).any():
             own = sample[measured]
-            found[row] = _direction(own, _agreement(percentile_ranks(own), percentile_ranks(profile[measured])))
+            agreement = _agreement(percentile_ranks(own), percentile_ranks(profile[measured]))
+            found[row] = _direction(own, agreement) * (abs(agreement) > least)
     return found
 
 
 def _direction(sample: np.ndarray, agreement: float) -> float:
-    least = AGREEMENT
-    if lies_around_zero(sample) or _lies_around_one(sample):
-        least = _AGREEMENT_IF_WIDE if _is_wide(sample) else AGREEMENT_IF_CENTRED
-    return float(np.sign(agreement) * (abs(agreement) > max(least, _BEYOND_CHANCE / np.sqrt(len(sample)))))
+    least = max(_least_agreement(sample), _BEYOND_CHANCE / np.sqrt(len(sample)))
+    return float(np.sign(agreement) * (abs(agreement) > least))
+
+
+def _least_agreement(values: np.ndarray) -> float:
+    """Of a sample or a profile, since log ratios on either side agree by chance."""
+    if lies_around_zero(values) or _lies_around_one(values):
+        return _AGREEMENT_IF_WIDE if _is_wide(values) else AGREEMENT_IF_CENTRED
+    return AGREEMENT
 
 
 def _spread(deviations: np.ndarray) -> float:

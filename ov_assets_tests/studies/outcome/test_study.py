@@ -15,6 +15,7 @@ from ov_assets.studies.outcome.settings import PredictionSettings
 from ov_assets.studies.results import combined
 from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.versions import load_model
+from ov_assets_tests.projects import InMemory
 from ov_assets_tests.studies.outcome.patients import GENES, simulate, study
 
 STATUS = 'outcome = "Status"\nclasses = ["sensitive", ["resistant", "refractory"]]\n'
@@ -44,7 +45,7 @@ def test_each_assay_has_a_model_and_the_one_that_carries_the_outcome_is_named(wh
     page = kinds()["outcome"].page("study", whole.results, whole.settings)
     assert "beats the clinical model" in page.summary[1]
     assert "clearly loses without copy_number" in page.summary[1]
-    assert "narrow validates nothing: in expression, it shares too few features" in page.summary[2]
+    assert "narrow validates nothing: in expression, it shares too few features" in page.trust
     shown = {block.name for section in page.sections for block in section.blocks if hasattr(block, "picture")}
     usual = {f"{it}_external" for it in ("roc", "precision_recall", "calibration", "decision", "confusion")}
     assert usual | {"gains", "subgroups", "learning_curve"} <= shown
@@ -103,6 +104,26 @@ def test_validation_outcomes_choose_nothing(whole, tmp_path):
     first = study(tmp_path, keys, lab=lab, other=(sheet, assays))["model"].model
     shuffled = sheet.assign(status=sheet.status.to_numpy()[::-1])
     assert study(tmp_path, keys, lab=lab, other=(shuffled, assays))["model"].model == first
+
+
+def test_validation_cohorts_may_all_lack_an_assay(tmp_path):
+    sheet, assays = simulate("other", 60, 1)
+    other = sheet, {"copy_number": assays["copy_number"]}
+    made = study(tmp_path, f'{STATUS}{BOTH}validate = ["other"]', lab=simulate("lab", 60), other=other)
+    assert made["external_validation"].estimate("auc", "external").ci_low > 0.5
+
+
+def test_log_ratios_in_training_do_not_make_abundances_look_inverted(tmp_path, reference_data):
+    folders = {"lab": "cohorts/GSE8842", "other": "outcomes/GSE6822"}
+    tables = "".join(
+        f'[cohorts.{name}]\nexpression = "{reference_data / at}/expression.tsv.gz"\n'
+        f'samples = "{next((reference_data / at).glob("clinical*"))}"\n'
+        for name, at in folders.items()
+    )
+    keys = 'outcome = "histotype"\nclasses = ["serous", "Clear_Cell"]\ntrain = "lab"\nvalidate = "other"'
+    (tmp_path / "ov.toml").write_text(f'{tables}[studies.study]\nkind = "outcome"\n{keys}')
+    estimate = InMemory(tmp_path)["external_validation"].estimate("auc", "external")
+    assert (estimate.n, estimate.value > 0.5) == (52, True)
 
 
 def test_covariates_alone_are_a_study(tmp_path):

@@ -143,7 +143,7 @@ class CohortModel(FittedModel):
         for cohort in cohorts:
             if not isinstance(statistics := self.statistics_of(cohort, samples), str):
                 model = model.with_reference(cohort, statistics)
-        return replace(model, features=model.features.with_probes(agreed_probes(cohorts)))
+        return replace(model, features=model.features.with_probes(agreed_probes(cohorts))) if cohorts else model
 
     def with_default(self, cohort: str) -> Self:
         return replace(self, scaler=replace(self.scaler, default=cohort))
