@@ -11,6 +11,7 @@ from ov_assets.cli.output import DISK_FULL, is_disk_full, say
 from ov_assets.collector import collect_seldom
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.opening import open_folder
+from ov_assets.project.folder import Folder
 
 app = typer.Typer(
     help="Biomarker studies as living data assets. Commands work in the project folder that they are run in.",
@@ -23,6 +24,16 @@ Cohorts = Annotated[list[str] | None, typer.Option(help="Only this cohort. Repea
 Tumour = Annotated[list[str] | None, typer.Option(help="A diagnosis that counts as a tumour. Repeat it.")]
 Where = Annotated[str | None, typer.Option(help="A SQL condition on the tumours' fields, columns, genes or scores.")]
 Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the figure, as .pdf, .svg or .png.")]
+
+
+def _results() -> Folder:
+    """The project, for a command that answers from its results. Any that are out of date are named first."""
+    from ov_assets.orchestration.out_of_date import last_behind, project_warning
+
+    folder = open_folder(Path())
+    if warning := project_warning(last_behind(folder)):
+        say(warning)
+    return folder
 
 
 @app.command()
@@ -178,7 +189,7 @@ def gene(
     from ov_assets.cli.gene import report_gene
     from ov_assets.lookup.samples import Choice
 
-    report_gene(open_folder(Path()), symbol, Choice(tuple(tumour or ()), tuple(normal or ()), where), page)
+    report_gene(_results(), symbol, Choice(tuple(tumour or ()), tuple(normal or ()), where), page)
 
 
 @app.command()
@@ -204,7 +215,7 @@ def km(
     from ov_assets.lookup.samples import Choice
 
     question = Question(name, tuple(cohort or ()), where, endpoint, cut, tuple(adjust or ()), reference)
-    report_km(open_folder(Path()), question, Choice(tuple(tumour or ())), out, years)
+    report_km(_results(), question, Choice(tuple(tumour or ())), out, years)
 
 
 @app.command()
@@ -220,7 +231,7 @@ def plot(
     from ov_assets.cli.km import report_plot
     from ov_assets.lookup.samples import Choice
 
-    report_plot(open_folder(Path()), name, by, cohort or (), Choice(tuple(tumour or ()), where=where), out)
+    report_plot(_results(), name, by, cohort or (), Choice(tuple(tumour or ()), where=where), out)
 
 
 @app.command()
@@ -232,7 +243,7 @@ def export(
     """Write the results as one file that stands alone."""
     from ov_assets.exports.export import export_results
 
-    for line in export_results(open_folder(Path()), file, study or (), force):
+    for line in export_results(_results(), file, study or (), force):
         say(line)
 
 
@@ -267,7 +278,6 @@ def verify(
 def _damage() -> InputError | None:
     """A damaged file gives each library's own error, which names neither the file nor the remedy."""
     from ov_assets.orchestration.damage import require_whole
-    from ov_assets.project.folder import Folder
 
     try:
         require_whole(Folder(Path.cwd()))

@@ -20,9 +20,11 @@ from ov_assets.lookup.plot import Plot, plot
 from ov_assets.lookup.samples import Choice
 from ov_assets.lookup.variables import Variables, published_variables
 from ov_assets.orchestration.graph import last_valid_project
+from ov_assets.orchestration.out_of_date import last_behind, project_warning
 from ov_assets.project.folder import Folder
 from ov_assets.reports.picture import FORMATS
 from ov_assets.reports.server import Reply
+from ov_assets.reports.stamp import with_warning
 from ov_assets.reports.templating import fill
 from ov_assets.studies.shared.survival.markers import QUANTILES
 from ov_assets.studies.shared.survival.section import ENDPOINTS
@@ -70,6 +72,7 @@ def explore(folder: Folder, kind: str, query: str) -> Reply:
         answer=answer,
         shown=answer and _shown(answer),
     )
+    page = with_warning(page, project_warning(last_behind(folder)))
     return Reply(page.encode(), "text/html", HTTPStatus.BAD_REQUEST if problem or kind else HTTPStatus.OK)
 
 

@@ -15,6 +15,7 @@ from ov_assets.lookup.km import MIN_EVENTS, MIN_PATIENTS
 from ov_assets.lookup.samples import Choice, followed
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.nodes.provenance import software
+from ov_assets.orchestration.out_of_date import last_behind, project_warning
 from ov_assets.orchestration.pages import page_path
 from ov_assets.project.folder import Folder
 from ov_assets.reports.figures import interval_plot, survival_plot
@@ -50,7 +51,7 @@ def write_page(folder: Folder, profile: Profile) -> Path:
         "Cohorts": {it: f"../{quote(page_path('cohorts', it))}" for it in profile.samples.cohort.unique()},
         "Studies": {it: f"../{quote(page_path('studies', it))}" for it in profile.tables["panels"].get("study", ())},
     }
-    folder.write(path, stamped(html, str(date.today()), links).encode())
+    folder.write(path, stamped(html, str(date.today()), links, project_warning(last_behind(folder))).encode())
     return path
 
 

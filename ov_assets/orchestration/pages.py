@@ -1,12 +1,13 @@
 """Fill ``reports/`` from the manifests. A page is stamped as it is copied, so no study is computed again for that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from ov_assets.errors import listed
+from ov_assets.orchestration.out_of_date import Behind, page_warning, project_warning
 from ov_assets.project.config import Project
 from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
-from ov_assets.reports.stamp import stamped
+from ov_assets.reports.stamp import stamped, with_warning
 from ov_assets.warehouse.manifests import Section, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
@@ -15,9 +16,6 @@ WITH_PAGES: tuple[Section, ...] = ("studies", "cohorts", "leaderboards", "featur
 _BESIDE_STUDIES: dict[Section, str] = {"leaderboards": "leaderboard", "patients": "new samples"}
 _NO_MODEL = "It has no model yet; `ov status` says why."
 _NO_RESULTS = "It has no results yet. `ov status` says why."
-
-Behind = Mapping[str, list[str]]
-"""By `page_path`, the pages that are out of date, each with the cohorts and studies whose failure holds it back."""
 
 
 def page_path(section: Section, name: str) -> str:
@@ -35,7 +33,7 @@ def write_pages(project: Project, behind: Behind) -> None:
     studies, cohorts = list[StudyEntry](), list[CohortEntry]()
     for (section, name), page in pages.items():
         path = page_path(section, name)
-        warning = _warning(behind.get(page_path("studies", name) if section == "leaderboards" else path))
+        warning = page_warning(behind.get(page_path("studies", name) if section == "leaderboards" else path))
         html = stamped(
             store.text(page.report), manifests[section, name].date, _links(project, section, name, pages), warning
         )
@@ -46,6 +44,8 @@ def write_pages(project: Project, behind: Behind) -> None:
             kind = _BESIDE_STUDIES.get(section, project.studies[name].kind)
             summary = f"{_NO_MODEL} " * (section == "features") + page.summary
             studies.append(StudyEntry(name, kind, summary, quote(path), warning))
+    for gene in folder.reports.glob("genes/*.html"):
+        folder.write(gene, with_warning(gene.read_text("utf-8"), project_warning(behind)).encode())
     # These failed or wait for their first run. A reader must not take the others for the whole project.
     shown = {entry.name for entry in studies}
     cohorts += [CohortEntry(name, _NO_RESULTS, "") for name in project.cohorts if ("cohorts", name) not in pages]
@@ -68,14 +68,6 @@ def _index(project: Project, studies: list[StudyEntry], cohorts: list[CohortEntr
     genes = {it.stem: quote(f"genes/{it.name}") for it in sorted(project.folder.reports.glob("genes/*.html"))}
     html = render_index(project.title, studies, cohorts, overlap, project.notice)
     return stamped(html, date, {"Genes": genes}, warning)
-
-
-def _warning(failed: list[str] | None) -> str:
-    if failed is None:
-        return ""
-    if failed:
-        return f"Out of date: {listed(failed)} failed, so these results are from an earlier run. `ov status` says why."
-    return "Out of date: data, settings or code have changed since these results. `ov run` renews them."
 
 
 def _links(

@@ -23,8 +23,9 @@ from ov_assets.orchestration.graph import definition_digest, last_valid_project,
 from ov_assets.orchestration.interrupts import noticing_interrupts, was_interrupted
 from ov_assets.orchestration.node import Graph, Key
 from ov_assets.orchestration.nodes.own import DEFS_PY, table_name, withdraw
-from ov_assets.orchestration.nodes.publishing import CATALOGUE, PUBLISHED_STEP, catch_up
+from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, catch_up
 from ov_assets.orchestration.notices import add_notice, notices
+from ov_assets.orchestration.out_of_date import CATALOGUE
 from ov_assets.orchestration.shown import keep_shown, recall_shown
 from ov_assets.project.config import Project
 from ov_assets.project.lock import writing

@@ -8,8 +8,8 @@ from ov_assets.errors import InputError, suggestion
 from ov_assets.orchestration.dagster.names import RUN
 from ov_assets.orchestration.dagster.run import Run
 from ov_assets.orchestration.nodes.own import Values
-from ov_assets.orchestration.nodes.publishing import CATALOGUE
 from ov_assets.orchestration.nodes.warehouse import View
+from ov_assets.orchestration.out_of_date import CATALOGUE
 from ov_assets.warehouse.query import quoted, reading
 
 

@@ -4,16 +4,16 @@ import errno
 import os
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, fields
 
 import pandas as pd
 
 from ov_assets.findings import Finding
 from ov_assets.orchestration.champions import set_champion
-from ov_assets.orchestration.node import WAREHOUSE, Context, Key, Node
+from ov_assets.orchestration.node import Context, Key, Node
 from ov_assets.orchestration.opening import settle
-from ov_assets.orchestration.pages import Behind, page_path, write_pages
-from ov_assets.orchestration.records import Records
+from ov_assets.orchestration.out_of_date import Behind, last_behind
+from ov_assets.orchestration.pages import page_path, write_pages
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.own_code import DEFS_FILE
@@ -24,7 +24,6 @@ from ov_assets.warehouse.manifests import Manifest, Section, commit, manifest_pa
 from ov_assets.warehouse.store import Store
 
 PUBLISHED_STEP = "published"
-CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,6 @@ class Published:
 
     files: list[str]
     rows: dict[str, int]
-
-
-@dataclass(frozen=True)
-class _Stamped:
-    """Of the catalogue's last output."""
-
-    behind: dict[str, list[str]] = field(default_factory=dict)
 
 
 def findings_table(findings: list[Finding]) -> pd.DataFrame:
@@ -131,9 +123,8 @@ def catch_up(project: Project, renewed: str = "") -> None:
     """
     # While another manifest lacks a file, the last catalogue stays; the step that restores the file renews it.
     if not missing_files(project):
-        records = Records(project.folder)
-        last = records.load(CATALOGUE, _Stamped) if records.is_stored(CATALOGUE) else _Stamped()
-        follow_manifests(project, {page: failed for page, failed in last.behind.items() if page != renewed})
+        last = last_behind(project.folder)
+        follow_manifests(project, {page: failed for page, failed in last.items() if page != renewed})
 
 
 def follow_manifests(project: Project, behind: Behind) -> None:

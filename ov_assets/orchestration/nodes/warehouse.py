@@ -8,7 +8,8 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import WAREHOUSE, Context, Graph, Key, Node
-from ov_assets.orchestration.nodes.publishing import CATALOGUE, declared_manifests, follow_manifests, missing_files
+from ov_assets.orchestration.nodes.publishing import declared_manifests, follow_manifests, missing_files
+from ov_assets.orchestration.out_of_date import CATALOGUE
 from ov_assets.orchestration.pages import WITH_PAGES, page_path
 from ov_assets.orchestration.planner import plan, with_ancestors
 from ov_assets.orchestration.records import Records

@@ -1,0 +1,43 @@
+"""Which results the last run left out of date, for whatever shows or draws on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from ov_assets.errors import listed
+from ov_assets.orchestration.node import WAREHOUSE, Key
+from ov_assets.orchestration.records import Records
+from ov_assets.project.folder import Folder
+
+CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
+
+Behind = Mapping[str, list[str]]
+"""By `page_path`, the pages that are out of date, each with the cohorts and studies whose failure holds it back."""
+
+
+@dataclass(frozen=True)
+class _Stamped:
+    """Of the catalogue's last output."""
+
+    behind: dict[str, list[str]] = field(default_factory=dict)
+
+
+def last_behind(folder: Folder) -> Behind:
+    records = Records(folder)
+    return records.load(CATALOGUE, _Stamped).behind if records.is_stored(CATALOGUE) else {}
+
+
+def page_warning(failed: list[str] | None) -> str:
+    if failed is None:
+        return ""
+    if failed:
+        return f"Out of date: {listed(failed)} failed, so these results are from an earlier run. `ov status` says why."
+    return "Out of date: data, settings or code have changed since these results. `ov run` renews them."
+
+
+def project_warning(behind: Behind) -> str:
+    """For an answer that may draw on any cohort or study. It is empty if all are fresh."""
+    names = dict.fromkeys(PurePosixPath(page).stem for page in behind)
+    return f"Out of date: the results of {listed(names, 10)} are from an earlier run. `ov status` says why." * bool(
+        names
+    )
