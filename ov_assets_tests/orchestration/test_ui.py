@@ -101,7 +101,7 @@ def break_ov_toml(page, ui, project):
     table = write_cohort(project, "third")
     edit(project / "ov.toml", "[studies.markers]", table.replace("samples =", "sampels =") + "[studies.markers]")
     page.goto(f"{ui.dagster}/locations/ov/asset-groups/markers/lineage")
-    page.get_by_text("svm_rfe").first.wait_for()
+    page.get_by_text("published", exact=True).first.wait_for()  # Dagster draws only the assets that are in view.
     page.get_by_role("button", name="Materialize all").click()
     page.get_by_text("Launched run").wait_for()
     page.goto("about:blank")

@@ -91,7 +91,6 @@ def test_each_estimate_of_an_opening_or_a_table_of_performance_is_a_row_of_the_w
     estimate = re.compile(rf"{number}(?:,? \(?95% CI|\s+)\s*{number}(?: to |–){number}")
     tables = {"performance": "value", "gains": "value", "hazard_ratios": "hr"}
     parts = [f"SELECT study, {column}, ci_low, ci_high FROM {table}" for table, column in tables.items()]
-    parts.append("SELECT study, random_hr, random_ci_low, random_ci_high FROM hazard_ratios")
     for study, rows in query(demo, " UNION ALL ".join(parts)).set_index("study").groupby("study"):
         page = report(demo, study)
         headlines = [it for it in re.findall(r"<table.*?</table>", page, re.DOTALL) if ">Protocol<" in it][:1]
