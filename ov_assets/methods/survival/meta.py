@@ -52,7 +52,8 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
     """Random-effects meta-analyses by REML, with Hartung and Knapp's tests, from cohorts by terms (NaN for none).
 
     Each term has a row, with the count of its ``cohorts``. With two or more it has ``estimate, se, ci_low, ci_high, t,
-    p_value, tau_squared, i_squared`` and ``heterogeneity_p``. Equals metafor's ``rma(method = "REML", test = "knha")``.
+    p_value, tau_squared, i_squared`` and ``heterogeneity_p``. The error is never below Wald's, as in metafor's
+    ``rma(method = "REML", test = "adhoc")``.
     """
     known = np.isfinite(estimates) & (se > 0)
     counts = known.sum(axis=0)
@@ -62,8 +63,8 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
     weights, mean, squares = _pooled(values, variance + tau_squared)
     precision, _, q = _pooled(values, variance)
     typical = freedom / (precision.sum(axis=0) - (precision**2).sum(axis=0) / precision.sum(axis=0))
-    # Estimates that agree to the last digit would have no error at all. They get the model's own.
-    error = np.sqrt(np.where(squares > 1e-20, squares / freedom, 1) / weights.sum(axis=0))
+    # Estimates that agree by chance would have next to no error. They get the model's own.
+    error = np.sqrt(np.maximum(squares / freedom, 1) / weights.sum(axis=0))
     margin = error * stdtrit(np.arange(len(se)), 0.975)[freedom]
     columns = {"estimate": mean, "se": error, "ci_low": mean - margin, "ci_high": mean + margin, "t": mean / error}
     columns |= {"p_value": 2 * stdtr(freedom, -np.abs(mean / error)), "tau_squared": tau_squared}
