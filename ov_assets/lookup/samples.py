@@ -15,6 +15,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.studies.core import Survival
 from ov_assets.studies.shared.patients import linked_codes
 from ov_assets.studies.shared.survival.patients import each_record
+from ov_assets.studies.shared.time_points import untreated_first
 from ov_assets.warehouse.manifests import published
 
 TUMOUR, NORMAL = "tumour", "normal"
@@ -76,12 +77,13 @@ def classified(warehouse: duckdb.DuckDBPyConnection, choice: Choice) -> pd.DataF
             is_unclear[sheet.index] = True
     tissue = pd.Series(TUMOUR, samples.index).where(is_primary).mask(is_normal, NORMAL)
     is_line = _are_lines(warehouse, samples) & ~samples.cohort.isin(samples.cohort[named_tumour])
-    return samples.assign(
+    samples = samples.assign(
         tissue=tissue.mask(is_line),
         patient=_patients(warehouse, samples),
         is_line=is_line & tissue.notna(),
         is_unclear=is_unclear,
     )
+    return untreated_first(samples, _text_columns(warehouse, samples))
 
 
 def notes_on(folder: Folder, samples: pd.DataFrame) -> list[str]:
@@ -126,6 +128,16 @@ def _check(choice: Choice, known: set[str]) -> None:
             raise InputError(f'No sample has the diagnosis "{given}". {suggestion(given, sorted(known))}')
     if both := set(map(str.casefold, choice.tumour)) & set(map(str.casefold, choice.normal)):
         raise InputError(f'"{min(both)}" cannot be both tumour and normal.')
+
+
+def _text_columns(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> list[pd.Series]:
+    """The sheets' columns that ov.toml names. A project that an earlier release last ran has no table of them."""
+    try:
+        cells = warehouse.execute("SELECT cohort, sample_id, name, value FROM sample_columns WHERE number IS NULL").df()
+    except duckdb.CatalogException:
+        return []
+    keys = samples[["cohort", "sample_id"]]
+    return [keys.merge(own, how="left").value.set_axis(samples.index) for _, own in cells.groupby("name")]
 
 
 def _are_lines(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> pd.Series:

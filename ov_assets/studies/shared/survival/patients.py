@@ -13,6 +13,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.shared.patients import left_out, patient_codes, without_training_patients
 from ov_assets.studies.shared.survival.settings import TumourSettings
+from ov_assets.studies.shared.time_points import untreated_first
 
 LATE_SEROUS = "late-stage high-grade serous"
 
@@ -23,8 +24,8 @@ def primary_tumours(
     """The samples that take part, in the order of the cohorts and then of their ids, and findings on the others.
 
     The columns are the standard fields, ``cohort``, and ``patient``, a code that holds across cohorts. Replicates are
-    still there: `once` leaves one sample of each patient. ``profiles`` show who is there twice, for cohorts
-    without a matrix.
+    still there: `once` leaves one sample of each patient, the first by `untreated_first`. ``profiles`` show who is
+    there twice, for cohorts without a matrix.
     """
     parts, findings = [], []
     diagnoses = [text for cohort in cohorts for text in cohort.samples["diagnosis"].dropna().unique()]
@@ -40,7 +41,7 @@ def primary_tumours(
         parts.append(sheet[reasons.isna()].sort_index().reset_index().assign(cohort=cohort.name))
     samples = pd.concat(parts, ignore_index=True)
     patients = patient_codes(samples.assign(patient=samples.patient_id.str.casefold()), profiles or cohorts)
-    samples = samples.assign(patient=patients)
+    samples = untreated_first(samples.assign(patient=patients))
     records = each_record(samples.dropna(subset="os_days"), ["os_days", "os_event"])
     for _, rows in records[records.patient.duplicated(keep=False)].groupby("patient"):
         message = (
