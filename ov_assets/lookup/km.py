@@ -17,12 +17,15 @@ from ov_assets.lookup.variables import Variable, Variables
 from ov_assets.methods.survival.meta import pooled_ratio
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.shared.survival.comparison import POOLED, Endpoint
-from ov_assets.studies.shared.survival.markers import PER_SD, Cut, Marker, cut_groups, read_cut, z_scores
+from ov_assets.studies.shared.survival.links import with_linked_reference
+from ov_assets.studies.shared.survival.markers import PER_SD, QUANTILES, Cut, Marker, cut_groups, read_cut, z_scores
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 from ov_assets.studies.shared.survival.terms import MOST_LEVELS, clinical_covariates
 
 MIN_PATIENTS, MIN_EVENTS = 10, 5
 """A smaller cohort's own estimate is too rough for a meta-analysis."""
+_LEAST_OF_SHARE = 0.2
+"""A quantile's group under `MIN_PATIENTS` needs this much of the size that it would have without ties."""
 _COLUMNS = [
     *("cohort", "endpoint", "analysis", "term", "hr", "ci_low", "ci_high", "p_value", "n", "events", "variable"),
     *("population", "lost", "log_hr", "se", "log_rank_p", "ph_p_value"),
@@ -108,6 +111,8 @@ def kaplan_meier(variables: Variables, question: Question) -> KaplanMeier:
         cut = "median" if cut is None else cut
         notes += _on_cut(variable, patients, cut)
     patients = patients.assign(group=_groups(variable, patients, cut, question.reference))
+    if cut is not None:
+        notes += _undivided(patients)
     if variable.inflation is not None:
         patients = patients.assign(inflation=variable.inflation)
     if not patients.event.any():
@@ -187,11 +192,35 @@ def _groups(variable: Variable, patients: pd.DataFrame, cut: Cut | None, referen
         low, high = patients.value.min(), patients.value.max()
         span = f" Its values run from {low:.4g} to {high:.4g}." * bool(low < high)
         raise InputError(f"{variable.name} does not divide these {number_of(len(patients), 'patient')}.{span}")
+    if isinstance(cut, str):
+        _check_ties(variable, patients, groups, cut)
     if reference is None:
-        return groups
+        return with_linked_reference(groups, patients)
     if (first := {it.casefold(): it for it in levels}.get(reference.strip().casefold())) is None:
         raise InputError(f'{variable.name} has no group "{reference}". {suggestion(reference, levels)}')
     return groups.cat.reorder_categories(sorted(levels, key=lambda level: level != first))
+
+
+def _check_ties(variable: Variable, patients: pd.DataFrame, groups: pd.Series, cut: str) -> None:
+    sizes = groups.value_counts(sort=False)
+    if sizes.min() >= min(MIN_PATIENTS, _LEAST_OF_SHARE * sizes.sum() / len(QUANTILES[cut])):
+        return
+    above = patients.value.value_counts(normalize=True).sort_index(ascending=False).cumsum()
+    evenest = (above.iloc[:-1] - 0.5).abs().idxmin()
+    own = ", or leave out the cut to compare its own groups" * (variable.groups is not None)
+    raise InputError(
+        f"So many patients share a value of {variable.name} that a cut at the {cut} leaves the group "
+        f'"{sizes.idxmin()}" with {sizes.min():,} of {number_of(len(patients), "patient")}. Give the number from '
+        f"which a value is high, such as `--cut {evenest:g}`{own}."
+    )
+
+
+def _undivided(patients: pd.DataFrame) -> list[str]:
+    """On the cohorts that a cut puts in one group, or in none."""
+    counts = patients.cohort[patients.groupby("cohort").group.transform("nunique") < 2].value_counts()
+    whose = listed((f"{count:,} of {cohort}" for cohort, count in counts.items()), 8)
+    note = f"The cut does not divide some cohorts, whose patients add nothing to the groups' hazard ratios: {whose}."
+    return [note] * bool(len(counts))
 
 
 def _covariates(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ov_assets.errors import listed, number_of
+from ov_assets.studies.shared.survival.comparison import POOLED
 from ov_assets.studies.shared.survival.markers import ADJUSTED, CONTINUOUS, GROUPS, PER_SD, Cut, Marker, overall_rows
 from ov_assets.studies.shared.survival.section import ENDPOINTS, p_text, ratio_text
 
@@ -17,14 +18,16 @@ def km_answer(
     cohorts, groups = patients.cohort.unique(), rows[rows.analysis == GROUPS]
     place = cohorts[0] if len(cohorts) == 1 else f"{number_of(len(cohorts), 'cohort')}, compared within each"
     sizes = ", ".join(f"{level} (n = {count:,})" for level, count in patients.group.value_counts(sort=False).items())
+    if len(flat := patients.cohort[patients.group.isna()]):
+        sizes += f", and in no group {len(flat):,} of {listed(flat.unique(), 8)}, where {name} does not vary"
     test = "".join(f" The log-rank test gives {p_text(it)}." for it in groups.log_rank_p.dropna()[:1])
     sentences = [
         f"{ENDPOINTS[marker.endpoint]} by {name}{f', where {where}' * bool(where)}: "
         f"{number_of(len(patients), 'patient')} with {number_of(patients.event.sum(), 'event')} in {place}.",
         f"{_how(cut, len(cohorts))}: {sizes}.{test}",
-        *(_ratio(name, row) for _, row in rows[rows.analysis.isin([GROUPS, CONTINUOUS])].iterrows()),
+        *(_ratio(name, row, ratios) for _, row in rows[rows.analysis.isin([GROUPS, CONTINUOUS])].iterrows()),
         *(
-            _ratio(name, row, f"Adjusted for {listed(adjust, 12)}, in {number_of(row.n, 'patient')}, ")
+            _ratio(name, row, ratios, f"Adjusted for {listed(adjust, 12)}, in {number_of(row.n, 'patient')}, ")
             for _, row in rows[rows.analysis == ADJUSTED].iterrows()
         ),
     ]
@@ -56,13 +59,19 @@ def _contrast(name: str, row: pd.Series) -> str:
     return "for one standard deviation more" if row.term == name + PER_SD else f"for {row.term[len(name) + 2 :]}"
 
 
-def _ratio(name: str, row: pd.Series, start: str = "") -> str:
+def _ratio(name: str, row: pd.Series, ratios: pd.DataFrame, start: str = "") -> str:
     opening = f"{start}{'the' if start else 'The'} hazard ratio {_contrast(name, row)}"
     if pd.isna(row.hr):
         return f"{opening} cannot be estimated."
     who = "those with more" if row.term == name + PER_SD else "the former"
     verdict = "worse" if row.ci_low > 1 else "better" if row.ci_high < 1 else ""
     claim = f"{who} do {verdict}" if verdict else "no clear difference"
+    own = ratios[(ratios.cohort != POOLED) & (ratios.analysis == row.analysis) & (ratios.term == row.term)]
+    if len(worse := own.cohort[own.ci_low > 1]) and len(better := own.cohort[own.ci_high < 1]):
+        verdict = ""
+        claim = (
+            f"the cohorts contradict each other, as {who} do worse in {listed(worse)}, and better in {listed(better)}"
+        )
     text = f"{opening} is {row.hr:.2f} (95% CI {row.ci_low:.2f} to {row.ci_high:.2f}), {p_text(row.p_value)}: {claim}."
     if verdict and row.random_ci_low < 1 < row.random_ci_high:
         text += f" It may not hold in another cohort: random effects give {p_text(row.random_p_value)}."

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.errors import listed
@@ -16,6 +17,7 @@ from ov_assets.studies.core import Survival
 from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import strata_of, with_pooled
+from ov_assets.studies.shared.survival.links import NOT_LINKED, unlinked_terms, with_linked_reference
 from ov_assets.studies.shared.survival.patients import each_record
 from ov_assets.studies.shared.survival.section import WITHIN_BATCHES
 from ov_assets.studies.shared.survival.terms import MOST_LEVELS, as_groups, can_be_terms, terms_of
@@ -59,6 +61,8 @@ class Comparison:
         known = Survival.of(endpoint).read(samples)
         rows = samples.assign(group=as_groups(groups)).loc[known.index].assign(days=known.days, event=known.event)
         rows = each_record(rows.dropna(subset="group"), ["days", "event"])
+        if not isinstance(groups.dtype, pd.CategoricalDtype):
+            rows = rows.assign(group=with_linked_reference(rows.group, rows))
         return cls(str(groups.name), endpoint, with_pooled(rows, pool), population)
 
     def curves(self) -> Results:
@@ -161,10 +165,16 @@ class Comparison:
             return Results()
         part = self.parts[cohort]
         if by_batch:
-            fit = survival.cox(*compared(_batched(part), design))
+            days, events, adjusted, strata = compared(_batched(part), design)
         else:
-            fit = survival.cox(*follow_up(part), design, pd.factorize(part.cohort)[0])
-        terms = {name: column.to_numpy() for name, column in fit.terms.items()}
+            days, events, adjusted, strata = *follow_up(part), design, pd.factorize(part.cohort)[0]
+        fit = survival.cox(days, events, adjusted, strata)
+        # Such terms stay in the model, or their patients would count as the reference's.
+        is_unlinked = fit.terms.index.isin(unlinked_terms(design, days, events, strata))
+        terms = {
+            name: np.where(is_unlinked, NOT_LINKED if name == "problem" else np.nan, column.to_numpy())
+            for name, column in fit.terms.items()
+        }
         names, problems = fit.terms.index, terms.pop("problem")
         notes: list[tuple[str, Literal["info", "warning"], str]] = [
             ("no_estimate", "warning", f"has no estimate for {listed(names[problems == problem])}: {problem}.")
