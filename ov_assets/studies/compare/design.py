@@ -1,7 +1,8 @@
 """The linear models of one cohort's samples: their terms and contrasts, and the samples that count as one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -18,6 +19,8 @@ from ov_assets.studies.shared.reporting.sentences import series
 BY, MODIFIER, SUBJECT = "by", "modifier", "subject"
 """Columns of the samples: the values of `by` and of `interaction`, and a code for those that are not independent."""
 ANY = "any"
+_CORRELATION, _MOST_UNDERSTATED = 0.8, 1.15
+"""Of one patient's samples, and of a contrast's variance. At this ratio, 7% of p-values on noise are under 0.05."""
 
 
 def covariate(name: str) -> str:
@@ -77,7 +80,7 @@ def designs(rows: pd.DataFrame, question: Question, place: str) -> list[Design]:
     Those have different variances, so each pair of groups is then fitted by itself.
 
     Raises:
-        InputError: a contrast cannot be estimated.
+        InputError: a contrast cannot be estimated, or has no variance of its own level to be tested against.
     """
     by, is_matched = question.by, _matched(rows, list(question.variables)) >= 0
     if question.paired_by and not is_matched.any():
@@ -96,7 +99,7 @@ def designs(rows: pd.DataFrame, question: Question, place: str) -> list[Design]:
 
 
 def _design(rows: pd.DataFrame, question: Question, place: str) -> Design:
-    conditions = list(question.variables)
+    conditions = _conditions(rows, question)
     units = rows.groupby([SUBJECT, *conditions], sort=False).ngroup().to_numpy()
     blocks, terms = _matched(rows, conditions), {}
     if (blocks >= 0).any():
@@ -120,7 +123,7 @@ def _design(rows: pd.DataFrame, question: Question, place: str) -> Design:
         raise _confounded(rows, question, culprits, place)
     joint = [name for name, is_new in zip(contrasts, _independent_rows(contrasts), strict=True) if is_new]
     # The effect of `by` in one group would lie between patients, where only `interaction` varies within them.
-    if effects and ((blocks < 0).all() or (_matched(rows, [BY]) >= 0).any()):
+    if effects and ((blocks < 0).all() or (BY in conditions and (_matched(rows, [BY]) >= 0).any())):
         contrasts = contrasts | {
             it: effects[it] for it, ok in zip(effects, estimable(terms, effects), strict=True) if ok
         }
@@ -135,6 +138,21 @@ def _design(rows: pd.DataFrame, question: Question, place: str) -> Design:
     weights = _padded([each.weights for each in contrasts.values()], len(is_kept))[:, is_kept]
     contrasts = {name: Contrast(row, it.higher_in) for (name, it), row in zip(contrasts.items(), weights, strict=True)}
     findings = _notes(rows, units, terms, is_kept, place)
+    if (blocks >= 0).any() and not question.paired_by:
+        subjects = rows[SUBJECT].groupby(units).first().to_numpy()
+        if understated := _understated(matrix[:, is_kept], subjects, contrasts):
+            if untestable := [name for name in understated if name not in effects]:
+                return _within_patients(rows, question, untestable, place)
+            contrasts = {name: it for name, it in contrasts.items() if name not in understated}
+            message = f"{place}: {series(understated)} was not tested, since it lies mostly between patients."
+            findings.append(Finding("design", "warning", f"{message} Test it in a study of its own, with `where`."))
+    for column, variable in question.variables.items():
+        if column not in conditions and (_matched(rows, [column]) >= 0).any():
+            message = (
+                f"{place}: {variable.name} varies mostly between patients, and is compared between them. "
+                f"For its change within patients, write {line('paired_by', 'patient_id')}."
+            )
+            findings.append(Finding("design", "info", message))
     return Design(rows, units, matrix[:, is_kept], contrasts, joint * (len(joint) > 1), list(terms), blocks, findings)
 
 
@@ -159,7 +177,48 @@ def _tested(rows: pd.DataFrame, question: Question) -> tuple[np.ndarray, dict[st
     return np.column_stack([other, basis, crossed]), interactions, effects
 
 
+def _conditions(rows: pd.DataFrame, question: Question) -> list[str]:
+    """The columns that tell a patient's samples apart. A number that varies mostly between patients does not."""
+
+    def lies_between(values: pd.Series) -> bool:
+        means = values.groupby(rows[SUBJECT]).transform("mean")
+        return bool(means.var() > (values - means).var())
+
+    return [
+        at for at, it in question.variables.items() if it.levels or question.paired_by or not lies_between(rows[at])
+    ]
+
+
+def _understated(matrix: np.ndarray, subjects: np.ndarray, contrasts: dict[str, Contrast]) -> list[str]:
+    """The contrasts that hold more of the differences between patients than the residuals do, which test them."""
+    members, inverse = indicators(pd.factorize(subjects)[0]), np.linalg.pinv(matrix)
+    in_residuals = np.square(members - matrix @ (inverse @ members)).sum() / (len(matrix) - matrix.shape[1])
+    influences = np.array([each.weights for each in contrasts.values()]) @ inverse
+    in_contrasts = np.square(influences @ members).sum(axis=1) / np.square(influences).sum(axis=1)
+    ratios = (1 + _CORRELATION * (in_contrasts - 1)) / (1 + _CORRELATION * (in_residuals - 1))
+    return [name for name, ratio in zip(contrasts, ratios, strict=True) if ratio > _MOST_UNDERSTATED]
+
+
+def _within_patients(rows: pd.DataFrame, question: Question, contrasts: list[str], place: str) -> Design:
+    """The design with every patient as a term, if those ``contrasts`` can do without the differences between them."""
+    problem = (
+        f"{place}: {listed(contrasts)} draws on differences between patients, whose variance the model understates"
+    )
+    with suppress(InputError):
+        design = _design(rows, replace(question, paired_by="patient_id"), place)
+        message = f"{problem}. It was tested within patients only, so a patient with one sample adds nothing."
+        return replace(design, findings=[*design.findings, Finding("design", "warning", message)])
+    advice = "To compare between patients only, keep one sample of each with `where`."
+    if (modifier := question.modifier) and modifier.levels:
+        advice += (
+            f' To test "{question.by.name}" in one group of "{modifier.name}", replace `interaction` by a `where`.'
+        )
+    raise InputError(f"{problem}, so its p-values would be too small. It cannot be tested within patients. {advice}")
+
+
 def _matched(rows: pd.DataFrame, conditions: list[str]) -> np.ndarray:
+    if not conditions:
+        return np.full(len(rows), -1)
     return matched_blocks(rows[SUBJECT].to_numpy(), rows.groupby(conditions).ngroup().to_numpy())
 
 

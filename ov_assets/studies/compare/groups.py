@@ -3,6 +3,8 @@
 import pandas as pd
 
 from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
+from ov_assets.cohorts.clinical.specimens import PRIMARY, type_of_diagnosis, why_not_primary
+from ov_assets.errors import listed, number_of
 from ov_assets.findings import Finding
 from ov_assets.reports.characteristics import characteristics
 from ov_assets.reports.page import Section, Table
@@ -16,6 +18,7 @@ from ov_assets.studies.shared.survival.section import CHECKS, ENDPOINTS, hazard_
 
 _TABLE = "group_characteristics"
 _OUTCOMES = ("os_", "rfs_", "pfs_")
+_OF_SPECIMENS = ("diagnosis", "specimen_type")
 
 
 def _samples(compared: Compared) -> pd.DataFrame:
@@ -57,22 +60,21 @@ def _characteristics_sections(results: Results, settings: CompareSettings) -> li
 
 
 def group_survival(compared_samples: Compared) -> Results:
-    """Kaplan-Meier curves, log-rank tests and hazard ratios, if the groups are of different patients."""
+    """Kaplan-Meier curves, log-rank tests and hazard ratios of primary tumours, if no patient is in two groups."""
     by, rows = compared_samples.question.by, _samples(compared_samples)
-    endpoints = [
-        name
-        for name in ("os", "rfs", "pfs")
-        if len(known := Survival.of(name).read(rows)) and known.event.any() and rows[BY][known.index].nunique() > 1
-    ]
-    if not by.levels or not endpoints or by.name.startswith(_OUTCOMES):
+    if not by.levels or not _endpoints(rows) or by.name.startswith(_OUTCOMES):
         return Results()
+    rows, findings = (rows, []) if by.name.casefold() in _OF_SPECIMENS else _primary_tumours(rows)
+    if not (endpoints := _endpoints(rows)):
+        message = "Survival was not compared, since the primary tumours have no two groups with follow-up, or no event."
+        return Results(findings=[*findings, Finding("no_survival", "info", message)])
     if (rows.groupby("patient")[BY].nunique() > 1).any():
         message = "Survival was not compared, since patients have samples in more than one group."
         return Results(findings=[Finding("no_survival", "info", message)])
     from ov_assets.studies.shared.survival import pictures
     from ov_assets.studies.shared.survival.comparison import Comparison
 
-    parts = []
+    parts = [Results(findings=findings)]
     for endpoint in endpoints:
         followed = set(rows[BY][Survival.of(endpoint).read(rows).index])
         levels = [level for level in by.levels if level in followed]
@@ -82,6 +84,30 @@ def group_survival(compared_samples: Compared) -> Results:
         picture = pictures.curves(found, {cohort: cohort for cohort in comparison.parts})
         parts += [found, Results(pictures={f"survival_{endpoint}": picture})]
     return combined(parts)
+
+
+def _endpoints(rows: pd.DataFrame) -> list[str]:
+    return [
+        name
+        for name in ("os", "rfs", "pfs")
+        if len(known := Survival.of(name).read(rows)) and known.event.any() and rows[BY][known.index].nunique() > 1
+    ]
+
+
+def _primary_tumours(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
+    """Those rows, and a count of the others. An unclear diagnosis is left out, since the tests of genes can have it."""
+    kept, findings = [], []
+    for cohort, own in rows.groupby("cohort", sort=False):
+        unknown = [text for text in own.diagnosis.dropna().unique() if text and not type_of_diagnosis(text)]
+        is_unclear = own.diagnosis.isin(unknown) & ~own.specimen_type.isin([PRIMARY])
+        unclear = 'its diagnosis "' + own.diagnosis[is_unclear] + '" is not clearly a primary tumour'
+        reasons = pd.concat([why_not_primary(own[~is_unclear], str(cohort), None), unclear]).dropna()
+        kept.append(own.drop(reasons.index))
+        if len(reasons):
+            counts = listed((f"{count:,} since {reason}" for reason, count in reasons.value_counts().items()), 10)
+            message = f"Survival counts primary tumours, so {cohort} goes without {number_of(len(reasons), 'sample')}"
+            findings.append(Finding("no_survival", "info", f"{message}: {counts}.", str(cohort)))
+    return pd.concat(kept, ignore_index=True), findings
 
 
 def _survival_sections(results: Results, settings: CompareSettings) -> list[Section]:

@@ -61,8 +61,9 @@ def read_variable(name: str, values: pd.Series, groups: Groups, key: str) -> tup
         if not any(value_key(value) in spelling for value in group):
             hint = suggestion(group[0], spelling.values())
             raise InputError(f'ov.toml, `{key}`: no sample has the value "{group[0]}" of "{name}". {hint}')
-    levels = {value_key(value): group[0] for group in groups for value in group}
-    return Variable(name, [group[0] for group in groups]), keys_of(written).map(levels).astype("str")
+    names = ["+".join(value for value in group if value_key(value) in spelling) for group in groups]
+    levels = {value_key(value): level for level, group in zip(names, groups, strict=True) for value in group}
+    return Variable(name, names), keys_of(written).map(levels).astype("str")
 
 
 def is_number(values: pd.Series) -> bool:

@@ -9,6 +9,8 @@ from benchmarks.designs import ASSAYS, DESIGNS, false_positives
 from benchmarks.made import cohort, compare, given, noise, rows_of
 from ov_assets.errors import InputError
 from ov_assets.studies.compare import KIND
+from ov_assets.studies.compare.groups import group_survival
+from ov_assets.studies.compare.samples import compared_samples
 from ov_assets.studies.compare.settings import CompareSettings
 from ov_assets_tests.rscript import run_r
 from ov_assets_tests.studies.cohorts import step_outputs
@@ -64,9 +66,11 @@ def test_patients_in_both_groups_are_paired_unasked():
 def test_groups_are_merged_and_ordered_as_asked_in_any_spelling():
     sheet = {"arm": ["Low", "low", "MID", "mid", "high", "High", "other"], "stage": [1, 1, 2, 3, 3, 4, 4]}
     results = compare(cohort(sheet), groups=["HIGH", ["low", "mid", "absent"]])
-    assert results.table("contrasts")[["contrast", "samples"]].to_numpy().tolist() == [["low vs HIGH", 6]]
+    assert results.table("contrasts")[["contrast", "samples"]].to_numpy().tolist() == [["low+mid vs HIGH", 6]]
     assert results.messages("left_out") == ['lab6 was left out: its arm is "other".']
-    assert compare(cohort(sheet), by="Stage", groups=[[1, 2], [3, 4]]).table("contrasts").contrast.item() == "3 vs 1"
+    assert (
+        compare(cohort(sheet), by="Stage", groups=[[1, 2], [3, 4]]).table("contrasts").contrast.item() == "3+4 vs 1+2"
+    )
     assert compare(cohort(sheet), by="stage").table("contrasts").contrast.item() == "stage"
 
 
@@ -173,3 +177,50 @@ def test_a_study_that_finds_nothing_says_so_with_the_figures_that_apply(sheet, k
     assert set(whole.pictures) == expected
     assert KIND.page("study", whole, parameters["settings"]).summary[0].partition(": ")[2].startswith("No")
     assert KIND.counts(whole)["hits"] == 0
+
+
+def test_a_trend_in_age_is_tested_between_patients_who_are_older_at_a_second_sample():
+    patients = np.r_[np.repeat(np.arange(30), 2), np.arange(30, 40)]
+    ages = np.random.default_rng(0).integers(40, 80, 40)[patients] + np.r_[[0, 1] * 30, [0] * 10]
+    sheet = pd.DataFrame({"patient_id": patients, "age": ages})
+    values = noise(sheet, 4000)
+    found = rows_of(compare(cohort(sheet, values), by="age"), "age")
+    assert 0.035 < (found.p_value < 0.05).mean() < 0.07
+    means = cohort(sheet.groupby("patient_id").mean(), pd.DataFrame(values).groupby(patients).mean().to_numpy())
+    np.testing.assert_allclose(found.t, rows_of(compare(means, by="age"), "age").t)
+    assert compare(cohort(sheet), by="age", paired_by="patient_id").table("contrasts").is_paired.item()
+
+
+def test_an_interaction_of_paired_with_unpaired_patients_is_refused():
+    patients = np.r_[np.arange(40) // 2, 20:30]
+    sheet = {"patient_id": patients, "arm": ["pre", "post"] * 25, "response": ["yes"] * 40 + ["no"] * 10}
+    with pytest.raises(InputError, match=r"yes vs no draws on differences between patients.*by a `where`"):
+        compare(cohort(sheet), interaction="response")
+    sheet["response"] = np.where(patients // 2 % 2, "yes", "no")
+    tests = compare(cohort(sheet, noise(sheet, 4000)), interaction="response").table("differential_expression")
+    assert (tests.p_value < 0.05).groupby(tests.contrast).mean().max() < 0.07
+
+
+def test_survival_counts_primary_tumours_unless_the_diagnosis_is_compared():
+    def survival(diagnoses, **keys):
+        parameters = given(cohort({"arm": list("ab") * 8, "diagnosis": diagnoses} | SURVIVAL), **keys)
+        return group_survival(
+            compared_samples(*(parameters[it] for it in ("train_assays", "settings", "sheet_columns")))
+        )
+
+    mixed = survival(["tumor"] * 11 + ["borderline"] * 2 + ["metastasis"] * 2 + ["tumor margin"])
+    assert set(mixed.table("hazard_ratios").n) == {11}
+    assert 'without 5 samples: 2 since its diagnosis is "borderline"' in mixed.messages("no_survival")[0]
+    assert set(survival(["tumor", "borderline"] * 8, by="diagnosis").table("hazard_ratios").n) == {16}
+    assert "not compared" in survival(["tumor", "borderline"] * 8).messages("no_survival")[1]
+    assert "not compared" in survival(["unusual"] * 16).messages("no_survival")[1]
+
+
+def test_an_interaction_with_few_pairs_in_one_group_is_tested_within_patients():
+    patients = np.r_[np.arange(84) // 2, 42:52]
+    sheet = {"patient_id": patients, "arm": ["pre", "post"] * 47, "response": ["yes"] * 80 + ["no"] * 14}
+    lab, name = cohort(sheet, noise(sheet, 4000)), "post vs pre: yes vs no"
+    unasked, asked = (compare(lab, interaction="response", **keys) for keys in ({}, {"paired_by": "patient_id"}))
+    pd.testing.assert_frame_equal(rows_of(unasked, name), rows_of(asked, name))
+    assert 0.035 < (rows_of(unasked, name).p_value < 0.05).mean() < 0.07
+    assert "within patients only" in unasked.messages("design")[0]
