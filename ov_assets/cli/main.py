@@ -145,7 +145,8 @@ def predict(
         str, typer.Option(help="delta_ct, or one of a cohort's values of `scale`.", show_default=False)
     ] = "",
     samples: Annotated[
-        str | None, typer.Option(metavar="SHEET", help="The samples' covariates, for a model that has any.")
+        str | None,
+        typer.Option(metavar="SHEET", help="The samples' covariates, or for a published model their tissue."),
     ] = None,
     assay: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FILE", help="One of the other assays, for a model of several.")

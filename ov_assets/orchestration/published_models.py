@@ -70,12 +70,15 @@ def patient_pages(
 def _scored(
     model: PublishedModel, samples: str | pd.DataFrame, probes: str | None, origin: Origin, folder: Folder | None
 ) -> tuple[Scored, Cohort | None]:
-    if origin.has_sheet:
-        raise InputError(f"--samples: {model.name} takes no covariates. Leave the option out.")
+    if origin.has_sheet and model.tissue == "any sample":
+        raise InputError(f"--samples: {model.name} is meant for any sample, and takes no sheet. Leave the option out.")
     if origin.cohort and not folder:
         raise InputError("--cohort names a cohort of a project, and there is no ov.toml here. Run it in that folder.")
     project = last_valid_project(folder) if folder else None
     cohort = last_cohort(project, origin.cohort) if project and origin.cohort else None
+    if project and origin.cohort:
+        mappings = {origin.cohort: project.cohorts[origin.cohort].fields}
+        origin = replace(origin, mappings=mappings, reference=origin.cohort)
     if isinstance(samples, pd.DataFrame):
         return score_new_samples(model, samples, origin, cohort), cohort
     reader = _Reader(model)

@@ -238,3 +238,22 @@ def test_blood_gets_no_purity(reference_data):
     scored = predict("purity", reference_data / "immune/abis_pbmc_tpm.tsv.gz")
     assert scored.score.isna().all()
     assert scored.note.str.contains("as in blood").all()
+
+
+def test_a_files_sheet_keeps_other_tissues_out_of_the_calls_and_the_reference(tumours):
+    fields = {"diagnosis": ["normal"] * 10 + ["tumor"] * 70, "histology": ["serous"] * 76 + ["clear cell"] * 4}
+    found = predict("helland", tumours, as_cohort=True, samples=pd.DataFrame(fields, tumours.index))
+    assert found.call.notna().tolist() == [False] * 10 + [True] * 66 + [False] * 4
+    assert 'says "normal"' in found.note[0]
+    np.testing.assert_allclose(found.score[10:76], predict("helland", tumours[10:76], as_cohort=True).score)
+    origin = Origin(cohort="lab", samples=pd.DataFrame(fields, tumours.index))
+    against = score_new_samples(SHIPPED["helland"], tumours, origin, cohort_of(tumours))
+    assert against.table().call.notna().equals(found.call.notna())
+
+
+def test_a_file_without_stroma_gets_no_purity(tumours):
+    lines = tumours.copy()
+    lines[tumours.columns.intersection(shipped("purity").stromal.dropna().index)] -= 3
+    found = predict("purity", lines, scale="log2")
+    assert found.score.isna().all()
+    assert found.note.str.startswith("The file hardly expresses stromal genes").all()

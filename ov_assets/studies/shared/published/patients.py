@@ -33,7 +33,10 @@ def published_pages(model: PublishedModel, scored: Scored, cohort: Cohort | None
     assert profiles
     genes, whom = model.weights.dropna(how="all"), f"patients of {cohort.name}" if cohort else "samples of this file"
     values, is_peer = profiles.of(genes), profiles.is_reference
-    z_scores, parts = Statistics.of(values[is_peer]).scaled(values).values, [score(it, profiles) for it in model.parts]
+    z_scores, parts = (
+        Statistics.of(values[is_peer]).scaled(values).values,
+        [score(it, profiles, scored.unfit) for it in model.parts],
+    )
     pages, about = [], [model.description, _NOT_VALIDATED]
     for at, row in enumerate(scored.table().reindex(columns=["sample_id", "call", "note", "votes"]).itertuples()):
         voters = {it.name: it.outputs.iloc[at] for it in parts if it.outputs.iloc[at].get(CALL) in SUBTYPES}

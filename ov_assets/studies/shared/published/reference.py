@@ -31,12 +31,11 @@ def features_of(model: PublishedModel, cohort: Cohort | None = None) -> Features
     return features.with_probes(agreed_probes([cohort])) if cohort else features
 
 
-def reference_samples(model: PublishedModel, cohort: Cohort) -> np.ndarray:
+def reference_samples(model: PublishedModel, samples: pd.DataFrame) -> np.ndarray:
     """One primary tumour of each patient that the model is meant for. If those are too few, her other tumours count.
 
     A model for any sample takes them all, as its own package does.
     """
-    samples = cohort.samples
     if model.tissue == "any sample":
         return np.ones(len(samples), dtype=bool)
     meant = samples[tissue.by_sheet(samples, model.tissue) == ""].sort_index()
@@ -55,7 +54,7 @@ def scaling_cohort(model: PublishedModel, cohort: Cohort) -> Cohort:
         return cohort
     samples, expression = pd.concat([cohort.samples, rest.samples]), pd.concat([cohort.expression, rest.expression])
     whole = replace(cohort, expression=expression, samples=samples, unselected=Unselected())
-    values = features_of(model).of(expression[reference_samples(model, whole)])
+    values = features_of(model).of(expression[reference_samples(model, samples)])
     is_own = values.index.isin(cohort.samples.index)
     if is_own.all() or is_own.sum() < MIN_SAMPLES or values.columns.empty:
         return cohort
@@ -63,11 +62,14 @@ def scaling_cohort(model: PublishedModel, cohort: Cohort) -> Cohort:
 
 
 def with_reference(
-    model: PublishedModel, matrix: pd.DataFrame, values: pd.DataFrame, written: str, cohort: Cohort
+    model: PublishedModel, matrix: pd.DataFrame, values: pd.DataFrame, written: str, cohort: Cohort, is_fit: np.ndarray
 ) -> Profiles:
-    """New samples and then the cohort's reference. ``matrix`` is on the scale ``written``, and ``values`` on log2."""
+    """New samples and then the cohort's reference. ``matrix`` is on the scale ``written``, and ``values`` on log2.
+
+    Only the samples that the model is meant for, by ``is_fit``, must resemble the reference.
+    """
     cohort = scaling_cohort(model, cohort)
-    is_reference = reference_samples(model, cohort)
+    is_reference = reference_samples(model, cohort.samples)
     if problem := wrong_assay(model, cohort) or too_few(model, is_reference.sum()):
         raise InputError(f'Cohort "{cohort.name}" cannot be a reference. {problem}')
     known = features_of(model).renamed(cohort.expression)
@@ -79,7 +81,7 @@ def with_reference(
     logged = reference.logged(matrix, prints := scaler.fingerprints(values), written)
     values = (values if logged is None else logged).reindex(columns=genes)
     is_new = ~reference.holds(prints, values[scaler.telling_genes])
-    require_transfer(model, values[is_new], known[is_reference], cohort.name)
+    require_transfer(model, values[is_new & is_fit], known[is_reference], cohort.name)
     both = pd.concat([values, known.loc[is_reference, genes]], ignore_index=True)
     return Profiles(both, np.arange(len(both)) >= len(values))
 

@@ -28,6 +28,7 @@ from ov_assets.studies.shared.scoring.flags import NOTES
 from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 
+_SHEET_FIELDS = ("diagnosis", "specimen_type", "histology", "histotype", "patient_id")
 _UNSCALED = "Without a reference these are unscaled sums, which compare only between samples that have the same genes."
 
 
@@ -40,6 +41,7 @@ class Scored:
         notes: For each sample, why it lacks a result or a part of one; or an empty string.
         reference: The number of samples that scaled it.
         profiles: Of new samples: theirs, and then those of their reference cohort.
+        unfit: For each of ``profiles``, why its sheet rules it out; or an empty string.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Scored:
     notes: pd.Series
     reference: int = 0
     profiles: Profiles | None = None
+    unfit: pd.Series | None = None
 
     @property
     def numbers(self) -> pd.DataFrame:
@@ -80,7 +83,7 @@ def score_cohort(model: PublishedModel, cohort: Cohort) -> Scored:
     if problem := wrong_assay(model, cohort):
         return _refused(model, cohort.expression.index, problem)
     whole = scaling_cohort(model, cohort)
-    is_reference = reference_samples(model, whole)
+    is_reference = reference_samples(model, whole.samples)
     if problem := too_few(model, is_reference.sum()):
         return _refused(model, cohort.expression.index, problem)
     values = features_of(model).renamed(whole.expression)
@@ -97,12 +100,14 @@ def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origi
         require_file_direction(matrix, matrix, profile, [cohort.expression.median()] if cohort else [])
     # Only a reference cohort can settle whether a few genes' values are counts.
     written, note = scale_of(matrix, replace(origin, as_cohort=not cohort)), ""
+    unfit, is_own, unread = _by_sheet(model, ids, origin)
     if cohort:
-        profiles = with_reference(model, matrix, _each_on_log2(matrix, written), written, cohort)
-    elif origin.as_cohort and (problem := too_few(model, len(ids))):
+        is_fit = (unfit == "").to_numpy()
+        profiles = with_reference(model, matrix, _each_on_log2(matrix, written), written, cohort, is_fit)
+    elif origin.as_cohort and (problem := too_few(model, is_own.sum())):
         raise InputError(f"The file cannot be its own reference. {problem} Name a cohort with --cohort.")
     elif origin.as_cohort:
-        profiles, note = Profiles(to_log2(matrix, written, "")[0], np.ones(len(ids), bool)), NOTES["own_reference"]
+        profiles, note = Profiles(to_log2(matrix, written, "")[0], is_own), NOTES["own_reference"]
     elif model.reference != "needed":
         profiles, note = Profiles(_each_on_log2(matrix, written), np.zeros(len(ids), bool)), _UNSCALED
     else:
@@ -111,10 +116,22 @@ def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origi
             f"as they were, with --cohort NAME. If the file is an unselected series of {MIN_SAMPLES} patients or more, "
             "--as-cohort makes it its own reference. Python takes `cohort` and `as_cohort`."
         )
-    scored = score(model, profiles)
+    unfit = unfit.reindex(profiles.values.index, fill_value="")
+    scored = score(model, profiles, unfit)
     outputs, notes = (each.iloc[: len(ids)].set_axis(ids) for each in (scored.outputs, scored.notes))
     notes = notes.mask(outputs.notna().any(axis=1) & (model.reference != "unused"), f"{note} " + notes).str.strip()
-    return replace(scored, outputs=outputs, notes=notes, profiles=profiles)
+    notes = (notes + " " + unread.set_axis(ids)).str.strip()
+    return replace(scored, outputs=outputs, notes=notes, profiles=profiles, unfit=unfit)
+
+
+def _by_sheet(model: PublishedModel, ids: pd.Index, origin: Origin) -> tuple[pd.Series, np.ndarray, pd.Series]:
+    """By position: why the sheet rules a sample out, whether it may be in the file's own reference, and its gaps."""
+    sheet = origin.covariates(ids, _SHEET_FIELDS) if model.tissue != "any sample" else None
+    if not sheet:
+        nothing = pd.Series("", range(len(ids)), dtype="str")
+        return nothing, np.ones(len(ids), bool), nothing
+    is_own = reference_samples(model, sheet.values.set_axis(ids) if ids.is_unique else sheet.values)
+    return tissue.by_sheet(sheet.values, model.tissue), is_own, sheet.notes
 
 
 def _each_on_log2(matrix: pd.DataFrame, written: WrittenScale) -> pd.DataFrame:
@@ -130,7 +147,7 @@ def _each_on_log2(matrix: pd.DataFrame, written: WrittenScale) -> pd.DataFrame:
 
 def score(model: PublishedModel, profiles: Profiles, unfit: pd.Series | None = None) -> Scored:
     """``unfit`` says why a sample is known not to be of the model's tissue, as `tissue.by_sheet` does."""
-    reasons = tissue.by_values(profiles, model.tissue)
+    reasons = tissue.by_values(profiles, model.tissue, None if unfit is None else (unfit == "").to_numpy())
     reasons = reasons if unfit is None else unfit.where(unfit != "", reasons)
     parts = [_applied(part, profiles) for part in model.parts]
     outputs, notes = parts[0].outputs, parts[0].notes

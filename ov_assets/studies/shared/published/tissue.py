@@ -42,8 +42,11 @@ def by_sheet(samples: pd.DataFrame, tissue: Tissue) -> pd.Series:
     return reasons.where(other.notna() & (tissue != "any sample"), "").astype("str")
 
 
-def by_values(profiles: Profiles, tissue: Tissue) -> pd.Series:
-    """As `by_sheet`. It takes abundances and enough markers to tell the tissue."""
+def by_values(profiles: Profiles, tissue: Tissue, is_fit: np.ndarray | None = None) -> pd.Series:
+    """As `by_sheet`. It takes abundances and enough markers to tell the tissue.
+
+    Without a reference, the samples stand for it: those that their sheet allows, by ``is_fit``, or else all.
+    """
     reasons = pd.Series("", profiles.values.index, dtype="str")
     if not profiles.are_abundances and _are_segments(profiles.values):
         return reasons + _COPY_NUMBERS
@@ -52,8 +55,11 @@ def by_values(profiles: Profiles, tissue: Tissue) -> pd.Series:
     if tissue == "any sample" or measured.min() < _LEAST_MARKERS or not profiles.are_abundances:
         return reasons
     scores, meant = enrichment(profiles, markers), f"The model is meant for {tissue}."
-    if profiles.is_reference.sum() >= MIN_SAMPLES and scores.stromal[profiles.is_reference].median() < _LEAST_STROMA:
-        reasons[:] = f"The reference cohort hardly expresses stromal genes, as in cell lines or blood. {meant}"
+    whom, stroma = "The reference cohort", scores.stromal[profiles.is_reference]
+    if stroma.empty:
+        whom, stroma = "The file", scores.stromal if is_fit is None else scores.stromal[is_fit]
+    if len(stroma) >= MIN_SAMPLES and stroma.median() < _LEAST_STROMA:
+        reasons[:] = f"{whom} hardly expresses stromal genes, as in cell lines or blood. {meant}"
     is_blood = scores.max(axis=1) < _LEAST_IN_TISSUE
     return reasons.mask(is_blood, f"Neither epithelial nor stromal genes are expressed, as in blood. {meant}")
 
