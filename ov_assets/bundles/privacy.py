@@ -71,10 +71,12 @@ def figure_objection(figure: Figure, ids: Ids) -> str:
 
 
 def forgetful(part: T) -> T:
-    """A model that no longer knows the samples of its reference cohorts."""
+    """A model that no longer knows the samples of its reference cohorts, nor its markers' extremes."""
     changed: Any = part
     if isinstance(part, Mapping):
         changed = {key: forgetful(it) for key, it in part.items()}
+    elif isinstance(part, list) and part and is_dataclass(part[0]):
+        changed = list(map(forgetful, part))
     elif is_dataclass(part):
         emptied = _SHAREABLE["emptied"].get(type(part).__name__, "").split()
         own = {it.name: getattr(part, it.name) for it in fields(part)}

@@ -33,8 +33,7 @@ class Normaliser:
         """From ``values`` (samples, features), NaN where missing."""
         mean, scale, skew = _moments(values)
         skewed = np.flatnonzero(ranks_all | (np.abs(skew) > MOST_SKEW))
-        ordered = np.sort(values[:, skewed].T, axis=1)
-        knots = np.take_along_axis(ordered, (np.isfinite(ordered).sum(axis=1)[:, None] * LEVELS).astype(int), axis=1)
+        knots = _knots(np.sort(values[:, skewed].T, axis=1))
         mean[skewed], scale[skewed], _ = _moments(_ranked(values[:, skewed], knots))
         return cls(skewed.tolist(), knots, mean, scale)
 
@@ -46,6 +45,26 @@ class Normaliser:
         standard *= self.scale
         standard[np.isnan(standard)] = 0
         return np.asarray(standard.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=standard))
+
+
+def _knots(ordered: np.ndarray) -> np.ndarray:
+    """Quantiles of each sorted row that are no single sample's value, since models are shared.
+
+    Each is the mean of a group of three neighbours, or a value that three samples have. The groups lie side by side,
+    as means that slide along could be solved for the values.
+    """
+    count = np.isfinite(ordered).sum(axis=1)[:, None]
+    places, last = (count * LEVELS).astype(int), (count - 1).clip(0)
+
+    def three(first: np.ndarray) -> list[np.ndarray]:
+        first = np.minimum(first, last - 2).clip(0)
+        return [np.take_along_axis(ordered, np.minimum(first + step, last), axis=1) for step in range(3)]
+
+    knots = np.mean(three(places - places % 3), axis=0)
+    for back in range(3):
+        low, _, high = three(places - back)
+        knots = np.where(low == high, low, knots)
+    return np.sort(knots, axis=1)
 
 
 def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

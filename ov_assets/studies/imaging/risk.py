@@ -85,7 +85,7 @@ def _floor(values: pd.Series) -> float | None:
     """Serum markers span orders of magnitude. One counts by its logarithm if that makes it much less skewed."""
     if values.name == SCORE or values.min() < 0 or values.nunique() < 5 or not values.skew() > 1:
         return None
-    floor = float(values[values > 0].min() / 2)
+    floor = float(f"{values[values > 0].min() / 2:.1g}")  # Rounded, or it would give a patient's value away.
     return floor if abs(_logged(values, floor).skew()) < values.skew() else None
 
 
