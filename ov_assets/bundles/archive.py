@@ -16,7 +16,7 @@ from ov_assets.errors import InputError, listed
 from ov_assets.project.settings import Settings
 
 FORMAT = 1
-RECORD, SETTINGS, MODEL = "bundle.json", "ov.toml", "model.json"
+RECORD, SETTINGS, MODEL, PAGE = "bundle.json", "ov.toml", "model.json", "index.html"
 _MOST_BYTES = 2**30
 
 

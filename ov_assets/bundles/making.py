@@ -8,16 +8,14 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from ov_assets.bundles.archive import MODEL, SETTINGS, Input, Record, is_bundle, write_archive
-from ov_assets.bundles.checklists import checklists
-from ov_assets.bundles.page import front_page
+from ov_assets.bundles.archive import MODEL, PAGE, SETTINGS, Input, Record, is_bundle, write_archive
+from ov_assets.bundles.page import figures_of, written_pages
 from ov_assets.bundles.privacy import (
     NAMES_SAMPLES,
     Ids,
     figure_objection,
     table_objection,
     undeclared,
-    with_texts,
 )
 from ov_assets.bundles.seal import Sealed, checksum
 from ov_assets.bundles.settings import (
@@ -30,7 +28,7 @@ from ov_assets.bundles.settings import (
     withheld,
     withhold,
 )
-from ov_assets.bundles.study import Study, is_own_file, references_of, role_of
+from ov_assets.bundles.study import Study, is_own_file, role_of
 from ov_assets.bundles.tables import as_csv, with_cells
 from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.errors import InputError, listed, number_of, suggestion
@@ -43,11 +41,9 @@ from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, findings_ta
 from ov_assets.orchestration.planner import plan, with_ancestors
 from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
-from ov_assets.reports.page import Figure, render
+from ov_assets.reports.page import render
 from ov_assets.sources.citations import file_name
 from ov_assets.sources.remote.addresses import is_url
-from ov_assets.sources.remote.downloads import safe_name
-from ov_assets.studies.shared.reporting.methods_section import methods_section
 from ov_assets.warehouse.manifests import published
 
 _MADE_OF_PATIENTS = "It is made of patients' own values, as support vectors are, or is not known to be free of them."
@@ -108,8 +104,7 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
 
     tables = {name: with_cells(rows, hidden) for name, rows in study.tables.items()}
     report = study.kind.page(study.name, results, study.settings)
-    figures = [block for section in report.sections for block in section.blocks if isinstance(block, Figure)]
-    drawn = {f"figures/{safe_name(it.name)}.svg": it for it in figures}
+    drawn = figures_of(report)
     model = study.model(patient_level)
     members = {SETTINGS: as_toml(document)} | ({MODEL: model.to_json()} if model else {})
     left_out = {f"setting {'.'.join(place)}": "It may name patients." for place, _ in withheld(document)}
@@ -123,8 +118,7 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
         if model:
             left_out[MODEL] = _MADE_OF_PATIENTS if any(undeclared(model)) else NAMES_SAMPLES * ids.found(members[MODEL])
         left_out = {name: reason for name, reason in left_out.items() if reason}
-    kept = {name: replace(it, caption=shown(it.caption)) for name, it in drawn.items() if name not in left_out}
-    members |= {name: it.picture.svg for name, it in kept.items()}
+    members |= {name: it.picture.svg for name, it in drawn.items()}
     members |= {path: as_csv(rows) for name, rows in tables.items() if (path := f"tables/{name}.csv") not in left_out}
     members = {name: text for name, text in members.items() if name not in left_out}
 
@@ -157,13 +151,8 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
     )
     pins = (f"# {name} {it}" if name in software(()) else f"{name}=={it}" for name, it in record.software.items())
     members["requirements.txt"] = "\n".join([*pins, ""])
-    methods = with_texts(methods_section(study.kind, results, study.settings), shown)
-    lists = {name: with_cells(rows, shown) for name, rows in checklists(study, methods[0], members).items()}
-    members |= {f"checklists/{name}.csv": as_csv(rows) for name, rows in lists.items()}
-    opening = with_texts(replace(report, sections=[], notice=project.notice), shown)
-    references = references_of(model) if model and MODEL in members else None
-    page = front_page(study, opening, record, members, list(kept.values()), methods, lists, references)
-    return record, {name: text.encode() for name, text in ({"index.html": render(page)} | members).items()}
+    members |= written_pages(study, report, model, record, members, shown)
+    return record, {name: text.encode() for name, text in ({PAGE: members[PAGE]} | members).items()}
 
 
 def _of_cohorts(study: Study, table: str, *columns: str) -> pd.DataFrame:

@@ -1,31 +1,61 @@
 """A bundle's ``index.html``. It is made of what the bundle holds, and of nothing else from the study's report."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from ov_assets.bundles.archive import MODEL, SETTINGS, Record
-from ov_assets.bundles.checklists import GUIDELINES
-from ov_assets.bundles.study import Study
+from ov_assets.bundles.archive import MODEL, PAGE, SETTINGS, Record
+from ov_assets.bundles.checklists import GUIDELINES, checklists
+from ov_assets.bundles.privacy import with_texts
+from ov_assets.bundles.study import Study, references_of
+from ov_assets.bundles.tables import as_csv, with_cells
 from ov_assets.orchestration.nodes.publishing import findings_table
-from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table
+from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table, render
+from ov_assets.sources.remote.downloads import safe_name
+from ov_assets.studies.shared.reporting.methods_section import methods_section
 from ov_assets.studies.shared.reporting.sentences import paragraph
+from ov_assets.studies.shared.scoring.model import Model
 from ov_assets.warehouse.schema import TABLES
 
 _HEADLINES = ("performance", "contrasts")
 _FEW_ROWS = 25
+FROZEN = "The model is frozen at version"
 
 
-def front_page(
+def figures_of(report: Page) -> dict[str, Figure]:
+    """By their paths in a bundle."""
+    blocks = (block for section in report.sections for block in section.blocks)
+    return {f"figures/{safe_name(it.name)}.svg": it for it in blocks if isinstance(it, Figure)}
+
+
+def written_pages(
+    study: Study,
+    report: Page,
+    model: Model | None,
+    record: Record,
+    members: Mapping[str, str],
+    shown: Callable[[str], str],
+) -> dict[str, str]:
+    """The page and the checklists that go with the other ``members``. ``shown`` takes out of a text what is private."""
+    figures = [replace(it, caption=shown(it.caption)) for name, it in figures_of(report).items() if name in members]
+    methods = with_texts(methods_section(study.kind, study.results, study.settings), shown)
+    lists = {name: with_cells(rows, shown) for name, rows in checklists(study, methods[0], members).items()}
+    opening = with_texts(replace(report, sections=[], notice=study.project.notice), shown)
+    references = references_of(model) if model and MODEL in members else None
+    page = _front_page(study, opening, record, members, figures, methods, lists, references)
+    return {PAGE: render(page)} | {f"checklists/{name}.csv": as_csv(rows) for name, rows in lists.items()}
+
+
+def _front_page(
     study: Study,
     opening: Page,
     record: Record,
     members: Mapping[str, str],
     figures: Sequence[Figure],
     methods: Sequence[str],
-    checklists: Mapping[str, pd.DataFrame],
+    lists: Mapping[str, pd.DataFrame],
     references: Sequence[str] | None,
 ) -> Page:
     inputs = pd.DataFrame(
@@ -41,7 +71,7 @@ def front_page(
         Section("Inputs", [Table(inputs, "What the study read. bundle.json has each whole SHA-256.")]),
         *(
             Section(f"{name} checklist", [Paragraph(GUIDELINES[name]["about"]), Table(rows, f"checklists/{name}.csv")])
-            for name, rows in checklists.items()
+            for name, rows in lists.items()
         ),
         Section("Left out", [Table(left_out, "What --patient-level would add.")] * bool(record.left_out)),
     ]
@@ -65,8 +95,7 @@ def _checking(
         paragraph(
             "`ov verify BUNDLE.zip`, in a folder with your copies of the inputs, runs the study again. It says which "
             "inputs and tables are equal, and whether the model is.",
-            f"The model is frozen at version {study.settings.freeze}, and the rerun trains it anew."
-            * bool(study.settings.freeze),
+            f"{FROZEN} {study.settings.freeze}, and the rerun trains it anew." * bool(study.settings.freeze),
         ),
     ]
     return [Paragraph(privacy), Bullets([*steps, *[scoring] * (MODEL in members)])]

@@ -16,11 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ov_assets.bundles.archive import MODEL, SETTINGS, Bundle, Input, read_bundle
+from ov_assets.bundles.archive import MODEL, PAGE, SETTINGS, Bundle, Input, read_bundle
+from ov_assets.bundles.page import FROZEN, written_pages
 from ov_assets.bundles.seal import Sealed, checksum, unlocked
 from ov_assets.bundles.settings import as_toml, document_of, hiding, is_portable, withheld
 from ov_assets.bundles.study import Study, is_own_file
 from ov_assets.bundles.tables import as_csv, with_cells
+from ov_assets.bundles.texts import passages, text_difference
 from ov_assets.errors import InputError, listed
 from ov_assets.orchestration.code_versions import with_requirements
 from ov_assets.orchestration.digests import UNREADABLE, content_size, file_digest, files_below
@@ -30,6 +32,7 @@ from ov_assets.orchestration.node import Node
 from ov_assets.orchestration.nodes.provenance import software
 from ov_assets.project.folder import Folder
 from ov_assets.sources.remote.downloads import BY_HAND
+from ov_assets.studies.shared.scoring.model import Model
 
 EQUAL, DIFFERS, MISSING, NOT_COMPARED = "equal", "differs", "missing", "not compared"
 _TOLERANCE: dict[str, Any] = {"rtol": 1e-6, "atol": 1e-9, "equal_nan": True}
@@ -44,10 +47,14 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True)
 class Verification:
-    """``checks`` has a row for each input and result. ``software`` has both versions of each library that differs."""
+    """``checks`` has a row for each input and result. ``software`` has both versions of each library that differs.
+
+    ``not_compared`` are the bundle's files that the rerun does not vouch for.
+    """
 
     checks: pd.DataFrame
     software: pd.DataFrame
+    not_compared: list[str]
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -71,7 +78,9 @@ def verify_bundle(
     versions = [
         (name, it, here.get(name, "none")) for name, it in bundle.record.software.items() if here.get(name) != it
     ]
-    return Verification(pd.DataFrame(checks), pd.DataFrame(versions, columns=["name", "bundle", "here"]))
+    compared = {f"tables/{it.name}.csv" if it.part == "table" else it.name for it in checks if it.part != "input"}
+    others = [name for name in bundle.members if name not in {SETTINGS, *compared}]
+    return Verification(pd.DataFrame(checks), pd.DataFrame(versions, columns=["name", "bundle", "here"]), others)
 
 
 def _checks(
@@ -197,11 +206,43 @@ def _result_checks(bundle: Bundle, study: Study, sealed: Sealed | None) -> Itera
         yield Check(
             "table", name, DIFFERS if problem else EQUAL, problem or "By its checksum." * (path in record.left_out)
         )
+    model = study.model(record.is_patient_level) if MODEL in bundle.members else None
     if MODEL in bundle.members:
-        model = study.model(record.is_patient_level)
         with bundle.reading(MODEL) as text:
             parts = list(_differences(json.loads(text), json.loads(model.to_json()) if model else {}))
         yield Check("model", MODEL, DIFFERS if parts else EQUAL, f"In {listed(parts, 3)}." * bool(parts))
+    yield from _text_checks(bundle, study, model, tables, hidden)
+
+
+def _text_checks(
+    bundle: Bundle, study: Study, model: Model | None, tables: Mapping[str, pd.DataFrame], hidden: Callable[[str], str]
+) -> Iterator[Check]:
+    """The rerun's are written with the bundle's date and list of inputs."""
+    record, claimed = bundle.record, dict[str, list[str]]()
+    for name in (it for it in bundle.members if it == PAGE or it.startswith("checklists/")):
+        with bundle.reading(name) as text:
+            claimed[name] = passages(name, text)
+    if any(FROZEN in it for it in claimed.get(PAGE, ())):
+        return  # They tell of an earlier training, and the rerun's of its own.
+    members = {
+        name: as_csv(tables[name]) if name in tables else ""
+        for name in bundle.members
+        if name not in claimed and (name in tables or not name.startswith("tables/"))
+    }
+    report = study.kind.page(study.name, study.results, study.settings)
+    with bundle.reading(SETTINGS):
+        rerun = written_pages(study, report, model, record, members, hidden)
+    here = software(with_requirements(["ov-assets"]) - {"ov-assets"})
+    renamed = {
+        f"{name} {it}": f"{name} {here[name]}" for name, it in record.software.items() if here.get(name, it) != it
+    }
+    renamed |= {it.source: Path(it.path).name for it in record.inputs if it.path and it.source}
+    for name in rerun | claimed:
+        if name in claimed and name in rerun:
+            problem = text_difference(claimed[name], passages(name, rerun[name]), renamed)
+        else:
+            problem = f"Only the {'bundle' if name in claimed else 'rerun'} has it."
+        yield Check("text", name, DIFFERS if problem else EQUAL, problem)
 
 
 def _table_difference(claimed: str, rerun: str) -> str:

@@ -28,6 +28,8 @@ def report_verification(file: Path, data: Sequence[Path]) -> None:
     if len(found.software):
         versions = (f"{it.name} {it.here} (bundle: {it.bundle})" for it in found.software.itertuples())
         say(f"Other software ran here: {listed(versions, 8)}. The bundle's requirements.txt has its own.")
+    if found.not_compared and "table" in set(found.checks.part):
+        say(f"Not compared with the rerun: {', '.join(found.not_compared)}.")
     if not found.is_equal:
         rows = found.differences.groupby("status", sort=False).name
         problems = [f"{status.capitalize()}: {listed(names)}." for status, names in rows]
@@ -35,6 +37,7 @@ def report_verification(file: Path, data: Sequence[Path]) -> None:
         raise InputError(" ".join([f"{file} is not verified.", *problems, *stops]))
     counts = found.checks.part.value_counts()
     parts = [number_of(counts.get(part, 0), part) for part in ("input", "table")] + ["the model"] * ("model" in counts)
+    parts += [f"the text of {name}" for name in found.checks.name[found.checks.part == "text"]]
     say(f"Verified. The rerun agrees with {file} in {', '.join(parts[:-1])} and {parts[-1]}.")
 
 

@@ -1,6 +1,7 @@
 """``ov bundle`` and ``ov verify``, when something is not as it should be."""
 
 import io
+import re
 import shutil
 import zipfile
 
@@ -19,6 +20,7 @@ KEYS = 'outcome = "burden"\ncut = 40\nassays = ["copy_number"]\nfolds = 3\n'
 def authors(tmp_path_factory):
     root = tmp_path_factory.mktemp("authors")
     study(root, f"{KEYS}where = \"sample_id <> 'lab007'\"")
+    (root / "ov.toml").write_text(f'notice = "Simulated data"\n{(root / "ov.toml").read_text()}')
     refreshed(root)
     ov(root, "bundle", "study", "study.zip")
     return root
@@ -91,3 +93,16 @@ def test_no_bundle_is_overwritten_unasked_nor_made_of_stale_results(authors, tmp
     assert "--force" in ov(root, "bundle", "study", "study.zip", fails=True).stderr
     edit(root / "ov.toml", "cut = 40", "cut = 41")
     assert "not up to date" in ov(root, "bundle", "study", "new.zip", fails=True).stderr
+
+
+@pytest.mark.parametrize("name", ["index.html", "checklists/TRIPOD+AI.csv"])
+def test_an_estimate_that_was_changed_in_the_text_is_named_as_is_what_was_not_compared(reviewer, name):
+    text = read_bundle(reviewer / "study.zip").members[name].decode()
+    claim = re.search(r"The nested AUC is \d\.\d+", text)[0]
+    forged(reviewer, name, claim, f"{claim}9")
+    finished = ov(reviewer, "verify", "study.zip", fails=True)
+    found = verdicts(finished)
+    assert found[found != "equal"].to_dict() == {name: "differs"}
+    assert re.search(
+        r"Not compared with the rerun: figures/.*requirements\.txt", finished.stdout + finished.stderr, re.S
+    )
