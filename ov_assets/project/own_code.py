@@ -14,6 +14,7 @@ from ov_assets.errors import InputError, suggestion
 
 DEFS_FILE = "defs.py"
 _SCRIPTS = (".r", ".rmd", ".qmd", ".py", ".sh", ".sql", ".jl")
+_WIRING = ("Definitions", "ScheduleDefinition", "define_asset_job", "asset", "multi_asset", "asset_check", "AssetDep")
 
 
 def load_defs(root: Path) -> ModuleType:
@@ -92,10 +93,14 @@ def sources_digest(root: Path) -> str:
 def own_version(root: Path, without: Collection[str] = ()) -> tuple[str, list[Path]]:
     """A digest of the project's code but for some functions of ``defs.py``, and the scripts whose paths it holds.
 
-    Comments and layout do not count.
+    Comments and layout do not count. A function stays in if the rest of the code uses its name.
     """
     defs, *helpers = map(_parsed, own_modules(root))
     kept = [it for it in defs.body if getattr(it, "name", None) not in without]
+    for statement in kept:
+        used = _used_names(statement)
+        kept += [it for it in defs.body if getattr(it, "name", None) in used and it not in kept]
+    kept.sort(key=defs.body.index)
     texts = {it.value for tree in (*kept, *helpers) for it in ast.walk(tree) if isinstance(it, ast.Constant)}
     names = sorted(text for text in texts if isinstance(text, str) and text.lower().endswith(_SCRIPTS))
     scripts = []
@@ -103,6 +108,24 @@ def own_version(root: Path, without: Collection[str] = ()) -> tuple[str, list[Pa
         with suppress(OSError, ValueError):  # Not every such text is a path.
             scripts += [root / name] * (root / name).is_file()
     return _digest(list(map(ast.dump, (*kept, *helpers)))), scripts
+
+
+def _used_names(node: ast.AST) -> set[str]:
+    """The module's names that it reads. A parameter hides one, and wiring such as ``deps=[base]`` runs no code."""
+    if isinstance(node, ast.Name):
+        return {node.id}
+    children = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Call):
+        called = ast.unparse(node.func).rpartition(".")[2]
+        children = [it for it in children if not (called in _WIRING and _only_names(it))]
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        parameters = {it.arg for it in ast.walk(node.args) if isinstance(it, ast.arg)}
+        return {name for it in children for name in _used_names(it) if it not in node.body or name not in parameters}
+    return {name for it in children for name in _used_names(it)}
+
+
+def _only_names(node: ast.AST) -> bool:
+    return all(isinstance(it, ast.Name | ast.List | ast.Tuple | ast.keyword | ast.Load) for it in ast.walk(node))
 
 
 def _parsed(path: Path) -> ast.Module:

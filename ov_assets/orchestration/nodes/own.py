@@ -1,10 +1,13 @@
 """The nodes of a project's ``defs.py``. Dagster runs its assets as they are, and these tell when that is due."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ov_assets.errors import InputError
 from ov_assets.orchestration.digests import digest, file_digest
@@ -108,7 +111,7 @@ def _files(manifests: list[dict[str, Manifest]]) -> list[str]:
 
 @dataclass(frozen=True)
 class Values:
-    """What the assets return. A data frame is published as a table; anything else is pickled, as Dagster would."""
+    """What the assets return. A data frame or a series is published as a table; anything else is pickled."""
 
     folder: Folder
 
@@ -120,13 +123,13 @@ class Values:
         if value is None:
             withdraw(self.folder, [name])
             return {}
-        if not isinstance(value, pd.DataFrame):
+        if not isinstance(value, pd.DataFrame | pd.Series):
             self._publish(Manifest(name, {}, value=store.put(cloudpickle.dumps(value), ".pickle")))
             return {}
         if name in TABLES or name in [model.name for model in sql_models(self.folder)]:
             raise InputError(f'The warehouse has a table or model "{name}" already. Rename the asset.')
         table = store.put_frame(_as_table(value))
-        self._publish(Manifest(name, {name: table}, value=store.put_frame(value.rename(columns=str))))
+        self._publish(Manifest(name, {name: table}, value=_put_value(store, value)))
         return {"warehouse table": name, "warehouse rows": len(value)}
 
     def get(self, asset: AssetPath) -> object:
@@ -134,7 +137,7 @@ class Values:
 
         store = Store(self.folder)
         for manifest in published(self.folder, "defs", table_name(asset)).values():
-            is_frame = bool(manifest.tables)
+            is_frame = manifest.value.endswith(".parquet")
             return (
                 store.frame(manifest.value) if is_frame else cloudpickle.loads(store.path(manifest.value).read_bytes())
             )
@@ -147,15 +150,49 @@ class Values:
             settle(self.folder)
 
 
-def _as_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Its index becomes columns, unless it only counts the rows or repeats a column."""
-    index = frame.index
-    is_count = index.names == [None] and pd.api.types.is_integer_dtype(index)
-    table = frame.reset_index(drop=is_count or all(name in frame for name in index.names))
-    if table.columns.empty:
+def _put_value(store: Store, value: pd.DataFrame | pd.Series) -> str:
+    """Parquet where that keeps it, since a pickle's bytes can differ between runs that give the same frame."""
+    import cloudpickle
+
+    if isinstance(value, pd.DataFrame) and (frame := value.rename(columns=str)).columns.is_unique:
+        levels = [frame.index.get_level_values(at).to_series() for at in range(frame.index.nlevels)]
+        if all(map(_is_storable, [*levels, *(column for _, column in frame.items())])):
+            return store.put_frame(frame)
+    return store.put(cloudpickle.dumps(value), ".pickle")
+
+
+def _as_table(value: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    """Its index becomes columns, unless it only counts the rows or repeats a column. What has no SQL type is text."""
+    frame = value.to_frame("value" if value.name is None else value.name) if isinstance(value, pd.Series) else value
+    names = ["_".join(filter(None, map(str, it))) if isinstance(it, tuple) else str(it) for it in frame.columns]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f'The data frame has two columns named "{twice[0]}". Rename one.')
+    index, own, keys = frame.index, frame.set_axis(names, axis=1).reset_index(drop=True), dict[str, pd.Series]()
+    is_count = index.names == [None] and index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
+    for at, label in enumerate(() if is_count else index.names):
+        name = str(label) if label is not None else f"level_{at}" if index.nlevels > 1 else "index"
+        level = pd.Series(index.get_level_values(at))
+        if not (name in own and own[name].astype(object).equals(level.astype(object))):
+            while name in own or name in keys:
+                name += "_index"
+            keys[name] = level
+    if not (columns := keys | dict(own.items())):
         raise InputError("The data frame has no columns, so it can be no table. Return None instead.")
-    names = ["_".join(filter(None, map(str, it))) if isinstance(it, tuple) else str(it) for it in table.columns]
-    return table.set_axis(names, axis=1)
+    return pd.DataFrame({name: it if _is_storable(it) else _as_text(it) for name, it in columns.items()})
+
+
+def _is_storable(column: pd.Series) -> bool:
+    values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
+    if isinstance(values.dtype, pd.IntervalDtype | pd.PeriodDtype):
+        return False
+    try:
+        return not isinstance(pa.array(values, from_pandas=True).type, pa.ExtensionType)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return False
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return column.astype(object).map(str, na_action="ignore").astype("string")
 
 
 def withdraw(folder: Folder, names: Collection[str]) -> None:
