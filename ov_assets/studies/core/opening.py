@@ -94,9 +94,10 @@ def weak_calls(results: Results, model: str, protocol: str, place: str) -> str:
     right = (called.call == called.truth).groupby([called.cohort, called.truth]).agg(["mean", "sum", "size"])
     unclear = (called.call == UNCLEAR).groupby([called.cohort, called.truth]).sum()
     return "".join(
-        f"Warning: its calls can mislead. {place}, it failed to recognise {row['size'] - row['sum']:,.0f} of the "
+        f"Warning: its calls can mislead. {place}, it gave a wrong call to "
+        f"{int(row['size'] - row['sum'] - unclear[cohort, truth]) or 'none'} of the "
         f"{number_of(int(row['size']), f'{truth} sample')} of {cohort}"
-        + f", and called {unclear[cohort, truth]:,} of those unclear" * bool(unclear[cohort, truth])
+        + f", and left {unclear[cohort, truth]:,} unclear" * bool(unclear[cohort, truth])
         + "."
         for (cohort, truth), row in right[right["mean"] < _SOUND_CALLS].sort_values("mean").head(1).iterrows()
     )

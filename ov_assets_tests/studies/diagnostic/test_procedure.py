@@ -130,7 +130,7 @@ def test_the_answer_names_wrong_calls_in_a_cohort_of_one_class(cohorts, tmp_path
     mislabelled = replace(mislabelled, samples=mislabelled.samples.assign(diagnosis="tumor"))
     study = run_steps(cohorts[0][:1], [mislabelled], panel=list(BIOLOGY.markers.index))
     limits = KIND.page("s", study["whole"], study["settings"]).trust
-    assert "can mislead. In validation, it failed to recognise 6 of the 20 tumor samples of late." in limits
+    assert "can mislead. In validation, it gave a wrong call to 6 of the 20 tumor samples of late." in limits
     assert limits.endswith("late gives no AUC: all its samples are tumor.")
 
 

@@ -42,7 +42,7 @@ def test_the_papers_panel_is_scored_despite_missing_values(real):
 
 
 def test_the_report_opens_with_calls_that_did_not_carry_between_the_training_cohorts(real):
-    assert "training, it failed to recognise 10 of the 10 healthy samples of GSE12470" in report(real, "paper")
+    assert "training, it gave a wrong call to 10 of the 10 healthy samples of GSE12470" in report(real, "paper")
     assert "% of random panels of its size do as well as this one" in report(real, "paper")
 
 

@@ -22,6 +22,8 @@ def which_matters(results: Results, outcome: Outcome, parts: list[str]) -> str:
     if len(alone) < 2:
         return ""
     if not (good := sorted((it for it in alone if beats_chance(alone[it], outcome)), key=lambda it: -alone[it].value)):
+        if len(parts) == 2:
+            return f"Neither {titled(parts[:1])} nor {titled(parts[1:])} clearly beats chance alone."
         return f"None of {titled(parts)} clearly beats chance alone."
     # Of two models, the stack without one is the other.
     rest = {name: without(name) if len(parts) > 2 else parts[parts.index(name) - 1] for name in parts}
