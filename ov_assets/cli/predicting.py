@@ -9,8 +9,11 @@ from ov_assets.cli.output import print_frame, say
 from ov_assets.errors import InputError, listed
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.patient_pages import patient_pages, require_page_path, write_pages
+from ov_assets.orchestration.scoring import ProjectModel
 from ov_assets.project.folder import Folder
+from ov_assets.studies.core.verdict import NOTHING_FOUND
 from ov_assets.studies.shared.scoring.model import Origin
+from ov_assets.warehouse.manifests import published
 
 
 def assay_files(options: list[str]) -> dict[str, str]:
@@ -44,12 +47,21 @@ def predict_file(
         scored = project.predict(study, file, version, probes, origin)
 
     say(f"Scored with version {version} of {study}{', the champion' * (version == champions.get(study))}.")
+    for sentence in verdict_of(project.model(study, version)):
+        say(sentence)
     declared = last_valid_project(folder).studies.get(study)
     for name in declared.own_names if declared else ():
         say(f"The model of defs:{name} is not stored, so it had no part in these scores.")
     if origin.has_sheet and not project.model(study, version).model.covariates:
         say(f"{study} takes no covariates from --samples, so the sheet was not read.")
     print_scores(scored, file, origin)
+
+
+def verdict_of(model: ProjectModel) -> list[str]:
+    """The opening of the champion's report. Of another version, only whether it beat chance in training is known."""
+    if model.is_champion and (outputs := published(model.folder, "studies", model.study)[model.study].study):
+        return outputs.summary.splitlines()
+    return [f"Do not rely on these scores. {it}" for it in model.results().messages(NOTHING_FOUND)]
 
 
 def print_scores(scored: pd.DataFrame, file: str, origin: Origin) -> None:

@@ -12,7 +12,7 @@ from ov_assets.studies.shared.scoring.direction import require_file_direction
 from ov_assets.studies.shared.scoring.features import Features
 from ov_assets.studies.shared.scoring.flags import UNCLEAR
 from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
-from ov_assets.studies.shared.scoring.transfer import LEAST_HOLDING, share_holding
+from ov_assets.studies.shared.scoring.transfer import LEAST_HOLDING, share_holding, shifted_samples
 from ov_assets.studies.versions import load_model
 from ov_assets_tests.studies.prognostic import test_study as prognostic
 from ov_assets_tests.studies.subtypes.running import DISCOVERY, local, run
@@ -118,3 +118,17 @@ def test_selected_patients_of_the_references_own_platform_are_accepted(scaled):
     print(f"Refused: {sum(files)} of {len(files)} files of one class, {sum(singles)} of {len(singles)} patients")
     assert np.mean(files) < 0.1
     assert np.mean(singles) < 0.05
+
+
+def test_few_sound_samples_of_an_accepted_file_lose_their_score(scaled):
+    predictor, values = scaled
+    statistics = {name: predictor.statistics(each) for name, each in values.items()}
+    files = {
+        "own platform": [(it[1::2], predictor.statistics(it[::2])) for it in values.values() if len(it) >= 75],
+        "another cohort": [(values[file][:60], statistics[reference]) for file, reference in permutations(values, 2)],
+    }
+    for name, pairs in files.items():
+        accepted = [it for it in pairs if share_holding(*it, predictor) >= LEAST_HOLDING]
+        lost, count = sum(len(shifted_samples(*it, predictor)) for it in accepted), sum(len(it[0]) for it in accepted)
+        print(f"Against {name}, no score for {lost} of {count} samples")
+        assert lost <= 0.05 * count

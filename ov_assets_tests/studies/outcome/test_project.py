@@ -54,3 +54,7 @@ def test_a_frozen_study_validates_as_before(root):
     edit(root / "ov.toml", "folds = 3", "folds = 3\nfreeze = 1")
     assert "study/nested_validation" not in refreshed(root)
     pd.testing.assert_frame_equal(query(root, sql), before)
+
+
+def test_ov_predict_gives_the_verdict(root):
+    assert "with an external AUC of" in ov(root, "predict", "study", "--samples", "new.csv").stderr

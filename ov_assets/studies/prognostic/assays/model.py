@@ -52,7 +52,7 @@ class AssayRiskModel(WithOutlook, AssaysModel):
 
         def note(at: int) -> str | None:
             if len(lacking := scores.columns[scores.loc[at].isna()]) == len(scores.columns):
-                return _NO_ASSAY
+                return paragraph(_NO_ASSAY, *flags.loc[at].dropna().unique())
             without = f"Scored without {listed(lacking, 20)}." * bool(len(lacking))
             return paragraph(without, *flags.loc[at].dropna().unique()) or None
 

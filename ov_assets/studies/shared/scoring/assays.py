@@ -18,7 +18,7 @@ from ov_assets.studies.shared.scoring.cohort_model import CohortModel
 from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.features import Features
 from ov_assets.studies.shared.scoring.fitted import FINAL
-from ov_assets.studies.shared.scoring.flags import Scaled
+from ov_assets.studies.shared.scoring.flags import NO_SCORE, Scaled
 from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN, Model, Origin, with_ids
 from ov_assets.studies.shared.scoring.statistics import CohortPredictor, Statistics
 
@@ -121,7 +121,7 @@ class AssayInput(CohortModel):
             parts = list(self._scaled(matrix, origin))
             values = pd.concat(it.values for it in parts).sort_index().set_axis(matrix.index)
             flags = pd.concat(it.flags for it in parts).sort_index().set_axis(matrix.index)
-            return Scaled(values.reindex(columns=self.panel), flags)
+            return Scaled(values.reindex(columns=self.panel).mask(flags.isin(NO_SCORE), axis=0), flags)
         values = self.features.of(matrix)
         if lacking := self.lacking(set(values.columns)):
             raise InputError(f"{lacking}.")

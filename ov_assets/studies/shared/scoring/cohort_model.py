@@ -22,7 +22,7 @@ from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.model import SAY_WHICH, Origin
 from ov_assets.studies.shared.scoring.reference import Reference
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
-from ov_assets.studies.shared.scoring.transfer import is_selection, require_holding, shift
+from ov_assets.studies.shared.scoring.transfer import is_selection, require_holding, shift, shifted_samples
 from ov_assets.studies.shared.survival.patients import primary_tumours
 from ov_assets.studies.shared.survival.settings import TumourSettings
 
@@ -54,7 +54,8 @@ class CohortModel(FittedModel):
             # However the reference's own samples were selected, they were measured as it was.
             new = rows[~reference.holds(prints[rows.index], rows.reindex(columns=self.scaler.telling_genes))]
             require_holding(new, reference.statistics, predictor, str(name))
-            yield replace(reference.statistics.scaled(rows), reference=str(name))
+            scaled, shifted = reference.statistics.scaled(rows), shifted_samples(new, reference.statistics, predictor)
+            yield replace(scaled, flags=scaled.flags.mask(rows.index.isin(shifted), "shifted"), reference=str(name))
 
     def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
         deviations = values / self.predictors[self.lead].scaled_sd

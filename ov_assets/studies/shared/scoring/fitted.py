@@ -14,7 +14,7 @@ from ov_assets.studies.shared.scoring.cohort_scaler import CohortScaler
 from ov_assets.studies.shared.scoring.direction import require_cohort_direction, require_file_direction
 from ov_assets.studies.shared.scoring.explanation import Explanation, effects, steadiness
 from ov_assets.studies.shared.scoring.features import Features, are_outdated
-from ov_assets.studies.shared.scoring.flags import Scaled, with_flags
+from ov_assets.studies.shared.scoring.flags import NO_SCORE, Scaled, with_flags
 from ov_assets.studies.shared.scoring.model import Model, Origin, with_ids
 from ov_assets.studies.shared.scoring.predictor import Predictor
 from ov_assets.studies.shared.scoring.rank_scaler import RankScaler
@@ -115,7 +115,9 @@ class FittedModel(Model):
     def score(self, scaled: Scaled, name: str = "") -> pd.DataFrame:
         """``score``, ``call`` and ``note``, by the leading predictor or by another."""
         predictor = self.predictors[name or self.lead]
-        return with_flags(predictor.scored(scaled), predictor.flags(scaled), self.caveat)
+        flags = predictor.flags(scaled)
+        flags = flags.mask(scaled.flags.isin(NO_SCORE) & ~flags.isin(NO_SCORE), scaled.flags)
+        return with_flags(predictor.scored(scaled), flags, self.caveat)
 
     def lacking(self, genes: Collection[str], name: str = "") -> str:
         """Why these genes will not do, if they will not."""

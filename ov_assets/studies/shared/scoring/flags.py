@@ -7,6 +7,8 @@ import pandas as pd
 NOTES = {
     "sparse": "Too many of the panel's values are missing. Such samples get no score.",
     "far": "Most of the panel's values lie far outside the range of the reference cohort. Such samples get no score.",
+    "shifted": "The values lie far from those of the reference cohort, as if they were measured or processed in "
+    "another way, so they give no score.",
     "reversed": "Abundant genes have the low values, as in Ct or ΔCt. Such samples get no score: give −ΔCt.",
     "abundance": "The model learned from log ratios, and these values are not log ratios. Such samples get no score.",
     "few_genes": "Too few of the model's genes are measured to rank the panel's genes among them. Such samples get a "
@@ -23,7 +25,7 @@ NOTES = {
 UNCLEAR = "unclear"
 """The call of a sample that lies between two groups."""
 
-NO_SCORE = ("sparse", "far", "reversed", "abundance")
+NO_SCORE = ("sparse", "far", "shifted", "reversed", "abundance")
 NO_CALL = (*NO_SCORE, "few_genes", "ratios", "unlike", "reference")
 
 

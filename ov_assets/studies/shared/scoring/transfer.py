@@ -21,18 +21,23 @@ _BEYOND_BIOLOGY = 2.5
 _MEASURED_APART = 5.5
 """Standard deviations. Subtypes of one cohort lie up to 5 apart, and two cohorts nearly always further."""
 _SAME_CALLS = 0.9
+_MAD_TO_SD = 1.4826
 
 
 def shift(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> float:
     """How far a gene lies from the reference for reasons other than biology, in standard deviations."""
-    scaled = statistics.scaled(values).values.dropna(axis=1, how="all") / predictor.scaled_sd
-    if scaled.empty:
+    return _shift((statistics.scaled(values).values / predictor.scaled_sd).median(), len(values), predictor)
+
+
+def _shift(medians: pd.Series, count: int, predictor: CohortPredictor) -> float:
+    """From each gene's median over so many samples, in standard deviations."""
+    if (medians := medians.dropna()).empty:
         return 0.0
-    offsets, axes = scaled.median().to_numpy(), predictor.axes(scaled.columns)
-    if (typical := np.median(np.abs(offsets))) > _BEYOND_BIOLOGY * (1 + 1 / len(values)):
+    offsets, axes = medians.to_numpy(), predictor.axes(medians.index)
+    if (typical := np.median(np.abs(offsets))) > _BEYOND_BIOLOGY * (1 + 1 / count):
         return float(typical)
     residuals, freedom = offsets - axes @ (offsets @ axes), max(len(offsets) - axes.shape[1], 1)
-    by_biology = (_ONE_SAMPLE / len(values) + _ANY_SELECTION) * (1 + 2 * np.sqrt(2 / freedom))
+    by_biology = (_ONE_SAMPLE / count + _ANY_SELECTION) * (1 + 2 * np.sqrt(2 / freedom))
     return float(np.sqrt(max(residuals @ residuals / freedom - by_biology, 0)))
 
 
@@ -51,9 +56,31 @@ def share_holding(values: pd.DataFrame, statistics: Statistics, predictor: Cohor
     if not (size := shift(values, statistics, predictor)):
         return 1.0
     if len(values) < MIN_SAMPLES:
-        # Too few to compare. This is the chance that a normal shift of that size takes a normal score past its median.
-        return float(1 - np.arctan(size) / np.pi)
+        return _holding_by_size(size)
     return _agreement(values, statistics, predictor)
+
+
+def _holding_by_size(size: float) -> float:
+    """Of too few to compare: the chance that a normal shift leaves a normal score on its side of the median."""
+    return float(1 - np.arctan(size) / np.pi)
+
+
+def shifted_samples(values: pd.DataFrame, statistics: Statistics, predictor: CohortPredictor) -> pd.Index:
+    """Those of an accepted file that would be refused alone.
+
+    In a file that is large enough for its calls to have been compared, a shift or a wider spread that all
+    share is known to be harmless.
+    """
+    scaled = statistics.scaled(values).values / predictor.scaled_sd
+
+    def failing(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.loc[[_holding_by_size(_shift(row, 1, predictor)) < LEAST_HOLDING for _, row in rows.iterrows()]]
+
+    alone = failing(scaled)
+    if alone.empty or len(values) < MIN_SAMPLES:
+        return alone.index
+    centre = scaled.median()
+    return failing((alone - centre) / (_MAD_TO_SD * (scaled - centre).abs().median()).clip(lower=1)).index
 
 
 def is_selection(values: pd.DataFrame, others: pd.DataFrame, predictor: CohortPredictor) -> bool:
