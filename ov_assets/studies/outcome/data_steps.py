@@ -88,6 +88,7 @@ def training_set(
     found = [*leaks.by_name(CLINICAL, covariates, settings.outcome)]
     for leak in leaks.by_value(CLINICAL, values[CLINICAL], targets, False) if named else ():
         found.append(leak._replace(name=coding.sources[leak.name]))
+    found += leaks.by_levels(values[CLINICAL], coding.sources, targets) if named else ()
     population = population_of(train_samples, settings)
     for name, (features, cohorts) in chosen.items():
         parts = {it.name: _scaled(it, features, scaled_by(it, samples, population)) for it in cohorts}

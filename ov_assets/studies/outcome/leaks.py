@@ -29,10 +29,14 @@ _NEARLY, _NEARLY_AUC = 0.9, 0.98
 _COPY, _COMPANY, _COMPANIONS = 0.97, 0.85, 5
 """For molecules, which may well separate classes: a correlation, unless so many others come so near."""
 _BY_CHANCE = 0.001
-_OUTCOME_WORDS = re.compile(
-    r"os|[prd]fs|dss|pfi|crs|surv(ival)?|censor(ed|ing)?|dea(d|th)|deceased|alive|recurrence|relapse|progression"
-    r"|followup|(non)?responder|response|debulk(ing)?"
+_FOLLOW_UP = (
+    r"os|[prd]fs|dss|pfi|surv(ival)?|censor(ed|ing)?|dea(d|th)|deceased|alive|recurrence|relapse|progression|followup"
 )
+_OUTCOME_WORDS = re.compile(rf"{_FOLLOW_UP}|crs|(non)?responder|response|debulk(ing)?")
+_TIME_OR_EVENT = re.compile(
+    rf"\b({_FOLLOW_UP}|efs|dfi|tt[pr]|died|progressed|relapsed|recurred|follow up|vital status|free interval)\b"
+)
+"""Among covariates, where the result of surgery or of an earlier treatment may well be known in time."""
 _VAGUE_WORDS = re.compile(r".{,3}|status|score|class|group|type|value|level|total")
 _MOST_NAMESAKES = 8
 """More features than that with a word of the outcome's name are a family of measurements, such as volumes."""
@@ -71,7 +75,7 @@ def checked(leaks: list[Leak], settings: PredictionSettings) -> list[Finding]:
 
 
 def by_name(model: str, values: pd.DataFrame, outcome: str) -> Iterator[Leak]:
-    """Among covariates as they were read, or ready features. A covariate was named on purpose, and may be any event."""
+    """Among covariates as they were read, or ready features. Covariates are named on purpose: fewer words stop them."""
     telling = {word for word in words_of(outcome) if not _VAGUE_WORDS.fullmatch(word)}
     namesakes = [name for name in values.columns if model != CLINICAL and telling.intersection(words_of(name))]
     for name in values.columns:
@@ -80,6 +84,8 @@ def by_name(model: str, values: pd.DataFrame, outcome: str) -> Iterator[Leak]:
             yield Leak(model, name, "is the outcome itself")
         elif model != CLINICAL and any(map(_OUTCOME_WORDS.fullmatch, words)):
             yield Leak(model, name, "is headed like an outcome, which is known only later")
+        elif model == CLINICAL and _TIME_OR_EVENT.search(" ".join(words)):
+            yield Leak(model, name, "is headed like a time or event of survival or progression, known only later")
         elif name in namesakes and len(namesakes) <= _MOST_NAMESAKES:
             yield Leak(model, name, "is named like the outcome, and may be a part of it")
         elif (_ID.fullmatch(" ".join(words)) or is_identifier_header(name)) and _is_mostly_distinct(values[name]):
@@ -113,6 +119,28 @@ def by_value(model: str, values: pd.DataFrame, targets: pd.DataFrame, are_molecu
     for (first, second, how), near in (_near(changes, targets) if changes.size else {}).items():
         if first not in with_others and second not in with_others:
             yield Leak(model, second, f"gives the outcome by its {how} {first} ({near})")
+
+
+def by_levels(terms: pd.DataFrame, sources: dict[str, str], targets: pd.DataFrame) -> Iterator[Leak]:
+    """Each text covariate as a whole, by the mean outcome of the other samples that have a sample's value.
+
+    Args:
+        sources: The covariate of each of the ``terms``, which are as `Coding` gives them.
+    """
+    for name in dict.fromkeys(source for term, source in sources.items() if term != source):
+        indicators = terms[[term for term in terms if sources[term] == name]].dropna()
+        own = targets.loc[indicators.index]
+        levels = own.groupby(indicators.to_numpy().argmax(axis=1))
+        means = (levels.transform("sum") - own) / (levels.transform("count") - 1)
+        # Leaving a sample out moves the mean away from her outcome, so a useless covariate runs against the outcome.
+        agrees = (_products(means, own) > 0) & (_products(means.rank(), own.rank()) > 0)
+        if agrees.any() and (near := _near(means.loc[:, agrees].reindex(targets.index), targets)):
+            yield Leak(CLINICAL, name, f"gives the outcome by its values taken together ({next(iter(near.values()))})")
+
+
+def _products(one: pd.DataFrame, other: pd.DataFrame) -> pd.Series:
+    """Of like-named columns, with the sign of their correlation."""
+    return ((one - one.mean()) * (other - other.mean())).sum()
 
 
 def _near(values: pd.DataFrame, targets: pd.DataFrame) -> dict[Any, str]:

@@ -1,7 +1,8 @@
 """The registered model: each assay's way to its scale, the covariates' coding, and the stacked predictor."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from ov_assets.studies.core.outcomes.classes import class_key
 from ov_assets.studies.outcome.covariates import Coding
 from ov_assets.studies.outcome.predictor import PROBABILITY, Predictor, Values
 from ov_assets.studies.outcome.settings import FINAL
+from ov_assets.studies.results import Results
 from ov_assets.studies.shared.scoring.assays import LEAST_SHARE, AssaysModel
 from ov_assets.studies.shared.scoring.explanation import Explanation, signed
 from ov_assets.studies.shared.scoring.flags import NOTES
@@ -21,29 +23,50 @@ from ov_assets.studies.shared.scoring.model import Origin
 CLOSE = "The classes are too close to call."
 UNLIKE = "The values are unlike those of all training samples, so the score is not to be relied on."
 NO_PREDICTOR = "It has too few of the model's predictors. Such samples get no score."
+UNPROVEN = "None of its inputs beat chance in nested validation, so the score is not to be relied on."
 _EXPLAINED = 30
 
 
 @dataclass(frozen=True, kw_only=True)
 class OutcomeModel(AssaysModel):
-    """``question`` has the outcome and its classes, which a frozen study must keep."""
+    """``question`` has the outcome and its classes, which a frozen study must keep.
+
+    Attributes:
+        unproven: The parts, and ``final``, whose nested interval includes chance. It is set by `validated`.
+    """
 
     kind = "outcome"
 
     question: str
     coding: Coding
     predictor: Predictor
+    unproven: list[str] = field(default_factory=list)
 
     @property
     def covariates(self) -> Sequence[str]:
         return list(self.coding.levels)
 
+    def validated(self, results: Callable[[], Results]) -> Self:
+        classes, known = len(self.predictor.shares), results()
+        metric = {0: "spearman", 2: "auc"}.get(classes, "balanced_accuracy")
+        chance = 1 / classes if classes else 0
+        nested = {name: known.estimate(metric, "nested", name) for name in (*self.predictor.parts, FINAL)}
+        return replace(
+            self, unproven=[name for name, it in nested.items() if it is not None and not it.ci_low > chance]
+        )
+
     def _predict(self, matrix: pd.DataFrame, origin: Origin) -> pd.DataFrame:
         values, _, notes = self._read(matrix, origin)
         rows = self.predictor.predict(values)[FINAL]
-        lacks = ~self._has(values).rename(columns={CLINICAL: "the covariates"})
+        has = self._has(values)
+        # Parts that prove nothing alone may still do so all together.
+        is_proven = has.loc[:, ~has.columns.isin(self.unproven)].any(axis=1)
+        is_proven |= has.all(axis=1) & (FINAL not in self.unproven)
+        rows = rows.assign(is_unclear=rows.is_unclear | (~is_proven & rows.call.notna()))
+        lacks = ~has.rename(columns={CLINICAL: "the covariates"})
         lacking = [f"Scored without {listed(lacks.columns[row], 20)}." * bool(row.any()) for row in lacks.to_numpy()]
-        doubts = pd.Series("", rows.index).mask(rows.is_unclear, CLOSE).mask(rows.is_unlike, UNLIKE)
+        doubts = pd.Series("", rows.index).mask(rows.is_unclear, CLOSE).where(is_proven, UNPROVEN)
+        doubts = doubts.mask(rows.is_unlike, UNLIKE)
         own = (doubts + " " + lacking).str.strip().mask(rows.score.isna(), NO_PREDICTOR)
         said = pd.concat([own, *notes], axis=1).astype("str").fillna("")
         note = pd.Series([" ".join(dict.fromkeys(filter(None, each))) for each in said.to_numpy()], dtype="str")

@@ -6,13 +6,17 @@ from ov_assets.advice import offered
 from ov_assets.errors import InputError
 from ov_assets.studies.core import evaluate
 from ov_assets.studies.core.gains import overall_gains
+from ov_assets.studies.core.opening import weak_calls
 from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.outcome.data_steps import Predictors
+from ov_assets.studies.outcome.model import UNPROVEN
 from ov_assets.studies.outcome.model_steps import without_assays
 from ov_assets.studies.outcome.procedure import StackedAssays
 from ov_assets.studies.outcome.settings import PredictionSettings
-from ov_assets.studies.results import combined
+from ov_assets.studies.results import Results, combined
+from ov_assets.studies.shared.reporting.gains import which_matters
+from ov_assets.studies.shared.scoring.flags import NOTES
 from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets.studies.versions import load_model
 from ov_assets_tests.projects import InMemory
@@ -236,3 +240,58 @@ def test_a_wide_noise_assay_does_not_drown_a_narrow_one():
         both = {"narrow": narrow, "noise": rng.normal(size=(150, 20_000))}
         costs.append(nested({"narrow": narrow}, sheet, cut=0)[0] - nested(both, sheet, cut=0)[0])
     assert np.mean(costs) < 0.02
+
+
+@pytest.mark.parametrize("outcome", [STATUS, 'outcome = "burden"\n', 'outcome = "burden"\ncut = 43\n'])
+def test_a_finer_copy_in_words_and_times_of_follow_up_stop_the_study(tmp_path, outcome):
+    sheet, _ = simulate("lab", 240)
+    sheet["nodule"] = "size " + ((sheet.burden - 43) // 4.5).astype(int).astype(str)
+    sheet.loc[sheet.burden == 43, "burden"] = 43.1
+    # Each ward has the same outcomes, so that the mean of the others there is a mirror of a sample's own.
+    sheet["ward"] = np.where(sheet.burden.rank(method="first") % 2, "east", "west")
+    sheet["progression_days"], sheet["debulked_by"] = sheet.age * 7, sheet.site
+    keys = f'{outcome}covariates = ["age", "site", "ward", "debulked_by", "nodule", "progression_days"]\n'
+    with pytest.raises(InputError, match=r"nodule \(clinical\) gives the outcome by its values taken together") as stop:
+        study(tmp_path, keys, lab=(sheet, {}))["training_set"]
+    assert 'allow_predictors = ["progression_days", "nodule"]' in str(stop.value)
+    allowed = study(tmp_path, f'{keys}allow_predictors = ["progression_days", "nodule"]', lab=(sheet, {}))
+    assert len(allowed["training_set"].messages("allowed_predictor")) == 2
+
+
+def test_a_patient_whose_inputs_did_not_beat_chance_is_unclear(whole):
+    model = load_model(whole["model"].model).validated(lambda: whole.results)
+    assert "clinical" in model.unproven
+    sheet, assays = whole.other
+    alone = model.predict(pd.DataFrame(index=sheet.index), samples=sheet)
+    assert set(alone.call) == {"unclear"}
+    assert alone.note.str.startswith(UNPROVEN).all()
+    both = model.predict(pd.DataFrame(index=sheet.index), samples=sheet, assays={"copy_number": assays["copy_number"]})
+    assert {"sensitive", "resistant"} <= set(both.call)
+    assert not both.note.str.contains(UNPROVEN).any()
+
+
+def test_a_sample_that_would_be_refused_alone_gets_no_score_among_sound_ones(whole):
+    model, values = load_model(whole["model"].model), simulate("new", 30, seed=5)[1]["expression"]
+    sound = model.against("lab", []).predict(values)
+    values.iloc[0] += 8
+    with pytest.raises(InputError, match="lie far from those of lab"):
+        model.against("lab", []).predict(values[:1])
+    scored = model.against("lab", []).predict(values)
+    assert scored.loc[0, ["score", "call"]].isna().all()
+    assert NOTES["shifted"] in scored.note[0]
+    pd.testing.assert_frame_equal(scored[1:], sound[1:])
+
+
+def test_the_opening_counts_wrong_and_unclear_calls_apart():
+    calls = ["low"] * 50 + ["high"] * 17 + ["unclear"] * 10
+    rows = pd.DataFrame(
+        {"model": "final", "protocol": "nested", "cohort": "a", "score": 0.5, "truth": "low", "call": calls}
+    )
+    said = weak_calls(Results(tables={"predictions": rows}), "final", "nested", "There")
+    assert said.endswith("it gave a wrong call to 17 of the 77 low samples of a, and left 10 unclear.")
+
+
+def test_of_two_parts_neither_beats_chance(whole):
+    tables = whole.results.tables | {"performance": whole.results.table("performance").assign(ci_low=0.4)}
+    said = which_matters(Results(tables=tables), whole.settings.target, ["clinical", "expression"])
+    assert said == "Neither the covariates nor expression clearly beats chance alone."
