@@ -157,7 +157,7 @@ def _methods(profile: Profile) -> str:
             f"Each cohort with {MIN_PATIENTS} patients and {MIN_EVENTS} events had a Cox model of the continuous "
             "value, stratified by batch, with Efron's ties and one tumour a patient. Only the curves use a "
             "cut-off, which is each cohort's median. Hazard ratios were combined by random effects (REML), with "
-            "Hartung and Knapp's interval."
+            "the wider of Hartung and Knapp's interval and Wald's."
         )
         * bool(len(profile.survival)),
         f"Drug screens of at least {MIN_LINES} lines were correlated by Spearman's method, with Benjamini and "

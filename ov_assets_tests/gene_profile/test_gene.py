@@ -62,7 +62,7 @@ def test_hazard_ratios_are_rs_on_one_primary_tumour_a_patient(lab, tmp_path):
     code = """
         fits <- t(sapply(split(d, d$cohort), function(own)
             coef(summary(survival::coxph(survival::Surv(os_days, os_event) ~ scale(value), own)))[1, c(1, 3)]))
-        pooled <- metafor::rma(fits[, 1], sei = fits[, 2], test = "adhoc", control = list(threshold = 1e-12))
+        pooled <- metafor::rma(fits[, 1], sei = fits[, 2], test = "knha", control = list(threshold = 1e-12))
         low <- c(fits[, 1] - qnorm(0.975) * fits[, 2], pooled$ci.lb)
         data.frame(hr = exp(c(fits[, 1], pooled$b)), ci_low = exp(unname(low)), i2 = pooled$I2 / 100)
     """

@@ -82,7 +82,10 @@ def test_curves_and_random_effects_are_rs(lab, tmp_path):
     np.testing.assert_allclose(curve[list(expected)], expected, rtol=1e-6)
 
     rows = found.hazard_ratios.query("analysis == 'continuous'")
-    code = 'with(metafor::rma(d$log_hr, sei = d$se, test = "adhoc"), data.frame(hr = exp(b[1]), low = exp(ci.lb)))'
+    code = """
+        fits <- lapply(c("knha", "z"), function(test) metafor::rma(d$log_hr, sei = d$se, test = test))
+        data.frame(hr = exp(fits[[1]]$b[1]), low = exp(min(fits[[1]]$ci.lb, fits[[2]]$ci.lb)))
+    """
     expected = run_r(tmp_path, code, d=rows[["log_hr", "se"]][:2])
     np.testing.assert_allclose(rows[["random_hr", "random_ci_low"]][2:], expected, rtol=1e-4)
 

@@ -57,6 +57,7 @@ def test_cohorts_that_agree_by_chance_keep_their_error():
     found = pooled_ratio(np.array([0.1, 0.10001]), np.array([0.07, 0.1]))
     assert found.se == pytest.approx((0.07**-2 + 0.1**-2) ** -0.5)
     assert found.ci_low < 1 < found.ci_high
+    assert found.p_value == pytest.approx(0.0812, abs=1e-4)
 
 
 @pytest.mark.slow

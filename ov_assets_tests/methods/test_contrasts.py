@@ -85,7 +85,7 @@ def test_meta_analyses_equal_metafor(tmp_path):
     estimates[2:, ::4] = estimates[4:, 1::4] = np.nan
     code = """
         as.data.frame(t(sapply(seq_along(y), function(i) with(
-            suppressWarnings(metafor::rma(y[[i]], sei = se[[i]], method = "REML", test = "adhoc",
+            suppressWarnings(metafor::rma(y[[i]], sei = se[[i]], method = "REML", test = "knha",
                 control = list(threshold = 1e-13, stepadj = 0.5, maxiter = 10000))),
             c(b, se, ci.lb, ci.ub, zval, pval, tau2, I2 / 100, QEp, k)))))"""
     expected = run_r(tmp_path, code, y=pd.DataFrame(estimates), se=pd.DataFrame(se))

@@ -52,8 +52,7 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
     """Random-effects meta-analyses by REML, with Hartung and Knapp's tests, from cohorts by terms (NaN for none).
 
     Each term has a row, with the count of its ``cohorts``. With two or more it has ``estimate, se, ci_low, ci_high, t,
-    p_value, tau_squared, i_squared`` and ``heterogeneity_p``. The error is never below Wald's, as in metafor's
-    ``rma(method = "REML", test = "adhoc")``.
+    p_value, tau_squared, i_squared`` and ``heterogeneity_p``. Equals metafor's ``rma(method = "REML", test = "knha")``.
     """
     known = np.isfinite(estimates) & (se > 0)
     counts = known.sum(axis=0)
@@ -63,8 +62,8 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
     weights, mean, squares = _pooled(values, variance + tau_squared)
     precision, _, q = _pooled(values, variance)
     typical = freedom / (precision.sum(axis=0) - (precision**2).sum(axis=0) / precision.sum(axis=0))
-    # Estimates that agree by chance would have next to no error. They get the model's own.
-    error = np.sqrt(np.maximum(squares / freedom, 1) / weights.sum(axis=0))
+    # Estimates that agree to the last digit would have no error at all. They get the model's own.
+    error = np.sqrt(np.where(squares > 1e-20, squares / freedom, 1) / weights.sum(axis=0))
     margin = error * stdtrit(np.arange(len(se)), 0.975)[freedom]
     columns = {"estimate": mean, "se": error, "ci_low": mean - margin, "ci_high": mean + margin, "t": mean / error}
     columns |= {"p_value": 2 * stdtr(freedom, -np.abs(mean / error)), "tau_squared": tau_squared}
@@ -73,8 +72,17 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
 
 
 def pooled_ratio(log_hr: np.ndarray, se: np.ndarray) -> pd.Series:
-    """One term's `hartung_knapp`, with ``hr`` and its interval as ratios."""
+    """One term's `hartung_knapp`, with ``hr`` and its interval as ratios.
+
+    That interval shrinks to nothing where a few cohorts agree by chance. So the interval is Wald's where that is wider,
+    and the p-value is the larger of the two.
+    """
     row = hartung_knapp(log_hr[:, None], se[:, None]).iloc[0].rename({"estimate": "hr"})
+    if row.cohorts > 1:
+        wald = np.sum(1 / (se[np.isfinite(log_hr) & (se > 0)] ** 2 + row.tau_squared)) ** -0.5
+        row["p_value"] = max(row.p_value, 2 * ndtr(-abs(row.hr) / wald))
+        if row.hr + Z * wald > row.ci_high:
+            row[["se", "t", "ci_low", "ci_high"]] = wald, row.hr / wald, row.hr - Z * wald, row.hr + Z * wald
     return row.mask(row.index.isin(["hr", "ci_low", "ci_high"]), np.exp(row.clip(upper=700)))
 
 

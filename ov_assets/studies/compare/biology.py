@@ -61,7 +61,7 @@ def gene_set_tests(
         rows = rows.sort_values("p_value", kind="stable")
         statistics, is_chosen = rows.t, is_hit(rows, settings)
         if it.cohort == POOLED:
-            # Hartung and Knapp's t rests on a few degrees of freedom, too few to rank genes by.
+            # Hartung and Knapp's t rests on a few degrees of freedom, and would rank genes by chance agreement.
             own = everything.query("assay == @it.assay and contrast == @it.contrast and cohort != @it.cohort")
             t = own.groupby("gene").t
             statistics, is_chosen = (t.sum() / np.sqrt(t.count()))[rows.index], rows.replicates.astype(bool)

@@ -98,7 +98,7 @@ def test_three_platforms_give_one_meta_analysis_that_equals_metafor(real, tmp_pa
     own = tests.drop(index="pooled", level="cohort").loc[genes, ["log2_fc", "se"]].reset_index()
     code = """
         data.frame(t(sapply(split(own, own$gene), function(it) with(
-            metafor::rma(it$log2_fc, sei = it$se, test = "adhoc",
+            metafor::rma(it$log2_fc, sei = it$se, test = "knha",
                 control = list(threshold = 1e-14, stepadj = 0.5, maxiter = 10000)),
             c(b, ci.lb, ci.ub, pval, tau2, I2 / 100, QEp)))))"""
     columns = ["log2_fc", "ci_low", "ci_high", "p_value", "tau_squared", "i_squared", "heterogeneity_p"]

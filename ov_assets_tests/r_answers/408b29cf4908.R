@@ -5,7 +5,7 @@ se <- read.csv("se.csv", row.names = 1, check.names = FALSE)
 write.csv(local({
 
         as.data.frame(t(sapply(seq_along(y), function(i) with(
-            suppressWarnings(metafor::rma(y[[i]], sei = se[[i]], method = "REML", test = "adhoc",
+            suppressWarnings(metafor::rma(y[[i]], sei = se[[i]], method = "REML", test = "knha",
                 control = list(threshold = 1e-13, stepadj = 0.5, maxiter = 10000))),
             c(b, se, ci.lb, ci.ub, zval, pval, tau2, I2 / 100, QEp, k)))))
 }), "result.csv")
