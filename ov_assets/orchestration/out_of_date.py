@@ -1,6 +1,6 @@
 """Which results the last run left out of date, for whatever shows or draws on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -37,7 +37,9 @@ def page_warning(failed: list[str] | None) -> str:
 
 def project_warning(behind: Behind) -> str:
     """For an answer that may draw on any cohort or study. It is empty if all are fresh."""
-    names = dict.fromkeys(PurePosixPath(page).stem for page in behind)
-    return f"Out of date: the results of {listed(names, 10)} are from an earlier run. `ov status` says why." * bool(
-        names
-    )
+    return late_warning(PurePosixPath(page).stem for page in behind)
+
+
+def late_warning(names: Iterable[str]) -> str:
+    late = dict.fromkeys(names)
+    return f"Results are missing or out of date for {listed(late, 10)}. `ov status` says why." * bool(late)

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from ov_assets.errors import listed
-from ov_assets.orchestration.out_of_date import Behind, page_warning, project_warning
+from ov_assets.orchestration.out_of_date import Behind, late_warning, page_warning, project_warning
 from ov_assets.project.config import Project
 from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
 from ov_assets.reports.stamp import stamped, with_warning
@@ -63,8 +62,7 @@ def _index(project: Project, studies: list[StudyEntry], cohorts: list[CohortEntr
     shared = {*overlap["Cohort"], *overlap["Also in"]}
     cohorts = [entry.qualified(entry.name in shared) for entry in cohorts]
     entries: list[CohortEntry | StudyEntry] = [*cohorts, *studies]
-    late = dict.fromkeys(entry.name for entry in entries if entry.warning or not entry.link)
-    warning = f"Results are missing or out of date for {listed(late, 10)}. `ov status` says why." * bool(late)
+    warning = late_warning(entry.name for entry in entries if entry.warning or not entry.link)
     genes = {it.stem: quote(f"genes/{it.name}") for it in sorted(project.folder.reports.glob("genes/*.html"))}
     html = render_index(project.title, studies, cohorts, overlap, project.notice)
     return stamped(html, date, {"Genes": genes}, warning)

@@ -65,7 +65,7 @@ def test_check_reports_every_problem_at_once_and_changes_nothing(project):
 
 def test_a_failure_stops_only_what_depends_on_it_and_keeps_its_earlier_results(project):
     before, page = query(project, "FROM performance"), report(project)
-    assert "Out of date" not in ov(project, "gene", "SIM0001", "--page").stderr + report(project, "genes/SIM0001")
+    assert "out of date" not in ov(project, "gene", "SIM0001", "--page").stderr + report(project, "genes/SIM0001")
     sheet = project / "data" / "lab_samples.csv"
     pd.read_csv(sheet).assign(batch=lambda rows: rows.diagnosis).to_csv(sheet, index=False)
     second = f'[studies.second]\nkind = "diagnostic"\ntrain = "other"\npanel = "SIM0001"\n{QUICK}'
@@ -76,8 +76,8 @@ def test_a_failure_stops_only_what_depends_on_it_and_keeps_its_earlier_results(p
     assert below_the_title(report(project)) == below_the_title(page)
     assert "Out of date: markers failed" in report(project)
     assert "Out of date" not in page + report(project, "second") + report(project, "cohorts/lab")
-    assert report(project, "genes/SIM0001").count("Out of date: the results of markers are") == 1
-    assert "Out of date: the results of markers are" in ov(project, "export", "old.duckdb").stderr
+    assert report(project, "genes/SIM0001").count("out of date for markers.") == 1
+    assert "out of date for markers." in ov(project, "export", "old.duckdb").stderr
     assert 'href="second.html"' in report(project, "index")
     states = ov_table(project, "status", fails=True).set_index("name")
     assert states.state.to_dict() == dict.fromkeys(["lab", "other", "second", "warehouse"], "fresh") | {
