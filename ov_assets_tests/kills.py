@@ -18,13 +18,18 @@ from pathlib import Path
 
 import duckdb
 
+from ov_assets.project.folder import Folder
 from ov_assets.studies.kind import kinds
+from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.schema import TABLES
+from ov_assets.warehouse.store import Store
 from ov_assets_tests.projects import below_the_title, champion, in_this_process, not_fresh, ov, report
 from ov_assets_tests.studies.test_contract import CASES, two_classes
 
 _BYTES_OF_A_RUN = 8e6
 _BEFORE_COMMITS = ("lab/cohort", "markers/report", "markers/mlflow_run", "markers/published")
+_APART = ("features", "leaderboards")
+_PARTS = ("study", *_APART)
 _STUDIES = {kind: CASES[kind][:2] for kind in kinds().keys() & CASES.keys()}
 _STUDIES["compare"] = (two_classes, 'by = "diagnosis"')
 # A run's imports write nothing and take half of its time, so each is forked from a process that has made them.
@@ -34,23 +39,40 @@ _FORKS.set_forkserver_preload(
 )
 
 
+def _published_apart(root):
+    """The tables, and the messages among the findings, that a study publishes by manifests of their own."""
+    folder, owners = Folder(root), {}
+    for section in _APART:
+        for manifest in published(folder, section, "markers").values():
+            for table, file in manifest.tables.items():
+                names = Store(folder).frame(file).message if table == "findings" else [table]
+                owners |= dict.fromkeys(names, section)
+    return owners
+
+
+def _by_manifest(seen, owners):
+    rows = {part: [row for name, row in seen["study"] if owners.get(name, "study") == part] for part in _PARTS}
+    return seen | {part: its or None for part, its in rows.items()}
+
+
 def what_users_see(root):
     """Each thing that must be all old or all new. Reading it fails if it is damaged."""
     from mlflow.exceptions import MlflowException
     from mlflow.pyfunc import load_model
 
-    seen = dict.fromkeys(["cohort", "study", "report", "champion"])
+    seen = dict.fromkeys(["cohort", "report", "champion"]) | {"study": []}
     if (root / "ov.duckdb").exists():
         with duckdb.connect() as connection:
             connection.execute(f"ATTACH $${root}/ov.duckdb$$ AS ov (READ_ONLY); USE ov")
 
-            def rows(tables, where):
-                found = [connection.execute(f"FROM {table} WHERE {where} ORDER BY ALL").fetchall() for table in tables]
-                return repr(found) if any(found) else None
+            def rows(table, where):
+                name = "message" if table == "findings" else f"'{table}'"
+                found = connection.execute(f"SELECT {name}, * FROM {table} WHERE {where} ORDER BY ALL").fetchall()
+                return [(row[0], repr(row)) for row in found]
 
-            seen["cohort"] = rows(["samples", "expression"], "cohort = 'lab'")
+            seen["cohort"] = [*rows("samples", "cohort = 'lab'"), *rows("expression", "cohort = 'lab'")] or None
             of_studies = [name for name, table in TABLES.items() if "study" in [each.name for each in table.columns]]
-            seen["study"] = rows(of_studies, "study = 'markers'")
+            seen["study"] = [row for table in of_studies for row in rows(table, "study = 'markers'")]
     if (root / "reports" / "markers.html").exists():
         seen["report"] = below_the_title(report(root))
     version = None
@@ -64,17 +86,19 @@ def what_users_see(root):
 
 def trial(root, change, cut_short):
     """Change the data, and cut a run short. Returns whether each thing was then old or new; None if the run ended."""
-    before = what_users_see(root)
+    before, owners = what_users_see(root), _published_apart(root)
     change(root)
     was_cut = cut_short(root)
     between = what_users_see(root)
     ov(root, "run")
-    after = what_users_see(root)
+    after, owners = what_users_see(root), owners | _published_apart(root)
     assert not not_fresh(root)
-    for name in before if (root / ".ov" / "versions").exists() else before.keys() - {"champion"}:
+    before, between, after = (_by_manifest(it, owners) for it in (before, between, after))
+    absent = set(_APART) - set(owners.values()) | (set() if (root / ".ov" / "versions").exists() else {"champion"})
+    for name in (present := [it for it in before if it not in absent]):
         assert after[name] not in (None, before[name]), f"the next run did not renew the {name}"
         assert between[name] in (before[name], after[name]), f"the {name} was neither old nor new"
-    return {name: "old" if between[name] == before[name] else "new" for name in before} if was_cut else None
+    return {name: "old" if between[name] == before[name] else "new" for name in present} if was_cut else None
 
 
 def _run(root):
