@@ -1,9 +1,13 @@
 """Write the pages under docs/reference from the code. `make docs` runs it, and a test holds the pages to it."""
 
+import inspect
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass
+from importlib import import_module
 from pathlib import Path
+from textwrap import dedent
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -11,6 +15,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from typer.main import get_command
 
+from ov_assets.api import Project
 from ov_assets.cli.main import app
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.config import Document
@@ -18,6 +23,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.project.study_settings import StudySettings
 from ov_assets.reports.terms import TERMS
 from ov_assets.studies.kind import kinds
+from ov_assets.studies.shared.scoring.model import UNKNOWN_ORIGIN
 from ov_assets.warehouse.schema import TABLES
 from ov_assets.warehouse.sql_models import sql_models
 
@@ -41,10 +47,42 @@ OWN_TERMS = {
     "Warehouse": "the DuckDB file `ov.duckdb`, which has all results as tables.",
 }
 BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
+PUBLIC = {
+    "api": "open_project Project predict verify",
+    "definitions": "build_definitions",
+    "methods.classifiers.centroids": "ShrunkenCentroids",
+    "methods.classifiers.lasso": "Lasso",
+    "methods.classifiers.ordered_svm": "fit_svm leave_one_out",
+    "methods.clustering.bimodality": "bimodality",
+    "methods.clustering.isis": "isis",
+    "methods.clustering.mixtures": "bics",
+    "methods.differential.exact": "fisher_exact odds_ratio_tests",
+    "methods.differential.kruskal": "kruskal_wallis",
+    "methods.differential.linear_models": "moderated_t two_group_design moderated_fit",
+    "methods.differential.strata": "rank_sum_test rank_correlations",
+    "methods.differential.voom": "have_enough_reads voom_values voom_weights",
+    "methods.enrichment": "",
+    "methods.enrichment.deconvolution": "deconvolve",
+    "methods.evaluation.delong": "delong",
+    "methods.evaluation.folds": "Labels",
+    "methods.evaluation.risks": "calibration_groups hosmer_lemeshow net_benefit",
+    "methods.examples": "tumours patients",
+    "methods.imaging.radiomics": "extract",
+    "methods.preprocessing.batch": "remove_batch_effect combat",
+    "methods.preprocessing.normalization": "mean_quantiles quantile_normalized",
+    "methods.selectors": "",
+    "methods.survival": "",
+    "methods.survival.cox_screen": "cox_screen",
+    "methods.survival.meta": "meta_analyses hartung_knapp",
+    "methods.survival.penalised_cox": "CoxLikelihood",
+    "methods.survival.sample_size": "cohort_size",
+}
+"""The public names of each module of ``ov_assets``. Where none is given, they are its ``__all__``."""
 
 
 def pages() -> dict[Path, str]:
     blocks = {"commands.md": commands(), "settings.md": settings(), "tables.md": tables(), "glossary.md": glossary()}
+    blocks["python.md"] = python()
     return {FOLDER / name: "\n\n".join([NOTICE, *each]) + "\n" for name, each in blocks.items()}
 
 
@@ -137,6 +175,57 @@ def glossary() -> Iterator[str]:
     meanings = {term: meaning for term, (_, meaning) in TERMS.items()} | OWN_TERMS
     rows = ((term, meanings[term][0].upper() + meanings[term][1:]) for term in sorted(meanings, key=str.casefold))
     yield table(("Term", "Meaning"), rows)
+
+
+def public() -> dict[str, Any]:
+    """Each public function and class, and the members of a project, by the full name that the manual gives it."""
+    found = {}
+    for path, names in PUBLIC.items():
+        module = import_module(f"ov_assets.{path}")
+        for name in names.split() or module.__all__:
+            found[f"ov_assets.{path}.{name}"] = it = getattr(module, name)
+            if it is Project:
+                found |= {f"ov_assets.{path}.{name}.{key}": each for key, each in vars(it).items() if key[0] != "_"}
+    return found
+
+
+def parameters(it: Any) -> inspect.Signature | None:
+    """Without annotations. A property has none, and neither has a record that users get and do not construct."""
+    if isinstance(it, property) or is_dataclass(it):
+        return None
+    own = [each for each in inspect.signature(it).parameters.values() if each.name != "self"]
+    return inspect.Signature([each.replace(annotation=each.empty) for each in own])
+
+
+def python() -> Iterator[str]:
+    yield "# Every Python function"
+    yield (
+        "Each example takes `import numpy as np`, `import pandas as pd` and the import of its own function for "
+        "granted. Those of `api` and `definitions` run in the folder that `ov demo` makes."
+    )
+    module = ""
+    for path, it in public().items():
+        place, name = re.fullmatch(r"(.+?)\.((?:Project\.)?\w+)", path).groups()
+        if place != module:
+            yield f"## {(module := place)}"
+        yield f"### {name}"
+        if (signature := parameters(it)) is not None:
+            yield "`" + f"{name}{signature}".replace(repr(UNKNOWN_ORIGIN), "Origin()") + "`"
+        for paragraph in inspect.getdoc(it).replace("``", "`").split("\n\n"):
+            yield section(paragraph)
+
+
+def section(paragraph: str) -> str:
+    """A paragraph of a docstring in Google's style, as Markdown."""
+    title, _, body = paragraph.partition(":\n")
+    body = dedent(body)
+    if title == "Example":
+        return f"```pycon\n{body}\n```"
+    if title in ("Args", "Attributes"):
+        entries = (line.split(": ", 1) for line in re.sub(r"\n +", " ", body).splitlines())
+        header = "Parameter" if title == "Args" else "Attribute"
+        return table((header, "Meaning"), ((f"`{name}`", meaning) for name, meaning in entries))
+    return f"**{title}:** {' '.join(body.split())}" if title in ("Returns", "Raises") else paragraph
 
 
 if __name__ == "__main__":

@@ -17,6 +17,15 @@ def build_definitions(folder: str | os.PathLike[str]) -> Any:
     """The ``dagster.Definitions`` of the project in a folder, to merge with those of an existing deployment.
 
     They hold its assets, checks, jobs, sensor and schedule, and all that its ``defs.py`` declares.
+
+    Args:
+        folder: The one that holds `ov.toml`.
+
+    Example:
+        >>> import dagster as dg
+        >>> defs = dg.Definitions.merge(dg.Definitions(), build_definitions("."))
+        >>> defs.resolve_job_def("refresh").name
+        'refresh'
     """
     return code_location.build_definitions(open_folder(Path(folder).expanduser()))
 

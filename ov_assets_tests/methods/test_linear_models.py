@@ -161,7 +161,8 @@ def test_false_discovery_rates_skip_missing_tests():
 
 
 def test_importing_loads_no_slow_library():
-    code = "import sys, ov_assets.methods.batch; print(*{'sklearn', 'numba', 'scipy.stats'} & set(sys.modules))"
+    slow = {"sklearn", "numba", "scipy.stats"}
+    code = f"import sys, ov_assets.methods.preprocessing.batch; print(*{slow} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 

@@ -1,5 +1,4 @@
 import re
-import runpy
 import tomllib
 
 import pytest
@@ -7,14 +6,14 @@ import pytest
 from ov_assets.project.cohort_settings import CohortSettings
 from ov_assets.project.config import Document
 from ov_assets.studies.kind import kinds
-from ov_assets_tests.release.manual import PAGES, REPOSITORY, anchors, examples
+from ov_assets_tests.release.manual import PAGES, REFERENCE, REPOSITORY, anchors, examples
 
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 TOML = examples("toml")
 
 
 def test_the_reference_is_what_make_docs_writes():
-    for path, text in runpy.run_path(REPOSITORY / "docs" / "reference.py")["pages"]().items():
+    for path, text in REFERENCE["pages"]().items():
         assert path.read_text() == text, "Run `make docs`."
         assert not re.search(r"^\| `.*\|  \|$", text, re.MULTILINE), "A key has no description."
 

@@ -10,8 +10,20 @@ THRESHOLDS = 30
 class ShrunkenCentroids:
     """Fitted once for every threshold. A missing value is taken as its feature's mean in training.
 
+    Args:
+        values: (samples, features).
+        is_positive: (samples,), true for the positive class.
+
     Attributes:
         statistics: Each feature's standardised difference. Those beyond a threshold take part.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> fit = ShrunkenCentroids(expression.to_numpy(), is_tumour)
+        >>> log_odds = fit.log_odds(expression.to_numpy(), thresholds=np.array([0.0, 1.0]))
+        >>> ((log_odds > 0) == is_tumour[:, None]).mean(axis=0)
+        array([0.95 , 0.975])
     """
 
     def __init__(self, values: np.ndarray, is_positive: np.ndarray) -> None:

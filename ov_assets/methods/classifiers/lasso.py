@@ -27,6 +27,22 @@ class Lasso:
     """Of finite ``values`` (samples, features), with a positive weight for each sample.
 
     Friedman, Hastie and Tibshirani (2010), Journal of Statistical Software 33:1.
+
+    `path(penalties)` fits the logistic LASSO. Its `weights` are (features, penalties), of standardised features, and
+    its `margins(values)` are the log odds (samples, penalties).
+
+    Args:
+        values: (samples, features).
+        is_positive: (samples,), true for the positive class.
+        weights: (samples,).
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> lasso = Lasso(expression.to_numpy(), is_tumour, np.ones(40))
+        >>> path = lasso.path(lasso.penalties(count=5, least=0.3))
+        >>> expression.columns[path.weights[:, -1] != 0].tolist()
+        ['G0', 'G1', 'G2', 'G3']
     """
 
     def __init__(self, values: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> None:

@@ -7,7 +7,24 @@ from ov_assets.methods.classifiers.svm import TOLERANCE, add_scaled, dot, inner_
 
 
 def fit_svm(values: np.ndarray, classes: np.ndarray, cost: float, gamma: float) -> OrderedRule:
-    """From ``values`` (samples, features) and ``classes``, which holds each of 0, 1 and 2."""
+    """From ``values`` (samples, features) and ``classes``, which holds each of 0, 1 and 2.
+
+    Args:
+        values: (samples, features), finite and standardised.
+        classes: (samples,).
+        cost: Of a sample on the wrong side of the margin.
+        gamma: Of the kernel exp(-gamma * squared distance). Zero stands for the linear kernel.
+
+    Returns:
+        A rule whose `decisions(values)` are (samples, 3): for 0 against 1, 0 against 2, and 1 against 2. Each is
+        positive for the higher class.
+
+    Example:
+        >>> values = np.array([[-2.0], [-1.8], [0.0], [0.2], [1.8], [2.0]])
+        >>> rule = fit_svm(values, np.array([0, 0, 1, 1, 2, 2]), cost=10, gamma=0)
+        >>> rule.decisions(np.array([[0.1]])) > 0
+        array([[ True,  True, False]])
+    """
     _require_classes(classes, 1)
     gram, duals, intercepts = similarities(values, values, gamma), np.zeros((3, len(values))), np.zeros(3)
     for pair, (lower, higher) in enumerate(PAIRS):
@@ -23,6 +40,13 @@ def leave_one_out(values: np.ndarray, classes: np.ndarray, panels: np.ndarray, c
         values: (samples, genes), finite and standardised.
         classes: (samples,), with each of 0, 1 and 2 at least twice.
         panels: (panels, size), positions of genes.
+        cost: Of a sample on the wrong side of the margin.
+        gamma: Of the kernel exp(-gamma * squared distance). Zero stands for the linear kernel.
+
+    Example:
+        >>> values = np.array([[-2.0, 1], [-1.8, -1], [0.0, 1], [0.2, -1], [1.8, 1], [2.0, -1]])
+        >>> leave_one_out(values, np.array([0, 0, 1, 1, 2, 2]), np.array([[0], [1]]), cost=10, gamma=0).mean(axis=1)
+        array([1., 0.])
     """
     _require_classes(classes, 2)
     # Copies, since numba would compile the kernel again for arrays that are read-only, as pandas' are.

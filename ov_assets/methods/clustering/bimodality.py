@@ -19,6 +19,15 @@ def bimodality(scores: np.ndarray, least_share: float = 0.05) -> float:
     """The BIC of the best distribution with one peak, less that of two Gaussians. Above 0 favours two groups.
 
     A Gaussian with less than ``least_share`` of the scores holds the outliers of a heavy tail, and is no group.
+
+    Args:
+        scores: (samples,).
+        least_share: The least share of the samples that a group may have.
+
+    Example:
+        >>> noise = np.random.RandomState(0).normal(size=100)
+        >>> bimodality(noise) > 0, bimodality(noise + np.repeat([0, 6], 50)) > 0
+        (False, True)
     """
     if len(np.unique(scores)) <= _PARAMETERS:
         return 0.0

@@ -64,9 +64,20 @@ def isis(values: np.ndarray, n_genes: int = 100, starts: int = 150, min_size: in
     whose change of sides gains most changes sides, until none gains. In a large cohort several change at once.
 
     Args:
-        values: Samples by genes.
+        values: (samples, genes).
+        n_genes: How many genes a split's discriminant uses.
         starts: How many gene clusters' mean profiles are cut in two, to start from.
-        min_size: Of either group.
+        min_size: The fewest samples in either group.
+
+    Returns:
+        The splits (splits, samples), and their scores (splits,).
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> splits, scores = isis(expression.to_numpy(), n_genes=5, starts=10)
+        >>> pd.crosstab(splits[0], is_tumour).max().tolist()  # The samples of each class that lie on one side.
+        [19, 19]
     """
     values = standardised(values)
     values = np.ascontiguousarray(values[:, values.any(axis=0)])

@@ -49,6 +49,16 @@ def bics(scores: np.ndarray, most: int = MOST_GROUPS, least_share: float = 0) ->
     """For each number of groups, the BIC of the better fit: from groups of equal size, or of equal width.
 
     A fit with a group below ``least_share`` does not count. Without any fit, the BIC is infinite.
+
+    Args:
+        scores: (samples,).
+        most: The largest number of groups to try.
+        least_share: The least share of the samples that a group may have.
+
+    Example:
+        >>> found = bics(np.random.RandomState(0).normal(np.repeat([0, 6], 50)))
+        >>> min(found, key=found.get)
+        2
     """
     ranks, spread = scores.argsort().argsort() / len(scores), (scores - scores.min()) / (np.ptp(scores) + 1e-9)
     found = {}

@@ -19,6 +19,14 @@ def fisher_exact(table: np.ndarray, seed: int = 0) -> float:
 
     It is exact with two rows or two columns, while enumeration takes under a second. Otherwise it is from `DRAWS`
     random tables.
+
+    Args:
+        table: (rows, columns), counts.
+        seed: Of the random draws.
+
+    Example:
+        >>> print(round(fisher_exact(np.array([[8, 2], [1, 5]])), 3))
+        0.035
     """
     table = _filled(np.asarray(table))
     if min(table.shape) < 2:
@@ -62,6 +70,16 @@ def odds_ratio_tests(has_event: pd.DataFrame, is_positive: np.ndarray, strata: n
     Returns ``log_odds_ratio``, ``se`` and ``p_value`` by feature. The p-value equals that of R's
     ``mantelhaen.test(exact = TRUE)``, which is Fisher's in one stratum and McNemar's in pairs. The ratio maximises the
     conditional likelihood with Firth's penalty, and so is finite where a group has no event.
+
+    Args:
+        has_event: (samples, features).
+        is_positive: (samples,), true for the positive class.
+        strata: (samples,), the name of each one's stratum.
+
+    Example:
+        >>> mutated = pd.DataFrame({"BRCA1": [1] * 8 + [0] * 2 + [1] + [0] * 5})
+        >>> odds_ratio_tests(mutated, np.arange(16) < 10, np.zeros(16)).p_value.round(3).to_dict()
+        {'BRCA1': 0.035}
     """
     members = strata == np.unique(strata)[:, None]
     known, events = has_event.notna().to_numpy(float), (has_event == 1).to_numpy(float)

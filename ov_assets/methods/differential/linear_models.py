@@ -19,8 +19,20 @@ def two_group_design(
     Each patient with samples in both classes gets a level of their own, and all other samples share one. Batches
     that add nothing to those levels are dropped.
 
+    Args:
+        is_positive: (samples,), true for the positive class.
+        batches: (samples,), the name of each one's batch.
+        patients: (samples,), the name of each one's patient.
+
     Raises:
         InputError: a class has no sample, or cannot be told from the batches.
+
+    Example:
+        >>> two_group_design([False, True, False, True], batches=["a", "a", "b", "b"])
+        array([[1., 0., 0.],
+               [1., 0., 1.],
+               [1., 1., 0.],
+               [1., 1., 1.]])
     """
     is_positive = np.asarray(is_positive, dtype=bool)
     if is_positive.all() or not is_positive.any():
@@ -116,12 +128,25 @@ def moderated_fit(
     weights or missing values.
 
     Args:
+        expression: (samples, genes), log2 values.
+        design: (samples, columns), of full rank, such as `two_group_design` gives.
         contrasts: (contrasts, columns).
-        weights: The precision of each value, such as `voom_weights` gives.
+        weights: (samples, genes), the precision of each value, such as `voom_weights` gives.
         trend: Let the prior variance follow each gene's mean, as log counts need: `eBayes(trend = TRUE)`.
+
+    Returns:
+        A fit whose `t_test(contrast)` and `f_test(contrasts)` have a row for each gene. Both take positions of
+        contrasts.
 
     Raises:
         InputError: no gene has more values than the design has columns.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> fit = moderated_fit(expression, np.column_stack([~is_tumour, is_tumour]), np.array([[-1, 1]]))
+        >>> fit.t_test(intervals=True).loc["G0", ["log2_fc", "ci_low", "ci_high"]].round(1).tolist()
+        [2.0, 1.4, 2.6]
     """
     design, contrasts = np.asarray(design, dtype=float), np.atleast_2d(contrasts).astype(float)
     if not independent_columns(design).all():
@@ -152,6 +177,18 @@ def moderated_t(expression: pd.DataFrame, design: np.ndarray, trend: bool = Fals
 
     Returns `log2_fc`, `t`, `p_value`, `fdr` and `mean`, indexed by gene in the order given. Where a gene's samples
     cannot estimate that column, all but its `mean` is NaN.
+
+    Args:
+        expression: (samples, genes), log2 values.
+        design: (samples, columns), of full rank, such as `two_group_design` gives.
+        trend: Let the prior variance follow each gene's mean, as log counts need.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> tests = moderated_t(expression, np.column_stack([np.ones(40), is_tumour]))
+        >>> tests.index[tests.fdr < 0.01].tolist()
+        ['G0', 'G1', 'G2', 'G3', 'G4']
     """
     return moderated_fit(expression, design, np.eye(np.shape(design)[1])[-1], trend=trend).t_test()
 

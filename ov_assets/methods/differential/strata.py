@@ -64,6 +64,18 @@ def rank_sum_test(values: pd.DataFrame, labels: Labels) -> pd.DataFrame:
 
     Van Elteren (1960). With one stratum it equals R's `wilcox.test(exact = FALSE, correct = FALSE)`, but a feature
     that is mostly one value, as a rare cell type is mostly zero, gets its p-value by permutation.
+
+    Args:
+        values: (samples, features).
+        labels: The `Labels` of the samples: their classes, patients and strata.
+
+    Example:
+        >>> from ov_assets.methods.evaluation.folds import Labels
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> tests = rank_sum_test(expression, Labels.of(is_tumour))
+        >>> tests.index[tests.fdr < 0.01].tolist()
+        ['G0', 'G1', 'G2', 'G3', 'G4']
     """
     values, labels = without_replicates(values, labels)
     blocks = exchangeable_blocks(labels)
@@ -81,6 +93,22 @@ def rank_correlations(left: pd.DataFrame, right: pd.DataFrame, strata: np.ndarra
     The rows are independent samples. A missing value takes its stratum's middle rank. A constant column gives NaN.
     The p-value is by Student's t, as SciPy's `spearmanr` is in one stratum, but at least the chance of a perfect order.
     If either column is mostly one value, it is by permutation.
+
+    Args:
+        left: (samples, features).
+        right: (samples, other features), in the same order of samples.
+        strata: (samples,), integer codes.
+
+    Returns:
+        The correlations and their p-values, each (features, other features).
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> rho, p_value = rank_correlations(expression[["G0"]], expression[["G1", "G9"]], np.zeros(40, int))
+        >>> rho.round(2)
+              G1    G9
+        G0  0.61 -0.06
     """
     first, second = _rank_scores(left, strata), _rank_scores(right, strata)
     with np.errstate(invalid="ignore"):

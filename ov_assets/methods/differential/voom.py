@@ -17,6 +17,17 @@ def have_enough_reads(counts: np.ndarray, smallest_group: float) -> np.ndarray:
     """Which genes of `counts` (samples, genes) reach 10 reads, at the median depth, in as many samples as a group has.
 
     Chen, Lun and Smyth (2016), F1000Research 5:1438. Equals edgeR's `filterByExpr`.
+
+    Args:
+        counts: (samples, genes), read counts.
+        smallest_group: The number of samples in the smallest group.
+
+    Returns:
+        (genes,), true for those to keep.
+
+    Example:
+        >>> have_enough_reads(np.array([[500, 2], [450, 0], [520, 1], [480, 3]]), smallest_group=2)
+        array([ True, False])
     """
     totals = counts.sum(axis=1)
     needed = min(smallest_group, _LARGE_GROUP + (smallest_group - _LARGE_GROUP) * _SHARE_OF_LARGE)
@@ -28,7 +39,17 @@ def voom_values(counts: np.ndarray, sizes: np.ndarray | None = None) -> tuple[np
     """The log2 CPM of `counts` (samples, genes), and each sample's log2 millions of reads, which undo the scaling.
 
     Args:
-        sizes: Of the libraries. By default they are the totals times their TMM factors.
+        counts: (samples, genes), read counts.
+        sizes: (samples,), the libraries' sizes. By default they are the totals times their TMM factors.
+
+    Returns:
+        The values (samples, genes), and the depths (samples,).
+
+    Example:
+        >>> values, depths = voom_values(np.array([[100, 900], [200, 1800]]), sizes=np.array([1e6, 2e6]))
+        >>> values.round(1)
+        array([[6.7, 9.8],
+               [6.6, 9.8]])
     """
     if sizes is None:
         present = np.ascontiguousarray(np.nan_to_num(counts))
@@ -43,6 +64,22 @@ def voom_weights(values: np.ndarray, depths: np.ndarray, design: np.ndarray) -> 
     """The precision of each of `voom_values`, from the trend of the genes' variance with their fitted counts.
 
     The genes are those that `have_enough_reads`. Equals the weights of limma's `voom`.
+
+    Args:
+        values: (samples, genes), from `voom_values`.
+        depths: (samples,), from `voom_values`.
+        design: (samples, columns), of full rank, such as `two_group_design` gives.
+
+    Returns:
+        (samples, genes).
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> from ov_assets.methods.differential.voom import voom_values
+        >>> expression, is_tumour = tumours()
+        >>> values, depths = voom_values(np.round(2 ** expression.to_numpy()))
+        >>> voom_weights(values, depths, np.column_stack([np.ones(40), is_tumour])).shape
+        (40, 50)
     """
     fits, weights = fit_genes(values, design), np.ones_like(values)
     if (has_sd := fits.residual_df > 0).sum() < 2:

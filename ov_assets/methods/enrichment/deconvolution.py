@@ -33,8 +33,26 @@ def deconvolve(
 
     Newman et al. (2015), Nature Methods 12:453.
 
+    Args:
+        mixtures: (samples, genes), abundances and not logs.
+        signature: (genes, cell types), each type's abundances.
+        permutations: How many random mixtures give the p-values.
+        seed: Of the random draws.
+
+    Returns:
+        The `fractions` (samples, cell types); and the `fits`: each sample's `correlation`, `rmse`, `p_value` and
+        `genes`.
+
     Raises:
         InputError: the values are not abundances, a gene repeats, or under half of the signature's genes are measured.
+
+    Example:
+        >>> abundances = np.random.RandomState(0).lognormal(4, 1, (60, 2))
+        >>> signature = pd.DataFrame(abundances, columns=["T", "B"]).add_prefix("G", axis=0)
+        >>> mixtures = pd.DataFrame([0.7 * signature["T"] + 0.3 * signature["B"]])
+        >>> deconvolve(mixtures, signature, permutations=0).fractions.round(1)
+             T    B
+        0  0.7  0.3
     """
     values = _signature_genes(mixtures, signature)
     reference = signature.to_numpy(dtype=float).T

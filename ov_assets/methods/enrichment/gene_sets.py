@@ -25,6 +25,11 @@ class GeneSets:
     Attributes:
         names: `collection` and `gene_set`, one row a set.
         members: (sets, genes), true where a set holds a gene, with each row's genes in order.
+
+    Example:
+        >>> sets = GeneSets.of({"repair": ["BRCA1", "BRCA2", "RAD51"], "markers": ["MUC16", "WFDC2"]}, "ours")
+        >>> sets.members.shape, sets.genes_of("ours", "markers").tolist()
+        ((2, 5), ['MUC16', 'WFDC2'])
     """
 
     names: pd.DataFrame

@@ -46,8 +46,27 @@ def preranked_gsea(
     The test takes genes to be independent, so it overstates the evidence for a set of correlated genes. Where the
     samples are at hand, `phenotype_gsea` does not.
 
+    Args:
+        statistics: (genes,), indexed by gene, such as moderated t statistics.
+        gene_sets: The genes of each set, by its name; or `GeneSets`.
+        permutations: How many random sets are drawn of each size.
+        min_size: A set with fewer measured genes is left out.
+        max_size: A set with more measured genes is left out.
+        seed: Of the random draws.
+
+    Returns:
+        A row for each set: `collection`, `gene_set`, `size`, `es`, `score` (the normalised enrichment score),
+        `p_value`, `fdr`, and the leading edge's size as `hits` and its `genes`.
+
     Raises:
         InputError: a statistic is infinite, a gene repeats, or no set can be tested.
+
+    Example:
+        >>> statistics = pd.Series(np.linspace(3, -3, 50)).add_prefix("G")
+        >>> tests = preranked_gsea(statistics, {"top": ["G0", "G1", "G2", "G3", "G4"]})
+        >>> tests.loc[tests.fdr < 0.05, ["gene_set", "es", "hits"]]
+          gene_set   es  hits
+        0      top  1.0     5
     """
     from ov_assets.methods.enrichment.walks import walk_random_sets
 
@@ -83,11 +102,30 @@ def phenotype_gsea(
     replicates are averaged. A missing value stands at the mean of its batch, and a gene that never varies is left out.
 
     Args:
-        phenotypes: Whether each sample is positive: a vector, or a frame with a column for each contrast. Contrasts
-            must have equally many positives in each batch, as splits at the median have. One null then serves all.
+        expression: (samples, genes), log2 values.
+        phenotypes: Whether each sample is positive: (samples,), or a frame (samples, contrasts). Contrasts must have
+            equally many positives in each batch, as splits at the median have. One null then serves all.
+        gene_sets: The genes of each set, by its name; or `GeneSets`.
+        batches: (samples,), the name of each one's batch.
+        patients: (samples,), the name of each one's patient.
+        permutations: How often the samples are permuted.
+        min_size: A set with fewer measured genes is left out.
+        max_size: A set with more measured genes is left out.
+        seed: Of the random draws.
+
+    Returns:
+        The `table`, with the columns of `preranked_gsea` and `contrast`; and the t `statistics` (genes, contrasts).
 
     Raises:
         InputError: no batch holds both classes, a gene repeats, or no set can be tested.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> tests = phenotype_gsea(expression, is_tumour, {"planted": ["G0", "G1", "G2", "G3", "G4"]}).table
+        >>> tests.loc[tests.fdr < 0.05, ["gene_set", "es", "hits"]]
+          gene_set   es  hits
+        0  planted  1.0     5
     """
     frame = phenotypes if isinstance(phenotypes, pd.DataFrame) else pd.DataFrame({"positive": np.asarray(phenotypes)})
     if len(frame) != len(expression) or not frame.isin([0, 1]).all(axis=None):
@@ -117,7 +155,16 @@ def phenotype_gsea(
 
 
 def running_sum(statistics: pd.Series, genes: Collection[str]) -> pd.DataFrame:
-    """One set's walk, for a plot: `statistic`, `is_member` and `running_sum` of every gene, from the top down."""
+    """One set's walk, for a plot: `statistic`, `is_member` and `running_sum` of every gene, from the top down.
+
+    Args:
+        statistics: (genes,), indexed by gene.
+        genes: The names of the set's members.
+
+    Example:
+        >>> running_sum(pd.Series({"A": 3.0, "B": 2.0, "C": 1.0, "D": -1.0}), ["A", "C"]).running_sum.tolist()
+        [0.75, 0.25, 0.5, 0.0]
+    """
     ranked = _ranked(statistics)
     is_member = ranked.index.isin(genes)
     rises = _weights(ranked.to_numpy()) * is_member

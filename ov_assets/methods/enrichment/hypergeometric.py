@@ -23,8 +23,22 @@ def over_representation(
     Returns `collection`, `gene_set`, `size`, `hits`, `score` (hits over the number expected), `p_value`, `fdr` and
     `genes` (the hits, in the background's order). Sets without a hit count as tests. Equals R's `phyper`.
 
+    Args:
+        chosen: The names of the genes of interest.
+        background: The names of all measured genes.
+        gene_sets: The genes of each set, by its name; or `GeneSets`.
+        min_size: A set with fewer measured genes is left out.
+        max_size: A set with more measured genes is left out.
+
     Raises:
         InputError: a chosen gene is not in the background, or no set can be tested.
+
+    Example:
+        >>> measured = [f"G{number}" for number in range(100)]
+        >>> tests = over_representation(measured[:5], measured, {"first ten": measured[:10]})
+        >>> tests[["gene_set", "size", "hits", "score"]]
+            gene_set  size  hits  score
+        0  first ten    10     5   10.0
     """
     from scipy.stats import hypergeom
 

@@ -14,7 +14,15 @@ def representatives(genes: Sequence[str], similarity: float = 0.5) -> np.ndarray
     index), or else becomes one.
 
     Args:
-        genes: The `genes` column of some results, the best first.
+        genes: (results,), the `genes` column of some results, the best first.
+        similarity: The least Jaccard index at which two results are one group.
+
+    Returns:
+        (results,).
+
+    Example:
+        >>> representatives(["BRCA1, BRCA2, RAD51", "MUC16, WFDC2", "BRCA1, BRCA2"])
+        array([0, 1, 0])
     """
     sets = GeneSets.of({str(position): text.split(SEPARATOR) for position, text in enumerate(genes)})
     by_gene, sizes = sets.members.tocsc(), sets.sizes

@@ -23,6 +23,20 @@ def single_sample_scores(
     step is its rank to the power of `exponent`.
 
     Barbie et al. (2009), Nature 462:108. Equals gseapy's `ssgsea` score, divided by the number of genes.
+
+    Args:
+        expression: (samples, genes), log2 values.
+        gene_sets: The genes of each set, by its name; or `GeneSets`.
+        min_size: A set with fewer measured genes is left out.
+        max_size: A set with more measured genes is left out.
+        exponent: Of the ranks. At 0, all genes of a set weigh the same.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> scores = single_sample_scores(expression, {"planted": ["G0", "G1", "G2", "G3", "G4"]})
+        >>> scores.iloc[:, 0].groupby(is_tumour).mean().round(1).to_dict()
+        {False: 0.0, True: 0.4}
     """
     sets = testable(gene_sets, expression.columns, min_size, max_size)
     used, genes = np.unique(sets.members.indices), (~np.isnan(expression.to_numpy(dtype=float))).sum(axis=1)

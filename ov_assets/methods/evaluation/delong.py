@@ -27,6 +27,22 @@ def delong(first: np.ndarray, second: np.ndarray, labels: Labels) -> Difference:
     """Patients are compared within their stratum, and a patient's replicates are averaged.
 
     DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44:837. With one stratum it equals pROC's ``roc.test``.
+
+    Args:
+        first: (samples,), one model's scores.
+        second: (samples,), another's.
+        labels: The `Labels` of the samples: their classes, patients and strata.
+
+    Returns:
+        The first AUC less the second as `value`, with its `standard_error` and `p_value()`.
+
+    Example:
+        >>> from ov_assets.methods.evaluation.folds import Labels
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> gain = delong(expression["G0"].to_numpy(), expression["G9"].to_numpy(), Labels.of(is_tumour))
+        >>> round(gain.value, 2), gain.p_value() < 0.05
+        (0.47, True)
     """
     scores, labels = without_replicates(pd.DataFrame({"first": first, "second": second}), labels)
     scores, labels = scores[labels.is_comparable], labels[labels.is_comparable]

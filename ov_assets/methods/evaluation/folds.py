@@ -10,7 +10,15 @@ from ov_assets.errors import InputError
 
 @dataclass(frozen=True)
 class Labels:
-    """One entry a sample: its class, its patient, and its stratum (cohort and batch)."""
+    """One entry a sample: its class, its patient, and its stratum (cohort and batch).
+
+    `Labels.of(is_positive, patients, strata)` makes them from arrays of shape (samples,), of which the last two are
+    optional.
+
+    Example:
+        >>> Labels.of([True, True, False], patients=["P1", "P1", "P2"]).patient_weights
+        array([0.5, 0.5, 1. ])
+    """
 
     is_positive: np.ndarray
     patients: np.ndarray

@@ -36,7 +36,21 @@ def prevalence(labels: Labels) -> float:
 
 
 def calibration_groups(risks: np.ndarray, labels: Labels) -> pd.DataFrame:
-    """``n``, ``predicted``, ``observed`` and its interval, by deciles of risk, or fewer groups for few patients."""
+    """``n``, ``predicted``, ``observed`` and its interval, by deciles of risk, or fewer groups for few patients.
+
+    Args:
+        risks: (samples,), predicted probabilities of the positive class.
+        labels: The `Labels` of the samples: their classes, patients and strata.
+
+    Example:
+        >>> from ov_assets.methods.evaluation.folds import Labels
+        >>> risks = np.linspace(0.05, 0.95, 200)
+        >>> labels = Labels.of(np.random.RandomState(0).uniform(size=200) < risks)
+        >>> calibration_groups(risks, labels)[["n", "predicted", "observed"]].round(2).head(2)
+              n  predicted  observed
+        0  20.0       0.09      0.15
+        1  20.0       0.18      0.15
+    """
     weights = labels.patient_weights
     count = int(np.clip(weights.sum() // _GROUP_SIZE, _FEWEST_GROUPS, _MOST_GROUPS))
     groups = np.quantile(risks, np.arange(1, count) / count).searchsorted(risks)
@@ -56,6 +70,16 @@ def hosmer_lemeshow(groups: pd.DataFrame, is_fitted: bool = False) -> tuple[floa
 
     Each group is a degree of freedom. Two are taken off only if the model ``is_fitted`` on these same patients.
     Hosmer and Lemeshow (2000), Applied Logistic Regression, section 5.4.
+
+    Args:
+        groups: A row for each group, with `n`, `predicted` and `observed`.
+        is_fitted: The model was fitted on these patients.
+
+    Example:
+        >>> groups = pd.DataFrame({"n": [50, 50, 50], "predicted": [0.2, 0.5, 0.8], "observed": [0.24, 0.46, 0.8]})
+        >>> statistic, degrees, p_value = hosmer_lemeshow(groups)
+        >>> round(statistic, 2), degrees, round(p_value, 2)
+        (0.82, 3, 0.84)
     """
     variances = (groups.predicted * (1 - groups.predicted)).clip(1e-12) / groups.n
     statistic = float(((groups.observed - groups.predicted) ** 2 / variances).sum())
@@ -67,6 +91,19 @@ def net_benefit(risks: np.ndarray, labels: Labels, thresholds: np.ndarray) -> np
     """For each threshold: true positives a patient, less false ones at the threshold's odds.
 
     Vickers and Elkin (2006), Medical Decision Making 26:565.
+
+    Args:
+        risks: (samples,), predicted probabilities of the positive class.
+        labels: The `Labels` of the samples: their classes, patients and strata.
+        thresholds: (thresholds,), the risks from which a patient would be treated, each below 1.
+
+    Returns:
+        (thresholds,).
+
+    Example:
+        >>> from ov_assets.methods.evaluation.folds import Labels
+        >>> net_benefit(np.array([0.1, 0.3, 0.6, 0.9]), Labels.of([False, False, True, True]), np.array([0.2, 0.5]))
+        array([0.4375, 0.5   ])
     """
     shares, is_treated = labels.patient_weights / labels.patient_weights.sum(), risks >= thresholds[:, None]
     true, false = (is_treated @ (shares * side) for side in (labels.is_positive, ~labels.is_positive))

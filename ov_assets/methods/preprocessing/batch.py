@@ -19,8 +19,21 @@ def remove_batch_effect(
 
     Ritchie et al. (2015), Nucleic Acids Research 43:e47. Equals limma's `removeBatchEffect`.
 
+    Args:
+        expression: (samples, genes), log2 values.
+        batches: (samples,), the name of each one's batch.
+        is_positive: (samples,), the class whose difference is spared.
+
+    Returns:
+        (samples, genes), the corrected values.
+
     Raises:
         InputError: batch is confounded with class.
+
+    Example:
+        >>> expression = pd.DataFrame({"PAX8": [5.0, 7.0, 8.0, 10.0]})
+        >>> remove_batch_effect(expression, np.array(["a", "a", "b", "b"]))["PAX8"].round(1).tolist()
+        [6.5, 8.5, 6.5, 8.5]
     """
     members = _batch_members(batches)
     if members.shape[1] == 1:
@@ -40,8 +53,24 @@ def combat(expression: pd.DataFrame, batches: np.ndarray, is_positive: np.ndarra
 
     Johnson, Li and Rabinovic (2007), Biostatistics 8:118. Equals sva's parametric `ComBat`.
 
+    Args:
+        expression: (samples, genes), log2 values.
+        batches: (samples,), the name of each one's batch.
+        is_positive: (samples,), the class whose difference is spared.
+
+    Returns:
+        (samples, genes), the corrected values.
+
     Raises:
         InputError: batch is confounded with class, or fewer than two genes can be corrected.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> batches = np.tile([0, 1], 20)
+        >>> corrected = combat(expression.add(3 * batches, axis=0), batches, is_tumour)
+        >>> corrected.groupby(batches).mean().mean(axis=1).round(1).tolist()
+        [9.6, 9.6]
     """
     members = _batch_members(batches)
     if members.shape[1] == 1:

@@ -36,14 +36,37 @@ def sorted_percentile_ranks(ordered: np.ndarray) -> np.ndarray:
 
 
 def mean_quantiles(values: np.ndarray) -> np.ndarray:
-    """The mean distribution of the rows of ``values`` (samples, genes), as one sorted value for each gene."""
+    """The mean distribution of the rows of ``values`` (samples, genes), as one sorted value for each gene.
+
+    Args:
+        values: (samples, genes), NaN where missing.
+
+    Returns:
+        (genes,).
+
+    Example:
+        >>> mean_quantiles(np.array([[1.0, 3.0, 2.0], [7.0, 5.0, 3.0]]))
+        array([2. , 3.5, 5. ])
+    """
     places = np.linspace(0, 1, values.shape[1])
     rows = (np.sort(sample[np.isfinite(sample)]) for sample in values)
     return np.mean([np.interp(places, np.linspace(0, 1, len(row)), row) for row in rows if len(row)], axis=0)
 
 
 def quantile_normalized(values: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
-    """Each row by itself, given the distribution ``quantiles``. Ties and gaps are treated as limma treats them."""
+    """Each row by itself, given the distribution ``quantiles``. Ties and gaps are treated as limma treats them.
+
+    Args:
+        values: (samples, genes), NaN where missing.
+        quantiles: Sorted values, such as the `mean_quantiles` of the training samples.
+
+    Returns:
+        (samples, genes).
+
+    Example:
+        >>> quantile_normalized(np.array([[10.0, 30.0, 20.0]]), np.array([2.0, 3.5, 5.0]))
+        array([[2. , 5. , 3.5]])
+    """
     result, steps = np.full(values.shape, np.nan), np.diff(quantiles, append=quantiles[-1])
     for sample, row in zip(values, result, strict=True):
         if (count := (measured := np.isfinite(sample)).sum()) > 1:

@@ -13,6 +13,19 @@ class ForestImportance(OrderedSelector):
     """The features with the largest mean decrease in Gini impurity in scikit-learn's random forest.
 
     On few samples the trees use few features. The others tie at zero, and keep the order that they came in.
+
+    `fit(X, y)` takes (samples, features) and the classes (samples,). `order_` then has the chosen columns, best first.
+
+    Args:
+        n_features: How many to choose.
+        trees: How many trees are grown.
+        random_state: The seed of the forest.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> ForestImportance(n_features=5).fit(expression, is_tumour).get_feature_names_out().tolist()
+        ['G0', 'G1', 'G2', 'G3', 'G4']
     """
 
     def __init__(self, n_features: int = 10, trees: int = 200, random_state: int = 0) -> None:
@@ -32,10 +45,19 @@ class LassoSelector(OrderedSelector):
 
     The LASSO uses fewer features than there are samples, and of several that serve equally well it takes any one.
 
-    Parameters:
-        penalty: as a share of the least one at which no feature is used.
-        nearness: an unused feature is kept if its covariance with the residual is this share of what would let it in.
+    `fit(X, y)` takes (samples, features) and the classes (samples,). `order_` then has the chosen columns, best first.
+
+    Args:
+        n_features: How many to choose at most.
+        penalty: As a share of the least one at which no feature is used.
+        nearness: An unused feature is kept if its covariance with the residual is this share of what would let it in.
             At 1, the choice is that of `SelectFromModel(Lasso())` on standardised features.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> LassoSelector(n_features=3).fit_transform(expression, is_tumour).shape
+        (40, 3)
     """
 
     def __init__(self, n_features: int = 10, penalty: float = 0.3, nearness: float = 0.8) -> None:

@@ -36,8 +36,15 @@ class _Unsupervised(SelectorMixin, BaseEstimator):
 class VarianceFilter(_Unsupervised):
     """Keep the features that vary most, the most variable first. Equals scikit-learn's `VarianceThreshold`.
 
-    Parameters:
-        threshold: the variance to exceed. By default it is that which `share` of the features exceed, on any scale.
+    `fit(X)` takes (samples, features). `order_` then has the columns that are kept.
+
+    Args:
+        threshold: The variance to exceed.
+        share: Without a threshold, the share of the features to keep, which suits any scale.
+
+    Example:
+        >>> VarianceFilter(threshold=0.5).fit([[1, 0, 0], [1, 2, 9], [1, 4, 0]]).order_
+        array([2, 1])
     """
 
     def __init__(self, threshold: float | None = None, share: float = 1 / 3) -> None:
@@ -56,8 +63,15 @@ class CorrelationPruner(_Unsupervised):
 
     The matrix of correlations is never held, and a feature is compared only until it is dropped.
 
-    Parameters:
-        either_sign: a negative correlation counts too.
+    `fit(X)` takes (samples, features). `order_` then has the columns that are kept.
+
+    Args:
+        threshold: The highest Pearson correlation that two kept features may have.
+        either_sign: A negative correlation counts too.
+
+    Example:
+        >>> CorrelationPruner(threshold=0.9).fit([[1, 2, 5], [2, 4, 1], [3, 6, 4]]).order_
+        array([0, 2])
     """
 
     def __init__(self, threshold: float = 0.9, either_sign: bool = False) -> None:
@@ -102,7 +116,19 @@ def _first_of_each(linked: np.ndarray) -> np.ndarray:
 
 
 class FTest(OrderedSelector):
-    """The features with the largest one-way F. Equals `SelectKBest(f_classif)`, and needs no degree of freedom."""
+    """The features with the largest one-way F. Equals `SelectKBest(f_classif)`, and needs no degree of freedom.
+
+    `fit(X, y)` takes (samples, features) and the classes (samples,). `order_` then has the chosen columns, best first.
+
+    Args:
+        n_features: How many to choose.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> FTest(n_features=5).fit(expression, is_tumour).get_feature_names_out().tolist()
+        ['G0', 'G1', 'G2', 'G3', 'G4']
+    """
 
     def __init__(self, n_features: int = 10) -> None:
         self.n_features = n_features

@@ -29,8 +29,16 @@ class HsicLasso(OrderedSelector):
 
     Yamada et al. (2014), Neural Computation 26:185.
 
-    Parameters:
+    `fit(X, y)` takes (samples, features) and the classes (samples,). `order_` then has the chosen columns, best first.
+
+    Args:
         n_features: how many to choose.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> sorted(expression.columns[HsicLasso(n_features=5).fit(expression, is_tumour).order_])
+        ['G0', 'G1', 'G2', 'G3', 'G4']
     """
 
     def __init__(self, n_features: int = 10) -> None:

@@ -25,10 +25,18 @@ class Mrmr(OrderedSelector):
 
     Ding and Peng (2005), Journal of Bioinformatics and Computational Biology 3:185, the MID and FCQ schemes.
 
-    Parameters:
+    `fit(X, y)` takes (samples, features) and the classes (samples,). `order_` then has the chosen columns, best first.
+
+    Args:
         n_features: how many to choose.
         criterion: `mutual_information` measures both on three states of each feature, cut half a standard deviation
             either side of its mean, and takes their difference. `f_test` divides ANOVA's F by absolute correlation.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> expression.columns[Mrmr(n_features=2).fit(expression, is_tumour).order_].tolist()
+        ['G3', 'G1']
     """
 
     def __init__(

@@ -19,11 +19,20 @@ class SvmRfe(OrderedSelector):
 
     Guyon et al. (2002), Machine Learning 46:389. Equals scikit-learn's `RFE(SVC(kernel="linear", tol=1e-7))`.
 
-    Parameters:
+    `fit(X, y)` takes (samples, features) and the classes (samples,). `order_` then has the chosen columns, best first.
+
+    Args:
         n_features: how many to choose.
-        C: the cost of a sample on the wrong side of the margin.
+        C: The cost of a sample on the wrong side of the margin.
         class_weight: `balanced` gives both classes the same total cost, and None every sample the same cost.
-        step: how many features are dropped after each fit.
+        step: How many features are dropped after each fit.
+
+    Example:
+        >>> from ov_assets.methods.examples import tumours
+        >>> expression, is_tumour = tumours()
+        >>> standardised = (expression - expression.mean()) / expression.std()
+        >>> sorted(expression.columns[SvmRfe(n_features=3).fit(standardised, is_tumour).order_])
+        ['G1', 'G20', 'G3']
     """
 
     def __init__(

@@ -12,6 +12,21 @@ def c_index(days: np.ndarray, events: np.ndarray, risk: np.ndarray, strata: np.n
 
     The interval is from the infinitesimal jackknife, on the logit scale. It has no value where all pairs agree. Risks
     that tie in every pair compare nothing, and have no estimate.
+
+    Args:
+        days: (patients,), the time to the event or to the end of follow-up.
+        events: (patients,), true where that time ended in an event.
+        risk: (patients,), higher for an earlier event.
+        strata: (patients,), each one's cohort. Patients are compared within one.
+
+    Returns:
+        Its `value`, `ci_low`, `ci_high` and `n`.
+
+    Example:
+        >>> from ov_assets.methods.examples import patients
+        >>> days, events, covariates = patients()
+        >>> np.round(c_index(days, events, covariates["marker"].to_numpy())[:3], 2)
+        array([0.7 , 0.65, 0.74])
     """
     lead, pairs = leads(days, events, risk[:, None], strata)
     if not any(np.ptp(risk[rows]) > 1e-12 for rows in members(strata, len(days)) if pairs[rows].any()):

@@ -30,6 +30,16 @@ class CoxFit:
     Attributes:
         terms: By term, `ratio_columns`, ``ph_p_value``, and ``problem``: why it has none of these, if so.
         lost: Patients who were left out for a missing covariate.
+
+    Example:
+        >>> from ov_assets.methods.examples import patients
+        >>> from ov_assets.methods.survival import cox
+        >>> days, events, covariates = patients()
+        >>> fit = cox(days, events, covariates)
+        >>> fit.n, fit.events, fit.lost
+        (200, 154, 0)
+        >>> list(fit.terms)
+        ['log_hr', 'se', 'hr', 'ci_low', 'ci_high', 'p_value', 'ph_p_value', 'problem']
     """
 
     terms: pd.DataFrame
@@ -39,7 +49,25 @@ class CoxFit:
 
 
 def cox(days: np.ndarray, events: np.ndarray, covariates: pd.DataFrame, strata: np.ndarray | None = None) -> CoxFit:
-    """Fit numeric covariates on the patients who have them all, with Efron's ties, as R's ``coxph`` does."""
+    """Fit numeric covariates on the patients who have them all, with Efron's ties, as R's ``coxph`` does.
+
+    Args:
+        days: (patients,), the time to the event or to the end of follow-up.
+        events: (patients,), true where that time ended in an event.
+        covariates: (patients, terms), NaN where missing.
+        strata: (patients,), each one's cohort. Patients are compared within one.
+
+    Returns:
+        A `CoxFit`.
+
+    Example:
+        >>> from ov_assets.methods.examples import patients
+        >>> days, events, covariates = patients()
+        >>> cox(days, events, covariates).terms[["hr", "ci_low", "ci_high"]].round(2)
+                  hr  ci_low  ci_high
+        marker  2.19    1.82     2.63
+        noise   1.06    0.90     1.24
+    """
     design = covariates.to_numpy(float, na_value=np.nan)
     is_complete = np.isfinite(design).all(axis=1)
     days, events, design = (

@@ -15,6 +15,22 @@ def cox_screen(
 
     ``values`` is patients by genes. A gene's model leaves out the patients who lack it. One that is constant, or
     separates the events completely, gets NaN. Patients are compared within their ``strata``, which are integer codes.
+
+    Args:
+        values: (patients, genes).
+        days: (patients,), the time to the event or to the end of follow-up.
+        events: (patients,), true where that time ended in an event.
+        strata: (patients,), integer codes.
+
+    Returns:
+        The log hazard ratios (genes,), and their standard errors (genes,).
+
+    Example:
+        >>> from ov_assets.methods.examples import patients
+        >>> days, events, covariates = patients()
+        >>> log_hr, se = cox_screen(covariates.to_numpy(), days, events)
+        >>> np.exp(log_hr).round(1)
+        array([2.2, 1. ])
     """
     strata = np.zeros(len(days), dtype=int) if strata is None else strata
     order = np.lexsort((-days, strata))

@@ -8,7 +8,25 @@ from ov_assets.methods.survival.risk_sets import counts, members
 
 
 def kaplan_meier(days: np.ndarray, events: np.ndarray) -> pd.DataFrame:
-    """``days, survival, ci_low, ci_high, at_risk, events`` from day 0. The interval is R's ``conf.type="log-log"``."""
+    """``days, survival, ci_low, ci_high, at_risk, events`` from day 0. The interval is R's ``conf.type="log-log"``.
+
+    Args:
+        days: (patients,), the time to the event or to the end of follow-up.
+        events: (patients,), true where that time ended in an event.
+
+    Returns:
+        A row for day 0, and for each distinct time.
+
+    Example:
+        >>> curve = kaplan_meier(np.array([100, 200, 300, 400]), np.array([True, False, True, False]))
+        >>> curve[["days", "survival", "at_risk"]]
+            days  survival  at_risk
+        0    0.0     1.000        4
+        1  100.0     0.750        4
+        2  200.0     0.750        3
+        3  300.0     0.375        2
+        4  400.0     0.375        1
+    """
     from lifelines import KaplanMeierFitter
 
     fitted = KaplanMeierFitter().fit(days, events)
@@ -21,7 +39,20 @@ def kaplan_meier(days: np.ndarray, events: np.ndarray) -> pd.DataFrame:
 
 
 def log_rank(days: np.ndarray, events: np.ndarray, groups: np.ndarray, strata: np.ndarray | None = None) -> float:
-    """The p-value for any difference between the groups, or NaN if no event has two of them at risk."""
+    """The p-value for any difference between the groups, or NaN if no event has two of them at risk.
+
+    Args:
+        days: (patients,), the time to the event or to the end of follow-up.
+        events: (patients,), true where that time ended in an event.
+        groups: (patients,), the name of each one's group.
+        strata: (patients,), each one's cohort. Patients are compared within one.
+
+    Example:
+        >>> from ov_assets.methods.examples import patients
+        >>> days, events, covariates = patients()
+        >>> log_rank(days, events, covariates["marker"] > 0) < 0.001
+        True
+    """
     codes, names = pd.factorize(np.asarray(groups))
     excess, variance = np.zeros(len(names)), np.zeros((len(names), len(names)))
     for rows in members(strata, len(days)):

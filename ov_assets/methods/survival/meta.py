@@ -16,7 +16,18 @@ def ratio_columns(log_hr: np.ndarray, se: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def meta_analysis(log_hr: np.ndarray, se: np.ndarray) -> pd.DataFrame:
-    """One term's estimates, as the rows ``fixed_effect`` and ``random_effects`` of `meta_analyses`."""
+    """One term's estimates, as the rows ``fixed_effect`` and ``random_effects`` of `meta_analyses`.
+
+    Args:
+        log_hr: (cohorts,), log hazard ratios.
+        se: (cohorts,), their standard errors.
+
+    Example:
+        >>> meta_analysis(np.log([1.2, 2.5, 1.8]), np.array([0.2, 0.2, 0.3]))[["hr", "ci_low", "ci_high"]].round(2)
+                          hr  ci_low  ci_high
+        fixed_effect    1.74    1.36     2.24
+        random_effects  1.75    1.09     2.82
+    """
     both = meta_analyses(log_hr[:, None], se[:, None])
     return pd.concat(both.values()).set_axis(list(both))
 
@@ -27,6 +38,17 @@ def meta_analyses(log_hr: np.ndarray, se: np.ndarray) -> dict[str, pd.DataFrame]
 
     Each has a row for each term, with `ratio_columns`, ``tau_squared``, ``i_squared`` as a share, and Cochran's
     ``heterogeneity_p``. Those three need two cohorts.
+
+    Args:
+        log_hr: (cohorts, terms), log hazard ratios.
+        se: (cohorts, terms), their standard errors.
+
+    Example:
+        >>> pooled = meta_analyses(np.log([[1.5, 1.0], [2.0, 0.9], [1.8, 1.1]]), np.full((3, 2), 0.2))
+        >>> pooled["random_effects"][["hr", "ci_low", "ci_high"]].round(2)
+             hr  ci_low  ci_high
+        0  1.75    1.40     2.20
+        1  1.00    0.79     1.25
     """
     known = np.isfinite(se)
     log_hr, variance = np.where(known, log_hr, 0), np.where(known, se**2, np.inf)
@@ -53,6 +75,16 @@ def hartung_knapp(estimates: np.ndarray, se: np.ndarray) -> pd.DataFrame:
 
     Each term has a row, with the count of its ``cohorts``. With two or more it has ``estimate, se, ci_low, ci_high, t,
     p_value, tau_squared, i_squared`` and ``heterogeneity_p``. Equals metafor's ``rma(method = "REML", test = "knha")``.
+
+    Args:
+        estimates: (cohorts, terms), such as log hazard ratios or log2 fold changes.
+        se: (cohorts, terms), their standard errors.
+
+    Example:
+        >>> pooled = hartung_knapp(np.array([[0.4], [0.7], [0.6]]), np.full((3, 1), 0.2))
+        >>> pooled[["estimate", "ci_low", "ci_high", "cohorts"]].round(2)
+           estimate  ci_low  ci_high  cohorts
+        0      0.57    0.19     0.95        3
     """
     known = np.isfinite(estimates) & (se > 0)
     counts = known.sum(axis=0)

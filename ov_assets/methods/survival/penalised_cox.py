@@ -10,7 +10,24 @@ _MOST_STEPS, _SETTLED = 50, 1e-4
 
 
 class CoxLikelihood:
-    """Breslow's partial log-likelihood for each patient, of a design without missing values."""
+    """Breslow's partial log-likelihood for each patient, of a design without missing values.
+
+    `path(penalties, l1_share)` gives the log hazard ratios (terms, penalties): of ridge at 0, of the LASSO at 1.
+
+    Args:
+        design: (patients, terms). The penalty treats all terms alike, so standardise them.
+        days: (patients,), the time to the event or to the end of follow-up.
+        events: (patients,), true where that time ended in an event.
+        strata: (patients,), integer codes. Patients are compared within one.
+
+    Example:
+        >>> from ov_assets.methods.examples import patients
+        >>> days, events, covariates = patients()
+        >>> likelihood = CoxLikelihood(covariates.to_numpy(), days, events, np.zeros(200, int))
+        >>> likelihood.path([0.2, 0.1], l1_share=1.0) != 0
+        array([[ True,  True],
+               [False, False]])
+    """
 
     def __init__(self, design: np.ndarray, days: np.ndarray, events: np.ndarray, strata: np.ndarray) -> None:
         self._strata, self._count, self.width = [], len(days), design.shape[1]

@@ -46,6 +46,26 @@ def extract(
     Nothing beyond `margin_voxels` of the regions matters, and the mesh is closed. `as_pyradiomics` gives up both for
     the values of pyradiomics. `by_slice`, `merge_directions` and `shift` are its `force2D` for texture,
     `weightingNorm = "no_weighting"` and `voxelArrayShift`.
+
+    Args:
+        image: (z, y, x), intensities.
+        regions: A mask (z, y, x) for each region's name.
+        spacing: A voxel's size along z, y and x.
+        bin_count: How many grey levels span a region's intensities.
+        bin_width: The width of a grey level, in place of their count.
+        filters: The names of the filtered images to add to the original.
+        as_pyradiomics: Give pyradiomics' values where they differ.
+        by_slice: Take texture within slices only.
+        merge_directions: Sum the directions' matrices, instead of averaging their features.
+        shift: Added to the intensities for the energies and the root mean square.
+
+    Example:
+        >>> image = np.random.RandomState(0).normal(300, 40, size=(8, 16, 16))
+        >>> mask = np.zeros(image.shape, bool)
+        >>> mask[2:6, 4:12, 4:12] = True
+        >>> features = extract(image, {"tumour": mask}, spacing=(3.0, 1.0, 1.0), filters=())
+        >>> features.shape, float(features.loc["tumour", "original_shape_VoxelVolume"])
+        ((1, 107), 768.0)
     """
     image, steps = np.asarray(image), tuple(float(step) for step in spacing)
     masks = {name: np.asarray(mask, dtype=bool) for name, mask in regions.items()}
