@@ -14,8 +14,8 @@ PARTS = [
     "libraries",
     "readers",
     "radiomics",
-    "interfaces",
-    "kinds",
+    "baseline",
+    "features",
     "public",
     "studies",
     "verdicts",
@@ -23,6 +23,7 @@ PARTS = [
     "published",
     "designs",
     "imaging_size",
+    "laboratory",
     "scale",
 ]
 """Modules of this package, each with a function `run(bench: Bench) -> None`."""

@@ -64,9 +64,8 @@ def followed(patients: int, genes: int) -> Arrays:
 
 
 def with_starts(starts: int) -> Arrays:
-    """In random order, so that the first few stand for all."""
     values = standardised(cohort(129, 1000, markers=0.1)["values"])
-    return {"values": values, "starts": np.random.default_rng(0).permutation(starting_splits(values, starts, 13))}
+    return {"values": values, "starts": starting_splits(values, starts, 13)}
 
 
 def four_groups(patients: int, genes: int) -> Arrays:

@@ -18,18 +18,12 @@ Agreement = Callable[[np.ndarray, np.ndarray], bool]
 class Peer(NamedTuple):
     name: str
     call: str
-    """As `harness.timed` takes it, like `shares`."""
-    shares: tuple[float, ...] = ()
+    """As `harness.timed` takes it."""
     python: Callable[[], Path] = partial(environment, "peers")
 
 
 def within(tolerance: float) -> Agreement:
     return lambda ours, theirs: ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=tolerance)
-
-
-def starts_within(tolerance: float) -> Agreement:
-    """For a peer that did a share of the work."""
-    return lambda ours, theirs: len(theirs) > 0 and within(tolerance)(ours[: len(theirs)], theirs)
 
 
 EQUAL = within(1e-6)
@@ -59,17 +53,17 @@ def _cells(case: Case, table: Table) -> list[object]:
     with scratch() as folder:
         write_inputs(folder, **case.inputs(folder))
         ours = timed(case.call, folder)
-        theirs = {peer: timed(peer.call, folder, peer.shares, peer.python()) for peer in case.peers}
+        theirs = {peer: timed(peer.call, folder, peer.python()) for peer in case.peers}
     fastest, reference = min(theirs, key=lambda peer: theirs[peer].cpu_seconds), case.peers[0]
     best, result = theirs[fastest], "not compared"
     if case.agrees:
         is_same = bool(case.agrees(ours.result, theirs[reference].result))
         result = Verdict(f"{'agrees with' if is_same else 'differs from'} {reference.name}", is_same)
-    ratio, shares = best.cpu_seconds / ours.cpu_seconds, " and ".join(f"{share:.0%}" for share in fastest.shares)
+    ratio = best.cpu_seconds / ours.cpu_seconds
     return [
         figure(ours.cpu_seconds),
         fastest.name,
-        figure(best.cpu_seconds) + f", extrapolated from {shares}" * bool(shares),
+        figure(best.cpu_seconds),
         f"{figure(ratio)}×",
         table.target(f"{case.target:g}×", ratio >= case.target) if case.target else "",
         figure(ours.megabytes),

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import OV, ROOT, Bench, Verdict, command, figure, scratch
-from benchmarks.plain.outcome import fold_probabilities
+from benchmarks.plain.stacked_ridge import fitted_stack
 from ov_assets.methods.classifiers.ridge import PENALTIES, Task
 from ov_assets.methods.parallel import on_one_core
 from ov_assets.orchestration.node import Key
@@ -80,7 +80,7 @@ def _script(data: Dataset) -> np.ndarray:
         classes = samples.group[~test].to_numpy()
         inner = Task.of_classes(classes, samples.patient[~test].to_numpy(), 0 * classes).folds
         parts = ([each[rows] for each in values] for rows in (~test, test))
-        probabilities[test] = fold_probabilities(next(parts), next(parts), classes, inner, PENALTIES)
+        probabilities[test] = fitted_stack(next(parts), next(parts), classes, inner, PENALTIES)[0]
     return probabilities
 
 

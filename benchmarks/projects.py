@@ -1,6 +1,7 @@
 """Simulated projects at the papers' sizes, each with one study, named `study`.
 
-The keys that set the amount of work have their defaults at scale 1. They are written out for the plain scripts to read.
+The keys that set the amount of work are written out for the plain scripts to read. They have their defaults, but where
+a script would then take over three minutes. Each function gives the size, with what it has lessened.
 """
 
 import json
@@ -15,7 +16,7 @@ from ov_assets.demo.references import write_references
 from ov_assets.demo.scans import Protocol, write_patients
 from ov_assets.demo.screen import DRUG, Screen
 from ov_assets.demo.simulator import simulate_biology, simulate_cohort, with_immune_cells
-from ov_assets.demo.tumours import simulate_mirna, simulate_tumours
+from ov_assets.demo.tumours import simulate_mirna, simulate_tumours, with_platinum_status
 
 
 def write_config(root: Path, tables: str, **study: object) -> None:
@@ -28,7 +29,7 @@ def diagnostic(root: Path, bench: Bench) -> str:
     genes, rng = bench.sized(13_000, 1200), np.random.default_rng(0)
     biology = with_immune_cells(simulate_biology(genes - 22 * 25, n_markers=bench.sized(380, 150)), 22, 25)
     sets, signature = write_references(biology, root)
-    sizes = np.exp(rng.uniform(np.log(15), np.log(500), bench.sized(5000, 50))).astype(int)
+    sizes = np.exp(rng.uniform(np.log(15), np.log(500), bench.sized(1000, 50))).astype(int)
     with (root / sets).open("a") as file:
         for number, size in enumerate(sizes):
             print(f"set{number}", "", *rng.choice(biology.baseline.index, size, replace=False), sep="\t", file=file)
@@ -42,13 +43,16 @@ def diagnostic(root: Path, bench: Bench) -> str:
         train=list(training),
         validate=["new"],
         mrmr="f_test",
-        resamples=bench.sized(10, 2),
+        resamples=(resamples := bench.sized(4, 2)),
         trees=bench.sized(500, 20),
         random_panels=bench.sized(1000, 10),
-        gsea_permutations=bench.sized(1000, 30),
-        cell_permutations=bench.sized(1000, 20),
+        gsea_permutations=(permutations := bench.sized(30, 10)),
+        cell_permutations=20,
     )
-    return f"363 + 50 samples, {genes:,} genes, {len(sizes):,} sets, 22 cell types"
+    return (
+        f"363 + 50 samples, {genes:,} genes, {len(sizes):,} sets, 22 cell types; {permutations} permutations of GSEA "
+        f"and 20 of cells (default 1,000), {resamples} resamples (10)"
+    )
 
 
 def subtypes(root: Path, bench: Bench) -> str:
@@ -84,11 +88,11 @@ def response(root: Path, bench: Bench) -> str:
         drug=DRUG,
         population=bench.sized(100, 10),
         generations=bench.sized(10),
-        permutations=bench.sized(99, 19),
+        permutations=19,
         resamples=bench.sized(20, 2),
-        random_panels=bench.sized(100_000, 100),
+        random_panels=(panels := bench.sized(20_000, 100)),
     )
-    return f"25 lines + 300 patients, {genes:,} genes"
+    return f"25 lines + 300 patients, {genes:,} genes; 19 shuffles (default 99), {panels:,} random panels (100,000)"
 
 
 def cell_lines(root: Path, bench: Bench) -> str:
@@ -112,8 +116,8 @@ def cell_lines(root: Path, bench: Bench) -> str:
 
 
 def imaging(root: Path, bench: Bench) -> str:
-    """A third of the paper's patients, in a closer view. Tumours are of one size, so that two stand for all."""
-    patients, width, diameter = bench.sized(44, 28), bench.sized(256, 64), bench.sized(60, 20)
+    """A fifth of the paper's patients, in a closer view."""
+    patients, width, diameter = 28, bench.sized(256, 64), bench.sized(40, 20)
     write_patients(root, "lab", patients, protocol=Protocol((width // 8, width, width), (4, 1, 1), (diameter,) * 2))
     write_config(
         root,
@@ -126,7 +130,7 @@ def imaging(root: Path, bench: Bench) -> str:
         markers=["HE4"],
         trees=bench.sized(100, 5),
     )
-    return f"{patients} scans of {width} × {width} × {width // 8}, tumours of {diameter} mm"
+    return f"{patients} scans (the paper has 127) of {width} × {width} × {width // 8}, tumours of {diameter} mm"
 
 
 def prognostic(root: Path, bench: Bench) -> str:
@@ -146,3 +150,40 @@ def prognostic(root: Path, bench: Bench) -> str:
         **{f"signatures.{name}.direction": "risk" for name in ("planted", "idle")},
     )
     return f"830 + 200 patients in 6 cohorts, {genes:,} genes, 2 signatures"
+
+
+def compare(root: Path, bench: Bench) -> str:
+    samples, genes = 4 * bench.sized(75, 10), bench.sized(20_000, 600)
+    biology = simulate_biology(genes, n_markers=genes // 50)
+    cohort = simulate_cohort(biology, "lab", samples // 2, samples // 2, platform="rnaseq", n_batches=3)
+    cohort.matrix[:] = np.random.default_rng(0).poisson(cohort.matrix * genes / 1000)
+    cohort.sheet["arm"] = cohort.sheet.diagnosis + (np.arange(samples) % 2).astype(str)
+    write_config(
+        root,
+        cohort.declare(root) + 'scale = "counts"\n',
+        kind="compare",
+        cohorts="lab",
+        by="arm",
+        groups=sorted(set(cohort.sheet.arm)),
+        covariates="age",
+    )
+    return f"{samples} samples in 4 groups and 3 batches, counts of {genes:,} genes"
+
+
+def outcome(root: Path, bench: Bench) -> str:
+    patients, genes, others = bench.sized(250, 100), bench.sized(20_000, 600), bench.sized(800, 50)
+    cohort = with_platinum_status(simulate_tumours(simulate_biology(genes), "lab", patients))
+    mirna = simulate_mirna(cohort, "mirna", follows="planted_2", n_features=others).matrix
+    table = cohort.declare(root) + 'assays.mirna = { path = "mirna.csv", type = "mirna" }\n'
+    mirna.set_axis(cohort.matrix.columns, axis=1).to_csv(root / "mirna.csv")
+    write_config(
+        root,
+        table,
+        kind="outcome",
+        repeats=1,
+        train=["lab"],
+        outcome="platinum_status",
+        classes=["sensitive", "resistant"],
+        assays=["expression", "mirna"],
+    )
+    return f"{patients} patients, {genes:,} genes and {others} miRNAs"

@@ -18,20 +18,14 @@ from ov_assets.methods.imaging.radiomics import extract
 
 PEERS = partial(environment, "radiomics", "3.12")
 PYRADIOMICS = [Peer("pyradiomics", "radiomics:pyradiomics", python=PEERS)]
+PICTOLOGICS = [Peer("pictologics", "radiomics:pictologics", python=PEERS)]
 
 
 def run(bench: Bench) -> None:
-    small, width, large = (bench.sized(millimetres, 20) for millimetres in (40, 80, 150))
+    width, large = (bench.sized(millimetres, 20) for millimetres in (80, 150))
     voxels = bench.sized(200_000, 2000)
     cases = [
-        Case(
-            f"Radiomics, 12 images × 3 regions, {width} mm",
-            lambda _: tumour(width),
-            "radiomics:ours_twelve_images",
-            [Peer("pictologics", "radiomics:pictologics", python=PEERS)],
-            target=2,
-            agrees=agree,
-        ),
+        beside_pictologics(width, target=2),
         Case(
             f"Radiomics, 17 images × 3 regions, {width} mm",
             lambda _: tumour(width) | {"as_pyradiomics": False},
@@ -40,22 +34,7 @@ def run(bench: Bench) -> None:
             target=15,
             agrees=agree_near_the_tumour,
         ),
-        Case(
-            f"Radiomics, 12 images × 3 regions, {large} mm",
-            lambda _: tumour(large),
-            "radiomics:ours_twelve_images",
-            [Peer("pictologics", "radiomics:pictologics", python=PEERS)],
-            target=None,
-            agrees=agree,
-        ),
-        Case(
-            f"Radiomics, 12 images × 3 regions, {small} mm",
-            lambda _: tumour(small),
-            "radiomics:ours_twelve_images",
-            [Peer("pictologics", "radiomics:pictologics", python=PEERS)],
-            target=2,
-            agrees=agree,
-        ),
+        beside_pictologics(large, target=None),
         Case(
             f"Habitats, k = 2 to 20, {voxels:,} voxels",
             lambda _: {"values": intensities(voxels)},
@@ -75,14 +54,19 @@ def run(bench: Bench) -> None:
         ),
     ]
     if bench.data and (path := bench.data / "imaging/mri/sts_003_t1_image.nii.gz").exists():
-        peers = [Peer("pictologics", "radiomics:pictologics", python=PEERS)]
         name = "Sarcoma sts_003_t1 at 1 mm, 12 images × 3 regions"
-        cases.append(Case(name, partial(in_cubes, path), "radiomics:ours_twelve_images", peers, 2, agree))
+        cases.append(Case(name, partial(in_cubes, path), "radiomics:ours_twelve_images", PICTOLOGICS, 2, agree))
     for path in sorted(bench.data.glob("imaging/mri/sts_*_image.nii.gz")) if bench.data else []:
         for bins, bin_width in (("32 bins", 0), ("bins of 25", 25)):
             name = f"Sarcoma {path.name.removesuffix('_image.nii.gz')}, {bins}"
             cases.append(Case(name, partial(scan, path, bin_width), "radiomics:ours", PYRADIOMICS, None, agree))
     compare(bench, cases)
+
+
+def beside_pictologics(width: int, target: float | None) -> Case:
+    """A simulated tumour of so many millimetres. The part `methods` has the smallest."""
+    name = f"Radiomics, 12 images × 3 regions, {width} mm"
+    return Case(name, lambda _: tumour(width), "radiomics:ours_twelve_images", PICTOLOGICS, target, agree)
 
 
 def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ from ov_assets.demo.cell_lines import simulate_lines
 from ov_assets.demo.scans import SMALL, Protocol, write_patients
 from ov_assets.demo.screen import DRUG, Screen
 from ov_assets.demo.simulator import Biology, SimulatedCohort, simulate_biology, simulate_cohort
-from ov_assets.demo.tumours import simulate_tumours
+from ov_assets.demo.tumours import simulate_tumours, with_platinum_status
 
 _MISSING, _DECIMALS = 0.002, 2
 _SCAN = Protocol((32, 256, 256), (4, 1, 1), (30, 70))
@@ -21,6 +21,10 @@ def specimens(biology: Biology, name: str, n: int) -> SimulatedCohort:
 
 def tumours(biology: Biology, name: str, n: int) -> SimulatedCohort:
     return simulate_tumours(biology, name, n, missing=_MISSING)
+
+
+def treated(biology: Biology, name: str, n: int) -> SimulatedCohort:
+    return with_platinum_status(tumours(biology, name, n))
 
 
 def patients(biology: Biology, name: str, n: int) -> SimulatedCohort:
@@ -40,10 +44,14 @@ KINDS: dict[str, tuple[Callable[[Biology, str, int], SimulatedCohort], str]] = {
     "prognostic": (tumours, 'kind = "prognostic"'),
     "response": (patients, f'kind = "response"\ndrug_response = "data/screen.csv"\ndrug = "{DRUG}"'),
     "cell_lines": (cultures, 'kind = "cell_lines"\npositive = "cancer"\nnegative = "control"'),
+    "compare": (treated, 'kind = "compare"\nby = "platinum_status"\ncovariates = "age"'),
+    "outcome": (treated, 'kind = "outcome"\noutcome = "platinum_status"\nclasses = ["sensitive", "resistant"]'),
 }
 """What each study's cohorts hold, and its keys."""
 
-_LITTLE_WORK = {
+_REPEATED = {"diagnostic", "prognostic", "response", "cell_lines", "outcome"}
+"""Kinds that repeat their folds while the result is unclear. One repeat makes the work the same at any size."""
+LITTLE_WORK = {
     "diagnostic": "trees = 20\nresamples = 2\nfolds = 2\nrandom_panels = 20",
     "subtypes": "resamples = 2\nstarts = 10\nsplits = 1",
     "consensus": "resamples = 5\nnulls = 39\nmax_groups = 2",
@@ -70,8 +78,10 @@ def declare_screen(root: Path, genes: int) -> str:
 def study(name: str, kind: str, train: Sequence[str], validate: Sequence[str], little_work: bool) -> str:
     if kind == "response":
         train, validate = ["lines"], [*train, *validate]
-    keys = KINDS[kind][1] + f"\n{_LITTLE_WORK[kind]}" * little_work
-    return f"\n[studies.{name}]\n{keys}\ntrain = {list(train)}\nvalidate = {list(validate)}\n"
+    roles = {"cohorts": [*train, *validate]} if kind == "compare" else {"train": train, "validate": validate}
+    keys = [KINDS[kind][1], *(f"{role} = {list(names)}" for role, names in roles.items())]
+    keys += ["repeats = 1"] * (kind in _REPEATED) + [LITTLE_WORK.get(kind, "")] * little_work
+    return "\n".join([f"\n[studies.{name}]", *keys, ""])
 
 
 def write_study(
@@ -94,7 +104,7 @@ def _write_imaging(root: Path, sizes: dict[str, int], training: int, little_work
     for seed, (name, size) in enumerate(sizes.items()):
         write_patients(root, name, size, seed, SMALL if little_work else _SCAN)
     cohorts, names = "".join(f'[cohorts.{name}]\nsamples = "{name}.csv"\n' for name in sizes), list(sizes)
-    keys = 'kind = "imaging"\npositive = "malignant"\nnegative = "borderline"\nmarkers = "HE4"'
+    keys = 'kind = "imaging"\npositive = "malignant"\nnegative = "borderline"\nmarkers = "HE4"\nrepeats = 1'
     keys += '\nclassifiers = "naive_bayes"' * little_work
     roles = f"train = {names[:training]}\nvalidate = {names[training:]}"
     (root / "ov.toml").write_text(f"{cohorts}[studies.imaging]\n{keys}\n{roles}\n")
@@ -102,11 +112,11 @@ def _write_imaging(root: Path, sizes: dict[str, int], training: int, little_work
 
 
 def write_laboratory(root: Path, cohorts: int, studies: int, samples: int, genes: int) -> Path:
-    """Studies of all kinds in turn. Each trains on one cohort of its kind, and validates on the next two.
+    """Studies of several kinds in turn. Each trains on one cohort of its kind, and validates on the next two.
 
     They do little work, since it is their number that is on trial.
     """
-    kinds = list(KINDS)
+    kinds = list(LITTLE_WORK)
     names = {kind: [f"{kind}_{n}" for n in range(at, cohorts - 1, len(kinds))] for at, kind in enumerate(kinds)}
     tables = [declare(root, kind, name, samples, genes) for kind in kinds for name in names[kind]]
     tables.append(declare_screen(root, genes))

@@ -1,12 +1,11 @@
-"""Time one call for `harness.timed`, in any environment with NumPy: `python -m benchmarks.stopwatch MODULE NAME SHARE…`
+"""Time one call for `harness.timed`, in any environment with NumPy: `python -m benchmarks.stopwatch MODULE NAME`.
 
-It writes the file `result`, as doubles: the CPU seconds at each share, the peak memory in kB, and the call's result.
+It writes the file `result`, as doubles: the CPU seconds, the peak memory in kB, and the call's result.
 """
 
 import re
 import sys
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
@@ -26,19 +25,17 @@ def best_time(call: Callable[[], Any], least: int) -> tuple[float, Any]:
     return min(seconds), result
 
 
-def main(module: str, name: str, *shares: str) -> None:
+def main(module: str, name: str) -> None:
     prepare, inputs = getattr(import_module(f"benchmarks.calls.{module}"), name), {}
     for parameter in signature(prepare).parameters:
         (file,) = Path().glob(f"{parameter}.*.input")
         inputs[parameter] = np.fromfile(file).reshape(
             [int(size) for size in re.findall(r"\d+", file.name.split(".")[1])]
         )
-    call = prepare(**inputs)
-    calls = [call] if shares == ("1",) else [partial(call, float(share)) for share in shares]
     # Our first call may compile a kernel.
-    seconds, results = zip(*(best_time(each, 2 if module == "ours" else 1) for each in calls), strict=True)
+    seconds, result = best_time(prepare(**inputs), 2 if module == "ours" else 1)
     peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    np.concatenate([seconds, [int(peak)], np.ravel(results[-1])], dtype=float).tofile("result")
+    np.concatenate([[seconds, int(peak)], np.ravel(result)], dtype=float).tofile("result")
 
 
 if __name__ == "__main__":

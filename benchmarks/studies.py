@@ -1,19 +1,30 @@
-"""Each kind of study by `ov run`, beside its plain script. Both start from the same files, and may use all cores."""
+"""Each kind of study beside a plain script that runs to its end. Both read the same files, and may use all cores."""
 
 import json
-from collections import Counter
 from functools import partial
-from pathlib import Path
+from math import floor
 from typing import NamedTuple
 
 import pandas as pd
 
 from benchmarks import projects
-from benchmarks.harness import OV, Bench, Table, Verdict, command, environment, figure, scratch
-from benchmarks.plain.ledger import SHARED
+from benchmarks.harness import (
+    ROOT,
+    Bench,
+    Table,
+    Verdict,
+    command,
+    compiled_run,
+    environment,
+    figure,
+    forget_results,
+    scratch,
+)
+from benchmarks.ui import serving
 from ov_assets.api import Project, open_project
 
-TARGET = 10
+NEW_PROCESS, UNDER_UI = 4, 10
+"""The targets."""
 
 
 class Check(NamedTuple):
@@ -66,57 +77,54 @@ CHECKS = {
         "C-indices": Check("SELECT cohort, value FROM performance WHERE model = 'final' AND metric = 'c_index'", 0.02),
         "signatures": Check("SELECT signature, c_index FROM leaderboard WHERE cohort = 'pooled'", 0.01),
     },
+    "compare": {
+        "t": Check("SELECT contrast || ' ' || gene, t FROM differential_expression", 1e-3),
+    },
+    "outcome": {
+        "nested probabilities": Check(
+            "SELECT sample_id, score FROM predictions WHERE model = 'final' AND protocol = 'nested'", 0.01, 0.95
+        ),
+    },
 }
-
-
-def _hand_over_screen(project: Project, root: Path) -> None:
-    screen = project.table("hazard_ratios", method="screen")
-    screen.pivot(index="term", columns="cohort", values=["log_hr", "se"]).to_csv(root / "screen.csv")
-
-
-def _hand_over_features(project: Project, root: Path) -> None:
-    features = project.table("radiomics")
-    features.pivot(index="sample_id", columns=["region", "feature"], values="value").to_csv(root / "features.csv")
-
-
-HANDOVERS = {"prognostic": _hand_over_screen, "imaging": _hand_over_features}
-"""What a script needs whole, but has time to compute only in part."""
 
 
 def run(bench: Bench) -> None:
     table = bench.table(
-        *("Study", "Size", "Seconds", "CPU seconds", "Script's seconds", "Of those, extrapolated", "Ratio"),
-        *("Shared seconds", "Ratio without them", "Target", "GB", "Script's GB", "Values that agree"),
+        *("Study", "Size", "Script's seconds", "New process", f"Ratio (target {NEW_PROCESS}×)", "Under `ov ui`"),
+        *(f"Ratio (target {UNDER_UI}×)", "Busy cores", "Values that agree"),
     )
     for kind in CHECKS:
         table.row(kind, partial(_cells, kind, table))
 
 
 def _cells(kind: str, table: Table) -> list[object]:
-    python = environment("peers")
+    in_r = ROOT / "benchmarks" / "plain" / f"{kind}.R"
+    script = ["Rscript", in_r] if in_r.exists() else [environment("peers"), "-m", "benchmarks.plain"]
     with scratch() as root:
         size = getattr(projects, kind)(root, table.bench)
-        ours, project = command([OV, "run"], root), open_project(root)
-        if kind in HANDOVERS:
-            HANDOVERS[kind](project, root)
-        theirs = command([python, "-m", "benchmarks.plain"], root)
-        written = json.loads((root / "plain.json").read_text())
-        shares = {name: _agreement(project, check, written["results"][name]) for name, check in CHECKS[kind].items()}
-    booked = Counter(written["booked"])
-    shared = booked.pop(SHARED, 0)
-    whole, (loop, longest) = theirs.seconds + booked.total(), booked.most_common(1)[0]
-    ratio = (whole - shared) / (ours.seconds - shared) if ours.seconds > shared else float("nan")
-    agreed = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+        with (root / "ov.toml").open("a") as config:
+            config.write("\n[refresh]\nsensor = false\n")
+        ours = compiled_run(root)
+        # A project with no results, since the job `recompute` would take the features of scans from the cache.
+        forget_results(root)
+        with serving(root) as ui:
+            served = ui.materialize()
+        theirs = command(script, root)
+        project, written = open_project(root), json.loads((root / "plain.json").read_text())
+        shares = {name: _agreement(project, check, written[name]) for name, check in CHECKS[kind].items()}
+
+    def against_script(seconds: float, target: int) -> list[object]:
+        ratio = theirs.seconds / seconds
+        return [figure(seconds), table.held(f"{figure(ratio)}×", ratio >= target)]
+
+    agreed = ", ".join(f"{name} {floor(share * 1000) / 10:g}%" for name, share in shares.items() if share < 1)
+    agreed = "all" if not agreed else agreed + ", all others" * (max(shares.values()) == 1)
     return [
         size,
-        *map(figure, (ours.seconds, ours.cpu_seconds, whole)),
-        f"{figure(booked.total())} ({loop} {figure(longest)})",
-        f"{figure(whole / ours.seconds)}×",
-        f"{shared:.0f}",
-        f"{figure(ratio)}×",
-        table.target(f"{TARGET}×", ratio >= TARGET),
-        figure(ours.gigabytes),
-        figure(theirs.gigabytes),
+        f"{figure(theirs.seconds)} ({'R' if in_r.exists() else 'Python'})",
+        *against_script(ours.seconds, NEW_PROCESS),
+        *against_script(served, UNDER_UI),
+        table.cores(ours),
         Verdict(agreed, all(shares[name] >= check.least for name, check in CHECKS[kind].items())),
     ]
 

@@ -1,4 +1,4 @@
-# R's peers, timed as stopwatch.py times Python's: `Rscript peers.R NAME SHARE...`. A matrix arrives transposed.
+# R's peers, timed as stopwatch.py times Python's: `Rscript peers.R NAME`. A matrix arrives transposed.
 arguments <- commandArgs(trailingOnly = TRUE)
 for (file in list.files(pattern = "[.]input$")) {
   parts <- strsplit(file, ".", fixed = TRUE)[[1]]
@@ -24,31 +24,31 @@ group_tests <- function(y) {
 }
 
 call <- switch(arguments[1],
-  four_groups = function(share) group_tests(values),
-  voom = function(share) {
+  four_groups = function() group_tests(values),
+  voom = function() {
     counts <- edgeR::DGEList(values)
     counts <- counts[edgeR::filterByExpr(counts, group = classes), , keep.lib.sizes = FALSE]
     group_tests(limma::voom(edgeR::calcNormFactors(counts), group_design()))
   },
-  moderated_t = function(share) {
+  moderated_t = function() {
     limma::eBayes(limma::lmFit(values, model.matrix(~ factor(batches) + classes)))$t[, "classes"]
   },
-  remove_batch_effect = function(share) limma::removeBatchEffect(values, batches, design = model.matrix(~classes)),
-  combat = function(share) sva::ComBat(values, batches, mod = model.matrix(~classes)),
+  remove_batch_effect = function() limma::removeBatchEffect(values, batches, design = model.matrix(~classes)),
+  combat = function() sva::ComBat(values, batches, mod = model.matrix(~classes)),
   cox_screen = {
     patients <- t(values)
     outcome <- survival::Surv(days, events)
     control <- survival::coxph.control()
-    function(share) vapply(seq_len(ncol(patients)), function(gene) {
+    function() vapply(seq_len(ncol(patients)), function(gene) {
       fit <- survival::coxph.fit(patients[, gene, drop = FALSE], outcome, NULL, NULL, NULL, control, NULL, "efron", NULL, FALSE)
       c(fit$coefficients, sqrt(fit$var))
     }, numeric(2))
   },
-  leave_one_out = function(share) apply(panels[, seq_len(round(share * ncol(panels))), drop = FALSE], 2, function(genes) {
+  leave_one_out = function() apply(panels, 2, function(genes) {
     e1071::svm(t(values[genes + 1, ]), factor(classes), scale = FALSE, gamma = 0.1, cross = length(classes), fitted = FALSE)$tot.accuracy
   }),
   # Its inner function, which leaves out the plots.
-  consensus = function(share) {
+  consensus = function() {
     set.seed(1)
     shares <- ConsensusClusterPlus:::ccRun(
       d = values, maxK = 8, repCount = 50, diss = FALSE, pItem = 0.8, pFeature = 1, clusterAlg = "km",
@@ -59,17 +59,13 @@ call <- switch(arguments[1],
   series_matrix = {
     for (package in c("readr", "dplyr", "tidyr")) loadNamespace(package)
     data.table::setDTthreads(1)
-    function(share) colSums(exprs(getGEO(filename = "GSE1_series_matrix.txt.gz", getGPL = FALSE)))
+    function() colSums(exprs(getGEO(filename = "GSE1_series_matrix.txt.gz", getGPL = FALSE)))
   }
 )
 
-best <- c()
-for (share in as.numeric(arguments[-1])) {
-  seconds <- c()
-  while (length(seconds) < 5 && sum(seconds) < 3) {
-    seconds <- c(seconds, sum(system.time(result <- call(share))[-3]))
-  }
-  best <- c(best, min(seconds))
+seconds <- c()
+while (length(seconds) < 5 && sum(seconds) < 3) {
+  seconds <- c(seconds, sum(system.time(result <- call())[-3]))
 }
 peak <- as.numeric(gsub("[^0-9]", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)))
-writeBin(as.double(c(best, peak, result)), "result")
+writeBin(as.double(c(min(seconds), peak, result)), "result")

@@ -1,12 +1,10 @@
-"""Python's peers, which run in the environment `peers`. A call that takes a share does that part of the work."""
-
-from itertools import islice
+"""Python's peers, which run in the environment `peers`."""
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from benchmarks.calls.shared import PANEL, Call, first, gene_sets, named
+from benchmarks.calls.shared import PANEL, Call, gene_sets, named
 from benchmarks.plain.pruning import pruned
 
 
@@ -40,7 +38,7 @@ def leave_one_out(values: ndarray, classes: ndarray, panels: ndarray) -> Call:
         fits = (_libsvm.fit(part[rows], classes[rows], gamma=0.1) for rows in trainings)
         return classes == [_libsvm.predict(part[at : at + 1], *fit[:7], gamma=0.1)[0] for at, fit in enumerate(fits)]
 
-    return lambda share: np.array([hits(panel) for panel in panels[first(share, len(panels))].astype(int)])
+    return lambda: np.array([hits(panel) for panel in panels.astype(int)])
 
 
 def moderated_t(values: ndarray, classes: ndarray, batches: ndarray) -> Call:
@@ -80,9 +78,8 @@ def phenotype_gsea(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
     expression, sets = named(values).T.rename(columns=str), gene_sets(values.shape[1], sizes)
     names = np.where(classes, "a", "b").tolist()
 
-    def scores(share: float) -> ndarray:
-        part = dict(islice(sets.items(), first(share, len(sets)).stop))
-        found = gsea(expression, part, names, method="t_test", permutation_num=1000, threads=1)
+    def scores() -> ndarray:
+        found = gsea(expression, sets, names, method="t_test", permutation_num=1000, threads=1)
         return found.res2d.sort_values("Term")["ES"].to_numpy(dtype=float)
 
     return scores
@@ -93,10 +90,9 @@ def single_sample(values: ndarray, classes: ndarray, sizes: ndarray) -> Call:
 
     expression, sets = named(values).T.rename(columns=str), gene_sets(values.shape[1], sizes)
 
-    def scores(share: float) -> ndarray:
-        part = expression.iloc[:, first(share, len(values))]
-        found = ssgsea(part, sets, threads=1).res2d.pivot(index="Name", columns="Term", values="ES")
-        return found.loc[part.columns, list(sets)].to_numpy(dtype=float).ravel() / len(expression)
+    def scores() -> ndarray:
+        found = ssgsea(expression, sets, threads=1).res2d.pivot(index="Name", columns="Term", values="ES")
+        return found.loc[expression.columns, list(sets)].to_numpy(dtype=float).ravel() / len(expression)
 
     return scores
 
@@ -106,10 +102,10 @@ def deconvolution(signature: ndarray, mixtures: ndarray, permutations: ndarray) 
 
     draws = np.random.default_rng(0).choice(mixtures.ravel(), (int(permutations), mixtures.shape[1]))
 
-    def fractions(share: float) -> ndarray:
-        for draw in draws[first(share, len(draws))]:
+    def fractions() -> ndarray:
+        for draw in draws:
             cibersort(signature.T, draw)
-        return np.array([cibersort(signature.T, row)[0] for row in mixtures[first(share, len(mixtures))]])
+        return np.array([cibersort(signature.T, row)[0] for row in mixtures])
 
     return fractions
 
@@ -117,7 +113,7 @@ def deconvolution(signature: ndarray, mixtures: ndarray, permutations: ndarray) 
 def hsic_blocks(values: ndarray, classes: ndarray) -> Call:
     from benchmarks.plain.hsic import hsic_order
 
-    return lambda share: hsic_order(values[:, first(share, values.shape[1])], classes, PANEL, block=20)
+    return lambda: hsic_order(values, classes, PANEL, block=20)
 
 
 def hsic_exact(values: ndarray, classes: ndarray) -> Call:
@@ -138,7 +134,7 @@ def mrmr(values: ndarray, classes: ndarray) -> Call:
 def isis(values: ndarray, starts: ndarray) -> Call:
     from benchmarks.plain.subtypes import peak
 
-    return lambda share: np.array([peak(values, start > 0)[1] for start in starts[first(share, len(starts))]])
+    return lambda: np.array([peak(values, start > 0)[1] for start in starts])
 
 
 def soft() -> Call:

@@ -19,7 +19,3 @@ def gene_sets(genes: int, sizes: np.ndarray) -> dict[str, list[str]]:
         f"set{number:04}": [f"G{gene}" for gene in rng.choice(genes, int(size), replace=False)]
         for number, size in enumerate(sizes)
     }
-
-
-def first(share: float, count: int) -> slice:
-    return slice(max(round(share * count), 1))

@@ -16,8 +16,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
-from benchmarks.plain.common import drawing, heatmap, held_out, limma, read_cohorts, settings
-from benchmarks.plain.ledger import each, fit, shared
+from benchmarks.plain.common import drawing, each, heatmap, held_out, limma, read_cohorts, settings
 from benchmarks.plain.pruning import pruned
 
 QUANTILES = (1 - np.cos(np.linspace(0, np.pi, 513))) / 2
@@ -46,8 +45,7 @@ def cascade(values: pd.DataFrame, classes: np.ndarray, rows: np.ndarray) -> pd.I
     values = values.loc[:, rfe.fit(scale(values), classes).support_]
     features, target = scale(values), classes - classes.mean()
     alpha = 0.3 * np.abs(target @ features).max() / len(target)
-    with shared():
-        lasso = Lasso(alpha, fit_intercept=False, tol=1e-7, max_iter=100_000).fit(features, target)
+    lasso = Lasso(alpha, fit_intercept=False, tol=1e-7, max_iter=100_000).fit(features, target)
     return values.columns[np.abs((target - lasso.predict(features)) @ features) / len(target) >= 0.8 * alpha]
 
 
@@ -56,7 +54,7 @@ def panel_of(values: pd.DataFrame, classes: np.ndarray, is_shown: bool = False) 
     values = values[values.var().nlargest(round(values.shape[1] / 3)).index]
     values = values.iloc[:, pruned(values.to_numpy())]
     parts = [~rows for rows in held_out(classes)] + [np.full(len(classes), True)] * is_shown
-    survivors = each("the cascade", partial(cascade, values, classes), parts)[:5]
+    survivors = each(partial(cascade, values, classes), parts)[:5]
     counts = pd.Series(np.concatenate(survivors)).value_counts()
     return list(counts.index[: (counts == 5).sum() or 10])
 
@@ -77,9 +75,8 @@ def classified(values: pd.DataFrame, sheet: pd.DataFrame, rows: np.ndarray) -> p
         DecisionTreeClassifier(random_state=0),
         SVC(gamma="auto"),
     ]
-    with shared():
-        balanced = SMOTE(random_state=0).fit_resample(scaler.transform(values[~rows]), sheet.case[~rows].astype(int))
-    fitted = [fit(classifier, *balanced) for classifier in classifiers]
+    balanced = SMOTE(random_state=0).fit_resample(scaler.transform(values[~rows]), sheet.case[~rows].astype(int))
+    fitted = [classifier.fit(*balanced) for classifier in classifiers]
     calls = [classifier.predict(scaler.transform(values)) for classifier in fitted]
     return pd.Series(np.where(calls[0], "cancer", "control"), values.index)[rows]
 
@@ -93,8 +90,7 @@ def communities(profiles: pd.DataFrame, threshold: float) -> tuple[nx.Graph, pd.
     """A community is named after its first member."""
     weights = np.corrcoef(profiles) - np.eye(len(profiles))
     graph = nx.from_numpy_array(weights * (weights >= threshold), nodelist=list(profiles.index))
-    with shared():
-        parts = nx.community.louvain_communities(graph, seed=0)
+    parts = nx.community.louvain_communities(graph, seed=0)
     return graph, pd.Series({node: min(part) for part in parts for node in part})
 
 
@@ -122,9 +118,9 @@ def main() -> dict[str, pd.Series]:
     classified(level[panel], sheet, ~everyone)
 
     folds = held_out(sheet.case, patients=pd.factorize(sheet.patient_id)[0])
-    nested = each("nested folds", partial(in_fold, values, sheet), folds, most=2)
+    nested = each(partial(in_fold, values, sheet), folds)
     flattering = level[panel_of(level, sheet.case.to_numpy())]
-    each("as published", partial(classified, flattering, sheet), held_out(sheet.case))
+    each(partial(classified, flattering, sheet), held_out(sheet.case))
 
     deviations = means - means[classes].mean()
     variable, rng = deviations[classes].var().nlargest(1000).index, np.random.default_rng(0)

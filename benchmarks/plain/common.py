@@ -1,13 +1,15 @@
-"""What several scripts do: read the cohorts, deal the folds, test genes, and draw."""
+"""What several scripts do: read the cohorts, use all cores, deal the folds, test genes, and draw."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed, parallel_config
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from pylimma import e_bayes, lm_fit
@@ -16,6 +18,7 @@ from scipy.stats import false_discovery_control, zscore
 from ov_assets.methods.evaluation.folds import Labels, grouped_folds
 
 
+@cache
 def project() -> dict[str, Any]:
     return tomllib.loads(Path("ov.toml").read_text())
 
@@ -30,6 +33,16 @@ def read_cohorts(names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     values = pd.concat(pd.read_csv(each["expression"], sep="\t", index_col=0).T for each in files.values())
     sheet = pd.concat(pd.read_csv(each["samples"], index_col=0).assign(cohort=name) for name, each in files.items())
     return values.sort_index(axis=1), sheet.loc[values.index]
+
+
+def each(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """A loop on all cores. One inside it keeps to its own core."""
+    return Parallel(-1)(delayed(_alone)(work, item) for item in items)
+
+
+def _alone(work: Callable[[Any], Any], item: Any) -> Any:
+    with parallel_config("sequential"):
+        return work(item)
 
 
 def held_out(classes: Any, strata: Any = None, patients: Any = None, seed: int = 0) -> list[np.ndarray]:

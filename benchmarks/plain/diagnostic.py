@@ -18,9 +18,8 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from benchmarks.plain.cibersort import cibersort
-from benchmarks.plain.common import drawing, heatmap, held_out, limma, project, read_cohorts, settings
+from benchmarks.plain.common import drawing, each, heatmap, held_out, limma, project, read_cohorts, settings
 from benchmarks.plain.hsic import hsic_order
-from benchmarks.plain.ledger import each, extended
 from ov_assets.methods.evaluation.folds import Labels
 
 PANEL, SHORTLIST, SHIFT = 20, 100, 0.3
@@ -60,7 +59,7 @@ def search(ranks: pd.DataFrame, sheet: pd.DataFrame) -> list[list[str]]:
     """The consensus panel, and each selector's."""
     parts = [~rows for seed in (1, 2) for rows in held_out(sheet.case, sheet.cohort, seed=seed)]
     parts, weights = parts[: settings()["resamples"]], weights_of(sheet)
-    found = each("the search", partial(selected, ranks, sheet), [np.full(len(sheet), True), *parts])
+    found = each(partial(selected, ranks, sheet), [np.full(len(sheet), True), *parts])
 
     def best_size(orders: list[list[str]]) -> int:
         errors, largest = [], min(map(len, orders))
@@ -113,14 +112,12 @@ def as_published(ranks: pd.DataFrame, sheet: pd.DataFrame, case: tuple[np.ndarra
 
 def gsea(sets: dict[str, list[str]], contrast: tuple[pd.DataFrame, pd.Series] | pd.Series) -> pd.DataFrame:
     """Preranked for a series, and else of two classes."""
-
-    def tested(permutations: int) -> pd.DataFrame:
-        options = {"gene_sets": sets, "permutation_num": permutations, "min_size": 5, "max_size": 5000, "threads": 1}
-        if isinstance(contrast, pd.Series):
-            return gseapy.prerank(contrast, **options).res2d
-        return gseapy.gsea(contrast[0].T, cls=list(np.where(contrast[1], "a", "b")), method="t_test", **options).res2d
-
-    return extended(tested, 4, 24, settings()["gsea_permutations"]).set_index("Term")
+    options = {"gene_sets": sets, "min_size": 5, "max_size": 5000, "threads": 1}
+    options["permutation_num"] = settings()["gsea_permutations"]
+    if isinstance(contrast, pd.Series):
+        return gseapy.prerank(contrast, **options).res2d.set_index("Term")
+    classes = list(np.where(contrast[1], "a", "b"))
+    return gseapy.gsea(contrast[0].T, cls=classes, method="t_test", **options).res2d.set_index("Term")
 
 
 def pathways(values: pd.DataFrame, sheet: pd.DataFrame, tests: pd.DataFrame, panel: list[str]) -> pd.Series:
@@ -130,8 +127,8 @@ def pathways(values: pd.DataFrame, sheet: pd.DataFrame, tests: pd.DataFrame, pan
         gseapy.enrich(list(genes), sets, background=list(tests.index)).results.to_csv(f"ora_{sign}.csv")
     tumours = values[sheet.case]
     halves = [(tumours, tumours[gene] > tumours[gene].median()) for gene in panel]
-    between, preranked = each("GSEA", partial(gsea, sets), [(values, sheet.case), tests.t])
-    pd.concat([between, preranked, *each("GSEA", partial(gsea, sets), halves, most=2)]).to_csv("gsea.csv")
+    between, preranked, *others = each(partial(gsea, sets), [(values, sheet.case), tests.t, *halves])
+    pd.concat([between, preranked, *others]).to_csv("gsea.csv")
     gseapy.ssgsea(values.T, {name: sets[name] for name in between.index[:50]}, min_size=5).res2d.to_csv("ssgsea.csv")
     return preranked.ES.astype(float)
 
@@ -140,10 +137,9 @@ def immune(values: pd.DataFrame, sheet: pd.DataFrame, panel: list[str]) -> pd.Se
     signature = pd.read_csv(project()["reference"]["cell_signature"], sep="\t", index_col=0)
     mixtures, fit = 2 ** values[signature.index].to_numpy(), partial(cibersort, signature.to_numpy())
     shape = settings()["cell_permutations"] * sheet.cohort.nunique(), len(signature)
-    each("deconvolution", fit, np.random.default_rng(0).choice(mixtures.ravel(), shape), most=12)
-    fractions = pd.DataFrame([shares for shares, _ in each("deconvolution", fit, mixtures, most=12)])
-    fractions, case = fractions.set_axis(values.index[:12]), np.arange(12) < 6
-    mannwhitneyu(fractions[case], fractions[~case])
+    each(fit, np.random.default_rng(0).choice(mixtures.ravel(), shape))
+    fractions = pd.DataFrame([shares for shares, _ in each(fit, mixtures)], values.index)
+    mannwhitneyu(fractions[sheet.case], fractions[~sheet.case])
     heatmap("cells", fractions.join(values[panel]).corr("spearman").fillna(0))
     return fractions[0]
 
@@ -164,14 +160,14 @@ def main() -> dict[str, pd.Series]:
     heatmap("heatmap", level[tests.p_value.nsmallest(40).index])
 
     panels, folds = search(ranks, sheet), held_out(sheet.case, sheet.cohort)
-    external = each("forests", partial(forest_scores, ranks, sheet, new), panels)[0]
+    external = each(partial(forest_scores, ranks, sheet, new), panels)[0]
     random_aucs(ranks, sheet, new, whole.case[is_new], len(panels[0]))
     with drawing("roc") as axes:
         RocCurveDisplay.from_predictions(whole.case[is_new], external, ax=axes)
     cohorts = [sheet.cohort.isin(settings()["train"][start::5]).to_numpy() for start in range(5)]
-    nested = pd.concat(each("nested folds", partial(in_fold, ranks, sheet, True), folds, most=2))
-    each("cohorts left out", partial(in_fold, ranks, sheet, False), cohorts, most=2)
-    each("forests", partial(as_published, ranks, sheet), [(rows, it) for rows in folds for it in panels], most=4)
+    nested = pd.concat(each(partial(in_fold, ranks, sheet, True), folds))
+    each(partial(in_fold, ranks, sheet, False), cohorts)
+    each(partial(as_published, ranks, sheet), [(rows, it) for rows in folds for it in panels])
     return {
         "t": tests.t,
         "panel": pd.Series(1, panels[0]),

@@ -1,7 +1,4 @@
-"""The imaging study on SimpleITK, pyradiomics, scikit-learn, XGBoost and LightGBM.
-
-Only two patients are measured, and the rest of their time is booked. The models need all, and read features.csv.
-"""
+"""The imaging study on SimpleITK, pyradiomics, scikit-learn, XGBoost and LightGBM."""
 
 import logging
 from functools import partial
@@ -21,8 +18,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from benchmarks.plain.common import drawing, held_out, settings
-from benchmarks.plain.ledger import each, fit
+from benchmarks.plain.common import drawing, each, held_out, settings
 from benchmarks.plain.pruning import pruned
 
 BOOSTING = {"n_estimators": 60, "learning_rate": 0.1, "n_jobs": 1}
@@ -79,8 +75,8 @@ def measured(patient: pd.Series) -> pd.Series:
         labels = sitk.GetImageFromArray(voxels.astype(np.uint8))
         labels.CopyInformation(crop)
         features = extractor.execute(crop, labels).items()
-        found |= {f"{patient.name} {region} {name}": float(np.real(value)) for name, value in features}
-    return pd.Series(found)
+        found |= {(region, name): float(np.real(value)) for name, value in features}
+    return pd.Series(found, name=patient.name).rename_axis(["region", "feature"])
 
 
 def grids() -> list[list[BaseEstimator]]:
@@ -136,7 +132,7 @@ def risks(features: pd.DataFrame, sheet: pd.DataFrame, is_new: np.ndarray) -> pd
 
         def scored(classifier: BaseEstimator, part: int) -> np.ndarray:
             rows, tested, values = parts[part]
-            fitted = fit(clone(classifier), values[np.ix_(rows, kept[part])], classes[rows])
+            fitted = clone(classifier).fit(values[np.ix_(rows, kept[part])], classes[rows])
             new = values[np.ix_(tested, kept[part])]
             return fitted.decision_function(new) if isinstance(fitted, SVC) else fitted.predict_proba(new)[:, 1]
 
@@ -158,12 +154,13 @@ def risks(features: pd.DataFrame, sheet: pd.DataFrame, is_new: np.ndarray) -> pd
 
 def main() -> dict[str, pd.Series]:
     sheet = pd.read_csv("lab.csv", index_col=0).assign(case=lambda it: it.diagnosis == "malignant")
-    found = pd.concat(each("extraction", measured, [row for _, row in sheet.iterrows()], most=2))
-    features = pd.read_csv("features.csv", index_col=0, header=[0, 1]).loc[sheet.index]
+    features = pd.concat(each(measured, [row for _, row in sheet.iterrows()]), axis=1).T
+    found = features.unstack().reorder_levels([2, 0, 1])
+    found.index = found.index.map(" ".join)
     features, folds = features.fillna(features.median()), held_out(sheet.case, sheet.batch)
     paper = sheet.index.isin(sheet.sample(frac=0.3, random_state=0).index)
     others = [np.full(len(sheet), False), paper, *((sheet.batch == it).to_numpy() for it in sheet.batch.unique())]
-    nested = pd.concat(each("models", partial(risks, features, sheet), folds + others, most=2))
+    nested = pd.concat(each(partial(risks, features, sheet), folds + others)[: len(folds)])
     with drawing("roc") as axes:
         RocCurveDisplay.from_predictions(sheet.case[nested.index], nested, ax=axes)
     return {

@@ -1,45 +1,49 @@
-"""The default nested outcome study as a scikit-learn script, on the study's folds and grid."""
+"""The outcome study on scikit-learn: the model, nested validation, stable features and the learning curve."""
 
-from typing import Self
+from functools import partial
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, PredefinedSplit
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+import pandas as pd
+from sklearn.metrics import RocCurveDisplay, roc_auc_score
+
+from benchmarks.plain.common import drawing, each, held_out, read_cohorts, settings
+from benchmarks.plain.stacked_ridge import fitted_stack
+from ov_assets.methods.evaluation.folds import assign_folds
+
+PENALTIES = np.geomspace(10, 1e-5, 13)
 
 
-class CentredRidge(RegressorMixin, BaseEstimator):
-    """Its penalty is for each sample and feature, and its ``decision_function`` is about the mean."""
-
-    def __init__(self, penalty: float = 1.0) -> None:
-        self.penalty = penalty
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.ridge_, self.mean_ = Ridge(self.penalty * X.size).fit(X, y), y.mean()
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(self.ridge_.predict(X))
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return np.asarray(self.predict(X) - self.mean_)[:, None]
+def dealt(classes: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
+    return assign_folds(np.arange(len(classes)), classes, 0 * classes, count, seed)
 
 
-def fold_probabilities(
-    train: list[np.ndarray], test: list[np.ndarray], classes: np.ndarray, inner: np.ndarray, penalties: np.ndarray
-) -> np.ndarray:
-    """Of one fold's held-out samples, from each assay's training and held-out values."""
-    held_out, scores, folds = [], [], PredefinedSplit(inner)
-    for known, new in zip(train, test, strict=True):
-        scaler = make_pipeline(StandardScaler(), FunctionTransformer(lambda values: values.clip(-4, 4)))
-        standard = scaler.fit_transform(known)
-        search = GridSearchCV(CentredRidge(), {"penalty": penalties}, scoring="neg_mean_squared_error", cv=folds)
-        best = search.fit(standard, classes).best_estimator_
-        held_out.append(np.empty((len(classes), 1)))
-        for rows, others in folds.split():
-            held_out[-1][others] = clone(best).fit(standard[rows], classes[rows]).decision_function(standard[others])
-        scores.append(best.decision_function(scaler.transform(new)))
-    stack = make_pipeline(StandardScaler(), LogisticRegression(C=2.5**2, tol=1e-9)).fit(np.hstack(held_out), classes)
-    return np.asarray(stack.predict_proba(np.hstack(scores))[:, 1])
+def fitted(assays: list[np.ndarray], classes: np.ndarray, rows: tuple[np.ndarray, np.ndarray]) -> tuple:
+    train, test = ([values[each] for values in assays] for each in rows)
+    return fitted_stack(train, test, classes[rows[0]], dealt(classes[rows[0]], 5), PENALTIES)
+
+
+def main() -> dict[str, pd.Series]:
+    values, sheet = read_cohorts(settings()["train"])
+    assays = [values, pd.read_csv("mirna.csv", index_col=0).T.loc[values.index]]
+    classes = (sheet.platinum_status == "resistant").to_numpy(int)
+    fit, folds = partial(fitted, [it.to_numpy() for it in assays], classes), held_out(classes)
+
+    halves = [dealt(classes, 2, seed) == half for seed in range(5) for half in range(2)]
+    fits = each(fit, [(rows, rows) for rows in [np.full(len(classes), True), *halves]])
+    for at, assay in enumerate(assays):
+        whole, *others = (assay.columns[np.argsort(-np.abs(weights[at]))[:20]] for _, weights in fits)
+        pd.Series(np.mean([whole.isin(it) for it in others], axis=0), whole).to_csv(f"stable_{at}.csv")
+
+    # The curve's last point is the nested estimate.
+    quarters = np.full((len(folds), len(classes)), 4)
+    for quarter, rows in zip(quarters, folds, strict=True):
+        quarter[~rows] = dealt(classes[~rows], 4)
+    cases = [(count, at) for count in range(4) for at in range(len(folds))]
+    fits, scores = each(fit, [(quarters[at] <= count, folds[at]) for count, at in cases]), np.empty((4, len(classes)))
+    for (count, at), (probabilities, _) in zip(cases, fits, strict=True):
+        scores[count, folds[at]] = probabilities
+    with drawing("learning_curve") as axes:
+        axes.plot([roc_auc_score(classes, row) for row in scores])
+    with drawing("roc") as axes:
+        RocCurveDisplay.from_predictions(classes, scores[-1], ax=axes)
+    return {"nested probabilities": pd.Series(scores[-1], values.index)}

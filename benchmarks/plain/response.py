@@ -5,12 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.stats import kruskal, rankdata, zscore
-from sklearn import config_context
 from sklearn.linear_model import RidgeCV
-from sklearn.svm import SVC
+from sklearn.svm import SVC, _libsvm
 
-from benchmarks.plain.common import drawing, heatmap, held_out, read_cohorts, settings
-from benchmarks.plain.ledger import each
+from benchmarks.plain.common import drawing, each, heatmap, held_out, read_cohorts, settings
 from benchmarks.plain.survival import compare_groups, patients_of
 from ov_assets.methods.genetic import evolve, random_panels
 
@@ -32,29 +30,29 @@ def filtered(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nda
     return np.argsort(-h.round(9), kind="stable")[: max((p_value < 0.01).sum(), 5 * SIZE)], h
 
 
-def accuracy(values: np.ndarray, groups: np.ndarray, panel: np.ndarray) -> float:
-    """By leaving one out, without the checks that scikit-learn lets a user skip."""
-    part, svm = values[:, panel], SVC(gamma=1 / SIZE)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        calls = [svm.fit(part[~row], groups[~row]).predict(part[row])[0] for row in np.eye(len(part), dtype=bool)]
-    return np.mean(calls == groups)
+def accuracies(values: np.ndarray, groups: np.ndarray, panels: np.ndarray) -> np.ndarray:
+    """By leaving one out, on libsvm's bare binding: the checks of `SVC` would take several times as long."""
+    _libsvm.set_verbosity_wrap(0)
+    trainings, classes = ~np.eye(len(groups), dtype=bool), groups.astype(float)
+
+    def calls(part: np.ndarray) -> list[float]:
+        fits = (_libsvm.fit(part[rows], classes[rows], gamma=1 / SIZE) for rows in trainings)
+        return [_libsvm.predict(part[at : at + 1], *fit[:7], gamma=1 / SIZE)[0] for at, fit in enumerate(fits)]
+
+    return np.mean(classes == [calls(np.ascontiguousarray(values[:, panel])) for panel in panels], axis=1)
 
 
-def search(values: np.ndarray, groups: np.ndarray, most: int | None = None) -> np.ndarray:
-    """With `most`, only so many panels of a generation are evaluated, and stand for the others."""
+def search(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     pool, h = filtered(values, groups)
-
-    def fitness(panels: np.ndarray) -> np.ndarray:
-        return np.resize(each("the search", partial(accuracy, values[:, pool], groups), panels, most), len(panels))
-
+    fitness = partial(accuracies, values[:, pool], groups)
     sizes = SIZE, settings()["population"], settings()["generations"]
     return pool[evolve(fitness, h[pool].round(9), *sizes, 0.1, np.random.default_rng(0)).panel]
 
 
-def in_fold(values: np.ndarray, case: tuple[np.ndarray, np.ndarray], most: int | None = None) -> np.ndarray:
+def in_fold(values: np.ndarray, case: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     groups, rows = case
     training, new = scaled(values[~rows], values[rows])
-    panel = search(training, groups[~rows], most)
+    panel = search(training, groups[~rows])
     return SVC(gamma=1 / SIZE).fit(training[:, panel], groups[~rows]).predict(new[:, panel])
 
 
@@ -72,17 +70,17 @@ def main() -> dict[str, pd.Series]:
     def folds(groups: np.ndarray, seed: int = 0) -> list[tuple[np.ndarray, np.ndarray]]:
         return [(groups, rows) for rows in held_out(groups == 2, groups, seed=seed)]
 
-    nested = each("nested folds", partial(in_fold, values), folds(groups), most=2)
-    ids = np.concatenate([lines.index[rows] for _, rows in folds(groups)[:2]])
+    nested = each(partial(in_fold, values), folds(groups))
+    ids = np.concatenate([lines.index[rows] for _, rows in folds(groups)])
     for _, rows in folds(groups):
         training, new = scaled(values[~rows], values[rows])
         RidgeCV(values.shape[1] * np.logspace(-3, 1, 9)).fit(training, response[~rows]).predict(new)
     shuffles = [fold for _ in range(keys["permutations"]) for fold in folds(rng.permutation(groups))]
     resamples = [folds(groups, seed)[seed % 5] for seed in range(1, keys["resamples"] + 1)]
-    each("permutations", partial(in_fold, values, most=10), shuffles + resamples, most=2)
+    each(partial(in_fold, values), shuffles + resamples)
     panels = random_panels(len(pool), SIZE, keys["random_panels"], rng)
     with drawing("random_panels") as axes:
-        axes.hist(each("random panels", partial(accuracy, standard[:, pool], groups), panels, most=100))
+        axes.hist(np.concatenate(each(partial(accuracies, standard[:, pool], groups), np.array_split(panels, 16))))
 
     tumours, sheet = read_cohorts(keys["validate"])
     sheet = sheet[(sheet.chemotherapy == "yes") & (sheet.os_days > 30)]

@@ -10,8 +10,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import NearestCentroid
 
-from benchmarks.plain.common import drawing, heatmap, read_cohorts, settings
-from benchmarks.plain.ledger import each
+from benchmarks.plain.common import drawing, each, heatmap, read_cohorts, settings
 from benchmarks.plain.survival import compare_groups, patients_of
 
 GENES = 100
@@ -48,7 +47,7 @@ def isis(values: np.ndarray) -> np.ndarray:
         profile = values[:, cluster.pre_order()].mean(axis=1)
         between = np.sort(profile).cumsum()[sizes - 1] ** 2 / (sizes * (n - sizes))
         starts.append(profile.argsort().argsort() < sizes[between.argmax()])
-    peaks = each("the search", partial(peak, values), starts)
+    peaks = each(partial(peak, values), starts)
     return np.array(list(dict.fromkeys(split for _, split in sorted(peaks, reverse=True))))
 
 
@@ -91,7 +90,7 @@ def main() -> dict[str, pd.Series]:
 
     splits = isis(training)
     subsets = [rng.choice(len(training), round(0.8 * len(training)), replace=False) for _ in range(keys["resamples"])]
-    stability = np.mean(each("resamples", partial(agreement, training, selection, splits), subsets, most=2), axis=0)
+    stability = np.mean(each(partial(agreement, training, selection, splits), subsets), axis=0)
     alike, kept = np.abs(np.corrcoef(margins(training, splits, values.to_numpy()))) > 0.5, []
     for split in np.argsort(-np.where(stability > 0.95, 2, stability), kind="stable"):
         kept += [] if alike[split, kept].any() else [split]
@@ -109,5 +108,5 @@ def main() -> dict[str, pd.Series]:
             axes.hist(scores)
         for field in ("stage", "grade", "debulking"):
             chi2_contingency(pd.crosstab(calls[-1], sheet[field]))
-    supports = each("miRNA", partial(support, read_cohorts([keys["mirna"]])[0]), [it[values.index] for it in calls])
+    supports = each(partial(support, read_cohorts([keys["mirna"]])[0]), [it[values.index] for it in calls])
     return {"calls": calls[np.argmax(supports)].map({False: "g0", True: "g1"})}
