@@ -13,6 +13,20 @@ TERMS = {
         "how often, of two patients, the one with the higher risk score has her event first. 0.5 is chance, and 1 is "
         "perfect.",
     ),
+    "Score": (
+        r"\b[Ss]cores?\b",
+        "one number for each sample that sums up its measurements. It ranks samples, and is not itself a verdict.",
+    ),
+    "Call": (
+        r"\b[Cc]all(s|ed)?\b",
+        "the class that a model gives a sample, such as tumour or normal, by which side of a cut-off its score is on.",
+    ),
+    "As published": (
+        r"\b[Aa]s published\b",
+        "tested in the way of the paper that the study follows: on samples that helped to choose the model. That "
+        "flatters it, so the number is only for comparison with the paper's.",
+    ),
+    "Signature": (r"\b[Ss]ignatures?\b", "a list of genes whose levels are added up to one score."),
     "Balanced accuracy": (r"[Bb]alanced accuracy", "the share of right calls, averaged over the classes."),
     "Spearman correlation": (
         r"Spearman|\brho\b",
@@ -55,17 +69,14 @@ TERMS = {
     "log2 fold change": (r"log2 fold change", "the difference between two groups: 1 is twice as much, and −1 half."),
     "I²": (r"I²", "the share of the differences between cohorts that chance does not explain."),
 }
-_OF_THE_PAPER = r"\b[Tt]he paper\b|\b[Aa]s published\b"
+_OF_THE_PAPER = r"\b[Tt]he paper\b"
 
 
 class Glossary:
     """The terms that one page has not explained yet. ``paper`` names the one that its study follows."""
 
     def __init__(self, paper: str = "") -> None:
-        meaning = (
-            f'{paper}. "As published" repeats its protocol, which tests on samples that helped to choose the model.'
-        )
-        self._left = TERMS | ({"The paper": (_OF_THE_PAPER, meaning)} if paper else {})
+        self._left = TERMS | ({"The paper": (_OF_THE_PAPER, f"{paper.removesuffix('.')}.")} if paper else {})
 
     def new_in(self, html: str) -> Mapping[str, str]:
         """The meanings of those that this part of the page uses, in its order. A table's rows are data, not terms."""

@@ -22,7 +22,7 @@ def test_the_examples_give_what_they_say(tmp_path, reference_data):
             with (root / {"toml": "ov.toml", "py": "defs.py"}[language]).open("a") as file:
                 file.write(f"\n{block}")
 
-    for words in ("within 11 patients", "platinum: Nothing was found", "clearly loses without copy_number", "Verified"):
+    for words in ("within 11 patients", "platinum: Nothing was found", "Leaving out copy_number makes", "Verified"):
         assert words in said
     assert len(query(root, "FROM enrichment WHERE study = 'chemotherapy'"))
     assert (root / "subtypes.pdf").read_bytes().startswith(b"%PDF")

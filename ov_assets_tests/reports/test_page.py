@@ -39,6 +39,11 @@ def test_an_opening_has_three_parts_and_each_term_is_explained_once_where_it_fir
     assert page.answer == "An AUC.\nHow far to trust it: It is nested.\nWhat to do next: Use `freeze`."
 
 
+def test_scores_calls_and_as_published_are_explained_though_no_paper_is_named():
+    html = render(Page("T", "S", ["Go by its scores, not its calls. As published, it is better."], [], []))
+    assert re.findall("<dt>([^<]+)", html) == ["Score:", "Call:", "As published:"]
+
+
 def test_a_stamp_stands_under_the_title_and_keeps_text_as_text():
     html = stamped(page_of(Paragraph("</header>")), "2020-01-02", {"Cohorts": {MARKUP: MARKUP}}, f"`{MARKUP}` failed.")
     header = html.partition("</header>")[0]

@@ -1,11 +1,12 @@
 """The opening of a report on a model, in plain words: what was found, how far to trust it, and what to do next."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-from ov_assets.errors import number_of
+from ov_assets.errors import listed, number_of
 from ov_assets.reports.page import Fact
 from ov_assets.studies.core.outcomes.base import Outcome
 from ov_assets.studies.core.verdict import advice_if_unproven, beats_chance, is_found, is_refuted, leading_protocol
@@ -18,6 +19,8 @@ _FEW_SAMPLES = 20
 _SOUND_CALLS = 0.85
 _SMALL_LEAD = 65
 _PAIRS = {"auc": "two samples of different classes", "c_index": "two patients with different survival"}
+_LONG_LIST = re.compile(r"(: (?:[^\s,]+, ){4}[^\s,]+)(?:, [^\s,]+){5,}(?: and [\d,]+ more| and \S+)?\.$")
+"""At the end of a finding, such as the genes that a cohort lacks. The findings below have it whole."""
 _PLACES = {"external": "In validation", "nested": "In cross-validation"}
 
 
@@ -54,6 +57,7 @@ def model_opening(
         limits: The kind's own sentences on how far to trust it.
         what: What the report shows below, such as "panel".
     """
+    limits = [_LONG_LIST.sub(r"\1 and others.", it) for it in limits]
     nested, external = (results.estimate(outcome.metric, protocol) for protocol in ("nested", "external"))
     is_promising = promising is not None and nested is not None and nested.value >= promising
     protocol = leading_protocol(results, outcome)
@@ -89,17 +93,24 @@ def model_opening(
 
 
 def weak_calls(results: Results, model: str, protocol: str, place: str) -> str:
-    """On the class and cohort that were called worst. An AUC of 1 can hide that every control is called a case."""
+    """On each class that was called badly. An AUC of 1 can hide that every control is called a case."""
     called = _labelled(results, model, protocol).dropna(subset="call")
     right = (called.call == called.truth).groupby([called.cohort, called.truth]).agg(["mean", "sum", "size"])
     unclear = (called.call == UNCLEAR).groupby([called.cohort, called.truth]).sum()
-    return "".join(
-        f"Warning: its calls can mislead. {place}, it gave a wrong call to "
+    weak = right[right["mean"] < _SOUND_CALLS].sort_values("mean", kind="stable")
+    is_worst = ~weak.index.get_level_values(1).duplicated()
+    clauses = [
         f"{int(row['size'] - row['sum'] - unclear[cohort, truth]) or 'none'} of the "
         f"{number_of(int(row['size']), f'{truth} sample')} of {cohort}"
-        + f", and left {unclear[cohort, truth]:,} unclear" * bool(unclear[cohort, truth])
-        + "."
-        for (cohort, truth), row in right[right["mean"] < _SOUND_CALLS].sort_values("mean").head(1).iterrows()
+        + f", and left {unclear[cohort, truth]:,} unclear"
+        * bool(unclear[cohort, truth])
+        for (cohort, truth), row in weak[is_worst].iterrows()
+    ]
+    others = listed(f"the {truth} samples of {cohort}" for cohort, truth in weak.index[~is_worst])
+    return paragraph(
+        *(f"Warning: its calls can mislead. {place}, it gave a wrong call to {it}." for it in clauses[:1]),
+        *(f"It gave a wrong call to {it}." for it in clauses[1:]),
+        f"It also often missed {others}." * (not is_worst.all()),
     )
 
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
-from ov_assets.studies.shared.reporting.sentences import series
+from ov_assets.studies.shared.reporting.sentences import paragraph, series
 from ov_assets.studies.shared.survival.markers import Marker, cut_groups
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
@@ -38,15 +38,25 @@ def board_verdict(rows: pd.DataFrame) -> str:
     if best.empty:
         return left.strip()
     winners, adding = best.index[best.beats_chance], best.index[best.adds]
-    chance = f"{series(winners)} beat{'s' * (len(winners) == 1)}" if len(winners) else "none beats"
-    adds = f"{series(adding)} add{'s' * (len(adding) == 1)}" if len(adding) else "none adds"
-    clinical = f", and {adds} to the clinical factors" * bool(best.adjusted_hr.notna().any())
-    if len(winners) and winners.equals(adding):
-        clinical = f" and add{'s' * (len(adding) == 1)} to the clinical factors"
-    unknown = best.index[(best.beats_chance | best.adds) & (best.independence == "unknown")]
-    caveat = f" Whether {series(unknown)} saw these patients in training is unknown." * bool(len(unknown))
-    count = f"{len(best)} signature{'s' * (len(best) > 1)}"
-    return f"Of {count}, {chance} random genes{clinical}.{caveat}{left}"
+    sentences = [
+        f"{number_of(len(best), 'signature')} {'was' if len(best) == 1 else 'were'} tested.",
+        f"{_those(winners, 'predict', len(best))} survival better than random genes do.",
+        f"{_those(adding, 'add', len(best))} to what the clinical factors tell." * bool(best.adjusted_hr.notna().any()),
+    ]
+    if len(unknown := best.index[(best.beats_chance | best.adds) & (best.independence == "unknown")]):
+        sentences.append(f"It is not known whether these patients helped to build {_quoted(unknown)}.")
+    return paragraph(*sentences) + left
+
+
+def _quoted(names: pd.Index) -> str:
+    """A name such as "planted" or "risk" would read as a word of the sentence."""
+    return series(f"“{name}”" for name in names)
+
+
+def _those(names: pd.Index, verb: str, tested: int) -> str:
+    if names.empty:
+        return f"It does not clearly {verb}" if tested == 1 else f"None clearly {verb}s"
+    return f"The signature {_quoted(names)} {verb}s" if len(names) == 1 else f"The signatures {_quoted(names)} {verb}"
 
 
 def board_blocks(rows: pd.DataFrame, settings: PrognosticSettings) -> list[Block]:

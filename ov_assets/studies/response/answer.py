@@ -112,8 +112,10 @@ def _patients(results: Results) -> str:
     if not ((ratios.ci_high < 1) | (ratios.ci_low > 1)).any():
         meaning = "so neither group clearly does better"
     elif not is_found(results):
-        side = "worse" if (ratios.ci_low > 1).any() else "better"
-        meaning = f"so the high group does {side}, which a model that is unproven cannot attribute to the drug"
+        meaning = (
+            "but that is no evidence on the drug: the model is unproven even in cell lines, and genes picked by "
+            "chance often predict survival too"
+        )
     elif (ratios.ci_low > 1).any():
         meaning = "so the high group does worse, which is against the prediction"
     else:

@@ -6,7 +6,7 @@ from ov_assets.advice import offered
 from ov_assets.errors import InputError
 from ov_assets.studies.core import evaluate
 from ov_assets.studies.core.gains import overall_gains
-from ov_assets.studies.core.opening import weak_calls
+from ov_assets.studies.core.opening import model_opening, weak_calls
 from ov_assets.studies.core.verdict import is_found
 from ov_assets.studies.kind import kinds
 from ov_assets.studies.outcome.data_steps import Predictors
@@ -48,7 +48,7 @@ def test_each_assay_has_a_model_and_the_one_that_carries_the_outcome_is_named(wh
     assert overall_gains(whole.results, "nested").ci_low["combined", "without copy_number"] > 0
     page = kinds()["outcome"].page("study", whole.results, whole.settings)
     assert "beats the clinical model" in page.summary[1]
-    assert "clearly loses without copy_number" in page.summary[1]
+    assert "Leaving out copy_number makes the combined model worse: its AUC falls by 0." in page.summary[1]
     assert "narrow validates nothing: in expression, it shares too few features" in page.trust
     shown = {block.name for section in page.sections for block in section.blocks if hasattr(block, "picture")}
     usual = {f"{it}_external" for it in ("roc", "precision_recall", "calibration", "decision", "confusion")}
@@ -289,6 +289,22 @@ def test_the_opening_counts_wrong_and_unclear_calls_apart():
     )
     said = weak_calls(Results(tables={"predictions": rows}), "final", "nested", "There")
     assert said.endswith("it gave a wrong call to 17 of the 77 low samples of a, and left 10 unclear.")
+
+
+def test_the_opening_names_every_class_and_cohort_that_is_called_badly():
+    wrong = {("a", "low"): 8, ("a", "high"): 5, ("b", "low"): 3, ("b", "high"): 1}
+    called = [(*key, "other" if at < count else key[1]) for key, count in wrong.items() for at in range(10)]
+    rows = pd.DataFrame(called, columns=["cohort", "truth", "call"]).assign(model="final", protocol="nested", score=0.5)
+    assert weak_calls(Results(tables={"predictions": rows}), "final", "nested", "There").endswith(
+        "it gave a wrong call to 8 of the 10 low samples of a. It gave a wrong call to 5 of the 10 high samples of a. "
+        "It also often missed the low samples of b."
+    )
+
+
+def test_an_opening_cuts_a_long_list_of_genes_short(whole):
+    limits = [f"It lacks: {', '.join(f'G{at}' for at in range(count))}." for count in (6, 90)]
+    trust = model_opening(whole.results, whole.settings.target, "", [], [], limits).trust
+    assert trust.endswith("It lacks: G0, G1, G2, G3, G4, G5. It lacks: G0, G1, G2, G3, G4 and others.")
 
 
 def test_of_two_parts_neither_beats_chance(whole):

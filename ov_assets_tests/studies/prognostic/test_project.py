@@ -57,7 +57,7 @@ def test_a_failed_study_holds_back_no_leaderboard_and_a_signatures_folder_stays_
     (tmp_path / "ov.toml").write_text(f'{tables}{board}{LEARN}endpoint = "rfs"\n')
     assert refresh(tmp_path).failed
     assert "learn has no results yet" in report(tmp_path, "leaderboards/learn")
-    assert "Of 1 signature" in report(tmp_path, "leaderboards/board")
+    assert "1 signature was tested." in report(tmp_path, "leaderboards/board")
     text = value(tmp_path, "SELECT text FROM methods")
     assert "planted.csv (SHA-256" in text
     assert tmp_path.name not in text + query(tmp_path, "FROM provenance").to_csv() + report(tmp_path, "board")

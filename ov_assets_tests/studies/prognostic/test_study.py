@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -148,7 +149,11 @@ def test_signatures_get_directions_from_other_cohorts_and_skip_their_own(cohorts
     assert best.c_index["wrong_way"] == pytest.approx(1 - best.c_index["reversed"])
     assert (best.n["list"], best.independence["list"], best.independence["reversed"]) == (450, "known", "unknown")
     assert set(rows.status[rows.signature == "absent"]) == {"too few genes"}
-    assert "Whether reversed saw these patients in training is unknown" in render(found["page"])
+    page = render(found["page"])
+    assert "It is not known whether these patients helped to build “reversed”." in page
+    assert re.search(
+        "The signatures “(list” and “reversed|reversed” and “list)” predict survival better than random", page
+    )
 
 
 def test_signs_from_other_cohorts_give_noise_no_head_start(tmp_path):

@@ -29,15 +29,16 @@ def which_matters(results: Results, outcome: Outcome, parts: list[str]) -> str:
     rest = {name: without(name) if len(parts) > 2 else parts[parts.index(name) - 1] for name in parts}
     losses = {name: gains.loc[COMBINED, other] for name, other in rest.items() if (COMBINED, other) in gains.index}
     needed = [
-        f"{titled([name])} ({it.value:.3f}, 95% CI {interval(it)})" for name, it in losses.items() if it.ci_low > 0
+        f"Leaving out {titled([name])} makes the combined model worse: its {METRICS[outcome.metric]} falls by "
+        f"{it.value:.3f} (95% CI {interval(it)})."
+        for name, it in losses.items()
+        if it.ci_low > 0
     ]
     return paragraph(
         f"Alone, {titled(good[:1])} {'do' if good[0] == CLINICAL else 'does'} best, at {with_interval(alone[good[0]])}"
         + f"; {titled(good[1:])} also beat{'s' * (len(good) == 2 and good[1] != CLINICAL)} chance" * (len(good) > 1)
         + ".",
-        f"The combined model clearly loses without {series(needed)}."
-        if needed
-        else "The combined model loses nothing clear when any one of its parts is left out.",
+        *needed or ["Leaving out any one part does not clearly make the combined model worse."],
     )
 
 

@@ -105,11 +105,14 @@ class Marker:
     def panel(self, ratios: pd.DataFrame | None = None) -> tuple[pd.DataFrame, Sequence[str]]:
         """The curves of all patients together, and lines on their tests, as `survival_plot` takes them."""
         rows = overall_rows(self.overall() if ratios is None else ratios)
-        own = rows[rows.term.str.startswith((f"{self.name}: ", self.name + PER_SD))].dropna(subset="hr")
+        own = rows[rows.term.str.startswith((f"{self.name}: ", self.name + PER_SD))]
         lines = [
             f"{'Adjusted ' * (row.analysis == ADJUSTED)}HR {row.term.removeprefix(self.name)[2:]}: "
-            f"{ratio_text(row).replace('(', '(95% CI ')}, "
-            f"{p_text(row.p_value)}"
+            + (
+                "cannot be estimated"
+                if pd.isna(row.hr)
+                else f"{ratio_text(row).replace('(', '(95% CI ')}, {p_text(row.p_value)}"
+            )
             for row in own.itertuples()
         ]
         groups = rows[rows.analysis == GROUPS].dropna(subset="log_rank_p")
