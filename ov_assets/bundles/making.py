@@ -102,7 +102,7 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
     def shown(text: str) -> str:
         return ids.removed(hidden(naming(text)))
 
-    tables = {name: with_cells(rows, hidden) for name, rows in study.tables.items()}
+    tables = {name: with_cells(rows, hidden) for name, rows in study.tables(patient_level).items()}
     report = study.kind.page(study.name, results, study.settings)
     drawn = figures_of(report)
     model = study.model(patient_level)

@@ -21,6 +21,11 @@ from ov_assets.warehouse.schema import TABLES
 
 _HEADLINES = ("performance", "contrasts")
 _FEW_ROWS = 25
+_WITHOUT_PATIENTS = (
+    "This bundle holds no patient's id, no patient's record, and no table, figure or model that shows single patients. "
+    "It holds summaries of cohorts. Tables give means in place of medians and ranges. In the model, a range is rounded "
+    "outward, and a median or a knot is a mean of three patients or more."
+)
 FROZEN = "The model is frozen at version"
 
 
@@ -85,7 +90,7 @@ def _checking(
     privacy = (
         "This bundle holds patients' ids and values. report.html is the study's whole report."
         if record.is_patient_level
-        else "This bundle holds no patient's id, and no table, figure or model that shows single patients."
+        else _WITHOUT_PATIENTS
     )
     scoring = f"`ov predict BUNDLE.zip FILE` scores new samples with {MODEL}, which holds no code."
     if references:

@@ -20,6 +20,7 @@ NOT_DECLARED, NAMES_SAMPLES = "It may show single patients.", "It names samples.
 
 _SHAREABLE = tomllib.loads(files("ov_assets.bundles").joinpath("shareable.toml").read_text("utf-8"))
 _WORD = re.compile(r"[^\W_]+")
+_MEDIAN_AND_RANGE = re.compile(r"\S+ \(\S+–\S+\)")
 _SHORT_NUMBER = re.compile(r"[\d.,]{0,5}")
 
 
@@ -83,6 +84,11 @@ def forgetful(part: T) -> T:
         changed = replace(changed, **{key: type(it)() if key in emptied else forgetful(it) for key, it in own.items()})
     result: T = changed
     return result
+
+
+def without_medians(cell: str) -> str:
+    """A cell of a table of characteristics. A range is two patients' values, and a median is often a third's."""
+    return WITHHELD if _MEDIAN_AND_RANGE.fullmatch(cell) else cell
 
 
 def undeclared(part: object, place: str = "") -> Iterator[str]:

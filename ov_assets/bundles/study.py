@@ -8,7 +8,8 @@ from functools import cached_property
 import pandas as pd
 
 from ov_assets.bundles.archive import Input
-from ov_assets.bundles.privacy import forgetful, undeclared
+from ov_assets.bundles.privacy import forgetful, undeclared, without_medians
+from ov_assets.bundles.tables import with_cells
 from ov_assets.cohorts.assays.scans import Scans
 from ov_assets.errors import InputError, number_of
 from ov_assets.orchestration.digests import digest
@@ -52,10 +53,15 @@ class Study:
     def results(self) -> Results:
         return combined(self.records.load(key, Results) for key in self._steps)
 
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self, is_patient_level: bool) -> dict[str, pd.DataFrame]:
         """But for the record of its settings and software, which a bundle has in other forms."""
-        return {name: rows for name, rows in sorted(self.results.tables.items()) if name != "provenance"}
+        return {
+            name: with_cells(rows, without_medians)
+            if name.endswith("characteristics") and not is_patient_level
+            else rows
+            for name, rows in sorted(self.results.tables.items())
+            if name != "provenance"
+        }
 
     def model(self, is_patient_level: bool) -> Model | None:
         """With the statistics of each of the study's cohorts that can be a reference."""

@@ -188,7 +188,9 @@ def _link_surroundings(study: Study, found: Mapping[str, Path], folders: list[Pa
 
 def _result_checks(bundle: Bundle, study: Study, sealed: Sealed | None) -> Iterator[Check]:
     hidden, record = hiding(sealed.settings if sealed else ()), bundle.record
-    tables = {f"tables/{name}.csv": with_cells(rows, hidden) for name, rows in study.tables.items()}
+    tables = {
+        f"tables/{name}.csv": with_cells(rows, hidden) for name, rows in study.tables(record.is_patient_level).items()
+    }
     claimed = [name for name in (*bundle.members, *record.left_out) if name.startswith("tables/")]
     for path in dict.fromkeys([*claimed, *tables]):
         name = Path(path).stem

@@ -52,7 +52,7 @@ def _rows(samples: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[list[st
     yield ["Patients", " ", *(f"{group['patient_id'].nunique():,}" for group in groups)]
     for field, (title, unit) in _MEASURES.items():
         if samples[field].notna().any():
-            yield [title, "median (range)", *(_summary(group[field].dropna() / unit) for group in groups)]
+            yield from _measure_rows(title, [group[field].dropna() / unit for group in groups])
             if samples[field].isna().any():
                 yield [" ", _NOT_GIVEN, *(_share(group[field].isna()) for group in groups)]
     for field, title in {"diagnosis": "Diagnosis", **_CATEGORIES}.items():
@@ -67,7 +67,7 @@ def _other_rows(others: pd.DataFrame, groups: list[pd.DataFrame]) -> Iterator[li
             yield from _category_rows(title, values, groups)
             continue
         form = ".1f" if values.abs().median() >= 10 else "g"
-        yield [title, "median (range)", *(_summary(values[group.index].dropna(), form) for group in groups)]
+        yield from _measure_rows(title, [values[group.index].dropna() for group in groups], form)
         if values.isna().any():
             yield [" ", _NOT_GIVEN, *(_share(values[group.index].isna()) for group in groups)]
 
@@ -92,7 +92,14 @@ def _levels(values: pd.Series) -> Iterator[tuple[str, pd.Series]]:
         yield _NOT_GIVEN, values.isna()
 
 
-def _summary(values: pd.Series, form: str = ".1f") -> str:
+def _measure_rows(title: str, groups: list[pd.Series], form: str = ".1f") -> Iterator[list[str]]:
+    """Two values could be solved from their mean and SD, which are what a bundle shares."""
+    yield [title, "median (range)", *(_summary(it, form) for it in groups)]
+    form = ".3g" if form == "g" else form
+    yield [" ", "mean (SD)", *(f"{it.mean():{form}} ({it.std():{form}})" if len(it) > 2 else MISSING for it in groups)]
+
+
+def _summary(values: pd.Series, form: str) -> str:
     return f"{values.median():{form}} ({values.min():{form}}–{values.max():{form}})" if len(values) else MISSING
 
 

@@ -1,6 +1,7 @@
 """A bundle of each kind of study holds no patient's id, verifies elsewhere, and scores as the project does."""
 
 import io
+import json
 import re
 import shutil
 import zipfile
@@ -51,6 +52,26 @@ def test_it_names_no_patient_and_no_folder_of_its_authors(made):
     assert {name: found[0] for name, text in texts_of(file).items() if (found := private.search(text))} == {}
     api.open_project(root).bundle("study", whole := file.with_name("whole.zip"), patient_level=True)
     assert any(map(private.search, texts_of(whole).values())) == (new is not None), "only predictions name samples"
+
+
+def test_it_holds_no_extreme_of_a_covariate(made):
+    root, _, file = made
+    texts = texts_of(file)
+    assert not [name for name, text in texts.items() if "characteristics.csv" in name and re.search(r"\d–", text)]
+    for ranges in re.findall(r'"ranges": ?(\{[^}]*\})', texts.get("model.json", "")):
+        ((low, high),) = (ends for name, ends in json.loads(ranges).items() if name.startswith("age"))
+        ages = query(root, "SELECT age FROM samples").age / 10
+        assert low <= ages.min() < ages.max() <= high
+        assert low % 0.5 == high % 0.5 == 0
+
+
+def test_no_statistic_of_a_gene_in_its_model_is_a_samples_value(made):
+    root, _, file = made
+    values = query(root, "SELECT gene, value FROM expression WHERE value IS NOT NULL")
+    stored = re.findall(r'"([^"]+)": ?(-?\d+\.\d{5,})', texts_of(file).get("model.json", ""))
+    pairs = values.merge(pd.DataFrame(stored, columns=["gene", "stored"]).astype({"gene": "str", "stored": float}))
+    # A median of an odd number of samples would be one for every gene. A mean is so close only by chance.
+    assert ((pairs.value - pairs.stored).abs() < 1e-6).sum() <= len(stored) / 100
 
 
 def test_its_checklist_is_partly_filled_in_and_partly_left_to_the_authors(made):

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from ov_assets.methods.preprocessing.summaries import blended_medians
+
 _CANDIDATES, _LEAST_CANDIDATES, _LEAST_ANCHORS = 1000, 150, 30
 
 
@@ -15,7 +17,8 @@ def drawn_genes(genes: Iterable[str], count: int) -> list[str]:
 
 def anchors_of(expression: pd.DataFrame, excluded: Collection[str] = ()) -> dict[str, float]:
     """The medians of well-expressed `drawn_genes`. A small panel has none, since its level may be biology."""
-    medians = expression[drawn_genes(expression.columns.difference(list(excluded)), _CANDIDATES)].median().dropna()
+    genes = drawn_genes(expression.columns.difference(list(excluded)), _CANDIDATES)
+    medians = blended_medians(expression[genes]).dropna()
     return medians[medians >= medians.median()].to_dict() if len(medians) >= _LEAST_CANDIDATES else {}
 
 

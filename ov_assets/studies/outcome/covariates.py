@@ -10,6 +10,7 @@ from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
 from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
+from ov_assets.methods.preprocessing.summaries import median_cut
 from ov_assets.studies.core.dataset import rows_of
 from ov_assets.studies.core.outcomes.classes import class_key
 
@@ -86,7 +87,7 @@ def _numbers(column: pd.Series) -> pd.Series:
 def subgroups(values: pd.Series, training: pd.Series) -> pd.Series:
     """Each sample's subgroup in words. A number of many values is cut at its median in training."""
     if are_numbers(values) and are_numbers(training) and training.nunique() > _MOST_GROUPS:
-        median = float(training.median())
+        median = median_cut(training)
         is_above = (values > median).astype("boolean").where(values.notna())
         return is_above.map({False: f"{values.name} ≤ {median:g}", True: f"{values.name} > {median:g}"}).astype("str")
     keys = values.astype(object).map(class_key, na_action="ignore")

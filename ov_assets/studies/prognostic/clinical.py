@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ov_assets.methods.preprocessing.summaries import rounded_range
 from ov_assets.sources.tables.frames import as_texts
 from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.prognostic.chances import YEARS, column
@@ -53,7 +54,7 @@ class RiskModels:
         baselines: For each model, the cumulative hazard by the ``horizon`` at those means.
         hazards: The same of the combined model by each of `YEARS`, under its `column`.
         covariance: Of the combined model's ``log_hrs``.
-        ranges: The least and the greatest value in training of each covariate that is a number.
+        ranges: The `rounded_range` in training of each covariate that is a number.
     """
 
     levels: dict[str, list[str]]
@@ -87,7 +88,7 @@ class RiskModels:
         hazards = {column(it): baseline_hazard(*follow_up(samples), values @ beta, it * YEAR) for it in YEARS}
         information = len(samples) * (likelihood.derivatives(beta)[1] + _PENALTY * np.eye(len(beta)))
         covariance = np.linalg.inv(information) / np.outer(terms.std(), terms.std())
-        ranges = {name: [float(it.min()), float(it.max())] for name, it in terms.items() if name in covariates}
+        ranges = {name: rounded_range(it) for name, it in terms.items() if name in covariates}
         return cls(levels, terms.mean().to_dict(), log_hrs, baselines, horizon, hazards, covariance.tolist(), ranges)
 
     @property

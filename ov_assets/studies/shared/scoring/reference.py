@@ -10,6 +10,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
 from ov_assets.methods.preprocessing.levels import drawn_genes
+from ov_assets.methods.preprocessing.summaries import blended_medians
 from ov_assets.studies.shared.scoring.statistics import Statistics
 
 _DEPTH_GENES = 400
@@ -40,7 +41,7 @@ class Depth:
 
     @classmethod
     def of(cls, expression: pd.DataFrame, zero: float, prints: list[str]) -> Self:
-        medians = expression[drawn_genes(expression.columns, _DEPTH_GENES)].median()
+        medians = blended_medians(expression[drawn_genes(expression.columns, _DEPTH_GENES)])
         anchors = medians[medians >= medians.median()].round(6)
         levels = (expression[anchors.index] - anchors).median(axis=1).fillna(0).round(9)
         return cls(anchors.to_dict(), zero, dict(zip(prints, levels, strict=True)))

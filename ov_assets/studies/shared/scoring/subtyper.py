@@ -7,6 +7,7 @@ import pandas as pd
 
 from ov_assets.methods.clustering.mixtures import Mixture
 from ov_assets.methods.preprocessing.levels import anchors_of, levels
+from ov_assets.methods.preprocessing.summaries import blended_medians
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES, CohortPredictor, Statistics
 from ov_assets.studies.shared.survival.patients import is_late_serous
@@ -35,9 +36,9 @@ class Subtyper(CohortPredictor):
         """A gene is of use if half of the samples have it."""
         anchors = anchors_of(expression, self.panel)
         values = expression.reindex(columns=self.panel).sub(levels(expression, anchors), axis=0)
-        low, median, high = (values.quantile(share) for share in (TAILS[0], 0.5, TAILS[1]))
+        low, high = (values.quantile(share) for share in TAILS)
         usable = (high - low > 1e-9) & (values.notna().mean() >= 0.5)
-        return Statistics(median[usable].to_dict(), ((high - low)[usable] / 2).to_dict(), anchors)
+        return Statistics(blended_medians(values)[usable].to_dict(), ((high - low)[usable] / 2).to_dict(), anchors)
 
     def typical(self, patients: pd.DataFrame) -> pd.DataFrame:
         """The late-stage high-grade serous, if there are enough, so that the share of others does not move the cut."""
