@@ -39,8 +39,10 @@ from ov_assets.orchestration.node import REFERENCE, Key
 from ov_assets.orchestration.nodes.provenance import software
 from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, findings_table
 from ov_assets.orchestration.planner import plan, with_ancestors
+from ov_assets.orchestration.project_colours import project_colours
 from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
+from ov_assets.reports.colours import painted_page
 from ov_assets.reports.page import render
 from ov_assets.sources.citations import file_name
 from ov_assets.sources.remote.addresses import is_url
@@ -104,12 +106,12 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
 
     tables = {name: with_cells(rows, hidden) for name, rows in study.tables(patient_level).items()}
     report = study.kind.page(study.name, results, study.settings)
-    drawn = figures_of(report)
+    drawn, colours = figures_of(report), project_colours(project.folder)
     model = study.model(patient_level)
     members = {SETTINGS: as_toml(document)} | ({MODEL: model.to_json()} if model else {})
     left_out = {f"setting {'.'.join(place)}": "It may name patients." for place, _ in withheld(document)}
     if patient_level:
-        members |= {"report.html": render(replace(report, notice=project.notice))}
+        members |= {"report.html": painted_page(render(replace(report, notice=project.notice)), colours)}
         members |= {"findings.csv": as_csv(findings_table(results.findings))}
     else:
         left_out |= {f"tables/{name}.csv": table_objection(name, rows, ids) for name, rows in tables.items()}
@@ -118,7 +120,7 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
         if model:
             left_out[MODEL] = _MADE_OF_PATIENTS if any(undeclared(model)) else NAMES_SAMPLES * ids.found(members[MODEL])
         left_out = {name: reason for name, reason in left_out.items() if reason}
-    members |= {name: it.picture.svg for name, it in drawn.items()}
+    members |= {name: it.picture.painted(colours).svg for name, it in drawn.items()}
     members |= {path: as_csv(rows) for name, rows in tables.items() if (path := f"tables/{name}.csv") not in left_out}
     members = {name: text for name, text in members.items() if name not in left_out}
 
@@ -152,6 +154,7 @@ def _contents(study: Study, patient_level: bool) -> tuple[Record, dict[str, byte
     pins = (f"# {name} {it}" if name in software(()) else f"{name}=={it}" for name, it in record.software.items())
     members["requirements.txt"] = "\n".join([*pins, ""])
     members |= written_pages(study, report, model, record, members, shown)
+    members[PAGE] = painted_page(members[PAGE], colours)
     return record, {name: text.encode() for name, text in ({PAGE: members[PAGE]} | members).items()}
 
 

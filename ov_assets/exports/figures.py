@@ -5,7 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ov_assets.exports.selection import Selection
+from ov_assets.orchestration.project_colours import project_colours
 from ov_assets.progress import counted
+from ov_assets.reports.colours import painted_page
 from ov_assets.reports.page import figures_in
 from ov_assets.sources.remote.downloads import safe_name
 from ov_assets.warehouse.manifests import Section, published
@@ -13,10 +15,10 @@ from ov_assets.warehouse.store import Store
 
 
 def write_figures(selection: Selection, path: Path) -> list[str]:
-    pages, total = _pages(selection), 0
+    pages, total, colours = _pages(selection), 0, project_colours(selection.folder)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for place in counted(list(pages), "report"):
-            figures = figures_in(pages[place].read_text(encoding="utf-8"))
+            figures = figures_in(painted_page(pages[place].read_text(encoding="utf-8"), colours))
             for number, figure in figures.items():
                 stem = f"{place}/{number:02}_{safe_name(figure.name)}"
                 archive.writestr(f"{stem}.svg", figure.picture.svg)

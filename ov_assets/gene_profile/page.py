@@ -15,13 +15,15 @@ from ov_assets.lookup.km import MIN_EVENTS, MIN_PATIENTS
 from ov_assets.lookup.samples import Choice, followed
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.nodes.provenance import software
-from ov_assets.orchestration.out_of_date import last_behind, project_warning
+from ov_assets.orchestration.out_of_date import gene_warning, last_behind, results_digest
 from ov_assets.orchestration.pages import page_path
+from ov_assets.orchestration.project_colours import project_colours
 from ov_assets.project.folder import Folder
+from ov_assets.reports.colours import painted_page
 from ov_assets.reports.figures import interval_plot, survival_plot
 from ov_assets.reports.figures.expression.values import scatter_plot, strip_plot
 from ov_assets.reports.page import Block, Bullets, Figure, Page, Paragraph, Section, Table, render
-from ov_assets.reports.stamp import stamped
+from ov_assets.reports.stamp import stamped, with_data_version
 from ov_assets.sources.remote.downloads import safe_name
 from ov_assets.studies.shared.reporting.methods_section import versions
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
@@ -47,11 +49,13 @@ def write_page(folder: Folder, profile: Profile) -> Path:
     suffix = f"-{sha256(repr(profile.choice).encode()).hexdigest()[:8]}" * bool(_chosen(profile.choice))
     path = folder.reports / "genes" / f"{safe_name(profile.gene)}{suffix}.html"
     html = render(_page(profile, last_valid_project(folder).notice))
+    html = with_data_version(painted_page(html, project_colours(folder)), profile.data_version)
+    warning = gene_warning(last_behind(folder), profile.data_version != results_digest(folder))
     links = {
         "Cohorts": {it: f"../{quote(page_path('cohorts', it))}" for it in profile.samples.cohort.unique()},
         "Studies": {it: f"../{quote(page_path('studies', it))}" for it in profile.tables["panels"].get("study", ())},
     }
-    folder.write(path, stamped(html, str(date.today()), links, project_warning(last_behind(folder))).encode())
+    folder.write(path, stamped(html, str(date.today()), links, warning).encode())
     return path
 
 

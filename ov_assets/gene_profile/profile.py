@@ -10,6 +10,7 @@ from ov_assets.gene_profile import statistics
 from ov_assets.lookup.samples import TUMOUR, Choice, notes_on
 from ov_assets.lookup.variables import published_variables
 from ov_assets.orchestration.node import REFERENCE, Key
+from ov_assets.orchestration.out_of_date import results_digest
 from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
 from ov_assets.studies.references import Interactions
@@ -42,6 +43,7 @@ class Profile:
         samples: Those with a ``value``, with their clinical fields, ``tissue`` and a ``patient`` code.
         lines: The ``value`` and ``response`` of each cell line in each drug screen.
         notes: On what was left out.
+        data_version: A digest of the published data and results that it was read from.
     """
 
     gene: str
@@ -55,6 +57,7 @@ class Profile:
     choice: Choice = field(repr=False)
     samples: pd.DataFrame = field(repr=False)
     lines: pd.DataFrame = field(repr=False)
+    data_version: str = field(repr=False)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -63,6 +66,7 @@ class Profile:
 
 
 def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
+    version = results_digest(folder)
     with published_variables(folder, choice) as variables:
         warehouse, measured, samples = variables.warehouse, variables.genes, variables.samples
         gene = measured.symbol(typed)
@@ -81,9 +85,8 @@ def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
     neighbours = pd.concat([edges, *_interactions(folder, gene)])
     neighbours = neighbours.sort_values("neighbour").sort_values("weight", key=abs, ascending=False, kind="stable")
     late, drugs = statistics.late_stage_ratios(samples), statistics.drug_correlations(lines)
-    return Profile(
-        gene, tissues, survival, late, drugs, neighbours.reset_index(drop=True), panels, notes, choice, samples, lines
-    )
+    neighbours = neighbours.reset_index(drop=True)
+    return Profile(gene, tissues, survival, late, drugs, neighbours, panels, notes, choice, samples, lines, version)
 
 
 def _lines(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> pd.DataFrame:

@@ -15,6 +15,8 @@ from ov_assets.lookup.km_answer import km_answer
 from ov_assets.lookup.samples import TUMOUR, followed, notes_on, with_outcome
 from ov_assets.lookup.variables import Variable, Variables
 from ov_assets.methods.survival.meta import pooled_ratio
+from ov_assets.orchestration.project_colours import project_colours
+from ov_assets.reports.colours import Colours
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.shared.survival.comparison import POOLED, Endpoint
 from ov_assets.studies.shared.survival.links import with_linked_reference
@@ -67,6 +69,7 @@ class KaplanMeier:
     notes: list[str]
     question: Question = field(repr=False)
     marker: Marker = field(repr=False)
+    colours: Colours = field(repr=False)
 
     @property
     def patients(self) -> pd.DataFrame:
@@ -89,7 +92,8 @@ class KaplanMeier:
         title = f"{self.variable} in {cohorts[0] if len(cohorts) == 1 else number_of(len(cohorts), 'cohort')}"
         about = [f"Adjusted for {', '.join(question.adjust)}"] * bool(question.adjust)
         about += [f"Patients with {question.where}"] * bool(question.where)
-        return survival_plot({title: (curves, [*lines, *about])}, ENDPOINTS[self.marker.endpoint], years, exact=True)
+        drawn = survival_plot({title: (curves, [*lines, *about])}, ENDPOINTS[self.marker.endpoint], years, exact=True)
+        return drawn.painted(self.colours)
 
     def save(self, file: str | Path, years: float | None = None) -> None:
         """Write `picture` as PDF, SVG or PNG, by the file's ending."""
@@ -130,7 +134,8 @@ def kaplan_meier(variables: Variables, question: Question) -> KaplanMeier:
         notes.append(f"{variable.name} is known only after follow-up has begun, so these curves predict nothing.")
     answer = km_answer(marker, ratios, cut, question.where, question.adjust)
     others = rows[~is_own][[*_COLUMNS[:3], "model", *_COLUMNS[3:]]].reset_index(drop=True)
-    return KaplanMeier(variable.name, ratios, others, answer, list(dict.fromkeys(notes)), question, marker)
+    notes, colours = list(dict.fromkeys(notes)), project_colours(variables.folder)
+    return KaplanMeier(variable.name, ratios, others, answer, notes, question, marker, colours)
 
 
 def _endpoint(typed: str) -> Endpoint:

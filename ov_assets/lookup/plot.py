@@ -12,6 +12,8 @@ from ov_assets.lookup.samples import TUMOUR, notes_on
 from ov_assets.lookup.variables import Variable, Variables
 from ov_assets.methods.differential.strata import kruskal_test, rank_correlations, rank_sum_test
 from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.orchestration.project_colours import project_colours
+from ov_assets.reports.colours import Colours
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.shared.patients import strata_of, with_pooled
 from ov_assets.studies.shared.survival.markers import z_scores
@@ -39,6 +41,7 @@ class Plot:
     points: pd.DataFrame = field(repr=False)
     drawn: pd.Series = field(repr=False)
     where: str | None = field(repr=False)
+    colours: Colours = field(repr=False)
 
     def picture(self) -> Picture:
         from ov_assets.reports.figures.expression.values import against_plot, group_plot
@@ -47,7 +50,7 @@ class Plot:
         title = cohorts[0] if len(cohorts) == 1 else number_of(len(cohorts), "cohort")
         lines = [_tested(row, len(cohorts))] * bool(pd.notna(row.p_value))
         lines += [f"Samples with {self.where}"] * bool(self.where)
-        return (against_plot if "rho" in row else group_plot)(self.drawn, title, lines)
+        return (against_plot if "rho" in row else group_plot)(self.drawn, title, lines).painted(self.colours)
 
     def save(self, file: str | Path) -> None:
         """Write `picture` as PDF, SVG or PNG, by the file's ending."""
@@ -81,7 +84,8 @@ def plot(variables: Variables, name: str, by: str, cohorts: Sequence[str] = (), 
     groups = axes[0].groupby(points.x, observed=True)
     answer = _answer(statistics, y.name, x.name, groups.median()[groups.size() >= _LEAST_PATIENTS], where)
     points = points[["cohort", "sample_id", "x", "y"]].reset_index(drop=True)
-    return Plot(statistics, answer, notes, points, axes[0].set_axis(pd.Index(axes[1])), where)
+    drawn = axes[0].set_axis(pd.Index(axes[1]))
+    return Plot(statistics, answer, notes, points, drawn, where, project_colours(variables.folder))
 
 
 def _points(samples: pd.DataFrame, x: Variable) -> pd.DataFrame:

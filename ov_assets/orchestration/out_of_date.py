@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ov_assets.errors import listed
+from ov_assets.orchestration.digests import digest
 from ov_assets.orchestration.node import WAREHOUSE, Key
 from ov_assets.orchestration.records import Records
 from ov_assets.project.folder import Folder
+from ov_assets.warehouse.manifests import Section, published
 
 CATALOGUE = Key(WAREHOUSE, "ov_duckdb")
 
@@ -38,6 +40,18 @@ def page_warning(failed: list[str] | None) -> str:
 def project_warning(behind: Behind) -> str:
     """For an answer that may draw on any cohort or study. It is empty if all are fresh."""
     return late_warning(PurePosixPath(page).stem for page in behind)
+
+
+def results_digest(folder: Folder) -> str:
+    """Of all that a gene's page may draw on."""
+    sections: tuple[Section, ...] = ("cohorts", "studies", "project")
+    return digest([(name, it.tables, it.assays) for of in sections for name, it in published(folder, of).items()])
+
+
+def gene_warning(behind: Behind, is_old: bool) -> str:
+    """For a gene's page, which no run renews. ``is_old`` says that the `results_digest` has changed since."""
+    old = "Out of date: data or results have changed since these numbers. `ov gene NAME --page` renews them."
+    return f"{old * is_old} {project_warning(behind)}".strip()
 
 
 def late_warning(names: Iterable[str]) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from ov_assets.orchestration.out_of_date import Behind, late_warning, page_warning, project_warning
+from ov_assets.orchestration.out_of_date import Behind, gene_warning, late_warning, page_warning, results_digest
+from ov_assets.orchestration.project_colours import choose_colours
 from ov_assets.project.config import Project
+from ov_assets.reports.colours import painted_page
 from ov_assets.reports.index import CohortEntry, StudyEntry, render_index
-from ov_assets.reports.stamp import stamped, with_warning
+from ov_assets.reports.stamp import data_version_of, stamped, with_warning
 from ov_assets.warehouse.manifests import Section, published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
@@ -30,11 +32,15 @@ def write_pages(project: Project, behind: Behind) -> None:
     for place in manifests.keys() - pages.keys():
         (folder.reports / page_path(*place)).unlink(missing_ok=True)
     studies, cohorts = list[StudyEntry](), list[CohortEntry]()
+    colours = choose_colours(folder, (store.text(page.report) for page in pages.values()))
     for (section, name), page in pages.items():
         path = page_path(section, name)
         warning = page_warning(behind.get(page_path("studies", name) if section == "leaderboards" else path))
         html = stamped(
-            store.text(page.report), manifests[section, name].date, _links(project, section, name, pages), warning
+            painted_page(store.text(page.report), colours),
+            manifests[section, name].date,
+            _links(project, section, name, pages),
+            warning,
         )
         folder.write(folder.reports / path, html.encode())
         if section == "cohorts":
@@ -43,8 +49,10 @@ def write_pages(project: Project, behind: Behind) -> None:
             kind = _BESIDE_STUDIES.get(section, project.studies[name].kind)
             summary = f"{_NO_MODEL} " * (section == "features") + page.summary
             studies.append(StudyEntry(name, kind, summary, quote(path), warning))
+    current = results_digest(folder)
     for gene in folder.reports.glob("genes/*.html"):
-        folder.write(gene, with_warning(gene.read_text("utf-8"), project_warning(behind)).encode())
+        html = painted_page(gene.read_text("utf-8"), colours)
+        folder.write(gene, with_warning(html, gene_warning(behind, data_version_of(html) != current)).encode())
     # These failed or wait for their first run. A reader must not take the others for the whole project.
     shown = {entry.name for entry in studies}
     cohorts += [CohortEntry(name, _NO_RESULTS, "") for name in project.cohorts if ("cohorts", name) not in pages]

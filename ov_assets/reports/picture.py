@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ov_assets.errors import InputError
+from ov_assets.reports.colours import Colours, painted
 
 FORMATS = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 _DOTS_AN_INCH = 600
@@ -17,6 +18,10 @@ class Picture:
     """A whole SVG document that refers to nothing outside itself."""
 
     svg: str = field(repr=False)
+
+    def painted(self, colours: Colours) -> "Picture":
+        """In a project's colours."""
+        return Picture(painted(self.svg, colours))
 
     def encoded(self, kind: str) -> bytes:
         """As one of the `FORMATS`, at the size that it was drawn for."""

@@ -19,3 +19,13 @@ def with_warning(html: str, warning: str) -> str:
     """The page with this warning in place of any earlier one."""
     banner = fill("warning.html", warning=warning) if warning else ""
     return _END_OF_HEADER.sub(lambda _: f"{banner}</header>", html, count=1)
+
+
+def with_data_version(html: str, digest: str) -> str:
+    """The page with a record of the data behind its numbers."""
+    return html.replace("</head>", f'<meta name="data-version" content="{digest}">\n</head>', 1)
+
+
+def data_version_of(html: str) -> str:
+    found = re.search(r'<meta name="data-version" content="([^"]*)">', html)
+    return found[1] if found else ""

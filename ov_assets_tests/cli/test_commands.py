@@ -21,6 +21,7 @@ from ov_assets_tests.projects import (
     ov,
     ov_table,
     query,
+    refreshed,
     report,
     start,
     write_cohort,
@@ -84,6 +85,21 @@ def test_a_failure_stops_only_what_depends_on_it_and_keeps_its_earlier_results(p
         "markers": "failed"
     }
     assert "confounded" in states.reason["markers"]
+
+
+def test_a_genes_page_says_that_its_numbers_are_old_until_it_is_renewed(project):
+    def header():
+        return report(project, "genes/SIM0001").partition("</header>")[0]
+
+    ov(project, "gene", "SIM0001", "--page")
+    (project / "reports" / "index.html").unlink()
+    refreshed(project)
+    assert "Out of date" not in header()
+    write_cohort(project, "other", seed=1, platform="rnaseq")
+    refreshed(project)
+    assert header().count("Out of date: data or results have changed since these numbers.") == 1
+    ov(project, "gene", "SIM0001", "--page")
+    assert "Out of date" not in header()
 
 
 def test_a_named_run_leaves_the_others_stale(project):

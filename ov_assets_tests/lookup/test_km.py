@@ -12,6 +12,7 @@ from ov_assets.api import open_project
 from ov_assets.errors import InputError
 from ov_assets.lookup.samples import Choice
 from ov_assets.lookup.variables import published_variables
+from ov_assets.reports.colours import legend_of
 from ov_assets.reports.page import figures_in
 from ov_assets.studies.shared.survival.markers import Marker, cut_groups
 from ov_assets_tests.projects import ov, ov_table, refreshed, start
@@ -221,6 +222,23 @@ def test_the_figure_has_the_numbers_at_risk_in_each_format(lab, tmp_path):
     assert (tmp_path / "km.pdf").read_bytes().startswith(b"%PDF")
     assert struct.unpack(">I", (tmp_path / "km.png").read_bytes()[16:20]) == (3.6 * 600,)
     assert ".pdf, .svg or .png" in ov(project.folder.root, "km", "site", "--out", "km.jpg", fails=True).stderr
+
+
+def test_the_figure_says_that_a_hazard_ratio_cannot_be_estimated(lab):
+    found = lab[0].km("MUC16")
+    patients = found.marker.patients.assign(event=lambda rows: rows.event & (rows.group == "high"))
+    marker = Marker("MUC16", "os", patients)
+    drawn = replace(found, marker=marker, hazard_ratios=marker.overall()).picture().svg
+    assert "HR high vs low: cannot be estimated" in drawn
+    assert re.search(r"HR per SD: \d", drawn)
+
+
+def test_a_group_keeps_its_colour_in_every_subgroup_and_figure(lab):
+    project = lab[0]
+    figures = [project.km("site"), project.km("site", where="site != 'ovary'"), project.plot("MUC16", by="site")]
+    first, *others = (legend_of(it.picture().svg) for it in figures)
+    assert len(set(first.values())) == 3
+    assert all(it and it.items() <= first.items() for it in others)
 
 
 def test_a_new_process_imports_nothing_slow(lab):

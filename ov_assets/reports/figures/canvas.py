@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Bbox
 
-from ov_assets.reports.figures.style import INK, MUTED, SMALL, TEXT
+from ov_assets.reports.colours import with_legend
+from ov_assets.reports.figures.style import INK, MUTED, SMALL, TEXT, drawn_legend
 from ov_assets.reports.figures.text import fit, fit_all, width_of, wrap
 from ov_assets.reports.picture import Picture
 
@@ -163,4 +164,4 @@ class Canvas:
         # Matplotlib's own font measures alike on every machine, but few readers have it and journals ask for Arial.
         fonts = "font-family: Arial, Helvetica, sans-serif"
         document = svg.getvalue().replace("font-family: 'DejaVu Sans'", fonts)
-        return Picture(document[document.index("<svg") :])
+        return Picture(with_legend(document[document.index("<svg") :], drawn_legend()))

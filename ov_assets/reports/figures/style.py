@@ -1,34 +1,20 @@
 """The look that all figures share."""
 
-import itertools
-import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from threading import RLock
 from typing import Any
 
 import matplotlib.style
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
+
+from ov_assets.reports import colours as palette
 
 INK, MUTED, GREY, RULE = "#1d2630", "#566270", "#b4bcc4", "#e3e7eb"
-# Okabe and Ito's colours, with their faint yellow replaced, then some of Paul Tol's muted ones.
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#999933", "#882255", "#444444")
+PALETTE = palette.PALETTE
 BLUE, RED = PALETTE[:2]
-_NAMES_BY_COLOUR = (
-    "healthy, normal, control, sensitive, low, no, pre, external, final, final panel, registered, combined",
-    "tumor, tumour, cancer, malignant, resistant, high, yes, post, nested, clinical, markers, svm-rfe",
-    "borderline, medium, middle, as published, expression, whole tumour, hsic lasso",
-    "benign, cohort left out, scanner left out, copy number, all habitats, mrmr",
-    "mutations",
-    "mirna",
-    "methylation",
-    "protein",
-)
-"""Classes, protocols and models that have the same colour of the `PALETTE` in every figure."""
-_OWN_COLOURS = {name: at for at, names in enumerate(_NAMES_BY_COLOUR) for name in names.split(", ")}
 MARKERS = "o^sDvPX*"
 DASHES = ("-", "--", "-.", ":")
 TEXT, SMALL = 8.0, 7.0
@@ -60,6 +46,7 @@ _SETTINGS: dict[Any, Any] = {
     },
 }
 _LOCK = RLock()
+_LEGEND = ContextVar[dict[str, str]]("legend")
 
 
 @contextmanager
@@ -68,31 +55,37 @@ def styled() -> Iterator[None]:
     with _LOCK, matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         # Text stays text, so the reader's own fonts supply what matplotlib's font lacks.
         warnings.filterwarnings("ignore", r"(?s)Glyph \d+ .*missing from|Matplotlib currently does not support")
-        yield
+        token = _LEGEND.set({})
+        try:
+            yield
+        finally:
+            _LEGEND.reset(token)
 
 
-def colours(names: Iterable[Any], skip: int = 0) -> dict[Any, str]:
-    """A colour for each distinct name: its own if it has one, else in order those left after the first ``skip``."""
-    distinct, own = list(dict.fromkeys(names)), dict[Any, int]()
-    for name in distinct:
-        # A label may go on with an estimate or a count.
-        position = _OWN_COLOURS.get(re.split(r": | \(", str(name))[0].casefold().replace("_", " "))
-        if position is not None and position not in own.values():
-            own[name] = position
-    free = (position for position in itertools.count(skip) if position not in own.values())
-    return {name: _colour(own[name] if name in own else next(free)) for name in distinct}
+def colours(names: Iterable[Any]) -> dict[Any, str]:
+    """A colour for each distinct name: its usual one if it has one, else the next that the figure has left."""
+    keys, own = {name: palette.name_key(name) for name in names}, dict[Any, str]()
+    legend = _LEGEND.get({})
+    for name, key in keys.items():
+        if (colour := legend.get(key) or palette.USUAL.get(key)) and colour not in own.values():
+            is_taken = any(it == colour and other not in {key, *palette.USUAL} for other, it in legend.items())
+            own |= {} if is_taken else {name: colour}
+    for name, key in keys.items():
+        if name not in own:
+            own[name] = palette.free_colour({*own.values(), *legend.values()})
+        # Labels that differ only in their ends still differ in colour.
+        legend[key if legend.get(key, own[name]) == own[name] else palette.name_key(own[name])] = own[name]
+    return {name: own[name] for name in keys}
 
 
-def _colour(position: int) -> str:
-    if position < len(PALETTE):
-        return PALETTE[position]
-    # No larger palette is safe for all readers. Steps of the golden ratio at least keep neighbours apart.
-    return to_hex(colormaps["turbo"](position * 0.618034 % 1))
+def drawn_legend() -> palette.Colours:
+    """What `colours` has given to the figure that is being drawn."""
+    return _LEGEND.get({})
 
 
 def dots(count: int) -> dict[str, Any]:
     """Arguments of ``scatter`` for a figure of so many points: the more, the smaller, and at last as pixels."""
     area = float(np.clip(220 / np.sqrt(max(count, 1)), 5, 22))
-    # Blended pixels hardly compress, so a crowd is drawn in flat colours.
-    blend = {"alpha": 0.8} if count <= 2000 else {"antialiased": False}
+    # Blended pixels hardly compress and cannot be painted anew, so a crowd is drawn in flat colours.
+    blend = {"alpha": 0.8} if count <= 1000 else {"antialiased": False}
     return {"s": area, "linewidths": 0, "rasterized": count > 1000, **blend}

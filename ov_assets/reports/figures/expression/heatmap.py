@@ -34,7 +34,7 @@ def heatmap(values: pd.DataFrame, annotations: pd.DataFrame, rows: str = "genes"
 
     legends: list[list[Key]] = []
     for track, (_, column) in zip(tracks, annotations.items(), strict=True):
-        shades, keys = _track(column, skip=sum(map(len, legends)))
+        shades, keys = _track(column)
         legends.append(keys)
         canvas.text(left - 0.06, canvas.bottom + 0.06, track, ha="right")
         bar = canvas.axes(left, canvas.bottom, width, 0.12, below=0.035)
@@ -82,7 +82,7 @@ def _starts(count: int, most: int) -> np.ndarray:
     return np.arange(groups) * count // groups
 
 
-def _track(column: pd.Series, skip: int) -> tuple[list[str], list[Key]]:
+def _track(column: pd.Series) -> tuple[list[str], list[Key]]:
     """Each sample's colour, and the legend. A measure such as age is shaded; anything else is a set of classes."""
     if pd.api.types.is_numeric_dtype(column) and column.nunique() > _MOST_NUMERIC_CLASSES:
         low, high = column.min(), column.max()
@@ -94,5 +94,5 @@ def _track(column: pd.Series, skip: int) -> tuple[list[str], list[Key]]:
         return [shade(value) for value in column], keys + [Key(UNKNOWN, GREY, "s")] * column.hasnans
     classes = named(column)
     counts = classes.value_counts()
-    colour = colours(in_order(classes), skip) | ({UNKNOWN: GREY} if UNKNOWN in counts else {})
+    colour = colours(it for it in in_order(classes) if it != UNKNOWN) | ({UNKNOWN: GREY} if UNKNOWN in counts else {})
     return classes.map(colour).to_list(), [Key(counted(name, counts[name]), colour[name], "s") for name in colour]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.colors import to_rgb
 
+from ov_assets.reports.colours import palette_of
 from ov_assets.reports.figures.canvas import EDGE, LINE, Canvas, Key
-from ov_assets.reports.figures.style import MUTED, PALETTE, colours, styled
+from ov_assets.reports.figures.style import MUTED, PALETTE, styled
 from ov_assets.reports.figures.text import fit
 from ov_assets.reports.picture import Picture
 
@@ -21,7 +22,7 @@ def overlay_plot(views: Sequence[tuple[str, str, np.ndarray]], regions: Sequence
     The plain slice stands beside the tinted one, so that the tint can be checked.
     """
     canvas = Canvas()
-    shades = [PALETTE[4], PALETTE[5]] if len(regions) <= 2 else list(colours(range(len(regions))).values())
+    shades = [PALETTE[4], PALETTE[5]] if len(regions) <= 2 else palette_of(len(regions))
     tints = np.array([(0, 0, 0), *map(to_rgb, shades)])
     step = (canvas.width - EDGE) / _COLUMNS
     width = step - EDGE
