@@ -14,6 +14,7 @@ from ov_assets.bundles.archive import SETTINGS, Bundle
 from ov_assets.bundles.privacy import ID_FIELDS, WITHHELD, Ids, with_texts
 from ov_assets.errors import InputError
 from ov_assets.project.config import Project
+from ov_assets.project.signatures import is_accession
 
 Document = dict[str, Any]
 Place = tuple[str, ...]
@@ -38,6 +39,10 @@ def study_document(project: Project, study: str, paths: Mapping[str, str]) -> Do
         "cohorts": {name: project.cohorts[name].model_dump(**keys) for name in project.studies[study].cohorts},
         "studies": {study: {key: value for key, value in own.items() if key not in ("freeze", "watch")}},
     }
+    names = [name.casefold() for name in document["cohorts"]]
+    for trained_on in (cohort.get("trained_on", {}) for cohort in document["cohorts"].values()):
+        for model, sources in trained_on.items():
+            trained_on[model] = [it for it in sources if it.casefold() in names or is_accession(it)]
     return with_texts(document, moved)
 
 

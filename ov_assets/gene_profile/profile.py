@@ -72,7 +72,7 @@ def gene_profile(folder: Folder, typed: str, choice: Choice) -> Profile:
         gene = measured.symbol(typed)
         tissue = samples.tissue.where((samples.tissue != TUMOUR) | variables.meeting(choice.where))
         samples = samples.assign(tissue=tissue).merge(measured.values(gene))
-        notes, lines = notes_on(folder, samples), _lines(warehouse, samples)
+        notes, lines = notes_on(folder, samples) + variables.notes_on(choice.where), _lines(warehouse, samples)
         edges, panels = (warehouse.execute(sql, [gene.upper()]).df() for sql in (_EDGES, _PANELS))
     tissues, (survival, too_few) = statistics.tumour_against_normal(samples), statistics.hazard_ratios(samples)
     has_both = samples.groupby("cohort").tissue.nunique().loc[lambda count: count > 1].index

@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -20,24 +19,17 @@ from ov_assets.orchestration.nodes.genes import last_nomenclature
 from ov_assets.orchestration.records import Records
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
+from ov_assets.project.score_entries import ScoreEntry
+from ov_assets.project.signatures import all_named, declared_signatures, is_same_file, training_of_score
+from ov_assets.project.study_settings import Signature
 from ov_assets.sources.formats.gene_weights import read_weights
 from ov_assets.sources.tables.cells import name_key
 from ov_assets.sources.tables.table import read_table
+from ov_assets.studies.shared.published.training import TrainedOn
 from ov_assets.studies.shared.scoring.statistics import Statistics
 from ov_assets.studies.shared.signatures import MIN_GENE_SHARE, as_terms, signature_weights
 
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".gmt", ".grp")
-
-
-@dataclass(frozen=True)
-class _Signature:
-    """``weights`` and ``rows`` are as `read_weights` takes them. ``trained_on`` is None if it is not known."""
-
-    name: str
-    path: Path
-    weights: Any = None
-    rows: Any = None
-    trained_on: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -81,58 +73,39 @@ def signature_variable(variables: Variables, typed: str) -> Variable | None:
     notes.append(f"A cohort needs a third of the {len(weights):,} genes of {signature.name}: {having}.")
     if not scores:
         raise InputError(notes[-1])
-    sources = samples.cohort.str.casefold().isin([name.casefold() for name in signature.trained_on or ()])
-    if signature.trained_on is None:
-        notes.append(
-            f"Whether {signature.name} was learned from these patients is not known, and would flatter it. Its "
-            "`trained_on`, among a prognostic study's `signatures`, leaves them out."
-        )
-    elif sources.any():
-        notes.append(f"The patients of {listed(samples.cohort[sources].unique())} are left out: it learned from them.")
-    values = variables.by_sample(pd.concat(scores)).value.mask(samples.patient.isin(samples.patient[sources]))
-    return Variable(signature.name, values, is_relative=True, notes=notes)
+    values = variables.by_sample(pd.concat(scores)).value
+    variable = Variable(signature.name, values, is_relative=True, notes=notes)
+    return variables.held_out(variable, TrainedOn.of(project, signature.name, signature.trained_on))
 
 
-def declared_signatures(project: Project) -> list[_Signature]:
-    """Those of the studies' keys `signatures` and `signature`."""
-    found, root = [], project.folder.root
-    for study, settings in project.studies.items():
-        keys = settings.model_dump()
-        weights, rows = keys.get("signature_weights"), keys.get("signature_rows")
-        for name, it in keys.get("signatures", {}).items():
-            path = root / Path(it["path"]).expanduser()
-            found.append(_Signature(name, path, (weights or {}).get(name), (rows or {}).get(name), it["trained_on"]))
-        if keys.get("signature"):
-            path = root / Path(keys["signature"]).expanduser()
-            found.append(_Signature(f"signature of {study}", path, weights, rows, settings.train or None))
-    return found
+def score_training(folder: Folder, model: str) -> TrainedOn:
+    return TrainedOn.of_score(last_valid_project(folder), model)
 
 
-def _named(project: Project, typed: str, files: Path | None) -> _Signature | None:
-    """By its name in a study, or by its path. All that studies say of its training holds."""
-    declared = declared_signatures(project)
+def _named(project: Project, typed: str, files: Path | None) -> Signature | None:
+    """By its name in a study, or by its path. All that ov.toml says of its training holds."""
+    root, declared = project.folder.root, declared_signatures(project.studies)
     same = [it for it in declared if it.name.casefold() == typed.casefold()]
-    if len({it.path for it in same}) > 1:
+    if not all(is_same_file(root, it.path, same[0].path) for it in same):
         raise InputError(f'Several studies have a signature "{typed}". Give its path.')
     if not same and files is not None:
-        path = files / Path(typed).expanduser()
+        path = (files / Path(typed).expanduser()).absolute()
         if not (len(typed) < 250 and path.is_file()):
             if typed.casefold().endswith(_FILE_ENDINGS):
                 raise InputError(f'There is no file "{typed}".')
             return None
-        same = [it for it in declared if it.path.resolve() == path.resolve()]
+        same = [it for it in declared if is_same_file(root, it.path, str(path))]
         if len({repr((it.weights, it.rows or None)) for it in same}) > 1:
             raise InputError(f"{typed} holds several signatures. Give one of {listed(it.name for it in same)}.")
-        same = same or [_Signature(path.name.partition(".")[0], path)]
+        same = same or [Signature(path.name.partition(".")[0], str(path))]
     if not same:
         return None
-    said = [it.trained_on for it in same if it.trained_on is not None]
-    first, trained_on = same[0], tuple(name for names in said for name in names) if said else None
-    return _Signature(first.name, first.path, first.weights, first.rows, trained_on)
+    as_score = training_of_score(root, project.cohorts, ScoreEntry("", same[0].path))
+    return same[0]._replace(trained_on=all_named([*(it.trained_on for it in same), as_score]))
 
 
-def _weights(project: Project, signature: _Signature, variables: Variables) -> tuple[pd.Series, list[str]]:
-    name, path = signature.name, signature.path
+def _weights(project: Project, signature: Signature, variables: Variables) -> tuple[pd.Series, list[str]]:
+    name, path = signature.name, project.folder.root / Path(signature.path).expanduser()
     try:
         rows = read_weights(path.parent, path.name, False, signature.weights, signature.rows, name)
     except InputError as error:

@@ -107,7 +107,7 @@ def kaplan_meier(variables: Variables, question: Question) -> KaplanMeier:
     samples = variables.samples.assign(value=variable.values)
     measured = samples[is_chosen & variable.is_known]
     wanted = measured[variables.meeting(question.where)[measured.index]]
-    notes = [*variable.notes, *notes_on(variables.folder, measured)]
+    notes = [*variable.notes, *variables.notes_on(question.where), *notes_on(variables.folder, measured)]
     if (patients := followed(wanted, endpoint)).empty:
         raise InputError(" ".join([_nobody(variable.name, endpoint, measured, wanted), *notes]))
     notes += _left_out(variable.name, endpoint, samples[is_chosen], measured, wanted, patients)
@@ -237,7 +237,8 @@ def _covariates(
         if found.name == variable.name:
             raise InputError(f"{found.name} cannot be adjusted for itself.")
         if not found.is_known[patients.index].any():
-            raise InputError(f"None of these patients has a value of {found.name}, so it cannot be adjusted for.")
+            problem = f"None of these patients has a value of {found.name}, so it cannot be adjusted for."
+            raise InputError(" ".join([problem, *found.notes]))
         notes += found.notes
         values = found.values[patients.index]
         if found.name in _IN_UNITS:

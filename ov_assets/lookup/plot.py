@@ -64,7 +64,8 @@ def plot(variables: Variables, name: str, by: str, cohorts: Sequence[str] = (), 
         raise InputError(f"Give two different names, of which one is a number. {x.name} and {y.name} are not such.")
     samples = variables.samples.assign(y=y.values, x=x.values if x.groups is None else x.groups)
     samples = samples[variables.in_cohorts(cohorts) & variables.meeting(where)].dropna(subset=["x", "y"])
-    notes = [*y.notes, *x.notes, *notes_on(variables.folder, samples) * (x.name not in _OF_SPECIMENS)]
+    notes = [*y.notes, *x.notes, *variables.notes_on(where)]
+    notes += notes_on(variables.folder, samples) * (x.name not in _OF_SPECIMENS)
     points = _points(samples[~samples.is_repeat & ((samples.tissue == TUMOUR) | (x.name in _OF_SPECIMENS))], x)
     if points.empty:
         problem = f"No chosen cohort has {_LEAST_PATIENTS} patients among whom both {y.name} and {x.name} vary."

@@ -22,13 +22,13 @@ from ov_assets.lookup.samples import Choice, classified
 from ov_assets.methods.evaluation.metrics import CROSS_VALIDATION_INFLATION
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.folder import Folder
+from ov_assets.studies.shared.published.training import TrainedOn
 from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import quoted, reading
 
 _KEYS = ["cohort", "sample_id"]
 _COLUMN, _STUDY = "column", "study"
 _FEW_VALUES = 5
-_FITTED_TO_OUTCOMES = ("riester", "otta_spot")
 _BASELINES = {"low", "no", "false", "negative", "optimal", "sensitive", "wild type", "wildtype", "wt", "none"}
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
@@ -111,6 +111,19 @@ class Variables:
         """Whether each sample meets a condition on any variables. There a column goes before a gene of its name."""
         if not (where and where.strip()):
             return pd.Series(True, self.samples.index)
+        condition, variables = self._named_in(where)
+        named = {OF_SHEET + name: _for_sql(variable) for name, variable in variables.items()}
+        fields = self.samples[[*_KEYS, *SAMPLE_DTYPES]].assign(**named)
+        return pd.Series(matching(fields, condition, "where"), self.samples.index)
+
+    def notes_on(self, where: str | None) -> list[str]:
+        """Those of the variables in a condition."""
+        return [note for variable in self._named_in(where or "")[1].values() for note in variable.notes]
+
+    def _named_in(self, where: str) -> tuple[str, dict[str, Variable]]:
+        """The condition with its compound names in quotes, and its variables beyond the standard fields."""
+        if not where.strip():
+            return where, {}
         prefixes = "|".join(map(re.escape, [*self.assays, *self.models, _COLUMN, _STUDY]))
         compound = re.compile(rf"{_QUOTED}|(?<![\w.])((?:{prefixes})[:.]\w+)", re.IGNORECASE)
         condition = compound.sub(lambda it: quoted(it[1]) if it[1] else it[0], where)
@@ -118,11 +131,10 @@ class Variables:
         for name in other_names(condition):
             is_column = name.casefold() in self.columns and name.casefold() not in self.outputs | self.models
             try:
-                named[OF_SHEET + name] = _for_sql(self._column(name) if is_column else self.find(name))
+                named[name] = self._column(name) if is_column else self.find(name)
             except Unmeasured as error:
                 raise InputError(f'where: "{where}". {error} Text goes in single quotes.') from None
-        fields = self.samples[[*_KEYS, *SAMPLE_DTYPES]].assign(**named)
-        return pd.Series(matching(fields, condition, "where"), self.samples.index)
+        return condition, named
 
     def condition(self, name: str, sign: str, value: str) -> str:
         """One comparison for `meeting`, from a name and a value that are only text. ``sign`` is SQL's."""
@@ -139,6 +151,16 @@ class Variables:
             raise InputError(f"{variable.name} is no number, so it can only be a value, or not be it.")
         right = str(cells[variable.groups == level].any()).lower() if cells.dtype == "boolean" else sql_text(level)
         return f"{left} {sign} {right}"
+
+    def held_out(self, variable: Variable, training: TrainedOn) -> Variable:
+        """A model's output without the patients that it was trained on."""
+        is_seen = training.is_seen(self.samples) & variable.is_known
+        return replace(
+            variable,
+            values=variable.values.mask(is_seen),
+            groups=None if variable.groups is None else variable.groups.mask(is_seen),
+            notes=[*variable.notes, *training.notes(self.samples[is_seen])],
+        )
 
     def by_sample(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows with ``cohort`` and ``sample_id``, under the index of `samples`."""
@@ -266,29 +288,16 @@ class Variables:
 
     def _score(self, name: str) -> Variable:
         """The number beside a call is only its margin. A model's main output has the model's name."""
+        from ov_assets.lookup.declared import score_training
+
         rows = self.by_sample(self.warehouse.execute("FROM scores WHERE model || '.' || output = ?", [name]).df())
         model, _, output = name.partition(".")
         name = model if output == model else name
-        is_seen, notes = self._training_of(model)
         if rows.call.notna().any():
-            return replace(_typed(name, rows.call.astype("str").mask(is_seen)), notes=notes)
-        return Variable(name, rows.value.astype(float).mask(is_seen), is_relative=True, notes=notes)
-
-    def _training_of(self, model: str) -> tuple[pd.Series, list[str]]:
-        """The patients whose outcomes a published model learned from, as far as names of cohorts and samples tell."""
-        is_seen = pd.Series(False, self.samples.index)
-        if not model.startswith(_FITTED_TO_OUTCOMES):
-            return is_seen, []
-        query = "SELECT regexp_extract(message, 'trained on (.*?)\\. ', 1) FROM findings WHERE kind = 'scores'"
-        found = self.warehouse.execute(f"{query} AND starts_with(message, ?)", [f"{model} ("]).fetchone()
-        labels = (self.samples.cohort + self.samples.sample_id).str.upper().str.replace(r"[\W_]", "", regex=True)
-        for accession in re.findall(r"TCGA|GSE\d+|E-MTAB-\d+", sources := found[0] if found else "other cohorts"):
-            is_seen |= labels.str.contains(accession.replace("-", ""))
-        note = (
-            f"{model} was fitted to the outcomes of {sources}. Patients whose cohort or sample is named so are left "
-            "out. Leave out any others yourself, since they would flatter it."
-        )
-        return self.samples.patient.isin(self.samples.patient[is_seen]), [note]
+            variable = _typed(name, rows.call.astype("str"))
+        else:
+            variable = Variable(name, rows.value.astype(float), is_relative=True)
+        return self.held_out(variable, score_training(self.folder, model))
 
     def _study(self, typed: str) -> Variable:
         """Its registered procedure's scores and calls, of patients that the model behind them had not seen."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ov_assets.advice import line
-from ov_assets.errors import listed
+from ov_assets.errors import listed, suggestion
 from ov_assets.project.matrix_settings import AssaySettings, AssayType, MatrixSettings
 from ov_assets.project.score_entries import ScoreEntry
 from ov_assets.project.settings import Settings
@@ -113,6 +113,11 @@ class CohortSettings(MatrixSettings, SourceSettings):
     scores: Names = Field(
         (), description="Published models, or files of genes as `PATH` or `NAME=PATH`. Each output becomes a column."
     )
+    trained_on: dict[str, Names] = Field(
+        default_factory=dict,
+        description="By model of `scores`, the cohorts or accessions that it was learned from; [] for none of these. "
+        "Their patients have no value of it in any study or command.",
+    )
     radiomics: str | None = Field(None, description="A table of ready image features, with a row for each sample.")
     mask_labels: Names = Field((), description="The labels or RTSTRUCT names of the tumour, in masks with several.")
 
@@ -152,6 +157,14 @@ class CohortSettings(MatrixSettings, SourceSettings):
             if not name[:1].isalpha() or name in get_args(StandardField) or paths.setdefault(name, path) != path:
                 raise ValueError(f'"{text}" needs a name of its own that starts with a letter, as in "mine={path}"')
         return scores
+
+    @field_validator("trained_on")
+    @classmethod
+    def _are_of_scores(cls, given: dict[str, tuple[str, ...]], about: ValidationInfo) -> dict[str, tuple[str, ...]]:
+        models = [ScoreEntry.of(text).name for text in about.data.get("scores", ())]
+        if others := [name for name in given if ScoreEntry.of(name).name not in models]:
+            raise ValueError(f'`scores` has no model "{others[0]}". {suggestion(others[0], models)}'.rstrip(". "))
+        return {ScoreEntry.of(name).name: sources for name, sources in given.items()}
 
     @field_validator("fields", mode="before")
     @classmethod
@@ -211,4 +224,4 @@ class CohortSettings(MatrixSettings, SourceSettings):
 
     def cache_key(self, *unread: str) -> str:
         """The keys on which its `expression` and fields depend."""
-        return self.model_dump_json(exclude={"assays", "columns", "scores", *unread})
+        return self.model_dump_json(exclude={"assays", "columns", "scores", "trained_on", *unread})

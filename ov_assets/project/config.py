@@ -16,6 +16,7 @@ from ov_assets.project.reference_settings import ReferenceSettings
 from ov_assets.project.refresh_settings import RefreshSettings
 from ov_assets.project.server_settings import ClusterSettings, DagsterSettings
 from ov_assets.project.settings import Settings
+from ov_assets.project.signatures import training_problems, with_shared_training
 from ov_assets.project.study_folders import with_study_files
 from ov_assets.project.study_settings import StudySettings
 
@@ -90,6 +91,8 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
     problems += _name_problems("cohorts", list(document.cohorts), reserved="pooled")
     problems += _name_problems("studies", list(document.studies), reserved="index")
     studies = {name: study for name, study in studies.items() if cohorts.keys() >= set(study.cohorts)}
+    problems += training_problems(cohorts, document.cohorts)
+    cohorts, studies = with_shared_training(folder.root, cohorts, studies)
     title = document.title or "Biomarker studies"
     project = Project(
         folder,

@@ -1,6 +1,7 @@
 """The keys that every ``[studies.NAME]`` table has. Each kind of study adds its own."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -17,6 +18,16 @@ RowChoice = dict[str, Annotated[str, Field(coerce_numbers_to_str=True)] | list[s
 """Some rows of a file: by header, the value or values that they have there."""
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 """A list of names; a single one may stand without brackets."""
+
+
+class Signature(NamedTuple):
+    """``weights`` and ``rows`` are as `read_weights` takes them. ``trained_on`` is None if it is not known."""
+
+    name: str
+    path: str
+    weights: Any = None
+    rows: RowChoice | None = None
+    trained_on: tuple[str, ...] | None = None
 
 
 class StudySettings(Settings):
@@ -71,6 +82,19 @@ class StudySettings(Settings):
     def sheet_columns(self) -> tuple[str, ...]:
         """The columns of its cohorts' sheets that it names, beyond the standard fields."""
         return ()
+
+    @property
+    def predictor_columns(self) -> tuple[str, ...]:
+        """Those of them that a model which it validates takes as inputs."""
+        return ()
+
+    def declared_signatures(self, study: str) -> list[Signature]:
+        """The signatures among its `files`. ``study`` is its own name."""
+        return []
+
+    def with_training(self, trained_on: Callable[[str], tuple[str, ...] | None]) -> Self:
+        """With what is said elsewhere of the cohorts that trained its signatures, which are asked for by path."""
+        return self
 
     @property
     def reads_scans(self) -> bool:

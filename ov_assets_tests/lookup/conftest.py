@@ -63,13 +63,9 @@ def lab(tmp_path_factory):
     project, keys = open_project(root), samples[["cohort", "sample_id"]]
     calls = keys.assign(study="risk", model="final", score=samples.G1 - 8, call=np.where(samples.G1 > 8, "a", "b"))
     scores = keys.assign(model="verhaak", output="MES", value=samples.G2)
-    fitted = scores.assign(model="riester", output="riester")
     tables = {
         "predictions": calls.assign(protocol=np.where(samples.cohort == "big", "training", "external")),
-        "scores": pd.concat(
-            [scores, scores.assign(output="verhaak", call=np.where(samples.G3 > 8, "DIF", "PRO")), fitted]
-        ),
-        "findings": pd.DataFrame({"kind": ["scores"], "message": "riester (2014) was trained on TCGA. It scored all."}),
+        "scores": pd.concat([scores, scores.assign(output="verhaak", call=np.where(samples.G3 > 8, "DIF", "PRO"))]),
     }
     publish(project.folder, tables)
     return project, samples

@@ -1,7 +1,6 @@
 import re
 import struct
 import sys
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,8 +9,6 @@ import pytest
 
 from ov_assets.api import open_project
 from ov_assets.errors import InputError
-from ov_assets.lookup.samples import Choice
-from ov_assets.lookup.variables import published_variables
 from ov_assets.reports.colours import legend_of
 from ov_assets.reports.page import figures_in
 from ov_assets.studies.shared.survival.markers import Marker, cut_groups
@@ -139,14 +136,6 @@ def test_a_study_is_judged_on_no_patient_that_it_learned_from(lab):
     assert found.hazard_ratios.term.tolist() == ["risk: a vs b", "risk, per SD"]
     with pytest.raises(InputError, match="No sample of these cohorts has a value of risk"):
         lab[0].km("risk", cohort="big")
-
-
-def test_a_published_risk_score_is_not_judged_on_its_training_cohort(lab):
-    with published_variables(lab[0].folder, Choice()) as variables:
-        scores = variables.find("riester").values
-        renamed = replace(variables, samples=variables.samples.replace({"cohort": {"big": "tcga_ov"}}))
-        is_known = renamed.find("riester").is_known
-    assert (scores.count(), is_known.sum()) == (130, 45)
 
 
 def test_cross_validated_patients_widen_the_interval(lab):

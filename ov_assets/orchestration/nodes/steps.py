@@ -13,6 +13,7 @@ from ov_assets.orchestration.nodes.inputs import input_node, unchanged_paths
 from ov_assets.orchestration.nodes.references import reference_keys
 from ov_assets.orchestration.nodes.scans import SCANS_STEP
 from ov_assets.orchestration.nodes.study_inputs import WhereColumns, column_nodes, require_assays, taken_cohorts
+from ov_assets.orchestration.nodes.training_patients import training_patients_nodes
 from ov_assets.project.config import Project
 from ov_assets.project.own_code import own_objects, sources_digest
 from ov_assets.studies.core import Step
@@ -36,7 +37,8 @@ def supplied(project: Project, name: str, group: str, cohort_groups: dict[str, s
     asked = {parameter for step in steps for parameter in step.parameters} - {step.name for step in steps}
     takes_everyone = any(f"{role}_samples" in asked for role in settings.roles)
     nodes += [node for cohort in cohorts.values() for node in cohort.nodes(takes_everyone)]
-    nodes += column_nodes(project, name, group, cohorts, takes_everyone)
+    seen = training_patients_nodes(project, name, group, cohort_groups)
+    nodes += [*seen, *column_nodes(project, name, group, cohorts, takes_everyone, [node.key for node in seen])]
     given = {node.key.step: [node.key] for node in nodes}
     for key in settings.files:
         if numbered := re.fullmatch(r"(.+)_\d+", key):

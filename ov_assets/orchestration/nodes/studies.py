@@ -45,7 +45,8 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
     nodes.append(provenance_node(project, name, group, nodes, cohort_groups))
     validating = {Key(group, step.name) for step in steps if step.validates}
     registration = registration_node(project, name, group, [node.key for node in nodes], validating, cohort_groups)
-    result_keys = (*(node.key for node in nodes), registration.key)
+    noting = [node for node in supplies if issubclass(node.output, Results)]
+    result_keys = (*(node.key for node in (*noting, *nodes)), registration.key)
     early = [key for key in result_keys if any(step.publishes and step.name == key.step for step in steps)]
     features = [feature_node(project, name, group, early)] if kind.feature_tables else []
 

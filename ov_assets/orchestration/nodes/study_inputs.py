@@ -22,6 +22,7 @@ from ov_assets.orchestration.nodes.cohorts import COHORT_STEP, Members
 from ov_assets.orchestration.nodes.inputs import cohort_inputs
 from ov_assets.orchestration.nodes.scores import Scores, score_key
 from ov_assets.orchestration.nodes.sheet_inputs import SheetInputs
+from ov_assets.orchestration.nodes.training_patients import TrainingPatients
 from ov_assets.project.cohort_settings import EXPRESSION, RADIOMICS
 from ov_assets.project.config import Project
 from ov_assets.sources.tables.cells import name_key
@@ -153,23 +154,32 @@ def require_assays(study: str, names: Iterable[str], cohorts: Mapping[str, Colle
 
 
 def column_nodes(
-    project: Project, name: str, group: str, cohorts: Mapping[str, TakenCohort], takes_everyone: bool
+    project: Project, name: str, group: str, cohorts: Mapping[str, TakenCohort], takes_everyone: bool, seen: list[Key]
 ) -> list[Node]:
-    """That of `sheet_columns`, and one of `where` for each role, so that a new validation cohort refits nothing."""
-    settings = project.studies[name]
+    """That of `sheet_columns`, and one of `where` for each role, so that a new validation cohort refits nothing.
+
+    ``seen`` has the node of the study's `TrainingPatients`, if it has one.
+    """
+    settings, place = project.studies[name], f"ov.toml, [studies.{name}]"
     in_where = other_names(settings.where)
 
     def node(role: str, of: Collection[str]) -> Node:
         names = in_where if role else settings.sheet_columns
         models = [it for cohort in of for it in cohorts[cohort].models(names).items()]
+        needed = of if role else settings.train or of
+
+        def score_columns(context: Context) -> ScoreColumns:
+            rows = pd.concat([context.load(key, Scores).values for _, key in models], ignore_index=True)
+            for key in seen:
+                rows = context.load(key, TrainingPatients).left_out_of(rows, needed, place)
+            return ScoreColumns(dict(models), rows)
 
         def read(context: Context) -> SheetColumns | WhereColumns:
-            rows = [context.load(key, Scores).values for _, key in models]
-            scores = ScoreColumns(dict(models), pd.concat(rows, ignore_index=True)) if models else NO_SCORES
+            scores = score_columns(context) if models else NO_SCORES
             sheets = {cohort: cohorts[cohort].sheets(context, takes_everyone) for cohort in of}
             if role:
                 return WhereColumns(where_columns(sheets, settings.where, scores))
-            return read_columns(sheets, settings.sheet_columns, f"ov.toml, [studies.{name}]", scores)
+            return read_columns(sheets, settings.sheet_columns, place, scores)
 
         sheet_keys = (key for cohort in of for key in cohorts[cohort].sheet_keys(takes_everyone))
         return Node(
@@ -180,8 +190,15 @@ def column_nodes(
             else "The columns of the sample sheets that the study names, beyond the standard fields.",
             read,
             WhereColumns if role else SheetColumns,
-            tuple(dict.fromkeys([*sheet_keys, *(key for _, key in models)])),
-            settings=repr((names, takes_everyone, {cohort: project.cohorts[cohort].fields for cohort in of})),
+            tuple(dict.fromkeys([*sheet_keys, *(key for _, key in models), *(seen if models else ())])),
+            settings=repr(
+                (
+                    names,
+                    takes_everyone,
+                    {cohort: project.cohorts[cohort].fields for cohort in of},
+                    needed if seen else (),
+                )
+            ),
             is_quick=True,
         )
 

@@ -47,3 +47,7 @@ class ImagingSettings(ExtractionSettings, TwoClassSettings):
     @property
     def sheet_columns(self) -> tuple[str, ...]:
         return self.markers
+
+    @property
+    def predictor_columns(self) -> tuple[str, ...]:
+        return self.markers

@@ -136,6 +136,10 @@ class PredictionSettings(OutcomeSettings):
         return tuple(dict.fromkeys(name for name in named if name not in SAMPLE_DTYPES))
 
     @property
+    def predictor_columns(self) -> tuple[str, ...]:
+        return tuple(name for name in self.covariates if name not in SAMPLE_DTYPES)
+
+    @property
     def roles(self) -> dict[str, tuple[str, ...]]:
         return super().roles | ({"reference": (self.reference,)} if self.reference else {})
 

@@ -1,12 +1,14 @@
 """The keys of a study with ``kind = "prognostic"``."""
 
+from collections.abc import Callable
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.settings import Settings
-from ov_assets.project.study_settings import Names, RowChoice
+from ov_assets.project.signatures import all_named
+from ov_assets.project.study_settings import Names, RowChoice, Signature
 from ov_assets.studies.core import Folds, Survival
 from ov_assets.studies.core.settings import REPEATS
 from ov_assets.studies.shared.signatures import MIN_GENE_SHARE
@@ -100,6 +102,23 @@ class PrognosticSettings(TumourSettings):
     @property
     def sheet_columns(self) -> tuple[str, ...]:
         return tuple(name for name in self.covariates if name.casefold() not in CLINICAL)
+
+    @property
+    def predictor_columns(self) -> tuple[str, ...]:
+        return self.sheet_columns
+
+    def declared_signatures(self, study: str) -> list[Signature]:
+        return [
+            Signature(name, it.path, self.signature_weights.get(name), self.signature_rows.get(name), it.trained_on)
+            for name, it in self.signatures.items()
+        ]
+
+    def with_training(self, trained_on: Callable[[str], tuple[str, ...] | None]) -> Self:
+        signatures = {
+            name: it.model_copy(update={"trained_on": all_named([it.trained_on, trained_on(it.path)])})
+            for name, it in self.signatures.items()
+        }
+        return self if signatures == self.signatures else self.model_copy(update={"signatures": signatures})
 
     @property
     def horizon(self) -> float:

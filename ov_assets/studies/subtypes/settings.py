@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from ov_assets.errors import listed
-from ov_assets.project.study_settings import Names, RowChoice
+from ov_assets.project.study_settings import Names, RowChoice, Signature
 from ov_assets.studies.shared.pathways.settings import PathwaySettings
 from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
@@ -116,6 +116,12 @@ class SubtypeSettings(PathwaySettings, TumourSettings):
     @property
     def sheet_columns(self) -> tuple[str, ...]:
         return (*self.published_subtypes, *(name for name in self.covariates if name.casefold() not in CLINICAL))
+
+    def declared_signatures(self, study: str) -> list[Signature]:
+        if not self.signature:
+            return []
+        name, trained_on = f"signature of {study}", self.train or None
+        return [Signature(name, self.signature, self.signature_weights, self.signature_rows, trained_on)]
 
     @property
     def pooled(self) -> tuple[str, ...]:

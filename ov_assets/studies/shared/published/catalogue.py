@@ -24,6 +24,7 @@ class PublishedModel:
         least_share: Of its genes, how many a sample must have. ``python -m benchmarks.published`` finds it.
         reference: Whether it scales samples by a reference cohort.
         is_divisible: Each output stands by itself, and needs `least_share` of its own genes.
+        fitted_to: If it learned from patients' outcomes, the accessions of those of them that are public.
         own_weights: From the user's file, in place of those that the package ships under its name.
     """
 
@@ -36,6 +37,7 @@ class PublishedModel:
     reference: Literal["needed", "optional", "unused"] = "needed"
     is_divisible: bool = False
     top: int | None = None
+    fitted_to: tuple[str, ...] | None = None
     own_weights: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -101,10 +103,13 @@ _RIESTER = PublishedModel(
     "public cohorts, among them TCGA, GSE26712 and E-MTAB-386",
     SEROUS,
     0.2,
+    fitted_to=("TCGA", "GSE26712", "E-MTAB-386"),
 )
 OWN_COPY = _by_name(
     PublishedModel("estimate", rules.estimate, "Yoshihara et al. 2013", "TCGA and others", "tissue", 0.2, "unused"),
-    PublishedModel("otta_spot", rules.weighted_sums, "Millstein et al. 2020", "the OTTA consortium", SEROUS, 0.6),
+    PublishedModel(
+        "otta_spot", rules.weighted_sums, "Millstein et al. 2020", "the OTTA consortium", SEROUS, 0.6, fitted_to=()
+    ),
     _RIESTER,
     replace(_RIESTER, name="riester_debulking"),
 )
