@@ -92,7 +92,7 @@ def table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
 
 
 def commands() -> Iterator[str]:
-    yield "# Every command\n\n[Commands](../commands.md) says how they are used."
+    yield "# Every command\n\n[The manual](../../README.md#manual) says how they are used."
     for name, command in get_command(app).commands.items():
         spelled = {
             it.opts[0] if it.param_type_name == "option" else it.metavar or it.name.upper(): it for it in command.params
@@ -162,7 +162,7 @@ def default(field: FieldInfo) -> str:
 
 
 def tables() -> Iterator[str]:
-    yield "# Every table\n\n[The warehouse](../warehouse.md) says how to query them."
+    yield "# Every table\n\n[The guide to SQL and Python](../python.md) says how to query them."
     for name, each in sorted(TABLES.items()):
         yield f"## {name}\n\n{each.comment}"
         yield table(("Column", "Type", "Holds"), ((f"`{it.name}`", it.type, it.comment) for it in each.columns))

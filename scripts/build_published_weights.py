@@ -2,8 +2,9 @@
 
     python scripts/build_published_weights.py DATA
 
-DATA is the folder of public data that docs/benchmarks.md describes. The notice beside the table gives the source and
-licence of each file that is read here. ESTIMATE, OTTA-SPOT and Riester's signatures have no licence that allows it.
+DATA is the folder of public data that docs/reference/public-data.md describes. The notice beside the table gives the
+source and licence of each file that is read here. ESTIMATE, OTTA-SPOT and Riester's signatures have no licence that
+allows it.
 """
 
 import sys

@@ -37,7 +37,7 @@ _PANELS = """
 
 @dataclass(frozen=True)
 class Profile:
-    """All that a project says of a gene. docs/gene.md describes the tables.
+    """All that a project says of a gene. docs/reference/lookups.md describes the tables.
 
     Attributes:
         samples: Those with a ``value``, with their clinical fields, ``tissue`` and a ``patient`` code.

@@ -53,7 +53,7 @@ class Question:
 
 @dataclass(frozen=True)
 class KaplanMeier:
-    """Survival by one variable. docs/km.md describes the tables.
+    """Survival by one variable. docs/survival.md describes the tables.
 
     Attributes:
         hazard_ratios: What ``ov km`` prints: a row for each cohort, analysis and term of the variable.

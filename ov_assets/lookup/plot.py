@@ -27,7 +27,7 @@ _ALPHA = 0.05
 
 @dataclass(frozen=True)
 class Plot:
-    """docs/explorer.md describes the tables.
+    """docs/reference/lookups.md describes the tables.
 
     Attributes:
         statistics: What ``ov plot`` prints: a row for each cohort and ``pooled``.

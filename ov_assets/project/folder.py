@@ -12,7 +12,7 @@ from typing import Self
 from ov_assets.errors import InputError
 
 FORMAT = 2
-"""The version of what a project stores under ``.ov/``. docs/architecture.md says what it covers."""
+"""The version of what a project stores under ``.ov/``. docs/reference/runs.md says what it covers."""
 DRAFT = ".ov-draft-"
 
 

@@ -1,4 +1,4 @@
-"""How large an input may be. Each limit lies above the largest bulk cohorts, and docs/inputs.md states it."""
+"""How large an input may be. Each limit lies above the largest bulk cohorts. See docs/reference/formats.md."""
 
 from ov_assets.errors import InputError
 

@@ -1,4 +1,4 @@
-"""The names in docs/papers.md are the product's."""
+"""The names in docs/reference/papers.md are the product's."""
 
 import re
 
@@ -15,7 +15,8 @@ KEYS = {
     "subtypes": {},
     "imaging": {"positive": "malignant", "negative": "borderline"},
 }
-SECTIONS = dict(zip(KEYS, (REPOSITORY / "docs/papers.md").read_text(encoding="utf-8").split("\n## ")[1:], strict=True))
+PAGE = (REPOSITORY / "docs/reference/papers.md").read_text(encoding="utf-8")
+SECTIONS = dict(zip(KEYS, PAGE.split("\n## ")[1:], strict=True))
 
 
 @pytest.mark.parametrize("name", KEYS)

@@ -114,9 +114,25 @@ def test_the_demo_finds_its_planted_markers_and_calls_new_samples(demo, program)
     assert scored.call.tolist() == pd.read_csv(demo / "data" / "planted_new_samples.csv").diagnosis.tolist()
 
 
-@pytest.mark.parametrize("name", [it for it in EXAMPLES if not it.startswith(("tutorial-", "examples-"))])
+@pytest.mark.parametrize("name", [it for it in EXAMPLES if not it.startswith(("README-", "tutorial-", "examples-"))])
 def test_an_example_of_the_manual_runs_in_the_demo(demo, installed, name):
     ov(demo, EXAMPLES[name][-1], program=[*installed, *EXAMPLES[name][:-1]])
+
+
+def test_the_readmes_three_commands_make_a_report_of_counts_and_its_study_another(demo, installed, tmp_path):
+    counts = pd.read_csv(demo / "data" / "sequencing_lab_expression.tsv.gz", sep="\t", index_col=0).iloc[:, :12]
+    counts.to_csv(tmp_path / "counts.tsv", sep="\t")
+    sheet = {"Sample": counts.columns, "Patient": np.repeat(list("ABCDEF"), 2), "timepoint": ["pre", "post"] * 6}
+    pd.DataFrame(sheet).to_excel(tmp_path / "samples.xlsx", index=False)
+    ov(tmp_path, examples("sh")["README-sh-1"], program=[*installed, "sh", "-ec"])
+    root = tmp_path / "lab"
+    assert "12 samples of 6 patients" in words_of(report(root, "cohorts/tumours"))
+    assert 'scale = "counts"' in (root / "ov.toml").read_text()
+
+    with (root / "ov.toml").open("a") as file:
+        file.write(f"\n{examples('toml')['README-toml-1']}")
+    ov(root, "run", program=[*installed, "ov"])
+    assert "within 6 patients" in words_of(report(root, "chemotherapy"))
 
 
 def test_ov_ui_serves_the_demo(demo, program):

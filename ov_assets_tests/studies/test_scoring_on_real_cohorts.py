@@ -1,4 +1,4 @@
-"""The error rates of the checks on new samples that docs/scoring.md gives. `pytest -s` prints them."""
+"""The error rates of the checks on new samples that docs/reference/accuracy.md gives. `pytest -s` prints them."""
 
 from itertools import permutations
 
