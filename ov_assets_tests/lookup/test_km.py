@@ -1,6 +1,7 @@
 import re
 import struct
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
