@@ -1,5 +1,6 @@
 """A project's published results, for notebooks and scripts. Nothing here changes a result."""
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import pandas as pd
 
-from ov_assets.bundles.archive import is_bundle, read_bundle
+from ov_assets.bundles.archive import read_bundle
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.project.folder import Folder
@@ -66,9 +67,7 @@ def predict(
         >>> made = project.bundle("markers", "markers.zip", force=True)
         >>> predict("markers.zip", "data/new_samples.csv").sample_id.tolist()[:2]
     """
-    if is_bundle(model):
-        return _bundled(model, file, probes, Origin(**said))
-    return _published(str(model), file, probes, Origin(**said), None)
+    return _predicted(None, str(model), file, None, probes, Origin(**said))
 
 
 def verify(bundle: str | Path, data: str | Path | Iterable[str | Path] = ()) -> "Verification":
@@ -89,21 +88,28 @@ def verify(bundle: str | Path, data: str | Path | Iterable[str | Path] = ()) -> 
     return verify_bundle(Path(bundle), list(map(Path, [data] if isinstance(data, str | Path) else data)))
 
 
-def _bundled(
-    bundle: str | Path, samples: str | Path | pd.DataFrame, probes: str | None, origin: Origin
+def _predicted(
+    project: "Project | None",
+    model: str,
+    samples: str | Path | pd.DataFrame,
+    version: int | None,
+    probes: str | None,
+    origin: Origin,
 ) -> pd.DataFrame:
-    from ov_assets.bundles.scoring import score_with
-
-    given = samples if isinstance(samples, pd.DataFrame) else str(samples)
-    return score_with(read_bundle(Path(bundle)), given, probes, origin)
-
-
-def _published(
-    model: str, samples: str | Path | pd.DataFrame, probes: str | None, origin: Origin, folder: Folder | None
-) -> pd.DataFrame:
+    from ov_assets.bundles.scoring import model_source, score_with
     from ov_assets.orchestration.published_models import published_model, score_samples
+    from ov_assets.orchestration.scoring import score_file
 
-    given = samples if isinstance(samples, pd.DataFrame) else str(samples)
+    # Anything else would have its printout, with patients' values, taken for a path and quoted in an error.
+    if not isinstance(samples, str | os.PathLike | pd.DataFrame):
+        raise InputError(f"New samples are a path or a data frame, and these are of type {type(samples).__name__}.")
+    given = samples if isinstance(samples, pd.DataFrame) else os.fspath(samples)
+    folder = project.folder if project else None
+    source = model_source(model, folder, version)
+    if source == "bundle":
+        return score_with(read_bundle(Path(model)), given, probes, origin)
+    if project and source == "study":
+        return score_file(project.folder, model, project._version(model, version), given, probes, origin)
     return score_samples(published_model(model, folder), given, probes, origin, folder)
 
 
@@ -304,7 +310,7 @@ class Project:
     def predict(
         self,
         study: str,
-        file: str | Path = "",
+        file: str | Path | pd.DataFrame = "",
         version: int | None = None,
         probes: str | None = None,
         origin: Origin = UNKNOWN_ORIGIN,
@@ -317,7 +323,7 @@ class Project:
 
         Args:
             study: A study's name, a published model's, or the path of a bundle.
-            file: The path of the matrix or the sheet.
+            file: The path of the matrix or the sheet, or a data frame (samples, features) of log2 values.
             version: Of the model. By default it is the champion.
             probes: The path of a probe map, for a file of probes.
             origin: The options, as one `ov_assets.studies.kind.Origin`.
@@ -332,14 +338,7 @@ class Project:
             >>> project.predict("markers", "data/new_samples.csv").call.value_counts().sort_index().to_dict()
             {'healthy': 3, 'tumor': 3}
         """
-        from ov_assets.orchestration.published_models import is_published
-        from ov_assets.orchestration.scoring import score_file
-
-        if version is None and is_bundle(study):
-            return _bundled(study, file, probes, replace(origin, **said))
-        if version is None and is_published(study, self.folder):
-            return _published(study, file, probes, replace(origin, **said), self.folder)
-        return score_file(self.folder, study, self._version(study, version), str(file), probes, replace(origin, **said))
+        return _predicted(self, str(study), file, version, probes, replace(origin, **said))
 
     def bundle(self, study: str, file: str | Path, patient_level: bool = False, force: bool = False) -> "Made":
         """Write what ``ov bundle`` does. Returns its ``files``, and what was ``left_out``.

@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -27,6 +28,16 @@ def test_a_matrix_is_the_file_that_was_declared_in_the_order_of_its_samples(fini
     np.testing.assert_allclose(matrix, written.loc[matrix.index, matrix.columns])
     assert list(matrix.index) == list(project.samples("lab").index)
     assert project.expression("lab", "SIM0007").equals(matrix[["SIM0007"]])
+
+
+def test_a_study_scores_a_data_frame_and_no_error_quotes_its_values(finished):
+    project = open_project(finished)
+    frame = project.expression("other")
+    pd.testing.assert_frame_equal(project.predict("markers", frame), project.model("markers").predict(frame))
+    for wrong in (frame.add_prefix("other_"), frame.iloc[0], frame.to_numpy()):
+        with pytest.raises(InputError) as raised:
+            project.predict("markers", wrong)
+        assert not re.search(r"\d\.\d{3}", str(raised.value))
 
 
 def test_chosen_genes_come_from_several_groups_in_the_order_asked(tmp_path):

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
-from ov_assets.bundles.archive import MODEL, SETTINGS, Bundle
+from ov_assets.bundles.archive import MODEL, SETTINGS, Bundle, is_bundle
 from ov_assets.bundles.settings import as_toml, document_of, withheld
 from ov_assets.bundles.study import references_of, with_default
-from ov_assets.cohorts.genes.features import faults_of
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.orchestration.graph import load_project
-from ov_assets.orchestration.scoring import read_for
+from ov_assets.orchestration.published_models import is_published
+from ov_assets.orchestration.scoring import read_for, scores_of
 from ov_assets.project.folder import Folder
 from ov_assets.studies.results import Trained
 from ov_assets.studies.shared.scoring.model import Model, Origin
@@ -24,6 +25,15 @@ class _NoProject(Folder):
     @property
     def state(self) -> Path:
         return self.root / ".ov-none"
+
+
+def model_source(name: str, folder: Folder | None, version: int | None) -> Literal["bundle", "published", "study"]:
+    """What the model of ``ov predict`` is, in a project's folder or outside any. Only a study has versions."""
+    if is_bundle(name):
+        if version is not None:
+            raise InputError("A bundle has one model, so it takes no --version.")
+        return "bundle"
+    return "study" if folder and (version is not None or not is_published(name, folder)) else "published"
 
 
 def bundled_model(bundle: Bundle) -> Model:
@@ -61,13 +71,9 @@ def score_with(bundle: Bundle, samples: str | pd.DataFrame, probes: str | None, 
         )
     mappings = {name: project.cohorts[name].fields for name in (reference, *project.cohorts) if name}
     model, origin = with_default(model, reference), replace(origin, reference=reference, mappings=mappings)
-    if isinstance(samples, pd.DataFrame):
-        return model.predict(samples, origin)
 
     def trained() -> Trained:
         tables = {name: pd.DataFrame(rows) for name, rows in bundle.record.sheet_forms.items()}
         return Trained(model=bundle.members[MODEL].decode(), tables=tables)
 
-    model, matrix, origin, scored = read_for(model, project, study, trained, samples, probes, origin)
-    with faults_of(samples):
-        return model.predict(matrix, origin) if scored is None else scored
+    return scores_of(samples, *read_for(model, project, study, trained, samples, probes, origin))

@@ -157,23 +157,22 @@ def predict(
 ) -> None:
     """Score new samples with a study's model, or with a published or a bundled one, which need no project."""
     from ov_assets.bundles.archive import is_bundle
+    from ov_assets.bundles.scoring import model_source
     from ov_assets.cli.bundling import predict_bundled
     from ov_assets.cli.predicting import assay_files, predict_file
     from ov_assets.cli.published_models import predict_published
-    from ov_assets.orchestration.published_models import is_published
     from ov_assets.studies.shared.scoring.model import Origin
 
     origin = Origin(same_reference, cohort, as_cohort, scale, samples, assay_files(assay or []))
-    if is_bundle(study):
-        if version or report:
-            raise InputError("A bundle has one model and none of its patients, so it takes no --version or --report.")
+    has_project = Path("ov.toml").exists() or version is not None
+    folder = open_folder(Path()) if has_project and not is_bundle(study) else None
+    source = model_source(study, folder, version)
+    if source == "bundle":
+        if report:
+            raise InputError("A bundle has none of its patients, so it takes no --report.")
         predict_bundled(study, file, probes, origin)
-        return
-    folder = open_folder(Path()) if Path("ov.toml").exists() or version else None
-    if folder and (version or not is_published(study, folder)):
+    elif folder and source == "study":
         predict_file(folder, study, file, version, probes, origin, report)
-    elif assay or not file:
-        raise InputError(f"{study} takes one file of new samples, after its name, and no --assay.")
     else:
         predict_published(folder, study, file, probes, origin, report)
 

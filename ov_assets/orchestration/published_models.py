@@ -13,7 +13,7 @@ from ov_assets.errors import InputError
 from ov_assets.orchestration.graph import last_valid_project
 from ov_assets.orchestration.nodes.scores import collections_of
 from ov_assets.orchestration.records import Records
-from ov_assets.orchestration.scoring import declared_scale, last_cohort, read_in_project
+from ov_assets.orchestration.scoring import declared_scale, last_cohort, read_in_project, require_one_file
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
 from ov_assets.project.score_entries import ScoreEntry
@@ -70,6 +70,7 @@ def patient_pages(
 def _scored(
     model: PublishedModel, samples: str | pd.DataFrame, probes: str | None, origin: Origin, folder: Folder | None
 ) -> tuple[Scored, Cohort | None]:
+    require_one_file(model.name, samples, origin)
     if origin.has_sheet and model.tissue == "any sample":
         raise InputError(f"--samples: {model.name} is meant for any sample, and takes no sheet. Leave the option out.")
     if origin.cohort and not folder:

@@ -42,6 +42,9 @@ from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
 
+Given = str | pd.DataFrame
+"""New samples: the path of their file, or samples by features."""
+
 
 @dataclass(frozen=True)
 class ProjectModel:
@@ -132,10 +135,18 @@ def last_cohort(project: Project, name: str, assay: str = EXPRESSION) -> Cohort:
     return records.load(key, Cohort)
 
 
-def score_file(folder: Folder, study: str, version: int, file: str, probes: str | None, origin: Origin) -> pd.DataFrame:
+def score_file(
+    folder: Folder, study: str, version: int, file: Given, probes: str | None, origin: Origin
+) -> pd.DataFrame:
     """``sample_id``, ``score``, ``call`` and ``note``, and what the model adds with a sample sheet."""
-    model, matrix, origin, scored = _opened(ProjectModel.of(folder, study, version), file, probes, origin)
-    with faults_of(file):
+    return scores_of(file, *_opened(ProjectModel.of(folder, study, version), file, probes, origin))
+
+
+def scores_of(
+    file: Given, model: Model, matrix: pd.DataFrame, origin: Origin, scored: pd.DataFrame | None
+) -> pd.DataFrame:
+    """From what `read_for` gives."""
+    with faults_of(file if isinstance(file, str) else ""):
         return model.predict(matrix, origin) if scored is None else scored
 
 
@@ -152,7 +163,7 @@ def explain_file(
 
 
 def _opened(
-    stored: ProjectModel, file: str, probes: str | None, origin: Origin
+    stored: ProjectModel, file: Given, probes: str | None, origin: Origin
 ) -> tuple[Model, pd.DataFrame, Origin, pd.DataFrame | None]:
     folder, study, (model, origin) = stored.folder, stored.study, stored.prepared(origin)
     project = last_valid_project(folder)
@@ -164,7 +175,7 @@ def read_for(
     project: Project,
     study: str,
     trained: Callable[[], Trained],
-    file: str,
+    file: Given,
     probes: str | None,
     origin: Origin,
 ) -> tuple[Model, pd.DataFrame, Origin, pd.DataFrame | None]:
@@ -173,8 +184,9 @@ def read_for(
     training = project.studies[study].train if study in project.studies else ()
     if isinstance(model, AssaysModel):
         return model, *_assay_files(project, training, file, probes, model, origin), None
-    if origin.assays or not file:
-        raise InputError(f"{study} takes one file of new samples, after its name, and no --assay.")
+    require_one_file(study, file, origin)
+    if isinstance(file, pd.DataFrame):
+        return model, file, origin, None
     if score_sheet := kinds()[model.kind].score_sheet:
         cohort = project.cohorts.get(reference or next(iter(training), ""), CohortSettings(samples=file))
         scored, inputs = score_sheet(trained(), folder.root, file, cohort, origin)
@@ -184,8 +196,13 @@ def read_for(
     return model, matrix, replace(origin, scale=origin.scale.replace("delta_ct", "relative")), None
 
 
+def require_one_file(model: str, file: Given, origin: Origin) -> None:
+    if origin.assays or (isinstance(file, str) and not file):
+        raise InputError(f"{model} takes one file of new samples, after its name, and no --assay.")
+
+
 def _assay_files(
-    project: Project, training: tuple[str, ...], file: str, probes: str | None, model: AssaysModel, origin: Origin
+    project: Project, training: tuple[str, ...], file: Given, probes: str | None, model: AssaysModel, origin: Origin
 ) -> tuple[pd.DataFrame, Origin]:
     """The matrix of the model's leading assay, perhaps without features, and the origin with the others' matrices."""
 
@@ -206,6 +223,8 @@ def _assay_files(
         name: it if isinstance(it, pd.DataFrame) else read(model.named(name), str(it))
         for name, it in origin.assays.items()
     }
+    if isinstance(file, pd.DataFrame):
+        return file, replace(origin, assays=others)
     origin, scale = replace(origin, assays=others, scale=origin.scale.replace("delta_ct", "relative")), origin.scale
     if file and model.inputs:
         return read(model.lead, file, probes, scale), origin
@@ -239,7 +258,7 @@ def read_in_project(
     nomenclature = last_nomenclature(project)
     on_counts = any(project.cohorts[name].scale == "counts" for name in training)
     maps = read_annotations(Path(), probes) if probes else []
-    # Logs that resemble Ct values, as a proteome's do, are not in doubt for a study that learned from such logs.
+    # Logs that resemble Ct values, as a proteome's do, are not ambiguous to a study that learned from such logs.
     alike = (name for name in training if project.cohorts[name].scale == "log2" and _resembles_cycles(folder, name))
     cohort = declared_scale(file, scale) or project.cohorts.get(reference or next(alike, ""))
     return read_new_samples(file, model, maps, project_maps, nomenclature, "counts" if on_counts else None, cohort)
