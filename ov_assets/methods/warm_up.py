@@ -12,6 +12,7 @@ def compile_kernels() -> None:
     import numpy as np
     import pandas as pd
 
+    from ov_assets.methods.classifiers.forest import Forest
     from ov_assets.methods.classifiers.ordered_svm import leave_one_out
     from ov_assets.methods.clustering.isis import isis
     from ov_assets.methods.enrichment.gene_sets import GeneSets
@@ -25,6 +26,7 @@ def compile_kernels() -> None:
     values, is_even = rng.normal(size=(12, 12)), samples % 2 == 0
     expression = pd.DataFrame(values, columns=samples.astype(str))
     sets = GeneSets.of({"first": expression.columns[:5]})
+    Forest.fit(values, is_even, np.ones(12), 1, 0)
     elimination_order(values, is_even, np.ones(12))
     nu_svr(values[:3], values[3], 0.5)
     preranked_gsea(expression.mean(), sets, permutations=10)

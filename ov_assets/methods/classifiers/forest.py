@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+_SEEDS = np.iinfo(np.int32).max
+
 
 class Tree(NamedTuple):
     """One entry a node. A sample goes left at or below the threshold, and a leaf's children are negative."""
@@ -19,6 +21,17 @@ class Tree(NamedTuple):
 def tree_of(grown: Any) -> Tree:
     """From the ``tree_`` of scikit-learn's regressor, or of its classifier of two classes."""
     return Tree(grown.feature, grown.threshold, grown.children_left, grown.children_right, grown.value[:, 0, -1])
+
+
+def tree_draws(count: int, weights: np.ndarray | None, trees: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """As scikit-learn's forests draw them: each tree's seed, and how often it has each of the ``count`` samples."""
+    rng = np.random.RandomState(seed)
+    seeds, chances = rng.randint(_SEEDS, size=trees), None if weights is None else weights / weights.sum()
+    counts = np.zeros((trees, count), np.int64)
+    for tree, own_seed in enumerate(seeds):
+        rng.seed(own_seed)
+        counts[tree] = np.bincount(rng.choice(count, count, p=chances), minlength=count)
+    return seeds, counts
 
 
 def grown_trees(
@@ -36,17 +49,33 @@ def grown_trees(
     """
     from sklearn import config_context
 
-    rng, features, count, grown = np.random.RandomState(seed), values.astype(np.float32, "F"), len(values), []
+    rng, features, grown = np.random.RandomState(seed), values.astype(np.float32, "F"), []
     grower.set_params(random_state=rng)
-    chances = None if weights is None else weights / weights.sum()
     with config_context(skip_parameter_validation=True, assume_finite=True):
-        for own_seed in rng.randint(np.iinfo(np.int32).max, size=trees):
-            if bootstrap:
-                rng.seed(own_seed)
-                weights = np.bincount(rng.choice(count, count, p=chances), minlength=count).astype(float)
+        for own_seed, drawn in zip(*tree_draws(len(values), weights, trees, seed), strict=True):
             rng.seed(own_seed)
-            grown.append(grower.fit(features, targets, weights, check_input=False).tree_)
+            grown.append(grower.fit(features, targets, drawn * 1.0 if bootstrap else weights, check_input=False).tree_)
     return grown
+
+
+def gini_importances(values: np.ndarray, codes: np.ndarray, weights: np.ndarray, trees: int, seed: int) -> np.ndarray:
+    """Each feature's share of the impurity that a tree removes, summed over the trees of scikit-learn's forest."""
+    (seeds, counts), rng, width = tree_draws(len(values), weights, trees, seed), np.random.RandomState(0), len(values.T)
+    for tree, own_seed in enumerate(seeds):
+        rng.seed(own_seed)
+        seeds[tree] = rng.randint(_SEEDS)
+    roots, links, numbers = _grown(values, codes, 0, counts, np.zeros((trees, width)), seeds)
+    sizes, removed = np.diff(roots, append=len(links)), numbers[:, 2]
+    totals = np.add.reduceat(removed, roots)
+    return np.bincount(links[:, 0], removed / np.where(totals > 0, totals, 1).repeat(sizes), width)
+
+
+def _grown(values: np.ndarray, codes: np.ndarray, first: int, *by_tree: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The arrays always have the same types, since each type would be compiled anew."""
+    from ov_assets.methods.classifiers.tree_growth import grow
+
+    columns = np.array(values.T, float, order="C")
+    return grow(columns, columns.argsort(axis=1), codes.astype(np.int64), first, *by_tree)
 
 
 @dataclass(frozen=True)
@@ -71,26 +100,16 @@ class Forest:
     ) -> Self:
         """Grow scikit-learn's trees on finite ``values`` (samples, features), each on a draw of samples by weight.
 
-        This is ``RandomForestClassifier`` without the checks and copies for each tree, which take most of its
-        time on a cohort. On classes coded 0 and 1, squared error is the Gini index.
-
         Args:
             blur: Each tree sees each feature shifted at random, by about this many of its standard deviations.
         """
-        from sklearn import config_context
-        from sklearn.tree import DecisionTreeRegressor
-
-        rng = np.random.RandomState(seed)
-        grower = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
-        draws = rng.choice(len(values), (trees, len(values)), p=weights / weights.sum())
-        shifts = rng.normal(0, blur * values.std(axis=0), (trees, values.shape[1]))
-        classes = is_positive.astype(float)
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            grown = [
-                grower.fit((values[rows] + shift).astype(np.float32), classes[rows], check_input=False).tree_
-                for rows, shift in zip(draws, shifts, strict=True)
-            ]
-        return cls.of(list(map(tree_of, grown)))
+        rng, (count, width) = np.random.RandomState(seed), values.shape
+        draws = rng.choice(count, (trees, count), p=weights / weights.sum()) + count * np.arange(trees)[:, None]
+        counts = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        shifts, seeds = rng.normal(0, blur * values.std(axis=0), (trees, width)), rng.randint(_SEEDS, size=trees)
+        roots, links, numbers = _grown(values, is_positive, 1, counts, shifts, seeds)
+        (feature, left, right), (threshold, share, _) = links.T.tolist(), numbers.T.tolist()
+        return cls(roots.tolist(), feature, threshold, left, right, share)
 
     @classmethod
     def of(cls, trees: list[Tree]) -> Self:

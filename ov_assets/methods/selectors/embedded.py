@@ -2,10 +2,8 @@
 
 import numpy as np
 from sklearn.linear_model import Lasso
-from sklearn.tree import DecisionTreeRegressor
 
-from ov_assets.methods.classifiers.forest import grown_trees
-from ov_assets.methods.differential.least_squares import indicators
+from ov_assets.methods.classifiers.forest import gini_importances
 from ov_assets.methods.selectors.base import OrderedSelector, highest_first, standardized
 
 
@@ -34,10 +32,9 @@ class ForestImportance(OrderedSelector):
         self.random_state = random_state
 
     def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-        """As ``RandomForestClassifier(class_weight="balanced")``. On indicators, squared error is the Gini index."""
-        grower, weights = DecisionTreeRegressor(max_features="sqrt"), 1 / np.bincount(codes)[codes]
-        trees = grown_trees(grower, values, indicators(codes), weights, self.trees, self.random_state)
-        return highest_first(np.sum([tree.compute_feature_importances() for tree in trees], axis=0))[:count]
+        """As ``RandomForestClassifier(class_weight="balanced")``."""
+        weights = 1 / np.bincount(codes)[codes]
+        return highest_first(gini_importances(values, codes, weights, self.trees, self.random_state))[:count]
 
 
 class LassoSelector(OrderedSelector):
