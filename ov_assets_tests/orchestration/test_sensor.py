@@ -53,12 +53,28 @@ def test_in_a_real_project_it_asks_for_what_depends_on_a_changed_file_and_not_fo
     assert not {"lab/cohort", "markers/differential_expression"} & asked
 
 
-def test_it_waits_until_a_file_has_been_at_rest(trivial):
+def test_it_waits_until_a_file_has_been_at_rest(trivial, monkeypatch):
+    monkeypatch.setattr(automation, "_TICK_SECONDS", 0)
     sensor = Sensor(trivial.folder, quiet_seconds=1)
     trivial.a.write_text("three")
     assert "Waiting for" in sensor.tick()
     time.sleep(1)
     assert sensor.tick() == BELOW_A
+
+
+def test_a_quiet_period_that_ends_before_the_next_tick_is_waited_out(trivial):
+    sensor, began = Sensor(trivial.folder, quiet_seconds=1), time.time()
+    trivial.a.write_text("three")
+    assert sensor.tick() == BELOW_A
+    assert time.time() - began >= 1
+
+
+@pytest.mark.parametrize(("last_look", "is_arriving"), [(-1, False), (1, True)])
+def test_a_files_own_time_counts_only_if_it_lies_after_the_last_look(tmp_path, monkeypatch, last_look, is_arriving):
+    (path := tmp_path / "sheet.csv").write_text("id")
+    written = path.stat().st_ctime
+    monkeypatch.setattr(time, "time", lambda: written + 61)
+    assert bool(arriving([path], {}, 60, written + last_look)) == is_arriving
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells how a file is open")

@@ -3,6 +3,8 @@
 import json
 import time
 from dataclasses import asdict, dataclass, field
+from math import inf
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -14,7 +16,7 @@ from ov_assets.orchestration.dagster.history import cancelled_assets, close_dead
 from ov_assets.orchestration.dagster.run import inputs_digest
 from ov_assets.orchestration.damage import damaged, mend
 from ov_assets.orchestration.digests import digest
-from ov_assets.orchestration.file_watch import Sighting, arriving
+from ov_assets.orchestration.file_watch import Sighting, arriving, seconds_until_quiet
 from ov_assets.orchestration.graph import definition_digest, load_project
 from ov_assets.orchestration.node import Graph, Key
 from ov_assets.orchestration.planner import current_cache_key, first_stage, plan, with_descendants
@@ -24,6 +26,7 @@ from ov_assets.project.config import Project
 from ov_assets.project.lock import is_busy
 
 _TICK_SECONDS = 5
+"""Dagster's daemon comes round no sooner, and skips every other round of a sensor that asks for just this interval."""
 _FIRST_RETRY_SECONDS = 60
 
 
@@ -37,6 +40,7 @@ class Memory:
     """
 
     sightings: dict[str, Sighting] = field(default_factory=dict)
+    looked_at: float = 0
     work: str = ""
     attempts: int = 0
     asked_at: float = 0
@@ -73,7 +77,7 @@ def new_data_sensor(project: Project, graph: Graph, jobs: list[Any]) -> dg.Senso
     @dg.sensor(
         name=names.SENSOR,
         jobs=jobs,
-        minimum_interval_seconds=_TICK_SECONDS,
+        minimum_interval_seconds=_TICK_SECONDS - 2,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def new_data(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
@@ -103,7 +107,7 @@ def _next_work(
     folder, is_private = project.folder, is_shared(instance, project)
     watched = {key: [*node.watched, *node.listed()] for key, node in graph.items()}
     paths = {path for each in watched.values() for path in each}
-    waiting = arriving(paths, memory.sightings, project.refresh.quiet_seconds)
+    waiting = _still_arriving(paths, memory, project.refresh.quiet_seconds)
     close_dead_runs(instance, folder)
     if is_busy(folder) or unfinished_runs(instance, folder):
         return "A run is under way."
@@ -141,6 +145,20 @@ def _next_work(
     tags = {names.CAUSE_TAG: (*causes, "a failure is tried again, or was undone")[0]}
     tags |= {names.INPUTS_TAG: inputs} if inputs else {}
     return dg.RunRequest(job_name=names.JOB, asset_selection=names.asset_selection(graph, due), tags=tags)
+
+
+def _still_arriving(paths: set[Path], memory: Memory, quiet_seconds: float) -> set[Path]:
+    """A quiet period that ends before the next tick is waited out in this one."""
+
+    def look() -> set[Path]:
+        last_look, memory.looked_at = memory.looked_at or inf, time.time()
+        return arriving(paths, memory.sightings, quiet_seconds, last_look)
+
+    waiting = look()
+    if not 0 < (seconds := seconds_until_quiet(memory.sightings, quiet_seconds)) <= _TICK_SECONDS:
+        return waiting
+    time.sleep(seconds)
+    return look()
 
 
 def _cancelled(project: Project, graph: Graph, instance: dg.DagsterInstance, inputs: str) -> set[Key]:
