@@ -1,6 +1,6 @@
 """Grow all of a forest's classification trees in one call. Importing this imports numba.
 
-On a small cohort scikit-learn takes four times as long to prepare a tree as to grow it, and holds the interpreter's lock
+On a small cohort scikit-learn takes longer to prepare a tree than to grow it, and holds the interpreter's lock
 meanwhile. These trees are its ``DecisionTreeRegressor(max_features="sqrt")`` on indicators of the classes, node for
 node: a seed draws the same features, and sums of whole numbers are exact in any order.
 """
