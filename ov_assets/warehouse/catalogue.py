@@ -1,6 +1,7 @@
 """Build ``ov.duckdb`` from the manifests, and swap it in whole."""
 
 import shutil
+from pathlib import Path
 
 import duckdb
 
@@ -14,6 +15,8 @@ from ov_assets.warehouse.sql_models import SqlModel, sql_models
 
 PORTABLE = "STORAGE_VERSION 'v1.0.0'"
 """Older DuckDB clients cannot open the default storage format."""
+_last_built: dict[Path, tuple[str, list[int]]] = {}
+"""A run asks for the catalogue after each study and again at its end, when mostly nothing more has been published."""
 
 
 def build_catalogue(folder: Folder) -> None:
@@ -22,6 +25,9 @@ def build_catalogue(folder: Folder) -> None:
     A model that fails is left out, and its error kept in ``meta.model_errors``. The caller holds the write lock.
     """
     manifests = [it for it in all_published(folder) if not it.value]
+    recipe = repr((manifests, models := sql_models(folder), published(folder, "defs")))
+    if _last_built.get(folder.root) == (recipe, _file_times(folder)):
+        return
     with folder.replacing(folder.catalogue) as draft:
         with offline_connection() as connection:
             connection.execute(f"ATTACH {literal(draft)} AS ov ({PORTABLE}); USE ov; CREATE SCHEMA meta")
@@ -30,7 +36,6 @@ def build_catalogue(folder: Folder) -> None:
             for name in TABLES:
                 _create_table(connection, folder, name, manifests)
             connection.execute("COMMIT")
-            models = sql_models(folder)
             for name, own in published(folder, "defs").items():
                 if own.tables and own.is_whole(folder) and name not in (*TABLES, *(it.name for it in models)):
                     source = f"read_parquet({_stored(folder, own.tables[name])}, hive_partitioning = false)"
@@ -45,6 +50,13 @@ def build_catalogue(folder: Folder) -> None:
             watch_readers(folder, [draft, copy], matrices)
         # A log left by a client that wrote to the old file would be replayed into the new one.
         folder.catalogue.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    if all(it.is_whole(folder) for it in published(folder, "defs").values()):
+        _last_built[folder.root] = (recipe, _file_times(folder))
+
+
+def _file_times(folder: Folder) -> list[int]:
+    paths = (folder.catalogue, folder.own_catalogue, folder.catalogue.with_suffix(".duckdb.wal"))
+    return [path.stat().st_ctime_ns if path.exists() else 0 for path in paths]
 
 
 def _stored(folder: Folder, file: str) -> str:
