@@ -10,8 +10,6 @@ from hypothesis import settings
 
 from ov_assets.collector import collect_seldom
 from ov_assets.methods import processes
-from ov_assets.project.folder import Folder
-from ov_assets.tracking import database
 from ov_assets_tests import rscript
 from ov_assets_tests.projects import make_project, ov
 
@@ -84,25 +82,6 @@ def _no_live_service():
             patch.delenv(name)
         patch.setenv("OV_MIRROR", f"http://127.0.0.1:{held.getsockname()[1]}")
         patch.setenv("no_proxy", "127.0.0.1")
-        yield
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _one_empty_registry(made_once):
-    """MLflow takes seconds to make its database, so projects that are run in this process start from a copy of one."""
-    upgrade = database._upgrade
-
-    def make(root):
-        Folder(root).prepare()
-        upgrade(Folder(root))
-
-    def copy_or_upgrade(folder):
-        if database.database(folder).exists():
-            upgrade(folder)
-        else:
-            folder.write(database.database(folder), database.database(Folder(made_once("registry", make))).read_bytes())
-
-    with patch.object(database, "_upgrade", copy_or_upgrade):
         yield
 
 

@@ -10,7 +10,6 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import filter as matching
 from functools import cache, partial
@@ -22,10 +21,11 @@ import dbt_like_sql
 import ov_assets
 from ov_assets.orchestration.code_index import ALWAYS, QUOTE, Index, index_of
 from ov_assets.orchestration.digests import digest
-from ov_assets.project.folder import Folder
+from ov_assets.project import user_cache
 
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "duckdb", "lifelines")
 """Those that a report's methods section names."""
+_CACHED = f"code-{digest(sys.prefix)[:12]}.json"
 
 Reaching = Callable[..., Any] | tuple[Callable[..., Any], ...]
 """One function or class, or several together."""
@@ -166,15 +166,13 @@ def package_version() -> str:
     return digest(installed().digest, *map(library_version, NUMERICAL_LIBRARIES))[:12]
 
 
-def recall_versions(folder: Folder) -> None:
-    """Reading the source takes a second, so the last run's versions serve while nothing new has been installed."""
-    with suppress(OSError, ValueError, KeyError):
-        installed().versions.update(json.loads((folder.state / "code.json").read_bytes())[_installation()])
+def recall_versions() -> None:
+    """Reading the source takes a second, so earlier runs' versions serve while nothing new has been installed."""
+    installed().versions.update(json.loads(user_cache.recall(_CACHED) or "{}").get(_installation(), {}))
 
 
-def keep_versions(folder: Folder) -> None:
-    with suppress(OSError):  # They only save time, and a full disk must not fail a run for them.
-        folder.write(folder.state / "code.json", json.dumps({_installation(): installed().versions}).encode())
+def keep_versions() -> None:
+    user_cache.remember(_CACHED, json.dumps({_installation(): installed().versions}, sort_keys=True).encode())
 
 
 def _installation() -> str:

@@ -54,7 +54,7 @@ def build_graph(project: Project) -> Graph:
 
 def declared_graph(project: Project) -> Graph:
     recall_digests(project.folder)
-    recall_versions(project.folder)
+    recall_versions()
     study_groups, cohort_groups = group_names(project)
     nodes = [*gene_nodes(project), *reference_nodes(project)]
     nodes += [guarded(it) for name in project.cohorts for it in cohort_nodes(project, name, cohort_groups[name])]

@@ -73,7 +73,7 @@ def run_project(
             tries.update(stage)
         if not tries:
             keep_digests(folder)
-            keep_versions(folder)
+            keep_versions()
             keep_inventory(folder)
         statuses |= {key: Status("failed", message) for key, message in failed.items()}
         return Outcome(graph, computed, {key: status for key, status in statuses.items() if key in wanted})

@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+from ov_assets.project import user_cache
 from ov_assets.project.folder import Folder
 from ov_assets.sources.remote.addresses import without_login
 from ov_assets.tracking.outside import outside_file, outside_uri, uploads
@@ -153,10 +154,16 @@ def prepare_database(folder: Folder) -> None:
 
 def _upgrade(folder: Folder) -> None:
     """On a copy: a migration that is cut short leaves a database that MLflow cannot open."""
+    blank = f"mlflow-{version('mlflow')}.db"  # Making one takes seconds.
     with folder.replacing(database(folder)) as draft:
-        if database(folder).exists():
+        if is_used := database(folder).exists():
             shutil.copyfile(database(folder), draft)
+        elif content := user_cache.recall(blank):
+            draft.write_bytes(content)
+            return
         _python(".ov/mlflow.db", "-m", "mlflow", "db", "upgrade", _sqlite_uri(draft))
+        if not is_used:
+            user_cache.remember(blank, draft.read_bytes())
 
 
 def _prepare_postgres() -> None:

@@ -171,11 +171,12 @@ def test_a_later_run_reads_no_source_until_something_is_installed(tmp_path, monk
     def recalled():
         install(monkeypatch, Code(installed().files))
         code_versions._library_records.cache_clear()
-        recall_versions(Folder(tmp_path))
+        recall_versions()
         return code_versions.installed().versions.values()
 
     version = code_version(_extracted)
-    keep_versions(Folder(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    keep_versions()
     assert version in recalled()
     (tmp_path / "other-1.dist-info").mkdir()
     (tmp_path / "other-1.dist-info" / "METADATA").write_text("Name: other\nVersion: 1\n")

@@ -37,7 +37,7 @@ KINDS = [
     ".ov/dagster/schedules/schedules.db",
     ".ov/dagster/version",
     ".ov/dagster/dagster.yaml",
-    *(f".ov/{name}" for name in ("code.json", "digests.json", "shown.json", "token", "last-valid.toml", "location")),
+    *(f".ov/{name}" for name in ("digests.json", "shown.json", "token", "last-valid.toml", "location")),
 ]
 
 

@@ -168,7 +168,7 @@ def _end(run: Run, log: dg.DagsterLogManager) -> None:
     for notice in notices(project.folder):
         log.warning(notice)
     keep_digests(project.folder)
-    keep_versions(project.folder)
+    keep_versions()
     collect_garbage(run.graph, executor.records)
     own = own_definitions(run.graph)
     if own or DEFS_PY not in run.graph:  # While defs.py does not load, nobody knows which assets it has.
