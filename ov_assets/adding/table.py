@@ -66,8 +66,8 @@ def with_cohort(folder: Folder, name: str, keys: Keys) -> Project:
     try:
         project = load_project(folder, f"{text}\n{rendered(name, keys)}")
     except ConfigError as error:
-        if own := [it for it in str(error).split("\nov.toml") if f"[cohorts.{name}]:" in it]:
-            raise InputError("\nov.toml".join(own)) from None
+        if own := error.of_cohorts.get(name):
+            raise InputError("\n".join(own)) from None
     return project
 
 

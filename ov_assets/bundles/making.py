@@ -44,7 +44,7 @@ from ov_assets.project.folder import Folder
 from ov_assets.project.lock import writing
 from ov_assets.reports.colours import painted_page
 from ov_assets.reports.page import render
-from ov_assets.sources.citations import file_name
+from ov_assets.sources.citations import file_name, name_in_url
 from ov_assets.sources.remote.addresses import is_url
 from ov_assets.warehouse.manifests import published
 
@@ -186,7 +186,7 @@ def _portable_paths(study: Study, ids: Ids) -> dict[str, str]:
             continue
         path, name = PurePosixPath(declared), PurePosixPath(declared).name
         if node.recheck:
-            name = file_name(declared).rpartition(" from ")[0]
+            name = name_in_url(declared) if is_url(declared) else ""
         elif node.key.step.endswith("cases_file") and path.parent.parent in folders:
             path, name = path.parent, f"{path.parent.name}/{name}"
         folder = folders.setdefault(path.parent, f"inputs/{len(folders) + 1}")

@@ -27,8 +27,8 @@ def check_and_report(folder: Folder) -> None:
         lines = [_contents(name, everyone.samples, assays), *_decisions(everyone.findings)]
         for it in assays if any(it.assay != EXPRESSION for it in assays) else ():
             lines.append(f"{it.assay} ({it.type}): {len(it.samples):,} samples, {it.contents}.")
-            own = _decisions(it.findings) if it.assay != EXPRESSION else []
-            lines += [f"  {message.partition(': ')[2]}" for message in own]
+            own = _decisions([each.plain for each in it.findings]) if it.assay != EXPRESSION else []
+            lines += [f"  {message}" for message in own]
         print(printable("\n  ".join(lines)))
     for owner, message in folded(checked.warnings):
         print(printable(f"Warning, {owner}: {message}"))
@@ -57,7 +57,7 @@ def folded(warnings: Mapping[Finding, str]) -> list[tuple[str, str]]:
 def _contents(name: str, samples: pd.DataFrame, assays: list[Cohort]) -> str:
     samples = samples.drop(columns="patient_id")
     fields = [name for name in SAMPLE_DTYPES if name in samples and samples[name].count()]
-    measured = f"{len(assays)} assays" if len(assays) > 1 else assays[0].contents.partition(" as ")[0] if assays else ""
+    measured = f"{len(assays)} assays" if len(assays) > 1 else assays[0].size if assays else ""
     size = f"{len(samples):,} samples" + f", {measured}" * bool(measured)
     return f"{name}: {size}. Fields: {', '.join(fields) or 'none'}."
 

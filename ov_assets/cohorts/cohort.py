@@ -103,11 +103,15 @@ class Cohort:
         return cls(name, samples[[]], samples, "log2", pd.DataFrame(columns=["probe", "gene"], dtype="str"), [])
 
     @property
+    def size(self) -> str:
+        """As in ``2,000 genes``."""
+        return number_of(self.expression.shape[1], "feature" if self.type in NOT_GENES else "gene")
+
+    @property
     def contents(self) -> str:
         """As in ``2,000 genes as log2 abundances``."""
-        count, noun = self.expression.shape[1], "feature" if self.type in NOT_GENES else "gene"
         unit = self.unit or ("log ratios or z-scores" if self.scale == "relative" else "log2 abundances")
-        return f"{number_of(count, noun)} as {unit}"
+        return f"{self.size} as {unit}"
 
     @property
     def has_probe_map(self) -> bool:

@@ -26,6 +26,7 @@ class Measured:
         self.assay = assay
         self.folder, self.store, cohorts = folder, Store(folder), published(folder, "cohorts")
         self.files = {name: it.matrices[assay] for name, it in cohorts.items() if assay in it.matrices}
+        self.types = {cohorts[name].types.get(assay) for name in self.files}
         self.genes = {name: self.store.genes(file) for name, file in self.files.items()}
         self._capitals = {name: genes.str.upper() for name, genes in self.genes.items()}
 

@@ -255,17 +255,10 @@ class Variables:
     def _feature(self, measured: Measured, feature: str) -> Variable:
         values = self.by_sample(measured.values(feature)).value
         name = feature if measured.assay == EXPRESSION else f"{measured.assay}:{feature}"
-        if values.dropna().isin([0, 1]).all() and self._holds_mutations(measured.assay):
+        if values.dropna().isin([0, 1]).all() and "mutations" in measured.types:
             groups = pd.Categorical.from_codes(values.fillna(-1).astype(int), ["wild type", "mutated"])
             return Variable(name, values * np.nan, pd.Series(groups, values.index))
         return replace(_typed(name, values), is_relative=True)
-
-    def _holds_mutations(self, assay: str) -> bool:
-        from ov_assets.cohorts.assays.assay_types import MUTATED
-
-        start = "Values" if assay == EXPRESSION else f"Assay {assay}:"
-        query = "FROM findings WHERE kind = 'scale' AND starts_with(message, ?) AND contains(message, ?)"
-        return bool(self.warehouse.execute(query, [start, MUTATED]).fetchall())
 
     def _column(self, typed: str) -> Variable:
         if (name := self.columns.get(typed.casefold())) is None:

@@ -49,7 +49,7 @@ def check_project(folder: Folder, on_start: Callable[[Node], None]) -> Checked:
     try:
         project = load_project(folder)
     except ConfigError as error:
-        project, checked.problems = error.rest, str(error).splitlines()
+        project, checked.problems = error.rest, error.problems
     try:
         graph = build_graph(project)
     except InputError as error:

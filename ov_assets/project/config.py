@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError
@@ -54,11 +55,14 @@ class Project:
 
 
 class ConfigError(InputError):
-    """Problems in some tables of ``ov.toml``. ``rest`` holds the others, so that their files can be checked too."""
+    """Problems in some tables of ``ov.toml``. ``rest`` holds the others, so that their files can be checked too.
 
-    def __init__(self, problems: list[str], rest: Project) -> None:
+    ``of_cohorts`` has those of the ``problems`` that are in each cohort's table.
+    """
+
+    def __init__(self, problems: list[str], of_cohorts: Mapping[str, list[str]], rest: Project) -> None:
         super().__init__("\n".join(problems))
-        self.rest = rest
+        self.problems, self.of_cohorts, self.rest = problems, of_cohorts, rest
 
 
 def read_config(folder: Folder) -> str:
@@ -80,18 +84,19 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
         raise InputError("\n".join(problems))
 
     cohorts, studies = {}, {}
+    of_cohorts = _name_problems("cohorts", list(document.cohorts), reserved="pooled")
     for name, table in document.cohorts.items():
-        if cohort := _validated(CohortSettings, table, f"ov.toml, [cohorts.{name}]", problems):
+        if cohort := _validated(CohortSettings, table, f"ov.toml, [cohorts.{name}]", of_cohorts[name]):
             cohorts[name] = with_study_files(folder.root, cohort)
+            of_cohorts[name] += training_problems(name, cohort, document.cohorts)
+    problems += chain(*of_cohorts.values())
     for name, table in document.studies.items():
         try:
             studies[name] = parse_study(table, f"ov.toml, [studies.{name}]", document.cohorts, kinds)
         except InputError as error:
             problems += str(error).splitlines()
-    problems += _name_problems("cohorts", list(document.cohorts), reserved="pooled")
-    problems += _name_problems("studies", list(document.studies), reserved="index")
+    problems += chain(*_name_problems("studies", list(document.studies), reserved="index").values())
     studies = {name: study for name, study in studies.items() if cohorts.keys() >= set(study.cohorts)}
-    problems += training_problems(cohorts, document.cohorts)
     cohorts, studies = with_shared_training(folder.root, cohorts, studies)
     title = document.title or "Biomarker studies"
     project = Project(
@@ -107,7 +112,7 @@ def parse_project(folder: Folder, text: str, kinds: Mapping[str, type[StudySetti
         document.dagster,
     )
     if problems:
-        raise ConfigError(problems, project)
+        raise ConfigError(problems, of_cohorts, project)
     return project
 
 
@@ -130,17 +135,17 @@ def parse_study(
     return study
 
 
-def _name_problems(section: str, names: list[str], reserved: str) -> list[str]:
-    """Names become file names, also on disks that ignore letter case."""
-    problems, folded = [], [name.casefold() for name in names]
+def _name_problems(section: str, names: list[str], reserved: str) -> dict[str, list[str]]:
+    """By name. Names become file names, also on disks that ignore letter case."""
+    problems, folded = {name: list[str]() for name in names}, [name.casefold() for name in names]
     for position, name in enumerate(names):
         place = f"ov.toml, [{section}.{name}]"
         if not NAME.fullmatch(name):
-            problems.append(f"{place}: a name has up to 64 letters, digits, spaces and . _ + - signs. Rename it.")
+            problems[name].append(f"{place}: a name has up to 64 letters, digits, spaces and . _ + - signs. Rename it.")
         elif folded[position] == reserved:
-            problems.append(f'{place}: the name "{reserved}" has a meaning of its own in the results. Rename it.')
+            problems[name].append(f'{place}: the name "{reserved}" has a meaning of its own in the results. Rename it.')
         elif folded[position] in folded[:position]:
-            problems.append(f"{place}: another name differs from this one only in letter case. Rename one.")
+            problems[name].append(f"{place}: another name differs from this one only in letter case. Rename one.")
     return problems
 
 

@@ -69,12 +69,11 @@ def with_shared_training(
     )
 
 
-def training_problems(cohorts: Cohorts, names: Collection[str]) -> list[str]:
+def training_problems(name: str, cohort: CohortSettings, names: Collection[str]) -> list[str]:
     """A misspelt cohort would leave its patients in. ``names`` are those of all cohorts."""
     return [
         f'ov.toml, [cohorts.{name}]: trained_on.{model}: "{source}" is no cohort and no accession. '
         + suggestion(source, names)
-        for name, cohort in cohorts.items()
         for model, sources in cohort.trained_on.items()
         for source in sources
         if source.casefold() not in map(str.casefold, names) and not is_accession(source)

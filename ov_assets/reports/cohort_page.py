@@ -1,7 +1,6 @@
 """A cohort's report: where it came from, whom it holds, how its values look, and all that was done to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -49,18 +48,15 @@ def cohort_page(
     sections = [Section("Checks", _checks(warnings, checks)), Section("Characteristics", [table])]
     sections += [Section("Assays", assay_tables(assays, len(samples)))] if others else []
     sections += [Section("Expression", _figures(cohort))] if cohort.expression.size else []
-    sections += [Section(f"Assay {it.assay}", [*_figures(it), *_repairs(_plain(it.findings))]) for it in others]
+    sections += [
+        Section(f"Assay {it.assay}", [*_figures(it), *_repairs([each.plain for each in it.findings])]) for it in others
+    ]
     sections += [
         Section("Repairs and exclusions", [*_repairs(cohort.findings), *_renamed(cohort)]),
         Section("Source", [source]),
     ]
     summary = [f"{_census(samples, assays)} {verdict}"]
     return Page(cohort.name, "Cohort", summary, _facts(samples, assays), sections, notice, home="../index.html")
-
-
-def _plain(findings: list[Finding]) -> list[Finding]:
-    """An assay's own, without its name before each."""
-    return [replace(it, message=it.message.partition(": ")[2]) for it in findings]
 
 
 def _census(samples: pd.DataFrame, assays: list[Cohort]) -> str:

@@ -31,9 +31,13 @@ def file_name(declared: str) -> str:
     """A path's last part, or a URL's and its host. A share link's secret may stand anywhere between."""
     if not is_url(declared):
         return Path(declared).name
-    parts = urlsplit(public(declared))
-    name = Path(parts.path.partition(";")[0]).name
-    return f"{name if Path(name).suffix else 'a file'} from {parts.hostname}"
+    return f"{name_in_url(declared)} from {urlsplit(public(declared)).hostname}"
+
+
+def name_in_url(url: str) -> str:
+    """Its last part, if that is a file's name."""
+    name = Path(urlsplit(public(url)).path.partition(";")[0]).name
+    return name if Path(name).suffix else "a file"
 
 
 def named_reference(declared: str) -> str | None:

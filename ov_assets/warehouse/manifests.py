@@ -36,8 +36,9 @@ class PageOutputs:
 class Manifest:
     """Stored files by warehouse table. ``saved`` has the paths of what was written into the project for its users.
 
-    ``assays`` has the stored matrix of each of a cohort's assays but ``expression``. ``value`` is the stored file of
-    what one of the project's own assets returned. ``date`` is the day on which it was committed.
+    ``assays`` has the stored matrix of each of a cohort's assays but ``expression``, and ``types`` the types of all.
+    ``value`` is the stored file of what one of the project's own assets returned. ``date`` is the day on which it was
+    committed.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Manifest:
     page: PageOutputs | None = None
     saved: list[str] = field(default_factory=list)
     assays: dict[str, str] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)
     value: str = ""
     date: str = field(default="", compare=False)
 

@@ -10,6 +10,8 @@ import pytest
 
 from ov_assets.api import open_project
 from ov_assets.errors import InputError
+from ov_assets.lookup.samples import Choice
+from ov_assets.lookup.variables import published_variables
 from ov_assets.reports.colours import legend_of
 from ov_assets.reports.page import figures_in
 from ov_assets.studies.shared.survival.markers import Marker, cut_groups
@@ -137,6 +139,12 @@ def test_a_study_is_judged_on_no_patient_that_it_learned_from(lab):
     assert found.hazard_ratios.term.tolist() == ["risk: a vs b", "risk, per SD"]
     with pytest.raises(InputError, match="No sample of these cohorts has a value of risk"):
         lab[0].km("risk", cohort="big")
+
+
+def test_mutations_are_known_by_their_assays_type_and_not_by_a_message(lab):
+    with published_variables(lab[0].folder, Choice()) as variables:
+        variables.warehouse.execute("CREATE TEMP TABLE findings AS FROM findings LIMIT 0")
+        assert list(variables.find("somatic:BRCA1").groups.cat.categories) == ["wild type", "mutated"]
 
 
 def test_cross_validated_patients_widen_the_interval(lab):

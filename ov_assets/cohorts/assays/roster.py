@@ -128,7 +128,7 @@ def assay_cohort(name: str, assay: str, measured: Measurements, roster: Roster, 
         findings.append(Finding("unmatched_samples", severity, f"{text} was left out: {reason}.", sample_id=text))
     if measured.type in TRANSCRIPTS:
         findings += outliers(values, samples["diagnosis"], where)
-    findings = [replace(it, cohort=name, message=f"Assay {assay}: {it.message}") for it in findings]
+    findings = [replace(it, cohort=name).about(f"Assay {assay}") for it in findings]
     cohort = Cohort(name, values, samples, measured.scale, measured.probes, findings, measured.from_counts)
     by_probe = measured.by_probe
     if by_probe.expression.size:

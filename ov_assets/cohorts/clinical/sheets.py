@@ -264,7 +264,7 @@ def _about_nameless(table: Table, column: int, rows: list[int]) -> list[Finding]
         findings.append(Finding("unmatched_samples", "info", message))
     if lost:
         message = (
-            f"{table.path} has rows with data but without an id, which were left out: lines {listed(lost, 20)}. "
+            f"{table.path} has rows with data but without an id: lines {listed(lost, 20)}. They cannot be used. "
             f'Give each an id in column "{table.header[column]}" that does not read as a missing value.'
         )
         findings.append(Finding("unmatched_samples", "warning", message))

@@ -19,6 +19,7 @@ from ov_assets.orchestration.nodes.publishing import findings_table, publishing_
 from ov_assets.orchestration.nodes.scores import published_scores, score_nodes
 from ov_assets.orchestration.nodes.sheet_inputs import MATRIX_STEP, SheetInputs
 from ov_assets.orchestration.nodes.source_outputs import source_findings, source_tables
+from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.config import Project
 from ov_assets.warehouse.manifests import Manifest, PageOutputs
 from ov_assets.warehouse.store import Store
@@ -39,6 +40,7 @@ class _Stored(Members):
 
     expression: str
     findings: list[Finding]
+    type: str
 
 
 def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
@@ -93,7 +95,8 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         page = context.load(report.key, CohortReport)
         outputs = PageOutputs(page.summary, store.put_text(page.html, ".txt"))
         matrices = {assay: it.expression for assay, it in others.items() if len(it.samples)}
-        return Manifest(name, tables, page=outputs, assays=matrices)
+        types = {assay: it.type for assay, it in ({EXPRESSION: cohort} | others).items()}
+        return Manifest(name, tables, page=outputs, assays=matrices, types=types)
 
     measurements = Node(
         matrix_key,

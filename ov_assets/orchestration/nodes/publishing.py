@@ -35,7 +35,8 @@ class Published:
 
 
 def findings_table(findings: list[Finding]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, findings), columns=[it.name for it in fields(Finding)], dtype="str")
+    columns = [it.name for it in fields(Finding) if it.name != "subject"]
+    return pd.DataFrame(map(asdict, findings), columns=columns, dtype="str")
 
 
 def stored_tables(store: Store, study: str, results: Results) -> dict[str, str]:

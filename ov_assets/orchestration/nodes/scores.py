@@ -59,7 +59,6 @@ def _nodes(project: Project, name: str, group: str, cohort: Key, entry: ScoreEnt
     def compute(context: Context) -> Scores:
         from ov_assets.studies.shared.published.own_copies import find_model
         from ov_assets.studies.shared.published.scoring import score_cohort
-        from ov_assets.studies.shared.published.tissue import BY_SHEET
 
         with unchanged_paths(root, context, {"model": file} if files else {}) as paths:
             members = context.load(sets, GeneSetCollection).members if sets else None
@@ -68,7 +67,7 @@ def _nodes(project: Project, name: str, group: str, cohort: Key, entry: ScoreEnt
         rows, findings = scored.rows().assign(cohort=name), []
         for note, samples in scored.notes[scored.notes != ""].groupby(scored.notes, sort=False):
             message = f"{model.name}, {number_of(len(samples), 'sample')} ({listed(samples.index, 3)}): {note}"
-            is_expected = str(note).startswith(BY_SHEET) and not scored.notes.str.startswith(BY_SHEET).all()
+            is_expected = samples.index[0] in scored.ruled_out and len(scored.ruled_out) < len(scored.notes)
             findings.append(Finding("not_scored", "info" if is_expected else "warning", message, name))
         scaled = f", against {scored.reference:,} of them as the reference" * bool(scored.reference and len(rows))
         message = f"{model.description} It scored {number_of(rows.sample_id.nunique(), 'sample')}{scaled}."

@@ -32,7 +32,7 @@ def score_sheet(
     fields = {field: it for field, it in cohort.fields.items() if it.column and name_key(it.column) in headers}
     sheet, about_rows = match_sheet(table, fields.get("sample_id"), None)
     if lost := lost_rows(about_rows):
-        raise InputError(lost[0].message.replace(", which were left out", ""))
+        raise InputError(lost[0].message)
     if len(twice := sheet.rows.index[sheet.rows.index.duplicated()].unique()):
         raise InputError(f"{file} has several rows for {listed(twice)}. Give each row its own id.")
     cohort = cohort.model_copy(update={"samples": (str(Path(file).expanduser().absolute()),), "fields": fields})

@@ -41,9 +41,8 @@ def _parts(results: Results) -> list[str]:
 def opening(results: Results, settings: PredictionSettings) -> Opening:
     outcome, parts = settings.target, _parts(results)
     subject = f"A panel of {len(results.panel)} features" if results.panel else f"A model of {titled(parts)}"
-    left_out = [
-        it.message for it in results.findings if it.kind == "not_validated" and "validates nothing" in it.message
-    ]
+    scored = set(results.table("predictions", protocol="external").cohort)
+    left_out = [it.message for it in results.findings if it.kind == "not_validated" and it.cohort not in scored]
     limits = [*left_out, *results.messages(FEW_FEATURES, ASSAY_LEFT_OUT, ALLOWED)]
     summary = [
         verdict(results, outcome, subject),

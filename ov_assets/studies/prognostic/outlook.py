@@ -18,17 +18,11 @@ from ov_assets.studies.shared.reporting.sentences import paragraph, series
 from ov_assets.studies.shared.scoring.explanation import Explanation, results_of, signed, steadiness
 from ov_assets.studies.shared.scoring.model import Model, Origin
 from ov_assets.studies.shared.survival.section import ENDPOINTS
-from ov_assets.studies.shared.survival.terms import CLINICAL, clinical_covariates
+from ov_assets.studies.shared.survival.terms import CLINICAL, clinical_covariates, source_of
 
 WHOLE = "all features"
 """The value, among the effects, of a row that sums up one assay's."""
 _OUTDATED = "this version was trained before models gave them; train it again with `ov run`"
-
-
-def source_of(covariate: str) -> str:
-    """The field or column behind one of `clinical_covariates`, which adds a unit to some names."""
-    name = covariate.partition(", per ")[0]
-    return name if name in CLINICAL else covariate
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -144,7 +144,7 @@ def _transfer(results: Results, lead: str, settings: SubtypeSettings) -> list[Bl
         f"group, so only a bimodality of {TWO_GROUPS} or more shows two. In a cohort where the split was found, two "
         "groups fit by construction."
     )
-    unscored = [message for message in results.messages("not_scored") if message.startswith(f"{lead} ")]
+    unscored = [it.message for it in results.findings if (it.kind, it.subject) == ("not_scored", lead)]
     captions = {
         "scores": "Scores by call, under the mixture that calls them.",
         "scores_late_serous": f"The same for {LATE_SEROUS} patients, where there are {MIN_SAMPLES} or more.",

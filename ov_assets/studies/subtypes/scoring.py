@@ -51,12 +51,14 @@ def scores_of(
     name, parts, findings = name or model.lead, [samples[:0].assign(score=0.0, call="", genes=0)], []
     for cohort, scaled in scaled_cohorts(model, cohorts, samples, scaled_by, name):
         if isinstance(scaled, str):
-            findings.append(Finding("not_scored", "warning", f"{name} does not score {cohort}: {scaled}.", cohort))
+            findings.append(
+                Finding("not_scored", "warning", f"{name} does not score {cohort}: {scaled}.", cohort, subject=name)
+            )
             continue
         rows = samples.join(model.score(scaled, name).drop(columns="note"), how="inner")
         message = f"{name} does not score {{}}: over half of its genes' values are missing."
         unscored = rows.sample_id[rows.score.isna()]
-        findings += [Finding("not_scored", "warning", message.format(it), cohort, it) for it in unscored]
+        findings += [Finding("not_scored", "warning", message.format(it), cohort, it, name) for it in unscored]
         parts.append(rows.assign(genes=scaled.values.shape[1]).dropna(subset="score"))
     return pd.concat(parts).assign(model=name), findings
 

@@ -41,7 +41,7 @@ class Scored:
         notes: For each sample, why it lacks a result or a part of one; or an empty string.
         reference: The number of samples that scaled it.
         profiles: Of new samples: theirs, and then those of their reference cohort.
-        unfit: For each of ``profiles``, why its sheet rules it out; or an empty string.
+        unfit: For each sample, or each of ``profiles``, why its sheet rules it out; or an empty string.
     """
 
     name: str
@@ -62,6 +62,11 @@ class Scored:
             return self.outputs[[]]
         calls = self.outputs.reindex(columns=[CALL])[CALL].astype("str")
         return pd.DataFrame({"score": self.outputs[self.numbers.columns[0]], "call": calls})
+
+    @property
+    def ruled_out(self) -> pd.Index:
+        """The samples that their sheet rules out."""
+        return pd.Index([]) if self.unfit is None else self.unfit.index[self.unfit != ""]
 
     def rows(self) -> pd.DataFrame:
         """Of the table ``scores``, but for ``cohort``. The main output has the model's name."""
@@ -87,8 +92,9 @@ def score_cohort(model: PublishedModel, cohort: Cohort) -> Scored:
     if problem := too_few(model, is_reference.sum()):
         return _refused(model, cohort.expression.index, problem)
     values = features_of(model).renamed(whole.expression)
-    scored = score(model, Profiles(values, is_reference), tissue.by_sheet(whole.samples, model.tissue))
-    return replace(scored, outputs=scored.outputs[: len(cohort.samples)], notes=scored.notes[: len(cohort.samples)])
+    unfit, own = tissue.by_sheet(whole.samples, model.tissue), slice(len(cohort.samples))
+    scored = score(model, Profiles(values, is_reference), unfit)
+    return replace(scored, outputs=scored.outputs[own], notes=scored.notes[own], unfit=unfit[own])
 
 
 def score_new_samples(model: PublishedModel, matrix: pd.DataFrame, origin: Origin, cohort: Cohort | None) -> Scored:

@@ -9,7 +9,6 @@ from ov_assets.studies.shared.published.rules import Profiles, enrichment
 from ov_assets.studies.shared.published.weights import shipped
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 
-BY_SHEET = "The sheet says"
 _TUMOURS = (PRIMARY, "metastatic", "recurrent")
 _WITHOUT_HUMAN_STROMA = (CELL_LINE, "xenograft")
 _MAY_BE_SEROUS = ("high-grade serous", "serous", "undifferentiated", "mixed")
@@ -38,7 +37,7 @@ def by_sheet(samples: pd.DataFrame, tissue: Tissue) -> pd.Series:
     types, histotypes = specimen_types(samples), samples["histotype"].astype(object).fillna("serous")
     is_other = types.isin(_WITHOUT_HUMAN_STROMA) if tissue == "tissue" else ~types.isin(_TUMOURS)
     other = types.where(is_other, histotypes.where(~histotypes.isin(_MAY_BE_SEROUS) & (tissue == SEROUS)))
-    reasons = other.map(lambda it: f'{BY_SHEET} "{it}", and the model is meant for {tissue}.', na_action="ignore")
+    reasons = other.map(lambda it: f'The sheet says "{it}", and the model is meant for {tissue}.', na_action="ignore")
     return reasons.where(other.notna() & (tissue != "any sample"), "").astype("str")
 
 

@@ -20,7 +20,7 @@ from ov_assets.studies.shared.patients import strata_of, with_pooled
 from ov_assets.studies.shared.survival.links import NOT_LINKED, unlinked_terms, with_linked_reference
 from ov_assets.studies.shared.survival.patients import each_record
 from ov_assets.studies.shared.survival.section import WITHIN_BATCHES
-from ov_assets.studies.shared.survival.terms import MOST_LEVELS, as_groups, can_be_terms, terms_of
+from ov_assets.studies.shared.survival.terms import MOST_LEVELS, as_groups, can_be_terms, source_of, terms_of
 
 Endpoint = Literal["os", "rfs", "pfs"]
 POOLED, EVERYONE = "pooled", "all"
@@ -119,7 +119,7 @@ class Comparison:
             for name in known.isna().sum().sort_values(kind="stable").index:
                 complete = known[[*used, name]].dropna()
                 used += [name] * (len(complete) >= len(known) / 2 and can_be_terms(complete[name]))
-            if unused := [name.partition(", per ")[0] for name in known if name not in used]:
+            if unused := [source_of(name) for name in known if name not in used]:
                 problem = (
                     f"cannot adjust for {listed(unused, 10)}: constant, missing for most patients, or text with over "
                     f"{MOST_LEVELS} values."

@@ -9,18 +9,21 @@ from ov_assets.errors import InputError
 
 CLINICAL = ("age", "stage", "grade", "debulking", "histology", "chemotherapy", "batch", "histotype", "platinum_status")
 MOST_LEVELS = 12
+_WITH_UNITS = {"age": "age, per 10 years", "stage": "stage, per step", "grade": "grade, per step"}
 
 
 def clinical_covariates(samples: pd.DataFrame, fields: Sequence[str]) -> pd.DataFrame:
     """Standard fields in the units that papers use."""
     coded = {
-        "age": (samples.age / 10).rename("age, per 10 years"),
-        "stage": samples.stage.rename("stage, per step"),
-        "grade": samples.grade.rename("grade, per step"),
+        "age": samples.age / 10,
         "debulking": samples.debulking.astype(pd.CategoricalDtype(["optimal", "suboptimal"])),
     }
-    columns = [coded.get(field, samples[field]) for field in fields]
-    return pd.DataFrame({column.name: column for column in columns}, samples.index)
+    return pd.DataFrame({_WITH_UNITS.get(it, it): coded.get(it, samples[it]) for it in fields}, samples.index)
+
+
+def source_of(covariate: str) -> str:
+    """The field or column behind one of `clinical_covariates`, which adds a unit to some names."""
+    return next((field for field, name in _WITH_UNITS.items() if name == covariate), covariate)
 
 
 def as_groups(values: pd.Series) -> pd.Series:
