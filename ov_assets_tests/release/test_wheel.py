@@ -1,4 +1,7 @@
-"""What a stranger gets: the wheel alone, in a read-only environment far from this repository."""
+"""What a stranger gets: the wheel alone, in a read-only environment far from this repository.
+
+That environment has the lowest version of each dependency that pyproject.toml allows. All other tests have the newest.
+"""
 
 import os
 import re
@@ -16,7 +19,7 @@ import pytest
 from ov_assets.studies.kind import kinds
 from ov_assets_tests.orchestration.browser import serving
 from ov_assets_tests.projects import ov, ov_table, query, report
-from ov_assets_tests.release.manual import REPOSITORY, examples
+from ov_assets_tests.release.manual import NEED_THE_DEMO, REPOSITORY, assert_docstring_runs, examples
 
 pytestmark = pytest.mark.slow
 UV = Path(sys.executable).with_name("uv")
@@ -34,7 +37,9 @@ def installed(tmp_path_factory):
     subprocess.run(
         [UV, "venv", "--quiet", "--python", os.environ.get("OV_WHEEL_PYTHON", sys.executable), venv], check=True
     )
-    subprocess.run([UV, "pip", "install", "--quiet", "--python", venv, *folder.glob("*.whl")], check=True)
+    # To uv, a wheel's requirements are not direct ones, so they are given beside it.
+    lowest = ["--resolution", "lowest-direct", "--requirements", REPOSITORY / "pyproject.toml"]
+    subprocess.run([UV, "pip", "install", "--quiet", "--python", venv, *lowest, *folder.glob("*.whl")], check=True)
     # Folders only: the files may be links into uv's cache.
     folders = [Path(at) for at, _, _ in os.walk(venv)]
     for each in folders:
@@ -133,6 +138,12 @@ def test_the_readmes_three_commands_make_a_report_of_counts_and_its_study_anothe
         file.write(f"\n{examples('toml')['README-toml-1']}")
     ov(root, "run", program=[*installed, "ov"])
     assert "within 6 patients" in words_of(report(root, "chemotherapy"))
+
+
+@pytest.mark.parametrize("name", NEED_THE_DEMO)
+def test_the_example_of_a_docstring_prints_what_it_shows_in_the_demo(demo, monkeypatch, name):
+    monkeypatch.chdir(demo)
+    assert_docstring_runs(name)
 
 
 def test_ov_ui_serves_the_demo(demo, program):
