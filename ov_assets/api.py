@@ -65,7 +65,8 @@ def predict(
         >>> from ov_assets.api import open_project
         >>> project = open_project(".")
         >>> made = project.bundle("markers", "markers.zip", force=True)
-        >>> predict("markers.zip", "data/new_samples.csv").sample_id.tolist()[:2]
+        >>> predict("markers.zip", "data/new_samples.csv").call.value_counts().sort_index().to_dict()
+        {'healthy': 3, 'tumor': 3}
     """
     return _predicted(None, str(model), file, None, probes, Origin(**said))
 
@@ -82,6 +83,7 @@ def verify(bundle: str | Path, data: str | Path | Iterable[str | Path] = ()) -> 
         >>> project = open_project(".")
         >>> made = project.bundle("tumour_changes", "comparison.zip", force=True)
         >>> verify("comparison.zip", data=".").is_equal
+        True
     """
     from ov_assets.bundles.verifying import verify_bundle
 
@@ -352,8 +354,8 @@ class Project:
         Example:
             >>> from ov_assets.api import open_project
             >>> project = open_project(".")
-            >>> made = project.bundle("markers", "markers.zip", force=True)
-            >>> len(made.files) > 0
+            >>> project.bundle("markers", "markers.zip", force=True).path.name
+            'markers.zip'
         """
         from ov_assets.bundles.making import make_bundle
 

@@ -16,7 +16,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ov_assets.cohorts.genes.abundance import usual_abundance
 from ov_assets.studies.kind import kinds
+from ov_assets.studies.shared.published.catalogue import SHIPPED
 from ov_assets_tests.orchestration.browser import serving
 from ov_assets_tests.projects import ov, ov_table, query, report
 from ov_assets_tests.release.manual import NEED_THE_DEMO, REPOSITORY, assert_docstring_runs, examples
@@ -26,6 +28,11 @@ UV = Path(sys.executable).with_name("uv")
 # A `console` block is a transcript, and `make` needs the repository.
 EXAMPLES = {name: ["sh", "-ec", code] for name, code in examples("sh").items() if code.startswith("ov ")}
 EXAMPLES |= {name: ["python", "-c", code] for name, code in examples("python").items()}
+READER_TESTS = [
+    "project",
+    "sources/scans",
+    *(f"sources/test_{it}.py" for it in ("containers", "formats", "sample_files", "tables", "workbooks")),
+]
 
 
 @pytest.fixture(scope="module")
@@ -153,3 +160,25 @@ def test_ov_ui_serves_the_demo(demo, program):
         ]
     for page, word in zip(pages, ("Dagster", "MLflow", "markers"), strict=True):
         assert word in page
+
+
+def test_the_published_models_score_as_in_the_checkout(program, tmp_path):
+    levels = usual_abundance().filter(SHIPPED["subtype"].weights.index).clip(lower=0) + 4
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(levels), 40)), levels.index).add_prefix("S")
+    noise.add(levels, axis=0).rename_axis("gene").to_csv(tmp_path / "tumours.csv")
+    command = ("predict", "subtype", "tumours.csv", "--as-cohort")
+    scored = ov_table(tmp_path, *command, program=program)
+    assert scored.call.nunique() > 3
+    pd.testing.assert_frame_equal(scored, ov_table(tmp_path, *command))
+
+
+def test_the_tests_of_the_readers_pass_with_the_lowest_versions(installed, tmp_path):
+    """The demo has only text and NIfTI. The test tools stay out of the environment, where they could hide a lack."""
+    tools = ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "openpyxl"]
+    shutil.copytree(REPOSITORY / "ov_assets_tests", tmp_path / "ov_assets_tests", ignore=shutil.ignore_patterns("*.xz"))
+    shutil.copy(REPOSITORY / "pyproject.toml", tmp_path)
+    subprocess.run(
+        [UV, "pip", "install", "--quiet", "--python", sys.executable, "--target", tmp_path, *tools], check=True
+    )
+    paths = [f"ov_assets_tests/{it}" for it in READER_TESTS]
+    ov(tmp_path, "-m", "not slow", *paths, program=[*installed, "python", "-m", "pytest", "-q"])
