@@ -131,8 +131,10 @@ def test_an_example_of_the_manual_runs_in_the_demo(demo, installed, name):
     ov(demo, EXAMPLES[name][-1], program=[*installed, *EXAMPLES[name][:-1]])
 
 
-def test_the_readmes_three_commands_make_a_report_of_counts_and_its_study_another(demo, installed, tmp_path):
-    counts = pd.read_csv(demo / "data" / "sequencing_lab_expression.tsv.gz", sep="\t", index_col=0).iloc[:, :12]
+def test_the_readmes_three_commands_make_a_report_of_counts_and_its_study_another(installed, tmp_path):
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(4, 1.5, (500, 1)) * rng.uniform(0.5, 2, 12) * rng.gamma(10, 0.1, (500, 12))
+    counts = pd.DataFrame(rng.poisson(means)).rename(index="SIM{}".format, columns="S{}".format).rename_axis("gene")
     counts.to_csv(tmp_path / "counts.tsv", sep="\t")
     sheet = {"Sample": counts.columns, "Patient": np.repeat(list("ABCDEF"), 2), "timepoint": ["pre", "post"] * 6}
     pd.DataFrame(sheet).to_excel(tmp_path / "samples.xlsx", index=False)
