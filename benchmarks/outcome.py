@@ -16,6 +16,7 @@ from ov_assets.methods.parallel import on_one_core
 from ov_assets.orchestration.node import Key
 from ov_assets.studies.core import Dataset
 from ov_assets.studies.core.evaluation import evaluate
+from ov_assets.studies.outcome.data_steps import Predictors
 from ov_assets.studies.outcome.model_steps import folds_of, without_assays
 from ov_assets.studies.outcome.procedure import StackedAssays
 from ov_assets.studies.outcome.settings import LEARNER_TITLES, PredictionSettings
@@ -47,7 +48,7 @@ _METRICS = {
 """Of each study on public data, with its floor."""
 
 
-def simulated(count: int, widths: list[int], effect: float = 1.0, seed: int = 0) -> Dataset:
+def simulated(count: int, widths: list[int], effect: float = 1.0, seed: int = 0) -> Predictors:
     """In each assay, up to 200 features follow a cause of its own, and the causes add up to the outcome."""
     rng, assays, risk = np.random.default_rng(seed), {}, np.zeros(count)
     for width in widths:
@@ -57,13 +58,12 @@ def simulated(count: int, widths: list[int], effect: float = 1.0, seed: int = 0)
     sheet = pd.DataFrame(
         {"y": risk + rng.normal(size=count), "cohort": "lab", "stratum": "lab", "patient": range(count)}
     )
-    return Dataset(
-        samples=sheet.assign(sample_id=sheet.index.astype(str)).join(SETTINGS.target.read(sheet)), assays=assays
-    )
+    samples = sheet.assign(sample_id=sheet.index.astype(str)).join(SETTINGS.target.read(sheet))
+    return Predictors(samples=samples, assays=assays, covariates=pd.DataFrame(), sources={})
 
 
-def nested(data: Dataset, settings: PredictionSettings = SETTINGS) -> Results:
-    procedure = StackedAssays(data.assays, settings)
+def nested(data: Predictors, settings: PredictionSettings = SETTINGS) -> Results:
+    procedure = StackedAssays(data, settings)
     return evaluate(procedure, without_assays(data), settings.target, folds_of(data, settings))
 
 

@@ -1,6 +1,5 @@
 """The samples of an outcome study, and their predictors on one scale for all cohorts."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -44,12 +43,23 @@ class Predictors(Dataset):
     """Its assays have a row of NaN for a sample that lacks them. The covariates' terms are the assay ``clinical``.
 
     Attributes:
-        coding: The JSON of the covariates' `Coding`.
+        covariates: As they were read. Their terms among the assays are coded by all samples, which no fold may use.
         sources: By assay, the training cohorts that give it.
     """
 
-    coding: str
+    covariates: pd.DataFrame
     sources: dict[str, list[str]]
+
+    @property
+    def coding(self) -> Coding:
+        return Coding.of(self.covariates)
+
+    def values(self, rows: pd.Index, training: pd.Index) -> dict[str, pd.DataFrame]:
+        """The assays of some rows, with the covariates as the ``training`` rows code them."""
+        values = {name: it.loc[rows] for name, it in self.assays.items()}
+        if CLINICAL in values:
+            values[CLINICAL] = Coding.of(self.covariates.loc[training]).terms(self.covariates.loc[rows])
+        return values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +116,7 @@ def training_set(
         samples=samples.join(_subgroups(samples, samples, train_samples, settings, sheet_columns)),
         assays=values,
         y_columns=data.y_columns,
-        coding=json.dumps(vars(coding)),
+        covariates=covariates,
         sources={name: [it.name for it in cohorts] for name, (_, cohorts) in chosen.items()},
         findings=[*_counted(train_samples, settings, sheet_columns), *findings, *data.findings],
     )

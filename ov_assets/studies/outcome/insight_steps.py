@@ -67,10 +67,10 @@ def learning_curve(training_set: Predictors, settings: PredictionSettings) -> Re
         def predict(train: np.ndarray, test: np.ndarray, seed: int = folds.seed) -> Predictions:
             quarter, predictions = np.full(len(samples), _QUARTERS), {}
             quarter[train] = _dealt(samples[train], settings, _QUARTERS, seed)
-            held_out = {name: it[test] for name, it in training_set.assays.items()}
             for count in range(1, _QUARTERS + 1):
                 if predictor := _fitted(training_set, quarter < count, plain):
                     patients = samples.patient[quarter < count].nunique()
+                    held_out = training_set.values(samples.index[test], samples.index[quarter < count])
                     predictions[str(count)] = predictor.predict(held_out)[FINAL].assign(patients=patients)
             return predictions
 
@@ -97,5 +97,5 @@ def _dealt(samples: pd.DataFrame, settings: PredictionSettings, count: int, seed
 def _fitted(data: Predictors, rows: np.ndarray, settings: PredictionSettings) -> Predictor | None:
     if not settings.target.can_train(samples := data.samples[rows]):
         return None
-    values = {name: it[rows] for name, it in data.assays.items()}
+    values = data.values(samples.index, samples.index)
     return fitted_predictors(values, samples, settings, compares=False).get(FINAL)

@@ -19,7 +19,6 @@ from ov_assets.studies.core import (
     evaluate_predictions,
 )
 from ov_assets.studies.core.gains import CLINICAL
-from ov_assets.studies.outcome.covariates import Coding
 from ov_assets.studies.outcome.data_steps import Predictors, Validation, population_of, scaled_by
 from ov_assets.studies.outcome.describing import described, probability_rows
 from ov_assets.studies.outcome.model import NO_PREDICTOR, UNLIKE, OutcomeModel
@@ -60,7 +59,7 @@ def model(
     whole = OutcomeModel(
         inputs=inputs,
         question=_question(settings),
-        coding=Coding(**json.loads(training_set.coding)),
+        coding=training_set.coding,
         predictor=predictor,
     )
     predictions = {FINAL: predictor.predict(training_set.assays)[FINAL]}
@@ -94,7 +93,7 @@ def nested_validation(
     """The whole procedure repeated inside each fold, and what each model gains over the others on the same patients."""
     from ov_assets.studies.outcome.procedure import StackedAssays
 
-    procedure = StackedAssays(training_set.assays, settings, own_paths(own_objects, settings))
+    procedure = StackedAssays(training_set, settings, own_paths(own_objects, settings))
     folds = folds_of(training_set, settings)
     describe = partial(described, settings=settings)
     results = evaluate(procedure, without_assays(training_set), settings.target, folds, describe)

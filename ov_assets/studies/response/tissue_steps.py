@@ -37,12 +37,16 @@ def ovarian_lines(all_lines: Lines) -> Lines:
 
 
 def _by_gene(all_lines: Lines, candidates: Candidates) -> tuple[Dataset, Dataset, pd.DataFrame]:
-    """The ovarian lines, the others that are related to none of them, and each gene's most variable feature."""
-    sds = all_lines.expression.iloc[:, candidates.features.index].std().to_numpy()
-    features = candidates.features.iloc[np.argsort(-sds, kind="stable")].drop_duplicates("gene").sort_index()
-    values, lines = all_lines.expression.iloc[:, features.index].set_axis(features.gene, axis=1), all_lines.samples
-    data = Dataset(samples=lines, assays={EXPRESSION: values})
+    """The ovarian lines, the others that are related to none of them, and each gene's most variable feature.
+
+    The others choose the features, since no fold holds them out.
+    """
+    lines = all_lines.samples
     is_related = lines.patient.isin(lines.patient[lines.is_evaluated])
+    sds = all_lines.expression.iloc[:, candidates.features.index][~is_related].std().to_numpy()
+    features = candidates.features.iloc[np.argsort(-sds, kind="stable")].drop_duplicates("gene").sort_index()
+    values = all_lines.expression.iloc[:, features.index].set_axis(features.gene, axis=1)
+    data = Dataset(samples=lines, assays={EXPRESSION: values})
     return data[lines.is_evaluated], data[~is_related], features[["feature", "gene"]]
 
 

@@ -204,14 +204,32 @@ def test_three_cohorts_are_left_out_in_turn(tmp_path):
     assert set(made["nested_validation"].table("performance").cohort) == {*cohorts, "pooled"}
 
 
+def test_held_out_patients_change_nothing_that_a_fold_learns(tmp_path):
+    """Neither by a value that only they make common, nor by the cohort's z-scores, nor by a gene's variance."""
+    sheet, assays = simulate("lab", 80)
+    sheet.loc[sheet.index[:2], "site"] = "tube"
+    assays["expression"].iloc[:, -5:] = 7.0
+    others = sheet.assign(site=sheet.site.mask(np.arange(80) > 70, "tube"))
+    moved = assays["expression"].add(np.random.default_rng(0).uniform(1, 2, 80) * (np.arange(80) > 70), axis=0)
+    scores = []
+    for cohort in ((sheet, assays), (others, assays | {"expression": moved})):
+        made = study(tmp_path, 'outcome = "burden"\ncovariates = ["age", "site"]', lab=cohort)
+        data, settings = made["training_set"], made.project.studies["study"]
+        rows = data.samples[[]]
+        fitted = StackedAssays(data, settings).fit(rows[:60], None, data.samples[:60])
+        scores.append({name: it.score for name, it in fitted.predict(rows[60:70], None).items() if "score" in it})
+    for name in ("clinical", "expression", "final"):
+        np.testing.assert_allclose(scores[0][name], scores[1][name], atol=1e-4, err_msg=name)
+
+
 def nested(assays, sheet, seed=0, **keys):
     """The final model's results in memory, from a sheet with ``y``, ``patient`` and ``stratum``."""
     settings = PredictionSettings(kind="outcome", train=["lab"], outcome="y", repeats=1, seed=seed, **keys)
     outcome = settings.target
     samples = sheet.assign(cohort="lab", sample_id=sheet.index.astype(str)).join(outcome.read(sheet))
     values = {name: pd.DataFrame(it).add_prefix("f") for name, it in assays.items()}
-    data = Predictors(samples=samples, assays=values, coding="", sources={})
-    results = evaluate(StackedAssays(data.assays, settings), without_assays(data), outcome, settings.patient_folds)
+    data = Predictors(samples=samples, assays=values, covariates=pd.DataFrame(), sources={})
+    results = evaluate(StackedAssays(data, settings), without_assays(data), outcome, settings.patient_folds)
     return results.estimate(outcome.metric, "nested").value - outcome.chance, is_found(results)
 
 

@@ -13,6 +13,7 @@ from ov_assets.reports.page import render
 from ov_assets.studies.references import StudyFile
 from ov_assets.studies.response import KIND
 from ov_assets.studies.response.lines import cell_lines
+from ov_assets.studies.response.tissue_steps import _by_gene
 from ov_assets.warehouse.schema import TABLES
 from ov_assets_tests.studies.response.test_study import read, read_frame, run, settings
 
@@ -76,6 +77,18 @@ def test_a_response_that_only_follows_tissue_earns_nothing(tmp_path):
     rng, tissue = np.random.default_rng(0), np.arange(260) // 30
     given = screened(tmp_path, response=tissue + rng.normal(0, 0.3, 260), shift=rng.normal(size=(300, 9))[:, tissue])
     assert run(given, NESTED)["whole"].messages("nothing_found")
+
+
+def test_the_held_out_lines_do_not_choose_a_genes_probe(tmp_path):
+    outputs = run(screened(tmp_path), {"all_lines", "cell_lines", "candidate_genes"})
+    lines, candidates = outputs["all_lines"], outputs["candidate_genes"]
+    twins = replace(candidates, features=candidates.features[:2].assign(gene="one"))
+    chosen = set()
+    for loud in twins.features.index:
+        values = lines.expression.copy()
+        values.iloc[lines.samples.is_evaluated.to_numpy().nonzero()[0], loud] *= 100
+        chosen |= set(_by_gene(replace(lines, assays={"expression": values}), twins)[2].feature)
+    assert len(chosen) == 1
 
 
 def test_a_held_out_lines_response_does_not_change_its_score(tmp_path):
