@@ -1,6 +1,6 @@
 """The keys that say how to read a cohort's `expression`, or another of its assays, where the file cannot."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -19,7 +19,8 @@ OF_GENES = ("rna", "nanostring", "qpcr")
 """The types that measure the expression of genes."""
 NOT_GENES = ("mirna", "protein", "methylation", "features")
 """The types whose features keep the names that they have in the file."""
-NOT_ABUNDANCES = ("methylation", "copy_number", "mutations", "features")
+ABUNDANCES = (*TRANSCRIPTS, "protein")
+NOT_ABUNDANCES = tuple(it for it in get_args(AssayType) if it not in ABUNDANCES)
 """The types whose values have no `scale` to decide."""
 
 

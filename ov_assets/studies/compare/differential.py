@@ -9,8 +9,9 @@ from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed
 from ov_assets.findings import Finding
 from ov_assets.methods.differential.linear_models import benjamini_hochberg
+from ov_assets.project.matrix_settings import ABUNDANCES
 from ov_assets.studies.compare.design import ANY, Design, designs
-from ov_assets.studies.compare.samples import ABUNDANCES, Compared
+from ov_assets.studies.compare.samples import Compared
 from ov_assets.studies.compare.settings import CompareSettings
 from ov_assets.studies.results import Results, combined
 from ov_assets.warehouse.schema import TABLES

@@ -13,13 +13,13 @@ from ov_assets.cohorts.clinical.specimens import type_of_diagnosis
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed, number_of
 from ov_assets.findings import Finding
+from ov_assets.project.matrix_settings import ABUNDANCES
 from ov_assets.studies.compare.design import BY, MODIFIER, SUBJECT, Question, covariate, designs
 from ov_assets.studies.compare.settings import CompareSettings
 from ov_assets.studies.compare.variables import as_text, is_number, keys_of, read_variable
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.patients import each_left_out, joined, left_out, patient_codes
 
-ABUNDANCES = ("rna", "mirna", "protein", "nanostring", "qpcr")
 _PAIR = "pair"
 
 

@@ -9,6 +9,9 @@ import pandas as pd
 from ov_assets.methods.evaluation.folds import assign_folds
 from ov_assets.studies.core.outcomes.base import Outcome
 
+FEWEST_COHORTS = 3
+"""For folds that are whole cohorts."""
+
 
 @dataclass(frozen=True)
 class Folds:

@@ -1,6 +1,7 @@
 """Any outcome from covariates and any assays, and what each of them adds."""
 
 from ov_assets.studies.core import Analysis, Step
+from ov_assets.studies.core.assays import ASSAY_CHECKS
 from ov_assets.studies.core.external import EXTERNAL_CHECKS
 from ov_assets.studies.core.samples import OVERLAP_CHECKS
 from ov_assets.studies.core.verdict import NESTED_CHECKS
@@ -8,8 +9,6 @@ from ov_assets.studies.kind import Kind
 from ov_assets.studies.outcome import data_steps, insight_steps, model_steps, page
 from ov_assets.studies.outcome.model import OutcomeModel
 from ov_assets.studies.outcome.settings import PredictionSettings
-
-_EXTERNAL_CHECKS = EXTERNAL_CHECKS | {model_steps.ASSAY_LEFT_OUT: "Every validation cohort's assays can be used."}
 
 
 def _analyses(settings: PredictionSettings) -> list[Analysis]:
@@ -23,7 +22,7 @@ def _analyses(settings: PredictionSettings) -> list[Analysis]:
     if settings.validation:
         steps += [
             Step(data_steps.validation_set, OVERLAP_CHECKS, validates=True, is_quick=True),
-            Step(model_steps.external_validation, _EXTERNAL_CHECKS, validates=True),
+            Step(model_steps.external_validation, EXTERNAL_CHECKS | ASSAY_CHECKS, validates=True),
         ]
     return [Analysis(steps, page.sections, page.methods)]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,8 @@ from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed, number_of
 from ov_assets.findings import Finding
-from ov_assets.methods.names import among
-from ov_assets.project.matrix_settings import NOT_ABUNDANCES
 from ov_assets.studies.core import Continuous, Dataset, Multiclass
-from ov_assets.studies.core.dataset import rows_of
+from ov_assets.studies.core.assays import ASSAY_CHECKS, ASSAY_LEFT_OUT, TrainingAssay, of_assay
 from ov_assets.studies.core.gains import CLINICAL
 from ov_assets.studies.core.outcomes.base import MIN_PATIENTS
 from ov_assets.studies.core.outcomes.binary import Cut
@@ -24,18 +23,18 @@ from ov_assets.studies.core.samples import validation_samples as new_patients
 from ov_assets.studies.outcome import leaks
 from ov_assets.studies.outcome.covariates import Coding, are_numbers, subgroups, values_of
 from ov_assets.studies.outcome.settings import PredictionSettings
-from ov_assets.studies.shared.candidates import ENOUGH_GENES
 from ov_assets.studies.shared.patients import left_out
-from ov_assets.studies.shared.scoring.assays import LEAST_SHARE, scaling_ids, unlike
-from ov_assets.studies.shared.scoring.statistics import Statistics
+from ov_assets.studies.shared.scoring.assays import scaling_ids
 
 COUNTED, FEW_FEATURES, SUBGROUP = "outside_classes", "few_features", "subgroup of "
-CHECKS = TRAINING_CHECKS | {
-    FEW_FEATURES: "Every training cohort measures enough of each assay's features, and in the same unit.",
-    leaks.ALLOWED: "No predictor seems to give the outcome away.",
-}
-_NEARLY_ALL = 0.8
-"""A cohort that has this share of the candidates narrows nothing. What it lacks counts as average."""
+CHECKS = (
+    TRAINING_CHECKS
+    | ASSAY_CHECKS
+    | {
+        FEW_FEATURES: "Every training cohort has some of the predictors.",
+        leaks.ALLOWED: "No predictor seems to give the outcome away.",
+    }
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +68,11 @@ class Validation(Dataset):
     covariates: pd.DataFrame
     scaling: pd.DataFrame
 
+    def scaled_by(self, assay: Cohort) -> pd.Index:
+        return pd.Index(
+            self.scaling.sample_id[(self.scaling.cohort == assay.name) & (self.scaling.assay == assay.assay)]
+        )
+
 
 def training_set(
     train_samples: list[Cohort],
@@ -81,15 +85,17 @@ def training_set(
     _require_classes(train_samples, settings, sheet_columns)
     chosen, findings = {}, list[Finding]()
     for name in settings.assay_names:
-        if own := [it for it in train_assays if it.assay == name]:
-            chosen[name] = _candidates(own, [it for it in validation_assays if it.assay == name], settings, findings)
-    assays = [cohort for _, cohorts in chosen.values() for cohort in cohorts]
+        if own := of_assay(name, train_assays):
+            is_excluded = partial(_is_excluded, settings, name) if settings.exclude_predictors else None
+            chosen[name] = TrainingAssay.of(own, of_assay(name, validation_assays), is_excluded)
+            findings += chosen[name].findings
+    assays = [cohort for it in chosen.values() for cohort in it.cohorts]
     data = training_samples(
         _with_predictors(train_samples, assays, settings, sheet_columns, findings), settings, sheet_columns, assays
     )
     samples, named = (
         data.samples,
-        [it for it in settings.covariates if not leaks.is_listed(CLINICAL, it, settings.exclude_predictors)],
+        [it for it in settings.covariates if not _is_excluded(settings, CLINICAL, it)],
     )
 
     covariates = values_of(samples, train_samples, sheet_columns, named)
@@ -100,11 +106,9 @@ def training_set(
         found.append(leak._replace(name=coding.sources[leak.name]))
     found += leaks.by_levels(values[CLINICAL], coding.sources, targets) if named else ()
     population = population_of(train_samples, settings)
-    for name, (features, cohorts) in chosen.items():
-        parts = {it.name: _scaled(it, features, scaled_by(it, samples, population)) for it in cohorts}
-        values[name] = rows_of({it: parts.get(it, pd.DataFrame()) for it in settings.train}, samples, features)
-        values[name] = values[name].astype(float).where(values[name].notna().mean(axis=1) >= LEAST_SHARE, axis=0)
-        are_ready = cohorts[0].type == "features"
+    for name, assay in chosen.items():
+        values[name] = assay.values(samples, partial(scaled_by, samples=samples, where=population))
+        are_ready = assay.cohorts[0].type == "features"
         found += leaks.by_name(name, values[name], settings.outcome) if are_ready else ()
         found += leaks.by_value(name, values[name], targets, not are_ready)
     findings += leaks.checked(found, settings) + _without_values(covariates, coding)
@@ -117,7 +121,7 @@ def training_set(
         assays=values,
         y_columns=data.y_columns,
         covariates=covariates,
-        sources={name: [it.name for it in cohorts] for name, (_, cohorts) in chosen.items()},
+        sources={name: [it.name for it in assay.cohorts] for name, assay in chosen.items()},
         findings=[*_counted(train_samples, settings, sheet_columns), *findings, *data.findings],
     )
 
@@ -176,42 +180,8 @@ def population_of(train: Sequence[Cohort], settings: PredictionSettings) -> str 
     )
 
 
-def _candidates(
-    train: list[Cohort], validation: list[Cohort], settings: PredictionSettings, findings: list[Finding]
-) -> tuple[list[str], list[Cohort]]:
-    """An assay's features, and the training cohorts that have enough of them. The largest cohort leads."""
-    first = max(train, key=lambda it: len(it.samples))
-    values, name = first.expression, first.assay
-    features = values.columns[(values.notna().mean() >= LEAST_SHARE) & (values.max() > values.min())].sort_values()
-    if settings.exclude_predictors:
-        features = features[[not leaks.is_listed(name, it, settings.exclude_predictors) for it in features]]
-    if features.empty:
-        raise InputError(f"The assay {name} of {first.name} has no feature that varies and that half its samples have.")
-    count, enough = len(features), min(ENOUGH_GENES, len(features) / 2)
-    for cohorts in (train, validation):
-        for cohort in sorted(cohorts, key=lambda it: -among(features, it.expression.columns).sum()):
-            measured = among(features, cohort.expression.columns)
-            if enough <= measured.sum() < _NEARLY_ALL * len(features) and not unlike(cohort, first.type, first.unit):
-                features = features[measured]
-    if len(features) < count:
-        message = f"Of the {count:,} features of {name}, the {len(features):,} that other cohorts measure too are used."
-        findings.append(Finding("candidate_genes", "info", message))
-    usable = []
-    for cohort in train:
-        shared = int(among(features, cohort.expression.columns).sum())
-        few = f"it has {shared:,} of the {len(features):,} features" * (shared < LEAST_SHARE * len(features))
-        if reason := unlike(cohort, first.type, first.unit) or few:
-            message = f"The {name} of {cohort.name} was left out of training: {reason}."
-            findings.append(Finding(FEW_FEATURES, "warning", message, cohort.name))
-        else:
-            usable.append(cohort)
-    return list(features), usable
-
-
-def _scaled(cohort: Cohort, features: list[str], ids: pd.Index) -> pd.DataFrame:
-    """As `AssayInput` scales new samples. With one training cohort, each fold's own scaling undoes this."""
-    values = cohort.expression.reindex(columns=features)
-    return values if cohort.type in NOT_ABUNDANCES else Statistics.of(values.loc[ids]).scaled(values).values
+def _is_excluded(settings: PredictionSettings, model: str, predictor: str) -> bool:
+    return leaks.is_listed(model, predictor, settings.exclude_predictors)
 
 
 def _rows(cohort: Cohort) -> pd.DataFrame:
@@ -234,7 +204,7 @@ def _with_predictors(
         findings += [left_out(cohort.name, it, "it has none of the predictors") for it in has_any.index[~has_any]]
         if has_any.any():
             kept.append(Cohort.of_samples(cohort.name, cohort.samples[has_any]))
-        elif not any(it.kind == FEW_FEATURES and it.cohort == cohort.name for it in findings):
+        elif not any(it.kind == ASSAY_LEFT_OUT and it.cohort == cohort.name for it in findings):
             message = f"{cohort.name} was left out of training: it has none of the predictors."
             findings.append(Finding(FEW_FEATURES, "warning", message, cohort.name))
     if not kept:

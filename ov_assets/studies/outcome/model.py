@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.errors import InputError, listed
+from ov_assets.studies.core.assays import Values
 from ov_assets.studies.core.gains import CLINICAL
 from ov_assets.studies.core.outcomes.base import shown_calls
 from ov_assets.studies.core.outcomes.classes import class_key
 from ov_assets.studies.outcome.covariates import Coding
-from ov_assets.studies.outcome.predictor import PROBABILITY, Predictor, Values
+from ov_assets.studies.outcome.predictor import PROBABILITY, Predictor
 from ov_assets.studies.outcome.settings import FINAL
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.scoring.assays import LEAST_SHARE, AssaysModel

@@ -1,16 +1,14 @@
 """Fitting, validating and registering the model of an outcome study."""
 
 import json
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.studies.core import (
-    CannotValidate,
     Dataset,
     Folds,
     Predictions,
@@ -18,6 +16,7 @@ from ov_assets.studies.core import (
     evaluate_external,
     evaluate_predictions,
 )
+from ov_assets.studies.core.assays import assay_input, nested_folds, of_assay, validation_values
 from ov_assets.studies.core.gains import CLINICAL
 from ov_assets.studies.outcome.data_steps import Predictors, Validation, population_of, scaled_by
 from ov_assets.studies.outcome.describing import described, probability_rows
@@ -26,10 +25,9 @@ from ov_assets.studies.outcome.own_learners import OwnObjects, own_paths
 from ov_assets.studies.outcome.predictor import fitted_predictors
 from ov_assets.studies.outcome.settings import FINAL, PredictionSettings
 from ov_assets.studies.results import Results, Trained
-from ov_assets.studies.shared.scoring.assays import AssayInput
 
-BY_COHORT, ASSAY_LEFT_OUT = "cohort_folds", "assay_left_out"
-_FEWEST_COHORTS, _MOST_COHORT_FOLDS = 3, 20
+BY_COHORT = "cohort_folds"
+_MOST_COHORT_FOLDS = 20
 
 
 def model(
@@ -44,18 +42,20 @@ def model(
     """The procedure, fitted on all training samples, with each cohort's means and standard deviations."""
     samples, population = training_set.samples, population_of(train_samples, settings)
     predictor = fitted_predictors(training_set.assays, samples, settings)[FINAL]
+
+    def ids(assay: Cohort) -> pd.Index:
+        if validation_set and assay.name not in training_set.sources[assay.assay]:
+            return validation_set.scaled_by(assay)
+        return scaled_by(assay, samples, population)
+
     inputs = {}
     for name in (it for it in predictor.parts if it != CLINICAL):
-        train = [it for it in train_assays if it.assay == name and it.name in training_set.sources[name]]
-        made = AssayInput.of(predictor.parts[name].features, predictor.parts[name].rule.weights, train)
-        for cohort in train:
-            made = made.with_training(cohort, scaled_by(cohort, samples, population))
-        if made.is_scaled and validation_set:
-            scaling = validation_set.scaling[validation_set.scaling.assay == name]
-            made = made.with_cohorts([it for it in validation_assays if it.assay == name], scaling)
-        for cohort in (it for it in reference_assays or () if it.assay == name and made.is_scaled):
-            made = made.against(cohort)
-        inputs[name] = replace(made, features=made.features.with_probes(agreed_probes(train)))
+        part, train = (
+            predictor.parts[name],
+            [it for it in of_assay(name, train_assays) if it.name in training_set.sources[name]],
+        )
+        others = of_assay(name, validation_assays), of_assay(name, reference_assays)
+        inputs[name] = assay_input(part.features, part.rule.weights, train, *others, ids)
     whole = OutcomeModel(
         inputs=inputs,
         question=_question(settings),
@@ -74,12 +74,7 @@ def _question(settings: PredictionSettings) -> str:
 
 
 def folds_of(data: Dataset, settings: PredictionSettings) -> Folds:
-    """Whole cohorts, if there are enough and each model can still be learned without any one of them."""
-    by_cohort, samples = Folds(_MOST_COHORT_FOLDS, settings.seed, by="cohort"), data.samples
-    masks = by_cohort.masks(samples, settings.target)
-    is_spread = all(samples.cohort[it.notna().any(axis=1)].nunique() > 1 for it in data.assays.values())
-    is_enough = len(masks) >= max(_FEWEST_COHORTS, min(samples.cohort.nunique(), _MOST_COHORT_FOLDS))
-    return by_cohort if is_spread and is_enough else settings.patient_folds
+    return nested_folds(data.samples, data.assays, settings.target, settings.patient_folds, _MOST_COHORT_FOLDS)
 
 
 def without_assays(data: Dataset) -> Dataset:
@@ -123,17 +118,8 @@ def external_validation(
         own = {name: predictors[name] for name in paths}
 
     def predict(cohort: Cohort, rows: pd.DataFrame) -> Predictions:
-        values, reasons, scaling = {}, [], validation_set.scaling
-        for assay in (it for it in validation_assays if it.name == cohort.name and it.assay in fitted.inputs):
-            ids = scaling.sample_id[(scaling.cohort == cohort.name) & (scaling.assay == assay.assay)]
-            if isinstance(scaled := fitted.inputs[assay.assay].of_cohort(assay, pd.Index(ids)), str):
-                reasons.append(f"in {assay.assay}, {scaled}")
-            else:
-                values[assay.assay] = scaled.reindex(rows.sample_id).set_axis(rows.index)
-        if fitted.inputs and not values:
-            raise CannotValidate("; ".join(reasons) or f"it has no {listed(fitted.inputs, 20)}")
-        message = f"{cohort.name} was scored without an assay: {{}}."
-        findings.extend(Finding(ASSAY_LEFT_OUT, "warning", message.format(it), cohort.name) for it in reasons)
+        ids = validation_set.scaled_by
+        values = validation_values(fitted.inputs, cohort.name, rows, validation_assays, ids, findings)
         if fitted.covariates:
             values[CLINICAL] = fitted.coding.terms(validation_set.covariates.loc[rows.index])
         predictions = fitted.predictor.predict(values) | {name: it.predict(values)[FINAL] for name, it in own.items()}

@@ -3,6 +3,7 @@
 from ov_assets.methods.classifiers.ridge import INNER_FOLDS
 from ov_assets.reports.page import Block, Figure, Paragraph, Section, Table
 from ov_assets.studies.core import Binary, Multiclass, Opening
+from ov_assets.studies.core.assays import ASSAY_LEFT_OUT
 from ov_assets.studies.core.gains import CLINICAL, gain_sentence, overall_gains
 from ov_assets.studies.core.opening import model_opening
 from ov_assets.studies.core.verdict import beats_chance, is_found, verdict
@@ -10,7 +11,7 @@ from ov_assets.studies.outcome.data_steps import COUNTED, FEW_FEATURES
 from ov_assets.studies.outcome.describing import WINNERS
 from ov_assets.studies.outcome.insight_steps import HALVES
 from ov_assets.studies.outcome.leaks import ALLOWED
-from ov_assets.studies.outcome.model_steps import ASSAY_LEFT_OUT, BY_COHORT
+from ov_assets.studies.outcome.model_steps import BY_COHORT
 from ov_assets.studies.outcome.predictor import CLEAR_LEAD
 from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, LEARNER_TITLES, OWN, PredictionSettings, is_part
 from ov_assets.studies.results import METRICS, Results

@@ -14,6 +14,7 @@ from ov_assets.methods.classifiers.stacking import Loss, Stack, class_loss, log_
 from ov_assets.methods.evaluation.batches import comparison_strata
 from ov_assets.methods.preprocessing.normal_scores import Normaliser
 from ov_assets.studies.core import Multiclass, Predictions
+from ov_assets.studies.core.assays import Values, can_learn
 from ov_assets.studies.core.gains import CLINICAL, COMBINED, only_as_baseline, without
 from ov_assets.studies.outcome.settings import ALL_FEATURES, FINAL, PredictionSettings
 from ov_assets.studies.shared.scoring.assays import LEAST_SHARE
@@ -24,10 +25,6 @@ CLEAR_LEAD = 1.25
 """How many times as probable as any other a class must be for a clear call."""
 _UNLIKE = 1.5
 """How many times as far from the centre as 99% of the training samples a sample may lie."""
-_FEWEST = 6
-
-Values = Mapping[str, pd.DataFrame]
-"""By model, the same samples by its features."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +174,7 @@ def fitted_predictors(
             has_it = np.isfinite(values[name].to_numpy(float)).any(axis=1)
             if name in known and (most is None or most >= len(known[name][0].features)):
                 parts[name] = known[name]
-            elif has_it.sum() >= _FEWEST and len(np.unique(task.folds[has_it])) > 1:
+            elif can_learn(has_it, task.folds):
                 held_out, own = np.full(task.targets.shape, np.nan), values[name]
                 learners = paths if name != CLINICAL or len(values) == 1 else {RIDGE: LEARNERS[RIDGE]}
                 part, held_out[has_it] = Part.fit(

@@ -2,6 +2,7 @@
 
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.studies.core import Analysis, Opening, Step
+from ov_assets.studies.core.assays import ASSAY_CHECKS
 from ov_assets.studies.core.external import EXTERNAL_CHECKS
 from ov_assets.studies.core.samples import OVERLAP_CHECKS
 from ov_assets.studies.core.verdict import NESTED_CHECKS
@@ -61,7 +62,7 @@ def _assays(settings: PrognosticSettings) -> Analysis:
         Step(assay_steps.nested_validation, NESTED_CHECKS),
         Step(assay_steps.model),
         *[Step(model_steps.frozen_endpoint, validates=True, is_quick=True)] * bool(settings.freeze),
-        *[Step(assay_steps.external_validation, EXTERNAL_CHECKS | assay_data.ASSAY_CHECKS, validates=True)]
+        *[Step(assay_steps.external_validation, EXTERNAL_CHECKS | ASSAY_CHECKS, validates=True)]
         * bool(settings.validation),
     ]
     return Analysis(steps, assay_page.sections, assay_page.methods)

@@ -11,11 +11,12 @@ from ov_assets.methods.survival.meta import ratio_columns
 from ov_assets.reports.figures import calibration_plot
 from ov_assets.studies.core import Predictions, Protocol
 from ov_assets.studies.core.evaluation import inflation_of, performance_rows, prediction_rows
+from ov_assets.studies.core.folds import FEWEST_COHORTS
 from ov_assets.studies.core.outcomes.survival import compared, follow_up
 from ov_assets.studies.prognostic.chances import YEARS, column
 from ov_assets.studies.prognostic.clinical import GROUPS, MODELS, WITH_COVARIATES, calls, with_calls
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS
-from ov_assets.studies.prognostic.settings import FEWEST_COHORTS, YEAR, PrognosticSettings
+from ov_assets.studies.prognostic.settings import YEAR, PrognosticSettings
 from ov_assets.studies.results import Results, combined
 from ov_assets.studies.shared.patients import cohort_parts
 from ov_assets.studies.shared.survival import pictures

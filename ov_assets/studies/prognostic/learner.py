@@ -15,10 +15,11 @@ from ov_assets.methods.survival.cox_screen import cox_screen
 from ov_assets.methods.survival.meta import meta_analyses
 from ov_assets.methods.survival.penalised_cox import CoxLikelihood
 from ov_assets.studies.core import Folds
+from ov_assets.studies.core.folds import FEWEST_COHORTS
 from ov_assets.studies.core.outcomes.survival import compared
 from ov_assets.studies.prognostic.clinical import recorded
 from ov_assets.studies.prognostic.data_steps import Patients
-from ov_assets.studies.prognostic.settings import FEWEST_COHORTS, MOST_COHORT_FOLDS, PrognosticSettings
+from ov_assets.studies.prognostic.settings import MOST_COHORT_FOLDS, PrognosticSettings
 from ov_assets.studies.shared.signatures import as_terms
 
 SIZES, RIDGES, NETS = (10, 25, 60, 200), (10, 3, 1, 0.3), (0.6, 0.35, 0.2, 0.1)

@@ -6,11 +6,12 @@ from ov_assets.errors import listed, number_of
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Bullets, Fact, Figure, Paragraph, Section, Table
 from ov_assets.studies.core import Opening, model_opening
+from ov_assets.studies.core.folds import FEWEST_COHORTS
 from ov_assets.studies.core.verdict import is_found, verdict
 from ov_assets.studies.prognostic.board_section import BOARD_ADVICE, BOARD_TRUST, board_blocks, board_verdict
 from ov_assets.studies.prognostic.chances import FEWEST_PATIENTS, MOST_ERROR, YEARS, CohortCheck, Support
 from ov_assets.studies.prognostic.clinical import MODELS
-from ov_assets.studies.prognostic.settings import FAMILY_TITLES, FEWEST_COHORTS, PrognosticSettings
+from ov_assets.studies.prognostic.settings import FAMILY_TITLES, PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.estimates import facts, headline_facts, interval
 from ov_assets.studies.shared.reporting.sections import figures

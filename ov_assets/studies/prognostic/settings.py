@@ -16,8 +16,7 @@ from ov_assets.studies.shared.survival.settings import TumourSettings
 from ov_assets.studies.shared.survival.terms import CLINICAL
 
 YEAR = 365.25
-FEWEST_COHORTS, MOST_COHORT_FOLDS = 3, 10
-"""For folds that are whole cohorts."""
+MOST_COHORT_FOLDS = 10
 _MODEL_NAMES = ("clinical", "combined", "final", "assays", "covariates", "with_covariates")
 FAMILY_TITLES = {"meta_score": "Meta-analysis score", "ridge": "Ridge model", "elastic_net": "Elastic net"}
 

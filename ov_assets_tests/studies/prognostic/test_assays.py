@@ -111,6 +111,14 @@ def test_held_out_patients_values_change_no_other_score(study):
     pd.testing.assert_frame_equal(before, after)
 
 
+def test_a_validation_cohorts_shorter_list_narrows_the_features_as_in_an_outcome_study(tmp_path):
+    (tmp_path / "ov.toml").write_text(write(tmp_path, "bank", 0, 60) + write(tmp_path, "lab", 1, 60) + STUDY)
+    pd.read_csv(tmp_path / "lab_proteins.csv")[:160].to_csv(tmp_path / "lab_proteins.csv", index=False)
+    made = InMemory(tmp_path)
+    assert set(made["training_set"].assays["Protein"]) == {f"AB{number}" for number in range(160)}
+    assert not made["external_validation"].messages("assay_left_out", "not_validated")
+
+
 def test_an_assay_that_no_cohort_has_is_named(study, tmp_path):
     (tmp_path / "ov.toml").write_text(
         write(tmp_path, "bank", 0) + STUDY.replace('validate = "lab"\n', "").replace("Protein", "rppa")

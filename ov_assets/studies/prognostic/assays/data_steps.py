@@ -1,31 +1,29 @@
 """The patients who have any of the study's assays, and those assays on one scale for all cohorts."""
 
 from dataclasses import replace
+from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.clinical.other_columns import SheetColumns
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import InputError
-from ov_assets.findings import Finding
+from ov_assets.studies.core.assays import ASSAY_CHECKS, TrainingAssay, of_assay
 from ov_assets.studies.core.samples import compared_profiles
 from ov_assets.studies.prognostic.data_steps import CHECKS as PATIENT_CHECKS
 from ov_assets.studies.prognostic.data_steps import MIN_EVENTS, Patients, with_outcomes
 from ov_assets.studies.prognostic.settings import PrognosticSettings
-from ov_assets.studies.shared.scoring.assays import LEAST_SHARE, AssayInput
 from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
 from ov_assets.studies.shared.scoring.statistics import MIN_SAMPLES
 from ov_assets.studies.shared.survival.patients import primary_tumours, without_repeats_of_training
 
-ASSAY_LEFT_OUT = "assay_left_out"
-ASSAY_CHECKS = {ASSAY_LEFT_OUT: "Every cohort's assays have enough of the model's features, in its unit."}
 CHECKS = PATIENT_CHECKS | ASSAY_CHECKS
 
 
 def training_set(
     train_samples: list[Cohort],
     train_assays: list[Cohort],
+    validation_assays: list[Cohort],
     settings: PrognosticSettings,
     sheet_columns: SheetColumns | None = None,
 ) -> Patients:
@@ -34,17 +32,9 @@ def training_set(
     samples, values = data.samples, {}
     scaled_by = scaling_patients(train_samples, samples, train_samples, settings)
     for name in settings.assay_names:
-        # The largest cohort says which features there are.
-        cohorts = sorted((it for it in train_assays if it.assay == name), key=lambda it: -len(it.samples))
-        first = cohorts[0].expression
-        features = list(
-            first.columns[(first.notna().mean() >= LEAST_SHARE) & (first.max() > first.min())].sort_values()
-        )
-        if not features:
-            raise InputError(f"The assay {name} of {cohorts[0].name} has no feature that varies in half its samples.")
-        reader = AssayInput.of(features, np.ones((len(features), 1)), cohorts)
-        parts = [assay_values(reader, it, samples, scaled_by, data.findings) for it in cohorts]
-        values[name] = pd.concat(parts).reindex(samples.index, columns=features).astype(float)
+        assay = TrainingAssay.of(of_assay(name, train_assays), of_assay(name, validation_assays), None, MIN_SAMPLES)
+        values[name] = assay.values(samples, partial(scaling_ids, scaled_by=scaled_by))
+        data.findings.extend(assay.findings)
         has_it = values[name].notna().any(axis=1)
         if has_it.sum() < MIN_SAMPLES or samples.event[has_it].sum() < MIN_EVENTS:
             raise InputError(
@@ -89,16 +79,3 @@ def _patients(
 
 def scaling_ids(assay: Cohort, scaled_by: pd.DataFrame) -> pd.Index:
     return assay.samples.index.intersection(scaled_by.sample_id[scaled_by.cohort == assay.name])
-
-
-def assay_values(
-    reader: AssayInput, assay: Cohort, samples: pd.DataFrame, scaled_by: pd.DataFrame, findings: list[Finding]
-) -> pd.DataFrame:
-    """The rows of those ``samples`` that one cohort's assay measured; or none, and a finding that says why."""
-    if isinstance(values := reader.of_cohort(assay, scaling_ids(assay, scaled_by)), str):
-        message = f"The {assay.assay} of {assay.name} was left out: {values}."
-        findings.append(Finding(ASSAY_LEFT_OUT, "warning", message, assay.name))
-        return pd.DataFrame()
-    ids = samples.sample_id[samples.cohort == assay.name]
-    values = values.reindex(ids).set_axis(ids.index)
-    return values[values.notna().mean(axis=1) >= LEAST_SHARE]

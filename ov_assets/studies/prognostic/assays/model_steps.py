@@ -5,28 +5,26 @@ from functools import partial
 
 import pandas as pd
 
-from ov_assets.cohorts.cohort import Cohort, agreed_probes
+from ov_assets.cohorts.cohort import Cohort
 from ov_assets.findings import Finding
 from ov_assets.studies.core import (
-    CannotValidate,
-    Folds,
     Predictions,
     Protocol,
     evaluate,
     evaluate_external,
     evaluate_predictions,
 )
+from ov_assets.studies.core.assays import Values, assay_input, nested_folds, of_assay, validation_values
 from ov_assets.studies.core.dataset import COVARIATES
 from ov_assets.studies.core.gains import CLINICAL, paired_gains, usual_pairs
-from ov_assets.studies.prognostic.assays.data_steps import assay_values, scaling_ids
+from ov_assets.studies.prognostic.assays.data_steps import scaling_ids
 from ov_assets.studies.prognostic.assays.model import AssayRiskModel
-from ov_assets.studies.prognostic.assays.predictor import AssayRisks, Values
+from ov_assets.studies.prognostic.assays.predictor import AssayRisks
 from ov_assets.studies.prognostic.chances import CohortCheck
 from ov_assets.studies.prognostic.clinical import WITH_COVARIATES, recorded
 from ov_assets.studies.prognostic.data_steps import Patients, require_events
-from ov_assets.studies.prognostic.settings import FEWEST_COHORTS, MOST_COHORT_FOLDS, PrognosticSettings
+from ov_assets.studies.prognostic.settings import MOST_COHORT_FOLDS, PrognosticSettings
 from ov_assets.studies.results import Results, Trained, combined, panel_rows
-from ov_assets.studies.shared.scoring.assays import AssayInput
 from ov_assets.studies.shared.scoring.cohort_model import scaling_patients
 
 _LISTED_FEATURES = 25
@@ -41,9 +39,8 @@ def nested_validation(training_set: Patients, settings: PrognosticSettings) -> R
     from ov_assets.studies.prognostic.assays.procedure import StackedRisks
 
     samples, assays = training_set.samples, _assays(training_set, settings)
-    is_spread = all(samples.cohort[it.notna().any(axis=1)].nunique() > 1 for it in assays.values())
-    by_cohort = is_spread and samples.cohort.nunique() >= FEWEST_COHORTS
-    folds = Folds(MOST_COHORT_FOLDS, by="cohort") if by_cohort else settings.patient_folds
+    folds = nested_folds(samples, assays, settings.target, settings.patient_folds, MOST_COHORT_FOLDS)
+    by_cohort = folds.by == "cohort"
     data = replace(training_set, assays={COVARIATES: recorded(samples, training_set.covariates).reindex(samples.index)})
     describe = partial(_described, settings, by_cohort)
     results = evaluate(StackedRisks(assays, settings), data, settings.target, folds, describe)
@@ -84,20 +81,12 @@ def model(
     risks = AssayRisks.fit(assays, samples, covariates, settings)
     assert risks, "the training set has enough patients for each assay"
     scaled_by = scaling_patients([*train_samples, *validation_samples], assay_patients.samples, train_samples, settings)
-    inputs, panels = {}, []
+    ids, inputs, panels = partial(scaling_ids, scaled_by=scaled_by), {}, []
     for name, ridge in risks.ridges.items():
         used = set(samples.cohort[assays[name].notna().any(axis=1)])
-        train = sorted(
-            (it for it in train_assays if it.assay == name and it.name in used), key=lambda it: -len(it.samples)
-        )
-        made = AssayInput.of(list(assays[name].columns), ridge.weights, train)
-        for cohort in train:
-            made = made.with_training(cohort, scaling_ids(cohort, scaled_by))
-        for cohort in (it for it in validation_assays if it.assay == name and made.is_scaled):
-            made = made.with_cohorts([cohort], scaled_by[scaled_by.sample_id.isin(cohort.samples.index)])
-        for cohort in (it for it in reference_assays or () if it.assay == name and made.is_scaled):
-            made = made.against(cohort, settings.diagnoses)
-        inputs[name] = replace(made, features=made.features.with_probes(agreed_probes(train)))
+        train = [it for it in of_assay(name, train_assays) if it.name in used]
+        others = of_assay(name, validation_assays), of_assay(name, reference_assays)
+        inputs[name] = assay_input(list(assays[name].columns), ridge.weights, train, *others, ids, settings.diagnoses)
         weights = pd.Series(ridge.weights[:, 0], assays[name].columns)
         top = weights[weights.abs().nlargest(_LISTED_FEATURES).index]
         panels.append(panel_rows(name, top.index, weight=top.to_numpy()))
@@ -127,10 +116,8 @@ def external_validation(
 
     def predict(cohort: Cohort, rows: pd.DataFrame) -> Predictions:
         require_events(samples.loc[rows.index])
-        own = [it for it in validation_assays if it.name == cohort.name and it.assay in fitted.inputs]
-        parts = {it.assay: assay_values(fitted.inputs[it.assay], it, rows, scaled_by, findings) for it in own}
-        if not (values := {name: it.reindex(rows.index) for name, it in parts.items() if len(it)}):
-            raise CannotValidate("it has no assay that the model can use")
+        ids = partial(scaling_ids, scaled_by=scaled_by)
+        values = validation_values(fitted.inputs, cohort.name, rows, validation_assays, ids, findings)
         return fitted.risks.predict(values, recorded(rows, assay_patients.covariates.loc[rows.index]))
 
     describe, repeats = partial(_described, settings, True), assay_patients.repeats

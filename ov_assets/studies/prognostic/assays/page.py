@@ -4,10 +4,10 @@ import pandas as pd
 
 from ov_assets.reports.page import Block, Paragraph, Section, Table
 from ov_assets.studies.core import Opening, model_opening
+from ov_assets.studies.core.assays import ASSAY_LEFT_OUT
 from ov_assets.studies.core.gains import CLINICAL, COMBINED, gain_sentence
 from ov_assets.studies.core.outcomes.base import BATCHES
 from ov_assets.studies.core.verdict import verdict
-from ov_assets.studies.prognostic.assays.data_steps import ASSAY_LEFT_OUT
 from ov_assets.studies.prognostic.assays.predictor import ASSAYS
 from ov_assets.studies.prognostic.page import PROTOCOLS, cell, chance_blocks, cohort_figure, group_blocks, study_limits
 from ov_assets.studies.prognostic.settings import PrognosticSettings
@@ -56,7 +56,7 @@ def _models(results: Results, settings: PrognosticSettings) -> list[Block]:
         "usual variance, since the folds train each other."
     )
     table = Table(pd.DataFrame(rows, columns=["Protocol", "Model", "n", "C-index"]), "Estimates, with 95% intervals.")
-    return [Paragraph(paragraph(*results.messages("risk_model"), text)), table]
+    return [Paragraph(paragraph(*results.messages("risk_model", "candidate_genes"), text)), table]
 
 
 def methods(results: Results, settings: PrognosticSettings) -> str:

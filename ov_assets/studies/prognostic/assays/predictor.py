@@ -1,6 +1,5 @@
 """What is learned from several assays: a ridge model of each, and stacks of their held-out scores."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +9,7 @@ import pandas as pd
 from ov_assets.methods.classifiers.ridge import Ridge, Task
 from ov_assets.methods.classifiers.stacking import Stack, cox_loss
 from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.assays import Values, can_learn
 from ov_assets.studies.core.gains import CLINICAL, COMBINED, only_as_baseline, without
 from ov_assets.studies.core.outcomes.survival import compared, log_rank_scores
 from ov_assets.studies.prognostic.clinical import WITH_COVARIATES, RiskModels, can_fit, with_calls
@@ -18,10 +18,6 @@ from ov_assets.studies.shared.scoring.assays import LEAST_SHARE
 
 ASSAYS = "assays"
 """The model that stacks all assays, without the covariates."""
-_FEWEST = 6
-
-Values = Mapping[str, pd.DataFrame]
-"""By assay, the same samples by its features."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,7 @@ class AssayRisks:
         task = Task.of_number(excess, samples.patient.to_numpy(), strata, settings.seed)
         for name, own in values.items():
             has_it = np.isfinite(numbers := own.to_numpy(float)).any(axis=1)
-            if has_it.sum() >= _FEWEST and len(np.unique(task.folds[has_it])) > 1:
+            if can_learn(has_it, task.folds):
                 ridges[name], scores = Ridge.fit(numbers[has_it], task[has_it])
                 held_out[name] = pd.Series(scores[:, 0], samples.index[has_it])
 

@@ -5,8 +5,9 @@ from typing import Self
 import pandas as pd
 
 from ov_assets.studies.core import Predictions
+from ov_assets.studies.core.assays import Values
 from ov_assets.studies.core.procedure import Procedure
-from ov_assets.studies.prognostic.assays.predictor import AssayRisks, Values
+from ov_assets.studies.prognostic.assays.predictor import AssayRisks
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 
 
