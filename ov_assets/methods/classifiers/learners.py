@@ -12,7 +12,7 @@ import numpy as np
 
 from ov_assets.methods.arrays import Array
 from ov_assets.methods.classifiers.forest import Forest, grown_trees, tree_of
-from ov_assets.methods.classifiers.ridge import PENALTIES, Task, tuned_ridge
+from ov_assets.methods.classifiers.ridge import PENALTIES, Task, tuned_ridge, varying_features
 
 RIDGE = "ridge"
 _SCREENED, _L1_SHARE, _PATH_LENGTH, _WEAKEST = 1000, 0.5, 15, 0.03
@@ -48,8 +48,8 @@ Path = Callable[[np.ndarray, np.ndarray, np.ndarray, int], list[Rule]]
 def _ridge(values: np.ndarray, targets: np.ndarray, shares: np.ndarray, seed: int) -> list[Rule]:
     roots = np.sqrt(shares)[:, None]
     left, sizes, right = np.linalg.svd(values * roots, full_matrices=False)
-    along = left.T @ (targets * roots)
-    return [Rule(right.T * (sizes / (sizes**2 + values.shape[1] * penalty)) @ along) for penalty in PENALTIES]
+    along, width = left.T @ (targets * roots), varying_features(values)
+    return [Rule(right.T * (sizes / (sizes**2 + width * penalty)) @ along) for penalty in PENALTIES]
 
 
 def _centroids(values: np.ndarray, targets: np.ndarray, shares: np.ndarray, seed: int) -> list[Rule]:

@@ -105,10 +105,15 @@ class Solution(NamedTuple):
     penalty: float
 
 
+def varying_features(standard: np.ndarray) -> int:
+    """How many a penalty is for. A feature that is constant in these samples is all zeros, and does not count."""
+    return max(int(standard.any(axis=0).sum()), 1)
+
+
 def tuned_ridge(standard: np.ndarray, task: Task, penalties: np.ndarray = PENALTIES) -> Solution:
     """Of standardised features, with the penalty whose held-out squared error is least."""
-    count, width = standard.shape
-    kernel = standard @ standard.T if width > count else None
+    count, width = len(standard), varying_features(standard)
+    kernel = standard @ standard.T if standard.shape[1] > count else None
 
     def system(train: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The normal equations' two sides, and what takes their solution to each sample's score."""
