@@ -72,19 +72,21 @@ def assemble_cohort(
                 f'{place}: "{scored[0]}" comes from the cohort\'s own samples, which this selects. Put that condition '
                 "in a study's `where`, or in the --where of a command."
             )
-        kept = matching(rows, settings.where, place, [it for each in sheets for it in each.table.header])
-        if not kept.any():
+        is_met = matching(rows, settings.where, place, [it for each in sheets for it in each.table.header])
+        if not is_met.any():
             raise InputError(
-                f'{place}: none of the {len(kept):,} samples meets "{settings.where}".{_seen(rows, settings.where)}'
+                f'{place}: none of the {len(is_met):,} samples meets "{settings.where}".{_seen(rows, settings.where)}'
             )
-        if not kept.all():
-            message = f'{(~kept).sum():,} of {len(kept):,} samples do not meet "{settings.where}", and were left out.'
+        if not is_met.all():
+            message = (
+                f'{(~is_met).sum():,} of {len(is_met):,} samples do not meet "{settings.where}", and were left out.'
+            )
             findings.append(Finding("filtered", "info", message))
-            for sample in samples.index[~kept]:
+            for sample in samples.index[~is_met]:
                 message = f"Sample {sample} does not meet the cohort's where, and was left out."
                 findings.append(Finding("filtered", "info", message, sample_id=sample))
-            unselected = Unselected(settings.where, expression[~kept], samples[~kept])
-            samples, expression = samples[kept], expression[kept]
+            unselected = Unselected(settings.where, expression[~is_met], samples[~is_met])
+            samples, expression = samples[is_met], expression[is_met]
 
     recorded = recorded.loc[samples.index]
     require_expected(name, recorded, settings.expect)

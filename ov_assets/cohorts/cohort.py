@@ -34,21 +34,14 @@ class Counts:
 
     Attributes:
         reads: Samples by genes, labelled as `expression` is.
-        libraries: For the same samples, ``reads``: their sum over all features, those without a gene too. That is
-            edgeR's ``lib.size``, before any TMM factor.
     """
 
     reads: pd.DataFrame
-    libraries: pd.DataFrame
-
-    @property
-    def library_sizes(self) -> pd.Series:
-        return self.libraries["reads"]
 
     def of(self, samples: pd.Index, ids: pd.Index | None = None) -> "Counts":
         """Some samples, perhaps under other ``ids``."""
         ids = samples if ids is None else ids
-        return Counts(self.reads.loc[samples].set_axis(ids), self.libraries.loc[samples].set_axis(ids))
+        return Counts(self.reads.loc[samples].set_axis(ids))
 
 
 @dataclass(frozen=True)
@@ -129,8 +122,8 @@ class Cohort:
             return self.expression
         values, genes = self.with_probes(), written.probe.map(dict(self.probes.to_numpy())).fillna(written.probe)
         sources = written.probe.where(written.probe.isin(self.by_probe.expression.columns), genes)
-        is_kept = sources.isin(values.columns)
-        return to_genes(values[sources[is_kept]].set_axis(written.gene[is_kept], axis=1), None)[0]
+        is_selected = sources.isin(values.columns)
+        return to_genes(values[sources[is_selected]].set_axis(written.gene[is_selected], axis=1), None)[0]
 
 
 def agreed_probes(cohorts: Iterable[Cohort]) -> pd.DataFrame:

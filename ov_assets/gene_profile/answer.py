@@ -5,6 +5,7 @@ import pandas as pd
 from ov_assets.errors import listed, number_of
 from ov_assets.gene_profile.profile import Profile
 from ov_assets.gene_profile.statistics import POOLED
+from ov_assets.studies.core.verdict import SIGNIFICANT
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
 CAPTIONS = {
@@ -15,7 +16,6 @@ CAPTIONS = {
     "neighbours": "Network neighbours, the strongest first.",
     "panels": "Panels that hold it, if their study supports them. final is a registered model's.",
 }
-_SIGNIFICANT = 0.05
 
 
 def answer(profile: Profile) -> list[str]:
@@ -78,13 +78,13 @@ def _opposed(cohorts: pd.DataFrame, null: float) -> tuple[str, str] | None:
 
 
 def _drugs(rows: pd.DataFrame) -> str:
-    found = rows[rows.fdr < _SIGNIFICANT]
+    found = rows[rows.fdr < SIGNIFICANT]
     sides = {"sensitivity": found[found.rho > 0], "resistance": found[found.rho < 0]}
     links = " and with ".join(
         f"{side} to {listed((part.drug + ' in ' + part.cohort).unique())}" for side, part in sides.items() if len(part)
     )
     claim = f"more of it goes with {links}" if links else "none shows a link"
-    return f"Of {number_of(len(rows), 'drug screen')}, at an FDR of {_SIGNIFICANT:.0%}, {claim}."
+    return f"Of {number_of(len(rows), 'drug screen')}, at an FDR of {SIGNIFICANT:.0%}, {claim}."
 
 
 def _interval(value: float, row: pd.Series) -> str:

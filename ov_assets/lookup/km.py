@@ -167,8 +167,8 @@ def _left_out(
     }
     has_none = ~chosen.cohort.isin(measured.cohort.unique())
     notes = [f"{name} has no value in {listed(chosen.cohort[has_none].unique(), 12)}."] * bool(has_none.any())
-    for (reason, kept), before in zip(steps.items(), [chosen[~has_none], *steps.values()], strict=False):
-        if len(lost := before.cohort.drop(kept.index).value_counts()):
+    for (reason, remaining), before in zip(steps.items(), [chosen[~has_none], *steps.values()], strict=False):
+        if len(lost := before.cohort.drop(remaining.index).value_counts()):
             counts = listed((f"{count:,} of {cohort}" for cohort, count in lost.items()), 8)
             notes.append(f"Left out, as samples that {reason}: {counts}.")
     return notes

@@ -15,6 +15,7 @@ from ov_assets.methods.evaluation.folds import Labels
 from ov_assets.orchestration.project_colours import project_colours
 from ov_assets.reports.colours import Colours
 from ov_assets.reports.picture import Picture
+from ov_assets.studies.core.verdict import SIGNIFICANT
 from ov_assets.studies.shared.patients import strata_of, with_pooled
 from ov_assets.studies.shared.survival.markers import z_scores
 from ov_assets.studies.shared.survival.section import p_text
@@ -22,7 +23,6 @@ from ov_assets.studies.shared.survival.terms import MOST_LEVELS
 
 _OF_SPECIMENS = ("diagnosis", "specimen_type")
 _LEAST_PATIENTS = 4
-_ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def _answer(statistics: pd.DataFrame, y: str, x: str, medians: pd.Series, where:
     opening = f"{y} by {x}{f', where {where}' * bool(where)}: {number_of(row.n, 'patient')} in {place}."
     if pd.isna(row.p_value):
         return [opening, "There is no test, since some patients stand in several groups. A compare study allows that."]
-    if row.p_value >= _ALPHA:
+    if row.p_value >= SIGNIFICANT:
         claim = "There is no clear link"
     elif "rho" in row:
         claim = f"More of one goes with {'more' if row.rho > 0 else 'less'} of the other"

@@ -131,11 +131,8 @@ def _check(choice: Choice, known: set[str]) -> None:
 
 
 def _text_columns(warehouse: duckdb.DuckDBPyConnection, samples: pd.DataFrame) -> list[pd.Series]:
-    """The sheets' columns that ov.toml names. A project that an earlier release last ran has no table of them."""
-    try:
-        cells = warehouse.execute("SELECT cohort, sample_id, name, value FROM sample_columns WHERE number IS NULL").df()
-    except duckdb.CatalogException:
-        return []
+    """The sheets' columns that ov.toml names."""
+    cells = warehouse.execute("SELECT cohort, sample_id, name, value FROM sample_columns WHERE number IS NULL").df()
     keys = samples[["cohort", "sample_id"]]
     return [keys.merge(own, how="left").value.set_axis(samples.index) for _, own in cells.groupby("name")]
 

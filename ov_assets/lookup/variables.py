@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -193,10 +193,7 @@ class Variables:
         return Measured(self.folder)
 
     def _names(self, query: str) -> dict[str, str]:
-        """A project that an earlier release last ran lacks some tables."""
-        with suppress(duckdb.CatalogException):
-            return {name.casefold(): name for (name,) in self.warehouse.execute(f"{query} ORDER BY 1").fetchall()}
-        return {}
+        return {name.casefold(): name for (name,) in self.warehouse.execute(f"{query} ORDER BY 1").fetchall()}
 
     def _qualified(self, typed: str) -> Variable | None:
         prefix, _, name = (part.strip() for part in typed.partition(":"))
@@ -304,8 +301,8 @@ class Variables:
         scores, calls = rows.score.astype(float).mask(is_seen), rows.call.astype("str").mask(is_seen)
         if scores.isna().all() and calls.isna().all():
             raise InputError(
-                f"{name} has no predictions for patients that its model did not learn from. A model is never judged "
-                "on its own patients: give the study a cohort to `validate`."
+                f"{name} has no predictions for patients that its model did not learn from. A model is never "
+                "evaluated on its own patients: give the study a cohort to `validate`."
             )
         is_nested = rows.protocol == "nested"
         notes = [f"Only the held-out predictions of {name} count: none is of a patient that its model learned from."]

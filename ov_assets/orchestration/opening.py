@@ -5,11 +5,14 @@ import re
 from pathlib import Path
 
 from ov_assets.errors import InputError
-from ov_assets.project.folder import Folder
+from ov_assets.project.folder import FORMAT, Folder
 
 
 def open_folder(root: Path) -> Folder:
-    """The project in ``root``, with the absolute paths in its warehouse and in MLflow pointing there."""
+    """The project in ``root``, with the absolute paths in its warehouse and in MLflow pointing there.
+
+    A warehouse of another format is built again too, so that it has every table.
+    """
     folder = Folder.open(root)
     if sign := re.search(r"\?|%[0-9A-Fa-f]{2}", str(folder.root)):
         raise InputError(
@@ -21,7 +24,9 @@ def open_folder(root: Path) -> Folder:
 
         pin_outside_uri(folder)
     marker, here = folder.state / "location", os.fsencode(folder.root)
-    if folder.own_catalogue.exists() and not (marker.exists() and marker.read_bytes() == here):
+    has_moved = not (marker.exists() and marker.read_bytes() == here)
+    is_of_other_format = folder.stored_format != str(FORMAT) and os.access(folder.state, os.W_OK)
+    if folder.own_catalogue.exists() and (has_moved or is_of_other_format):
         from ov_assets.orchestration.damage import mend
         from ov_assets.project.lock import writing
 

@@ -31,14 +31,18 @@ class Folder:
                 f"There is no ov.toml in {folder.root}. Change to a project folder, or start one with "
                 "`ov init DIR` or `ov demo`."
             )
-        marker = folder.state / "format"
-        found = marker.read_text(errors="replace").strip("\0\n ") if marker.exists() else ""
-        if found and found not in map(str, range(1, FORMAT + 1)):
+        if (found := folder.stored_format) and found not in map(str, range(1, FORMAT + 1)):
             raise InputError(
                 f".ov/format: this project is stored in format {found}, and this release of ov-assets reads formats "
                 f"up to {FORMAT}. Nothing was changed. Upgrade ov-assets to open it."
             )
         return folder
+
+    @property
+    def stored_format(self) -> str:
+        """As ``.ov/`` has it written, if it does."""
+        marker = self.state / "format"
+        return marker.read_text(errors="replace").strip("\0\n ") if marker.exists() else ""
 
     @property
     def config(self) -> Path:

@@ -96,18 +96,18 @@ def own_version(root: Path, without: Collection[str] = ()) -> tuple[str, list[Pa
     Comments and layout do not count. A function stays in if the rest of the code uses its name.
     """
     defs, *helpers = map(_parsed, own_modules(root))
-    kept = [it for it in defs.body if getattr(it, "name", None) not in without]
-    for statement in kept:
+    needed = [it for it in defs.body if getattr(it, "name", None) not in without]
+    for statement in needed:
         used = _used_names(statement)
-        kept += [it for it in defs.body if getattr(it, "name", None) in used and it not in kept]
-    kept.sort(key=defs.body.index)
-    texts = {it.value for tree in (*kept, *helpers) for it in ast.walk(tree) if isinstance(it, ast.Constant)}
+        needed += [it for it in defs.body if getattr(it, "name", None) in used and it not in needed]
+    needed.sort(key=defs.body.index)
+    texts = {it.value for tree in (*needed, *helpers) for it in ast.walk(tree) if isinstance(it, ast.Constant)}
     names = sorted(text for text in texts if isinstance(text, str) and text.lower().endswith(_SCRIPTS))
     scripts = []
     for name in names:
         with suppress(OSError, ValueError):  # Not every such text is a path.
             scripts += [root / name] * (root / name).is_file()
-    return _digest(list(map(ast.dump, (*kept, *helpers)))), scripts
+    return _digest(list(map(ast.dump, (*needed, *helpers)))), scripts
 
 
 def _used_names(node: ast.AST) -> set[str]:

@@ -28,7 +28,7 @@ def up_to_date(model: Fields) -> Fields:
     for number in range(stored_in, FORMAT):
         for migrate in _MIGRATIONS[number]:
             model = migrate(model)
-    return model
+    return _name_part_means(model)
 
 
 def is_earlier_data_version(folder: Folder, model: str, data_version: str, cohort: Cohort, files: set[str]) -> bool:
@@ -54,6 +54,14 @@ def _data_versions_of_format_1(cohort: Cohort) -> set[str]:
         content.update(expression.round(6).fillna(0).to_numpy(dtype="<f4").tobytes())
         versions.add(content.hexdigest()[:16])
     return versions
+
+
+def _name_part_means(model: Fields) -> Fields:
+    """The first outcome models of format 2 called the ``means`` of a part its ``centre``."""
+    for part in model["predictor"]["parts"].values() if model["kind"] == "outcome" else ():
+        if "centre" in part:
+            part["means"] = part.pop("centre")
+    return model
 
 
 def _name_itk_bias_correction(model: Fields) -> Fields:

@@ -186,13 +186,12 @@ def test_tcga_is_one_cohort_of_seven_assays(reference_data):
     assert roster.samples.index.is_unique
 
 
-def test_counts_are_kept_by_gene_with_the_library_sizes_of_all_features(tmp_path):
+def test_counts_are_stored_by_gene(tmp_path):
     write(tmp_path, "counts.tsv", "id\tA\tB\tC\nf1\t10\t0\t7\nf2\t30\t5\t1\nf3\t200\t100\t50\nf4\t1000\t2000\t3000\n")
     write(tmp_path, "map.tsv", "probe\tgene\nf1\tTP53\nf2\tMYC\nf3\tAR\nf4\t\n")
     settings = CohortSettings(expression="counts.tsv", probes="map.tsv", scale="counts", where="sample_id <> 'B'")
     counts = assemble_cohort(tmp_path, "lab", settings, read_measurements(tmp_path, "lab", settings)).counts
     assert counts.reads.T.to_dict() == {"A": {"TP53": 10, "MYC": 30, "AR": 200}, "C": {"TP53": 7, "MYC": 1, "AR": 50}}
-    assert counts.library_sizes.to_dict() == {"A": 1240, "C": 3058}
     assert read_measurements(tmp_path, "lab", settings.model_copy(update={"scale": "linear"})).counts is None
 
 

@@ -120,7 +120,7 @@ def taken(train_assays: list[Cohort], settings: _Taking, sheet_columns: SheetCol
                 meets=matching(it.samples, settings.where, ""),
                 purity=sheet_columns.of(rows, "purity"),
                 features=" ".join(it.expression.columns[:3]),
-                library=it.counts.library_sizes.to_numpy() if it.counts else None,
+                library=it.counts.reads.sum(axis=1).to_numpy() if it.counts else None,
             )
         )
     return Results(tables={"taken": pd.concat(parts)})

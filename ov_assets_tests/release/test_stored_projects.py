@@ -68,6 +68,14 @@ def test_a_stored_project_answers_as_it_did_and_runs_on(tmp_path, number):
     assert all('"as_cohort"' in path.read_text() for path in root.glob(".ov/artifacts/**/MLmodel"))
 
 
+def test_a_project_of_format_1_that_has_not_moved_answers_before_its_next_run(tmp_path):
+    root = unpacked("whole-1", tmp_path)
+    (root / ".ov/location").write_text(str(root.resolve()))
+    project = open_project(root)
+    assert project.table("sample_columns").empty
+    assert len(project.gene(project.expression("lab").columns[0]).tumour_normal)
+
+
 @each_format
 def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
     root = unpacked(f"versions-{number}", tmp_path)

@@ -115,7 +115,7 @@ def read_measurements(
 
     assay, declared = with_reference_genes(expression_in, settings, nomenclature)
     are_genes = declared is not None or settings.assay not in (*NOT_GENES, *NOT_ABUNDANCES)
-    written, basis = scale_of(path, assay, settings)
+    written, authority = scale_of(path, assay, settings)
 
     with faults_of(path):
         if are_genes:
@@ -131,12 +131,11 @@ def read_measurements(
             reads = None if reads is None else to_genes(reads, probes, summed=True)[0]
         unlogged = matrix
         reads = matrix if written == "counts" and not assay.unit else reads
-        libraries = None if reads is None else reads.mask(np.isinf(reads)).sum(axis=1).to_frame("reads")
         scale: Scale = "relative" if assay.scale == "relative" else "log2"
         findings: list[Finding] = []
         if not assay.unit:
             is_ratio = assay.is_two_channel
-            matrix, scale, findings = to_log2(matrix, written, basis, is_two_channel=is_ratio, is_tpm=is_tpm)
+            matrix, scale, findings = to_log2(matrix, written, authority, is_two_channel=is_ratio, is_tpm=is_tpm)
         prior = _prior(unlogged, matrix) if written == "counts" or is_tpm else 0.0
         usable = single_gene_probes(probes)
         by_probe = _rival_probes(matrix, usable)
@@ -150,8 +149,8 @@ def read_measurements(
     if expression.empty:
         raise InputError(f"{path}: no gene has a value.")
     counts = None
-    if reads is not None and libraries is not None:
-        counts = Counts(reads.set_axis(matrix.columns, axis=1)[expression.columns], libraries).of(expression.index)
+    if reads is not None:
+        counts = Counts(reads.set_axis(matrix.columns, axis=1)[expression.columns]).of(expression.index)
     samples, features = len(assay.matrix), sum(it.shape[1] for it in (assay.matrix, assay.controls) if it is not None)
     read = f"{path} was read as {assay.format}: {features:,} features of {samples:,} samples."
     findings = [

@@ -14,13 +14,13 @@ _MIN_COUNTED_FEATURES = 50
 
 
 def to_log2(
-    matrix: pd.DataFrame, written: WrittenScale, basis: str, *, is_two_channel: bool = False, is_tpm: bool = False
+    matrix: pd.DataFrame, written: WrittenScale, authority: str, *, is_two_channel: bool = False, is_tpm: bool = False
 ) -> tuple[pd.DataFrame, Scale, list[Finding]]:
     """The matrix on log2, whether it is abundances or relative values, and the decision as a finding.
 
     Args:
         matrix: Samples by features, as written. Infinities become missing.
-        basis: Who says that it is on the scale ``written``, as the start of a sentence.
+        authority: Who says that it is on the scale ``written``, as the start of a sentence.
     """
     values = finite(matrix)
     low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
@@ -42,7 +42,7 @@ def to_log2(
         np.log2(np.add(values, 1, out=values), out=values)
     else:
         action = f"{'on log2' if written == 'log2' else 'relative (log ratios or z-scores)'}, and were left alone"
-    decision = f"Values run from {_shown(low)} to {_shown(high)}. {basis} {action}."
+    decision = f"Values run from {_shown(low)} to {_shown(high)}. {authority} {action}."
     finding = Finding("scale", "warning" if misfits else "info", " ".join([decision, *misfits]))
     return pd.DataFrame(values, index=matrix.index, columns=matrix.columns, copy=False), scale, [finding]
 

@@ -93,8 +93,8 @@ def surplus_samples(diagnosis: pd.Series) -> list[Finding]:
         if primary and not code.is_primary and not is_told_apart[sample]:
             what = f"{_TYPES.get(code.sample_type, 'no primary tumour')} (type {code.sample_type})"
             reason = f"it is {what}, and no diagnosis in the sheet tells it from the primary tumours"
-        elif (kept := chosen.setdefault((code.patient, code.sample_type), sample)) != sample and code.sample_type:
-            reason = f"it is another aliquot of {kept}"
+        elif (preferred := chosen.setdefault((code.patient, code.sample_type), sample)) != sample and code.sample_type:
+            reason = f"it is another aliquot of {preferred}"
         else:
             continue
         findings.append(Finding("tcga_samples", "info", f"{sample} was left out: {reason}.", sample_id=sample))

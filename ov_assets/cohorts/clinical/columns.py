@@ -99,8 +99,10 @@ class Column:
             self.mapping.model_dump(exclude_defaults=True) if self.mapping else {"column": self.name}
         )
         if "values" in keys:
-            kept = {cell: it for cell, it in declared.get("values", {}).items() if code(cell) not in keys["values"]}
-            keys["values"] = kept | keys["values"]
+            unchanged = {
+                cell: it for cell, it in declared.get("values", {}).items() if code(cell) not in keys["values"]
+            }
+            keys["values"] = unchanged | keys["values"]
         declared |= keys
         return line(f"fields.{self.field}", self.name if list(declared) == ["column"] else declared)
 

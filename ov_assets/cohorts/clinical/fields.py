@@ -322,3 +322,8 @@ def _refuse_conflicts(sheet: Sheet, fields: pd.DataFrame) -> None:
             f"{sheet.table.path}, lines {listed(sheet.table.lines[sheet.rows[sample]])}: sample {sample} has several "
             f"rows, which differ in {listed(differing.columns[differing.loc[sample]])}. Keep one row for each sample."
         )
+
+
+def field_or_column(name: str) -> str:
+    """A standard field in its one spelling, or else a column's name as it is written."""
+    return folded if (folded := name.strip().casefold()) in SAMPLE_DTYPES else name.strip()

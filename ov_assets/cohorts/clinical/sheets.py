@@ -196,11 +196,11 @@ def _main_rows(table: Table, rows: pd.Series, findings: list[Finding]) -> pd.Ser
     if header not in table.header:
         return rows
     is_main = pd.Series(np.char.lower(table.text(table.header.index(header)))[rows] == value, rows.index)
-    is_kept = (is_main | ~is_main.groupby(level=0).transform("any")).to_numpy()
-    if not is_kept.all():
-        message = f'{table.path}: {(~is_kept).sum():,} rows whose "{header}" is not {value} were set aside.'
+    is_selected = (is_main | ~is_main.groupby(level=0).transform("any")).to_numpy()
+    if not is_selected.all():
+        message = f'{table.path}: {(~is_selected).sum():,} rows whose "{header}" is not {value} were set aside.'
         findings.append(Finding("source", "info", message))
-    return rows[is_kept]
+    return rows[is_selected]
 
 
 def _is_personal(table: Table, column: int) -> bool:

@@ -149,15 +149,15 @@ def why_not_primary(
         return reasons
     is_other = ~own.isin(["", PRIMARY])
     if diagnoses is None:
-        is_kept = (own == PRIMARY) | (~is_other & (stated == PRIMARY))
-        if (is_unclear := ~is_kept & ~is_other & (diagnosis != "") & reasons.isna()).any():
-            known = [*diagnosis[is_kept].unique(), *(text for text in beside if type_of_diagnosis(text) == PRIMARY)]
+        is_selected = (own == PRIMARY) | (~is_other & (stated == PRIMARY))
+        if (is_unclear := ~is_selected & ~is_other & (diagnosis != "") & reasons.isna()).any():
+            known = [*diagnosis[is_selected].unique(), *(text for text in beside if type_of_diagnosis(text) == PRIMARY)]
             raise _unclear(cohort, diagnosis[is_unclear].unique().tolist(), known)
     else:
-        is_kept = diagnosis.str.casefold().isin([name.casefold() for name in diagnoses])
+        is_selected = diagnosis.str.casefold().isin([name.casefold() for name in diagnoses])
         reasons = reasons.mask(is_other)
     wording = ('its diagnosis is "' + diagnosis + '"').where(diagnosis != "", "its diagnosis is not given")
-    return reasons.where(is_kept | (reasons.notna() & ~is_other), wording)
+    return reasons.where(is_selected | (reasons.notna() & ~is_other), wording)
 
 
 def _unclear(cohort: str, unknown: list[str], known: list[str]) -> InputError:

@@ -46,13 +46,13 @@ def to_genes(
             message = f"{len(names):,} of {len(features):,} features {fault} and were set aside: {listed(names)}."
             is_dates = kind == "date_symbols"
             findings.append(Finding(kind, "warning" if is_dates else "info", message + _DATE_MEND * is_dates))
-    kept = np.flatnonzero([fault is None for fault in faults])
-    if not len(kept):
+    selected = np.flatnonzero([fault is None for fault in faults])
+    if not len(selected):
         raise InputError(f"No feature stands for one gene: they are {listed(features)}. Check the probe map.")
 
-    codes, genes = pd.factorize(pd.Index([symbols[position][0] for position in kept], dtype="str"))
-    values = _collapsed(_as_floats(matrix).T, kept, codes, np.add if summed else np.fmax)
-    if len(genes) < len(kept):
+    codes, genes = pd.factorize(pd.Index([symbols[position][0] for position in selected], dtype="str"))
+    values = _collapsed(_as_floats(matrix).T, selected, codes, np.add if summed else np.fmax)
+    if len(genes) < len(selected):
         several = genes[np.bincount(codes) > 1]
         rule = "transcripts, and take their sum" if summed else "probes or rows, and take the highest value"
         message = f"{len(several):,} genes have several {rule} in each sample: {listed(several)}."

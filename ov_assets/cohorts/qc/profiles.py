@@ -6,11 +6,15 @@ A repeat shows in sharing what sets its original apart from every other sample, 
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
+from ov_assets.methods.preprocessing.z_scores import z_scores
+
 MIN_GENES = 30
 _MIN_TO_CENTRE = 5
+_z_scores = partial(z_scores, least_sd=1e-5)
 _MAX_REPLICATES = 4
 _MAX_NOISE = 10
 _LEAST_SHARE = 0.3
@@ -28,7 +32,7 @@ class _View:
     """
 
     def __init__(self, groups: list[np.ndarray]) -> None:
-        scores = np.vstack([_standardised(group) for group in groups]).clip(-3, 3)
+        scores = np.vstack([_z_scores(group) for group in groups]).clip(-3, 3)
         self.genes = scores.shape[1]
         self.distances = distances = scores @ scores.T
         squares = distances.diagonal() / self.genes
@@ -47,7 +51,7 @@ def same_profiles(cohorts: list[np.ndarray], classes: np.ndarray, known: np.ndar
         classes: Each sample's diagnosis, as a code. A sample can only be told from look-alikes of its own class.
         known: Likewise, samples of one patient within a cohort, who must not count as each other's look-alikes.
     """
-    pooled = _standardised(np.vstack(cohorts).T).T
+    pooled = _z_scores(np.vstack(cohorts).T).T
     cohort_of = np.repeat(np.arange(len(cohorts)), [len(cohort) for cohort in cohorts])
     members = [np.flatnonzero(cohort_of == at) for at in range(len(cohorts))]
     kinds = classes * len(cohorts) + cohort_of
@@ -82,13 +86,6 @@ def _partners(pairs: Iterable[Pair]) -> dict[int, list[int]]:
         partners[one].append(other)
         partners[other].append(one)
     return partners
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=0)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    centred /= np.where(spread > 1e-5, spread, np.inf)
-    return centred
 
 
 def _plain_repeats(pooled: np.ndarray, view: _View, kinds: np.ndarray, cohort_of: np.ndarray) -> Iterator[Pair]:

@@ -76,13 +76,13 @@ def _compared(first: Comparable, second: Comparable) -> pd.DataFrame:
     found = [by_id] if by_profile is None else [by_id, by_profile]
     (rows, columns), at = np.unique(np.hstack(found), axis=1, return_index=True)
     if within:
-        kept = (diagnoses[rows] == diagnoses[columns]) | (diagnoses[rows] < 0) | (diagnoses[columns] < 0)
+        is_repeat = (diagnoses[rows] == diagnoses[columns]) | (diagnoses[rows] < 0) | (diagnoses[columns] < 0)
     else:
-        kept = in_second[rows] != in_second[columns]
+        is_repeat = in_second[rows] != in_second[columns]
     pairs = {
-        "first_sample": samples.index[rows[kept]],
-        "second_sample": samples.index[columns[kept]],
-        "reason": np.where(at[kept] < by_id.shape[1], BY_ID, BY_PROFILE),
+        "first_sample": samples.index[rows[is_repeat]],
+        "second_sample": samples.index[columns[is_repeat]],
+        "reason": np.where(at[is_repeat] < by_id.shape[1], BY_ID, BY_PROFILE),
     }
     return pd.DataFrame(pairs, dtype="str")
 
@@ -170,9 +170,9 @@ def _by_profile(cohorts: list[Comparable], diagnoses: np.ndarray, known: np.ndar
     if not all(map(np.any, usable)):
         return None
     matrices = [_filled(matrix)[rows] for matrix, rows in zip(matrices, usable, strict=True)]
-    is_kept = np.concatenate(usable)
-    known = (np.cumsum(is_kept) - 1)[known[:, is_kept[known].all(axis=0)]]
-    return np.flatnonzero(is_kept)[same_profiles(matrices, diagnoses[is_kept], known)]
+    is_usable = np.concatenate(usable)
+    known = (np.cumsum(is_usable) - 1)[known[:, is_usable[known].all(axis=0)]]
+    return np.flatnonzero(is_usable)[same_profiles(matrices, diagnoses[is_usable], known)]
 
 
 def _filled(matrix: np.ndarray) -> np.ndarray:

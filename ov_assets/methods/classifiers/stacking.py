@@ -17,7 +17,7 @@ PRIOR_SD = 2.5
 """Of a weight, which is for one standard deviation of a score. It keeps the weights finite when classes separate."""
 LEAST_WEIGHT = 0.05
 """Models without any merit still order the samples. Ties would leave the order to each fold's intercept."""
-_DOUBT = 10
+_PRIOR_SAMPLES = 10
 """A correlation between two scores is shrunk as if so many more samples had shown none."""
 
 
@@ -63,15 +63,15 @@ class Stack:
         sds[sds < 1e-12] = 1
         standard = (held_out - means) / sds[:, None]
         correlations = _correlations(standard)
-        filled, doubts = _filled(standard, correlations)
+        filled, uncertainties = _filled(standard, correlations)
 
         def objective(numbers: np.ndarray) -> tuple[float, np.ndarray]:
             weights, intercepts = numbers[:models], numbers[models:]
-            pulls = loss.flattening * doubts @ weights
-            factors = (1 + pulls @ weights)[:, None] ** -0.5
+            gradients = loss.flattening * uncertainties @ weights
+            factors = (1 + gradients @ weights)[:, None] ** -0.5
             value, slopes = loss.at(margins := (weights @ filled + intercepts) * factors)
             slopes = slopes * factors
-            by_weight = np.einsum("imc,ic->m", filled, slopes) - (slopes * margins * factors).sum(axis=1) @ pulls
+            by_weight = np.einsum("imc,ic->m", filled, slopes) - (slopes * margins * factors).sum(axis=1) @ gradients
             by_weight += weights / PRIOR_SD**2
             return value + weights @ weights / PRIOR_SD**2 / 2, np.r_[by_weight, slopes.sum(axis=0)]
 
@@ -81,15 +81,15 @@ class Stack:
 
     def margins(self, scores: np.ndarray) -> np.ndarray:
         """(samples, columns), on the scale of the loss. NaN for a sample without any score."""
-        filled, doubts = _filled((scores - self.means) / self.sds[:, None], self.correlations)
-        factors = (1 + self.flattening * doubts @ self.weights @ self.weights)[:, None] ** -0.5
+        filled, uncertainties = _filled((scores - self.means) / self.sds[:, None], self.correlations)
+        factors = (1 + self.flattening * uncertainties @ self.weights @ self.weights)[:, None] ** -0.5
         return np.where(np.isnan(scores).all(axis=1), np.nan, (self.weights @ filled + self.intercepts) * factors)
 
 
 def _correlations(standard: np.ndarray) -> np.ndarray:
     """Each pair's, from the samples that have both; made consistent, since those samples differ."""
     known, values = np.isfinite(standard[..., 0]).astype(float), np.nan_to_num(standard)
-    squares = (values**2).mean(axis=2).T @ known + _DOUBT
+    squares = (values**2).mean(axis=2).T @ known + _PRIOR_SAMPLES
     pairs = np.einsum("iac,ibc->ab", values, values) / values.shape[2] / np.sqrt(squares * squares.T)
     np.fill_diagonal(pairs, 1)
     sizes, axes = np.linalg.eigh(pairs)
@@ -99,13 +99,13 @@ def _correlations(standard: np.ndarray) -> np.ndarray:
 def _filled(standard: np.ndarray, correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's expected scores, and their covariance (samples, models, models), given those that it has."""
     known, filled = np.isfinite(standard[..., 0]), np.nan_to_num(standard)
-    doubts = np.zeros((len(known), *correlations.shape))
+    uncertainties = np.zeros((len(known), *correlations.shape))
     for has in np.unique(known[~known.all(axis=1)], axis=0):
         rows, across = (known == has).all(axis=1), correlations[np.ix_(has, ~has)]
         slopes = np.linalg.solve(correlations[np.ix_(has, has)], across)
         filled[np.ix_(rows, ~has)] = slopes.T @ filled[np.ix_(rows, has)]
-        doubts[np.ix_(rows, ~has, ~has)] = correlations[np.ix_(~has, ~has)] - slopes.T @ across
-    return filled, doubts
+        uncertainties[np.ix_(rows, ~has, ~has)] = correlations[np.ix_(~has, ~has)] - slopes.T @ across
+    return filled, uncertainties
 
 
 def log_probabilities(margins: np.ndarray) -> np.ndarray:

@@ -96,10 +96,10 @@ def _balanced(agreement: np.ndarray, calls: np.ndarray) -> Estimate:
 def independent(margins: np.ndarray) -> list[int]:
     """The rows, each a split's scores of the same samples, that are no variant of an earlier one that is kept."""
     alike = np.abs(unit_rows(margins) @ unit_rows(margins).T) > MOST_ALIKE
-    kept: list[int] = []
+    selected: list[int] = []
     for split in range(len(margins)):
-        kept += [] if alike[split, kept].any() else [split]
-    return kept
+        selected += [] if alike[split, selected].any() else [split]
+    return selected
 
 
 def explained_share(scores: np.ndarray, groups: np.ndarray) -> float:

@@ -127,8 +127,8 @@ def kruskal_test(values: pd.Series, groups: pd.Series, strata: np.ndarray) -> fl
     """
     scores, members = _rank_scores(values.to_frame(), strata)[:, 0], pd.get_dummies(groups, dtype=float)
     deviations, own = centred(members, strata), pd.Series(scores**2).groupby(strata)
-    spread = (own.transform("sum") / (own.transform("size") - 1).clip(lower=1)).to_numpy()
-    sizes, directions = np.linalg.eigh(deviations.T @ (deviations * spread[:, None]))
+    variance = (own.transform("sum") / (own.transform("size") - 1).clip(lower=1)).to_numpy()
+    sizes, directions = np.linalg.eigh(deviations.T @ (deviations * variance[:, None]))
     is_real = sizes > 1e-9
     statistic = ((scores @ deviations @ directions[:, is_real]) ** 2 / sizes[is_real]).sum()
     return float(special.chdtrc(is_real.sum(), statistic)) if is_real.any() else np.nan

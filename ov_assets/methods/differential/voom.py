@@ -108,8 +108,8 @@ def lowess(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sums = nearness @ (robustness * np.stack([np.ones(len(x)), x, y, x * x, x * y])).T
         is_empty = sums[:, 0] <= 0
         mean_x, mean_y, squares, products = (sums[:, 1:] / np.where(is_empty, 1, sums[:, 0])[:, None]).T
-        spread = squares - mean_x**2
-        slopes = (products - mean_x * mean_y) / np.where(spread > (1e-3 * x[-1]) ** 2, spread, np.inf)
+        variance = squares - mean_x**2
+        slopes = (products - mean_x * mean_y) / np.where(variance > (1e-3 * x[-1]) ** 2, variance, np.inf)
         fitted = np.where(is_empty, y[np.searchsorted(x, corners)], mean_y + slopes * (corners - mean_x))
         misses = np.abs(y - np.interp(x, corners, fitted))
         if (limit := 6 * np.median(misses)) <= 1e-7 * misses.mean():

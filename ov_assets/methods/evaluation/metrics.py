@@ -89,9 +89,10 @@ def proportion(hits: np.ndarray, weights: np.ndarray, inflation: float = 1.0) ->
     """The weighted share of ``hits``, with Wilson's interval for as many trials as the weights sum to."""
     if not len(hits):
         return Estimate(np.nan, np.nan, np.nan, 0)
-    share, pull = float(np.average(hits, weights=weights)), Z**2 * inflation / weights.sum()
-    centre, half = (share + pull / 2) / (1 + pull), np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, float(np.clip(centre - half, 0, share)), float(np.clip(centre + half, share, 1)), len(hits))
+    share, shrinkage = float(np.average(hits, weights=weights)), Z**2 * inflation / weights.sum()
+    middle = (share + shrinkage / 2) / (1 + shrinkage)
+    half = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
+    return Estimate(share, float(np.clip(middle - half, 0, share)), float(np.clip(middle + half, share, 1)), len(hits))
 
 
 def call_estimates(calls: np.ndarray, labels: Labels, inflation: float = 1.0) -> dict[str, Estimate]:

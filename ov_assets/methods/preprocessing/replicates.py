@@ -11,6 +11,8 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from ov_assets.methods.preprocessing.z_scores import z_scores
+
 _MOST_REPLICATES = 8
 _MOST_GENES = 5000
 # The most that a set's mean squared distance may be, as a share of that to the nearest other sample.
@@ -36,7 +38,7 @@ def replicate_sets(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
     if len(values) < 3 or not count:
         return np.arange(len(values))
     varying = values[:, np.argsort(-variances, kind="stable")[:count]]
-    profiles = (varying - varying.mean(axis=0)) / varying.std(axis=0)
+    profiles = z_scores(varying)
     profiles -= profiles.mean(axis=1, keepdims=True)
     products = profiles @ profiles.T
     codes = _usual_sets(_candidates(products, classes), len(values))

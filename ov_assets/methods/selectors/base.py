@@ -58,13 +58,6 @@ def require_count(name: str, value: int) -> None:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
-def standardized(values: np.ndarray) -> np.ndarray:
-    """Columns with mean 0 and standard deviation 1, from `values` (samples, features) without constant columns."""
-    centred = values - values.mean(axis=0)
-    centred /= np.sqrt(np.einsum("sf,sf->f", centred, centred) / len(values))
-    return centred
-
-
 def first_best(scores: np.ndarray) -> int:
     """The first of the highest scores. Rounding differs between cores and columns, and must not settle a tie."""
     best = scores.max()

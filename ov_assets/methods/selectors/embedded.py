@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.linear_model import Lasso
 
 from ov_assets.methods.classifiers.forest import gini_importances
-from ov_assets.methods.selectors.base import OrderedSelector, highest_first, standardized
+from ov_assets.methods.preprocessing.z_scores import z_scores
+from ov_assets.methods.selectors.base import OrderedSelector, highest_first
 
 
 class ForestImportance(OrderedSelector):
@@ -63,7 +64,7 @@ class LassoSelector(OrderedSelector):
         self.nearness = nearness
 
     def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-        features, target = standardized(values), codes - codes.mean()
+        features, target = z_scores(values), codes - codes.mean()
         alpha = max(self.penalty * np.abs(target @ features).max() / len(target), 1e-9)
         weights = Lasso(alpha, fit_intercept=False, tol=1e-7, max_iter=100_000).fit(features, target).coef_
         gradients = np.abs((target - features @ weights) @ features) / len(target) / alpha

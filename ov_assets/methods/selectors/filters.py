@@ -13,7 +13,7 @@ from ov_assets.methods.selectors.base import OrderedSelector, highest_first
 
 _BLOCK, _TILE = 512, 256
 """A tile of correlations of this size stays in the processor's cache."""
-_DOUBT = 1e-4
+_TOLERANCE = 1e-4
 """Well above the error of a correlation in single precision."""
 
 
@@ -94,8 +94,8 @@ class CorrelationPruner(_Unsupervised):
             for first in range(0, count, _TILE):
                 tile = slice(first, min(first + _TILE, count))
                 highest = self._correlations(pool[tile], columns).max(axis=0)
-                if (is_hit := highest > self.threshold - _DOUBT).any():
-                    close = np.flatnonzero(is_hit & (highest < self.threshold + _DOUBT))
+                if (is_hit := highest > self.threshold - _TOLERANCE).any():
+                    close = np.flatnonzero(is_hit & (highest < self.threshold + _TOLERANCE))
                     if len(close):
                         again = self._correlations(exact[selected[tile]], exact[block[close]].T)
                         is_hit[close] = again.max(axis=0) > self.threshold

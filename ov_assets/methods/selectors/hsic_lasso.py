@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ov_assets.methods.differential.least_squares import indicators
-from ov_assets.methods.selectors.base import OrderedSelector, first_best, standardized
+from ov_assets.methods.preprocessing.z_scores import z_scores
+from ov_assets.methods.selectors.base import OrderedSelector, first_best
 
 # The largest error in any entry of a kernel matrix.
 _KERNEL_ERROR = 1e-6
@@ -45,7 +46,7 @@ class HsicLasso(OrderedSelector):
         self.n_features = n_features
 
     def _rank(self, values: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-        features, classes = np.ascontiguousarray(standardized(values).T), indicators(codes).T
+        features, classes = np.ascontiguousarray(z_scores(values).T), indicators(codes).T
         target = _normalized((classes / np.sqrt(classes.sum(axis=1, keepdims=True)))[None])
         if len(features) <= _CANDIDATES:
             factors = _kernel_factors(features)

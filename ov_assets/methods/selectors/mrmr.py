@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from ov_assets.methods.differential.least_squares import indicators
-from ov_assets.methods.selectors.base import OrderedSelector, first_best, standardized
+from ov_assets.methods.preprocessing.z_scores import z_scores
+from ov_assets.methods.selectors.base import OrderedSelector, first_best
 
 # A feature that happens to be unrelated to a chosen one would otherwise win on a denominator of zero.
 _LEAST_CORRELATION = 1e-3
@@ -51,7 +52,7 @@ class Mrmr(OrderedSelector):
         if self.criterion not in criteria:
             raise ValueError(f"criterion must be {' or '.join(criteria)}, not {self.criterion!r}.")
         measure, compare = criteria[self.criterion]
-        relevance, redundancy_with = measure(standardized(values), indicators(codes))
+        relevance, redundancy_with = measure(z_scores(values), indicators(codes))
         order, redundancy = [first_best(relevance)], np.zeros_like(relevance)
         while len(order) < count:
             redundancy += redundancy_with(order[-1])

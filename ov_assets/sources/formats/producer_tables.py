@@ -154,8 +154,8 @@ def _once(table: Table, keys: list[int], measured: list[int]) -> Table:
     values = pd.DataFrame(table.values_and_words(measured, missing=NOT_MEASURED)[0])
     names = values.groupby([np.array(table.text(at)) for at in keys]).ngroup()
     is_filled = values.notna().any(axis=1)
-    is_kept = ~values.assign(name=names).duplicated() & (is_filled | ~names.isin(names[is_filled]))
-    return table.only(is_kept.to_numpy())
+    is_selected = ~values.assign(name=names).duplicated() & (is_filled | ~names.isin(names[is_filled]))
+    return table.only(is_selected.to_numpy())
 
 
 def _with_genes(table: Table, producer: Producer, ids: int, assay: Assay) -> Assay:

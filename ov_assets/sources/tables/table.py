@@ -107,9 +107,11 @@ class Table:
         """One row, without surrounding spaces."""
         return [self.cells[at].as_py().strip() for at in range(row, len(self.cells), len(self.lines))]
 
-    def only(self, is_kept: np.ndarray) -> Self:
+    def only(self, is_selected: np.ndarray) -> Self:
         """The table with some of its rows."""
-        return replace(self, lines=self.lines[is_kept], cells=self.cells.filter(np.tile(is_kept, len(self.header))))
+        return replace(
+            self, lines=self.lines[is_selected], cells=self.cells.filter(np.tile(is_selected, len(self.header)))
+        )
 
     def under(self, header: Row) -> Self:
         """The table of a file that has no header, so that what was taken for one is its first row."""

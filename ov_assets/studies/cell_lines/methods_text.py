@@ -16,12 +16,12 @@ _STAGES = {
 
 
 def group_methods(results: Results, settings: CellLineSettings) -> str:
-    basis = "the panel's genes" if settings.similarity_genes == "panel" else "the most variable genes"
+    compared = "the panel's genes" if settings.similarity_genes == "panel" else "the most variable genes"
     return paragraph(
         sentences.samples_used(results),
         "Samples were given the training samples' distribution, and the replicates of each line were averaged"
         f"{', whether declared or found by their profiles' * settings.find_replicates}.",
-        f"Lines were linked by Pearson's correlation over {basis}, and genes by theirs over the lines. Groups are "
+        f"Lines were linked by Pearson's correlation over {compared}, and genes by theirs over the lines. Groups are "
         f"Louvain's communities, and their stability is the mean Jaccard index in {settings.resamples:,} resamples.",
         "Communities were divided where they had clearly separate parts on the genes that vary within them, or where "
         "their lines differed, over all genes, as much as lines of different groups."

@@ -129,18 +129,18 @@ def _design(rows: pd.DataFrame, question: Question, place: str) -> Design:
         }
 
     matrix = np.column_stack([*terms.values(), tested])
-    is_kept = independent_columns(matrix)
-    if is_kept.sum() >= len(matrix):
+    is_independent = independent_columns(matrix)
+    if is_independent.sum() >= len(matrix):
         raise InputError(
             f"{place}: {number_of(len(matrix), 'independent sample')} leave no variance to test against, after "
             f"{series([*terms, *(each.name for each in question.variables.values())])}. Add samples, or drop a term."
         )
-    weights = _padded([each.weights for each in contrasts.values()], len(is_kept))[:, is_kept]
+    weights = _padded([each.weights for each in contrasts.values()], len(is_independent))[:, is_independent]
     contrasts = {name: Contrast(row, it.higher_in) for (name, it), row in zip(contrasts.items(), weights, strict=True)}
-    findings = _notes(rows, units, terms, is_kept, place)
+    findings = _notes(rows, units, terms, is_independent, place)
     if (blocks >= 0).any() and not question.paired_by:
         subjects = rows[SUBJECT].groupby(units).first().to_numpy()
-        if understated := _understated(matrix[:, is_kept], subjects, contrasts):
+        if understated := _understated(matrix[:, is_independent], subjects, contrasts):
             if untestable := [name for name in understated if name not in effects]:
                 return _within_patients(rows, question, untestable, place)
             contrasts = {name: it for name, it in contrasts.items() if name not in understated}
@@ -153,7 +153,9 @@ def _design(rows: pd.DataFrame, question: Question, place: str) -> Design:
                 f"For its change within patients, write {line('paired_by', 'patient_id')}."
             )
             findings.append(Finding("design", "info", message))
-    return Design(rows, units, matrix[:, is_kept], contrasts, joint * (len(joint) > 1), list(terms), blocks, findings)
+    return Design(
+        rows, units, matrix[:, is_independent], contrasts, joint * (len(joint) > 1), list(terms), blocks, findings
+    )
 
 
 def _tested(rows: pd.DataFrame, question: Question) -> tuple[np.ndarray, dict[str, Contrast], dict[str, Contrast]]:
@@ -259,7 +261,7 @@ def _confounded(rows: pd.DataFrame, question: Question, culprits: list[str], pla
 
 
 def _notes(
-    rows: pd.DataFrame, units: np.ndarray, terms: dict[str, np.ndarray], is_kept: np.ndarray, place: str
+    rows: pd.DataFrame, units: np.ndarray, terms: dict[str, np.ndarray], is_independent: np.ndarray, place: str
 ) -> list[Finding]:
     notes = [
         Finding(
@@ -267,8 +269,8 @@ def _notes(
         )
         for _, ids in rows.sample_id[np.bincount(units)[units] > 1].groupby(units[np.bincount(units)[units] > 1])
     ]
-    parts = np.split(is_kept, np.cumsum([columns.shape[1] for columns in terms.values()], dtype=int))
-    if absorbed := [name for name, kept in zip(terms, parts, strict=False) if not kept.any()]:
+    parts = np.split(is_independent, np.cumsum([columns.shape[1] for columns in terms.values()], dtype=int))
+    if absorbed := [name for name, own_columns in zip(terms, parts, strict=False) if not own_columns.any()]:
         message = f"{place}: the other terms already allow for {series(absorbed)}, as a patient does for her age."
         notes.append(Finding("design", "info", message))
     return notes

@@ -96,18 +96,18 @@ def _endpoints(rows: pd.DataFrame) -> list[str]:
 
 def _primary_tumours(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[Finding]]:
     """Those rows, and a count of the others. An unclear diagnosis is left out, since the tests of genes can have it."""
-    kept, findings = [], []
+    parts, findings = [], []
     for cohort, own in rows.groupby("cohort", sort=False):
         unknown = [text for text in own.diagnosis.dropna().unique() if text and not type_of_diagnosis(text)]
         is_unclear = own.diagnosis.isin(unknown) & ~own.specimen_type.isin([PRIMARY])
         unclear = 'its diagnosis "' + own.diagnosis[is_unclear] + '" is not clearly a primary tumour'
         reasons = pd.concat([why_not_primary(own[~is_unclear], str(cohort), None), unclear]).dropna()
-        kept.append(own.drop(reasons.index))
+        parts.append(own.drop(reasons.index))
         if len(reasons):
             counts = listed((f"{count:,} since {reason}" for reason, count in reasons.value_counts().items()), 10)
             message = f"Survival counts primary tumours, so {cohort} goes without {number_of(len(reasons), 'sample')}"
             findings.append(Finding("no_survival", "info", f"{message}: {counts}.", str(cohort)))
-    return pd.concat(kept, ignore_index=True), findings
+    return pd.concat(parts, ignore_index=True), findings
 
 
 def _survival_sections(results: Results, settings: CompareSettings) -> list[Section]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
+from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES, field_or_column
 from ov_assets.errors import listed
 from ov_assets.project.study_settings import Names
 from ov_assets.studies.core.settings import DescriptiveSettings
@@ -54,10 +54,7 @@ class CompareSettings(PathwaySettings, ImmuneSettings, DescriptiveSettings):
     @field_validator("by", "paired_by", "interaction", "covariates")
     @classmethod
     def _fields_have_one_spelling(cls, given: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
-        def spelled(name: str) -> str:
-            return key if (key := name.strip().casefold()) in SAMPLE_DTYPES else name.strip()
-
-        return tuple(map(spelled, given)) if isinstance(given, tuple) else given and spelled(given)
+        return tuple(map(field_or_column, given)) if isinstance(given, tuple) else given and field_or_column(given)
 
     @field_validator("groups", "interaction_groups")
     @classmethod

@@ -2,7 +2,7 @@
 
 from ov_assets.errors import number_of
 from ov_assets.studies.core import Opening, model_opening
-from ov_assets.studies.core.verdict import is_found, leading_protocol, verdict
+from ov_assets.studies.core.verdict import SIGNIFICANT, is_found, leading_protocol, verdict
 from ov_assets.studies.imaging.measured import TUMOUR
 from ov_assets.studies.imaging.names import COMBINED, MARKERS, SCANNER_LEFT_OUT
 from ov_assets.studies.imaging.nomogram import INTERCEPT
@@ -48,7 +48,7 @@ def _gain(results: Results, protocol: str) -> list[str]:
     for test in tests.dropna(subset="p_cautious").itertuples():
         verb, caveat = (
             "raise" if test.difference >= 0 else "lower",
-            ", which chance could explain" * (test.p_cautious >= 0.05),
+            ", which chance could explain" * (test.p_cautious >= SIGNIFICANT),
         )
         p = "p < 0.001" if test.p_cautious < 0.001 else f"p = {test.p_cautious:.3f}"
         change = f"{verb} the AUC of the markers alone by {abs(test.difference):.3f}{caveat} (DeLong's {p})"

@@ -82,14 +82,20 @@ def _extracted(results: Results) -> pd.DataFrame:
     return results.table("scans").dropna(subset="volume_ml")
 
 
-def _spread(values: pd.Series, form: str = ".3g") -> str:
+def _median_and_range(values: pd.Series, form: str = ".3g") -> str:
     low, middle, high = (f"{float(value):{form}}" for value in values.astype(float).quantile([0, 0.5, 1]))
     return middle if low == high else f"{middle} ({low} to {high})"
 
 
 def _geometry(scans: pd.DataFrame) -> pd.DataFrame:
     rows = [
-        (cohort, len(of), _spread(of.pixel_mm), _spread(of.slice_mm), _spread(of.volume_ml, ",.1f"))
+        (
+            cohort,
+            len(of),
+            _median_and_range(of.pixel_mm),
+            _median_and_range(of.slice_mm),
+            _median_and_range(of.volume_ml, ",.1f"),
+        )
         for cohort, of in scans.groupby("cohort", sort=False)
     ]
     return pd.DataFrame(rows, columns=["Cohort", "Scans", "Pixel, mm", "Slice, mm", "Tumour, mL"])
@@ -115,8 +121,8 @@ def _habitats(results: Results, scans: pd.DataFrame) -> list[Block]:
         (
             title(str(region)),
             (of > 0).sum(),
-            _spread(of, ".0%"),
-            _spread(contrasts["value"][contrasts.region == region], ",.0f"),
+            _median_and_range(of, ".0%"),
+            _median_and_range(contrasts["value"][contrasts.region == region], ",.0f"),
         )
         for region, of in shares.groupby("region", sort=False)["value"]
         if (of > 0).any()

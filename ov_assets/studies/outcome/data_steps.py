@@ -196,20 +196,20 @@ def _with_predictors(
     findings: list[Finding],
 ) -> list[Cohort]:
     """The cohorts without the samples that have none, and so perhaps fewer cohorts."""
-    kept = []
+    usable = []
     for cohort in cohorts:
         has_any = values_of(_rows(cohort), [cohort], columns, settings.covariates).notna().any(axis=1)
         for assay in (it for it in assays if it.name == cohort.name):
             has_any |= cohort.samples.index.isin(assay.samples.index)
         findings += [left_out(cohort.name, it, "it has none of the predictors") for it in has_any.index[~has_any]]
         if has_any.any():
-            kept.append(Cohort.of_samples(cohort.name, cohort.samples[has_any]))
+            usable.append(Cohort.of_samples(cohort.name, cohort.samples[has_any]))
         elif not any(it.kind == ASSAY_LEFT_OUT and it.cohort == cohort.name for it in findings):
             message = f"{cohort.name} was left out of training: it has none of the predictors."
             findings.append(Finding(FEW_FEATURES, "warning", message, cohort.name))
-    if not kept:
+    if not usable:
         raise InputError(f"No training sample has a value of {listed(settings.covariates, 20)}.")
-    return kept
+    return usable
 
 
 def _written(cohort: Cohort, settings: PredictionSettings, columns: SheetColumns | None) -> pd.Series:

@@ -66,9 +66,9 @@ class OutcomeModel(AssaysModel):
         rows = rows.assign(is_unclear=rows.is_unclear | (~is_proven & rows.call.notna()))
         lacks = ~has.rename(columns={CLINICAL: "the covariates"})
         lacking = [f"Scored without {listed(lacks.columns[row], 20)}." * bool(row.any()) for row in lacks.to_numpy()]
-        doubts = pd.Series("", rows.index).mask(rows.is_unclear, CLOSE).where(is_proven, UNPROVEN)
-        doubts = doubts.mask(rows.is_unlike, UNLIKE)
-        own = (doubts + " " + lacking).str.strip().mask(rows.score.isna(), NO_PREDICTOR)
+        cautions = pd.Series("", rows.index).mask(rows.is_unclear, CLOSE).where(is_proven, UNPROVEN)
+        cautions = cautions.mask(rows.is_unlike, UNLIKE)
+        own = (cautions + " " + lacking).str.strip().mask(rows.score.isna(), NO_PREDICTOR)
         said = pd.concat([own, *notes], axis=1).astype("str").fillna("")
         note = pd.Series([" ".join(dict.fromkeys(filter(None, each))) for each in said.to_numpy()], dtype="str")
         shown = rows[["score"]].assign(call=shown_calls(rows).astype("str"), note=note.where(note != ""))
@@ -108,7 +108,7 @@ class OutcomeModel(AssaysModel):
         return found
 
     def _effects(self, own: Values, name: str, covariates: pd.Series) -> pd.DataFrame:
-        """Of one sample: each covariate's, or those of an assay's features that pull hardest."""
+        """Of one sample: each covariate's, or those of an assay's features that weigh most."""
         part = self.predictor.parts[name]
         if name == CLINICAL:
             sources = pd.Series(self.coding.sources)

@@ -24,7 +24,7 @@ PROBABILITY = "probability_"
 CLEAR_LEAD = 1.25
 """How many times as probable as any other a class must be for a clear call."""
 _UNLIKE = 1.5
-"""How many times as far from the centre as 99% of the training samples a sample may lie."""
+"""How many times as far from the mean as 99% of the training samples a sample may lie."""
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class Part:
     """One assay's model, or the covariates'.
 
     Attributes:
-        centre: The mean of the standardised features, about which the rule learned. Cutting off a rare feature's large
-            values moves it from zero, and thousands of mutations move it the same way.
+        means: Those of the standardised features, about which the rule learned. Cutting off a rare feature's large
+            values moves its mean from zero, and thousands of mutations move the same way.
         farthest: The most that a sample's features may deviate.
     """
 
     features: list[str]
     normaliser: Normaliser
-    centre: Array
+    means: Array
     learner: str
     rule: Rule
     farthest: float
@@ -51,15 +51,15 @@ class Part:
         """It also gives the samples' held-out scores."""
         numbers = values.to_numpy(float)
         standard = (normaliser := Normaliser.fit(numbers))(numbers)
-        learner, kept, rule, held_out = best_learner(standard, task, paths, most, seed)
-        if len(kept) < numbers.shape[1]:
-            normaliser, standard = Normaliser.fit(numbers[:, kept]), standard[:, kept]
-        centre = task.weights @ standard / task.weights.sum()
-        farthest = _UNLIKE * np.quantile(_deviation(standard - centre), 0.99)
-        return cls(values.columns[kept].tolist(), normaliser, centre, learner, rule, float(farthest)), held_out
+        learner, selected, rule, held_out = best_learner(standard, task, paths, most, seed)
+        if len(selected) < numbers.shape[1]:
+            normaliser, standard = Normaliser.fit(numbers[:, selected]), standard[:, selected]
+        means = task.weights @ standard / task.weights.sum()
+        farthest = _UNLIKE * np.quantile(_deviation(standard - means), 0.99)
+        return cls(values.columns[selected].tolist(), normaliser, means, learner, rule, float(farthest)), held_out
 
     def standard(self, values: pd.DataFrame) -> np.ndarray:
-        return self.normaliser(self._numbers(values)) - self.centre
+        return self.normaliser(self._numbers(values)) - self.means
 
     def scores(self, values: pd.DataFrame, least_share: float) -> tuple[np.ndarray, np.ndarray]:
         """NaN for a sample with too few values; and whether each is unlike the training samples."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES
+from ov_assets.cohorts.clinical.fields import SAMPLE_DTYPES, field_or_column
 from ov_assets.errors import listed, suggestion
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.study_settings import Names
@@ -71,12 +71,12 @@ class PredictionSettings(OutcomeSettings):
     @field_validator("outcome")
     @classmethod
     def _as_field(cls, name: str) -> str:
-        return _field_or_column(name)
+        return field_or_column(name)
 
     @field_validator("covariates", "subgroups")
     @classmethod
     def _as_fields(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return _distinct(map(_field_or_column, names))
+        return _distinct(map(field_or_column, names))
 
     @field_validator("assays")
     @classmethod
@@ -147,10 +147,6 @@ class PredictionSettings(OutcomeSettings):
 def is_part(model: str) -> bool:
     """Whether a model in the results is that of the covariates or of one assay."""
     return model not in (FINAL, COMBINED, ALL_FEATURES) and not model.startswith(OWN)
-
-
-def _field_or_column(name: str) -> str:
-    return folded if (folded := name.strip().casefold()) in SAMPLE_DTYPES else name.strip()
 
 
 def _distinct(names: Any) -> tuple[str, ...]:

@@ -5,13 +5,13 @@ import pandas as pd
 from ov_assets.errors import listed, number_of
 from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Figure, Page, Paragraph, Section, Table
+from ov_assets.studies.core.verdict import SIGNIFICANT
 from ov_assets.studies.prognostic.settings import PrognosticSettings
 from ov_assets.studies.results import Results
 from ov_assets.studies.shared.reporting.sentences import paragraph, series
 from ov_assets.studies.shared.survival.markers import Marker, cut_groups
 from ov_assets.studies.shared.survival.section import ENDPOINTS
 
-_ALPHA = 0.05
 _MOST_CURVES = 4
 BOARD_TRUST = (
     "Each signature is set against random genes, since those often predict survival too. Where several are tried, one "
@@ -27,7 +27,10 @@ def ranked(rows: pd.DataFrame) -> pd.DataFrame:
     index = (common.c_index * common.n).groupby(common.signature).sum() / common.n.groupby(common.signature).sum()
     pooled = rows[rows.cohort == "pooled"].set_index("signature").assign(common=index)
     pooled = pooled.reindex(columns=pooled.columns.union(["adjusted_hr", "adjusted_ci_low", "adjusted_ci_high"]))
-    verdicts = {"beats_chance": (pooled.random_p <= _ALPHA) & (pooled.ci_low > 0.5), "adds": pooled.adjusted_ci_low > 1}
+    verdicts = {
+        "beats_chance": (pooled.random_p <= SIGNIFICANT) & (pooled.ci_low > 0.5),
+        "adds": pooled.adjusted_ci_low > 1,
+    }
     return pooled.assign(**verdicts).sort_values(["common", "c_index"], ascending=False, kind="stable")
 
 

@@ -146,8 +146,7 @@ def with_outcomes(
 
 def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results:
     """A Cox model of every gene in each training cohort, allowing for batch, and their meta-analyses."""
-    from scipy.stats import false_discovery_control
-
+    from ov_assets.methods.differential.linear_models import benjamini_hochberg
     from ov_assets.methods.survival.meta import meta_analyses, ratio_columns
     from ov_assets.reports.figures import volcano_plot
     from ov_assets.studies.prognostic.learner import screen
@@ -166,7 +165,7 @@ def gene_screen(training_set: Patients, settings: PrognosticSettings) -> Results
             rows.set_axis(wide.index).assign(**sizes, cohort="pooled", method=f"screen_{method}")
             for method, rows in both.items()
         ]
-    rows = pd.concat(each.assign(fdr=false_discovery_control(each.p_value)) for each in parts if len(each))
+    rows = pd.concat(each.assign(fdr=benjamini_hochberg(each.p_value.to_numpy())) for each in parts if len(each))
     rows = rows.rename_axis("term").reset_index().assign(endpoint=settings.endpoint, variable="genes", population="all")
     last = rows[rows.method == rows.method.iloc[-1]]
     points = last.assign(gene=last.term, log2_fc=last.log_hr / np.log(2))

@@ -7,7 +7,7 @@ from ov_assets.reports.columns import MISSING
 from ov_assets.reports.page import Block, Bullets, Fact, Figure, Paragraph, Section, Table
 from ov_assets.studies.core import Opening, model_opening
 from ov_assets.studies.core.folds import FEWEST_COHORTS
-from ov_assets.studies.core.verdict import is_found, verdict
+from ov_assets.studies.core.verdict import SIGNIFICANT, is_found, verdict
 from ov_assets.studies.prognostic.board_section import BOARD_ADVICE, BOARD_TRUST, board_blocks, board_verdict
 from ov_assets.studies.prognostic.chances import FEWEST_PATIENTS, MOST_ERROR, YEARS, CohortCheck, Support
 from ov_assets.studies.prognostic.clinical import MODELS
@@ -66,8 +66,8 @@ def _covariates(results: Results, settings: PrognosticSettings) -> str:
 
 
 def _answer(results: Results, settings: PrognosticSettings) -> str:
-    found = int((_screened(results).fdr < 0.05).sum())
-    genes = f"Tested singly, {found:,} of the genes had an FDR below 0.05." * bool(found)
+    found = int((_screened(results).fdr < SIGNIFICANT).sum())
+    genes = f"Tested singly, {found:,} of the genes had an FDR below {SIGNIFICANT}." * bool(found)
     answer = verdict(results, settings.target, f"A score of {number_of(len(results.panel), 'gene')}", besides=genes)
     if not is_found(results):
         return answer
@@ -221,7 +221,7 @@ def _screen(results: Results) -> list[Block]:
     rows = _screened(results)
     pooled = rows[rows.cohort == "pooled"]
     how = "The cohorts' Cox models are combined with random effects. " * bool(len(pooled))
-    text = f"{how}{(rows.fdr < 0.05).sum():,} of {len(rows):,} genes have an FDR below 0.05."
+    text = f"{how}{(rows.fdr < SIGNIFICANT).sum():,} of {len(rows):,} genes have an FDR below {SIGNIFICANT}."
     top = rows.nsmallest(_TOP_GENES, "p_value")
     columns = {"Gene": top.term, "HR (95% CI)": [ratio_text(row) for row in top.itertuples()], "p": top.p_value}
     columns |= {"FDR": top.fdr, "n": top.n} | ({"I²": top.i_squared} if len(pooled) else {})

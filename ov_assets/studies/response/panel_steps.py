@@ -12,6 +12,7 @@ from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.names import among
 from ov_assets.studies.core import Folds, evaluate_predictions
+from ov_assets.studies.core.verdict import SIGNIFICANT
 from ov_assets.studies.response.lines import RESPONSE, Lines
 from ov_assets.studies.response.model import ResponseModel, ResponseRidge, ResponseSvm
 from ov_assets.studies.response.panel_results import in_its_role
@@ -62,18 +63,17 @@ def candidate_genes(
 
 def gene_filter(cell_lines: Lines, candidate_genes: Candidates, settings: ResponseSettings) -> Candidates:
     """Quantile normalisation, a Kruskal-Wallis test of the three groups, and the most variable probe of each gene."""
-    from scipy.stats import false_discovery_control
-
+    from ov_assets.methods.differential.linear_models import benjamini_hochberg
     from ov_assets.studies.response.procedure import ScaledLines, gene_tests
 
     scaled = ScaledLines.fit(cell_lines.expression.to_numpy(), cell_lines.samples, settings)
     tests = gene_tests(scaled, cell_lines.samples.group.to_numpy(), candidate_genes.features, settings)
     tests = tests.drop(columns="is_given")
-    tests["fdr"] = false_discovery_control(tests.p_value)
+    tests["fdr"] = benjamini_hochberg(tests.p_value.to_numpy())
     passing, pool = tests.gene[tests.p_value < settings.p_value].nunique(), tests[tests.in_pool]
     message = (
         f"{passing:,} of {tests.gene.nunique():,} genes pass the Kruskal–Wallis test at p < {settings.p_value:g}, and "
-        f"{tests.gene[tests.fdr < 0.05].nunique():,} at an FDR below 0.05."
+        f"{tests.gene[tests.fdr < SIGNIFICANT].nunique():,} at an FDR below {SIGNIFICANT}."
     )
     if passing < len(pool):
         message += f" That is fewer than five times the panel's size, so the {len(pool)} smallest p-values were taken."

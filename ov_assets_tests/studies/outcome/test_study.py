@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -195,6 +197,14 @@ def test_a_panel_has_its_size_and_its_cost(tmp_path):
     assert sum(len(it.panel) for it in model.inputs.values()) == len(made["stable_features"].panel) == 4
     assert set(model.inputs["copy_number"].panel) <= set(GENES[:6])
     assert ("final", "all_features") in overall_gains(made["nested_validation"], "nested").index
+
+
+def test_a_model_that_was_stored_with_centres_still_loads(tmp_path):
+    text = study(tmp_path, 'outcome = "burden"', lab=simulate("lab", 30))["model"].model
+    fields = json.loads(text)
+    part = fields["predictor"]["parts"]["expression"]
+    part["centre"] = part.pop("means")
+    assert load_model(json.dumps(fields)).to_json() == text
 
 
 def test_three_cohorts_are_left_out_in_turn(tmp_path):

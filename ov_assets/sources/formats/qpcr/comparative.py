@@ -144,8 +144,8 @@ def _about_controls(wells: pd.DataFrame, cts: pd.Series) -> Iterator[Finding]:
 
 
 def _about_references(references: list[str], deltas: pd.Series, is_guess: bool) -> Iterator[Finding]:
-    basis = ", as the usual ones among the targets. `reference_genes` names others" if is_guess else ""
-    yield Finding("qpcr", "info", f"The reference genes are {listed(references, 10)}{basis}.")
+    why = ", as the usual ones among the targets. `reference_genes` names others" if is_guess else ""
+    yield Finding("qpcr", "info", f"The reference genes are {listed(references, 10)}{why}.")
     counts = deltas.groupby("sample", sort=False).count()
     for sample in counts.index[counts == 0]:
         message = f"{sample} has no values, since it lacks a Ct of {' or '.join(references)}."

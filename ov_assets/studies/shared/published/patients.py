@@ -62,7 +62,7 @@ def published_pages(model: PublishedModel, scored: Scored, cohort: Cohort | None
         has_result = model.rule or pd.notna(row.call)
         explanation = Explanation(
             pd.Series({**row._asdict(), "score": numbers.get(lead, np.nan) if has_result else np.nan}),
-            effects=_pulls(model, z_scores.iloc[at].dropna(), target),
+            effects=_effects(model, z_scores.iloc[at].dropna(), target),
             facts=tiles,
             uncertainty=[_VOTES * (not model.rule), _MARGIN if voters else _NO_INTERVAL, _NO_REFERENCE * peers.empty],
             quality=[f"It has values for {values.iloc[at].count():,} of the model's {len(genes):,} genes."],
@@ -76,7 +76,7 @@ def published_pages(model: PublishedModel, scored: Scored, cohort: Cohort | None
     return pages
 
 
-def _pulls(model: PublishedModel, z_scores: pd.Series, output: str) -> pd.DataFrame:
+def _effects(model: PublishedModel, z_scores: pd.Series, output: str) -> pd.DataFrame:
     """Most such models rank genes, so these are no parts of a score. A subtype is set against the others."""
     parts = []
     for part in model.parts:
@@ -84,5 +84,5 @@ def _pulls(model: PublishedModel, z_scores: pd.Series, output: str) -> pd.DataFr
         rivals = weights.drop(columns=output).mean(axis=1) if output in SUBTYPES else 0
         own = weights[output] - rivals
         parts.append(own[own != 0] / own[own != 0].abs().mean())
-    pulls = (pd.concat(parts, axis=1).fillna(0).mean(axis=1) * z_scores).dropna()
-    return pd.DataFrame({"value": [f"{signed(it, 1, '+')} SD" for it in z_scores[pulls.index]], "effect": pulls})
+    effects = (pd.concat(parts, axis=1).fillna(0).mean(axis=1) * z_scores).dropna()
+    return pd.DataFrame({"value": [f"{signed(it, 1, '+')} SD" for it in z_scores[effects.index]], "effect": effects})

@@ -60,7 +60,7 @@ class CohortModel(FittedModel):
     def _in_words(self, values: pd.Series, part: Scaled) -> tuple[pd.Series, list[str]]:
         deviations = values / self.predictors[self.lead].scaled_sd
         remark = (
-            f"Those over {_FAR} standard deviations (SD) from the centre of {part.reference or 'this file'}: "
+            f"Those over {_FAR} standard deviations (SD) from the mean of {part.reference or 'this file'}: "
             f"{listed(values.index[deviations.abs() > _FAR]) or 'none'}."
         )
         return deviations.map(lambda it: f"{signed(it, 1, '+')} SD"), [remark]

@@ -79,8 +79,8 @@ def shifted_samples(values: pd.DataFrame, statistics: Statistics, predictor: Coh
     alone = failing(scaled)
     if alone.empty or len(values) < MIN_SAMPLES:
         return alone.index
-    centre = scaled.median()
-    return failing((alone - centre) / (_MAD_TO_SD * (scaled - centre).abs().median()).clip(lower=1)).index
+    medians = scaled.median()
+    return failing((alone - medians) / (_MAD_TO_SD * (scaled - medians).abs().median()).clip(lower=1)).index
 
 
 def is_selection(values: pd.DataFrame, others: pd.DataFrame, predictor: CohortPredictor) -> bool:

@@ -47,11 +47,11 @@ def groups(variable_genes: Searchable, settings: SubtypeSettings) -> Groups:
     fits = {k: consensus.Consensus.of(scores, k, settings.resamples, settings.seed) for k in counts}
     voted = {k: fit.groups() for k, fit in fits.items()}
     for k, (labels, stability) in voted.items():
-        centres = consensus.centres_of(scores, labels)
-        lines = consensus.positions(scores, centres).values()
+        centroids = consensus.centres_of(scores, labels)
+        lines = consensus.positions(scores, centroids).values()
         rows.loc[k, "stability"] = stability.value
         rows.loc[k, "smallest_share"] = np.bincount(labels, minlength=k).min() / len(labels)
-        rows.loc[k, "gap_p_value"] = consensus.gap_p_value(scores, labels, centres)
+        rows.loc[k, "gap_p_value"] = consensus.gap_p_value(scores, labels, centroids)
         rows.loc[k, "batch_share"] = max(explained_share(places, variable_genes.batches) for places in lines)
     rows["status"] = _statuses(rows, settings)
     chosen = settings.groups or _chosen(rows, settings.min_group)
@@ -146,17 +146,17 @@ def model(
     blank = Centroids(list(groups.t.index), [], list(groups.t.columns), settings.min_margin)
     values = scaled_patients(draft(CONSENSUS, blank, settings.min_gene_share), train, patients.samples)
     labels = patients.samples.patient[values.index].map(groups.members.set_index("patient").group)
-    centres = values.groupby(labels).mean().reindex(range(len(blank.groups))).dropna(axis=1).T
-    if centres.empty:
+    centroids = values.groupby(labels).mean().reindex(range(len(blank.groups))).dropna(axis=1).T
+    if centroids.empty:
         raise InputError("The genes of the groups hardly vary in the training cohorts, so they give no centroids.")
-    fitted = Centroids(list(centres.index), centres.to_numpy().tolist(), blank.groups, blank.min_margin)
+    fitted = Centroids(list(centroids.index), centroids.to_numpy().tolist(), blank.groups, blank.min_margin)
     status = groups.table("group_counts", is_chosen=True).status.iloc[0]
     caveats = {STABLE: "", BATCH: "The groups merely follow batch, so the calls mean nothing."}
     caveat = caveats.get(status, "No distinct groups were found, so the calls may mean nothing.")
     whole = registered({CONSENSUS: fitted}, CONSENSUS, caveat, patients, train, validation, reference, settings)
-    cells = {"centre": centres.set_axis(blank.groups, axis=1).stack(), "t": groups.t.loc[centres.index].stack()}
+    cells = {"centre": centroids.set_axis(blank.groups, axis=1).stack(), "t": groups.t.loc[centroids.index].stack()}
     tables = {
-        "panels": panel_rows("final", centres.index),
+        "panels": panel_rows("final", centroids.index),
         "centroids": pd.DataFrame(cells).rename_axis(["gene", "call"]).reset_index(),
     }
     return Trained(model=whole.to_json(), tables=tables)
