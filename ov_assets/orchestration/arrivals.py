@@ -13,6 +13,7 @@ from ov_assets.errors import InputError, explained, listed
 from ov_assets.findings import Finding
 from ov_assets.orchestration.digests import digest, file_digest
 from ov_assets.orchestration.patient_pages import patient_pages
+from ov_assets.orchestration.project_colours import project_colours
 from ov_assets.orchestration.scoring import ProjectModel, score_file
 from ov_assets.project.config import Project
 from ov_assets.reports.patient_page import render_patients
@@ -107,7 +108,8 @@ def _scored(
     rows = rows[~rows.sample_id.isin(_unchanged(arrival, model, scored, earlier))]
     taken = set(earlier.page.str.casefold())
     rows = rows.assign(page=pd.Series([_page_name(sample, taken) for sample in rows.sample_id], rows.index, "str"))
-    return rows, {name: render_patients([pages[at]], notice) for at, name in rows.page.items()}
+    colours = project_colours(model.folder)
+    return rows, {name: render_patients([pages[at]], notice, colours) for at, name in rows.page.items()}
 
 
 def _outputs(scored: pd.DataFrame) -> pd.Series:

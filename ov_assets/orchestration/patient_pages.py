@@ -8,6 +8,7 @@ import pandas as pd
 
 from ov_assets.errors import InputError, number_of
 from ov_assets.orchestration.graph import last_valid_project
+from ov_assets.orchestration.project_colours import project_colours
 from ov_assets.orchestration.scoring import ProjectModel, explain_file, last_cohort
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
@@ -101,5 +102,6 @@ def require_page_path(path: Path) -> None:
 def write_pages(path: Path, pages: Sequence[PatientPage], folder: Folder | None) -> str:
     """Returns a sentence that says so."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(render_patients(pages, last_valid_project(folder).notice if folder else None), encoding="utf-8")
+    notice, colours = (last_valid_project(folder).notice, project_colours(folder)) if folder else (None, None)
+    path.write_text(render_patients(pages, notice, colours), encoding="utf-8")
     return f"Wrote {number_of(len(pages), 'page')} to {path}."

@@ -105,6 +105,15 @@ def painted(svg: str, colours: Colours) -> str:
     return _PIXELS.sub(lambda it: b64encode(_painted_pixels(b64decode(it[0]), changes)).decode(), svg)
 
 
+def colours_of(names: Iterable[str], colours: Colours) -> list[str]:
+    """For a figure that is drawn when the project's colours are known already."""
+    wanted = [colours.get(key) or USUAL.get(key, "") for key in map(name_key, names)]
+    chosen = list[str]()
+    for colour in wanted:
+        chosen.append(colour if colour and colour not in chosen else free_colour({*wanted, *chosen}))
+    return chosen
+
+
 def painted_page(html: str, colours: Colours) -> str:
     return _EMBEDDED.sub(lambda it: b64encode(painted(b64decode(it[0]).decode(), colours).encode()).decode(), html)
 

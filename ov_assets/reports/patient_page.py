@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ov_assets.reports.colours import Colours, colours_of
 from ov_assets.reports.page import Fact
 from ov_assets.reports.templating import fill
 
@@ -74,7 +75,13 @@ class PatientPage:
     paragraphs: Mapping[str, str]
 
 
-def render_patients(pages: Sequence[PatientPage], notice: str | None = None) -> str:
+def render_patients(pages: Sequence[PatientPage], notice: str | None = None, colours: Colours | None = None) -> str:
     """One HTML document that loads nothing else, and prints each patient on her own sheet."""
     title = pages[0].sample if len(pages) == 1 else f"{len(pages):,} patients"
-    return fill("patients.html", title=title, pages=pages, notice=notice)
+    return fill(
+        "patients.html",
+        title=title,
+        pages=pages,
+        notice=notice,
+        shades_of=lambda names: colours_of(names, colours or {}),
+    )

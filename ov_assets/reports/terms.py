@@ -18,7 +18,7 @@ TERMS = {
         "one number for each sample that sums up its measurements. It ranks samples, and is not itself a verdict.",
     ),
     "Call": (
-        r"\b[Cc]all(s|ed)?\b",
+        r"\b[Cc]all(s|ed)?\b(?! for\b)",
         "the class that a model gives a sample, such as tumour or normal, by which side of a cut-off its score is on.",
     ),
     "As published": (
@@ -52,6 +52,14 @@ TERMS = {
         "how often chance alone would give a result this strong. Below 0.05 is the usual bar.",
     ),
     "FDR": (r"\bFDR\b", "the false discovery rate, which is the expected share of chance findings in a list of hits."),
+    "Features": (
+        r"\b[Ff]eatures\b",
+        "the things that are measured, such as genes, proteins or properties of an image.",
+    ),
+    "Random-effects test": (
+        r"[Rr]andom-effects",
+        "a test of the cohorts' average result, which allows that their true results differ.",
+    ),
     "Log-rank test": (r"[Ll]og-rank (test|p)", "a test of whether survival curves differ."),
     "Stability": (
         r"\b[Ss]tability\b|under resampling",

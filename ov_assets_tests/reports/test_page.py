@@ -42,6 +42,7 @@ def test_an_opening_has_three_parts_and_each_term_is_explained_once_where_it_fir
 def test_scores_calls_and_as_published_are_explained_though_no_paper_is_named():
     html = render(Page("T", "S", ["Go by its scores, not its calls. As published, it is better."], [], []))
     assert re.findall("<dt>([^<]+)", html) == ["Score:", "Call:", "As published:"]
+    assert "<dt>" not in render(Page("T", "S", ["That does not call for treatment."], [], []))
 
 
 def test_a_stamp_stands_under_the_title_and_keeps_text_as_text():

@@ -1,10 +1,12 @@
 """What a patient's page says, for a study's model and for a published one."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from ov_assets.reports.colours import PALETTE, name_key
 from ov_assets.reports.patient_page import render_patients
 from ov_assets.studies.shared.published.catalogue import SHIPPED
 from ov_assets.studies.shared.reporting.patient_pages import ModelCard, Peers, patient_page
@@ -36,6 +38,14 @@ def test_she_is_placed_among_her_reference_and_her_call_has_the_record_of_simila
     card = replace(card, alone={"rna": "Of RNA.", "rppa": "Of RPPA."})
     partial = patient_page(replace(result(0.95), inputs={"rna": True, "rppa": False}), card)
     assert partial.paragraphs["Uncertainty"].endswith("may overstate her result's accuracy. Of RNA.")
+
+
+def test_her_peers_classes_have_the_projects_colours_whichever_scores_higher():
+    rows = pd.DataFrame({"score": [0.1, 0.5, 0.9], "call": ["tumour", "cyst", "adenoma"]})
+    page = patient_page(result(0.5), ModelCard("study", [], {"": Peers.by_call("patients of lab", rows)}))
+    html = render_patients([page], colours={name_key("adenoma"): PALETTE[0]})
+    keys = re.findall(r'<i style="color: (#\w+)"></i>(\w+)', html)
+    assert keys == [(PALETTE[1], "tumour"), (PALETTE[2], "cyst"), (PALETTE[0], "adenoma")]
 
 
 def test_a_sample_without_a_score_gets_the_reason_and_no_figure():

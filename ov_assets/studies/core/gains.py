@@ -72,7 +72,8 @@ def gain_sentence(results: Results, protocol: str, model: str = COMBINED, baseli
     gain = gains.loc[model, baseline]
     verb = "beats" if gain.ci_low > 0 else "does worse than" if gain.ci_high < 0 else "does not clearly beat"
     numbers = f"{gain.value:+z.3f} (95% CI {gain.ci_low:z.3f} to {gain.ci_high:z.3f})".replace("-", "−")
+    place = "In validation" if protocol == "external" else "In the training cohorts"
     return (
-        f"The {model} model {verb} the {baseline} model: on the same {gain.n:,} samples, the {protocol} "
+        f"{place}, the {model} model {verb} the {baseline} model: on the same {gain.n:,} samples, the {protocol} "
         f"{METRICS[gain.metric]} differs by {numbers}."
     )

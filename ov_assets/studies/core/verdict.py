@@ -85,8 +85,8 @@ def is_refuted(results: Results, outcome: Outcome) -> bool:
 def advice_if_unproven(results: Results, outcome: Outcome, what: str) -> str:
     """For a model that was not found. ``what`` is shown below, such as "panel"."""
     if is_refuted(results, outcome):
-        return f"The {what} below is what the procedure returns on any data. Do not use it."
-    return f"The {what} below is a candidate, to be tested on more patients before any use."
+        return f"The report shows a {what} only because the procedure returns one on any data. Do not use it."
+    return f"The {what} is a candidate, to be tested on more patients before any use."
 
 
 def leading_protocol(results: Results, outcome: Outcome) -> str:

@@ -27,8 +27,10 @@ def opening(results: Results, settings: PrognosticSettings) -> Opening:
     board = results.table("leaderboard")
     subtitle, signatures = f"Prognostic study: {settings.target.title}", board_verdict(board) if len(board) else ""
     if results.panel:
-        summary, limits = [_answer(results, settings), signatures], study_limits(results)
-        return model_opening(results, settings.target, subtitle, summary, _facts(results), limits, "score")
+        summary, limits = [_answer(results, settings)], study_limits(results)
+        own = model_opening(results, settings.target, subtitle, summary, _facts(results), limits, "score")
+        others = f"The study also looks at signatures from elsewhere. {signatures}" * bool(signatures)
+        return own._replace(summary=[*own.summary, others])
     if not signatures:
         idle = "The study has neither `train` nor `signatures`. Its leaderboard tests the panels of the other studies."
         return Opening(subtitle, [idle], advice="Open its leaderboard, which is linked above.")

@@ -338,4 +338,4 @@ def test_an_opening_cuts_a_long_list_of_genes_short(whole):
 def test_of_two_parts_neither_beats_chance(whole):
     tables = whole.results.tables | {"performance": whole.results.table("performance").assign(ci_low=0.4)}
     said = which_matters(Results(tables=tables), whole.settings.target, ["clinical", "expression"])
-    assert said == "Neither the covariates nor expression clearly beats chance alone."
+    assert said == "Taken alone, neither the covariates nor expression clearly beats chance."

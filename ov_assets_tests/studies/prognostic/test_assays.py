@@ -64,7 +64,7 @@ def test_the_assay_that_carries_the_risk_is_found_and_gains_are_paired(study):
         assert gains.ci_low["clinical"] > 0 < gains.ci_low["without copy_number"]
         assert abs(gains.value["without Protein"]) < 0.02
         assert gains.n["clinical"] == 190
-    assert "The combined model beats the clinical model" in render(KIND.page("study", study.whole, study.settings))
+    assert "the combined model beats the clinical model" in render(KIND.page("study", study.whole, study.settings))
     assert "ridge regression" in KIND.methods(study.whole, study.settings)
 
 

@@ -23,8 +23,8 @@ def which_matters(results: Results, outcome: Outcome, parts: list[str]) -> str:
         return ""
     if not (good := sorted((it for it in alone if beats_chance(alone[it], outcome)), key=lambda it: -alone[it].value)):
         if len(parts) == 2:
-            return f"Neither {titled(parts[:1])} nor {titled(parts[1:])} clearly beats chance alone."
-        return f"None of {titled(parts)} clearly beats chance alone."
+            return f"Taken alone, neither {titled(parts[:1])} nor {titled(parts[1:])} clearly beats chance."
+        return f"Taken alone, none of its parts ({titled(parts)}) clearly beats chance."
     # Of two models, the stack without one is the other.
     rest = {name: without(name) if len(parts) > 2 else parts[parts.index(name) - 1] for name in parts}
     losses = {name: gains.loc[COMBINED, other] for name, other in rest.items() if (COMBINED, other) in gains.index}
