@@ -54,7 +54,7 @@ TERMS = {
     "FDR": (r"\bFDR\b", "the false discovery rate, which is the expected share of chance findings in a list of hits."),
     "Features": (
         r"\b[Ff]eatures\b",
-        "the things that are measured, such as genes, proteins or properties of an image.",
+        "what is measured, such as genes, proteins or properties of an image.",
     ),
     "Random-effects test": (
         r"[Rr]andom-effects",

@@ -64,7 +64,7 @@ def styled() -> Iterator[None]:
 
 def colours(names: Iterable[Any]) -> dict[Any, str]:
     """A colour for each distinct name: its usual one if it has one, else the next that the figure has left."""
-    keys, own = {name: palette.name_key(name) for name in names}, dict[Any, str]()
+    keys, own = {name: palette.name_key(name) for name in dict.fromkeys(names)}, dict[Any, str]()
     legend = _LEGEND.get({})
     for name, key in keys.items():
         if (colour := legend.get(key) or palette.USUAL.get(key)) and colour not in own.values():

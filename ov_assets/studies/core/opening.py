@@ -20,7 +20,6 @@ _SOUND_CALLS = 0.85
 _SMALL_LEAD = 65
 _PAIRS = {"auc": "two samples of different classes", "c_index": "two patients with different survival"}
 _LONG_LIST = re.compile(r"(: (?:[^\s,]+, ){4}[^\s,]+)(?:, [^\s,]+){5,}(?: and [\d,]+ more| and \S+)?\.$")
-"""At the end of a finding, such as the genes that a cohort lacks. The findings below have it whole."""
 _PLACES = {"external": "In validation", "nested": "In cross-validation"}
 
 
@@ -57,7 +56,7 @@ def model_opening(
         limits: The kind's own sentences on how far to trust it.
         what: What the report shows below, such as "panel".
     """
-    limits = [_LONG_LIST.sub(r"\1 and others.", it) for it in limits]
+    limits = list(map(shortened, limits))
     nested, external = (results.estimate(outcome.metric, protocol) for protocol in ("nested", "external"))
     is_promising = promising is not None and nested is not None and nested.value >= promising
     protocol = leading_protocol(results, outcome)
@@ -90,6 +89,11 @@ def model_opening(
         paragraph(trust, weak, *_few(results, protocol), *limits),
         paragraph("Go by its scores rather than by its calls." * bool(weak), advice),
     )
+
+
+def shortened(finding: str) -> str:
+    """With a long list at its end cut short, such as the genes that a cohort lacks. The findings have it whole."""
+    return _LONG_LIST.sub(r"\1 and others.", finding)
 
 
 def weak_calls(results: Results, model: str, protocol: str, place: str) -> str:

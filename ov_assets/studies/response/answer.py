@@ -7,6 +7,7 @@ import pandas as pd
 from ov_assets.errors import listed
 from ov_assets.reports.page import Fact
 from ov_assets.studies.core import Opening
+from ov_assets.studies.core.opening import shortened
 from ov_assets.studies.core.verdict import NOTHING_FOUND, SIGNIFICANT, beats_chance, is_found, verdict
 from ov_assets.studies.response.panel_results import PANEL, learned_from_all, of_panel
 from ov_assets.studies.response.settings import ResponseSettings
@@ -43,8 +44,9 @@ def _standing(results: Results) -> tuple[str, str]:
     ratios = _high_against_low(results)
     if not is_found(results):
         other = "another screen" if learned_from_all(results) else 'the lines of all tissues, with `tissues = "all"`'
-        trust = "It is unproven even in cell lines: chance could explain the result."
-        return trust, f"Do not use the model. Try more cell lines, or {other}."
+        what = "model" if learned_from_all(results) else "panel"
+        trust = f"The {what} is unproven even in cell lines: chance could explain the result."
+        return trust, f"Do not use the {what}. Try more cell lines, or {other}."
     if ratios.empty:
         trust = "It is shown in cell lines only, and what holds there often fails in patients."
         return trust, "Test it on patients who got the drug: name their cohort under `validate` in ov.toml."
@@ -106,7 +108,7 @@ def _lines(results: Results, settings: ResponseSettings) -> str:
 def _patients(results: Results) -> str:
     if (ratios := _high_against_low(results)).empty:
         reasons = results.messages("not_validated", "no_estimate")
-        return f"No cohort of patients has tested it{': ' + reasons[0] if reasons else '.'}"
+        return " ".join(["No cohort of patients has tested it.", *map(shortened, reasons[:1])])
     cohorts = results.table("hazard_ratios", variable=EXTREMES).cohort
     hazards = " and ".join(f"{ratio_text(row)} for {_EVENTS[row.endpoint]}{within(row)}" for row in ratios.itertuples())
     if not ((ratios.ci_high < 1) | (ratios.ci_low > 1)).any():

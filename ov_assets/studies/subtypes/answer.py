@@ -142,7 +142,7 @@ def standing(results: Results, settings: SubtypeSettings) -> tuple[str, str]:
             f"{listed(unscored)} could not be scored." * bool(unscored),
             "Groups that differ need not call for different treatment.",
         ),
-        "Read in the report what sets the groups apart, and call new tumours with `ov predict`. It is for research only.",
+        "Read what sets the groups apart, and call new tumours with `ov predict`. It is for research only.",
     )
 
 
