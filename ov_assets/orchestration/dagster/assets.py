@@ -1,5 +1,6 @@
 """The graph as Dagster assets: one for each node, with its checks."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ import dagster as dg
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.code_versions import code_version
 from ov_assets.orchestration.dagster.checks import MAY_NOT_APPLY, check_results, check_specs
+from ov_assets.orchestration.dagster.history import last_result
 from ov_assets.orchestration.dagster.metadata import BECAUSE, described
 from ov_assets.orchestration.dagster.names import JOB, PROJECT_TAG, RUN, STORE, asset_key, nodes_by_asset
 from ov_assets.orchestration.dagster.own_definitions import own_definitions
@@ -66,7 +68,7 @@ def _asset(graph: Graph, node: Node, priority: int) -> dg.AssetsDefinition:
     )
 
     @dg.multi_asset(
-        name=key.to_python_identifier(),
+        name=re.sub(r"[-.]", "_", "__".join(node.key)),
         outs={"result": out},
         deps=[dg.AssetKey(list(path)) for it in earlier for path in (it.own.makes if it.own else [it.key])],
         check_specs=check_specs(node),
@@ -156,8 +158,7 @@ def _failing(run: Run, key: Key, error: Exception, log: dg.DagsterLogManager) ->
     needing, never_made = with_descendants(run.graph, [key], needing=True), []
     for asset, other in run.nodes.items():
         if other in skipped:
-            event = run.instance.get_latest_materialization_event(asset)
-            if last := event and event.asset_materialization:
+            if last := last_result(run.instance, asset):
                 because = {BECAUSE: f"not computed: it waits, since {key} failed. This is its last result"}
                 yield dg.AssetMaterialization(asset, metadata={**last.metadata, **because}, tags=last.tags)
             else:

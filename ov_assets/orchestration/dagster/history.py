@@ -23,7 +23,7 @@ _SECONDS_TO_REACH_THE_LOCK = 120
 
 def is_own(instance: dg.DagsterInstance, folder: Folder) -> bool:
     """Whether it holds this project and nothing else."""
-    if instance.is_ephemeral or names_its_storage(folder):
+    if names_its_storage(folder):
         return False
     return Path(instance.root_directory).resolve() == dagster_home(folder).resolve()
 
@@ -69,6 +69,11 @@ def cancelled_assets(instance: dg.DagsterInstance, folder: Folder, inputs: str) 
     }
 
 
+def last_result(instance: dg.DagsterInstance, asset: dg.AssetKey) -> dg.AssetMaterialization | None:
+    event = instance.get_latest_materialization_event(asset)
+    return event.asset_materialization if event else None
+
+
 def forget_removed_assets(instance: dg.DagsterInstance, project: Project, declared: Collection[dg.AssetKey]) -> None:
     if is_own(instance, project.folder) and (gone := [it for it in instance.get_asset_keys() if it not in declared]):
         instance.wipe_assets(gone)
@@ -82,8 +87,7 @@ def forget_old_runs(instance: dg.DagsterInstance, project: Project, assets: list
     if project.dagster.database or not is_own(instance, project.folder):
         return
     if old := [record.dagster_run for record in instance.get_run_records()[KEPT_RUNS:]]:
-        events = [record.asset_entry.last_materialization for record in instance.get_asset_records(assets)]
-        latest = {event.run_id for event in events if event}
+        latest = {event.run_id for event in map(instance.get_latest_materialization_event, assets) if event}
         for run in old:
             if run.is_finished and run.run_id not in latest:
                 instance.delete_run(run.run_id)

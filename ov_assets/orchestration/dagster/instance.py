@@ -14,6 +14,7 @@ import dagster as dg
 import yaml
 
 from ov_assets.errors import InputError
+from ov_assets.orchestration.dagster.migration import migrate
 from ov_assets.orchestration.dagster.postgres_history import postgres_instance
 from ov_assets.project.config import Project
 from ov_assets.project.folder import Folder
@@ -93,7 +94,7 @@ def _merged(defaults: Any, own: Any) -> Any:
 
 def _from_settings(home: Path) -> Any:
     try:
-        return dg.DagsterInstance.from_config(str(home))
+        return dg.DagsterInstance.local_temp(str(home))  # Given a folder, it reads the settings there, and keeps it.
     except dg.DagsterInvalidConfigError as error:
         problems = " ".join(each.message.partition(" Expected: ")[0] for each in error.errors)
         raise InputError(f"dagster.yaml: {problems or error}") from None
@@ -108,10 +109,11 @@ def _prepare_sqlite(folder: Folder) -> None:
     home.mkdir(exist_ok=True)
     shutil.copytree(home, draft)
     (draft / "dagster.yaml").write_text(yaml.safe_dump(_DEFAULTS))
-    with plain_path(draft) as path, dg.DagsterInstance.from_config(str(path)) as instance:
+    with plain_path(draft) as path:
         if (home / "history").exists():
-            instance.upgrade()
-        instance.get_run_records(limit=1), instance.get_asset_keys(limit=1), instance.all_instigator_state()
+            migrate(path)
+        with _from_settings(path) as instance:
+            instance.get_run_records(limit=1), instance.get_asset_keys(limit=1)
     (draft / "version").write_bytes(installed)
     home.rename(old)
     draft.rename(home)

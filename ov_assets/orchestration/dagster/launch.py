@@ -34,7 +34,7 @@ def launch(
 ) -> Executor:
     """The finished run's executor. The caller holds the write lock."""
     executor, run_id = Executor(graph, Records(project.folder), forced, on_start), str(uuid.uuid4())
-    job, problem = asset_definitions(project, graph, lambda: executor).resolve_job_def(JOB), ""
+    job, problem = _job(asset_definitions(project, graph, lambda: executor)), ""
     with open_instance(project) as instance, noticing_interrupts(), _heeding_terminate(instance, run_id):
         close_dead_runs(instance, project.folder)
         try:
@@ -47,7 +47,8 @@ def launch(
                 # The UI shows `user` as who launched a run.
                 tags={"user": command, COMMAND_TAG: "true", **({RECHECK_TAG: "true"} if recheck else {})},
             )
-            problem = "" if result.success or executor.failed else _first_error(result)
+            is_success = any(it.event_type == dg.DagsterEventType.RUN_SUCCESS for it in result.all_events)
+            problem = "" if is_success or executor.failed else _first_error(result)
         except dg.DagsterInvalidConfigError as error:
             problem = " ".join(each.message for each in error.errors) or str(error)
         finally:
@@ -62,6 +63,12 @@ def launch(
     if problem and not unrun:
         raise InputError(f"The run stopped: {problem}")
     return executor
+
+
+def _job(definitions: dg.Definitions) -> dg.JobDefinition:
+    """The repository has the name that the servers give theirs, so that the UI links the run to its job."""
+    parts = {name: getattr(definitions, name) for name in ("assets", "asset_checks", "jobs", "resources")}
+    return dg.create_repository_using_definitions_args("__repository__", **parts).get_job(JOB)
 
 
 def _first_error(result: dg.ExecuteInProcessResult) -> str:

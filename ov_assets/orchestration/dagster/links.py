@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import dagster as dg
 
+from ov_assets.orchestration.dagster.history import last_result
 from ov_assets.orchestration.dagster.names import nodes_by_asset
 from ov_assets.orchestration.node import Graph, Node
 from ov_assets.orchestration.nodes.cohort_report import CohortReport
@@ -47,11 +48,10 @@ def mlflow_address(folder: Folder, graph: Graph) -> str | None:
 def align(instance: dg.DagsterInstance, folder: Folder, graph: Graph) -> None:
     """Renew the links of each asset's last result. One that a new history lacks is left for the next run to report."""
     records, shown, nodes = Records(folder), recall_shown(folder, graph), nodes_by_asset(graph)
-    events = {it.asset_entry.asset_key: it.asset_entry.last_materialization for it in instance.get_asset_records()}
     for asset, key in nodes.items():
         if not records.is_stored(key) or shown.get(key, "waiting") != "waiting":
             continue
-        if not (last := (event := events.get(asset)) and event.asset_materialization):
+        if not (last := last_result(instance, asset)):
             shown.setdefault(key, "unreported")
         elif (metadata := {**last.metadata, **links(folder, graph[key])}) != last.metadata:
             instance.report_runless_asset_event(dg.AssetMaterialization(asset, metadata=metadata, tags=last.tags))

@@ -98,7 +98,8 @@ def _step(root: Path, module: ModuleType, asset: dg.AssetsDefinition) -> OwnStep
     kinds = dg.AssetsDefinition | dg.SensorDefinition | dg.ScheduleDefinition
     others = [name for name, it in vars(module).items() if isinstance(it, kinds) and not _is_same(it, asset)]
     code, scripts = own_version(root, without=others)
-    declared = [spec.metadata.get(FILES, []) for spec in asset.specs]
+    specs = [asset.get_asset_spec(key) for key in sorted(asset.keys)]
+    declared = [spec.metadata.get(FILES, []) for spec in specs]
     files = [root / path for paths in declared for path in ([paths] if isinstance(paths, str) else paths)]
     checks = list(asset.check_specs)
     return OwnStep(
@@ -107,7 +108,7 @@ def _step(root: Path, module: ModuleType, asset: dg.AssetsDefinition) -> OwnStep
         reads=_paths([*asset.dependency_keys, *asset.keys_by_input_name.values(), *(it.asset_key for it in checks)]),
         checks=_paths(it.asset_key for it in checks),
         blocks=_paths(it.asset_key for it in checks if it.blocking and it.asset_key not in asset.keys),
-        code=digest(code, sorted(str(spec.code_version) for spec in asset.specs))[:12],
+        code=digest(code, sorted(str(spec.code_version) for spec in specs))[:12],
         files=(*scripts, *files),
     )
 

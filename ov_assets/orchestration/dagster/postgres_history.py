@@ -9,6 +9,7 @@ from pathlib import Path
 
 import dagster as dg
 
+from ov_assets.orchestration.dagster.migration import migrate
 from ov_assets.project.folder import Folder
 from ov_assets.tracking.postgres import taking_turns, with_driver
 
@@ -26,8 +27,8 @@ def postgres_instance(
             connection.exec_driver_sql(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
         instance = opened(home)
         if made_by and made_by != dg.__version__:
-            instance.upgrade()
-        instance.get_run_records(limit=1), instance.get_asset_keys(limit=1), instance.all_instigator_state()
+            migrate(home)
+        instance.get_run_records(limit=1), instance.get_asset_keys(limit=1)
         connection.exec_driver_sql(f"COMMENT ON SCHEMA {schema} IS '{dg.__version__}'")
 
     from dagster_postgres.utils import DagsterPostgresException

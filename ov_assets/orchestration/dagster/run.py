@@ -80,7 +80,7 @@ class Run:
             own = {event.event_type: event for event in its}
             if failure := own.get(_Event.STEP_FAILURE):
                 if not was_interrupted():
-                    message, is_lasting = self._explained(failure.step_failure_data.error)
+                    message, is_lasting = self._explained(failure.event_specific_data.error)
                     self.executor.record(node.key, self._observed[node.key], message, is_lasting)
                     self.tell_failure(name, message)
                     self.show(node.key, "failed")

@@ -31,7 +31,7 @@ class ProjectStore(dg.IOManager):
             return self._between_ops[tuple(context.get_identifier())]
         run = self._run
         if (key := run.nodes.get(context.asset_key)) is None:
-            name, known = context.asset_key.to_user_string(), [it.to_user_string() for it in run.nodes]
+            name, known = "/".join(context.asset_key.path), ["/".join(it.path) for it in run.nodes]
             raise InputError(f'There is no asset "{name}". {suggestion(name, known)}')
         run.record_own_steps()
         run.executor.refresh(key)
