@@ -104,7 +104,8 @@ def trial(root, change, cut_short):
 def _run(root):
     status, _, errors = in_this_process(root, ["run"])
     print(f"  {errors.strip()[-300:]!r}", flush=True)
-    raise SystemExit(2 if "Traceback" in errors or "Unexpected" in errors else status)
+    is_noisy = any(word in errors for word in ("Traceback", "Unexpected", "Exception", "[SQL"))
+    raise SystemExit(2 if is_noisy else status)
 
 
 def killing(seconds, after_step):
@@ -136,7 +137,7 @@ def _filling(chance, root):
         os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(root).free - int(chance.random() * _BYTES_OF_A_RUN))
         (process := _FORKS.Process(target=_run, args=[root])).start()
         process.join()
-    assert process.exitcode in (0, 1), "the run did not say what was wrong"
+    assert process.exitcode in (0, 1), "the run did not say plainly what was wrong"
     return bool(process.exitcode)
 
 

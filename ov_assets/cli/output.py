@@ -5,9 +5,9 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from ov_assets.formulas import inert
 from ov_assets.progress import listener
@@ -27,6 +27,24 @@ def is_disk_full(message: str) -> bool:
     if "disk I/O error" in message:  # SQLite's words for any failure to make its journal.
         return shutil.disk_usage(".").free < _FEW_BYTES
     return "No space left on device" in message or "disk is full" in message
+
+
+class _WithoutFullDisk:
+    """A stream that drops each write that tells of a full disk. A log record is one write, with its traceback."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return len(text) if is_disk_full(text) else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def hiding_full_disk_logs() -> AbstractContextManager[TextIO]:
+    """Dagster, SQLAlchemy and MLflow print each write that fails, with its SQL. The command says `DISK_FULL` once."""
+    return redirect_stderr(cast(TextIO, _WithoutFullDisk(sys.stderr)))
 
 
 def say(text: str) -> None:

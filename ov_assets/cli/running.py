@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import typer
 
-from ov_assets.cli.output import DISK_FULL, is_disk_full, print_table, say, showing_progress
+from ov_assets.cli.output import DISK_FULL, hiding_full_disk_logs, is_disk_full, print_table, say, showing_progress
 from ov_assets.errors import InputError
 from ov_assets.orchestration.champions import moved_champions
 from ov_assets.orchestration.damage import require_whole
@@ -27,7 +27,7 @@ _WORST_FIRST = ("failed", "blocked", "stale", "fresh")
 def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = False, recheck: bool = False) -> None:
     began = time.time_ns()
     try:
-        with showing_progress() as step:
+        with showing_progress() as step, hiding_full_disk_logs():
             outcome = run_project(folder, names, force, recheck, lambda node, total: step(str(node.key), total))
     finally:
         for notice in take_notices(folder):

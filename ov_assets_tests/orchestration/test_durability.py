@@ -1,9 +1,14 @@
 import random
 import resource
+import sqlite3
+import sys
 
+import dagster as dg
 import pytest
 
+from ov_assets.cli.output import DISK_FULL
 from ov_assets_tests.kills import killing, trial
+from ov_assets_tests.orchestration.trivial import Text
 from ov_assets_tests.projects import not_fresh, ov, start, value, write_cohort
 
 
@@ -36,3 +41,20 @@ def test_two_runs_at_once_both_end_well_while_a_reader_sees_whole_tables(project
     assert [run.returncode for run in runs] == [0, 0]
     assert seen == {"56 56", "60 60"}
     assert not not_fresh(project)
+
+
+def test_on_a_full_disk_only_our_own_message_is_printed(trivial, monkeypatch):
+    """The disk fills up when a step has started, so that Dagster cannot log that step's end."""
+
+    def refuse(*_, **__):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    def filling(_):
+        print("A step's own words.", file=sys.stderr)
+        monkeypatch.setattr(dg.DagsterInstance, "handle_new_event", refuse)
+        return Text("word")
+
+    monkeypatch.setattr("ov_assets.orchestration.graph.declared_graph", lambda _: trivial.graph)
+    trivial.folder.config.write_text("")
+    trivial.change("a/word", compute=filling, settings="other")
+    assert ov(trivial.folder.root, "run", fails=True).stderr == f"A step's own words.\n{DISK_FULL}\n"

@@ -3,6 +3,7 @@
 import signal
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
@@ -37,6 +38,8 @@ def launch(
     job, problem = _job(asset_definitions(project, graph, lambda: executor)), ""
     with open_instance(project) as instance, noticing_interrupts(), _heeding_terminate(instance, run_id):
         close_dead_runs(instance, project.folder)
+        # Pipes warns of a call that Dagster itself makes, about which a lab can do nothing.
+        warnings.filterwarnings("ignore", category=dg.PreviewWarning, module=r"dagster\.")
         try:
             result = job.execute_in_process(
                 {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
