@@ -1,8 +1,11 @@
 """A project under its sensor and schedule, with Dagster in this process, and what Dagster's UI would show of it."""
 
+import asyncio
 from unittest.mock import patch
 
 import dagster as dg
+from dagster._core.loader import LoadingContextForTest
+from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecord
 
 from ov_assets.orchestration.dagster.code_location import build_definitions
 from ov_assets.orchestration.dagster.names import nodes_by_asset
@@ -61,6 +64,19 @@ class Screens:
             if is_failed and not (last and (last.run_id == planned.run_id or last.timestamp > run.end_time)):
                 found.add(entry.asset_key.to_user_string())
         return found
+
+    def checks(self, name):
+        """The state of each check that the UI shows beside the asset, by the web server's own methods."""
+
+        async def states(context):
+            found = {}
+            for key in self.definitions.resolve_asset_graph().get(dg.AssetKey(name.split("/"))).check_keys:
+                record = await AssetCheckExecutionRecord.gen(context, key)
+                if record and await record.targets_latest_materialization(context):
+                    found[key.name] = (await record.resolve_status(context)).value
+            return found
+
+        return asyncio.run(states(LoadingContextForTest(self.instance)))
 
     def metadata(self, name):
         event = self.instance.get_latest_materialization_event(dg.AssetKey(name.split("/")))

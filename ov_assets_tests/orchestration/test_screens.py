@@ -4,6 +4,7 @@ import random
 import signal
 import threading
 import time
+from dataclasses import dataclass
 
 import dagster as dg
 import duckdb
@@ -11,10 +12,12 @@ import pandas as pd
 import pytest
 
 from ov_assets.errors import InputError
+from ov_assets.findings import Finding
 from ov_assets.orchestration.dagster import launch as launching
 from ov_assets.orchestration.dagster.instance import open_instance
 from ov_assets.orchestration.dagster.names import INPUTS_TAG
 from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.node import Node
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.orchestration.planner import plan
 from ov_assets.orchestration.records import Records
@@ -70,7 +73,28 @@ def test_the_file_at_fault_is_red_and_says_why_and_the_rest_wait(trivial, screen
     assert screens.red() == {"a/file"}
     assert screens.last_run().tags["ov/failed"] == "a/file: a.txt is empty."
     assert screens.last_run().tags["ov/because"] == "a/file: what it reads changed"
+    (said,) = screens.instance.fetch_observations(dg.AssetKey(["a", "file"]), limit=5).records
+    assert said.asset_observation.metadata["computed because"].value == "not computed: it failed. a.txt is empty."
     assert "waits, since a/file failed" in screens.metadata("study/joined")["computed because"]
+
+
+@dataclass(frozen=True)
+class Checked:
+    findings: list[Finding]
+
+
+@pytest.mark.parametrize("name", ["a/checked", "b/checked"], ids=["it succeeded", "it waits"])
+def test_a_failed_run_leaves_the_checks_of_other_assets_as_they_were(trivial, screens, name):
+    checks = dict.fromkeys(["outliers", "few_genes", "qpcr"], "It holds.")
+    output, word = Checked([Finding("outliers", "warning", "One is unlike the others.")]), key(f"{name[0]}/word")
+    trivial.graph[key(name)] = Node(key(name), name[0], name, lambda _: output, Checked, (word,), checks=checks)
+    screens.reload()
+    screens.materialize()
+    trivial.a.write_text("three")
+    trivial.b.write_text(" ")
+    screens.settle()
+    assert screens.red() == {"b/file"}
+    assert screens.checks(name) == {"arrays_alike": "FAILED", "enough_genes": "SUCCEEDED"}
 
 
 def test_undoing_a_setting_turns_all_green_and_repeating_it_red_again(trivial, screens):

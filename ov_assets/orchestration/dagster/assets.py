@@ -11,7 +11,6 @@ import dagster as dg
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.code_versions import code_version
 from ov_assets.orchestration.dagster.checks import MAY_NOT_APPLY, check_results, check_specs
-from ov_assets.orchestration.dagster.history import last_result
 from ov_assets.orchestration.dagster.metadata import BECAUSE, described
 from ov_assets.orchestration.dagster.names import JOB, PROJECT_TAG, RUN, STORE, asset_key, nodes_by_asset
 from ov_assets.orchestration.dagster.own_definitions import own_definitions
@@ -149,16 +148,18 @@ def _brought_along(run: Run) -> Iterator[dg.AssetMaterialization]:
         run.show(key)
 
 
-def _failing(run: Run, key: Key, error: Exception, log: dg.DagsterLogManager) -> Iterator[dg.AssetMaterialization]:
+def _failing(run: Run, key: Key, error: Exception, log: dg.DagsterLogManager) -> Iterator[Any]:
     """Dagster shows all that it skips as failed too, unless the run repeats their last results. Then this raises."""
     told = run.tell_failure(key, explained(error))
     log.error(told)
     run.show(key, "failed")
+    yield dg.AssetObservation(asset_key(key), metadata={BECAUSE: f"not computed: it failed. {told}"})
     skipped = (with_descendants(run.graph, [key]) & run.selection) - run.reported
     needing, never_made = with_descendants(run.graph, [key], needing=True), []
     for asset, other in run.nodes.items():
         if other in skipped:
-            if last := last_result(run.instance, asset):
+            event = run.instance.get_latest_materialization_event(asset)
+            if last := event and event.asset_materialization:
                 because = {BECAUSE: f"not computed: it waits, since {key} failed. This is its last result"}
                 yield dg.AssetMaterialization(asset, metadata={**last.metadata, **because}, tags=last.tags)
             else:

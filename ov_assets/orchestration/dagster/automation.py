@@ -12,6 +12,7 @@ import dagster as dg
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.champions import moved_champions
 from ov_assets.orchestration.dagster import names
+from ov_assets.orchestration.dagster.alignment import last_failed_run, repeat_results
 from ov_assets.orchestration.dagster.history import cancelled_assets, close_dead_runs, is_shared, unfinished_runs
 from ov_assets.orchestration.dagster.run import inputs_digest
 from ov_assets.orchestration.damage import damaged, mend
@@ -37,6 +38,7 @@ class Memory:
     Attributes:
         work: A digest of the last work that it asked for, ``attempts`` times, most recently ``asked_at``.
         complaint: A digest of what is wrong with ``ov.toml``, once a run has shown it.
+        failed_run: The last failed run after which the checks' results were repeated.
     """
 
     sightings: dict[str, Sighting] = field(default_factory=dict)
@@ -45,6 +47,7 @@ class Memory:
     attempts: int = 0
     asked_at: float = 0
     complaint: str = ""
+    failed_run: str = ""
 
 
 def settings_job(project: Project) -> dg.JobDefinition:
@@ -113,6 +116,9 @@ def _next_work(
         return "A run is under way."
     if damaged(folder) and not is_busy(folder):
         mend(folder, within_dagster=True)
+    if (failed := last_failed_run(instance, folder)) != memory.failed_run:
+        repeat_results(instance, project, graph)
+        memory.failed_run = failed
 
     held = with_descendants(graph, (key for key in graph if waiting.intersection(watched[key])))
     ready, records = {key: node for key, node in graph.items() if key not in held}, Records(folder)

@@ -69,11 +69,6 @@ def cancelled_assets(instance: dg.DagsterInstance, folder: Folder, inputs: str) 
     }
 
 
-def last_result(instance: dg.DagsterInstance, asset: dg.AssetKey) -> dg.AssetMaterialization | None:
-    event = instance.get_latest_materialization_event(asset)
-    return event.asset_materialization if event else None
-
-
 def forget_removed_assets(instance: dg.DagsterInstance, project: Project, declared: Collection[dg.AssetKey]) -> None:
     if is_own(instance, project.folder) and (gone := [it for it in instance.get_asset_keys() if it not in declared]):
         instance.wipe_assets(gone)

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 
 from ov_assets.errors import InputError
+from ov_assets.orchestration.dagster.alignment import repeat_results
 from ov_assets.orchestration.dagster.assets import asset_definitions
 from ov_assets.orchestration.dagster.history import close_dead_runs
 from ov_assets.orchestration.dagster.instance import open_instance
@@ -52,6 +53,8 @@ def launch(
             )
             is_success = any(it.event_type == dg.DagsterEventType.RUN_SUCCESS for it in result.all_events)
             problem = "" if is_success or executor.failed else _first_error(result)
+            if not is_success:
+                repeat_results(instance, project, graph)
         except dg.DagsterInvalidConfigError as error:
             problem = " ".join(each.message for each in error.errors) or str(error)
         finally:

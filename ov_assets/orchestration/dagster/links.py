@@ -6,15 +6,12 @@ from urllib.parse import quote
 
 import dagster as dg
 
-from ov_assets.orchestration.dagster.history import last_result
-from ov_assets.orchestration.dagster.names import nodes_by_asset
 from ov_assets.orchestration.node import Graph, Node
 from ov_assets.orchestration.nodes.cohort_report import CohortReport
 from ov_assets.orchestration.nodes.registration import Registration
 from ov_assets.orchestration.nodes.studies import Report
 from ov_assets.orchestration.pages import page_path
 from ov_assets.orchestration.records import Records
-from ov_assets.orchestration.shown import keep_shown, recall_shown
 from ov_assets.project.addresses import Ports, address
 from ov_assets.project.folder import Folder
 from ov_assets.tracking.database import MODEL_PAGES
@@ -43,16 +40,3 @@ def mlflow_address(folder: Folder, graph: Graph) -> str | None:
     if len(ids) > 1:
         return f"{server}/#/compare-experiments/s?experiments={quote(json.dumps(ids))}&{MODEL_PAGES}"
     return f"{server}/#/experiments{''.join(f'/{it}/runs' for it in ids)}?{MODEL_PAGES}"
-
-
-def align(instance: dg.DagsterInstance, folder: Folder, graph: Graph) -> None:
-    """Renew the links of each asset's last result. One that a new history lacks is left for the next run to report."""
-    records, shown, nodes = Records(folder), recall_shown(folder, graph), nodes_by_asset(graph)
-    for asset, key in nodes.items():
-        if not records.is_stored(key) or shown.get(key, "waiting") != "waiting":
-            continue
-        if not (last := last_result(instance, asset)):
-            shown.setdefault(key, "unreported")
-        elif (metadata := {**last.metadata, **links(folder, graph[key])}) != last.metadata:
-            instance.report_runless_asset_event(dg.AssetMaterialization(asset, metadata=metadata, tags=last.tags))
-    keep_shown(folder, shown)

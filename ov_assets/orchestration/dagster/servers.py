@@ -16,7 +16,8 @@ from filelock import FileLock, Timeout
 
 from ov_assets.errors import InputError, explained
 from ov_assets.orchestration.dagster import instance
-from ov_assets.orchestration.dagster.links import align, mlflow_address
+from ov_assets.orchestration.dagster.alignment import align
+from ov_assets.orchestration.dagster.links import mlflow_address
 from ov_assets.orchestration.file_watch import Sighting, arriving
 from ov_assets.orchestration.graph import build_graph, definition_digest, last_valid_project, load_project
 from ov_assets.project.addresses import HOST, Ports, address
@@ -92,7 +93,7 @@ def running_servers(folder: Folder, named: dict[str, int], explore: Explore) -> 
             ports.remember(folder)
             folder.write(folder.last_valid_config, project.text.encode())
             with instance.open_instance(project) as history:
-                align(history, folder, graph)
+                align(history, project, graph)
                 database.prepare_database(folder)
         stack.enter_context(serving_reports(folder.reports, ports.reports, explore))
         home = stack.enter_context(instance.plain_path(instance.dagster_home(folder)))
