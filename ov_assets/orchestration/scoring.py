@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
@@ -42,7 +42,7 @@ from ov_assets.warehouse.manifests import published
 from ov_assets.warehouse.query import reading
 from ov_assets.warehouse.store import Store
 
-Given = str | pd.DataFrame
+Given: TypeAlias = str | pd.DataFrame
 """New samples: the path of their file, or samples by features."""
 
 
