@@ -21,6 +21,7 @@ from ov_assets.warehouse.schema import TABLES
 
 _HEADLINES = ("performance", "contrasts")
 _FEW_ROWS = 25
+_HEADINGS = {"ci_low": "CI from", "ci_high": "CI to", "n": "n"}
 _WITHOUT_PATIENTS = (
     "This bundle holds no patient's id, no patient's record, and no table, figure or model that shows single patients. "
     "It holds summaries of cohorts. Tables give means in place of medians and ranges. In the model, a range is rounded "
@@ -111,10 +112,17 @@ def _results(members: Mapping[str, str]) -> list[Block]:
     blocks: list[Block] = []
     for name in filter(tables.__contains__, _HEADLINES):
         rows = pd.read_csv(io.StringIO(members[tables[name]]), keep_default_na=False, na_values=[""])
-        rows = rows[rows.model == "final"] if "final" in set(rows.get("model", ())) else rows
-        blocks.append(Table(rows.dropna(axis=1, how="all"), TABLES[name].comment, collapsed=len(rows) > _FEW_ROWS))
+        caption = TABLES[name].comment
+        if "final" in set(rows.get("model", ())):
+            rows, caption = rows[rows.model == "final"].drop(columns="model"), f"{caption} They are the final model's."
+        rows = rows.dropna(axis=1, how="all").rename(columns=lambda it: _HEADINGS.get(it) or _in_words(it))
+        blocks.append(Table(rows, caption, collapsed=len(rows) > _FEW_ROWS))
     listing = [(path, TABLES[name].comment if name in TABLES else "") for name, path in tables.items()]
     return [*blocks, Table(pd.DataFrame(listing, columns=["File", "Holds"]), "The bundle's tables.")]
+
+
+def _in_words(column: str) -> str:
+    return column.replace("_", " ").capitalize()
 
 
 def _warnings(study: Study) -> list[Block]:

@@ -61,6 +61,7 @@ class WithOutlook(Model):
         return outlook.scored(scored) if (outlook := self._outlook(ids, origin)) else scored
 
     def explained_with_sheet(self, found: list[Explanation], ids: pd.Index, origin: Origin) -> list[Explanation]:
+        found = [replace(it, called="risk") for it in found]
         if outlook := self._outlook(ids, origin):
             return outlook.explained(found, ENDPOINTS[self.endpoint])
         hint = f"Chances of survival take a sample sheet with {series(self.covariates)}." if self.covariates else ""

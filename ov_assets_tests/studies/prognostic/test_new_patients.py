@@ -62,6 +62,8 @@ def test_a_sheet_gives_the_same_chances_by_the_command_python_and_mlflow(root):
             row.sample_id,
             f">{row.survival_5y:.0%}<",
             "200 patients of lab",
+            f"The call is {row.call} risk.",
+            "<dt>Call:</dt>",
             "version 1",
             "research use only",
         ):

@@ -77,9 +77,10 @@ def patient_page(explanation: Explanation, card: ModelCard) -> PatientPage:
         )
     placing, rank = _placing(explanation, card.peers.get(explanation.reference))
     name, number = explanation.score_name, signed(result.score)
-    call = f"The call is {result.call}." * is_called(result)
+    verdict = f"{result.call} {explanation.called}".strip()
+    call = f"The call is {verdict}." * is_called(result)
     summary = [paragraph(call, rank or f"Her {name}: {number}."), paragraph(card.warning, note)]
-    facts = [Fact("Call", result.call)] if is_called(result) else []
+    facts = [Fact("Call", verdict)] if is_called(result) else []
     facts += [Fact(_capital(name), number), *explanation.facts]
     return PatientPage(result.sample_id, subtitle, summary, facts, placing, *_movers(explanation), paragraphs)
 

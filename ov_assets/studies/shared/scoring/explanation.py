@@ -27,6 +27,7 @@ class Explanation:
         uncertainty: Sentences, as are those on the sample's ``quality``.
         moved: What the effects are on.
         inputs: Of a model of several, whether she has each.
+        called: What a call such as "low" is of, if it does not say so itself.
     """
 
     result: pd.Series
@@ -40,6 +41,7 @@ class Explanation:
     moved: str = "score"
     about_effects: str = "An effect is her score less what it would be with a typical value of that feature."
     inputs: Mapping[str, bool] = field(default_factory=dict)
+    called: str = ""
 
 
 def results_of(explanations: Sequence[Explanation]) -> pd.DataFrame:
