@@ -49,6 +49,13 @@ def _folder(ending: str, text: Callable[[pd.Series], str]) -> Writer:
     return lambda path, matrix: [formats.write(path, f"{name}{ending}", text(it)) for name, it in matrix.items()]
 
 
+def _quantifications(path: Path, matrix: pd.DataFrame) -> None:
+    """With one transcript for each gene."""
+    genes = pd.Series(matrix.index, [f"ENST{number:011}" for number in range(len(matrix))], name="gene")
+    _folder("/quant.sf", formats.salmon_quant)(path, matrix.set_axis(genes.index))
+    genes.rename_axis("transcript").to_csv(path / "tx2gene.csv")
+
+
 def _protein_groups(matrix: pd.DataFrame) -> str:
     about = {"Protein IDs": "P" + matrix.index, "Majority protein IDs": "P" + matrix.index, "Gene names": matrix.index}
     return pd.DataFrame(about, matrix.index).join(matrix.add_prefix("LFQ intensity ")).to_csv(sep="\t", index=False)
@@ -86,7 +93,7 @@ FORMATS = {
     "GCT": Format("m.gct", _text(formats.gct)),
     "RDS": Format("m.rds", lambda path, matrix: rdata.write_rds(path, matrix.set_axis(matrix.index.astype(object)))),
     "AnnData": Format("m.h5ad", formats.write_h5ad),
-    "Salmon": Format("salmon", _folder("/quant.sf", formats.salmon_quant), _counts),
+    "Salmon": Format("salmon", _quantifications, _counts),
     "MaxQuant": Format("proteinGroups.txt", _text(_protein_groups), _counts),
     "NanoString": Format("lanes", _folder(".RCC", formats.rcc), _panel),
     "qPCR": Format("wells.csv", _text(_wells), _panel),

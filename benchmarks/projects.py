@@ -29,7 +29,7 @@ def diagnostic(root: Path, bench: Bench) -> str:
     genes, rng = bench.sized(13_000, 1200), np.random.default_rng(0)
     biology = with_immune_cells(simulate_biology(genes - 22 * 25, n_markers=bench.sized(380, 150)), 22, 25)
     sets, signature = write_references(biology, root)
-    sizes = np.exp(rng.uniform(np.log(15), np.log(500), bench.sized(1000, 50))).astype(int)
+    sizes = np.exp(rng.uniform(np.log(15), np.log(500), bench.sized(500, 50))).astype(int)
     with (root / sets).open("a") as file:
         for number, size in enumerate(sizes):
             print(f"set{number}", "", *rng.choice(biology.baseline.index, size, replace=False), sep="\t", file=file)
@@ -174,7 +174,7 @@ def outcome(root: Path, bench: Bench) -> str:
     patients, genes, others = bench.sized(250, 100), bench.sized(20_000, 600), bench.sized(800, 50)
     cohort = with_platinum_status(simulate_tumours(simulate_biology(genes), "lab", patients))
     mirna = simulate_mirna(cohort, "mirna", follows="planted_2", n_features=others).matrix
-    table = cohort.declare(root) + 'assays.mirna = { path = "mirna.csv", type = "mirna" }\n'
+    table = cohort.declare(root) + 'assays.mirna = "mirna.csv"\n'
     mirna.set_axis(cohort.matrix.columns, axis=1).to_csv(root / "mirna.csv")
     write_config(
         root,

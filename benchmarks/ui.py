@@ -100,7 +100,9 @@ def serving(root: Path, ov: Path = OV, variables: Mapping[str, str] | None = Non
     env = variables_of(variables)
     with subprocess.Popen([ov, "ui", *options], cwd=root, env=env, stdout=subprocess.PIPE, text=True) as server:
         try:
-            ui = Ui(server.stdout.readline().split()[1], f"http://127.0.0.1:{ports[2]}", server.pid)
+            if not server.stdout.readline():
+                raise RuntimeError("`ov ui` ended before it gave its addresses.")
+            ui = Ui(f"http://127.0.0.1:{ports[0]}", f"http://127.0.0.1:{ports[2]}", server.pid)
             wait_until(ui.is_loaded)
             yield ui
         finally:

@@ -22,7 +22,7 @@ fwrite(topTable(fit, 1:3, Inf), "any.csv", row.names = TRUE)
 pdf("figures.pdf")
 for (name in names(tests)) {
   volcanoplot(fit, name, main = name)
-  coolmap(logs[rownames(tests[[name]])[1:40], ])
+  heatmap(logs$E[rownames(tests[[name]])[1:40], ])
 }
 invisible(dev.off())
 
