@@ -11,7 +11,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from time import time
 
-from benchmarks.harness import OV, ROOT, UV, Bench, Cost, command, figure, forget_results, scratch
+from benchmarks.harness import OV, ROOT, UV, Bench, Cost, command, figure, forget_results, just_installed, scratch
 from benchmarks.ui import Ui, serving
 from ov_assets.demo.simulator import simulate_biology, simulate_cohort
 
@@ -57,8 +57,8 @@ class Side:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """No kernel is compiled yet, and each version imports its own code."""
-        return {"NUMBA_CACHE_DIR": str(self.stack.enter_context(scratch())), "PYTHONPATH": ""}
+        """Each version has its own caches, and imports its own code."""
+        return just_installed(self.stack.enter_context(scratch())) | {"PYTHONPATH": ""}
 
     def _write(self, cohort: str, tumours: int) -> str:
         self.sizes[cohort] = tumours + 10

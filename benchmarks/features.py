@@ -68,15 +68,6 @@ class Lab:
     def ui(self) -> Ui:
         return self.servers.enter_context(serving(self.root))
 
-    def forget(self, steps: str) -> list[Path]:
-        """Without their records, these steps are due again."""
-        records = list((self.root / ".ov" / "steps").glob(f"{steps}.success.json"))
-        if not records:
-            raise RuntimeError(f"No step is named {steps}.")
-        for record in records:
-            record.unlink()
-        return records
-
 
 Route = Callable[[Lab, str], float]
 """The seconds at one of the `SIZES`. In a route's texts, ``{}`` stands for the size."""
@@ -87,10 +78,20 @@ def ov(words: str) -> Route:
 
 
 def recomputed(steps: str, by: Route) -> Route:
+    """Without their records, the steps are due again. A run that fails gets them back, to spare the later rows."""
+
     def seconds(lab: Lab, size: str) -> float:
-        records, taken = lab.forget(steps.format(size)), by(lab, size)
-        if missing := [record.name for record in records if not record.exists()]:
-            raise RuntimeError(f"The run did not make {', '.join(missing)}.")
+        records = {it: it.read_bytes() for it in lab.root.glob(f".ov/steps/{steps.format(size)}.success.json")}
+        try:
+            for record in records:
+                record.unlink()
+            taken = by(lab, size)
+        finally:
+            missing = [record for record in records if not record.exists()]
+            for record in missing:
+                record.write_bytes(records[record])
+        if missing or not records:
+            raise RuntimeError(f"The run did not make {steps.format(size)}.")
         return taken
 
     return seconds

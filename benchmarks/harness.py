@@ -141,6 +141,11 @@ def variables_of(own: Mapping[str, str] | None = None) -> dict[str, str]:
     return inherited | {"PYTHONPATH": str(ROOT), **(own or {})}
 
 
+def just_installed(folder: Path) -> dict[str, str]:
+    """Variables that move the compiled kernels and the user's cache into a folder, which starts without them."""
+    return {"NUMBA_CACHE_DIR": str(folder / "kernels"), "XDG_CACHE_HOME": str(folder / "cache")}
+
+
 def gigabytes_of(pid: int) -> float:
     """What a process and its children hold now."""
     process = psutil.Process(pid)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.harness import OV, Bench, Cost, command, scratch, step_ends
+from benchmarks.harness import OV, Bench, Cost, command, just_installed, scratch, step_ends
 from benchmarks.simulated import LITTLE_WORK, declare, write_laboratory
 
 GENES, COHORTS, COHORT_SIZE, STUDIES = 20_000, 50, 72, 20
@@ -18,10 +18,9 @@ _LOAD = "from ov_assets.definitions import defs; defs.get_repository_def().load_
 def run(bench: Bench) -> None:
     table = bench.table("What", "Seconds", "GB", "Target")
     with scratch() as root:
-        cold = {"NUMBA_CACHE_DIR": str(root / "kernels")}
         many = Laboratory(root / "laboratory", bench.sized(GENES, 500))
         rows: dict[str, tuple[Callable[[], Cost], float | None]] = {
-            "`ov demo`, with no kernel compiled": (lambda: command([OV, "demo"], root, cold), 120),
+            "`ov demo`, with no kernel compiled": (lambda: command([OV, "demo"], root, just_installed(root)), 120),
             "Many studies: the first run": (lambda: many.first_run, None),
             "Many studies: loading the definitions": (lambda: many.then(sys.executable, "-c", _LOAD), 5),
             "Many studies: a run with nothing to do": (many.idle, 5),

@@ -4,7 +4,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import OV, ROOT, Bench, Table, command, scratch
+from benchmarks.harness import OV, ROOT, Bench, Table, command, just_installed, scratch
 
 COMMANDS: dict[str, tuple[list[str], float | None]] = {
     "`ov run --force` of the study": (["run", "--force", "markers"], None),
@@ -38,4 +38,4 @@ def run(bench: Bench) -> None:
 
 
 def _cells(table: Table, root: Path, arguments: list[str], most: float | None) -> list[object]:
-    return table.cost(command([OV, *arguments], root, {"NUMBA_CACHE_DIR": str(root / "kernels")}), most)
+    return table.cost(command([OV, *arguments], root, just_installed(root)), most)

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -97,11 +98,15 @@ def serving(root: Path, ov: Path = OV, variables: Mapping[str, str] | None = Non
     with ExitStack() as stack:
         ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(3)]
     options = [f"--{name}={port}" for name, port in zip(("port", "mlflow-port", "reports-port"), ports, strict=True)]
-    env = variables_of(variables)
-    with subprocess.Popen([ov, "ui", *options], cwd=root, env=env, stdout=subprocess.PIPE, text=True) as server:
+    program, env = [ov, "ui", *options], variables_of(variables)
+    with (
+        tempfile.TemporaryFile("w+") as news,
+        subprocess.Popen(program, cwd=root, env=env, stdout=subprocess.PIPE, stderr=news, text=True) as server,
+    ):
         try:
             if not server.stdout.readline():
-                raise RuntimeError("`ov ui` ended before it gave its addresses.")
+                news.seek(0)
+                raise RuntimeError(f"`ov ui` ended before it gave its addresses:\n{news.read()}")
             ui = Ui(f"http://127.0.0.1:{ports[0]}", f"http://127.0.0.1:{ports[2]}", server.pid)
             wait_until(ui.is_loaded)
             yield ui
