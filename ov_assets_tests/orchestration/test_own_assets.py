@@ -122,8 +122,22 @@ nightly = dg.ScheduleDefinition(name="nightly", cron_schedule="0 0 * * *", targe
         "below": "blocked: defs/broken failed",
         "mistyped": 'failed: defs.py: There is no asset "a/wrod". Did you mean "a/word"?',
     }
+    assert screens.red() == {"broken", "mistyped"}
     assert "is_long, of defs.py, did not pass" in ov(trivial.folder.root, "status", fails=True).stderr
     assert screens.definitions.resolve_schedule_def("nightly")
+
+
+def test_what_waits_for_a_failed_asset_keeps_its_last_result_and_is_not_red(trivial, screens):
+    declare(screens, SHOUT)
+    screens.settle()
+    declare(screens, SHOUT.replace("upper()", "uper()"))
+    screens.settle()
+    assert screens.red() == {"shout"}
+    assert "it waits" in screens.metadata("echo")["computed because"]
+    declare(screens, SHOUT)
+    assert screens.settle() == "All is fresh."
+    assert not screens.red()
+    assert "it waits" not in str(screens.metadata("echo"))
 
 
 def test_a_blocking_check_holds_what_reads_its_asset(trivial, screens):

@@ -73,8 +73,6 @@ def test_the_file_at_fault_is_red_and_says_why_and_the_rest_wait(trivial, screen
     assert screens.red() == {"a/file"}
     assert screens.last_run().tags["ov/failed"] == "a/file: a.txt is empty."
     assert screens.last_run().tags["ov/because"] == "a/file: what it reads changed"
-    (said,) = screens.instance.fetch_observations(dg.AssetKey(["a", "file"]), limit=5).records
-    assert said.asset_observation.metadata["computed because"].value == "not computed: it failed. a.txt is empty."
     assert "waits, since a/file failed" in screens.metadata("study/joined")["computed because"]
 
 

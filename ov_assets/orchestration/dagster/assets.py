@@ -148,12 +148,11 @@ def _brought_along(run: Run) -> Iterator[dg.AssetMaterialization]:
         run.show(key)
 
 
-def _failing(run: Run, key: Key, error: Exception, log: dg.DagsterLogManager) -> Iterator[Any]:
+def _failing(run: Run, key: Key, error: Exception, log: dg.DagsterLogManager) -> Iterator[dg.AssetMaterialization]:
     """Dagster shows all that it skips as failed too, unless the run repeats their last results. Then this raises."""
     told = run.tell_failure(key, explained(error))
     log.error(told)
     run.show(key, "failed")
-    yield dg.AssetObservation(asset_key(key), metadata={BECAUSE: f"not computed: it failed. {told}"})
     skipped = (with_descendants(run.graph, [key]) & run.selection) - run.reported
     needing, never_made = with_descendants(run.graph, [key], needing=True), []
     for asset, other in run.nodes.items():

@@ -26,6 +26,7 @@ from ov_assets.orchestration.nodes.own import DEFS_PY, table_name, withdraw
 from ov_assets.orchestration.nodes.publishing import PUBLISHED_STEP, catch_up
 from ov_assets.orchestration.notices import add_notice, notices
 from ov_assets.orchestration.out_of_date import CATALOGUE
+from ov_assets.orchestration.planner import with_descendants
 from ov_assets.orchestration.shown import keep_shown, recall_shown
 from ov_assets.project.config import Project
 from ov_assets.project.lock import writing
@@ -84,6 +85,9 @@ class Run:
                     self.executor.record(node.key, self._observed[node.key], message, is_lasting)
                     self.tell_failure(name, message)
                     self.show(node.key, "failed")
+                    needing = with_descendants(self.graph, [node.key], needing=True)
+                    for key in (needing & self.selection) - self.reported:
+                        self.show(key, "waiting")
             elif _Event.STEP_SUCCESS in own and node.own and self._planned.issuperset(node.own.makes):
                 if _Event.HANDLED_OUTPUT not in own:
                     withdraw(self.project.folder, list(map(table_name, node.own.makes)))
