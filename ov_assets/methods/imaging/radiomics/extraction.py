@@ -112,9 +112,12 @@ def extract(
 
 
 def _table(rows: dict[str, dict[str, float]], names: Collection[str]) -> pd.DataFrame:
-    columns = list({column: None for row in rows.values() for column in row})
-    values = [[rows.get(name, {}).get(column, np.nan) for column in columns] for name in names]
-    return pd.DataFrame(np.reshape(values, (len(names), len(columns))), index=list(names), columns=columns)
+    """Each row has the first of the longest one's features, in their order."""
+    columns = list(max(rows.values(), key=len, default={}))
+    values = np.full((len(names), len(columns)), np.nan)
+    for line, row in zip(values, (rows.get(name, {}) for name in names), strict=True):
+        line[: len(row)] = list(row.values())
+    return pd.DataFrame(values, index=list(names), columns=columns)
 
 
 def _filled(image: np.ndarray, finite: np.ndarray, spacing: tuple[float, ...]) -> np.ndarray:

@@ -25,9 +25,9 @@ def lower_edges(low: np.floating, high: np.floating, bin_count: int, bin_width: 
     return np.append(start, edges[1:][edges[1:] <= high]).astype(float)
 
 
-def entropy(shares: np.ndarray, axis: int | tuple[int, ...] = -1) -> np.ndarray:
-    """In bits."""
-    return 0.0 - np.sum(shares * np.log2(np.where(shares > 0, shares, 1.0)), axis=axis)
+def entropy(shares: np.ndarray) -> np.ndarray:
+    """In bits, along the last axis."""
+    return 0.0 - np.vecdot(shares, np.log2(shares + (shares == 0)))
 
 
 def first_order(

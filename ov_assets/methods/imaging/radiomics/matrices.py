@@ -42,18 +42,16 @@ class Lattice:
         self._totals, *self._matches = np.empty((4, prod(self.shape)), np.uint16)
         self.patch_at, self.seeds, self.bridges = np.empty((3, prod(self.shape)), np.uint32)
         self._reach = 2 * int(self.offsets.max())
-
-    def steps(self, times: int = 1) -> kernels.Offsets:
-        return tuple(times * offset for offset in self.offsets.tolist())
+        self.steps = {times: tuple(times * offset for offset in self.offsets.tolist()) for times in (1, -1, 2)}
 
     def totals(self) -> np.ndarray:
         """For each place of `grid`, the sum of its neighbours."""
-        kernels.sum_neighbours(self.grid, self.steps(), self._reach, self._totals)
+        kernels.sum_neighbours(self.grid, self.steps[1], self._reach, self._totals)
         return self._totals
 
     def matches(self) -> kernels.Matches:
-        for times, found in zip((1, -1, 2), self._matches, strict=True):
-            kernels.match_neighbours(self.grid, self.steps(times), self._reach, found)
+        for steps, found in zip(self.steps.values(), self._matches, strict=True):
+            kernels.match_neighbours(self.grid, steps, self._reach, found)
         return tuple(self._matches)
 
 
@@ -71,7 +69,7 @@ class Region:
     def matrices(self, values: np.ndarray, edges: np.ndarray) -> Matrices:
         """`values` are those at `places`, and `edges` the lower edges of equal bins."""
         lattice, voxels, count = self._lattice, self._voxels, len(edges) + 1
-        grid, offsets = lattice.grid, lattice.steps()
+        grid, offsets = lattice.grid, lattice.steps[1]
         grid.fill(0)
         per_unit = (len(edges) - 1) / (edges[-1] - edges[0]) if edges[-1] > edges[0] else 0.0
         kernels.discretise(values, np.append(edges, np.inf), per_unit, voxels, grid)

@@ -54,12 +54,13 @@ def texture(matrices: Matrices, merge_directions: bool) -> dict[str, float]:
 
 def _means(family: str, by_direction: dict[str, np.ndarray]) -> dict[str, float]:
     names = sorted(by_direction)
-    means = np.array([by_direction[name] for name in names]).mean(axis=1)
+    values = np.array([by_direction[name] for name in names])
+    means = values.sum(axis=1) / values.shape[1]
     return {f"{family}_{name}": mean for name, mean in zip(names, means.tolist(), strict=True)}
 
 
 def _variance(shares: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.sum(shares * (values - (shares @ values)[:, None]) ** 2, axis=1)
+    return np.vecdot(shares, (values - (shares @ values)[:, None]) ** 2)
 
 
 def _co_occurrence(pairs: np.ndarray, levels: np.ndarray) -> dict[str, np.ndarray]:
@@ -81,8 +82,8 @@ def _co_occurrence(pairs: np.ndarray, levels: np.ndarray) -> dict[str, np.ndarra
     varied = np.count_nonzero(margin, axis=1) > 1
     return {
         "Autocorrelation": covariance + mean**2,
-        "ClusterProminence": np.sum(squares * spread**2, axis=1),
-        "ClusterShade": np.sum(squares * spread, axis=1),
+        "ClusterProminence": np.vecdot(squares, spread**2),
+        "ClusterShade": np.vecdot(squares, spread),
         "ClusterTendency": tendency,
         "Contrast": contrast,
         "Correlation": np.divide(covariance, variance, out=np.ones(len(joint)), where=varied),
@@ -97,7 +98,7 @@ def _co_occurrence(pairs: np.ndarray, levels: np.ndarray) -> dict[str, np.ndarra
         "Imc2": np.sqrt(-np.expm1(-2 * information)),
         "InverseVariance": by_gap[:, 1:] @ gaps[1:] ** -2,
         "JointAverage": mean,
-        "JointEnergy": np.sum(flat**2, axis=1),
+        "JointEnergy": np.vecdot(flat, flat),
         "JointEntropy": joint_entropy,
         "MCC": _maximal_correlation(joint, margin),
         "MaximumProbability": flat.max(axis=1),
@@ -119,17 +120,18 @@ def _level_by_size(counts: np.ndarray, levels: np.ndarray, sizes: np.ndarray) ->
     total = counts.sum(axis=(1, 2))
     joint = counts / total[:, None, None]
     by_level, by_size = joint.sum(axis=2), joint.sum(axis=1)
-    level_uniformity, size_uniformity = np.sum(by_level**2, axis=1), np.sum(by_size**2, axis=1)
+    level_uniformity, size_uniformity = np.vecdot(by_level, by_level), np.vecdot(by_size, by_size)
     small, large, low, high = sizes**-2, sizes**2, levels**-2, levels**2
+    of_small, of_large = joint @ small, joint @ large
     return {
         "small": by_size @ small,
         "large": by_size @ large,
         "low": by_level @ low,
         "high": by_level @ high,
-        "small low": joint @ small @ low,
-        "small high": joint @ small @ high,
-        "large low": joint @ large @ low,
-        "large high": joint @ large @ high,
+        "small low": of_small @ low,
+        "small high": of_small @ high,
+        "large low": of_large @ low,
+        "large high": of_large @ high,
         "level nonuniformity": level_uniformity * total,
         "level uniformity": level_uniformity,
         "size nonuniformity": size_uniformity * total,
@@ -137,7 +139,7 @@ def _level_by_size(counts: np.ndarray, levels: np.ndarray, sizes: np.ndarray) ->
         "percentage": 1 / (by_size @ sizes),
         "level variance": _variance(by_level, levels),
         "size variance": _variance(by_size, sizes),
-        "entropy": entropy(joint, axis=(1, 2)),
+        "entropy": entropy(joint.reshape(len(joint), -1)),
     }
 
 
@@ -152,7 +154,7 @@ def _grey_tone_difference(histogram: np.ndarray, differences: np.ndarray, levels
     return {
         "Busyness": weighted.sum() / imbalance if imbalance else 0.0,
         "Coarseness": 1 / weighted.sum() if weighted.any() else 1e6,
-        "Complexity": np.sum(gaps * (weighted[:, None] + weighted) / both) / voxels,
+        "Complexity": np.vdot(gaps, (weighted[:, None] + weighted) / both) / voxels,
         "Contrast": shares @ gaps**2 @ shares * differences.sum() / voxels / max(len(levels) * (len(levels) - 1), 1),
-        "Strength": np.sum(both * gaps**2) / differences.sum() if differences.any() else 0.0,
+        "Strength": np.vdot(both, gaps**2) / differences.sum() if differences.any() else 0.0,
     }
