@@ -8,6 +8,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.errors import listed, number_of
 from ov_assets.findings import Finding
+from ov_assets.methods.preprocessing.moments import varying
 from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.project.cohort_settings import EXPRESSION
 from ov_assets.project.matrix_settings import NOT_ABUNDANCES, NOT_GENES, TRANSCRIPTS
@@ -152,7 +153,7 @@ def _figures(cohort: Cohort) -> list[Block]:
             "5th and 95th percentiles.",
         )
     ]
-    if len(expression) > 2 and (expression.std() > 0).sum() >= 2:
+    if len(expression) > 2 and varying(expression).sum() >= 2:
         by_batch = 1 < samples["batch"].nunique() <= _MOST_BATCHES
         components = leading_components(expression).assign(kind=samples["diagnosis"])
         components["group"] = "batch " + samples["batch"] if by_batch else samples["diagnosis"]

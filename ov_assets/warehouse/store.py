@@ -56,11 +56,11 @@ class Store:
         offsets = np.arange(n_genes + 1, dtype=np.int64) * n_samples
         values = pa.LargeListArray.from_arrays(offsets, matrix.to_numpy(dtype=np.float64).ravel(order="F"))
         table = pa.table(
-            {"gene": pa.array(list(matrix.columns), pa.string()), "values": values},
+            {"gene": pa.array(matrix.columns.tolist(), pa.string()), "values": values},
             metadata={"samples": json.dumps(list(matrix.index))},
         )
         sink = pa.BufferOutputStream()
-        quick = {"compression": "zstd", "compression_level": -1, "use_dictionary": False}
+        quick = {"compression": "zstd", "compression_level": -1, "use_dictionary": False, "write_statistics": ["gene"]}
         pq.write_table(table, sink, row_group_size=GENES_PER_GROUP, **quick)
         return self.put(memoryview(sink.getvalue()), ".parquet")
 

@@ -32,7 +32,7 @@ def to_genes(
             genes stands for itself.
         summed: The features are transcripts on a linear scale, and a gene takes their sum.
     """
-    features = [str(feature).strip() for feature in matrix.columns]
+    features = [str(feature).strip() for feature in matrix.columns.tolist()]
     labels = features if probes is None or probes.empty else mapped(features, probes)
     symbols = names_in_each(labels)
     faults = _faults(features, symbols)

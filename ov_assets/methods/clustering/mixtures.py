@@ -1,12 +1,12 @@
 """Scores as a mixture of Gaussians with one variance, as R's mclust fits its model "E"."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 MOST_GROUPS = 4
+_MOST_ROUNDS, _TOLERANCE, _LEAST_VARIANCE = 100, 1e-5, 1e-6
 
 
 @dataclass(frozen=True)
@@ -18,21 +18,23 @@ class Mixture:
     @classmethod
     def fit(cls, scores: np.ndarray, groups: np.ndarray) -> Self:
         """By expectation-maximisation from a first guess at each score's group, numbered from 0."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
-
         sizes = np.bincount(groups)
         means = np.bincount(groups, scores) / sizes
-        variance = np.mean((scores - means[groups]) ** 2) + 1e-6
-        start = {"weights_init": sizes / len(scores), "means_init": means[:, None], "precisions_init": [[1 / variance]]}
-        model = GaussianMixture(
-            len(sizes), covariance_type="tied", tol=1e-5, init_params="random_from_data", random_state=0, **start
-        )
-        with warnings.catch_warnings():
-            # Surplus components drift for ever, and gain next to nothing by it.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            model.fit(scores[:, None])
-        return cls(model.weights_.tolist(), model.means_[:, 0].tolist(), model.covariances_.item())
+        variance, last = np.mean((scores - means[groups]) ** 2) + _LEAST_VARIANCE, -np.inf
+        mixture = cls((sizes / len(scores)).tolist(), means.tolist(), float(variance))
+        # Surplus components drift for ever, and gain next to nothing by it.
+        for _ in range(_MOST_ROUNDS):
+            logs = mixture.log_densities(scores)
+            totals = np.logaddexp.reduce(logs, axis=1)
+            shares = np.exp(logs - totals[:, None])
+            weights = shares.sum(axis=0) + 1e-15
+            means = scores @ shares / weights
+            variance = np.vdot(shares, (scores[:, None] - means) ** 2) / len(scores) + _LEAST_VARIANCE
+            mixture = cls((weights / weights.sum()).tolist(), means.tolist(), float(variance))
+            if abs(totals.mean() - last) < _TOLERANCE:
+                break
+            last = totals.mean()
+        return mixture
 
     def log_densities(self, scores: np.ndarray) -> np.ndarray:
         """Scores by components, each weighted by its proportion."""

@@ -17,7 +17,7 @@ def drawn_genes(genes: Iterable[str], count: int) -> list[str]:
 
 def anchors_of(expression: pd.DataFrame, excluded: Collection[str] = ()) -> dict[str, float]:
     """The medians of well-expressed `drawn_genes`. A small panel has none, since its level may be biology."""
-    genes = drawn_genes(expression.columns.difference(list(excluded)), _CANDIDATES)
+    genes = drawn_genes(expression.columns.difference(list(excluded)).tolist(), _CANDIDATES)
     medians = blended_medians(expression[genes]).dropna()
     return medians[medians >= medians.median()].to_dict() if len(medians) >= _LEAST_CANDIDATES else {}
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ov_assets.methods.preprocessing.moments import moments
+
 _MOST_VARIABLE = 2000
 
 
@@ -10,7 +12,7 @@ def leading_components(expression: pd.DataFrame) -> pd.DataFrame:
     """``x`` and ``y`` of each sample, and ``x_share`` and ``y_share`` of the variance, in the most variable genes."""
     from scipy.linalg import eigh
 
-    variable = expression[expression.var().nlargest(_MOST_VARIABLE).index]
+    variable = expression[moments(expression).sd.nlargest(_MOST_VARIABLE).index]
     values = np.nan_to_num((variable - variable.mean()).to_numpy(float))
     is_wide = len(values) < len(values.T)
     products = values @ values.T if is_wide else values.T @ values

@@ -15,6 +15,7 @@ from ov_assets.methods.differential.two_classes import replicates_averaged
 from ov_assets.methods.evaluation.folds import Labels, grouped_folds
 from ov_assets.methods.parallel import in_parallel
 from ov_assets.methods.preprocessing.batch import remove_batch_effect
+from ov_assets.methods.preprocessing.moments import moments
 from ov_assets.studies.cell_lines.model import LineClassifier, LineModel, quantile_scaler
 from ov_assets.studies.cell_lines.settings import CLASSIFIERS, STAGES, CellLineSettings
 from ov_assets.studies.core import Predictions
@@ -40,12 +41,15 @@ class Prepared:
     @classmethod
     def fit(cls, values: pd.DataFrame, samples: pd.DataFrame) -> Self:
         samples = samples[labels_of(samples).is_comparable]
-        scaler, labels = quantile_scaler(values.loc[samples.index], samples), labels_of(samples)
-        normalized = scaler.scaled(values.loc[samples.index]).values
+        values = values if values.index.equals(samples.index) else values.loc[samples.index]
+        scaler, labels = quantile_scaler(values, samples), labels_of(samples)
+        normalized = scaler.scaled(values).values
         if labels.strata.any():
             normalized = remove_batch_effect(normalized, labels.strata, labels.is_positive)
-        matrix = normalized.to_numpy()
-        filled = np.where(np.isnan(matrix), normalized.mean().fillna(0).to_numpy(), matrix).round(9)
+        filled = normalized.to_numpy()
+        filled.flags.writeable = True  # Nothing else holds it.
+        np.copyto(filled, moments(normalized)["mean"].fillna(0).to_numpy(), where=np.isnan(filled))
+        filled.round(9, out=filled)
         return cls(scaler, pd.DataFrame(filled, samples.index, values.columns, copy=False), samples)
 
     def by_line(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -54,13 +58,13 @@ class Prepared:
         means = replicates_averaged(self.values.to_numpy(), labels_of(self.samples))
         return pd.DataFrame(means, lines.index, self.values.columns, copy=False), lines
 
-    def model(self, panel: list[str], settings: CellLineSettings) -> LineModel:
-        values, is_positive = self.values[panel].to_numpy(), self.samples.is_positive.to_numpy()
+    def model(self, panel: list[str], settings: CellLineSettings, rows: np.ndarray | slice = slice(None)) -> LineModel:
+        values, is_positive = self.values[panel].to_numpy()[rows], self.samples.is_positive.to_numpy()[rows]
         fitted = {
             name: Classifier.fit(name, values, is_positive, settings.seed, settings.trees) for name in CLASSIFIERS
         }
         predictors = {str(name): LineClassifier(panel, list(settings.class_names), it) for name, it in fitted.items()}
-        features = Features(list(self.values.columns))
+        features = Features(self.values.columns.tolist())
         return LineModel(features=features, scaler=self.scaler, predictors=predictors, lead=settings.classifier)
 
 
@@ -135,6 +139,7 @@ class CascadeClassifier(Procedure):
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
         prepared = Prepared.fit(X, samples)
+        del X  # A fold's copy of a large cohort takes half a gigabyte.
         values, lines = prepared.by_line()
         panel = Cascade(values, labels_of(lines), self.settings).panel(self.candidates)
         self.model_ = prepared.model(panel, self.settings)

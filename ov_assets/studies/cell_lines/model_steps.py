@@ -70,7 +70,7 @@ def as_published(training_set: Lines, candidate_genes: Genes, settings: CellLine
     panel = Cascade(prepared.values, labels_of(samples), settings).panel(candidate_genes.genes)
 
     def predict(train: np.ndarray, test: np.ndarray) -> Predictions:
-        model = replace(prepared, values=prepared.values[train], samples=samples[train]).model(panel, settings)
+        model = prepared.model(panel, settings, train)
         return model.scores(model.scaled(values.loc[samples.index[test]]))
 
     predictions = cross_validate(predict, samples, settings.target, settings.patient_folds)

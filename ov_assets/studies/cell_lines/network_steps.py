@@ -8,6 +8,7 @@ import pandas as pd
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 from ov_assets.methods.differential.linear_models import moderated_t, two_group_design
+from ov_assets.methods.preprocessing.moments import varying
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.lines import centred_batches
 from ov_assets.studies.cell_lines.settings import CellLineSettings
@@ -179,7 +180,7 @@ def community_enrichment(
     """Hypergeometric tests of each group's markers, and of each community of genes, among the genes that vary."""
     from ov_assets.methods.enrichment import over_representation
 
-    background = training_set.expression.columns[training_set.expression.std() > 1e-9]
+    background = training_set.expression.columns[varying(training_set.expression)]
     sets = measured_sets.over(background, settings)
     members = {
         "samples": group_markers.table("group_markers"),

@@ -8,6 +8,7 @@ import pandas as pd
 from ov_assets.findings import Finding
 from ov_assets.methods.differential.two_classes import class_test
 from ov_assets.methods.networks.pearson import correlations
+from ov_assets.methods.preprocessing.moments import varying
 from ov_assets.studies.cell_lines.data_steps import Lines
 from ov_assets.studies.cell_lines.settings import STAGES, CellLineSettings
 from ov_assets.studies.core import Dataset
@@ -126,7 +127,7 @@ def differential_expression(training_set: Lines, settings: CellLineSettings) -> 
     if not training_set.has_controls:
         return Results()
     values = training_set.expression
-    tests = class_test(values.loc[:, values.std() > 1e-9], labels_of(training_set.samples), training_set.from_counts)
+    tests = class_test(values.loc[:, varying(values)], labels_of(training_set.samples), training_set.from_counts)
     rows = tests.drop(columns="mean").reset_index().assign(**settings.contrast_keys)
     return Results(tables={"differential_expression": rows})
 

@@ -11,6 +11,7 @@ from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.cohorts.genes.symbols import as_measured
 from ov_assets.errors import suggestion
 from ov_assets.findings import Finding
+from ov_assets.methods.preprocessing.moments import varying
 from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.reports.picture import Picture
 from ov_assets.studies.compare.design import ANY, BY, MODIFIER, SUBJECT
@@ -79,7 +80,7 @@ def _pca(cohort: Cohort, compared: Compared) -> Iterator[Picture]:
 
     rows = compared.of(cohort)
     values = cohort.expression.loc[rows.sample_id].set_axis(rows.index)
-    if cohort.type != "mutations" and (values.std() > 0).sum() > 1:
+    if cohort.type != "mutations" and varying(values).sum() > 1:
         name, group = compared.question.by.name, rows[BY]
         if not compared.question.by.levels:
             group = np.where(group > (median := group.median()), f"{name} above {median:.3g}", f"up to {median:.3g}")

@@ -9,6 +9,7 @@ from ov_assets.cohorts.genes.symbols import as_measured
 from ov_assets.errors import InputError, listed, suggestion
 from ov_assets.findings import Finding
 from ov_assets.methods.differential.two_classes import class_test
+from ov_assets.methods.preprocessing.moments import varying
 from ov_assets.methods.preprocessing.pca import leading_components
 from ov_assets.studies.core import Dataset
 from ov_assets.studies.core.dataset import EXPRESSION
@@ -81,7 +82,7 @@ def differential_expression(training_set: Training, settings: DiagnosticSettings
 
     values, trend = training_set.expression, training_set.from_counts
     if trend:  # Genes without a single read are constant, and would bend the trend.
-        values = values.loc[:, values.std() > 1e-9]
+        values = values.loc[:, varying(values)]
     tests = class_test(values, labels_of(training_set.samples), trend).drop(columns="mean").reset_index()
     contrast = " against ".join(settings.class_names)
     volcano = volcano_plot(tests, contrast, fdr=settings.fdr, min_log2_fc=settings.min_log2_fc)

@@ -65,11 +65,15 @@ class RankedSamples:
     @cached_property
     def corrected(self) -> np.ndarray:
         """Ranks without batch shifts, at the mean level of the abundances, where a new sample is expected."""
-        corrected = without_batches(self.ranks, self.labels, self.settings).to_numpy()
+        corrected = without_batches(self.ranks, self.labels, self.settings)
+        if corrected is self.ranks:
+            return self.ranks.to_numpy()
         weights = self.labels.balanced_weights * (self.is_relative.all() | ~self.is_relative)
-        ranks = self.ranks.to_numpy()
-        shifts = [weights @ np.nan_to_num(ranks[:, genes] - corrected[:, genes]) for genes in gene_blocks(ranks)]
-        return corrected + np.concatenate(shifts) / weights.sum()
+        ranks, corrected = self.ranks.to_numpy(), corrected.to_numpy()
+        corrected.flags.writeable = True  # Nothing else holds it, and a copy would be the fold's fourth.
+        for genes in gene_blocks(ranks):
+            corrected[:, genes] += weights @ np.nan_to_num(ranks[:, genes] - corrected[:, genes]) / weights.sum()
+        return corrected
 
     @cached_property
     def rule(self) -> LinearRule:

@@ -56,6 +56,7 @@ class PanelClassifier(Procedure):
 
     def fit(self, X: pd.DataFrame, y: pd.Series, samples: pd.DataFrame) -> Self:
         ranked = RankedSamples.fit(X, samples, self.settings)
+        del X  # A fold's copy of a large cohort takes half a gigabyte.
         panels = {"final": self.candidates}
         if not self.settings.panel:
             search = Search(ranked)

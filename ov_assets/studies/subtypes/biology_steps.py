@@ -7,6 +7,7 @@ import pandas as pd
 from ov_assets.cohorts.cohort import Cohort
 from ov_assets.findings import Finding
 from ov_assets.methods.evaluation.folds import Labels
+from ov_assets.methods.preprocessing.moments import varying
 from ov_assets.studies.references import GeneSetCollection
 from ov_assets.studies.results import Results, Trained, combined
 from ov_assets.studies.shared.candidates import shared_genes
@@ -62,7 +63,7 @@ def gsea(
         message = f"{fitted.lead} has no GSEA: too few patients of its two groups share a cohort and batch."
         return Results(findings=[Finding("no_gsea", "info", message)])
     values = training_set.expression.loc[rows.index, shared_genes(train, 1)]
-    statistics = class_test(values.loc[:, values.std() > 1e-9], labels, any(each.from_counts for each in train)).t
+    statistics = class_test(values.loc[:, varying(values)], labels, any(each.from_counts for each in train)).t
     found = analyses.preranked(statistics, measured_sets, (f"{fitted.lead} {smaller}", larger), settings)
     return replace(found, tables={"enrichment": found.table("enrichment").assign(contrast=fitted.lead)})
 

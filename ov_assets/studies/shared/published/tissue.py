@@ -50,7 +50,7 @@ def by_values(profiles: Profiles, tissue: Tissue, is_fit: np.ndarray | None = No
     if not profiles.are_abundances and _are_segments(profiles.values):
         return reasons + _COPY_NUMBERS
     markers = pd.concat([shipped("purity")[["stromal"]], shipped("tissue")], axis=1)
-    measured = markers[markers.index.isin(profiles.values.columns)].count()
+    measured = markers.loc[markers.index.intersection(profiles.values.columns)].count()
     if tissue == "any sample" or measured.min() < _LEAST_MARKERS or not profiles.are_abundances:
         return reasons
     scores, meant = enrichment(profiles, markers), f"The model is meant for {tissue}."

@@ -15,6 +15,7 @@ from ov_assets.cohorts.genes.collapsing import probe_key, to_genes
 from ov_assets.cohorts.genes.identifiers import are_transcript_ids
 from ov_assets.cohorts.genes.nomenclature import packaged_nomenclature
 from ov_assets.methods.preprocessing.levels import drawn_genes
+from ov_assets.methods.preprocessing.moments import moments
 
 _PROFILE_GENES = 300
 _MOST_OUTDATED = 0.02
@@ -45,9 +46,9 @@ class Features:
         best, profile = _DISTINCT, pd.Series(dtype=float)
         for expression in training:
             own = expression.columns.intersection(self.genes)
-            values = expression[own.union(drawn_genes(expression.columns, _PROFILE_GENES))]
-            if (distinctness := values.mean().std() / max(values.std().median(), 1e-9)) > best:
-                best, profile = distinctness, values.mean().dropna().round(3)
+            genes = moments(expression).loc[own.union(drawn_genes(expression.columns.tolist(), _PROFILE_GENES))]
+            if (distinctness := genes["mean"].std() / max(genes.sd.median(), 1e-9)) > best:
+                best, profile = distinctness, genes["mean"].dropna().round(3)
         return replace(self, profile=profile.to_dict())
 
     def with_genes(self, genes: Iterable[str]) -> Self:
@@ -55,7 +56,7 @@ class Features:
 
     def with_probes(self, probes: pd.DataFrame) -> Self:
         """With what a map of ``probe`` and ``gene`` adds for its genes."""
-        added = probes[probes.gene.isin([*self.genes, *self.profile])]
+        added = probes[probes.gene.astype(object).isin({*self.genes, *self.profile})]
         return replace(self, probes=dict(sorted(zip(added.probe, added.gene, strict=True))) | self.probes)
 
     def with_transcripts_summed(self, matrix: pd.DataFrame) -> pd.DataFrame:
@@ -87,7 +88,7 @@ class Features:
     def renamed(self, expression: pd.DataFrame) -> pd.DataFrame:
         """A cohort's whole matrix, with the model's names for the model's genes."""
         values = _as_genes(expression, found := self.genes_of(expression.columns))
-        is_other = (found == "") & ~expression.columns.isin(values.columns)
+        is_other = (found == "") & ~expression.columns.astype(object).isin(values.columns.tolist())
         return pd.concat([values, expression.loc[:, is_other]], axis=1)
 
     def genes_of(self, columns: pd.Index) -> np.ndarray:

@@ -23,5 +23,5 @@ class Predictor(ABC):
 
     def flags(self, scaled: Scaled) -> pd.Series:
         """The scaler's QC flags, and its own."""
-        missing = scaled.values.filter(self.panel).isna().mean(axis=1)
+        missing = scaled.values[scaled.values.columns.intersection(self.panel)].isna().mean(axis=1)
         return scaled.flags.where(missing <= self.most_missing, "sparse")

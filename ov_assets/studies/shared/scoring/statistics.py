@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ov_assets.methods.preprocessing.levels import levels
+from ov_assets.methods.preprocessing.moments import moments
 from ov_assets.studies.shared.scoring.flags import Scaled
 from ov_assets.studies.shared.scoring.predictor import Predictor
 
@@ -33,9 +34,9 @@ class Statistics:
     @classmethod
     def of(cls, expression: pd.DataFrame) -> Self:
         """For z-scores of the genes that vary, and that half of the samples have."""
-        sds = expression.std()
-        usable = (sds > 1e-9) & (expression.notna().mean() >= 0.5)
-        return cls(expression.mean()[usable].to_dict(), sds[usable].to_dict())
+        genes = moments(expression)
+        usable = genes[(genes.sd > 1e-9) & (genes.n >= len(expression) / 2)]
+        return cls(*(dict(zip(usable.index.tolist(), usable[it].tolist(), strict=True)) for it in ("mean", "sd")))
 
     def scaled(self, expression: pd.DataFrame) -> Scaled:
         values = expression.reindex(columns=list(self.means)).astype(float)
