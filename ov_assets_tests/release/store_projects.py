@@ -4,6 +4,7 @@ Run `python -m ov_assets_tests.release.store_projects` when a release has a new 
 stands for what users have on disk. Paths are stored too, so install into a neutral place first.
 """
 
+import gzip
 import shutil
 import tarfile
 import tempfile
@@ -16,33 +17,58 @@ from ov_assets.demo import project as demo
 from ov_assets.demo import references
 from ov_assets.demo.simulator import simulate_biology, with_immune_cells
 from ov_assets.project.folder import FORMAT
-from ov_assets_tests.projects import make_project, ov
+from ov_assets_tests.projects import STUDY, make_project, ov
 
 STORED = Path(__file__).with_name("stored")
+STUDIES = f"""{STUDY}
+[studies.changes]
+kind = "compare"
+cohorts = ["lab"]
+by = "diagnosis"
+groups = ["healthy", "tumor"]
+covariates = ["age"]
+
+[studies.tissue]
+kind = "outcome"
+train = ["lab"]
+validate = ["other"]
+outcome = "diagnosis"
+classes = ["healthy", "tumor"]
+covariates = ["age"]
+folds = 3
+repeats = 1
+"""
 
 
 def whole(root):
-    """One study, with all that a run leaves."""
-    ov(make_project(root), "run")
+    """A study with a panel, one with covariates and one without a model, with all that a run leaves."""
+    ov(unzipped(make_project(root, STUDIES)), "run")
     shutil.rmtree(root / ".ov" / "readers", ignore_errors=True)
-    (root / "expected").mkdir()
-    project = open_project(root)
-    for name in ("samples", "panels", "performance", "predictions"):
-        project.table(name).to_parquet(root / "expected" / f"{name}.parquet")
+    expect(root, "samples", "panels", "performance", "predictions", "gains", "differential_expression")
 
 
 def versions(root):
     """Every kind of study, with only what no run can make again: inputs and model versions."""
     demo.BIOLOGY = references.BIOLOGY = with_immune_cells(simulate_biology(n_genes=220, n_markers=12, effect=1.5))
-    ov(demo.write_demo(root), "run")
-    (root / "expected").mkdir()
-    project = open_project(root)
-    for name in ("panels", "performance", "predictions"):
-        project.table(name).to_parquet(root / "expected" / f"{name}.parquet", compression="zstd")
+    ov(unzipped(demo.write_demo(root)), "run")
+    expect(root, "panels", "performance", "predictions")
     for path in [root / "reports", root / "habitats", root / "ov.duckdb", *(root / ".ov").iterdir()]:
         if path.name not in ("versions", "format"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
     keep_few_scans(root)
+
+
+def unzipped(root):
+    """The matrices stay gzip files, but uncompressed ones, which the archive's xz packs more tightly."""
+    for path in (root / "data").glob("*.tsv.gz"):
+        path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()), compresslevel=0, mtime=0))
+    return root
+
+
+def expect(root, *tables):
+    (root / "expected").mkdir()
+    for name in tables:
+        open_project(root).table(name).to_parquet(root / "expected" / f"{name}.parquet", compression="zstd")
 
 
 def keep_few_scans(root):

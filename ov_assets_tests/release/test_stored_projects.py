@@ -35,10 +35,10 @@ def unpacked(name, folder):
     return folder / "project"
 
 
-def assert_holds_what_it_held(root, validated_again=False):
+def assert_holds_what_it_held(root, pooled_by_pairs=False):
     for file in (root / "expected").iterdir():
         then = pd.read_parquet(file)
-        if validated_again and file.stem == "performance":
+        if pooled_by_pairs and file.stem == "performance":
             # Cohorts now weigh by their patients in these, where format 1 weighed them by their pairs.
             is_ranked = then.metric.str.fullmatch("auc|c_index.*|random_panels_median")
             then = then[~(is_ranked & (then.protocol == "external") & (then.cohort == "pooled"))]
@@ -54,9 +54,14 @@ def test_a_stored_project_answers_as_it_did_and_runs_on(tmp_path, number):
     root = unpacked(f"whole-{number}", tmp_path)
     assert_holds_what_it_held(root)
     assert open_project(root).expression("lab").shape == (28, 300)
-    scores = ov_table(root, "predict", "markers", "data/other_expression.tsv.gz").set_index("sample_id").score
-    then = pd.read_parquet(root / "expected" / "predictions.parquet").query("model == 'final' and cohort == 'other'")
-    assert scores[then.sample_id].tolist() == pytest.approx(then.score.tolist(), abs=1e-6)
+    expected = pd.read_parquet(root / "expected" / "predictions.parquet").query(
+        "model == 'final' and cohort == 'other'"
+    )
+    assert set(expected.study) == set(open_project(root).champions) >= {"markers"}
+    for study, then in expected.groupby("study"):
+        options = ["--samples", "data/other_samples.csv", "--cohort", "other"] if study == "tissue" else []
+        scored = ov_table(root, "predict", study, "data/other_expression.tsv.gz", *options).set_index("sample_id")
+        assert scored.score[then.sample_id].tolist() == pytest.approx(then.score.tolist(), abs=1e-6)
 
     first_run = champion(root).run_id
     ov(root, "run", "--force")
@@ -80,9 +85,9 @@ def test_a_project_of_format_1_that_has_not_moved_answers_before_its_next_run(tm
 def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
     root = unpacked(f"versions-{number}", tmp_path)
     config = root / "ov.toml"
-    config.write_text(re.sub(r"^kind = ", "freeze = 1\nkind = ", config.read_text(), flags=re.MULTILINE))
+    config.write_text(re.sub(r'^(?=kind = (?!"compare"))', "freeze = 1\n", config.read_text(), flags=re.MULTILINE))
     refreshed(root)
-    assert_holds_what_it_held(root, validated_again=True)
+    assert_holds_what_it_held(root, pooled_by_pairs=number == "1")
     # The archive has only four of the imaging patients, and no MLflow run to vouch for the cell lines' files.
     assert set(open_project(root).table("findings", kind="frozen_model").study) <= {"mri", "line_groups"}
     for study in open_project(root).champions:
@@ -100,9 +105,12 @@ def test_a_stored_model_scores_files_as_its_study_did(tmp_path, number):
         "subtypes": "trial_two_colour",
         "chemo_response": "treated_patients",
     }
+    if number != "1":
+        files["platinum"] = "trial_two_colour"
     for study, cohort in files.items():
         then = expected.query("study == @study and cohort == @cohort and protocol in ('training', 'external')")
-        scored = open_project(root).predict(study, root / f"data/{cohort}_expression.tsv.gz", version=1)
+        sheet = {"samples": str(root / f"data/{cohort}_samples.csv")} if study == "platinum" else {}
+        scored = open_project(root).predict(study, root / f"data/{cohort}_expression.tsv.gz", version=1, **sheet)
         assert len(then) > 10
         assert scored.set_index("sample_id").score[then.sample_id].tolist() == pytest.approx(list(then.score), abs=1e-6)
 
