@@ -25,7 +25,11 @@ from ov_assets_tests.projects import (
 
 pytestmark = pytest.mark.slow
 STORED = Path(__file__).with_name("stored")
-each_format = pytest.mark.parametrize("number", sorted(re.findall(r"\d+", it.name)[0] for it in STORED.glob("whole-*")))
+
+
+def each_format(archive):
+    numbers = sorted(re.findall(r"\d+", it.name)[0] for it in STORED.glob(f"{archive}-*"))
+    return pytest.mark.parametrize("number", numbers)
 
 
 def unpacked(name, folder):
@@ -49,7 +53,7 @@ def assert_holds_what_it_held(root, pooled_by_pairs=False):
         pd.testing.assert_frame_equal(now, then, check_dtype=False, atol=1e-6, obj=file.stem)
 
 
-@each_format
+@each_format("whole")
 def test_a_stored_project_answers_as_it_did_and_runs_on(tmp_path, number):
     root = unpacked(f"whole-{number}", tmp_path)
     assert_holds_what_it_held(root)
@@ -81,7 +85,7 @@ def test_a_project_of_format_1_that_has_not_moved_answers_before_its_next_run(tm
     assert len(project.gene(project.expression("lab").columns[0]).tumour_normal)
 
 
-@each_format
+@each_format("versions")
 def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
     root = unpacked(f"versions-{number}", tmp_path)
     config = root / "ov.toml"
@@ -94,7 +98,7 @@ def test_a_stored_model_of_every_kind_can_be_frozen(tmp_path, number):
         assert "Save as SVG" in report(root, study)
 
 
-@each_format
+@each_format("versions")
 def test_a_stored_model_scores_files_as_its_study_did(tmp_path, number):
     root = unpacked(f"versions-{number}", tmp_path)
     expected = pd.read_parquet(root / "expected" / "predictions.parquet").query("model == 'final'")
