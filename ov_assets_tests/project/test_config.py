@@ -5,12 +5,14 @@ import pytest
 
 from ov_assets.errors import InputError
 from ov_assets.orchestration.graph import build_graph, load_project
-from ov_assets.project.config import parse_study
+from ov_assets.project.cohort_settings import CohortSettings
+from ov_assets.project.config import Document, parse_study
 from ov_assets.project.folder import Folder
 from ov_assets.project.scaffold import template
 from ov_assets.studies.kind import kinds
 
 VALID = '[cohorts.lab]\nexpression = "m.csv"\n[studies.s]\nkind = "diagnostic"\ntrain = ["lab"]\n'
+LIBRARY_WORDS = re.compile("should|Input|[Tt]uple|function-|has its form")
 
 
 def parsed(text):
@@ -54,7 +56,24 @@ def test_no_value_of_any_key_gets_the_words_of_a_library(kind):
             except InputError as error:
                 said += str(error).splitlines()
     assert len(said) > 100
-    assert not [line for line in said if re.search("should|Input|[Tt]uple|function-|has its form", line)]
+    assert not [line for line in said if LIBRARY_WORDS.search(line)]
+
+
+def test_nor_does_any_key_of_a_cohort_or_at_the_top():
+    cohort = [*CohortSettings.model_fields, "assays.rppa", "assays.rppa.path", "fields.age", "fields.age.values"]
+    keys = [f"cohorts.lab.{key}" for key in cohort]
+    for name, field in Document.model_fields.items():
+        keys += [name, *(f"{name}.{key}" for key in getattr(field.annotation, "model_fields", ()))]
+    said = []
+    for key in keys:
+        sheet = 'cohorts.lab.samples = "s.csv"' if key.startswith("cohorts.") and "samples" not in key else ""
+        for value in ("[]", "[[]]", "[1.5]", "{ a = {} }", '""', '"x"', "-1", "0.5", "1e12", "true", "nan"):
+            try:
+                parsed(f"{key} = {value}\n{sheet}")
+            except InputError as error:
+                said += str(error).splitlines()
+    assert len(said) > 300
+    assert not [line for line in said if LIBRARY_WORDS.search(line) or "not valid TOML" in line]
 
 
 def test_the_template_is_valid_once_its_comments_are_taken_off():
