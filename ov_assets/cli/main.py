@@ -54,8 +54,10 @@ def init(
     from ov_assets.project.scaffold import create_project, template
 
     create_project(directory, template("papers.toml") if papers else None)
-    next_step = "Nothing is downloaded yet. See the cohorts" if papers else "Declare cohorts and studies"
-    print(f"{next_step} in {directory / 'ov.toml'}. Then, in that folder: ov check, ov run.")
+    if papers:
+        print(f"Nothing is downloaded yet. See the cohorts in {directory / 'ov.toml'}. Then, in that folder: ov run.")
+    else:
+        print(f"In {directory}, add a cohort with `ov add NAME FILE...`, declare studies in ov.toml, and use `ov run`.")
 
 
 @app.command()
