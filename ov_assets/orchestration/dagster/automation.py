@@ -161,9 +161,9 @@ def _still_arriving(paths: set[Path], memory: Memory, quiet_seconds: float) -> s
         return arriving(paths, memory.sightings, quiet_seconds, last_look)
 
     waiting = look()
-    if not 0 < (seconds := seconds_until_quiet(memory.sightings, quiet_seconds)) <= _TICK_SECONDS:
+    if not waiting or (seconds := seconds_until_quiet(memory.sightings, quiet_seconds)) > _TICK_SECONDS:
         return waiting
-    time.sleep(seconds)
+    time.sleep(max(seconds, 0))  # It may have ended during the look, and files that were saved together share a run.
     return look()
 
 
