@@ -1,11 +1,13 @@
 """Store two small simulated projects as this release writes them, for `test_stored_projects.py`.
 
 Run `python -m ov_assets_tests.release.store_projects` when a release has a new format. Never replace an archive: it
-stands for what users have on disk. Paths are stored too, so install into a neutral place first.
+stands for what users have on disk. Paths are stored too, so install into a neutral place first. With the argument
+`whole` or `versions`, only that archive is made.
 """
 
 import gzip
 import shutil
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -85,7 +87,7 @@ def keep_few_scans(root):
 
 
 if __name__ == "__main__":
-    for make in (whole, versions):
+    for make in [it for it in (whole, versions) if it.__name__ in sys.argv or len(sys.argv) == 1]:
         with tempfile.TemporaryDirectory() as folder:
             make(root := Path(folder) / "project")
             with tarfile.open(STORED / f"{make.__name__}-{FORMAT}.tar.xz", "x:xz", preset=9) as archive:
