@@ -7,8 +7,10 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stderr
 from itertools import islice
+from time import monotonic
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
+from ov_assets.errors import number_of
 from ov_assets.formulas import inert
 from ov_assets.progress import listener
 
@@ -86,7 +88,10 @@ def _shown(cell: object) -> str:
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[str, int | None], None]]:
-    """On a terminal, a bar with the current step. Yields a function of the step and the number of steps."""
+    """A bar with the current step on a terminal, and a line a minute in a log.
+
+    Yields a function of the step and the number of steps.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
@@ -94,8 +99,17 @@ def showing_progress() -> Iterator[Callable[[str, int | None], None]]:
     columns = (SpinnerColumn(), BarColumn(20), TimeElapsedColumn(), text)
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
         task = progress.add_task("starting", total=None, completed=-1, detail="")
-        token = listener.set(lambda detail: progress.update(task, detail=f"({detail})"))
+        began, logged = monotonic(), 0
+
+        def update(detail: str, **changes: Any) -> None:
+            nonlocal logged
+            progress.update(task, detail=detail, **changes)
+            if progress.disable and (minutes := int(monotonic() - began) // 60) > logged:
+                logged = minutes
+                say(f"After {number_of(minutes, 'minute')}: {progress.tasks[0].description} {detail}".rstrip())
+
+        token = listener.set(lambda detail: update(f"({detail})"))
         try:
-            yield lambda step, total: progress.update(task, description=step, total=total, advance=1, detail="")
+            yield lambda step, total: update("", description=step, total=total, advance=1)
         finally:
             listener.reset(token)

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import typer
 
 from ov_assets.cli.output import DISK_FULL, hiding_full_disk_logs, is_disk_full, print_table, say, showing_progress
-from ov_assets.errors import InputError
+from ov_assets.errors import InputError, number_of
 from ov_assets.orchestration.champions import moved_champions
 from ov_assets.orchestration.damage import require_whole
 from ov_assets.orchestration.graph import build_graph, load_project
@@ -62,7 +62,8 @@ def run_and_report(folder: Folder, names: Collection[str] = (), force: bool = Fa
             say("Their earlier results, if any, are untouched.")
         raise typer.Exit(1)
     index = os.path.relpath(folder.reports / "index.html")
-    print(f"Computed {outcome.computed} steps. All reports: {index}" if outcome.computed else "Nothing to do.")
+    steps = number_of(outcome.computed, "step")
+    print(f"Computed {steps}. All reports: {index}" if outcome.computed else "Nothing to do.")
 
 
 def report_status(folder: Folder) -> None:
