@@ -177,3 +177,15 @@ def test_a_sheet_without_ids_is_refused_as_such(tmp_path):
     rows = "".join(f"5{at % 2}-59 years,{at}\n" for at in range(30))
     with pytest.raises(InputError, match="has no column of sample ids"):
         load(tmp_path, samples=write(tmp_path, "s.csv", "Age group,os_days\n" + rows))
+
+
+def test_each_sheet_is_named_beside_its_respelled_ids(tmp_path):
+    sheets = [
+        write(tmp_path, "ages.csv", "id,age\ns1,61\nS2,48\n"),
+        write(tmp_path, "stages.csv", "id,stage\ns1,3\ns2,4\n"),
+    ]
+    lab = load(tmp_path, expression=write(tmp_path, "lab.csv", table("gene,S1,S2")), samples=sheets)
+    assert messages(lab, "unmatched_samples") == [
+        "ages.csv matches the matrix by 1 id in another spelling or length: s1 = S1.",
+        "stages.csv matches the matrix by 2 ids in another spelling or length: s1 = S1, s2 = S2.",
+    ]

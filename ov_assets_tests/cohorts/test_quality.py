@@ -69,6 +69,7 @@ def test_replicates_are_repeats_and_a_tumour_with_its_normal_is_not():
     lab = cohort(values, patient_id=["P", "P", "Q", "R", "R", *"abcdefg"], diagnosis=["normal"] + ["tumor"] * 11)
     assert pairs(lab, lab) == [["S2", "S11", "expression profile"], ["S3", "S4", "patient_id"]]
     assert [it.sample_id for it in warned(lab, "repeated_patient")] == ["S11"]
+    assert any(it.message.endswith("sites or time points do (1): S4.") for it in check_cohort(lab))
 
 
 def test_across_cohorts_only_telling_ids_match():

@@ -117,7 +117,9 @@ def test_a_large_set_against_the_lean_of_the_statistics_is_not_called_unremarkab
     assert rows.es["bottom"] == pytest.approx(-1)
     assert rows.loc["bottom", ["p_value", "fdr", "represented_by"]].isna().all()
     assert rows.fdr["top"] < 0.01
-    assert "gives no p-value for bottom" in repr(pathway_section(results, quick, "tumor"))
+    shown = repr(pathway_section(results, quick, "tumor"))
+    assert "gives no p-value for bottom" in shown
+    assert "The best of 1 group of significant sets." in shown
 
 
 def test_every_genes_best_set_is_drawn_however_many_collections_another_gene_leads(monkeypatch):

@@ -18,7 +18,7 @@ from ov_assets.cohorts.clinical.headings import heading
 from ov_assets.cohorts.clinical.personal import identifies_people, is_identifier_header
 from ov_assets.cohorts.clinical.recoding import recodings
 from ov_assets.cohorts.clinical.sheet_formats import format_of, upright
-from ov_assets.errors import InputError, listed, suggestion
+from ov_assets.errors import InputError, listed, number_of, suggestion
 from ov_assets.findings import Finding
 from ov_assets.project.cohort_settings import FieldMapping
 from ov_assets.sources.tables.cells import is_missing, is_summary, name_key
@@ -157,7 +157,8 @@ def match_sheet(table: Table, declared: FieldMapping | None, samples: list[str] 
 
     pairs = pair_ids(rows.index.tolist(), samples)
     if respelled := [f"{text} = {sample}" for sample, text in pairs.items() if text != sample]:
-        message = f"{len(respelled):,} ids match the matrix in another spelling or length: {listed(respelled)}."
+        count = number_of(len(respelled), "id")
+        message = f"{table.path} matches the matrix by {count} in another spelling or length: {listed(respelled)}."
         findings.append(Finding("unmatched_samples", "info", message))
     findings += [without_row(sample, table) for sample in samples if sample not in pairs]
     unused = rows.index.unique().difference(list(pairs.values()), sort=False)

@@ -60,6 +60,9 @@ def _repeats(cohort: Cohort) -> list[Finding]:
         for first, second, _ in pairs[pairs["reason"] == BY_PROFILE].drop_duplicates("second_sample").to_numpy()
     ]
     if len(replicates := pairs.loc[pairs["reason"] != BY_PROFILE, "second_sample"].unique()):
-        message = f"{len(replicates):,} samples repeat a patient and diagnosis, as replicates: {listed(replicates)}."
+        message = (
+            "Samples that share a patient and diagnosis with an earlier one, as replicates, sites or time points do "
+            f"({len(replicates):,}): {listed(replicates)}."
+        )
         findings.append(Finding("repeated_patient", "info", message))
     return findings

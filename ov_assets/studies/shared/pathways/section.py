@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ov_assets.errors import listed
+from ov_assets.errors import listed, number_of
 from ov_assets.reports.page import Block, Bullets, Paragraph, Section, Table
 from ov_assets.studies.references import how_to_add
 from ov_assets.studies.results import Results
@@ -132,7 +132,8 @@ def _table(rows: pd.DataFrame) -> list[Block]:
         "Similar": top.similar,
         "Leading edge" if is_gsea else "Genes": top.genes.map(lambda genes: listed(genes.split(", "), _TABLE_GENES)),
     }
-    caption = f"The best of {len(found):,} groups of significant sets. The warehouse's enrichment table has all."
+    groups = number_of(len(found), "group")
+    caption = f"The best of {groups} of significant sets. The warehouse's enrichment table has all."
     return [Table(pd.DataFrame(columns).iloc[:, 0 if is_by_gene else 1 :], caption, collapsed=True)]
 
 
