@@ -22,6 +22,7 @@ from ov_assets.studies.shared.published.catalogue import SHIPPED
 from ov_assets_tests.orchestration.browser import serving
 from ov_assets_tests.projects import ov, ov_table, query, report
 from ov_assets_tests.release.manual import NEED_THE_DEMO, REPOSITORY, assert_docstring_runs, examples
+from ov_assets_tests.release.read_back import unaccounted
 
 pytestmark = pytest.mark.slow
 UV = Path(sys.executable).with_name("uv")
@@ -98,20 +99,15 @@ def test_no_page_of_the_demo_has_a_slip_of_the_pen(demo):
     assert {name: found[0] for name, words in pages.items() if (found := slip.search(words))} == {}
 
 
-def test_each_estimate_of_an_opening_or_a_table_of_performance_is_a_row_of_the_warehouse(demo):
-    number = r"([+−-]?\d+\.\d+)"
-    estimate = re.compile(rf"{number}(?:,? \(?95% CI|\s+)\s*{number}(?: to |–){number}")
-    tables = {"performance": "value", "gains": "value", "hazard_ratios": "hr"}
-    parts = [f"SELECT study, {column}, ci_low, ci_high FROM {table}" for table, column in tables.items()]
-    for study, rows in query(demo, " UNION ALL ".join(parts)).set_index("study").groupby("study"):
-        page = report(demo, study)
-        headlines = [it for it in re.findall(r"<table.*?</table>", page, re.DOTALL) if ">Protocol<" in it][:1]
-        found = estimate.findall(words_of(page.partition("<nav")[0] + "".join(headlines)))
-        assert found or 'kind = "compare"' in (demo / "ov.toml").read_text().partition(f"[studies.{study}]")[2][:40]
-        for shown in found:
-            values = np.array([float(it.replace("−", "-")) for it in shown])
-            rounding = [0.5001 * 10 ** -len(it.partition(".")[2]) for it in shown]
-            assert (np.abs(rows - values) <= rounding).all(axis=1).any(), (study, shown)
+def test_every_number_of_an_opening_or_a_headline_table_is_read_back_from_the_warehouse(demo):
+    studies = query(demo, "SELECT DISTINCT study FROM methods").study
+    for page in (*studies, "leaderboards/prognosis"):
+        study, html = page.rpartition("/")[2], report(demo, page)
+        assert unaccounted(demo, study, html) == [], page
+        assert unaccounted(demo, study, html.replace("<main>", "<main>It has 12 more.")), "a new number is noticed"
+    assert unaccounted(demo, "markers", report(demo, "markers").replace("<span>n = ", "<span>n = 1")), (
+        "so is a wrong one"
+    )
 
 
 def test_a_bundle_of_the_wheel_verifies_in_the_checkout(demo, program, tmp_path):
