@@ -125,5 +125,5 @@ def _painted_pixels(png: bytes, changes: Mapping[str, str]) -> bytes:
     after, file = before.copy(), io.BytesIO()
     for old, new in changes.items():
         after[(before[..., :3] == list(bytes.fromhex(old[1:]))).all(axis=-1), :3] = list(bytes.fromhex(new[1:]))
-    imsave(file, after, format="png", metadata={"Software": None})
+    imsave(file, after, format="png", metadata={"Software": ""})
     return file.getvalue()
