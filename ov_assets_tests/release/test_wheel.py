@@ -105,9 +105,7 @@ def test_every_number_of_an_opening_or_a_headline_table_is_read_back_from_the_wa
         study, html = page.rpartition("/")[2], report(demo, page)
         assert unaccounted(demo, study, html) == [], page
         assert unaccounted(demo, study, html.replace("<main>", "<main>It has 12 more.")), "a new number is noticed"
-    assert unaccounted(demo, "markers", report(demo, "markers").replace("<span>n = ", "<span>n = 1")), (
-        "so is a wrong one"
-    )
+    assert unaccounted(demo, "markers", report(demo, "markers").replace("n = ", "n = 1")), "so is a wrong one"
 
 
 def test_a_bundle_of_the_wheel_verifies_in_the_checkout(demo, program, tmp_path):
