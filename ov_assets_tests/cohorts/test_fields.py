@@ -166,6 +166,12 @@ def test_rs_row_names_are_the_sample_ids(sheet):
     assert samples["patient_id"].to_dict() == {"GSM1": "P", "GSM2": "GSM2"}
 
 
+@pytest.mark.parametrize("header", ["Patient no.", "Pt ID", "participant_id", "Subject number", "Donor code"])
+def test_a_patients_samples_are_joined_under_the_usual_headers(sheet, header):
+    samples = sheet(f"Sample ID,{header}\nS1,P1\nS2,P1\nS3,P2\n").samples
+    assert samples["patient_id"].tolist() == ["P1", "P1", "P2"]
+
+
 def test_where_keeps_the_samples_that_meet_it(sheet):
     text = "id,histology,stage\nA,Serous,III\nB,serous,I\nC,mucinous,IV\nD,,IV\n"
     assert list(sheet(text, where="histology = 'serous' AND stage >= 3").samples.index) == ["A"]

@@ -56,7 +56,15 @@ _MOST_LABELS = 8
 _UNIT = f"((in)?({'|'.join(UNITS.values())}|y))?"
 # Patterns for `name_key`, the standard name first. They include the columns of curatedOvarianData.
 _HEADERS = {
-    "patient_id": ("patientid", "uniquepatientid", "patient", "(case)?submitterid", "(case|subject|donor)id"),
+    "patient_id": (
+        "patientid",
+        "uniquepatientid",
+        "patient",
+        "(case)?submitterid",
+        "(case|subject|donor)id",
+        "(participant|pt)id",
+        "(patient|pt|subject|participant|donor)(n[or]|num|number|code)",
+    ),
     "diagnosis": ("diagnosis", "sampletype", "class"),
     "histology": ("histology", "histologic(al)?(sub)?type", "histotype"),
     "stage": ("stage", "figo(stage)?", "tumou?rstage", "clinicalstage"),

@@ -83,6 +83,12 @@ def designs(rows: pd.DataFrame, question: Question, place: str) -> list[Design]:
         InputError: a contrast cannot be estimated, or has no variance of its own level to be tested against.
     """
     by, is_matched = question.by, _matched(rows, list(question.variables)) >= 0
+    if question.paired_by == "patient_id" and rows[SUBJECT].is_unique:
+        raise InputError(
+            f"{place}: no two samples have the same patient_id, so there are no pairs. If a column of the sheet names "
+            'the patients, write in the cohort\'s table of ov.toml: fields.patient_id = "COLUMN". '
+            "If each sample is of another patient, remove `paired_by`."
+        )
     if question.paired_by and not is_matched.any():
         raise InputError(
             f'{place}: "{by.name}" is confounded with "{question.paired_by}", since no value of that has samples that '

@@ -100,6 +100,7 @@ def test_samples_without_a_covariate_are_counted():
         ({"u": [0, 1, 2, 3, 1, 2, 3, 4], "v": [0, 1, 2, 3] * 2}, {"covariates": ["u", "age", "v"]}, 'with "u" and "v"'),
         ({"site": list("xxyyxxxx")}, {"interaction": "site"}, '"arm" is confounded with "site"'),
         ({"patient_id": list("11223344")}, {"paired_by": "patient_id"}, 'confounded with "patient_id"'),
+        ({}, {"paired_by": "patient_id"}, "there are no pairs.*fields.patient_id"),
         ({"patient_id": list("11112345")}, {}, r"need two patients each, and they have 1 \(a\), 4 \(b\)"),
         ({"site": list("uvwxuyzt")}, {"covariates": "site"}, "no variance to test against"),
         ({}, {"groups": ["a", "bb"]}, 'no sample has the value "bb" of "arm". Did you mean "b"'),
