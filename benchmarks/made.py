@@ -38,7 +38,7 @@ def cohort(sheet, values=None, name="lab", counts=False, **more):
     rng = np.random.default_rng(1)
     means = 2**values * rng.lognormal(4, 2, values.shape[1]) * rng.uniform(0.5, 2, (len(ids), 1))
     reads = pd.DataFrame(rng.poisson(means), ids, matrix.columns, dtype=float)
-    counted = Counts(reads, reads.sum(axis=1).to_frame("reads"))
+    counted = Counts(reads)
     return replace(made, expression=np.log2(reads + 2), counts=counted, from_counts=True)
 
 
