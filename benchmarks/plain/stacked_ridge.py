@@ -3,8 +3,10 @@
 from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -42,5 +44,19 @@ def fitted_stack(
             held_out[-1][others] = clone(best).fit(standard[rows], classes[rows]).decision_function(standard[others])
         scores.append(best.decision_function(scaler.transform(new)))
         weights.append(best.ridge_.coef_)
-    stack = make_pipeline(StandardScaler(), LogisticRegression(C=2.5**2, tol=1e-9)).fit(np.hstack(held_out), classes)
-    return np.asarray(stack.predict_proba(np.hstack(scores))[:, 1]), weights
+    return stacked(np.hstack(held_out), classes, np.hstack(scores)), weights
+
+
+def stacked(held_out: np.ndarray, classes: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """By a penalised logistic regression with positive weights, which scikit-learn's cannot be held to."""
+    scaler, assays = StandardScaler().fit(held_out), held_out.shape[1]
+    known, new = (np.c_[scaler.transform(each), np.ones(len(each))] for each in (held_out, new))
+    penalties = np.r_[np.full(assays, 2.5**-2), 0]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = known @ weights
+        value = np.sum(np.logaddexp(0, margins) - classes * margins) + penalties @ weights**2 / 2
+        return value, (expit(margins) - classes) @ known + penalties * weights
+
+    bounds = [(0.05 / np.sqrt(assays), None)] * assays + [(None, None)]
+    return expit(new @ minimize(loss, np.zeros(assays + 1), jac=True, bounds=bounds, tol=1e-12).x)
