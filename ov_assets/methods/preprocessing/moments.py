@@ -14,7 +14,7 @@ def moments(values: pd.DataFrame) -> pd.DataFrame:
         count, block = is_known.sum(axis=0), np.where(is_known, block, 0)
         mean = block.sum(axis=0) / np.where(count > 0, count, np.nan)
         block = (block - mean) * is_known
-        found[:, genes] = count, mean, np.sqrt(np.vecdot(block, block, axis=0) / np.where(count > 1, count - 1, np.nan))
+        found[:, genes] = count, mean, np.sqrt(np.vecdot(block.T, block.T) / np.where(count > 1, count - 1, np.nan))
     return pd.DataFrame(found.T, values.columns, ["n", "mean", "sd"])
 
 

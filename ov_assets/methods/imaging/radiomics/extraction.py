@@ -113,7 +113,7 @@ def extract(
 
 def _table(rows: dict[str, dict[str, float]], names: Collection[str]) -> pd.DataFrame:
     """Each row has the first of the longest one's features, in their order."""
-    columns = list(max(rows.values(), key=len, default={}))
+    columns = max([[], *map(list, rows.values())], key=len)
     values = np.full((len(names), len(columns)), np.nan)
     for line, row in zip(values, (rows.get(name, {}) for name in names), strict=True):
         line[: len(row)] = list(row.values())

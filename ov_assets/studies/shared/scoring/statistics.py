@@ -36,7 +36,8 @@ class Statistics:
         """For z-scores of the genes that vary, and that half of the samples have."""
         genes = moments(expression)
         usable = genes[(genes.sd > 1e-9) & (genes.n >= len(expression) / 2)]
-        return cls(*(dict(zip(usable.index.tolist(), usable[it].tolist(), strict=True)) for it in ("mean", "sd")))
+        means, sds = (dict(zip(usable.index.tolist(), usable[it].tolist(), strict=True)) for it in ("mean", "sd"))
+        return cls(means, sds)
 
     def scaled(self, expression: pd.DataFrame) -> Scaled:
         values = expression.reindex(columns=list(self.means)).astype(float)
