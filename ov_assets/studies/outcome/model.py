@@ -103,9 +103,17 @@ class OutcomeModel(AssaysModel):
                 f"It has values for {own[name].count().sum():,} of the {own[name].size:,} features of {name}."
                 for name in parts.drop(CLINICAL, errors="ignore")
             ]
-            explanation = Explanation(result, quality=quality, inputs=has.loc[at].to_dict())
+            explanation = Explanation(
+                result, quality=quality, score_name=self._score_name, inputs=has.loc[at].to_dict()
+            )
             found.append(replace(explanation, effects=pd.concat(moved)) if moved else explanation)
         return found
+
+    @property
+    def _score_name(self) -> str:
+        if len(classes := list(self.predictor.shares)) == 2:
+            return f"estimated chance of “{classes[-1]}”"
+        return "estimated chance of the call" if classes else "predicted value"
 
     def _effects(self, own: Values, name: str, covariates: pd.Series) -> pd.DataFrame:
         """Of one sample: each covariate's, or those of an assay's features that weigh most."""

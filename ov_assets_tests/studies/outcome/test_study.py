@@ -95,6 +95,7 @@ def test_new_patients_score_as_in_validation_with_whatever_they_have(whole):
     origin = Origin(cohort="other", samples=sheet, assays={"copy_number": copies})
     effects = model.explanations(expression, origin)[1].effects
     assert {"age", "site"} < set(effects.index)
+    assert model.explanations(expression, origin)[1].score_name.endswith(f"“{list(model.predictor.shares)[1]}”")
     blanked = model.predict(expression, origin, assays={"copy_number": copies.assign(G002X=np.nan)})
     change = model.predict(expression, origin).score[1] - blanked.score[1]
     assert effects.effect["G002X (copy_number)"] == pytest.approx(change)
