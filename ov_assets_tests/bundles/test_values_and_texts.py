@@ -39,16 +39,20 @@ def test_a_markers_extremes_stay_out():
 def test_no_median_of_a_model_is_a_patients_value(count):
     values = pd.DataFrame(np.random.default_rng(count).normal(8, 1, (count, 200))).rename(columns="G{}".format)
     panel = Signature(["G0", "G1"], {"G0": 1.0, "G1": -1.0})
-    scanners = ScannerScaler.fit(values.to_numpy(), np.repeat("one", count), np.arange(count) % 2 == 0)
     stored = [
         pd.Series(panel.statistics(values).anchors),
         pd.Series(panel.statistics(values[panel.panel]).means),
         pd.Series(Depth.of(values, 0.5, list(values.index)).anchors),
-        pd.Series(scanners.middle, values.columns),
     ]
     for medians in stored:
         assert (values[medians.index] - medians).abs().min(axis=None) > 1e-6
         assert (values.median() - medians).abs().mean() < 3 / count
+
+
+def test_a_model_of_image_features_stays_out_for_its_medians():
+    values = np.random.default_rng(0).normal(size=(21, 4))
+    scaler = ScannerScaler.fit(values, np.repeat("one", 21), np.arange(21) % 2 == 0)
+    assert list(undeclared(forgetful(scaler))) == ["ScannerScaler.middle", "ScannerScaler.width"]
 
 
 def test_blended_quantiles_are_means_of_numpys_at_neighbouring_ranks():

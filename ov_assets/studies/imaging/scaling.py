@@ -7,7 +7,6 @@ import numpy as np
 
 from ov_assets.methods.arrays import Array
 from ov_assets.methods.preprocessing.batch import combat_estimates
-from ov_assets.methods.preprocessing.summaries import blended_quantiles
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,9 @@ class ScannerScaler:
     @classmethod
     def fit(cls, values: np.ndarray, scanners: np.ndarray, is_positive: np.ndarray) -> Self:
         """From patients by features, with NaN where there is no value."""
-        least, low, middle, high, most = np.nan_to_num(blended_quantiles(values, [0, 0.25, 0.5, 0.75, 1]))
+        last = (np.isfinite(values).sum(axis=0) - 1).clip(0)
+        places = np.outer([0, 0.25, 0.5, 0.75, 1], last).round().astype(int)
+        least, low, middle, high, most = np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), places, axis=0))
         # A feature that differs only by rounding is constant: an infinite width would not survive JSON.
         noise = 1e-9 * np.abs(middle)
         width = np.select([high - low > noise, most - least > noise], [high - low, most - least], 1e300)
