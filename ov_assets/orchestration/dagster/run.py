@@ -68,7 +68,8 @@ class Run:
     def tell_failure(self, name: object, message: str) -> str:
         """Put the reason among the run's tags, where the list of runs shows it. Returns what Dagster may know."""
         told = UNTOLD if self.is_shared else message
-        self.instance.add_run_tags(self.run_id, {names.FAILURE_TAG: f"{name}: {' '.join(told.split())}"[:500]})
+        named = told if told.startswith((f"{name}:", f"{name},")) else f"{name}: {told}"
+        self.instance.add_run_tags(self.run_id, {names.FAILURE_TAG: " ".join(named.split())[:500]})
         return told
 
     def record_own_steps(self) -> None:
@@ -149,7 +150,7 @@ def _begin(run: Run, started: dg.DagsterRun) -> None:
         if now.text != project.text:
             raise InputError("ov.toml has changed since this run was launched, so it did nothing. Run again.")
     except (InputError, OSError) as error:
-        raise dg.Failure(run.tell_failure("ov.toml", explained(error).removeprefix("ov.toml: "))) from None
+        raise dg.Failure(run.tell_failure("ov.toml", explained(error))) from None
     project.folder.write(project.folder.last_valid_config, project.text.encode())
     marks = {names.PROJECT_TAG: project.folder.identity, names.INPUTS_TAG: inputs_digest(project, run.graph)}
     run.instance.add_run_tags(run.run_id, marks)
