@@ -11,13 +11,19 @@ import pytest
 from playwright.sync_api import expect
 
 from ov_assets.project.addresses import Ports
+from ov_assets.project.folder import Folder
+from ov_assets.project.lock import writing
 from ov_assets_tests.orchestration.browser import browsing, family, free_ports, port_options, serving, wait_until
 from ov_assets_tests.projects import champion, connections, edit, mlflow_client, not_fresh, ov, value, write_cohort
 
 
-def run_states(root):
+def run_states(root, column="status"):
     with closing(sqlite3.connect(root / ".ov/dagster/history/runs.db")) as history:
-        return [status for (status,) in history.execute("SELECT status FROM runs ORDER BY id")]
+        return [status for (status,) in history.execute(f"SELECT {column} FROM runs ORDER BY id")]
+
+
+def is_at_rest(root):
+    return {"SUCCESS", "FAILURE", "CANCELED"} >= set(run_states(root))
 
 
 @pytest.mark.slow
@@ -46,6 +52,8 @@ def test_a_lab_leaves_ov_ui_running(project):
 
         look_at_the_assets(page, ui)
         drop_a_file(project)
+        sheet = project / "data" / "lab_samples.csv"
+        sheet.write_bytes(sheet.read_bytes())  # The runs that follow are counted, and this adds none.
         compare_runs_in_mlflow(page, ui)
         break_ov_toml(page, ui, project)
         mend_it_beside_a_sheet_with_a_repeated_id(page, ui, project)
@@ -56,6 +64,10 @@ def test_a_lab_leaves_ov_ui_running(project):
         with page.expect_download() as download:
             page.get_by_role("link", name="Save as SVG").first.click()
         assert "<svg" in download.value.path().read_text()
+
+        save_half_of_a_sheet(page, ui, project)
+        cancel_the_sensors_run(page, ui, project)
+        move_the_champion_and_materialize_only_the_study(page, ui, project)
 
         servers = family(ui.process)
         ui.process.send_signal(signal.SIGINT)
@@ -97,14 +109,18 @@ def compare_runs_in_mlflow(page, ui):
     page.goto("about:blank")
 
 
-def break_ov_toml(page, ui, project):
-    table = write_cohort(project, "third")
-    edit(project / "ov.toml", "[studies.markers]", table.replace("samples =", "sampels =") + "[studies.markers]")
+def materialize_the_study(page, ui):
     page.goto(f"{ui.dagster}/locations/ov/asset-groups/markers/lineage")
     page.get_by_text("published", exact=True).first.wait_for()  # Dagster draws only the assets that are in view.
     page.get_by_role("button", name="Materialize all").click()
     page.get_by_text("Launched run").wait_for()
     page.goto("about:blank")
+
+
+def break_ov_toml(page, ui, project):
+    table = write_cohort(project, "third")
+    edit(project / "ov.toml", "[studies.markers]", table.replace("samples =", "sampels =") + "[studies.markers]")
+    materialize_the_study(page, ui)
     wait_until(lambda: run_states(project)[2:] == ["FAILURE"] * 2)
     assert value(project, "SELECT count(*) FROM study_summary") == 1
     page.goto(f"{ui.dagster}/runs")
@@ -118,7 +134,7 @@ def mend_it_beside_a_sheet_with_a_repeated_id(page, ui, project):
     sheet = project / "data" / "third_samples.csv"
     sheet.write_text(sheet.read_text() + sheet.read_text().splitlines()[1].replace("tumor", "healthy") + "\n")
     edit(project / "ov.toml", "sampels =", "samples =")
-    wait_until(lambda: "FAILURE" in run_states(project)[4:] and {"SUCCESS", "FAILURE"} >= set(run_states(project)))
+    wait_until(lambda: "FAILURE" in run_states(project)[4:] and is_at_rest(project))
     for group, asset, count in (("third", "samples_file", 1), ("markers", "svm_rfe", 0)):
         page.goto(f"{ui.dagster}/locations/ov/asset-groups/{group}/list")
         page.get_by_text(asset).first.wait_for()
@@ -126,3 +142,51 @@ def mend_it_beside_a_sheet_with_a_repeated_id(page, ui, project):
         expect(page.get_by_text("Failed", exact=True)).to_have_count(count, timeout=60_000)
     assert ui.log.read_text().count("unknown key") == 1
     assert int(champion(project).version) == 2
+
+
+def other_samples(project):
+    return value(project, "SELECT count(*) FROM samples WHERE cohort = 'other'")
+
+
+def save_half_of_a_sheet(page, ui, project):
+    sheet = project / "data" / "other_samples.csv"
+    sheet.write_text("".join(sheet.read_text().splitlines(keepends=True)[:20]))
+    wait_until(lambda: "other/cohort" in not_fresh(project) and not_fresh(project)["other/cohort"].state == "failed")
+    wait_until(lambda: is_at_rest(project))
+    page.goto(f"{ui.dagster}/runs")
+    page.get_by_text("hold the last good results").first.wait_for()
+    page.goto("about:blank")
+    assert other_samples(project) == 28
+
+
+def cancel_the_sensors_run(page, ui, project):
+    """It waits for the lock meanwhile, or it might end before the button is pressed."""
+    before = len(run_states(project))
+    write_cohort(project, "other", 20, 12, platform="rnaseq")
+    wait_until(lambda: run_states(project)[before:])
+    with writing(Folder(project)):
+        wait_until(lambda: run_states(project)[before:] == ["STARTED"])
+        page.goto(f"{ui.dagster}/runs/{run_states(project, 'run_id')[before]}")
+        page.get_by_role("button", name="Terminate").click()
+        page.get_by_role("button", name="Terminate 1 run").click()
+        wait_until(lambda: is_at_rest(project))
+    page.goto("about:blank")
+    wait_until(lambda: "A run was cancelled" in last_tick(project))
+    assert (run_states(project)[before:], other_samples(project)) == (["CANCELED"], 28)
+
+
+def last_tick(root):
+    with closing(sqlite3.connect(root / ".ov/dagster/schedules/schedules.db")) as ticks:
+        return ticks.execute("SELECT tick_body FROM job_ticks ORDER BY id DESC").fetchone()[0]
+
+
+def move_the_champion_and_materialize_only_the_study(page, ui, project):
+    before = len(run_states(project))
+    mlflow_client(project).set_registered_model_alias("markers", "champion", "1")
+    materialize_the_study(page, ui)
+    wait_until(lambda: run_states(project)[before : before + 1] == ["SUCCESS"])
+    page.goto(f"{ui.dagster}/runs/{run_states(project, 'run_id')[before]}?logs=freeze")
+    page.get_by_text("was moved to version 1").first.wait_for()
+    page.goto("about:blank")
+    scored = "SELECT count(DISTINCT sample_id) FROM predictions WHERE cohort = 'other'"
+    assert (int(champion(project).version), other_samples(project), value(project, scored)) == (2, 32, 32)
