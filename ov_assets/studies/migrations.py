@@ -28,7 +28,7 @@ def up_to_date(model: Fields) -> Fields:
     for number in range(stored_in, FORMAT):
         for migrate in _MIGRATIONS[number]:
             model = migrate(model)
-    return _name_part_means(model)
+    return _name_plain_medians(_name_part_means(model))
 
 
 def is_earlier_data_version(folder: Folder, model: str, data_version: str, cohort: Cohort, files: set[str]) -> bool:
@@ -61,6 +61,13 @@ def _name_part_means(model: Fields) -> Fields:
     for part in model["predictor"]["parts"].values() if model["kind"] == "outcome" else ():
         if "centre" in part:
             part["means"] = part.pop("centre")
+    return model
+
+
+def _name_plain_medians(model: Fields) -> Fields:
+    """A subtype model that does not say how it takes a cohort's medians takes plain ones."""
+    for predictor in model["predictors"].values() if model["kind"] == "subtypes" else ():
+        predictor.setdefault("blends_medians", False)
     return model
 
 

@@ -13,7 +13,9 @@ def said(**tables):
     empty |= {"survival": pd.DataFrame(columns=["endpoint"]), "panels": pd.DataFrame(columns=["study", "method"])}
     empty["late_stage"] = empty["survival"]
     samples = pd.DataFrame({"cohort": ["a", "b"]})
-    return " ".join(answer(Profile("FN1", notes=[], choice=Choice(), samples=samples, **empty | tables)))
+    return " ".join(
+        answer(Profile("FN1", notes=[], choice=Choice(), samples=samples, data_version="", **empty | tables))
+    )
 
 
 def estimates(name, values, half):

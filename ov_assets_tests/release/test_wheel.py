@@ -21,7 +21,8 @@ from ov_assets.studies.kind import kinds
 from ov_assets.studies.shared.published.catalogue import SHIPPED
 from ov_assets_tests.orchestration.browser import serving
 from ov_assets_tests.projects import ov, ov_table, query, report
-from ov_assets_tests.release.manual import NEED_THE_DEMO, REPOSITORY, assert_docstring_runs, examples
+from ov_assets_tests.release import manual
+from ov_assets_tests.release.manual import NEED_THE_DEMO, REPOSITORY, examples
 from ov_assets_tests.release.read_back import unaccounted
 
 pytestmark = pytest.mark.slow
@@ -143,10 +144,11 @@ def test_the_readmes_three_commands_make_a_report_of_counts_and_its_study_anothe
     assert "within 6 patients" in words_of(report(root, "chemotherapy"))
 
 
-@pytest.mark.parametrize("name", NEED_THE_DEMO)
-def test_the_example_of_a_docstring_prints_what_it_shows_in_the_demo(demo, monkeypatch, name):
-    monkeypatch.chdir(demo)
-    assert_docstring_runs(name)
+def test_the_examples_of_the_docstrings_print_what_they_show_in_the_demo(demo, installed):
+    """In the wheel's environment: with other libraries the demo's results are stale, and cannot be bundled."""
+    check = f"runpy.run_path({manual.__file__!r})['assert_docstring_runs']"
+    code = f"import runpy; list(map({check}, {NEED_THE_DEMO}))"
+    ov(demo, code, program=[*installed, "python", "-c"])
 
 
 def test_ov_ui_serves_the_demo(demo, program):

@@ -1,11 +1,13 @@
 """A sample's overall level. In TPM or unnormalised arrays it shifts all genes alike, and would pass for a subtype."""
 
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import pandas as pd
 
 from ov_assets.methods.preprocessing.summaries import blended_medians
+
+Medians = Callable[[pd.DataFrame], pd.Series]
 
 _CANDIDATES, _LEAST_CANDIDATES, _LEAST_ANCHORS = 1000, 150, 30
 
@@ -15,10 +17,12 @@ def drawn_genes(genes: Iterable[str], count: int) -> list[str]:
     return sorted(genes, key=lambda gene: zlib.crc32(gene.encode()))[:count]
 
 
-def anchors_of(expression: pd.DataFrame, excluded: Collection[str] = ()) -> dict[str, float]:
+def anchors_of(
+    expression: pd.DataFrame, excluded: Collection[str] = (), medians_of: Medians = blended_medians
+) -> dict[str, float]:
     """The medians of well-expressed `drawn_genes`. A small panel has none, since its level may be biology."""
     genes = drawn_genes(expression.columns.difference(list(excluded)).tolist(), _CANDIDATES)
-    medians = blended_medians(expression[genes]).dropna()
+    medians = medians_of(expression[genes]).dropna()
     return medians[medians >= medians.median()].to_dict() if len(medians) >= _LEAST_CANDIDATES else {}
 
 

@@ -26,19 +26,22 @@ class Subtyper(CohortPredictor):
 
     Attributes:
         trained_coherence: The `coherence` of the training cohorts, in which the groups are mixed; 0 if unknown.
+        blends_medians: Whether a median is a mean of several patients' values, so that a shared model holds no one's.
     """
 
     scaled_sd = 0.5
 
     trained_coherence: float = field(default=0.0, kw_only=True)
+    blends_medians: bool = field(default=True, kw_only=True)
 
     def statistics(self, expression: pd.DataFrame) -> Statistics:
         """A gene is of use if half of the samples have it."""
-        anchors = anchors_of(expression, self.panel)
+        medians = blended_medians if self.blends_medians else pd.DataFrame.median
+        anchors = anchors_of(expression, self.panel, medians)
         values = expression.reindex(columns=self.panel).sub(levels(expression, anchors), axis=0)
         low, high = (values.quantile(share) for share in TAILS)
         usable = (high - low > 1e-9) & (values.notna().mean() >= 0.5)
-        return Statistics(blended_medians(values)[usable].to_dict(), ((high - low)[usable] / 2).to_dict(), anchors)
+        return Statistics(medians(values)[usable].to_dict(), ((high - low)[usable] / 2).to_dict(), anchors)
 
     def typical(self, patients: pd.DataFrame) -> pd.DataFrame:
         """The late-stage high-grade serous, if there are enough, so that the share of others does not move the cut."""
