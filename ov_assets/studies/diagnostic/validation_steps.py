@@ -63,7 +63,7 @@ def as_published(training_set: Training, panel: Panels, settings: DiagnosticSett
             predictions[name] = binary_calls(score, settings.class_names, samples.index[test])
         return predictions
 
-    predictions = cross_validate(predict, samples, outcome, settings.patient_folds)
+    predictions = cross_validate(predict, samples, outcome, settings.patient_folds, python_bound=False)
     return evaluate_predictions(samples, predictions, outcome, "as_published")
 
 
