@@ -34,15 +34,17 @@ screens <- lapply(cohorts[train], function(name) {
 })
 values <- lapply(values, function(matrix) pmin(pmax(matrix, -4), 4))
 
-# Genes by four meta-analysis scores, four ridge models and four elastic nets.
+# Genes by four meta-analysis scores, four ridge models and four elastic nets, stratified by cohort.
 candidates <- function(names) {
   precision <- Reduce(`+`, lapply(screens[names], function(screen) screen[2, ]))
   pooled <- Reduce(`+`, lapply(screens[names], function(screen) screen[1, ] * screen[2, ])) / precision
   best <- order(-abs(pooled) * sqrt(precision))[1:200]
   x <- do.call(rbind, lapply(values[names], function(matrix) matrix[, best]))
-  y <- with(rbindlist(sheets[names]), Surv(pmax(time, 0.5), event))
+  patients <- rbindlist(sheets[names])
+  y <- with(patients, stratifySurv(Surv(pmax(time, 0.5), event), cohort))
   path <- function(...) as.matrix(glmnet(x, y, family = "cox", standardize = FALSE, ...)$beta)
-  strongest <- max(abs(crossprod(x, residuals(coxph(y ~ 1))))) / nrow(x) / 0.5
+  null <- coxph(Surv(time, event) ~ strata(cohort), patients, ties = "breslow")
+  strongest <- max(abs(crossprod(x, residuals(null)))) / nrow(x) / 0.5
   cbind(
     pooled[best] * outer(1:200, c(10, 25, 60, 200), `<=`),
     path(alpha = 0, lambda = c(10, 3, 1, 0.3)), path(alpha = 0.5, lambda = strongest * c(0.6, 0.35, 0.2, 0.1))
@@ -53,8 +55,13 @@ key <- function(names) paste(names, collapse = " ")
 fits <- setNames(mclapply(subsets, candidates), sapply(subsets, key))
 risks <- function(names, cohort) values[[cohort]][, rownames(fits[[key(names)]])] %*% fits[[key(names)]]
 
-c_of <- function(cohort, risk) concordancefit(outcomes[[cohort]], risk, reverse = TRUE, std.err = FALSE)$concordance
-c_index <- function(risks) weighted.mean(mapply(c_of, names(risks), risks), lengths(risks)^2)
+compared <- function(cohort, risk) concordancefit(outcomes[[cohort]], risk, reverse = TRUE, std.err = FALSE)
+c_of <- function(cohort, risk) compared(cohort, risk)$concordance
+# A pair weighs one over the size of its cohort, so that each cohort counts by its patients.
+c_index <- function(risks) {
+  pairs <- mapply(function(cohort, risk) compared(cohort, risk)$count[1:3] / length(risk), names(risks), risks)
+  weighted.mean(c(1, 0, 0.5), rowSums(pairs))
+}
 with_risks <- function(risks) cbind(rbindlist(sheets[names(risks)]), risk = unlist(risks))
 cox <- function(terms, patients) coxph(reformulate(c(terms, "strata(cohort)"), "Surv(time, event)"), patients)
 clinical <- c("age", "late", "suboptimal")
