@@ -45,7 +45,8 @@ def test_matrices_equal_their_definitions(seed, levels, filled):
     random = np.random.default_rng(seed)
     grid = random.integers(1, levels + 1, (6, 11, 13)) * (random.random((6, 11, 13)) < filled)
     region = Region(grid > 0, Lattice(grid.shape, by_slice=False, most_levels=levels))
-    found = region.matrices(grid[grid > 0].astype(float), np.arange(1.0, levels + 1))
+    found = region.matrices(grid[grid > 0].astype(float), np.arange(1.0, levels + 1), merge_directions=False)
+    greys = range(1, levels + 1)
     at = {tuple(place): grid[tuple(place)] for place in np.argwhere(grid).tolist()}
 
     def beside(place, step, times=1):
@@ -64,18 +65,18 @@ def test_matrices_equal_their_definitions(seed, levels, filled):
         differences[level] += abs(level - np.mean(neighbours or [level]))
     zones = Counter(
         (level, size)
-        for level in found.levels
+        for level in greys
         for size in np.bincount(ndimage.label(grid == level, np.ones((3, 3, 3)))[0].ravel())[1:]
     )
 
     def in_any_order(counters):
         return sorted(sorted(counter.items()) for counter in counters)
 
-    assert in_any_order(counted(each, found.levels, found.levels) for each in found.pairs) == in_any_order(pairs)
-    assert in_any_order(counted(each, found.levels, range(1, 99)) for each in found.runs) == in_any_order(runs)
-    assert counted(found.zones, found.levels, found.zone_sizes) == zones
-    assert counted(found.dependences, found.levels, range(1, 28)) == dependences
-    assert found.differences == pytest.approx([differences[level] for level in found.levels])
+    assert in_any_order(counted(each + each.T, greys, greys) for each in found.pairs) == in_any_order(pairs)
+    assert in_any_order(counted(each, greys, range(1, 99)) for each in found.runs) == in_any_order(runs)
+    assert counted(found.zones, greys, found.zone_sizes) == zones
+    assert counted(found.dependences, greys, range(1, 28)) == dependences
+    assert found.differences == pytest.approx([differences[level] for level in greys])
 
 
 @pytest.mark.parametrize("make", [lambda x: x, np.round, lambda x: np.exp(8 * x), lambda x: 1e6 + x])
@@ -214,6 +215,16 @@ def test_missing_voxels_count_towards_shape_alone():
     assert found.loc["hole"].filter(like="firstorder").isna().all()
     for name in expected:
         assert found.loc["tumour", name] == expected.loc["whole" if "shape" in name else "known", name]
+
+
+@pytest.mark.parametrize("options", [{}, {"merge_directions": True}, {"bin_width": 10}, {"bin_count": 100}])
+def test_a_feature_does_not_depend_on_the_other_regions_and_filters(options):
+    image = scan()
+    regions = {"voxel": ball(image.shape, 0), "small": ball(image.shape, 2), "tumour": ball(image.shape, 4)}
+    together = extract(image, regions, SPACING, **options)
+    for name, mask in regions.items():
+        alone = extract(image, {name: mask}, SPACING, filters=["wavelet"], **options)
+        np.testing.assert_array_equal(alone.loc[name], together.loc[name, alone.columns])
 
 
 def test_the_type_and_order_of_arrays_do_not_matter():

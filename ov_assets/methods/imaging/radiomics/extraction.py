@@ -19,7 +19,7 @@ from ov_assets.methods.imaging.radiomics.limits import (
 )
 from ov_assets.methods.imaging.radiomics.matrices import Lattice, Region
 from ov_assets.methods.imaging.radiomics.shape import shape
-from ov_assets.methods.imaging.radiomics.texture import texture
+from ov_assets.methods.imaging.radiomics.texture import Textures
 
 # Differences below this share of a region's intensity are rounding, which a fixed count of bins would make a texture.
 _ROUNDING = 1e-11
@@ -97,6 +97,7 @@ def extract(
     lattice = Lattice(covered[box].shape, by_slice, bin_count if bin_width is None else MAX_LEVELS)
     prepared = {name: Region(mask, lattice) for name, mask in measured.items() if mask.any()}
 
+    textures, statistics = Textures(), {}
     for prefix, filtered in Filtering(part, steps, inner, float(peak), as_pyradiomics).images(filters):
         flat = filtered.ravel()
         for name, region in prepared.items():
@@ -104,10 +105,14 @@ def extract(
             low, high = np.array(gather(flat, region.places, values), flat.dtype)
             if high - low < _ROUNDING * peak:
                 values[:] = high = low
-            matrices = region.matrices(values, lower_edges(low, high, bin_count, bin_width))
-            statistics = first_order(values, float(low), float(high), matrices.histogram, prod(steps), shift)
-            rows[name] |= {f"{prefix}_firstorder_{feature}": value for feature, value in statistics.items()}
-            rows[name] |= {f"{prefix}_{key}": value for key, value in texture(matrices, merge_directions).items()}
+            matrices = region.matrices(values, lower_edges(low, high, bin_count, bin_width), merge_directions)
+            textures.add(matrices)
+            statistics[name, prefix] = first_order(
+                values, float(low), float(high), matrices.histogram, prod(steps), shift
+            )
+    for ((name, prefix), first), texture in zip(statistics.items(), textures.features(), strict=True):
+        rows[name] |= {f"{prefix}_firstorder_{feature}": value for feature, value in first.items()}
+        rows[name] |= {f"{prefix}_{key}": value for key, value in texture.items()}
     return _table(rows, masks)
 
 

@@ -14,11 +14,10 @@ _BORDER = (3, 1, 1)
 
 @dataclass(frozen=True)
 class Matrices:
-    """Counts by the grey `levels` that occur. Runs and dependences are numbered from 1 along their last axis."""
+    """Counts by grey level. Levels are numbered from 1, and so are runs and dependences along their last axis."""
 
-    levels: np.ndarray
     histogram: np.ndarray
-    pairs: np.ndarray  # directions × levels × levels, symmetric
+    pairs: np.ndarray  # directions × levels × levels of the neighbour before
     runs: np.ndarray  # directions × levels × lengths
     zones: np.ndarray  # levels × zone_sizes
     zone_sizes: np.ndarray
@@ -66,7 +65,7 @@ class Region:
         self._neighbours = lattice.totals()[padded].astype(np.uint8)
         self._spanned: dict[int, bool] = {}
 
-    def matrices(self, values: np.ndarray, edges: np.ndarray) -> Matrices:
+    def matrices(self, values: np.ndarray, edges: np.ndarray, merge_directions: bool) -> Matrices:
         """`values` are those at `places`, and `edges` the lower edges of equal bins."""
         lattice, voxels, count = self._lattice, self._voxels, len(edges) + 1
         grid, offsets = lattice.grid, lattice.steps[1]
@@ -80,37 +79,35 @@ class Region:
         kernels.count_neighbours(
             grid, voxels, offsets, self._neighbours, matches, totals, pairs, dependences, differences
         )
-        levels = np.flatnonzero(dependences.any(axis=1))
-        histogram = dependences[levels].sum(axis=1)
-        pairs = pairs.reshape(count, count, -1).transpose(2, 0, 1).take(levels, axis=1).take(levels, axis=2)
-        paired = pairs.sum(axis=(1, 2)) > 0
-        spanned = [direction for direction in range(len(offsets)) if paired[direction] or self._spans(direction)]
-        runs = self._runs(matches, levels, histogram, pairs.diagonal(axis1=1, axis2=2))
+        histogram = dependences[1:].sum(axis=1)
+        pairs = np.ascontiguousarray(pairs.reshape(count, count, -1).transpose(2, 0, 1)[:, 1:, 1:])
+        paired = pairs.any(axis=(1, 2))
+        spanned = [direction for direction, has in enumerate(paired.tolist()) if has or self._spans(direction)]
+        pairs, runs = pairs[paired], self._runs(matches, histogram, pairs.diagonal(axis1=1, axis2=2))[spanned or [0]]
+        if merge_directions:
+            pairs, runs = pairs.sum(axis=0, keepdims=True)[: len(pairs)], runs.sum(axis=0, keepdims=True)
         zones, zone_sizes = self._zones(matches[0], count)
         return Matrices(
-            levels=levels,
             histogram=histogram,
-            pairs=(pairs + pairs.transpose(0, 2, 1))[paired],
-            runs=runs[spanned or [0]],
-            zones=zones[levels],
+            pairs=pairs,
+            runs=runs,
+            zones=zones[1:],
             zone_sizes=zone_sizes,
-            dependences=dependences[levels],
-            differences=differences[levels, 1:] @ (1 / np.arange(1, differences.shape[1])),
+            dependences=dependences[1:],
+            differences=differences[1:, 1:] @ (1 / np.arange(1, differences.shape[1])),
         )
 
-    def _runs(
-        self, matches: kernels.Matches, levels: np.ndarray, histogram: np.ndarray, repeats: np.ndarray
-    ) -> np.ndarray:
+    def _runs(self, matches: kernels.Matches, histogram: np.ndarray, repeats: np.ndarray) -> np.ndarray:
         """Most runs are short, and follow from the counts of voxels and of those that repeat the one before."""
         lattice = self._lattice
-        reached = np.zeros((max(lattice.shape) + 1, levels[-1] + 1, len(lattice.offsets)), np.int32)
+        reached = np.zeros((max(lattice.shape) + 1, len(histogram) + 1, len(lattice.offsets)), np.int32)
         queues = np.empty((4, kernels.BLOCK * len(lattice.offsets)), np.uint32)
         kernels.count_runs(lattice.grid, self._voxels, lattice.offsets, matches, queues, reached)
-        reached = reached[1 : np.count_nonzero(reached.any(axis=(1, 2))) + 4].T.take(levels, axis=1)
-        reached[:, :, 1] = repeats - reached.sum(axis=2)
-        reached[:, :, 0] = histogram - repeats
+        reached = reached[1 : np.count_nonzero(reached.any(axis=(1, 2))) + 4, 1:]
+        reached[1] = repeats.T - reached.sum(axis=0)
+        reached[0] = histogram[:, None] - repeats.T
         # A run ends at a length if it reaches that and not the next.
-        return -np.diff(reached)
+        return (reached[:-1] - reached[1:]).T
 
     def _zones(self, alike: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         lattice, voxels, sizes = self._lattice, self._voxels, np.zeros(len(self._voxels), np.uint32)
