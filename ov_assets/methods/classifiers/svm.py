@@ -22,8 +22,9 @@ _FLAT = 1e-12
 _RIDGE = 1e-12
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
-# These are cached inside their callers. Reordering their sums lets the loops use vector instructions.
-inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"})
+# These are cached inside their callers. Reordering their sums lets the loops use vector instructions. They allocate
+# nothing, so they do without numba's runtime, which would count the references to every slice.
+inner_kernel = register_jitable(error_model="numpy", fastmath={"reassoc", "contract"}, _nrt=False)
 
 
 @inner_kernel
