@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ov_assets.advice import Value
 from ov_assets.errors import listed
@@ -77,5 +78,5 @@ class Assay:
 
 def labelled(values: np.ndarray, samples: list[str], features: list[str]) -> pd.DataFrame:
     """Samples by features, from an array of features by samples, which is not copied."""
-    index, columns = pd.Index(samples, dtype="str"), pd.Index(features, dtype="str")
+    index, columns = (pd.Index(pa.array(names, pa.large_string()), dtype="str") for names in (samples, features))
     return pd.DataFrame(values.T, index=index, columns=columns, copy=False)

@@ -11,6 +11,7 @@ from ov_assets.advice import choices, line
 from ov_assets.cohorts.assays.scale_evidence import MOST_ASSAYS, written_scale
 from ov_assets.cohorts.genes.abundance import direction
 from ov_assets.cohorts.genes.features import faults_of
+from ov_assets.cohorts.genes.probes import own_map
 from ov_assets.errors import InputError, listed
 from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.assay import Assay
@@ -33,7 +34,7 @@ def rising_with_expression(path: str, assay: Assay, settings: MatrixSettings, pr
     """Ct and declared ΔCt become −ΔCt. Other values that may fall as expression rises are refused.
 
     Args:
-        probes: The features' genes, if they are not named by them.
+        probes: The map that is declared for its features, if any.
     """
     if settings.delta_ct:
         return _from_delta_ct(path, assay)
@@ -44,13 +45,14 @@ def rising_with_expression(path: str, assay: Assay, settings: MatrixSettings, pr
     matrix, kind = assay.matrix, assay.type
     if assay.is_two_channel or kind not in (None, "qpcr", "rna", "mirna") or not len(values := _measured(matrix)):
         return assay
-    runs = direction(matrix.set_axis(_bare(matrix), axis=1), probes)
+    runs = direction(matrix.set_axis(_bare(matrix), axis=1), own_map(assay.annotation) if probes is None else probes)
     is_panel = matrix.shape[1] <= MOST_ASSAYS
     is_qpcr = kind == "qpcr" or (is_panel and bool(_QPCR.search(assay.label) or _most(matrix, _CT_IN_NAME.search)))
+    like_cycles = _are_like_cycles(values)
     with faults_of(path):
-        scale = "log2" if resembles_cycles(matrix) else written_scale(matrix, kind=kind, label=assay.label)
+        scale = "log2" if like_cycles else written_scale(matrix, kind=kind, label=assay.label)
     may_be_cycles = scale == "log2" and values.min() > 0 and np.median(values) >= _EARLIEST_MEDIAN
-    if may_be_cycles and runs < 1 and (is_qpcr or resembles_cycles(matrix)) and (is_panel or is_qpcr or runs < 0):
+    if may_be_cycles and runs < 1 and (is_qpcr or like_cycles) and (is_panel or is_qpcr or runs < 0):
         if _references_are_early(matrix):
             return _from_cycles(path, assay, settings)
         lines = {"for Ct values; name your own reference genes": line("reference_genes", _likely_references(matrix))}
@@ -81,8 +83,11 @@ def rising_with_expression(path: str, assay: Assay, settings: MatrixSettings, pr
 
 def resembles_cycles(matrix: pd.DataFrame) -> bool:
     """Arrays and sequencing give lower logs, and linear values spread further. Mass spectrometry does lie here."""
-    values = _measured(matrix)
-    return bool(len(values) and np.median(values) > 17 and ((values > 5) & (values <= 50)).mean() > 0.98)
+    return _are_like_cycles(_measured(matrix))
+
+
+def _are_like_cycles(values: np.ndarray) -> bool:
+    return bool(len(values) and ((values > 5) & (values <= 50)).mean() > 0.98 and np.median(values) > 17)
 
 
 def resembles_delta_ct(matrix: pd.DataFrame) -> bool:

@@ -10,7 +10,6 @@ from ov_assets.cohorts.assays.missing_codes import without_codes
 from ov_assets.cohorts.assays.nanostring import by_housekeepers
 from ov_assets.cohorts.assays.scale_evidence import written_scale
 from ov_assets.cohorts.genes.features import faults_of
-from ov_assets.cohorts.genes.probes import own_map
 from ov_assets.project.matrix_settings import NOT_ABUNDANCES, MatrixSettings, WrittenScale
 from ov_assets.sources.assay import Assay
 from ov_assets.sources.matrices import require_distinct_samples
@@ -30,7 +29,7 @@ def as_expression(path: str, assay: Assay, settings: MatrixSettings, probes: pd.
     elif assay.type == "nanostring":
         assay = by_housekeepers(path, assay, settings)
     else:
-        assay = rising_with_expression(path, assay, settings, own_map(assay.annotation) if probes is None else probes)
+        assay = rising_with_expression(path, assay, settings, probes)
     require_distinct_samples(path, assay.matrix)
     return assay
 

@@ -17,8 +17,8 @@ from ov_assets.cohorts.assays.ready_features import may_be_feature
 from ov_assets.cohorts.assays.scales import to_log2, without_misfits
 from ov_assets.cohorts.clinical.sheets import possible_ids
 from ov_assets.cohorts.cohort import Counts, ProbeValues, Scale
-from ov_assets.cohorts.genes.collapsing import mapped, single_gene_probes, to_genes
-from ov_assets.cohorts.genes.features import are_transcripts, faults_of, find_features
+from ov_assets.cohorts.genes.collapsing import gene_columns_of, mapped, single_gene_probes
+from ov_assets.cohorts.genes.features import are_transcripts, faults_of, find_features, own_probes
 from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.cohorts.genes.probes import possible_probes, probe_map
 from ov_assets.cohorts.genes.reference_genes import with_reference_genes
@@ -119,6 +119,7 @@ def read_measurements(
 
     with faults_of(path):
         if are_genes:
+            declared = own_probes(assay) if declared is None else declared
             matrix, probes, about_names = find_features(assay, declared, nomenclature, settings.scale)
         else:
             (matrix, about_names), probes = named_features(assay, nomenclature), _no_probes()
@@ -127,8 +128,7 @@ def read_measurements(
         matrix, about_misfits = (matrix, []) if settings.scale or assay.scale else without_misfits(matrix, written)
         reads = assay.reads if is_tpm else None
         if is_summed := are_genes and written in ("linear", "counts") and are_transcripts(assay):
-            matrix, about_genes = to_genes(matrix, probes, summed=True)
-            reads = None if reads is None else to_genes(reads, probes, summed=True)[0]
+            matrix, reads, about_genes = _as_genes(matrix, reads, probes, summed=True)
         unlogged = matrix
         reads = matrix if written == "counts" and not assay.unit else reads
         scale: Scale = "relative" if assay.scale == "relative" else "log2"
@@ -142,8 +142,7 @@ def read_measurements(
         if are_genes and nomenclature and len(usable):
             by_probe = replace(by_probe, as_written=_as_written(assay, declared))
         if are_genes and not is_summed:
-            matrix, about_genes = to_genes(matrix, probes)
-            reads = None if reads is None else to_genes(reads, probes)[0]
+            matrix, reads, about_genes = _as_genes(matrix, reads, probes, summed=False)
     kind = assay.type or "rna"
     expression, about_gaps = _without_empty(matrix, infinite, kind)
     if expression.empty:
@@ -179,6 +178,13 @@ def read_measurements(
     )
 
 
+def _as_genes(
+    matrix: pd.DataFrame, reads: pd.DataFrame | None, probes: pd.DataFrame, *, summed: bool
+) -> tuple[pd.DataFrame, pd.DataFrame | None, list[Finding]]:
+    columns = gene_columns_of(matrix.columns, probes, summed=summed)
+    return columns.collapsed(matrix), None if reads is None else columns.collapsed(reads), columns.findings
+
+
 def _prior(unlogged: pd.DataFrame, logged: pd.DataFrame) -> float:
     """Each sample's logs are ``log2(factor * value + prior)``, with one prior for all."""
     row = int(logged.count(axis=1).to_numpy().argmax())
@@ -205,10 +211,10 @@ def _no_probes() -> pd.DataFrame:
     return pd.DataFrame(columns=["probe", "gene"], dtype="str")
 
 
-def _as_written(assay: Assay, declared: pd.DataFrame | None) -> pd.DataFrame:
+def _as_written(assay: Assay, probes: pd.DataFrame | None) -> pd.DataFrame:
     names = list(dict.fromkeys(name.strip() for name in assay.matrix.columns.tolist()))
-    probes = find_features(assay, declared, None)[1]
-    return pd.DataFrame({"probe": names, "gene": names if probes.empty else mapped(names, probes)}, dtype="str")
+    genes = names if probes is None or probes.empty else mapped(names, probes)
+    return pd.DataFrame({"probe": names, "gene": genes}, dtype="str")
 
 
 def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:

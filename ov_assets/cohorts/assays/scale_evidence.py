@@ -12,6 +12,7 @@ from ov_assets.project.matrix_settings import AssayType, WrittenScale
 
 ABOVE_ANY_LOG = 30
 _VALUES_SEEN = 2_000_000
+_QUARTILES = (0.25, 0.5, 0.75)
 _FEWEST_GENES = 6
 """With fewer, a sample's total says more of these genes than of its library."""
 _PANEL = 10
@@ -46,10 +47,12 @@ def written_scale(
         label: What the file calls its values.
     """
     values = spaced(finite(matrix))
-    some = values[~np.isnan(values)]
-    if are_ratios(some, is_two_channel):
+    # Sorting is quicker than selecting quantiles, and puts what is missing last.
+    some = np.sort(values, axis=None)[: np.count_nonzero(~np.isnan(values))]
+    lower, median, upper = quartiles = np.quantile(some, _QUARTILES)
+    if _are_ratios(some, quartiles, is_two_channel):
         return "linear"
-    if _pass_any_log(some):
+    if _pass_any_log(some, lower, upper):
         if (negative := (some < 0).mean()) > 0.4:
             raise OpenScale(
                 f"Values reach {some.max():.4g}, too high for logs, but {negative:.0%} are negative.",
@@ -61,7 +64,6 @@ def written_scale(
         return "counts"
     if some.min() >= 0 and values.shape[1] <= MOST_ASSAYS and _are_small_quantities(values, some):
         return "linear"
-    lower, median, upper = np.quantile(some, [0.25, 0.5, 0.75])
     # Log-CPM has negative values too, but its genes lie many units apart, whereas ratios crowd around zero.
     is_around_zero = 0.15 < (some < 0).mean() < 0.85 and (upper - lower < 3 or are_centred(pd.DataFrame(values)))
     return "relative" if abs(median) < 1.5 and (is_around_zero or is_two_channel) else "log2"
@@ -85,13 +87,16 @@ def spaced(values: np.ndarray) -> np.ndarray:
 
 def are_ratios(some: np.ndarray, is_two_channel: bool = False) -> bool:
     """Fold changes that were never logged: all positive, and crowded around one."""
-    lower, median, upper = np.quantile(some, [0.25, 0.5, 0.75])
+    return _are_ratios(some, np.quantile(some, _QUARTILES), is_two_channel)
+
+
+def _are_ratios(some: np.ndarray, quartiles: np.ndarray, is_two_channel: bool) -> bool:
+    lower, median, upper = quartiles
     is_crowded = 0.5 < median < 2 if is_two_channel else 0.8 < median < 1.25 and 0.5 < lower < 1 < upper < 2
     return bool(some.size >= 50 and some.min() > 0 and is_crowded)
 
 
-def _pass_any_log(some: np.ndarray) -> bool:
-    lower, upper = np.quantile(some, [0.25, 0.75])
+def _pass_any_log(some: np.ndarray, lower: float, upper: float) -> bool:
     # Logs fill their range. A few huge values above such a body are typing mistakes, not a linear scale's long tail.
     is_compact = upper < 2 * lower
     # The logs of a mass spectrometer's intensities reach 40.
@@ -105,19 +110,20 @@ def _are_counts(values: np.ndarray, some: np.ndarray, label: str) -> bool:
     if genes < _FEWEST_GENES or np.median(positive) > _MOST_READS:
         return False
     # Salmon and RSEM give whole numbers to the genes that share no read. Rounding to one decimal gives a tenth.
-    is_whole = (positive % 1 == 0).mean() > 0.2
+    whole = positive == np.floor(positive)
+    is_whole = whole.mean() > 0.2
     totals = np.nansum(values, axis=1)
     is_normalised = bool(_NORMALISED.search(label)) or (len(totals) > 1 and totals.max() < 1.001 * totals.min())
-    if is_whole and genes >= _PANEL and (some == 0).any() and (positive % 1 == 0).all():
+    if is_whole and genes >= _PANEL and (some == 0).any() and whole.all():
         return True
     # An estimated count is seldom a small part of one read, as a rare gene's FPKM is.
-    if (is_normalised and not (positive % 1 == 0).all()) or ((positive < 0.5).mean() > 0.08 and not is_whole):
+    if (is_normalised and not whole.all()) or ((positive < 0.5).mean() > 0.08 and not is_whole):
         return False
     is_named = bool(_COUNTED.search(label)) and not is_normalised
     if genes >= _MANY_GENES and (is_named or (is_whole and (some == 0).any())):
         return True
     if not (fold := _shared_fold_change(values)):
-        return bool(genes >= _PANEL and (positive % 1 == 0).all() and (is_named or totals.max() > 1.5 * totals.min()))
+        return bool(genes >= _PANEL and whole.all() and (is_named or totals.max() > 1.5 * totals.min()))
     if genes >= _MANY_GENES or (genes >= _PANEL and (is_whole or is_named)):
         return True
     raise OpenScale(
@@ -146,7 +152,7 @@ def _shared_fold_change(values: np.ndarray) -> float:
 
 def _are_few_counts(values: np.ndarray, some: np.ndarray) -> bool:
     """Of a shallow library, or of rare genes. Logs are not whole numbers, and scores such as 0 to 3 stay lower."""
-    return bool(values.shape[1] >= 50 and (some % 1 == 0).all() and (some == 0).mean() > 0.2 and some.max() > 12)
+    return bool(values.shape[1] >= 50 and (some == 0).mean() > 0.2 and some.max() > 12 and (some % 1 == 0).all())
 
 
 def _are_small_quantities(values: np.ndarray, some: np.ndarray) -> bool:

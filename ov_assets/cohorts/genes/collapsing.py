@@ -1,11 +1,12 @@
 """From a matrix's features to one column for each gene."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ov_assets.cohorts.genes.identifiers import are_numbered, is_date, is_par_y, names_in_each, unversioned
+from ov_assets.cohorts.genes.identifiers import are_numbered, is_date, is_par_y, names_in, unversioned
 from ov_assets.errors import InputError, listed
 from ov_assets.findings import Finding
 
@@ -17,6 +18,22 @@ _SET_ASIDE = {
     "superseded_rows": "have another name of a gene that has a row under its own,",
 }
 _DATE_MEND = " Only a date that fits exactly one gene of [reference] genes is repaired. Export the symbols as text."
+
+
+@dataclass(frozen=True)
+class GeneColumns:
+    """The positions of the features that stand for one gene, and for each its place among the ``genes``."""
+
+    selected: np.ndarray
+    codes: np.ndarray
+    genes: pd.Index
+    summed: bool
+    findings: list[Finding]
+
+    def collapsed(self, matrix: pd.DataFrame) -> pd.DataFrame:
+        """Samples by genes, of any matrix with those features."""
+        values = _collapsed(_as_floats(matrix).T, self.selected, self.codes, np.add if self.summed else np.fmax)
+        return pd.DataFrame(values.T, index=matrix.index, columns=self.genes, copy=False)
 
 
 def to_genes(
@@ -32,17 +49,22 @@ def to_genes(
             genes stands for itself.
         summed: The features are transcripts on a linear scale, and a gene takes their sum.
     """
-    features = [str(feature).strip() for feature in matrix.columns.tolist()]
+    columns = gene_columns_of(matrix.columns, probes, summed=summed)
+    return columns.collapsed(matrix), columns.findings
+
+
+def gene_columns_of(columns: pd.Index, probes: pd.DataFrame | None, *, summed: bool = False) -> GeneColumns:
+    """What `to_genes` decides from the names alone, so that a matrix and its counts need it only once."""
+    features = [str(feature).strip() for feature in columns.tolist()]
     labels = features if probes is None or probes.empty else mapped(features, probes)
-    symbols = names_in_each(labels)
-    faults = _faults(features, symbols)
+    symbols, faults = _symbols_and_faults(features, labels)
     own = {names[0] for feature, names in zip(features, symbols, strict=True) if names == [feature]}
     for at, names in enumerate(symbols if own else []):
         if not faults[at] and names[0] in own and unversioned(features[at]).upper() != names[0].upper():
             faults[at] = "superseded_rows"
-    findings = []
+    findings, aside = [], [(feature, found) for feature, found in zip(features, faults, strict=True) if found]
     for kind, fault in _SET_ASIDE.items():
-        if names := [feature or "(no name)" for feature, found in zip(features, faults, strict=True) if found == kind]:
+        if names := [feature or "(no name)" for feature, found in aside if found == kind]:
             message = f"{len(names):,} of {len(features):,} features {fault} and were set aside: {listed(names)}."
             is_dates = kind == "date_symbols"
             findings.append(Finding(kind, "warning" if is_dates else "info", message + _DATE_MEND * is_dates))
@@ -50,21 +72,19 @@ def to_genes(
     if not len(selected):
         raise InputError(f"No feature stands for one gene: they are {listed(features)}. Check the probe map.")
 
-    codes, genes = pd.factorize(pd.Index([symbols[position][0] for position in selected], dtype="str"))
-    values = _collapsed(_as_floats(matrix).T, selected, codes, np.add if summed else np.fmax)
+    codes, genes = pd.factorize(pd.Index([symbols[position][0] for position in selected.tolist()], dtype="str"))
     if len(genes) < len(selected):
         several = genes[np.bincount(codes) > 1]
         rule = "transcripts, and take their sum" if summed else "probes or rows, and take the highest value"
         message = f"{len(several):,} genes have several {rule} in each sample: {listed(several)}."
         findings.append(Finding("collapsed_probes", "info", message))
-    return pd.DataFrame(values.T, index=matrix.index, columns=genes, copy=False), findings
+    return GeneColumns(selected, codes, genes, summed, findings)
 
 
 def single_gene_probes(probes: pd.DataFrame) -> pd.DataFrame:
     """The probes of a map that name exactly one gene, each once. A gene's own name is no probe."""
     names = list(dict.fromkeys(probes["probe"].tolist()))
-    symbols = names_in_each(mapped(names, probes))
-    faults = _faults(names, symbols)
+    symbols, faults = _symbols_and_faults(names, mapped(names, probes))
     usable = [(name, of[0]) for name, of, fault in zip(names, symbols, faults, strict=True) if fault is None]
     return pd.DataFrame([pair for pair in usable if pair[0] != pair[1]], columns=["probe", "gene"], dtype="str")
 
@@ -74,14 +94,21 @@ def probe_key(name: str) -> str:
     return unversioned(name).casefold()
 
 
+def are_among(names: list[str], probes: list[str]) -> list[bool]:
+    """Whether each name has the `probe_key` of one of the probes. Mostly all are spelt alike, and need no keys."""
+    exact = set(probes)
+    keys = set() if exact.issuperset(names) else set(map(probe_key, exact))
+    return [name in exact or probe_key(name) in keys for name in names]
+
+
 def mapped(features: list[str], probes: pd.DataFrame) -> list[str]:
     """What the map gives for each feature, or nothing. Its own spelling goes first: GAPDH may stand beside Gapdh."""
     names, genes = probes["probe"].astype(str).tolist(), probes["gene"].fillna("").astype(str).tolist()
-    exact = _joined(map(unversioned, names), genes)
-    found = [exact.get(unversioned(feature)) for feature in features]
+    keys = list(map(unversioned, names))
+    found = list(map(_joined(keys, genes).get, keys if features == names else map(unversioned, features)))
     known = {}
     if None in found:
-        known = {probe_key(gene): gene for gene in dict.fromkeys(genes)} | _joined(map(probe_key, names), genes)
+        known = {probe_key(gene): gene for gene in dict.fromkeys(genes)} | _joined(map(str.casefold, keys), genes)
     return [known.get(probe_key(it), "") if gene is None else gene for it, gene in zip(features, found, strict=True)]
 
 
@@ -92,10 +119,12 @@ def _joined(probes: Iterable[str], genes: list[str]) -> dict[str, str]:
     return by_probe
 
 
-def _faults(features: list[str], symbols: list[list[str]]) -> list[str | None]:
-    """For each feature, the kind of finding that sets it aside, if any."""
+def _symbols_and_faults(features: list[str], labels: list[str]) -> tuple[list[list[str]], list[str | None]]:
+    """For each feature, the genes that its label names, and the kind of finding that sets it aside, if any."""
+    distinct = {label: names_in(label) for label in dict.fromkeys(labels)}
+    symbols = [distinct[label] for label in labels]
     # Among Entrez ids, one that has no symbol is no date either.
-    numbered = are_numbered(symbols) or are_numbered([[feature] for feature in features])
+    numbered = are_numbered([names[0] for names in symbols if names]) or are_numbered(features)
 
     def fault(names: list[str]) -> str | None:
         if len(names) != 1:
@@ -104,7 +133,8 @@ def _faults(features: list[str], symbols: list[list[str]]) -> list[str | None]:
             return "par_y_rows"
         return "date_symbols" if is_date(names[0], numbered) else None
 
-    return [fault(names) for names in symbols]
+    faults = {label: fault(names) for label, names in distinct.items()}
+    return symbols, [faults[label] for label in labels]
 
 
 def _collapsed(values: np.ndarray, rows: np.ndarray, codes: np.ndarray, combine: np.ufunc) -> np.ndarray:

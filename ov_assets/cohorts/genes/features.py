@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from ov_assets.cohorts.genes.collapsing import mapped, probe_key
+from ov_assets.cohorts.genes.collapsing import are_among, mapped
 from ov_assets.cohorts.genes.identifiers import are_transcript_ids
 from ov_assets.cohorts.genes.nomenclature import Nomenclature
 from ov_assets.cohorts.genes.probes import own_map, probe_map
@@ -29,7 +29,7 @@ def find_features(
         raise InputError(f'{assay.format} cannot have scale = "{scale}". Remove `scale` from ov.toml.')
     matrix, findings = assay.reads if assay.reads is not None and scale == "counts" else assay.matrix, []
     features = [feature.strip() for feature in matrix.columns.tolist()]
-    probes = declared if declared is not None else _own_probes(assay, features)
+    probes = declared if declared is not None else own_probes(assay)
     if probes is None and assay.has_transcripts:
         raise InputError("It measures transcripts. Give `probes` a table of each transcript and its gene (tx2gene).")
     if probes is not None and (covered := coverage(features, probes)) < 0.5:
@@ -48,8 +48,7 @@ def are_transcripts(assay: Assay) -> bool:
 
 def coverage(features: list[str], probes: pd.DataFrame) -> float:
     """The share of the features that a map lists."""
-    listed_probes = set(map(probe_key, probes["probe"].tolist()))
-    return sum(probe_key(feature) in listed_probes for feature in features) / max(len(features), 1)
+    return sum(are_among(features, probes["probe"].tolist())) / max(len(features), 1)
 
 
 @contextmanager
@@ -61,8 +60,12 @@ def faults_of(path: str) -> Iterator[None]:
         raise InputError(f"{path}: {error}" if path else str(error)) from None
 
 
-def _own_probes(assay: Assay, features: list[str]) -> pd.DataFrame | None:
-    """Where the features are symbols already, their annotation's ids may correct them but must not replace them."""
+def own_probes(assay: Assay) -> pd.DataFrame | None:
+    """The map that the file brings along, if any.
+
+    Where the features are symbols already, their annotation's ids may correct them but must not replace them.
+    """
+    features = [feature.strip() for feature in assay.matrix.columns.tolist()]
     if assay.annotation and assay.has_transcripts:
         return probe_map([assay.annotation], features, "the folder")
     if (probes := own_map(assay.annotation)) is None:

@@ -46,19 +46,14 @@ def unversioned(name: str) -> str:
 
 def names_in(label: str) -> list[str]:
     """The distinct genes that a cell such as ``A /// B`` names."""
-    names = [label] if label.isalnum() else dict.fromkeys(map(unversioned, _SEPARATOR.split(label)))
-    return [name for name in names if not is_missing(name)]
+    if "/" in label or ";" in label or "," in label:
+        return [name for name in dict.fromkeys(map(unversioned, _SEPARATOR.split(label))) if not is_missing(name)]
+    return [] if is_missing(label) else [unversioned(label)]
 
 
-def names_in_each(labels: list[str]) -> list[list[str]]:
-    """`names_in` each label. A map repeats its genes, and each is split once."""
-    distinct = {label: names_in(label) for label in dict.fromkeys(labels)}
-    return [distinct[label] for label in labels]
-
-
-def are_numbered(labels: list[list[str]]) -> bool:
+def are_numbered(names: list[str]) -> bool:
     """Whether most are numbers, as Entrez ids are."""
-    return sum(names[0].isdigit() for names in labels if names) > sum(map(bool, labels)) / 2
+    return sum(map(str.isdigit, names)) > len(names) / 2
 
 
 def is_date(name: str, among_numbers: bool) -> bool:

@@ -1,6 +1,7 @@
 """The approved symbol behind any name of a gene."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -75,6 +76,7 @@ class Nomenclature:
     def __init__(self, names: pd.DataFrame) -> None:
         self.names = names
         self._genes = _Index(names)
+        self._matched = defaultdict[tuple[bool, bool], dict[str, Match]](dict)
 
     def symbols(self) -> list[str]:
         """Every approved symbol, as HGNC spells it."""
@@ -88,15 +90,12 @@ class Nomenclature:
     def match_all(self, labels: list[str]) -> list[Match]:
         """A match for each cell of a column. One that names several genes keeps them all, joined by ``///``."""
         distinct = {label: names_in(label) for label in dict.fromkeys(labels)}
-        numbered = are_numbered(list(distinct.values()))
-        entrez = self._are_entrez({names[0] for names in distinct.values() if names})
-        matches = {}
+        firsts = [names[0] for names in distinct.values() if names]
+        numbered, entrez = are_numbered(firsts), self._are_entrez(set(firsts))
+        matches = self._matched[numbered, entrez]  # A project's cohorts have mostly the same genes.
         for label, names in distinct.items():
-            found = [self._match(name, numbered, entrez) for name in names]
-            genes = list(dict.fromkeys(match.gene for match in found))
-            matches[label] = (
-                found[0] if len(genes) == 1 else Match("///".join(genes), "several" if genes else "unknown")
-            )
+            if label not in matches:
+                matches[label] = _together([self._match(name, numbered, entrez) for name in names])
         return [matches[label] for label in labels]
 
     def match_features(self, labels: list[str]) -> list[Match]:
@@ -119,7 +118,7 @@ class Nomenclature:
 
     def _are_entrez(self, names: set[str]) -> bool:
         """Probes are numbered too, as 1, 2, 3 or as 117_at, and would match unrelated genes."""
-        found = (_ENTREZ.fullmatch(name) or _SYMBOL_AND_ID.fullmatch(name) for name in names)
+        found = (_ENTREZ.fullmatch(name) or _symbol_and_id(name) for name in names)
         numbers = {int(digits) for it in found if it and re.fullmatch(r"\d{1,18}", digits := it.groups()[-1])}
         if len(numbers) <= 0.8 * len(names):
             return False
@@ -139,7 +138,7 @@ class Nomenclature:
             return self._first(name, [found[1]], "entrez")
         if found := _ENSEMBL.fullmatch(name):
             return self._by_id(name, found[1], found[2] or "", "ensembl")
-        if found := _SYMBOL_AND_ID.fullmatch(name):
+        if found := _symbol_and_id(name):
             return self._by_id(name, unversioned(found[2]), found[1], "ensembl", *["entrez"] * entrez)
         if is_date(name, numbered):
             match = self._first(name, symbols_behind(name), "symbol previous", "alias")
@@ -169,6 +168,16 @@ def packaged_nomenclature() -> Nomenclature:
     """HGNC's names as the package holds them."""
     with PACKAGED_TABLE.open("rb") as table:
         return Nomenclature(pd.read_parquet(table))
+
+
+def _symbol_and_id(name: str) -> re.Match[str] | None:
+    """The pattern is slow to fail, and most names have neither of its marks."""
+    return _SYMBOL_AND_ID.fullmatch(name) if "|" in name or "(" in name else None
+
+
+def _together(matches: list[Match]) -> Match:
+    genes = {match.gene: None for match in matches}
+    return matches[0] if len(genes) == 1 else Match("///".join(genes), "several" if genes else "unknown")
 
 
 def _is_evidence(label: str, match: Match) -> bool:

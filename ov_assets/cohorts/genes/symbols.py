@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ov_assets.cohorts.genes.collapsing import probe_key
+from ov_assets.cohorts.genes.collapsing import are_among
 from ov_assets.cohorts.genes.identifiers import is_ensembl_gene, is_mirna, is_par_y, names_in, unversioned
 from ov_assets.cohorts.genes.nomenclature import ID_KINDS, Match, Nomenclature
 from ov_assets.errors import listed
@@ -38,8 +38,7 @@ def approved_map(
     if probes is None:
         probes = pd.DataFrame({"probe": features, "gene": features, "id": ""}, dtype="str").drop_duplicates()
     labels, written = probes["probe"].tolist(), probes["gene"].tolist()
-    present = set(map(probe_key, features))
-    measured = [at for at, label in enumerate(labels) if probe_key(label) in present]
+    measured = [at for at, is_measured in enumerate(are_among(labels, features)) if is_measured]
     # These are no probes, of which a gene may have many: each stands for a whole gene.
     whole = [at for at in measured if labels[at] == written[at] or is_ensembl_gene(labels[at])]
     ids, rows_of = probes["id"].tolist(), Counter(labels)

@@ -34,4 +34,9 @@ def _named(table: Table, patterns: tuple[str, ...]) -> list[int]:
     """The columns that match and hold anything, in the order of the patterns."""
     keys = [name_key(name) for name in table.header]
     named = [column for pattern in patterns for column, key in enumerate(keys) if re.fullmatch(pattern, key)]
-    return [column for column in named if not all(map(is_missing, table.text(column)))]
+    return [column for column in named if _is_filled(table, column)]
+
+
+def _is_filled(table: Table, column: int) -> bool:
+    """The first rows settle it for nearly every column."""
+    return any(not all(map(is_missing, table.text(column, rows))) for rows in (100, None))

@@ -147,8 +147,8 @@ def _stacked(folder: str, files: dict[str, str], read: Callable[[str], Assay]) -
                 "format for each sample: move other files out of it, or name this file by itself."
             )
         order = _order(assay.matrix.columns, features, path, paths[0])
-        for layer, matrix in zip(values, (assay.matrix, assay.reads), strict=False):
-            layer[at] = np.asarray(matrix)[0, order]
+        for layer, matrix in zip(values, (it for it in (assay.matrix, assay.reads) if it is not None), strict=False):
+            layer[at] = matrix.to_numpy()[0, order]
     matrix, *reads = (labelled(layer.T, list(files), features.tolist()) for layer in values)
     return replace(
         first,
