@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-_BLOCK_CELLS = 12_000
-"""Larger arrays leave the cache, and are mapped anew by each allocation."""
+_BLOCK_CELLS = 100_000
+"""Larger arrays leave the cache, and with smaller ones NumPy's calls cost more than their work."""
 _MOST_STEPS, _SETTLED, _LONGEST_STEP = 30, 1e-7, 1.0
 
 

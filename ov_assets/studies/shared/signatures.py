@@ -1,5 +1,6 @@
 """A published signature, under the names that a study's cohorts have for its genes."""
 
+import numpy as np
 import pandas as pd
 
 from ov_assets.cohorts.cohort import Cohort, agreed_probes
@@ -14,7 +15,9 @@ _MOST_DEVIATIONS = 4
 
 def as_terms(z_scores: pd.DataFrame) -> pd.DataFrame:
     """A missing value is the mean, and an outlier cannot outweigh the other genes."""
-    return z_scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).fillna(0)
+    terms = z_scores.to_numpy(float, na_value=np.nan).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    terms[np.isnan(terms)] = 0
+    return pd.DataFrame(terms, z_scores.index, z_scores.columns, copy=False)
 
 
 def signature_weights(
