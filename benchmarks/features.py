@@ -8,13 +8,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
 import pandas as pd
 
 from benchmarks.formats import FORMATS, human_genes
-from benchmarks.harness import OV, Bench, command, figure, scratch
+from benchmarks.harness import OV, Bench, Table, command, figure, scratch
 from benchmarks.ui import Ui, serving
 from ov_assets import api
 from ov_assets.demo.simulator import simulate_biology
@@ -46,20 +47,26 @@ def seconds_of(call: Callable[[], object]) -> float:
 
 @dataclass
 class Lab:
-    """One project, with a cohort and two studies of each size. It is made and served when a row first needs that."""
+    """One project, which is made and served when a row first needs that.
+
+    Attributes:
+        shapes: Each cohort's samples and genes.
+        keys: What follows each cohort's files in ov.toml.
+    """
 
     folder: Path
     shapes: dict[str, tuple[int, int]]
+    keys: str
     servers: ExitStack
 
     @cached_property
     def root(self) -> Path:
         tables = ["[refresh]\nsensor = false\n"]
-        for size, (samples, genes) in self.shapes.items():
-            cohort = with_platinum_status(simulate_tumours(simulate_biology(genes), size, samples, missing=0.002))
+        for name, (samples, genes) in self.shapes.items():
+            cohort = with_platinum_status(simulate_tumours(simulate_biology(genes), name, samples, missing=0.002))
             levels = human_genes(genes)
             matrix = cohort.matrix.set_axis(levels.index).add(levels - cohort.matrix.mean(axis=1).array, axis=0)
-            tables += [replace(cohort, matrix=matrix.round(2)).declare(self.folder), _TABLES.format(size=size)]
+            tables += [replace(cohort, matrix=matrix.round(2)).declare(self.folder), self.keys.format(size=name)]
         (self.folder / "ov.toml").write_text("".join(tables))
         command([OV, "run"], self.folder)
         return self.folder
@@ -101,15 +108,20 @@ def materialized(steps: str) -> Route:
     return recomputed(steps, lambda lab, _: lab.ui.materialize())
 
 
+def _answered(ui: Ui, query: str) -> float:
+    """The seconds to the page, which holds its figure."""
+    start = perf_counter()
+    if b"--out figure.pdf" not in ui.get(f"/explore?{query}"):
+        raise RuntimeError(f"The explorer gave no answer to {query}.")
+    return perf_counter() - start
+
+
 def explored(query: str) -> Route:
     """The second answer, as when a user changes a choice."""
 
     def seconds(lab: Lab, size: str) -> float:
-        ask = partial(lab.ui.get, f"/explore?cohort={size}&{query}")
-        if b"--out figure.pdf" not in ask():
-            raise RuntimeError(f"The explorer gave no answer to {query}.")
         lab.ui.rest()
-        return seconds_of(ask)
+        return [_answered(lab.ui, f"cohort={size}&{query}") for _ in range(2)][1]
 
     return seconds
 
@@ -192,6 +204,16 @@ FEATURES = {
     ),
     "Verifying the compare study's bundle": Routes(_verified),
 }
+QUESTIONS = {
+    "Explorer: values by group": "name=COL5A1&view=values&by=debulking",
+    "Explorer: values against another gene": "name=COL5A1&view=values&by=COL5A2",
+    "Explorer: survival by a gene": "name=COL5A1",
+    "Explorer: survival by a column": "name=debulking",
+    "Explorer: survival by a gene, in a subgroup": "name=COL5A1&if=stage&sign=>%3D&value=3",
+    "Explorer: survival by quartiles, adjusted for age and stage": "name=COL5A1&cut=quartiles&adjust=age,stage",
+}
+MOST_SECONDS = 1
+"""The target for an answer of the explorer."""
 
 
 def run(bench: Bench) -> None:
@@ -202,11 +224,25 @@ def run(bench: Bench) -> None:
     print(f"\nCells hold seconds, small / large. Cohorts are {cohorts}, and the readers' files {read}.")
     table = bench.table("Feature", "Command", "UI", "SQL", "Python")
     with scratch() as folder, ExitStack() as servers:
-        lab = Lab(folder, shapes, servers)
+        lab = Lab(folder, shapes, _TABLES, servers)
         for name, routes in FEATURES.items():
             table.row(name, partial(_cells, lab, routes))
     for name in FORMATS:
         table.row(f"Reader: {name}", partial(_reader_cells, name, files))
+
+    count, samples = bench.sized(10, 2), bench.sized(360, 60)
+    print(f"\nThe explorer has {count} cohorts of {samples} samples and 500 genes. Each question is asked four times.")
+    table = bench.table("Question", "First answer, seconds", f"Median of the others (target {MOST_SECONDS} s)")
+    with scratch() as folder, ExitStack() as servers:
+        lab = Lab(folder, {f"c{number}": (samples, 500) for number in range(count)}, "", servers)
+        for name, query in QUESTIONS.items():
+            table.row(name, partial(_answer_cells, table, lab, query))
+
+
+def _answer_cells(table: Table, lab: Lab, query: str) -> list[object]:
+    lab.ui.rest()
+    first, *others = (_answered(lab.ui, query) for _ in range(4))
+    return [figure(first), table.held(figure(median(others)), median(others) <= MOST_SECONDS)]
 
 
 def _cell(seconds: list[float]) -> str:
