@@ -30,8 +30,9 @@ def build_catalogue(folder: Folder) -> None:
         return
     with folder.replacing(folder.catalogue) as draft:
         with offline_connection() as connection:
-            connection.execute(f"ATTACH {literal(draft)} AS ov ({PORTABLE}); USE ov; CREATE SCHEMA meta")
-            connection.execute("BEGIN")
+            # A draft that is cut short is never used, so it needs no log.
+            connection.execute(f"ATTACH {literal(draft)} AS ov ({PORTABLE}, RECOVERY_MODE 'no_wal_writes')")
+            connection.execute("USE ov; CREATE SCHEMA meta; BEGIN")
             connection.execute("CREATE TABLE meta.model_errors (model VARCHAR, message VARCHAR)")
             for name in TABLES:
                 _create_table(connection, folder, name, manifests)

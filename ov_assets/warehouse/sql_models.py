@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from importlib.resources import files
 
@@ -64,11 +65,12 @@ def sql_models(folder: Folder) -> list[SqlModel]:
             models[circle[0]], reads[circle[0]] = replace(models[circle[0]], problem=problem), ()
 
 
-def _tables_in(sql: str) -> set[str]:
+@lru_cache(maxsize=256)
+def _tables_in(sql: str) -> frozenset[str]:
     """A file that does not parse reads nothing here; DuckDB says what is wrong with it when the view is made."""
     try:
         query = sqlglot.parse_one(sql, dialect="duckdb")
     except sqlglot.errors.SqlglotError:
-        return set()
+        return frozenset()
     own = {common.alias.lower() for common in query.find_all(exp.CTE)}
-    return {table.name.lower() for table in query.find_all(exp.Table)} - own
+    return frozenset(table.name.lower() for table in query.find_all(exp.Table)) - own

@@ -16,6 +16,7 @@ from ov_assets.project.folder import Folder
 
 GENES_PER_GROUP = 1024
 _SMALL_BYTES = 50_000
+_VALUES_SEEN = 10_000
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,18 @@ class Store:
         """Store samples by genes as one list of values a gene, which is quick both to query and to read whole."""
         n_samples, n_genes = matrix.shape
         offsets = np.arange(n_genes + 1, dtype=np.int64) * n_samples
-        values = pa.LargeListArray.from_arrays(offsets, matrix.to_numpy(dtype=np.float64).ravel(order="F"))
+        flat = matrix.to_numpy(dtype=np.float64).ravel(order="F")
+        values = pa.LargeListArray.from_arrays(offsets, flat)
         table = pa.table(
             {"gene": pa.array(matrix.columns.tolist(), pa.string()), "values": values},
             metadata={"samples": json.dumps(list(matrix.index))},
         )
         sink = pa.BufferOutputStream()
-        quick = {"compression": "zstd", "compression_level": -1, "use_dictionary": False, "write_statistics": ["gene"]}
-        pq.write_table(table, sink, row_group_size=GENES_PER_GROUP, **quick)
+        # Counts and mutations shrink to a fraction. Logs shrink by less than half, and take twice as long to handle.
+        some = flat[:: 1 + len(flat) // _VALUES_SEEN]
+        has_fractions = np.count_nonzero(some > np.floor(some)) > len(some) / 2
+        packing = {"compression": "none"} if has_fractions else {"compression": "zstd", "compression_level": -1}
+        pq.write_table(table, sink, GENES_PER_GROUP, use_dictionary=False, write_statistics=["gene"], **packing)
         return self.put(memoryview(sink.getvalue()), ".parquet")
 
     def matrix(self, name: str) -> pd.DataFrame:
