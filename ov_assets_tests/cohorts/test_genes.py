@@ -47,6 +47,12 @@ def test_names_become_approved_symbols_only_where_one_gene_fits(tmp_path, genes,
     assert dict(zip(expected, (match.gene for match in matches), strict=True)) == expected
 
 
+def test_a_name_is_read_by_its_own_column_whatever_was_matched_before(tmp_path, genes):
+    nomenclature = Nomenclature(read_hgnc(tmp_path, genes))
+    for others, gene in [(["11", "25"], "HLA-A"), (["PAX8", "WT1"], "SEPTIN9"), (["7", "8"], "44448")] * 2:
+        assert nomenclature.match_all(["44448", *others])[0].gene == gene
+
+
 def test_row_numbers_are_not_entrez_ids(tmp_path):
     table = "symbol,entrez_id\n" + "".join(f"G{at},{at}\n" for at in range(1, 100))
     matrix = write(tmp_path, "m.tsv", log_matrix([str(at) for at in range(1, 61)], 3))

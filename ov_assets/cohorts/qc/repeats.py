@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,33 +21,49 @@ _SHORTEST_NAME = 5
 _GENERIC = re.compile(r"sample|patient|case|subject|donor|tumou?r|cancer|normal|healthy|control|ctrl")
 _SERIAL = re.compile(r"(?:p|pt|pat|patient|case|subject|donor)?[\W_]*(\d{1,3})")
 
-_found: dict[tuple[str, str, bool], pd.DataFrame] = {}
+
+class Repeat(NamedTuple):
+    """Two samples of one patient. The ``reason`` is `BY_ID` or `BY_PROFILE`."""
+
+    first_sample: str
+    second_sample: str
+    reason: str
+
+
+_found: dict[tuple[str, str, bool], tuple[Repeat, ...]] = {}
 """By the cohorts' digests. Several steps of every study ask about the same pairs, of which 50 cohorts have 1,275."""
 
 
 class Comparable:
     """What comparing needs of a cohort, made once for all of its pairs.
 
+    It is held in lists and arrays, since pandas would take longer over each pair than the profiles do.
+
     Attributes:
+        serials: Each sample's number if its patient id is just a count, such as P12, and else -1.
         genes: Sorted, so that the choice among them does not depend on the files' order of rows.
         values: Genes by samples.
     """
 
     def __init__(self, cohort: Cohort) -> None:
-        self.samples = cohort.samples[["patient_id", "diagnosis"]]
+        sheet = cohort.samples[["patient_id", "diagnosis"]]
+        self.samples: list[str] = sheet.index.tolist()
+        self.diagnoses = sheet["diagnosis"].astype("string").str.casefold().to_numpy(object, na_value=None)
+        patients = sheet["patient_id"].fillna("").tolist()
+        self.serials = [int(found[1]) if (found := _SERIAL.fullmatch(it.casefold())) else -1 for it in patients]
         order = cohort.expression.columns.argsort()
         self.genes = pd.Index(cohort.expression.columns[order], dtype=object)
         self.values = cohort.expression.to_numpy(dtype=np.float32).T[order]
         self.is_measured = np.isnan(self.values).sum(axis=1) <= 0.25 * len(self.samples)
-        self.names = list(_names(self.samples))
-        content = hashlib.sha256(repr((list(self.genes), self.samples.to_csv())).encode())
+        self.names = list(_names(self.samples, patients))
+        content = hashlib.sha256(repr((self.genes.tolist(), sheet.to_csv())).encode())
         content.update(np.ascontiguousarray(self.values).ravel().data)
         self.digest = content.hexdigest()
 
-    def same_patients(self, other: "Comparable") -> pd.DataFrame:
+    def same_patients(self, other: "Comparable") -> tuple[Repeat, ...]:
         if (key := (self.digest, other.digest, self is other)) not in _found:
             _found[key] = _compared(self, other)
-        return _found[key].copy()
+        return _found[key]
 
 
 def same_patients(first: Cohort, second: Cohort) -> pd.DataFrame:
@@ -56,22 +73,23 @@ def same_patients(first: Cohort, second: Cohort) -> pd.DataFrame:
     once, and samples with different diagnoses are a matched pair, not a repeat. Across cohorts they are one patient.
     """
     one = Comparable(first)
-    return one.same_patients(one if first is second else Comparable(second))
+    repeats = one.same_patients(one if first is second else Comparable(second))
+    return pd.DataFrame(list(repeats), columns=list(Repeat._fields), dtype="str")
 
 
-def _compared(first: Comparable, second: Comparable) -> pd.DataFrame:
+def _compared(first: Comparable, second: Comparable) -> tuple[Repeat, ...]:
     within = first is second
     cohorts = [first] if within else [first, second]
-    samples = pd.concat([cohort.samples for cohort in cohorts])
+    samples = [sample for cohort in cohorts for sample in cohort.samples]
     in_second = np.arange(len(samples)) >= len(first.samples)
-    diagnoses = pd.factorize(samples["diagnosis"].astype("string").str.casefold())[0]
+    diagnoses = pd.factorize(np.concatenate([cohort.diagnoses for cohort in cohorts]))[0]
     by_id = _by_id(cohorts)
     inside = in_second[by_id[0]] == in_second[by_id[1]]
     by_profile = _by_profile(cohorts, diagnoses, by_id[:, inside])
     if not within and by_profile is not None:
-        by_id = _without_namesakes(samples, in_second, by_id[:, ~inside], by_profile)
+        by_id = _without_namesakes(np.array(first.serials + second.serials), in_second, by_id[:, ~inside], by_profile)
     if not within:
-        by_id = np.hstack([by_id, _by_sample_name(samples.index, len(first.samples), by_profile)])
+        by_id = np.hstack([by_id, _by_sample_name(samples, len(first.samples), by_profile)])
 
     found = [by_id] if by_profile is None else [by_id, by_profile]
     (rows, columns), at = np.unique(np.hstack(found), axis=1, return_index=True)
@@ -79,17 +97,15 @@ def _compared(first: Comparable, second: Comparable) -> pd.DataFrame:
         is_repeat = (diagnoses[rows] == diagnoses[columns]) | (diagnoses[rows] < 0) | (diagnoses[columns] < 0)
     else:
         is_repeat = in_second[rows] != in_second[columns]
-    pairs = {
-        "first_sample": samples.index[rows[is_repeat]],
-        "second_sample": samples.index[columns[is_repeat]],
-        "reason": np.where(at[is_repeat] < by_id.shape[1], BY_ID, BY_PROFILE),
-    }
-    return pd.DataFrame(pairs, dtype="str")
+    return tuple(
+        Repeat(samples[row], samples[column], BY_ID if place < by_id.shape[1] else BY_PROFILE)
+        for row, column, place in zip(rows[is_repeat], columns[is_repeat], at[is_repeat], strict=True)
+    )
 
 
-def _names(samples: pd.DataFrame) -> Iterator[tuple[int, str, bool]]:
+def _names(samples: list[str], patients: list[str]) -> Iterator[tuple[int, str, bool]]:
     """Each sample's position with its patient id and public accessions, and whether that name tells by itself."""
-    for at, (sample, patient) in enumerate(zip(samples.index, samples["patient_id"].fillna(""), strict=True)):
+    for at, (sample, patient) in enumerate(zip(samples, patients, strict=True)):
         # Two labs both have an S1: a patient id that merely repeats the sample id says nothing by itself.
         if patient:
             yield at, patient.casefold(), patient != sample
@@ -115,11 +131,9 @@ def _by_id(cohorts: list[Comparable]) -> np.ndarray:
 
 
 def _without_namesakes(
-    samples: pd.DataFrame, in_second: np.ndarray, by_id: np.ndarray, by_profile: np.ndarray
+    numbers: np.ndarray, in_second: np.ndarray, by_id: np.ndarray, by_profile: np.ndarray
 ) -> np.ndarray:
     """Two labs that both number their patients from 1 share most of those ids, and next to no profiles."""
-    serials = (_SERIAL.fullmatch(patient.casefold()) for patient in samples["patient_id"].fillna(""))
-    numbers = np.array([int(found[1]) if found else -1 for found in serials])
     sides = [set(numbers[side]) - {-1} for side in (~in_second, in_second)]
     is_serial = numbers[by_id[0]] >= 0
     shared = set(numbers[by_id[0, is_serial]])
@@ -128,13 +142,13 @@ def _without_namesakes(
     return by_id[:, ~is_serial] if both_count and len(shared & alike) <= len(shared) / 4 else by_id
 
 
-def _by_sample_name(ids: pd.Index, start_of_second: int, by_profile: np.ndarray | None) -> np.ndarray:
+def _by_sample_name(ids: list[str], start_of_second: int, by_profile: np.ndarray | None) -> np.ndarray:
     """Pairs as in `_by_id` that have one sample id in both cohorts, if those ids cannot be alike by chance.
 
     They cannot where many of the pairs have one profile too, or where they are names, as cell lines and biobanks have,
     and not a count such as S1, S2. Names need one pair of profiles in their favour, if those can be compared.
     """
-    names = ids.str.casefold().tolist()
+    names = list(map(str.casefold, ids))
     in_first = {name: at for at, name in enumerate(names[:start_of_second])}
     pairs = {(in_first[name], at) for at, name in enumerate(names) if at >= start_of_second and name in in_first}
     confirmed = 0 if by_profile is None else len(pairs & set(map(tuple, by_profile.T.tolist())))

@@ -50,15 +50,16 @@ def overlap_node(project: Project, publishers: list[Key]) -> Node:
             values = store.matrix(matrix) if matrix else pd.DataFrame(index=samples.index)
             return Comparable(Cohort(name, values, samples.loc[values.index], "log2", pd.DataFrame(), []))
 
-        parts, compared = [earlier.iloc[:0]], []
-        by_cohorts = dict(list(earlier.groupby(["first_cohort", "second_cohort"])))
+        rows, compared = [], []
+        by_cohorts = {names: it.to_numpy().tolist() for names, it in earlier.groupby(["first_cohort", "second_cohort"])}
         for first, second in combinations(files, 2):
             compared.append(digest(first, files[first], second, files[second]))
             if compared[-1] in done:
-                parts += [by_cohorts[first, second]] if (first, second) in by_cohorts else []
-            elif len(found := cohort(first).same_patients(cohort(second))):
-                parts.append(found.assign(first_cohort=first, second_cohort=second)[_COLUMNS])
-        pairs = pd.concat(parts, ignore_index=True).astype("str")
+                rows += by_cohorts.get((first, second), [])
+            else:
+                repeats = cohort(first).same_patients(cohort(second))
+                rows += [[first, one, second, other, reason] for one, other, reason in repeats]
+        pairs = pd.DataFrame(rows, columns=_COLUMNS, dtype="str")
         findings = [_finding(*pair) for pair in pairs.drop_duplicates(["first_cohort", *_COLUMNS[2:4]]).to_numpy()]
         tables = {"shared_patients": store.put_frame(pairs), "findings": store.put_frame(findings_table(findings))}
         commit(folder, Manifest(OVERLAP.step, tables), "project")

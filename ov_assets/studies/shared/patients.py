@@ -22,7 +22,7 @@ def patient_codes(samples: pd.DataFrame, cohorts: Sequence[Cohort]) -> np.ndarra
         ((first.name, first_sample), (second.name, second_sample))
         for (first, one), (second, other) in combinations_with_replacement(comparables, 2)
         if first.assay == second.assay
-        for first_sample, second_sample, _ in one.same_patients(other).to_numpy()
+        for first_sample, second_sample, _ in one.same_patients(other)
     )
     return linked_codes(samples, samples.groupby(["cohort", "patient"], sort=False).ngroup().to_numpy(), pairs)
 
