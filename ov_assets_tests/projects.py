@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -56,7 +57,7 @@ def environment(root):
     kept = {
         name: value
         for name, value in os.environ.items()
-        if name in ("PATH", "HOME", "LANG", "MLFLOW_TRACKING_URI", "OV_MIRROR", "PGPASSWORD")
+        if name in ("PATH", "HOME", "LANG", "LD_PRELOAD", "MLFLOW_TRACKING_URI", "OV_MIRROR", "PGPASSWORD")
     }
     guard = {
         "PYTHONPATH": str(Path(__file__).with_name("loopback_only")),
@@ -111,6 +112,25 @@ def in_this_process(root, arguments):
     ):
         main()
     return ended.value.code or 0, stdout.getvalue(), stderr.getvalue()
+
+
+def follow(root, script):
+    """Do a shell script's lines, each `ov` in this process, and return all that `ov` printed."""
+    said = ""
+    for line in script.replace("\\\n", " ").splitlines():
+        match shlex.split(line, comments=True):
+            case ["cd", folder]:
+                root = root / folder
+            case ["ov", *arguments, ">", file]:
+                done = ov(root, *arguments)
+                (root / file).write_text(done.stdout)
+                said += done.stderr
+            case ["ov", *arguments]:
+                done = ov(root, *arguments)
+                said += done.stdout + done.stderr
+            case _:
+                ov(root, line, program=["/bin/sh", "-ec"])
+    return said
 
 
 def ov_table(root, *arguments, **options):

@@ -1,9 +1,8 @@
 """The worked examples, step by step, on the data that they name."""
 
 import re
-from pathlib import Path
 
-from ov_assets_tests.projects import OV, edit, ov, query, value
+from ov_assets_tests.projects import edit, follow, ov, query, value
 from ov_assets_tests.release.manual import REPOSITORY
 
 
@@ -12,12 +11,10 @@ def test_the_examples_give_what_they_say(tmp_path, reference_data):
     root, said = tmp_path / "lab", ""
     for folder in reference_data.iterdir():
         (root / "data" / folder.name).symlink_to(folder)
-    shell = ["env", f"PATH={Path(OV).parent}:/usr/bin:/bin", "/bin/sh", "-ec"]
     page = (REPOSITORY / "docs" / "examples.md").read_text()
     for language, block in re.findall(r"^```(toml|sh|py)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
         if language == "sh":
-            finished = ov(root, block, program=shell)
-            said += finished.stdout + finished.stderr
+            said += follow(root, block)
         else:
             with (root / {"toml": "ov.toml", "py": "defs.py"}[language]).open("a") as file:
                 file.write(f"\n{block}")

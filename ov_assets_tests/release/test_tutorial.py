@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ov_assets_tests.projects import OV, ov, value
+from ov_assets_tests.projects import follow, ov, value
 from ov_assets_tests.release.manual import REPOSITORY
 from ov_assets_tests.rscript import run_r
 
@@ -26,15 +26,13 @@ def test_the_tutorial_gives_what_it_says(tmp_path, reference_data):
     ov(tmp_path, "init", "tutorial")
     root, tables, said = tmp_path / "tutorial", {}, ""
     run_r(root / "data", SAVE.format(reference_data / "cohorts"))
-    shell = ["env", f"PATH={Path(OV).parent}", "/bin/sh", "-ec"]
     page = (REPOSITORY / "docs" / "tutorial.md").read_text()
     for language, block in re.findall(r"^```(toml|sh)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
         if language == "toml":
             tables |= {table.partition("\n")[0]: table for table in block.split("\n\n")}
             (root / "ov.toml").write_text("\n".join(tables.values()))
         else:
-            finished = ov(root, block, program=shell)
-            said += finished.stdout + finished.stderr
+            said += follow(root, block)
 
     for words in ("No problems, and 2 warnings", "one expression profile", "one choice of many", "of 3 cohorts"):
         assert words in said
