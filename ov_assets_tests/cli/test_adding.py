@@ -41,6 +41,16 @@ def assays(root):
     return {it.assay: it for it in checked.outputs.values() if isinstance(it, Cohort)}
 
 
+def test_a_tx2gene_table_is_the_map_of_a_folder_of_transcripts(root):
+    header = "Name\tLength\tEffectiveLength\tTPM\tNumReads\n"
+    for sample in (1, 2):
+        rows = "".join(f"ENST{at}\t900\t700\t{at * sample}.5\t{at * 40}\n" for at in range(5))
+        write(root, f"salmon/S{sample}/quant.sf", header + rows)
+    pairs = "".join(f"ENST{at}\t{gene}\n" for at, gene in enumerate(GENES))
+    ov(root, "add", "lab", "salmon", write(root, "map.tsv", "transcript_id\tgene_id\n" + pairs))
+    assert declared(root) == {"expression": "salmon", "probes": "map.tsv"}
+
+
 def test_the_decisions_are_appended_and_change_nothing(root):
     write(root, "probed.csv", MATRIX.T.set_axis([f"p{at}_at" for at in range(5)], axis=1).rename_axis("sample_id"))
     write(root, "map.tsv", "ID\tGene Symbol\n" + "".join(f"p{at}_at\t{gene}\n" for at, gene in enumerate(GENES)))

@@ -218,7 +218,8 @@ def _as_written(assay: Assay, probes: pd.DataFrame | None) -> pd.DataFrame:
 
 
 def _rival_probes(matrix: pd.DataFrame, probes: pd.DataFrame) -> ProbeValues:
-    probes = probes[among(probes.probe, matrix.columns) & ~among(probes.probe, probes.gene)]
+    measured = probes[among(probes.probe, matrix.columns)]
+    probes = measured[~among(measured.probe, probes.gene)]
     is_rival = among(matrix.columns, probes.probe[probes.gene.duplicated(keep=False)]) & ~matrix.columns.duplicated()
     return ProbeValues(matrix.loc[:, is_rival]) if is_rival.any() else ProbeValues()
 

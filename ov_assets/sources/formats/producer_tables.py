@@ -10,7 +10,7 @@ from ov_assets.errors import InputError
 from ov_assets.project.matrix_settings import MatrixSettings
 from ov_assets.sources.assay import Assay, labelled
 from ov_assets.sources.formats.producers import PRODUCERS, Producer
-from ov_assets.sources.tables.cells import is_missing, is_summary, name_key
+from ov_assets.sources.tables.cells import are_summaries, is_missing, name_key
 from ov_assets.sources.tables.columns import NOT_MEASURED
 from ov_assets.sources.tables.headers import SAMPLE_ID
 from ov_assets.sources.tables.long_tables import pivoted
@@ -36,7 +36,7 @@ def producer_assay(table: Table, known: KnownNames, settings: MatrixSettings) ->
     table, doubted = _identified(table, producer, ids)
     if producer.values:
         assay = _named_values(table, producer, ids)
-        assay = assay.without_features(np.array(list(map(is_summary, assay.matrix.columns.tolist())), bool), "totals")
+        assay = assay.without_features(are_summaries(assay.matrix.columns), "totals")
     else:
         others = [
             name for name in table.header if producer.annotation and re.fullmatch(producer.annotation, name, re.I)
@@ -85,6 +85,9 @@ def _wrote(producer: Producer, table: Table, headers: set[str]) -> bool:
     if not headers.issuperset(map(name_key, producer.signature)):
         return False
     if producer.values and not any(re.fullmatch(it, name, re.I) for it in producer.values for name in table.header):
+        return False
+    # A tx2gene map has the headers of a table of transcripts, and no sample.
+    if producer.transcripts_of and not producer.values and len(table.header) == len(producer.signature):
         return False
     # A long table has these headers too, and names each feature once for every sample.
     may_be_long = producer.has_transcripts if not producer.values else not producer.samples and _names_samples(table)

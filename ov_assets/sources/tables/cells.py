@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -33,6 +34,11 @@ def is_missing(text: str) -> bool:
 def is_summary(name: str) -> bool:
     """Whether a row or column is one that a spreadsheet's user added up from the others."""
     return _SUMMARY.fullmatch(name) is not None
+
+
+def are_summaries(names: pd.Index) -> np.ndarray:
+    """`is_summary` of each name."""
+    return np.asarray(names.str.fullmatch(_SUMMARY.pattern, case=False), bool)
 
 
 def is_number(text: str) -> bool:
