@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ov_assets.collector import collect_seldom
-from ov_assets.orchestration.dagster import code_location
+from ov_assets.orchestration.dagster import code_location, forking
 from ov_assets.orchestration.opening import open_folder
 
 
@@ -36,6 +36,7 @@ def __getattr__(name: str) -> Any:
     if name != "defs":
         raise AttributeError(name)
     collect_seldom()
+    forking.fork_runs()
     return code_location.build_definitions(open_folder(_root()), is_alone=True)
 
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -57,6 +58,7 @@ class Processes:
         if self.count:
             with suppress(Exception), self.opened(self.count):
                 self._backend.abort_everything(ensure_ready=False)
+        self.count = 0
 
 
 _current: ContextVar[Processes | None] = ContextVar("processes", default=None)
@@ -65,12 +67,13 @@ _current: ContextVar[Processes | None] = ContextVar("processes", default=None)
 @contextmanager
 def keeping_processes() -> Iterator[Processes]:
     """Within the block, processes serve one loop after another. Outside one, they end with their loop."""
-    token = _current.set(processes := Processes())
+    outer = _current.get()
+    _current.set(processes := outer or Processes())
     try:
         yield processes
     finally:
         processes.end()
-        _current.reset(token)
+        _current.set(outer)
 
 
 @contextmanager
@@ -104,6 +107,7 @@ def _do(task: Task, item: bytes) -> Any:
 
 def _settle_in(parent: int) -> None:
     """The parent reports errors and handles Ctrl-C. Left alone, a process would outlive a killed one by minutes."""
+    from joblib.externals.loky import process_executor
 
     def end_with_the_parent() -> None:
         while os.getppid() == parent:
@@ -115,3 +119,5 @@ def _settle_in(parent: int) -> None:
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     collect_seldom()
+    # joblib would take the libraries that later tasks import for a leak, and start the process again.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize

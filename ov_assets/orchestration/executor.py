@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ov_assets.errors import InputError, explained
 from ov_assets.methods.parallel import one_blas_thread
@@ -11,6 +12,9 @@ from ov_assets.orchestration.node import Graph, Key, Node
 from ov_assets.orchestration.outputs import save_output
 from ov_assets.orchestration.planner import current_cache_key, why_stale
 from ov_assets.orchestration.records import CacheKey, Failure, Records, Success
+
+if TYPE_CHECKING:
+    from ov_assets.orchestration.ahead import Ahead
 
 
 def compute(node: Node, cache_key: CacheKey, records: Records) -> Success:
@@ -33,6 +37,7 @@ class Executor:
         forced: Nodes to compute even if their output would serve.
         rechecks: Whether a remote source is asked if it has changed, before its node is refreshed.
         is_unattended: Whether nobody asked for the run. It then holds back a result that has lost much of its data.
+        ahead: Other processes, which may have computed a node by the time that the run comes to it.
         computed: Nodes that this run computed, in order, with the reason.
         failed: Nodes that failed in this run, with the message.
     """
@@ -43,6 +48,7 @@ class Executor:
     on_start: Callable[[Node], None] = lambda _: None
     rechecks: bool = False
     is_unattended: bool = False
+    ahead: "Ahead | None" = None
     computed: dict[Key, str] = field(default_factory=dict)
     failed: dict[Key, str] = field(default_factory=dict)
     _current: dict[Key, Success] = field(default_factory=dict)
@@ -63,6 +69,8 @@ class Executor:
                     self.failed[key] = explained(error)
                     raise
             self._current[key] = self._reused_or_computed(node)
+            if self.ahead:
+                self.ahead.tell(key, self._current[key])
         return self._current[key]
 
     def record(self, key: Key, observed: str, failure: str = "", is_lasting: bool = True) -> None:
@@ -87,7 +95,7 @@ class Executor:
             raise InputError(f"{node.owner}, of defs.py, is not up to date. Materialize it too.")
         self.on_start(node)
         try:
-            success = compute(node, cache_key, self.records)
+            success = (self.ahead and self.ahead.take(node, cache_key)) or compute(node, cache_key, self.records)
             self._require_no_loss(node, success)
             self.records.write(node.key, success)
         except Exception as error:

@@ -72,6 +72,7 @@ class Node:
         after: Nodes that run first, but whose failure does not hold this one back.
         checks: For each kind of warning, a description of the asset check.
         is_quick: ``ov check`` runs it.
+        is_pure: It only reads its inputs and the files that they name, and returns its output. So any process can.
         quickly: What ``ov check`` runs in place of ``compute``, for its findings.
         loss: From its last version and a new one, what was lost, if that looks like an accident.
         own: What Dagster runs in its place. ``compute`` then only describes the outcome.
@@ -94,6 +95,7 @@ class Node:
     checks: Mapping[str, str] = field(default_factory=dict)
     tools: tuple[str, ...] = ("python",)
     is_quick: bool = False
+    is_pure: bool = False
     quickly: Callable[[Context], Any] | None = None
     code: str = ""
     noted: tuple[Key, ...] = ()

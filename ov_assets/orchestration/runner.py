@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ov_assets.errors import InputError, suggestion
+from ov_assets.orchestration.ahead import Ahead
 from ov_assets.orchestration.champions import restore_champions
 from ov_assets.orchestration.code_versions import keep_versions
 from ov_assets.orchestration.damage import keep_inventory, mend
 from ov_assets.orchestration.digests import keep_digests
+from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import DEFS, REFERENCE, WAREHOUSE, Graph, Key, Node
 from ov_assets.orchestration.planner import Status, first_stage, plan, with_ancestors, with_descendants
@@ -63,12 +65,14 @@ def run_project(
             if not (stage := first_stage(graph, (due & wanted) - held)):
                 break
 
-            from ov_assets.orchestration.dagster.launch import launch
-
             def announce(node: Node, total: int = len(stage)) -> None:
                 on_start(node, total)
 
-            run = launch(project, graph, stage, forced - tries.keys(), recheck and not tries, announce, command)
+            run = Executor(graph, Records(folder), forced - tries.keys(), announce)
+            with Ahead(project, run, stage) as run.ahead:  # They work while Dagster is imported.
+                from ov_assets.orchestration.dagster.launch import launch
+
+                launch(project, run, stage, recheck and not tries, command)
             computed, failed = computed + len(run.computed), failed | run.failed
             tries.update(stage)
         if not tries:

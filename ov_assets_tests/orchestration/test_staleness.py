@@ -9,9 +9,11 @@ import pytest
 from ov_assets.orchestration import digests
 from ov_assets.orchestration.dagster import history
 from ov_assets.orchestration.dagster.launch import launch
+from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.node import Key
 from ov_assets.orchestration.opening import open_folder
+from ov_assets.orchestration.records import Records
 from ov_assets.orchestration.runner import run_project
 from ov_assets.project.folder import Folder
 from ov_assets_tests.projects import (
@@ -148,5 +150,5 @@ def test_a_later_process_reads_a_file_again_only_if_it_may_have_changed(tmp_path
 def test_a_run_of_one_cohorts_assets_alone_renews_the_warehouse(project):
     write_cohort(project, "other", 20, 12, platform="rnaseq")
     declared = load_project(open_folder(project))
-    launch(declared, build_graph(declared), [Key("other", "published")], (), False, lambda _: None)
+    launch(declared, Executor(build_graph(declared), Records(declared.folder)), [Key("other", "published")])
     assert value(project, "SELECT count(*) FROM samples WHERE cohort = 'other'") == 32

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from ov_assets.orchestration.code_versions import keep_versions
 from ov_assets.orchestration.dagster.assets import asset_definitions, asset_job
 from ov_assets.orchestration.dagster.automation import new_data_sensor, recheck_schedule, settings_job
 from ov_assets.orchestration.dagster.names import FORCE_TAG, RECOMPUTE_JOB
@@ -17,6 +18,7 @@ def build_definitions(folder: Folder, is_alone: bool = False) -> dg.Definitions:
     project = last_valid_project(folder)
     graph, refresh = build_graph(project), project.refresh
     assets = asset_definitions(project, graph, lambda: Executor(graph, Records(folder)))
+    keep_versions()  # For the runs, each of which builds the definitions again.
     own, (job,) = own_definitions(graph) or dg.Definitions(), assets.jobs or ()
     description = "Computes the selected steps again, even where their last result would serve."
     recompute, reading = (

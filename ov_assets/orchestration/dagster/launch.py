@@ -4,7 +4,7 @@ import signal
 import threading
 import uuid
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
 import dagster as dg
@@ -17,8 +17,7 @@ from ov_assets.orchestration.dagster.instance import open_instance
 from ov_assets.orchestration.dagster.names import COMMAND_TAG, JOB, RECHECK_TAG, asset_selection
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.interrupts import noticing_interrupts, was_interrupted
-from ov_assets.orchestration.node import Graph, Key, Node
-from ov_assets.orchestration.records import Records
+from ov_assets.orchestration.node import Key
 from ov_assets.project.config import Project
 
 _CANCELLED = (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED)
@@ -26,16 +25,10 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 
 def launch(
-    project: Project,
-    graph: Graph,
-    selection: Collection[Key],
-    forced: Collection[Key],
-    recheck: bool,
-    on_start: Callable[[Node], None],
-    command: str = "ov run",
-) -> Executor:
-    """The finished run's executor. The caller holds the write lock."""
-    executor, run_id = Executor(graph, Records(project.folder), forced, on_start), str(uuid.uuid4())
+    project: Project, executor: Executor, selection: Collection[Key], recheck: bool = False, command: str = "ov run"
+) -> None:
+    """The executor then knows what was computed, and what failed. The caller holds the write lock."""
+    graph, run_id = executor.graph, str(uuid.uuid4())
     job, problem = _job(asset_definitions(project, graph, lambda: executor)), ""
     with open_instance(project) as instance, noticing_interrupts(), _heeding_terminate(instance, run_id):
         close_dead_runs(instance, project.folder)
@@ -68,7 +61,6 @@ def launch(
         executor.record(key, graph[key].observe(), f"defs.py: {problem}", is_lasting=False)
     if problem and not unrun:
         raise InputError(f"The run stopped: {problem}")
-    return executor
 
 
 def _job(definitions: dg.Definitions) -> dg.JobDefinition:

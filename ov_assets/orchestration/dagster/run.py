@@ -130,7 +130,9 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             _begin(run, context.run)
             studies = {run.graph[key].owner for key in run.selection} & project.studies.keys()
             with keeping_processes() as processes, ThreadPoolExecutor(1) as background, run.open:
-                if len(studies) > 1 and not project.cluster.scheduler:
+                if run.executor.ahead:  # Nothing may write to the store while it is cleaned.
+                    run.open.push(run.executor.ahead)
+                elif len(studies) > 1 and not project.cluster.scheduler:
                     processes.prepare(compile_kernels, import_libraries)
                 if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
                     background.submit(prepare_database, folder)

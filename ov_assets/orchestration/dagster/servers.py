@@ -15,7 +15,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from ov_assets.errors import InputError, explained
-from ov_assets.orchestration.dagster import instance
+from ov_assets.orchestration.dagster import forking, instance
 from ov_assets.orchestration.dagster.alignment import align
 from ov_assets.orchestration.dagster.links import mlflow_address
 from ov_assets.orchestration.file_watch import Sighting, arriving
@@ -124,7 +124,7 @@ def _log(folder: Folder, name: str) -> Path:
 
 @contextmanager
 def _running(folder: Folder, home: Path, name: str, command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
-    own = {"DAGSTER_HOME": str(home), "OV_PROJECT": str(folder.root)}
+    own = {"DAGSTER_HOME": str(home), "OV_PROJECT": str(folder.root), forking.VARIABLE: "1"}
     if name == "mlflow":  # It may hold a password, and every user of the machine can read a command line.
         own["MLFLOW_BACKEND_STORE_URI"] = database.tracking_uri(folder)
     with _log(folder, name).open("wb") as log:

@@ -55,6 +55,7 @@ def assay_nodes(project: Project, name: str, group: str, assay: str) -> AssayNod
         inputs=(*keys.values(), *gene_inputs(project)),
         settings=name + settings.cache_key("where") + gene_setting(project),
         is_quick=True,
+        is_pure=True,
     )
     roster = Key(group, ROSTER_STEP)
 
@@ -73,6 +74,7 @@ def assay_nodes(project: Project, name: str, group: str, assay: str) -> AssayNod
         settings=repr((name, assay, settings.where)),
         checks=checks | ({"outliers": QUALITY_CHECKS["outliers"]} if declared.assay in TRANSCRIPTS else {}),
         is_quick=True,
+        is_pure=True,
     )
     return AssayNodes(files, matrix, cohort)
 
@@ -97,4 +99,5 @@ def roster_node(project: Project, name: str, group: str, assays: dict[str, Assay
         settings=repr((name, list(assays), project.cohorts[name].cache_key())),
         checks={kind: text for kind, text in SAMPLE_CHECKS.items() if kind not in QUALITY_CHECKS},
         is_quick=True,
+        is_pure=True,
     )

@@ -56,4 +56,5 @@ def report_node(
         tuple(dict.fromkeys([*assays, everyone, *files.values()])),
         settings=repr(project.notice),
         tools=("html",),
+        is_pure=True,
     )

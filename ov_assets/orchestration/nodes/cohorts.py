@@ -108,6 +108,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         settings=name + settings.cache_key("where") + gene_setting(project),
         checks=measurement_checks(settings.assay),
         is_quick=True,
+        is_pure=True,
     )
     cohort = Node(
         cohort_key,
@@ -119,6 +120,7 @@ def cohort_nodes(project: Project, name: str, group: str) -> list[Node]:
         settings=name + settings.cache_key(),
         checks=SAMPLE_CHECKS,
         is_quick=True,
+        is_pure=True,
     )
     return [
         *(inputs | further).values(),

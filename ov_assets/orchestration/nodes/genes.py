@@ -24,7 +24,7 @@ def gene_nodes(project: Project) -> list[Node]:
     description = "Each approved symbol, with its ids, previous symbols and aliases."
     return [
         input_node(project, GENES_FILE, REFERENCE, "[reference]: genes", declared),
-        Node(GENE_NAMES, REFERENCE, description, read, GeneNames, (GENES_FILE,), is_quick=True),
+        Node(GENE_NAMES, REFERENCE, description, read, GeneNames, (GENES_FILE,), is_quick=True, is_pure=True),
     ]
 
 

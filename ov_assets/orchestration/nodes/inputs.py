@@ -90,6 +90,7 @@ def input_node(project: Project, key: Key, owner: str, setting: str, declared: s
         watched=(path,),
         tools=("file",),
         is_quick=True,
+        is_pure=True,
     )
 
 

@@ -58,5 +58,6 @@ def sample_columns_nodes(project: Project, name: str, group: str, everyone: Key)
             tuple(dict.fromkeys([everyone, *inputs.keys])),
             settings=repr((name, settings.columns, named, settings.cache_key(), bool(settings.assays))),
             is_quick=True,
+            is_pure=True,
         )
     ]

@@ -67,5 +67,5 @@ def _nodes(
             return output(*first_fields, *read(project.folder.root, paths["file"], approve))
 
     settings = setting + gene_setting(project)
-    parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=settings, is_quick=True)
+    parsed = Node(key, REFERENCE, description, compute, output, inputs, settings=settings, is_quick=True, is_pure=True)
     return [file, parsed]

@@ -83,5 +83,6 @@ def _nodes(project: Project, name: str, group: str, cohort: Key, entry: ScoreEnt
         settings=repr((name, entry)),
         checks=CHECKS,
         is_quick=True,
+        is_pure=True,
     )
     return [*files, node]

@@ -120,4 +120,5 @@ def _step_node(project: Project, name: str, group: str, step: Step, given: Given
         code=sources_digest(root) if "own_objects" in keys else "",
         checks=step.checks,
         is_quick=step.is_quick,
+        is_pure=keys.keys().isdisjoint({"workspace", "own_objects"}),
     )

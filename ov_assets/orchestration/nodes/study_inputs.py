@@ -132,11 +132,26 @@ class TakenCohort:
         nodes = []
         if takes_everyone:
             about = f"Every sample of {self.name}, with its fields."
-            nodes += [Node(self.bare, self._study, about, bare, Cohort, (self.everyone,), (), self.name, is_quick=True)]
+            nodes += [
+                Node(
+                    self.bare,
+                    self._study,
+                    about,
+                    bare,
+                    Cohort,
+                    (self.everyone,),
+                    (),
+                    self.name,
+                    is_quick=True,
+                    is_pure=True,
+                )
+            ]
         if self._ready in self.assays.values():
             about = f"The `radiomics` table of {self.name} as an assay, less the columns that the study names."
             inputs, settings = (self.everyone, *self._inputs.keys), repr((self.name, named, self._settings.cache_key()))
-            nodes += [Node(self._ready, self._study, about, ready, Cohort, inputs, (), settings, is_quick=True)]
+            nodes += [
+                Node(self._ready, self._study, about, ready, Cohort, inputs, (), settings, is_quick=True, is_pure=True)
+            ]
         return nodes
 
 
@@ -200,6 +215,7 @@ def column_nodes(
                 )
             ),
             is_quick=True,
+            is_pure=True,
         )
 
     nodes = [node("", settings.cohorts)] if settings.sheet_columns else []

@@ -77,6 +77,7 @@ def training_patients_nodes(project: Project, study: str, group: str, groups: Ma
         settings=repr((models, unknown, settings.cohorts)),
         checks={"trained_on": "No score that the study names was trained on its patients."},
         is_quick=True,
+        is_pure=True,
     )
     return [node]
 

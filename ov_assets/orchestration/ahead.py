@@ -1,0 +1,129 @@
+"""Compute a run's pure steps in other processes, side by side, before Dagster comes to them.
+
+Dagster still takes every step in turn, and only then is a result recorded. A process stores nothing but files that are
+named by their content, so whatever becomes of it costs only time: the run then computes that step itself.
+"""
+
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ov_assets.methods.parallel import submitting
+from ov_assets.methods.processes import keeping_processes
+from ov_assets.orchestration.digests import content_size, digest, recall_digests
+from ov_assets.orchestration.executor import Executor, compute
+from ov_assets.orchestration.interrupts import stop_if_interrupted, was_interrupted
+from ov_assets.orchestration.node import Key, Node
+from ov_assets.orchestration.planner import current_cache_key, why_stale
+from ov_assets.orchestration.preloading import FOR_REGISTERING, preload
+from ov_assets.orchestration.records import CacheKey, Records, Success
+from ov_assets.progress import listener
+from ov_assets.project.config import Project
+from ov_assets.project.folder import Folder
+
+MOST_PROCESSES = 4
+"""Each has its own copy of the libraries, and a study has few steps that do not need each other."""
+MOST_BYTES = 100_000_000
+"""Of a step's inputs. Larger steps stay in the run's own process, one at a time, so that memory is needed only once."""
+_MOST_WAITING = 32
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class _Expected(Records):
+    """The records as they will be once the run has come to these inputs."""
+
+    def __init__(self, folder: Folder, inputs: dict[Key, Success]) -> None:
+        super().__init__(folder)
+        self.inputs = inputs
+
+    def success(self, key: Key) -> Success | None:
+        return self.inputs.get(key) or super().success(key)
+
+
+class Ahead(ExitStack):
+    """Begins at once, and ends when it is closed. The caller holds the write lock.
+
+    Each step waits for its inputs in a thread, and then joins the queue of joblib's processes.
+    """
+
+    def __init__(self, project: Project, executor: Executor, keys: Collection[Key]) -> None:
+        from joblib import cpu_count
+        from joblib.parallel import ThreadingBackend
+
+        super().__init__()
+        self._executor = executor
+        width = 0 if project.cluster.scheduler else min(cpu_count(), MOST_PROCESSES)
+        nodes = [node for key, node in executor.graph.items() if key in keys and node.is_pure and width > 1]
+        self._outputs = {key: Future[Success]() for key in keys}
+        self._attempts = {node.key: Future[Success | None]() for node in nodes}
+        self._to_import: Iterator[str] = iter(FOR_REGISTERING if project.studies else ())
+        if not nodes:
+            return
+        self._notes = Path(self.enter_context(TemporaryDirectory(prefix="ov-", ignore_cleanup_errors=True)))
+        self._submit = self.enter_context(self.enter_context(keeping_processes()).opened(width))
+        start = self.enter_context(submitting(ThreadingBackend(), _MOST_WAITING))
+        for future in (*self._outputs.values(), *self._attempts.values()):
+            self.callback(future.cancel)
+        for node in nodes:
+            start(self._attempt, node)
+
+    def tell(self, key: Key, output: Success) -> None:
+        """A node's current output, for the steps that wait for it."""
+        with suppress(KeyError, InvalidStateError):
+            self._outputs[key].set_result(output)
+
+    def take(self, node: Node, cache_key: CacheKey) -> Success | None:
+        """What a process has made for this cache key. One that is at work is waited for, and none begins after this."""
+        if node.key not in self._attempts or (attempt := self._attempts[node.key]).cancel():
+            return None
+        while not (attempt.done() or was_interrupted()):
+            if module := next(self._to_import, None):
+                preload([module])
+            elif not wait([attempt], _SECONDS_BETWEEN_LOOKS).done:
+                with suppress(OSError):
+                    if text := self._note(node.key).read_text():
+                        listener.get()(text)
+        stop_if_interrupted()
+        made, store = attempt.result(), self._executor.records.store
+        if made and made.cache_key == cache_key and all(store.path(file).exists() for file in made.files):
+            return made
+        return None
+
+    def _attempt(self, node: Node) -> None:
+        inputs = {key: self._outputs[key].result() for key in node.inputs if key in self._outputs}
+        records = _Expected(self._executor.records.folder, inputs)
+        cache_key, last = current_cache_key(node, records), records.success(node.key)
+        if last and node.key not in self._executor.forced and not why_stale(node, cache_key, records):
+            self.tell(node.key, last)
+        elif self._bytes(node, records) <= MOST_BYTES and self._attempts[node.key].set_running_or_notify_cancel():
+            made = None
+            try:
+                made = self._submit(_compute, node, cache_key, records, self._note(node.key)).result()
+                self.tell(node.key, made)
+            finally:
+                self._attempts[node.key].set_result(made)
+
+    def _bytes(self, node: Node, records: Records) -> int:
+        stored = {
+            records.store.path(file) for it in node.inputs if (made := records.success(it)) for file in made.files
+        }
+        read = {path for it in (node.key, *node.inputs) for path in self._executor.graph[it].watched if path.exists()}
+        return sum(map(content_size, stored | read))
+
+    def _note(self, key: Key) -> Path:
+        """Where a process writes its progress."""
+        return self._notes / digest(key)
+
+
+def _compute(node: Node, cache_key: CacheKey, records: Records, note: Path) -> Success:
+    def announce(text: str) -> None:
+        note.write_text(text)
+
+    recall_digests(records.folder)
+    token = listener.set(announce)
+    try:
+        return compute(node, cache_key, records)
+    finally:
+        listener.reset(token)
