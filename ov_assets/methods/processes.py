@@ -5,13 +5,13 @@ import pickle
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, Literal
 
 import cloudpickle
 
@@ -21,7 +21,6 @@ from ov_assets.methods.parallel import Submit, Task, submitting
 SECONDS_WORTH_PROCESSES = 2.0
 """That such loops have taken in threads: about what a process takes to start."""
 _SECONDS_BETWEEN_LOOKS = 0.2
-_USUAL_FOLDS = 5
 
 
 @dataclass
@@ -30,50 +29,38 @@ class Processes:
 
     Attributes:
         seconds: That loops have taken, towards `SECONDS_WORTH_PROCESSES`.
-        preparations: While one is under way no process is added, since joblib would first wait for it.
     """
 
     count: int = 0
     seconds: float = 0
-    preparations: list[Future[Any]] = field(default_factory=list)
     _backend: Any = None
 
     def opened(self, width: int) -> AbstractContextManager[Submit]:
         """A task's large arrays go to all of them as one mapped file, which a process copies only if it writes."""
         from joblib.parallel import LokyBackend
 
-        if all(future.done() for future in self.preparations):
-            self.count = max(self.count, width)
+        self.count = max(self.count, width)
         self._backend = LokyBackend(nesting_level=0, initializer=_settle_in, initargs=(os.getpid(),), mmap_mode="c")
         return submitting(self._backend, self.count)
-
-    def prepare(self, *functions: Callable[[], None]) -> None:
-        """Start some now, and have each function called once. Nothing waits for that, or learns how it went."""
-        from joblib import cpu_count
-
-        with suppress(Exception), self.opened(min(cpu_count(), _USUAL_FOLDS)) as submit:
-            self.preparations, self.seconds = list(map(submit, functions)), SECONDS_WORTH_PROCESSES
 
     def end(self) -> None:
         if self.count:
             with suppress(Exception), self.opened(self.count):
                 self._backend.abort_everything(ensure_ready=False)
-        self.count = 0
 
 
 _current: ContextVar[Processes | None] = ContextVar("processes", default=None)
 
 
 @contextmanager
-def keeping_processes() -> Iterator[Processes]:
+def keeping_processes() -> Iterator[None]:
     """Within the block, processes serve one loop after another. Outside one, they end with their loop."""
-    outer = _current.get()
-    _current.set(processes := outer or Processes())
+    token = _current.set(processes := Processes())
     try:
-        yield processes
+        yield
     finally:
         processes.end()
-        _current.set(outer)
+        _current.reset(token)
 
 
 @contextmanager
@@ -98,6 +85,22 @@ def in_processes(task: Task, width: int) -> Iterator[Task]:
             stack.callback(processes.end)
         yield do
         processes.seconds += time.monotonic() - began
+
+
+@contextmanager
+def process_queue(width: int, start_method: Literal["loky", "fork"]) -> Iterator[Executor]:
+    """Processes for work that is no loop. They start now, and are killed when the block ends."""
+    from joblib.externals.loky import ProcessPoolExecutor
+    from joblib.externals.loky.backend.context import get_context
+
+    queue = ProcessPoolExecutor(
+        width, context=get_context(start_method), initializer=_settle_in, initargs=(os.getpid(),)
+    )
+    try:
+        queue.submit(int)
+        yield queue
+    finally:
+        queue.shutdown(kill_workers=True)
 
 
 def _do(task: Task, item: bytes) -> Any:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ov_assets.methods.parallel import submitting
-from ov_assets.methods.processes import keeping_processes
+from ov_assets.methods.processes import process_queue
 from ov_assets.orchestration.digests import content_size, digest, recall_digests
 from ov_assets.orchestration.executor import Executor, compute
 from ov_assets.orchestration.interrupts import stop_if_interrupted, was_interrupted
@@ -45,10 +45,11 @@ class _Expected(Records):
 class Ahead(ExitStack):
     """Begins at once, and ends when it is closed. The caller holds the write lock.
 
-    Each step waits for its inputs in a thread, and then joins the queue of joblib's processes.
+    Each step waits for its inputs in a thread, and then joins the queue of joblib's processes. These are forked
+    if the caller ``forks``, and then have all that it has imported.
     """
 
-    def __init__(self, project: Project, executor: Executor, keys: Collection[Key]) -> None:
+    def __init__(self, project: Project, executor: Executor, keys: Collection[Key], forks: bool = False) -> None:
         from joblib import cpu_count
         from joblib.parallel import ThreadingBackend
 
@@ -62,7 +63,7 @@ class Ahead(ExitStack):
         if not nodes:
             return
         self._notes = Path(self.enter_context(TemporaryDirectory(prefix="ov-", ignore_cleanup_errors=True)))
-        self._submit = self.enter_context(self.enter_context(keeping_processes()).opened(width))
+        self._queue = self.enter_context(process_queue(width, "fork" if forks else "loky"))
         start = self.enter_context(submitting(ThreadingBackend(), _MOST_WAITING))
         for future in (*self._outputs.values(), *self._attempts.values()):
             self.callback(future.cancel)
@@ -100,7 +101,7 @@ class Ahead(ExitStack):
         elif self._bytes(node, records) <= MOST_BYTES and self._attempts[node.key].set_running_or_notify_cancel():
             made = None
             try:
-                made = self._submit(_compute, node, cache_key, records, self._note(node.key)).result()
+                made = self._queue.submit(_compute, node, cache_key, records, self._note(node.key)).result()
                 self.tell(node.key, made)
             finally:
                 self._attempts[node.key].set_result(made)

@@ -15,8 +15,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from ov_assets.errors import InputError
 from ov_assets.methods import processes
 from ov_assets.methods.parallel import in_parallel
-from ov_assets.methods.selectors.svm_rfe import _eliminate
-from ov_assets.methods.warm_up import compile_kernels
 from ov_assets.progress import listener
 
 
@@ -157,8 +155,8 @@ def work(item, values):
     time.sleep(600)
 
 joblib.cpu_count = lambda: 3
-with processes.keeping_processes() as kept:
-    kept.prepare(int)
+processes.SECONDS_WORTH_PROCESSES = 0
+with processes.process_queue(1, "loky"):
     list(parallel.in_parallel(work, range(2), "fold", numpy.ones(200_000), python_bound=True))
 """
 
@@ -181,8 +179,3 @@ def test_no_worker_and_no_file_of_data_outlives_a_killed_run(tmp_path):
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
     assert not [*mapped.iterdir()]
-
-
-def test_the_calls_that_compile_the_kernels_still_fit_them():
-    compile_kernels()
-    assert _eliminate.signatures

@@ -7,6 +7,7 @@ from threading import Thread
 
 VARIABLE = "OV_FORK_RUNS"
 """``ov ui`` sets it, so that no code server but its own is changed."""
+_WARM = "ov_assets.orchestration.dagster.warm_process"
 
 
 def fork_runs() -> None:
@@ -18,6 +19,11 @@ def fork_runs() -> None:
     if VARIABLE not in os.environ or sys.platform != "linux" or multiprocessing.parent_process():
         return
     forking = multiprocessing.get_context("forkserver")
-    forking.set_forkserver_preload(["ov_assets.orchestration.dagster.warm_process"])
+    forking.set_forkserver_preload([_WARM])
     multiprocessing.get_context("spawn").Process = forking.Process  # type: ignore[assignment]
     Thread(target=forking.Process().start, daemon=True).start()  # The first process starts the server.
+
+
+def is_forked() -> bool:
+    """Whether this process is such a run."""
+    return _WARM in sys.modules

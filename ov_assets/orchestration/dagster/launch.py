@@ -15,6 +15,7 @@ from ov_assets.orchestration.dagster.assets import asset_definitions
 from ov_assets.orchestration.dagster.history import close_dead_runs
 from ov_assets.orchestration.dagster.instance import open_instance
 from ov_assets.orchestration.dagster.names import COMMAND_TAG, JOB, RECHECK_TAG, asset_selection
+from ov_assets.orchestration.dagster.sqlite_history import syncing_once
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.interrupts import noticing_interrupts, was_interrupted
 from ov_assets.orchestration.node import Key
@@ -30,7 +31,12 @@ def launch(
     """The executor then knows what was computed, and what failed. The caller holds the write lock."""
     graph, run_id = executor.graph, str(uuid.uuid4())
     job, problem = _job(asset_definitions(project, graph, lambda: executor)), ""
-    with open_instance(project) as instance, noticing_interrupts(), _heeding_terminate(instance, run_id):
+    with (
+        open_instance(project) as instance,
+        syncing_once(project.folder, run_id),
+        noticing_interrupts(),
+        _heeding_terminate(instance, run_id),
+    ):
         close_dead_runs(instance, project.folder)
         # Pipes warns of a call that Dagster itself makes, about which a lab can do nothing.
         warnings.filterwarnings("ignore", category=dg.PreviewWarning, module=r"dagster\.")

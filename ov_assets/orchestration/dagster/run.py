@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import dagster as dg
 
 from ov_assets.errors import InputError, explained, listed, number_of
 from ov_assets.methods.processes import keeping_processes
-from ov_assets.methods.warm_up import compile_kernels, import_libraries
+from ov_assets.orchestration.ahead import Ahead
 from ov_assets.orchestration.champions import restore_champions
 from ov_assets.orchestration.cleanup import collect_garbage
 from ov_assets.orchestration.code_versions import keep_versions
-from ov_assets.orchestration.dagster import names
+from ov_assets.orchestration.dagster import forking, names
 from ov_assets.orchestration.dagster.history import forget_old_runs, forget_removed_assets, is_shared
 from ov_assets.orchestration.dagster.own_definitions import declared_keys, own_definitions
+from ov_assets.orchestration.dagster.sqlite_history import syncing_once
 from ov_assets.orchestration.damage import keep_inventory, mend
 from ov_assets.orchestration.digests import digest, keep_digests
 from ov_assets.orchestration.executor import Executor
@@ -128,12 +129,16 @@ def run_resource(project: Project, make_executor: Callable[[], Executor]) -> dg.
             mend(folder, within_dagster=True)
             run = Run(project, make_executor(), context.instance, context.run.run_id)
             _begin(run, context.run)
-            studies = {run.graph[key].owner for key in run.selection} & project.studies.keys()
-            with keeping_processes() as processes, ThreadPoolExecutor(1) as background, run.open:
-                if run.executor.ahead:  # Nothing may write to the store while it is cleaned.
-                    run.open.push(run.executor.ahead)
-                elif len(studies) > 1 and not project.cluster.scheduler:
-                    processes.prepare(compile_kernels, import_libraries)
+            if forking.is_forked():
+                run.executor.ahead = Ahead(project, run.executor, run.selection, forks=True)
+            with (
+                run.executor.ahead
+                or nullcontext(),  # It ends here, since nothing may write while the store is cleaned.
+                syncing_once(folder, run.run_id),
+                keeping_processes(),
+                ThreadPoolExecutor(1) as background,
+                run.open,
+            ):
                 if project.studies:  # It takes seconds the first time. Registering tries again, and reports an error.
                     background.submit(prepare_database, folder)
                 yield run

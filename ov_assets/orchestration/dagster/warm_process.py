@@ -17,6 +17,7 @@ _LIBRARIES = (
     "scipy.signal",
     "sqlglot.dialects.duckdb",
     "pyarrow.dataset",
+    "joblib.externals.loky",
 )
 
 

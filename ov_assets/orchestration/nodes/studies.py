@@ -72,6 +72,7 @@ def study_nodes(project: Project, name: str, group: str, cohort_groups: dict[str
         result_keys,
         settings=repr((name, project.notice)) + settings.model_dump_json(),
         tools=("html",),
+        is_pure=True,
     )
 
     def manifest(context: Context) -> Manifest:
