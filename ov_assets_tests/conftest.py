@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from ov_assets.collector import collect_seldom
 from ov_assets.methods import processes
+from ov_assets.orchestration import ahead
 from ov_assets_tests import rscript
 from ov_assets_tests.projects import make_project, ov
 
@@ -86,10 +87,10 @@ def _no_live_service():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _loops_stay_in_threads():
+def _work_stays_in_this_process():
     """Every core has a worker already, so processes would cost their imports and save nothing.
 
     They have tests of their own, and serve the commands that run in their own process.
     """
-    with patch.object(processes, "SECONDS_WORTH_PROCESSES", 600):
+    with patch.object(processes, "SECONDS_WORTH_PROCESSES", 600), patch.object(ahead, "MOST_PROCESSES", 1):
         yield

@@ -109,4 +109,4 @@ def _csv(table: pd.DataFrame) -> bytes:
 @cache
 def _prepare() -> None:
     """The libraries that draw take seconds to import, which pass while the first question is typed."""
-    Thread(target=lambda: [import_module(it) for it in ("ov_assets.reports.figures", "lifelines")], daemon=True).start()
+    Thread(target=import_module, args=["ov_assets.reports.figures"], daemon=True).start()

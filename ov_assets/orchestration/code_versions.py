@@ -15,6 +15,7 @@ from fnmatch import filter as matching
 from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import dbt_like_sql
@@ -23,7 +24,7 @@ from ov_assets.orchestration.code_index import ALWAYS, QUOTE, Index, index_of
 from ov_assets.orchestration.digests import digest
 from ov_assets.project import user_cache
 
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "duckdb", "lifelines")
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "duckdb")
 """Those that a report's methods section names."""
 _CACHED = f"code-{digest(sys.prefix)[:12]}.json"
 
@@ -59,14 +60,17 @@ class Code:
         self._data = [path for path in files if not path.endswith(".py")]
         self._digests = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
         self.digest = digest(self._digests)
+        self._searching = Lock()  # Threads would each read the same source.
         self._index, self._leads_to = cache(self._read_index), cache(self._find_leads)
 
     def version(self, function: Reaching) -> str:
         starts = sorted(set(self._starts(function, set())))
-        if (key := digest(starts)) not in self.versions:
-            scope = self.scope(function)
-            contents = [(path, self._digests[path]) for path in sorted(scope.files)]
-            self.versions[key] = digest(contents, [(it, library_version(it)) for it in sorted(scope.libraries)])[:12]
+        with self._searching:
+            if (key := digest(starts)) not in self.versions:
+                scope = self.scope(function)
+                contents = [(path, self._digests[path]) for path in sorted(scope.files)]
+                libraries = [(it, library_version(it)) for it in sorted(scope.libraries)]
+                self.versions[key] = digest(contents, libraries)[:12]
         return self.versions[key]
 
     def scope(self, function: Reaching) -> Scope:

@@ -59,13 +59,13 @@ def declared_graph(project: Project) -> Graph:
     nodes = [*gene_nodes(project), *reference_nodes(project)]
     nodes += [guarded(it) for name in project.cohorts for it in cohort_nodes(project, name, cohort_groups[name])]
     nodes += [node for name in project.cohorts for node in scan_nodes(project, name, cohort_groups[name])]
-    overlap = overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP])
+    # Before the studies, so that the catalogue which is built for the last of them is the run's last.
+    nodes.append(overlap := overlap_node(project, [node.key for node in nodes if node.key.step == PUBLISHED_STEP]))
     nodes += [
         node for name in project.studies for node in study_nodes(project, name, study_groups[name], cohort_groups)
     ]
     publishers = [node.key for node in nodes if node.key.step in (PUBLISHED_STEP, FEATURES_STEP)]
-    spanning = [overlap]
-    spanning += [
+    spanning = [
         it for name in project.studies for it in leaderboard_nodes(project, name, study_groups[name], publishers)
     ]
     spanning += [it for name in project.studies for it in watch_nodes(project, name, study_groups[name])]
@@ -73,7 +73,10 @@ def declared_graph(project: Project) -> Graph:
     pages = {Key(group, PUBLISHED_STEP): page_path("cohorts", name) for name, group in cohort_groups.items()}
     pages |= {Key(group, PUBLISHED_STEP): page_path("studies", name) for name, group in study_groups.items()}
     pages |= {key: page_path("features", graph[key].owner) for key in publishers if key.step == FEATURES_STEP}
-    nodes += [*spanning, *warehouse_nodes(project, [*publishers, *(node.key for node in spanning)], graph, pages)]
+    nodes += [
+        *spanning,
+        *warehouse_nodes(project, [*publishers, *(it.key for it in (overlap, *spanning))], graph, pages),
+    ]
     if project.cluster.scheduler:
         from ov_assets.orchestration.cluster import Cluster
 

@@ -244,7 +244,7 @@ def test_a_new_process_imports_nothing_slow(lab):
     program = (sys.executable, "-X", "importtime", "-c", "from ov_assets.cli.main import main; main()")
     printed, imports = start(lab[0].folder.root, "km", "MUC16", program=program).communicate(timeout=600)
     assert "pooled,os,groups" in printed
-    assert not re.findall(r"\| +(numba|scipy\.stats|sklearn|lifelines|matplotlib|dagster|mlflow)$", imports, re.M)
+    assert not re.findall(r"\| +(numba|scipy\.stats|sklearn|matplotlib|dagster|mlflow)$", imports, re.M)
 
 
 def test_a_filtered_gene_page_stands_beside_the_plain_one_with_the_same_curves(lab):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri
 
 from ov_assets.methods.survival.risk_sets import counts, members
 
@@ -27,15 +27,15 @@ def kaplan_meier(days: np.ndarray, events: np.ndarray) -> pd.DataFrame:
         3  300.0     0.375        2
         4  400.0     0.375        1
     """
-    from lifelines import KaplanMeierFitter
-
-    fitted = KaplanMeierFitter().fit(days, events)
-    survival, bounds = fitted.survival_function_.to_numpy()[:, 0], fitted.confidence_interval_.to_numpy()
-    at_risk, ended = counts(days, events, fitted.timeline)
-    # Greenwood's variance has no value once nobody is left.
-    low, high = np.where(survival[:, None] > 0, bounds, np.nan).T
+    times = np.union1d([0.0], days)
+    at_risk, ended = counts(days, events, times)
+    survival = np.cumprod(1 - ended / at_risk)
+    # Greenwood's variance is that of the log of survival. It has no value once nobody is left.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        error = np.sqrt(np.cumsum(ended / at_risk / (at_risk - ended))) / -np.log(survival)
+    low, high = (survival ** np.exp(ndtri(level) * error) for level in (0.975, 0.025))
     columns = {"survival": survival, "ci_low": low, "ci_high": high, "at_risk": at_risk, "events": ended}
-    return pd.DataFrame({"days": fitted.timeline} | columns)
+    return pd.DataFrame({"days": times} | columns)
 
 
 def log_rank(days: np.ndarray, events: np.ndarray, groups: np.ndarray, strata: np.ndarray | None = None) -> float:

@@ -11,7 +11,6 @@ from ov_assets.orchestration.preloading import FOR_REGISTERING, preload
 
 _PACKAGES = ("orchestration", "studies", "methods", "reports", "cohorts", "sources", "warehouse")
 _LIBRARIES = (
-    "lifelines",
     "sklearn.ensemble",
     "sklearn.svm",
     "scipy.signal",

@@ -1,4 +1,4 @@
-"""Held-out risks as groups, and beside the covariates. Importing this module imports lifelines and matplotlib."""
+"""Held-out risks as groups, and beside the covariates. Importing this module imports matplotlib."""
 
 import pandas as pd
 

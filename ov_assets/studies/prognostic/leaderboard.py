@@ -1,6 +1,6 @@
 """Any list of genes as a risk score: against chance, and beside the clinical factors.
 
-Importing this module imports numba and lifelines.
+Importing this module imports numba.
 """
 
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""The procedure that learns a risk score from several cohorts. Importing this module imports numba and lifelines."""
+"""The procedure that learns a risk score from several cohorts. Importing this module imports numba."""
 
 from collections.abc import Iterable
 from copy import copy

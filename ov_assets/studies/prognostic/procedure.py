@@ -1,4 +1,4 @@
-"""The whole learning procedure as one estimator. Importing this module imports scikit-learn, numba and lifelines."""
+"""The whole learning procedure as one estimator. Importing this module imports scikit-learn and numba."""
 
 from typing import Self
 
