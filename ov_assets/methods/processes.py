@@ -97,7 +97,12 @@ def process_queue(width: int, start_method: Literal["loky", "fork"]) -> Iterator
         width, context=get_context(start_method), initializer=_settle_in, initargs=(os.getpid(),)
     )
     try:
-        queue.submit(int)
+        # They inherit this, or Ctrl-C would print a traceback for each one that is still starting.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            queue.submit(int)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
         yield queue
     finally:
         queue.shutdown(kill_workers=True)

@@ -4,11 +4,11 @@ Dagster still takes every step in turn, and only then is a result recorded. A pr
 named by their content, so whatever becomes of it costs only time: the run then computes that step itself.
 """
 
-from collections.abc import Collection, Iterator
-from concurrent.futures import Future, InvalidStateError, wait
+import sys
+from collections.abc import Collection
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ov_assets.methods.parallel import submitting
 from ov_assets.methods.processes import process_queue
@@ -28,6 +28,7 @@ MOST_PROCESSES = 4
 MOST_BYTES = 100_000_000
 """Of a step's inputs. Larger steps stay in the run's own process, one at a time, so that memory is needed only once."""
 _MOST_WAITING = 32
+_OF_STEPS = tuple(f"ov_assets.{name}." for name in ("cohorts", "methods", "reports", "studies"))
 _SECONDS_BETWEEN_LOOKS = 0.2
 
 
@@ -54,21 +55,25 @@ class Ahead(ExitStack):
         from joblib.parallel import ThreadingBackend
 
         super().__init__()
-        self._executor = executor
-        width = 0 if project.cluster.scheduler else min(cpu_count(), MOST_PROCESSES)
-        nodes = [node for key, node in executor.graph.items() if key in keys and node.is_pure and width > 1]
+        self._executor, self._folder = executor, executor.records.folder
         self._outputs = {key: Future[Success]() for key in keys}
-        self._attempts = {node.key: Future[Success | None]() for node in nodes}
-        self._to_import: Iterator[str] = iter(FOR_REGISTERING if project.studies else ())
-        if not nodes:
+        self._attempts: dict[Key, Future[Success | None]] = {}
+        self._to_import = iter(FOR_REGISTERING if project.studies else ())
+        nodes = [node for key, node in executor.graph.items() if key in keys and node.is_pure]
+        if not nodes or project.cluster.scheduler or (width := min(cpu_count(), MOST_PROCESSES)) == 1:
             return
-        self._notes = Path(self.enter_context(TemporaryDirectory(prefix="ov-", ignore_cleanup_errors=True)))
-        self._queue = self.enter_context(process_queue(width, "fork" if forks else "loky"))
-        start = self.enter_context(submitting(ThreadingBackend(), _MOST_WAITING))
-        for future in (*self._outputs.values(), *self._attempts.values()):
-            self.callback(future.cancel)
-        for node in nodes:
-            start(self._attempt, node)
+        with suppress(Exception):  # Where no process can be started, the run does it all.
+            self._folder.scratch.mkdir(exist_ok=True)
+            self._queue = self.enter_context(process_queue(width, "fork" if forks else "loky"))
+            # The run does not wait for a process that has yet to import what it has itself, as in a notebook.
+            imported = [name for name in sys.modules if name.startswith(_OF_STEPS)]
+            self._ready = [self._queue.submit(preload, imported) for _ in range(width)]
+            start = self.enter_context(submitting(ThreadingBackend(), _MOST_WAITING))
+            self._attempts = {node.key: Future() for node in nodes}
+            for future in (*self._outputs.values(), *self._attempts.values()):
+                self.callback(future.cancel)
+            for node in nodes:
+                start(self._attempt, node)
 
     def tell(self, key: Key, output: Success) -> None:
         """A node's current output, for the steps that wait for it."""
@@ -94,11 +99,13 @@ class Ahead(ExitStack):
 
     def _attempt(self, node: Node) -> None:
         inputs = {key: self._outputs[key].result() for key in node.inputs if key in self._outputs}
-        records = _Expected(self._executor.records.folder, inputs)
+        records = _Expected(self._folder, inputs)
         cache_key, last = current_cache_key(node, records), records.success(node.key)
         if last and node.key not in self._executor.forced and not why_stale(node, cache_key, records):
             self.tell(node.key, last)
-        elif self._bytes(node, records) <= MOST_BYTES and self._attempts[node.key].set_running_or_notify_cancel():
+            return
+        wait(self._ready, return_when=FIRST_COMPLETED)
+        if self._bytes(node, records) <= MOST_BYTES and self._attempts[node.key].set_running_or_notify_cancel():
             made = None
             try:
                 made = self._queue.submit(_compute, node, cache_key, records, self._note(node.key)).result()
@@ -115,7 +122,7 @@ class Ahead(ExitStack):
 
     def _note(self, key: Key) -> Path:
         """Where a process writes its progress."""
-        return self._notes / digest(key)
+        return self._folder.scratch / f"{digest(key)}.progress"
 
 
 def _compute(node: Node, cache_key: CacheKey, records: Records, note: Path) -> Success:
