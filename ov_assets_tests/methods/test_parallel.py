@@ -134,8 +134,8 @@ def test_kept_processes_serve_every_loop_with_the_same_results_and_end_with_the_
     def loop():
         return zip(*in_parallel(work, range(6), "fold", matrix, python_bound=True), strict=True)
 
-    with processes.keeping_processes() as kept:
-        kept.prepare(int)
+    monkeypatch.setattr(processes, "SECONDS_WORTH_PROCESSES", 0)
+    with processes.keeping_processes():
         (there, first, is_mapped), (_, second, _) = loop(), loop()
         assert {*first, *second} <= {worker.pid for worker in workers_of(psutil.Process())}
         assert all(is_mapped)

@@ -1,4 +1,4 @@
-"""Pure steps in other processes. They are forked here, since new ones would take seconds to start."""
+"""Pure steps in other processes. Most are forked here, since new ones would take seconds to start."""
 
 import os
 import pickle
@@ -11,7 +11,7 @@ import pytest
 
 from ov_assets.demo.project import write_demo
 from ov_assets.errors import InputError
-from ov_assets.orchestration import ahead
+from ov_assets.orchestration import ahead, executor
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import build_graph, load_project
 from ov_assets.orchestration.opening import open_folder
@@ -19,7 +19,6 @@ from ov_assets.orchestration.records import Records
 from ov_assets.progress import listener
 from ov_assets.project.lock import writing
 from ov_assets_tests.orchestration.trivial import key
-from ov_assets_tests.projects import refresh_graph
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*")
 PURE = ("a/file", "a/word", "b/file", "b/word", "study/joined")
@@ -143,9 +142,13 @@ def test_a_step_with_large_inputs_stays(trivial, monkeypatch):
     assert (places(large), places(small)) == (["here"], ["there"])
 
 
+def announce(text):
+    listener.get()(text)
+
+
 def test_a_process_tells_its_progress(trivial):
     heard = trivial.a.with_name("heard")
-    note = noting(trivial, "a/file", lambda: (listener.get()("fold 2 of 5"), wait_for(heard)))
+    note = noting(trivial, "a/file", lambda: (announce("fold 2 of 5"), wait_for(heard)))
     trivial.a.write_text("three")
     token = listener.set(heard.write_text)
     try:
@@ -176,14 +179,17 @@ def test_a_run_goes_on_where_no_process_can_start(trivial, monkeypatch):
     assert (places(note), trivial.result()) == (["here"], "three two")
 
 
-def test_the_processes_of_the_command_gave_the_very_results_of_one_process(project, monkeypatch):
-    """`finished` was made by the command."""
-    monkeypatch.setattr(ahead, "MOST_PROCESSES", 1)
-    graph = build_graph(load_project(folder := open_folder(project)))
+def test_new_processes_compute_every_pure_step_of_a_study_to_the_very_same_bytes(project, monkeypatch):
+    declared = load_project(folder := open_folder(project))
+    graph = build_graph(declared)
     pure = [each for each, node in graph.items() if node.is_pure and each != key("markers/report")]
-    before = [Records(folder).success(each).version for each in pure]
-    assert set(refresh_graph(folder, graph, forced=pure).computed) >= set(pure)
-    assert [Records(folder).success(each).version for each in pure] == before
+    here, there = (Executor(graph, Records(folder), pure) for _ in range(2))
+    with writing(folder), ahead.Ahead(declared, there, pure) as there.ahead:
+        expected = [here.refresh(each).version for each in pure]
+        monkeypatch.setattr(executor, "compute", None)
+        for each in pure:
+            there.ahead._attempts[each].result(120)
+        assert [there.refresh(each).version for each in pure] == expected
 
 
 def test_every_pure_step_can_be_sent_to_a_process(tmp_path):
