@@ -70,8 +70,7 @@ class Ahead(ExitStack):
             self._ready = [self._queue.submit(preload, imported) for _ in range(width)]
             start = self.enter_context(submitting(ThreadingBackend(), _MOST_WAITING))
             self._attempts = {node.key: Future() for node in nodes}
-            for future in (*self._outputs.values(), *self._attempts.values()):
-                self.callback(future.cancel)
+            self.callback(self._give_up)
             for node in nodes:
                 start(self._attempt, node)
 
@@ -96,6 +95,11 @@ class Ahead(ExitStack):
         if made and made.cache_key == cache_key and all(store.path(file).exists() for file in made.files):
             return made
         return None
+
+    def _give_up(self) -> None:
+        for futures in (self._outputs, self._attempts):
+            for future in futures.values():
+                future.cancel()
 
     def _attempt(self, node: Node) -> None:
         inputs = {key: self._outputs[key].result() for key in node.inputs if key in self._outputs}

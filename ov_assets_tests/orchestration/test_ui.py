@@ -3,7 +3,7 @@ import shutil
 import signal
 import socket
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from unittest.mock import ANY
 
 import psutil
@@ -159,6 +159,11 @@ def save_half_of_a_sheet(page, ui, project):
     assert other_samples(project) == 28
 
 
+def is_warm(process):
+    with suppress(psutil.NoSuchProcess):
+        return process and "warm_process" in " ".join(process.cmdline())
+
+
 def cancel_the_sensors_run(page, ui, project):
     """It waits for the lock meanwhile, or it might end before the button is pressed."""
     before = len(run_states(project))
@@ -166,6 +171,7 @@ def cancel_the_sensors_run(page, ui, project):
     wait_until(lambda: run_states(project)[before:])
     with writing(Folder(project)):
         wait_until(lambda: run_states(project)[before:] == ["STARTED"])
+        assert any(is_warm(each) and is_warm(each.parent()) for each in family(ui.process)), "The run was not forked."
         page.goto(f"{ui.dagster}/runs/{run_states(project, 'run_id')[before]}")
         page.get_by_role("button", name="Terminate").click()
         page.get_by_role("button", name="Terminate 1 run").click()

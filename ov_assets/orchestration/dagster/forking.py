@@ -20,7 +20,7 @@ def fork_runs() -> None:
         return
     forking = multiprocessing.get_context("forkserver")
     forking.set_forkserver_preload([_WARM])
-    multiprocessing.get_context("spawn").Process = forking.Process  # type: ignore[assignment]
+    multiprocessing.get_context("spawn").Process = forking.Process  # type: ignore[assignment, misc]
     Thread(target=forking.Process().start, daemon=True).start()  # The first process starts the server.
 
 
