@@ -1,12 +1,13 @@
 """Simulated projects at the papers' sizes, each with one study, named `study`.
 
 The keys that set the amount of work are written out for the plain scripts to read. They have their defaults, but where
-a script would then take over three minutes. Each function gives the size, with what it has lessened.
+a script would then take over three minutes, or do other work. Each function gives the size, with what it has changed.
 """
 
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from ov_assets.demo.scans import Protocol, write_patients
 from ov_assets.demo.screen import DRUG, Screen
 from ov_assets.demo.simulator import simulate_biology, simulate_cohort, with_immune_cells
 from ov_assets.demo.tumours import simulate_mirna, simulate_tumours, with_platinum_status
+from ov_assets.studies.imaging.names import RIDGE
+from ov_assets.studies.imaging.settings import Name
 
 
 def write_config(root: Path, tables: str, **study: object) -> None:
@@ -116,7 +119,7 @@ def cell_lines(root: Path, bench: Bench) -> str:
 
 
 def imaging(root: Path, bench: Bench) -> str:
-    """A fifth of the paper's patients, in a closer view."""
+    """A fifth of the paper's patients, in a closer view. The script has no ridge, and no library finds muscle."""
     patients, width, diameter = 28, bench.sized(256, 64), bench.sized(40, 20)
     write_patients(root, "lab", patients, protocol=Protocol((width // 8, width, width), (4, 1, 1), (diameter,) * 2))
     write_config(
@@ -128,9 +131,14 @@ def imaging(root: Path, bench: Bench) -> str:
         positive="malignant",
         negative="borderline",
         markers=["HE4"],
+        normalize="body",
+        classifiers=[name for name in get_args(Name) if name != RIDGE],
         trees=bench.sized(100, 5),
     )
-    return f"{patients} scans (the paper has 127) of {width} × {width} × {width // 8}, tumours of {diameter} mm"
+    return (
+        f"{patients} scans (the paper has 127) of {width} × {width} × {width // 8}, tumours of {diameter} mm; scaled "
+        "by the body (default: muscle), the paper's eight classifiers (and ridge)"
+    )
 
 
 def prognostic(root: Path, bench: Bench) -> str:

@@ -93,13 +93,19 @@ def grids() -> list[list[BaseEstimator]]:
     ]
 
 
+def filled(values: pd.DataFrame, others: pd.Series) -> np.ndarray:
+    """As `fillna`, which takes seconds over thousands of columns."""
+    return np.where(values.isna(), others, values)
+
+
 def harmonised(features: pd.DataFrame, scanners: pd.Series, rows: np.ndarray) -> np.ndarray:
     """Long tails tamed, and each scanner standardised, as the given rows have it."""
-    low, middle, high = np.quantile(features[rows], [0.25, 0.5, 0.75], axis=0)
-    tamed = np.arcsinh((features - middle) / np.where(high > low, high - low, np.inf))
-    groups = tamed[rows].groupby(scanners)
-    means, spreads = (it.reindex(scanners).fillna(it.mean()).to_numpy() for it in (groups.mean(), groups.std()))
-    return np.nan_to_num((tamed.to_numpy() - means) / spreads)
+    values = features.to_numpy()
+    low, middle, high = np.quantile(values[rows], [0.25, 0.5, 0.75], axis=0)
+    tamed = np.arcsinh((values - middle) / np.where(high > low, high - low, np.inf))
+    groups = pd.DataFrame(tamed[rows]).groupby(scanners.to_numpy()[rows])
+    means, spreads = (filled(it.reindex(scanners), it.mean()) for it in (groups.mean(), groups.std()))
+    return np.nan_to_num((tamed - means) / spreads)
 
 
 def lasso_choices(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]], classes: np.ndarray) -> list[np.ndarray]:
@@ -157,7 +163,8 @@ def main() -> dict[str, pd.Series]:
     features = pd.concat(each(measured, [row for _, row in sheet.iterrows()]), axis=1).T
     found = features.unstack().reorder_levels([2, 0, 1])
     found.index = found.index.map(" ".join)
-    features, folds = features.fillna(features.median()), held_out(sheet.case, sheet.batch)
+    features = pd.DataFrame(filled(features, features.median()), features.index, features.columns)
+    folds = held_out(sheet.case, sheet.batch)
     paper = sheet.index.isin(sheet.sample(frac=0.3, random_state=0).index)
     others = [np.full(len(sheet), False), paper, *((sheet.batch == it).to_numpy() for it in sheet.batch.unique())]
     nested = pd.concat(each(partial(risks, features, sheet), folds + others)[: len(folds)])
