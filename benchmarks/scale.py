@@ -1,12 +1,26 @@
 """Each kind of study at the usual size and at ten times that: time, memory, busy cores, and each long step's growth."""
 
+import sys
 from collections import Counter
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.harness import OV, Bench, Table, Verdict, command, compiled_run, figure, scratch, step_ends
+from benchmarks.harness import (
+    OV,
+    Bench,
+    Table,
+    Verdict,
+    command,
+    compiled_run,
+    figure,
+    forget_results,
+    scratch,
+    step_ends,
+)
 from benchmarks.simulated import KINDS, write_study
+from ov_assets.orchestration.node import Key
+from ov_assets.orchestration.records import Records
+from ov_assets.project.folder import Folder
 
 SAMPLES, GENES, COHORTS, SCANS = 360, 20_000, 5, 100
 MOST_TIMES, MOST_GIGABYTES, MOST_MEGABYTES = 12, 4, 10
@@ -15,6 +29,10 @@ BY_DEFAULT = ("diagnostic", "prognostic", "compare")
 QUADRATIC = {"cohort_overlap", "patients", "sample_network"}
 """Steps that compare every pair of samples, and so have no target."""
 _COHORT = 72
+_IN_TURN = (
+    "from ov_assets.orchestration import ahead; ahead.MOST_PROCESSES = 1; from ov_assets.cli.main import main; main()"
+)
+"""Steps that share the cores take longer, which at the usual size would flatter their growth."""
 
 Sizes = tuple[list[int], list[int]]
 """Of the training cohorts, and of the validation cohorts."""
@@ -44,7 +62,10 @@ def run(bench: Bench) -> None:
 def _cells(table: Table, kind: str, usual: Sizes, large: Sizes) -> list[object]:
     genes = table.bench.sized(GENES, 500)
     with scratch() as root:
-        first, before = compiled_run(write_study(root, kind, *usual, genes)), _steps(root, kind)
+        first = compiled_run(write_study(root, kind, *usual, genes))
+        forget_results(root)
+        command([sys.executable, "-c", _IN_TURN, "run"], root)
+        before = _steps(root, kind)
     with scratch() as root:
         second, after = command([OV, "run"], write_study(root, kind, *large, genes)), _steps(root, kind)
         megabytes = max(page.stat().st_size for page in (root / "reports").rglob("*.html")) / 1e6
@@ -69,9 +90,10 @@ def _cells(table: Table, kind: str, usual: Sizes, large: Sizes) -> list[object]:
 
 
 def _steps(root: Path, study: str) -> Counter[str]:
-    """Each step's seconds, from the end of the step before it. All cohorts' steps of one name are added up."""
-    seconds: Counter[str] = Counter()
-    for (_, start), (key, end) in pairwise(step_ends(root).items()):
-        group, step = key.split("/")
-        seconds[step if group in (study, "warehouse") else f"cohorts' {step}"] += end - start
+    """Each step's own seconds. All cohorts' steps of one name are added up."""
+    seconds, records = Counter[str](), Records(Folder(root))
+    for key in (Key(*it.split("/")) for it in step_ends(root)):
+        seconds[key.step if key.group in (study, "warehouse") else f"cohorts' {key.step}"] += records.success(
+            key
+        ).seconds
     return seconds

@@ -1,5 +1,6 @@
 """Bring nodes up to date, reusing every output whose cache key is unchanged."""
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 def compute(node: Node, cache_key: CacheKey, records: Records) -> Success:
     """Compute a node and store its output, without recording it."""
+    began = time.monotonic()
     try:
         with one_blas_thread():
             output = node.compute(records)
@@ -26,7 +28,7 @@ def compute(node: Node, cache_key: CacheKey, records: Records) -> Success:
         stop_if_interrupted()
     if node.watched and node.observe() != cache_key["observed"]:
         raise InputError(f"{node.watched[0].name} is still being written. Run again when it is complete.")
-    return Success(cache_key, *save_output(records.store, output))
+    return Success(cache_key, *save_output(records.store, output), seconds=round(time.monotonic() - began, 3))
 
 
 @dataclass

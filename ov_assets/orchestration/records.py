@@ -1,7 +1,7 @@
 """What each node last produced, and from what. This is a cache: losing it costs only time."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,9 +18,12 @@ CacheKey = dict[str, str]
 
 @dataclass(frozen=True)
 class Success:
+    """``seconds`` is how long the step took, in whichever process computed it."""
+
     cache_key: CacheKey
     version: str
     files: list[str]
+    seconds: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import re
 from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from hashlib import sha256
 from itertools import count
 
@@ -102,7 +103,7 @@ def painted(svg: str, colours: Colours) -> str:
     # Only within tags, since a label may look like a colour.
     either = re.compile(f"(?:{'|'.join(changes)})\\b")
     svg = re.sub("<[^>]*>", lambda tag: either.sub(lambda it: changes[it[0]], tag[0]), svg)
-    return _PIXELS.sub(lambda it: b64encode(_painted_pixels(b64decode(it[0]), changes)).decode(), svg)
+    return _PIXELS.sub(lambda it: b64encode(_painted_pixels(b64decode(it[0]), tuple(changes.items()))).decode(), svg)
 
 
 def colours_of(names: Iterable[str], colours: Colours) -> list[str]:
@@ -118,12 +119,14 @@ def painted_page(html: str, colours: Colours) -> str:
     return _EMBEDDED.sub(lambda it: b64encode(painted(b64decode(it[0]).decode(), colours).encode()).decode(), html)
 
 
-def _painted_pixels(png: bytes, changes: Mapping[str, str]) -> bytes:
-    from matplotlib.image import imread, imsave
+@lru_cache(maxsize=256)
+def _painted_pixels(png: bytes, changes: tuple[tuple[str, str], ...]) -> bytes:
+    """A run publishes every page again after each study, mostly in the same colours."""
+    from PIL import Image
 
-    before = np.rint(255 * imread(io.BytesIO(png))).astype(np.uint8)
-    after, file = before.copy(), io.BytesIO()
-    for old, new in changes.items():
-        after[(before[..., :3] == list(bytes.fromhex(old[1:]))).all(axis=-1), :3] = list(bytes.fromhex(new[1:]))
-    imsave(file, after, format="png", metadata={"Software": ""})
+    pixels, file = np.array(Image.open(io.BytesIO(png)).convert("RGBA")), io.BytesIO()
+    before = pixels.view("<u4")[..., 0] & 0xFFFFFF
+    for old, new in changes:
+        pixels[before == int.from_bytes(bytes.fromhex(old[1:]), "little"), :3] = list(bytes.fromhex(new[1:]))
+    Image.fromarray(pixels).save(file, "png")
     return file.getvalue()

@@ -90,8 +90,10 @@ def _asset(graph: Graph, node: Node, priority: int) -> dg.AssetsDefinition:
         if not context.selected_asset_keys:
             yield from checks
             return
+        # A step that another process has computed takes no time on Dagster's timeline.
+        seconds = {"seconds to compute": executor.refresh(node.key).seconds} if node.key in executor.computed else {}
         yield dg.MaterializeResult(
-            metadata=described(run.project, node, output, executor.computed.get(node.key), run.is_shared),
+            metadata=described(run.project, node, output, executor.computed.get(node.key), run.is_shared) | seconds,
             check_results=checks,
             data_version=dg.DataVersion(executor.refresh(node.key).version),
         )
