@@ -25,8 +25,8 @@ from ov_assets.project.folder import Folder
 
 MOST_PROCESSES = 4
 """Each has its own copy of the libraries, and a study has few steps that do not need each other."""
-MOST_BYTES = 100_000_000
-"""Of a step's inputs. Larger steps stay in the run's own process, one at a time, so that memory is needed only once."""
+MOST_BYTES = 400_000_000
+"""Of the inputs of all steps at a time. One with more than a process's share needs the memory, and ends them all."""
 _MOST_WAITING = 32
 _OF_STEPS = tuple(f"ov_assets.{name}." for name in ("cohorts", "methods", "reports", "studies"))
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -59,15 +59,16 @@ class Ahead(ExitStack):
         self._outputs = {key: Future[Success]() for key in keys}
         self._attempts: dict[Key, Future[Success | None]] = {}
         self._to_import = iter(FOR_REGISTERING if project.studies else ())
+        self._width = min(cpu_count(), MOST_PROCESSES)
         nodes = [node for key, node in executor.graph.items() if key in keys and node.is_pure]
-        if not nodes or project.cluster.scheduler or (width := min(cpu_count(), MOST_PROCESSES)) == 1:
+        if not nodes or project.cluster.scheduler or self._width == 1:
             return
         with suppress(Exception):  # Where no process can be started, the run does it all.
             self._folder.scratch.mkdir(exist_ok=True)
-            self._queue = self.enter_context(process_queue(width, "fork" if forks else "loky"))
+            self._queue = self.enter_context(process_queue(self._width, "fork" if forks else "loky"))
             # The run does not wait for a process that has yet to import what it has itself, as in a notebook.
             imported = [name for name in sys.modules if name.startswith(_OF_STEPS)]
-            self._ready = [self._queue.submit(preload, imported) for _ in range(width)]
+            self._ready = [self._queue.submit(preload, imported) for _ in range(self._width)]
             start = self.enter_context(submitting(ThreadingBackend(), _MOST_WAITING))
             self._attempts = {node.key: Future() for node in nodes}
             self.callback(self._give_up)
@@ -81,6 +82,8 @@ class Ahead(ExitStack):
 
     def take(self, node: Node, cache_key: CacheKey) -> Success | None:
         """What a process has made for this cache key. One that is at work is waited for, and none begins after this."""
+        if self._attempts and self._is_large(node, self._executor.records):
+            self.close()
         if node.key not in self._attempts or (attempt := self._attempts[node.key]).cancel():
             return None
         while not (attempt.done() or was_interrupted()):
@@ -109,7 +112,7 @@ class Ahead(ExitStack):
             self.tell(node.key, last)
             return
         wait(self._ready, return_when=FIRST_COMPLETED)
-        if self._bytes(node, records) <= MOST_BYTES and self._attempts[node.key].set_running_or_notify_cancel():
+        if not self._is_large(node, records) and self._attempts[node.key].set_running_or_notify_cancel():
             made = None
             try:
                 made = self._queue.submit(_compute, node, cache_key, records, self._note(node.key)).result()
@@ -117,12 +120,14 @@ class Ahead(ExitStack):
             finally:
                 self._attempts[node.key].set_result(made)
 
-    def _bytes(self, node: Node, records: Records) -> int:
+    def _is_large(self, node: Node, records: Records) -> bool:
         stored = {
             records.store.path(file) for it in node.inputs if (made := records.success(it)) for file in made.files
         }
         read = {path for it in (node.key, *node.inputs) for path in self._executor.graph[it].watched if path.exists()}
-        return sum(map(content_size, stored | read))
+        with suppress(OSError):  # The step itself names a file that is gone or cannot be read.
+            return sum(map(content_size, stored | read)) > MOST_BYTES / self._width
+        return False
 
     def _note(self, key: Key) -> Path:
         """Where a process writes its progress."""

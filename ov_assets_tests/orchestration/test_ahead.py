@@ -32,7 +32,7 @@ def _two_processes(monkeypatch):
 
 def wait_for(path):
     deadline = time.monotonic() + 60
-    while not path.exists():
+    while not (path.exists() and path.read_text()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
@@ -131,7 +131,7 @@ def test_a_process_that_dies_costs_only_time(trivial):
     assert (places(note), trivial.result()) == (["there", "here"], "three two")
 
 
-def test_a_step_with_large_inputs_stays(trivial, monkeypatch):
+def test_a_step_with_large_inputs_stays_and_ends_the_processes(trivial, monkeypatch):
     monkeypatch.setattr(ahead, "MOST_BYTES", 1000)
     large, small = noting(trivial, "a/file"), noting(trivial, "b/file")
     trivial.a.write_text("long" * 1000)
@@ -139,7 +139,8 @@ def test_a_step_with_large_inputs_stays(trivial, monkeypatch):
     with running(trivial) as run:
         wait_for(small)
         finish(run)
-    assert (places(large), places(small)) == (["here"], ["there"])
+        assert not psutil.pid_exists(int(small.read_text().split()[0]))
+    assert (places(large), places(small)[0]) == (["here"], "there")
 
 
 def announce(text):
@@ -165,8 +166,6 @@ def test_no_process_outlives_the_run(trivial):
     trivial.a.write_text("three")
     with running(trivial):
         wait_for(note)
-        while not note.read_text():
-            time.sleep(0.01)
     assert not psutil.pid_exists(int(note.read_text()))
 
 
