@@ -13,7 +13,7 @@ demo: install
 
 # Each worker has a core, so libraries get one thread. A file stays on one worker, so its fixtures are made once.
 # Many containers forbid bytecode, and each worker would then compile every library again.
-# A run waits for the disk thousands of times, which guards only against a power cut. eatmydata, if installed, skips that.
+# Runs often wait for the disk, which guards only against a power cut. eatmydata, if installed, skips that.
 NO_SYNC := $(shell command -v eatmydata)
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(NO_SYNC) $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 

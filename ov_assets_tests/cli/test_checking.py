@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from ov_assets.reports.index import ALL_PASSED
 from ov_assets_tests.formats import log_matrix, write
@@ -23,6 +24,7 @@ def test_check_says_how_a_cohort_was_read_and_counts_repeated_warnings(tmp_path)
     assert warning.startswith("Warning, lab: 3 warnings of the kind unmatched_samples, for S5, S6, S7.")
 
 
+@pytest.mark.slow
 def test_the_index_gives_no_all_clear_while_a_cohort_cannot_be_read(tmp_path):
     declare(tmp_path, listed=8)
     ov(tmp_path, "run")

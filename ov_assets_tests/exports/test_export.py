@@ -127,6 +127,7 @@ def test_an_export_is_replaced_only_on_request_and_only_by_a_whole_one(project, 
     assert "performance" in openpyxl.load_workbook(io.BytesIO(target.read_bytes()), read_only=True).sheetnames
 
 
+@pytest.mark.slow
 def test_exported_findings_name_no_folder_of_this_machine(tmp_path):
     root, share = tmp_path / "project", tmp_path / "j.doe's share"
     root.mkdir()

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -27,6 +28,14 @@ from ov_assets_tests.projects import not_fresh, refreshed
 
 ROOT = Path(ov_assets.__path__[0]).parent
 PAGES_AND_PUBLICATION = {"report", "published", "features_published"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _each_source_is_parsed_once():
+    """The tests make many variants of the package, which differ in one file at most."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(code_versions, "index_of", cache(index_of))
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -134,6 +134,7 @@ def test_every_kind_with_a_model_is_held_to_it():
     assert {name.split()[0] for name in CASES} == {name for name, kind in kinds().items() if kind.model}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_noise_stays_at_chance(case, tmp_path_factory):
     """One draw in forty may pass by luck, and two of three about once in five hundred times."""

@@ -150,6 +150,7 @@ def test_a_moved_project_needs_no_download_and_a_deleted_cache_is_refilled(mirro
     assert moved.cohort().expression.shape == (3, 4)
 
 
+@pytest.mark.slow
 def test_a_killed_download_is_resumed(mirror, folder):
     table = TABLE + "".join(f"G{row}\t5.25\t6\t7\n" for row in range(5000))
     trial = declaring(folder, mirror.serve("lab/m.tsv", table, Reply(cut_at=30_000, hangs=True)))

@@ -19,6 +19,7 @@ from ov_assets.studies.results import Genes
 from ov_assets_tests.studies.cell_lines.lines import BIOLOGY, cohort, settings, study
 from ov_assets_tests.studies.cohorts import words_in
 
+pytestmark = pytest.mark.slow
 LINES = simulate_lines(BIOLOGY, groups=(3, 2, 1, 1), n_controls=5)
 
 
@@ -96,7 +97,6 @@ def test_the_report_opens_with_its_answer(planted):
     assert counts | {f"LASSO: {len(planted['lasso'].genes)} genes"} <= set(words_in(page, "flow"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("without", [[], ["patient_id"]])
 def test_triplicates_of_noise_fool_only_the_papers_protocol(tmp_path, without):
     only, figures = ["training_set", "nested_validation", "as_published"], []
@@ -140,7 +140,6 @@ def test_too_few_lines_are_told_how_many_are_needed(tmp_path, n_controls, withou
         data_steps.training_set([lines], settings())
 
 
-@pytest.mark.slow
 def test_the_fewest_lines_with_gaps_and_batches_are_enough(tmp_path):
     lines = simulate_lines(BIOLOGY, groups=[3], n_controls=3, replicates=2)
     rng, matrix = np.random.default_rng(0), lines.cohort.matrix
@@ -179,7 +178,6 @@ def grouped(folder, lines, panel=(), **keys):
     return study(cohort(folder, lines), settings(resamples=3, **keys), only, panel=Genes(genes=list(panel)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("groups", [(3, 2, 1, 1), (25, 20, 5, 4)])
 def test_rare_groups_whose_genes_are_not_among_the_variable_ones_are_told_apart(tmp_path, groups):
     biology = simulate_biology(3000)

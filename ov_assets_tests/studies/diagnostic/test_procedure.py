@@ -13,6 +13,7 @@ from ov_assets.studies.diagnostic.validation_steps import nested_validation
 from ov_assets_tests.projects import BIOLOGY
 from ov_assets_tests.studies.cohorts import cohort, settings, step_outputs, words_in
 
+pytestmark = pytest.mark.slow
 NOISE = simulate_biology(n_genes=500, n_markers=0)
 
 
@@ -82,7 +83,6 @@ def test_validation_values_and_labels_choose_nothing(study, cohorts):
     assert run_steps(cohorts[0], scrambled, only=SEARCH)["model"].model == study["model"].model
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("replicates", [1, 3])
 def test_noise_stays_at_chance_with_batch_shifts_and_unequal_class_mixes(tmp_path, replicates):
     areas = []
@@ -156,7 +156,6 @@ def test_each_option_finds_markers(cohorts, keys):
     assert np.isin(panel, BIOLOGY.markers.index).mean() >= 0.75
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("sizes", "options"), [((3, 3), {}), ((3, 3), {"n_matched": 3}), ((9, 4), {"n_batches": 4})])
 def test_the_smallest_studies_give_a_report(tmp_path, sizes, options):
     whole = run_steps([cohort(tmp_path, "a", *sizes, **options)])["whole"]

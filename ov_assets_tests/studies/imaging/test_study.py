@@ -19,6 +19,7 @@ from ov_assets.studies.imaging.search import GRIDS
 from ov_assets.warehouse.schema import TABLES
 from ov_assets_tests.studies.imaging.patients import REGIONS, run, settings, simulate
 
+pytestmark = pytest.mark.slow
 EVALUATION = ("nested_validation", "scanner_left_out", "as_published")
 NESTED_ONLY = ("feature_pca", "model", *EVALUATION[1:])
 

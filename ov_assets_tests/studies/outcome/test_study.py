@@ -24,6 +24,7 @@ from ov_assets.studies.versions import load_model
 from ov_assets_tests.projects import InMemory
 from ov_assets_tests.studies.outcome.patients import GENES, simulate, study
 
+pytestmark = pytest.mark.slow
 STATUS = 'outcome = "Status"\nclasses = ["sensitive", ["resistant", "refractory"]]\n'
 BOTH = 'assays = ["expression", "copy_number"]\n'
 

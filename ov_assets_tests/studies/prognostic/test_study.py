@@ -22,6 +22,7 @@ from ov_assets.studies.results import Results
 from ov_assets_tests.studies.cohorts import step_outputs
 from ov_assets_tests.studies.subtypes.running import BIOLOGY, NOISE, read
 
+pytestmark = pytest.mark.slow
 PLATFORMS = {"a": "array", "b": "probes", "c": "rnaseq", "d": "two_colour"}
 SIMULATED = {name: simulate_tumours(BIOLOGY, name, 150, platform=it, gene_share=0.9) for name, it in PLATFORMS.items()}
 PLANTED, IDLE = (BIOLOGY.modules[module][lambda loadings: loadings > 0].rename("weight") for module in (0, 1))
@@ -92,7 +93,6 @@ def test_a_held_out_cohorts_outcomes_change_none_of_its_scores(cohorts):
     pd.testing.assert_frame_equal(before, after)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 3])
 def test_noise_is_at_chance_though_batch_predicts_survival(tmp_path, count):
     train = []
@@ -174,7 +174,6 @@ def without(cohort, *fields):
     )
 
 
-@pytest.mark.slow
 def test_a_cohort_with_none_of_the_models_covariates_tests_no_gain(cohorts):
     found = run([without(it, "debulking") for it in cohorts[:2]], [without(cohorts[2], "age", "stage"), cohorts[3]])
     rows = found["whole"].table("performance", protocol="external")

@@ -28,6 +28,7 @@ from ov_assets.studies.shared.scoring.model import Origin
 from ov_assets_tests.rscript import run_r
 from ov_assets_tests.studies.cohorts import step_outputs, words_in
 
+pytestmark = pytest.mark.slow
 SCREEN = Screen.of(n_genes=400, seed=1)
 SEARCH = {"cell_lines", "candidate_genes", "gene_filter", "panel"}
 CCLE = "cell-lines/CCLE_NP24.2009_Drug_data_2015.02.24.csv.gz"

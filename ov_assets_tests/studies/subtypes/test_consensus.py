@@ -23,6 +23,7 @@ from ov_assets.studies.subtypes.settings import SubtypeSettings
 from ov_assets_tests.projects import edit, ov_table, query, refresh, refreshed, report, value
 from ov_assets_tests.studies.subtypes.running import NOISE, read, run
 
+pytestmark = pytest.mark.slow
 BIOLOGY = simulate_biology(n_genes=1000, n_markers=0)
 QUICK = {"method": "consensus", "variable_genes": 300, "max_groups": 6, "resamples": 20, "nulls": 39}
 DISCOVERY = {"patients", "training_set", "variable_genes", "groups", "model", "calls"}
@@ -45,7 +46,6 @@ def test_planted_groups_are_found_with_their_number(tmp_path, shares):
     assert adjusted_rand_score(bank.sheet.planted, outputs["calls"].calls.call) > 0.97
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("biology", [NOISE, BIOLOGY, replace(BIOLOGY, modules=2 * BIOLOGY.modules.iloc[:, :1])])
 def test_noise_and_a_continuum_give_nothing(tmp_path, biology):
     outputs = discovered(tmp_path, simulate_tumours(biology, "bank", 100, shares=()))
@@ -62,7 +62,6 @@ def test_groups_that_follow_batch_are_named_so(tmp_path):
     assert "merely follow cohort or batch" in opening
 
 
-@pytest.mark.slow
 def test_platforms_make_no_groups_and_survival_picks_nothing(tmp_path):
     cohorts = [simulate_groups(BIOLOGY, name, 50, FOUR, platform=name) for name in ("array", "rnaseq")]
     outputs = discovered(tmp_path, *cohorts)
@@ -154,7 +153,6 @@ def test_keys_of_the_other_method_are_refused(keys, message):
         SubtypeSettings(**{"kind": "subtypes", "train": "bank"} | keys)
 
 
-@pytest.mark.slow
 def test_a_project_compares_predicts_and_freezes(tmp_path):
     bank, trial = (
         simulate_groups(BIOLOGY, "bank", 100, FOUR),

@@ -18,6 +18,7 @@ from ov_assets.studies.subtypes.answer import lead_of
 from ov_assets_tests.studies.cohorts import step_outputs, words_in
 from ov_assets_tests.studies.subtypes.running import BIOLOGY, DISCOVERY, NOISE, QUICK, agreement, read, run
 
+pytestmark = pytest.mark.slow
 BANK = simulate_tumours(BIOLOGY, "bank", 90, platform="probes")
 TRIALS = [
     simulate_tumours(BIOLOGY, "seq", 150, platform="rnaseq", gene_share=0.8),
@@ -108,7 +109,6 @@ def test_cohorts_with_too_few_genes_or_patients_are_left_out_with_a_finding(stud
     assert "takes 20 patients, and it has 8" in said["pilot"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("number", [1, 2])
 def test_the_second_assay_picks_the_leading_split(cohorts, number):
     steps, assay = DISCOVERY | {"mirna_support", "calls"}, cohorts[f"mir{number}"]
@@ -137,7 +137,6 @@ def test_the_selection_set_has_no_part_in_the_search(cohorts, study):
     assert other["candidate_splits"].scores == study["candidate_splits"].scores
 
 
-@pytest.mark.slow
 def test_noise_has_no_stable_split_and_the_report_says_so(tmp_path):
     noise = simulate_tumours(NOISE, "noise", 70)
     found = run([read(tmp_path, noise)], **QUICK)
@@ -146,7 +145,6 @@ def test_noise_has_no_stable_split_and_the_report_says_so(tmp_path):
     assert load_model(found["model"].model).predict(noise.matrix.T).note.str.contains("not stable").all()
 
 
-@pytest.mark.slow
 def test_a_split_that_follows_batch_is_named_and_does_not_lead(tmp_path):
     simulated = simulate_tumours(BIOLOGY, "lab", 90, n_batches=2, batch_shift=0.6)
     found, truth = run([read(tmp_path, simulated)], **QUICK), simulated.sheet.set_index("sample_id")
@@ -156,7 +154,6 @@ def test_a_split_that_follows_batch_is_named_and_does_not_lead(tmp_path):
     assert "merely follows batch" in found["page"].trust
 
 
-@pytest.mark.slow
 def test_a_hazard_that_batch_explains_is_not_claimed(cohorts):
     trial, rng = cohorts["seq"], np.random.default_rng(0)
     is_late_batch = rng.random(150) < np.where(TRUTH.planted_1[trial.samples.index] == "yes", 0.85, 0.15)
@@ -220,7 +217,6 @@ def test_new_samples_need_a_named_cohort_or_to_be_declared_one(study):
         model.predict(new.matrix.T.iloc[:, :40])
 
 
-@pytest.mark.slow
 def test_correlated_genes_without_groups_are_no_subtypes(tmp_path):
     found = run([read(tmp_path, simulate_tumours(BIOLOGY, "smooth", 90, shares=()))], **QUICK)
     assert set(found["whole"].table("splits").status) == {"continuum"}
