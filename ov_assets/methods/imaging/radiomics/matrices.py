@@ -81,7 +81,7 @@ class Region:
         )
         histogram = dependences[1:].sum(axis=1)
         pairs = np.ascontiguousarray(pairs.reshape(count, count, -1).transpose(2, 0, 1)[:, 1:, 1:])
-        paired = pairs.any(axis=(1, 2))
+        paired = np.asarray(pairs.any(axis=(1, 2)))
         spanned = [direction for direction, has in enumerate(paired.tolist()) if has or self._spans(direction)]
         pairs, runs = pairs[paired], self._runs(matches, histogram, pairs.diagonal(axis1=1, axis2=2))[spanned or [0]]
         if merge_directions:
