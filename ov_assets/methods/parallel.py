@@ -36,6 +36,8 @@ class Pool(NamedTuple):
 
 elsewhere: ContextVar[Callable[[Task], AbstractContextManager[Pool]] | None] = ContextVar("elsewhere", default=None)
 """What opens a pool in place of this machine's cores."""
+free_core: AbstractContextManager[Any] = nullcontext()
+"""What an item waits for. Processes that work side by side replace it with a semaphore, and so share the cores."""
 
 
 def in_parallel(
@@ -164,8 +166,12 @@ def _on_cores(task: Task, total: int | None, python_bound: bool) -> Iterator[Poo
         return
     is_over = Event()
 
+    def do_in_turn(item: Any) -> Any:
+        with free_core:
+            return None if is_over.is_set() else do_anywhere(item)
+
     def start(item: Any) -> Callable[[], Any]:
-        return submit(lambda: None if is_over.is_set() else do_anywhere(item)).result
+        return submit(do_in_turn, item).result
 
     with (
         one_blas_thread(),

@@ -11,11 +11,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ov_assets.methods.parallel import submitting
-from ov_assets.methods.processes import process_queue
-from ov_assets.orchestration.digests import content_size, digest, recall_digests
+from ov_assets.methods.processes import keeping_processes, process_queue
+from ov_assets.orchestration.digests import digest, recall_digests
 from ov_assets.orchestration.executor import Executor, compute
 from ov_assets.orchestration.interrupts import stop_if_interrupted, was_interrupted
 from ov_assets.orchestration.node import Key, Node
+from ov_assets.orchestration.nodes.input_file import InputFile
 from ov_assets.orchestration.planner import current_cache_key, why_stale
 from ov_assets.orchestration.preloading import FOR_REGISTERING, preload
 from ov_assets.orchestration.records import CacheKey, Records, Success
@@ -65,7 +66,7 @@ class Ahead(ExitStack):
             return
         with suppress(Exception):  # Where no process can be started, the run does it all.
             self._folder.scratch.mkdir(exist_ok=True)
-            self._queue = self.enter_context(process_queue(self._width, "fork" if forks else "loky"))
+            self._queue = self.enter_context(process_queue(self._width, forks))
             # The run does not wait for a process that has yet to import what it has itself, as in a notebook.
             imported = [name for name in sys.modules if name.startswith(_OF_STEPS)]
             self._ready = [self._queue.submit(preload, imported) for _ in range(self._width)]
@@ -121,12 +122,15 @@ class Ahead(ExitStack):
                 self._attempts[node.key].set_result(made)
 
     def _is_large(self, node: Node, records: Records) -> bool:
-        stored = {
-            records.store.path(file) for it in node.inputs if (made := records.success(it)) for file in made.files
-        }
-        read = {path for it in (node.key, *node.inputs) for path in self._executor.graph[it].watched if path.exists()}
-        with suppress(OSError):  # The step itself names a file that is gone or cannot be read.
-            return sum(map(content_size, stored | read)) > MOST_BYTES / self._width
+        def size(key: Key) -> int:
+            if self._executor.graph[key].output is InputFile:
+                return records.load(key, InputFile).size
+            return (
+                sum(records.store.path(it).stat().st_size for it in made.files) if (made := records.success(key)) else 0
+            )
+
+        with suppress(OSError):  # The step itself names a file that is gone.
+            return sum(map(size, node.inputs)) > MOST_BYTES / self._width
         return False
 
     def _note(self, key: Key) -> Path:
@@ -141,6 +145,7 @@ def _compute(node: Node, cache_key: CacheKey, records: Records, note: Path) -> S
     recall_digests(records.folder)
     token = listener.set(announce)
     try:
-        return compute(node, cache_key, records)
+        with keeping_processes():
+            return compute(node, cache_key, records)
     finally:
         listener.reset(token)

@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -156,7 +157,7 @@ def work(item, values):
 
 joblib.cpu_count = lambda: 3
 processes.SECONDS_WORTH_PROCESSES = 0
-with processes.process_queue(1, "loky"):
+with processes.process_queue(1, forks=False):
     list(parallel.in_parallel(work, range(2), "fold", numpy.ones(200_000), python_bound=True))
 """
 
@@ -179,3 +180,43 @@ def test_no_worker_and_no_file_of_data_outlives_a_killed_run(tmp_path):
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
     assert not [*mapped.iterdir()]
+
+
+SIDE_BY_SIDE = """
+import json, os, time
+from ov_assets.methods import parallel, processes
+
+def work(_):
+    began = time.time()
+    time.sleep(0.2)
+    return began, time.time(), os.getpid()
+
+def step(name, other):
+    import joblib
+    joblib.cpu_count, processes.SECONDS_WORTH_PROCESSES = lambda: 2, 0
+    with processes.keeping_processes():
+        open(name, "w").close()
+        while not os.path.exists(other):
+            time.sleep(0.01)
+        spans = [it for _ in range(2) for it in parallel.in_parallel(work, range(3), "fold", python_bound=True)]
+        open(name + "_done", "w").close()
+        while not os.path.exists(other + "_done"):
+            time.sleep(0.01)
+    return spans, len({pid for *_, pid in spans} - {os.getpid()})
+
+import joblib
+joblib.cpu_count = lambda: 2
+with processes.process_queue(2, forks=False) as queue:
+    print(json.dumps([it.result() for it in [queue.submit(step, *names) for names in ("ab", "ba")]]))
+"""
+
+
+def test_steps_side_by_side_share_the_cores_and_one_set_of_processes_and_end_in_silence(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", SIDE_BY_SIDE], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    (first, own), (second, others) = json.loads(done.stdout)
+    spans = first + second
+    assert max(sum(start <= moment < end for start, end, _ in spans) for moment, *_ in spans) <= 2
+    assert sorted([own, others]) in ([0, 1], [0, 2])
+    assert done.stderr == ""

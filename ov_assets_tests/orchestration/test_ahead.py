@@ -14,11 +14,12 @@ from ov_assets.errors import InputError
 from ov_assets.orchestration import ahead, executor
 from ov_assets.orchestration.executor import Executor
 from ov_assets.orchestration.graph import build_graph, load_project
+from ov_assets.orchestration.nodes.input_file import InputFile
 from ov_assets.orchestration.opening import open_folder
 from ov_assets.orchestration.records import Records
 from ov_assets.progress import listener
 from ov_assets.project.lock import writing
-from ov_assets_tests.orchestration.trivial import key
+from ov_assets_tests.orchestration.trivial import Text, key
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*")
 PURE = ("a/file", "a/word", "b/file", "b/word", "study/joined")
@@ -131,9 +132,13 @@ def test_a_process_that_dies_costs_only_time(trivial):
     assert (places(note), trivial.result()) == (["there", "here"], "three two")
 
 
-def test_a_step_with_large_inputs_stays_and_ends_the_processes(trivial, monkeypatch):
+@pytest.mark.parametrize("is_a_file", [False, True])
+def test_a_step_with_large_inputs_stays_and_ends_the_processes(trivial, monkeypatch, is_a_file):
     monkeypatch.setattr(ahead, "MOST_BYTES", 1000)
-    large, small = noting(trivial, "a/file"), noting(trivial, "b/file")
+    if is_a_file:
+        trivial.change("a/file", compute=lambda _: InputFile("downloaded", "", 4000), output=InputFile)
+        trivial.change("a/word", compute=lambda _: Text("read"))
+    large, small = noting(trivial, "a/word"), noting(trivial, "b/file")
     trivial.a.write_text("long" * 1000)
     trivial.b.write_text("four")
     with running(trivial) as run:
