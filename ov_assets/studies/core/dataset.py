@@ -13,6 +13,7 @@ from ov_assets.studies.results import Results
 
 EXPRESSION, COVARIATES = "expression", "covariates"
 """The usual names of assays."""
+_ROWS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,11 +81,13 @@ class Dataset(Results):
 
 def _digest(values: pd.DataFrame) -> bytes:
     """Of the columns that hold anything. Single precision hides the last digits, in which processors differ."""
-    values = values.dropna(axis=1, how="all").sort_index(axis=1)
-    numbers, texts = values.select_dtypes(["number", "bool"]), values.select_dtypes(exclude=["number", "bool"])
+    kinds = values.iloc[:0].loc[:, values.notna().any()].sort_index(axis=1)
+    numbers, texts = kinds.select_dtypes(["number", "bool"]), kinds.select_dtypes(exclude=["number", "bool"])
     content = hashlib.sha256("\n".join(numbers.columns).encode())
-    content.update(np.nan_to_num(numbers.astype(float).round(6).to_numpy("<f4") + 0, nan=np.inf).tobytes())
-    content.update(texts.to_csv(index=False, lineterminator="\n").encode())
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        block = values.iloc[start : start + _ROWS_AT_ONCE][numbers.columns]
+        content.update(np.nan_to_num(block.astype(float).round(6).to_numpy("<f4") + 0, nan=np.inf).tobytes())
+    content.update(values[texts.columns].to_csv(index=False, lineterminator="\n").encode())
     return content.digest()
 
 

@@ -103,9 +103,9 @@ class Learner:
                 lambda it: screen(self.values[it[0]].loc[it[1].index], self.samples), cohorts, "cohort"
             )
             self._screens = dict(zip((tuple(at.index) for _, at in cohorts), screens, strict=True))
-        self._candidates |= dict(
-            zip(missing, in_parallel(self._fitted, missing, "fit", python_bound=True), strict=True)
-        )
+        # A fit that screens the genes itself spends its time in NumPy, and a process would need a copy of them.
+        fits = in_parallel(self._fitted, missing, "fit", python_bound=self.by_cohort)
+        self._candidates |= dict(zip(missing, fits, strict=True))
 
     def choices(self, without: frozenset[int] = frozenset()) -> dict[str, Choice]:
         """Each family's best candidate, and as ``final`` the best of all, by leaving out each other fold in turn."""
