@@ -37,6 +37,11 @@ def arriving(
     return {path for path, key in keys.items() if sightings[key][1] is not None}
 
 
+def have_changed(paths: Collection[Path], sightings: dict[str, Sighting]) -> bool:
+    """Whether one looks otherwise than when `arriving` saw it."""
+    return any(looks(path) != sightings[digest(str(path))][0] for path in paths)
+
+
 def seconds_until_quiet(sightings: dict[str, Sighting], quiet_seconds: float) -> float:
     """Until every file will have been at rest for long enough, if none changes again."""
     began = [since for _, since in sightings.values() if since is not None]

@@ -62,6 +62,14 @@ def test_it_waits_until_a_file_has_been_at_rest(trivial, monkeypatch):
     assert sensor.tick() == BELOW_A
 
 
+def test_a_file_that_changes_during_a_tick_starts_no_run_in_that_tick(trivial, sensor, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(automation, "close_dead_runs", lambda *_: trivial.a.write_text("thr"))
+        assert "Waiting for" in sensor.tick()
+    trivial.a.write_text("three")
+    assert sensor.tick() == BELOW_A
+
+
 def test_a_quiet_period_that_ends_before_the_next_tick_is_waited_out(trivial):
     sensor, began = Sensor(trivial.folder, quiet_seconds=1), time.time()
     trivial.a.write_text("three")

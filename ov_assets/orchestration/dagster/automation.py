@@ -17,7 +17,7 @@ from ov_assets.orchestration.dagster.history import cancelled_assets, close_dead
 from ov_assets.orchestration.dagster.run import inputs_digest
 from ov_assets.orchestration.damage import damaged, mend
 from ov_assets.orchestration.digests import digest
-from ov_assets.orchestration.file_watch import Sighting, arriving, seconds_until_quiet
+from ov_assets.orchestration.file_watch import Sighting, arriving, have_changed, seconds_until_quiet
 from ov_assets.orchestration.graph import definition_digest, load_project
 from ov_assets.orchestration.node import Graph, Key
 from ov_assets.orchestration.planner import current_cache_key, first_stage, plan, with_descendants
@@ -143,6 +143,8 @@ def _next_work(
 
     # The same work again means that its run died, or failed for a cause outside its inputs.
     work = digest([(key, current_cache_key(graph[key], records)) for key in due])
+    if have_changed(paths - waiting, memory.sightings):
+        return "A file changed while the work was being planned. Waiting for it to be complete."
     attempts = memory.attempts if work == memory.work else 0
     if attempts and time.time() < memory.asked_at + _FIRST_RETRY_SECONDS * 4 ** (attempts - 1):
         return f"This work was tried {attempts} times. Each try waits longer than the last."
