@@ -6,7 +6,7 @@ import pandas as pd
 from ov_assets.reports.figures.canvas import EDGE, FULL_WIDTH, LINE, Canvas
 from ov_assets.reports.figures.shades import shaded
 from ov_assets.reports.figures.style import SMALL, styled
-from ov_assets.reports.figures.text import fit_all
+from ov_assets.reports.figures.text import fit_all, width_of
 from ov_assets.reports.picture import Picture
 
 _CELL, _NUMBER_ROOM, _RANGE = 0.4, 0.3, 0.35
@@ -16,7 +16,7 @@ _CELL, _NUMBER_ROOM, _RANGE = 0.4, 0.3, 0.35
 def transfer_plot(indices: pd.DataFrame) -> Picture:
     """C-indices, of the cohorts trained on by those tested on: red above 0.5, blue below."""
     (rows, left), (columns, below) = fit_all(indices.index, 1.6), fit_all(indices.columns, 1.3)
-    left += EDGE + LINE
+    left = EDGE + max(left + LINE, width_of("Trained on") * 1.15)  # Bold type is wider than what is measured.
     across = min(_CELL, (FULL_WIDTH - left - EDGE) / len(columns))
     down, width = max(0.6 * across, 0.13), across * len(columns)
     canvas, height = Canvas(max(left + width + EDGE, 3)), down * len(rows)
